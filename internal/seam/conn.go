@@ -1,0 +1,167 @@
+package seam
+
+import (
+	"bytes"
+	"io"
+	"net"
+	"os"
+	"sync"
+	"time"
+)
+
+// A Conn is a net.Conn over Ends. Its writes never block, and its reads block
+// in a way that lets a bubble's time move.
+type Conn struct {
+	out           End
+	local, remote net.Addr
+
+	mu       sync.Mutex
+	changed  sync.Cond
+	in       bytes.Buffer
+	readErr  error // what Read returns once in is empty
+	writeErr error
+	closed   bool
+	readBy   time.Time
+	writeBy  time.Time
+	timer    *time.Timer
+}
+
+// NewConn returns a connection whose writes go to out.
+func NewConn(out End, local, remote net.Addr) *Conn {
+	c := &Conn{out: out, local: local, remote: remote}
+	c.changed.L = &c.mu
+	return c
+}
+
+// Inbox returns the End that feeds c's reads.
+func (c *Conn) Inbox() End { return inbox{c} }
+
+type inbox struct{ c *Conn }
+
+func (i inbox) Send(b []byte) error {
+	i.c.update(func() {
+		if !i.c.closed && i.c.readErr == nil {
+			i.c.in.Write(b)
+		}
+	})
+	return nil
+}
+
+func (i inbox) Close() error {
+	i.c.update(func() {
+		if i.c.readErr == nil {
+			i.c.readErr = io.EOF
+		}
+	})
+	return nil
+}
+
+// Break makes every later write fail with err, and every read once what has
+// already arrived is used up.
+func (c *Conn) Break(err error) {
+	c.update(func() { c.readErr, c.writeErr = c.opError("read", err), c.opError("write", err) })
+}
+
+func (c *Conn) update(f func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	f()
+	c.changed.Broadcast()
+}
+
+func (c *Conn) opError(op string, err error) error {
+	return &net.OpError{Op: op, Net: "tcp", Addr: c.remote, Err: err}
+}
+
+func passed(deadline time.Time) bool { return !deadline.IsZero() && !time.Now().Before(deadline) }
+
+// Read implements net.Conn.
+func (c *Conn) Read(b []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for {
+		switch {
+		case c.closed:
+			return 0, c.opError("read", net.ErrClosed)
+		case passed(c.readBy):
+			return 0, c.opError("read", os.ErrDeadlineExceeded)
+		case c.in.Len() > 0:
+			return c.in.Read(b)
+		case c.readErr != nil:
+			return 0, c.readErr
+		}
+		c.changed.Wait()
+	}
+}
+
+// Write implements net.Conn.
+func (c *Conn) Write(b []byte) (int, error) {
+	c.mu.Lock()
+	err := c.writeErr
+	if c.closed {
+		err = c.opError("write", net.ErrClosed)
+	} else if passed(c.writeBy) {
+		err = c.opError("write", os.ErrDeadlineExceeded)
+	}
+	c.mu.Unlock()
+	if err == nil && len(b) > 0 {
+		err = c.out.Send(b)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return len(b), nil
+}
+
+// Close implements net.Conn.
+func (c *Conn) Close() error {
+	var again bool
+	c.update(func() {
+		again, c.closed = c.closed, true
+		if c.timer != nil {
+			c.timer.Stop()
+		}
+	})
+	if again {
+		return c.opError("close", net.ErrClosed)
+	}
+	return c.out.Close()
+}
+
+// SetReadDeadline implements net.Conn.
+func (c *Conn) SetReadDeadline(t time.Time) error {
+	c.update(func() {
+		c.readBy = t
+		switch {
+		case t.IsZero() || c.closed:
+			if c.timer != nil {
+				c.timer.Stop()
+			}
+		case c.timer == nil:
+			c.timer = time.AfterFunc(time.Until(t), func() { c.update(func() {}) })
+		default:
+			c.timer.Reset(time.Until(t))
+		}
+	})
+	return nil
+}
+
+// SetWriteDeadline implements net.Conn.
+func (c *Conn) SetWriteDeadline(t time.Time) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.writeBy = t
+	return nil
+}
+
+// SetDeadline implements net.Conn.
+func (c *Conn) SetDeadline(t time.Time) error {
+	_ = c.SetWriteDeadline(t)
+	return c.SetReadDeadline(t)
+}
+
+// LocalAddr implements net.Conn.
+func (c *Conn) LocalAddr() net.Addr { return c.local }
+
+// RemoteAddr implements net.Conn.
+func (c *Conn) RemoteAddr() net.Addr { return c.remote }

@@ -1,0 +1,20 @@
+package seam
+
+import (
+	"errors"
+	"fmt"
+)
+
+// ErrRefused is what Accept returns to turn a connection away.
+var ErrRefused = errors.New("connection refused")
+
+// A MissingError says that a server cannot run on this machine.
+type MissingError struct {
+	Server  string // the driver's name
+	Cause   string // such as "redis-server is not installed"
+	Install string // a command or a sentence that mends it
+}
+
+func (e *MissingError) Error() string {
+	return fmt.Sprintf("%s is not available: %s. To get it: %s", e.Server, e.Cause, e.Install)
+}
