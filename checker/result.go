@@ -1,0 +1,71 @@
+package checker
+
+import "time"
+
+// A Property is one thing that a lock may promise.
+type Property string
+
+// The properties.
+const (
+	// Exclusion holds when no two clients believe at once that they hold the lock.
+	Exclusion Property = "exclusion"
+	// Lease holds when nobody was let in, and no holder put out, while a lease
+	// was certainly live.
+	Lease Property = "lease"
+	// Token holds when fencing tokens rise in grant order.
+	Token Property = "token"
+	// Data holds when the protected resource lost no update.
+	Data Property = "data"
+	// Progress holds when a new client gets the lock in time after healing.
+	Progress Property = "progress"
+	// Deadline holds when no call outlives its context by more than a grace.
+	Deadline Property = "deadline"
+)
+
+// Properties returns every property, in the order of a verdict table.
+func Properties() []Property {
+	return []Property{Exclusion, Lease, Token, Data, Progress, Deadline}
+}
+
+// A Verdict is what a history says about one property.
+type Verdict string
+
+// The verdicts.
+const (
+	OK            Verdict = "ok"      // it was checked, and it holds
+	Broken        Verdict = "broken"  // a Finding says how
+	Unknown       Verdict = "unknown" // the checker met a limit first
+	NotApplicable Verdict = "n/a"     // the history has nothing to check
+)
+
+// A Result is the verdicts on one history.
+type Result struct {
+	// Verdicts has an entry for every property.
+	Verdicts map[Property]Verdict
+	// Findings has one entry for each broken property, in the order of Properties.
+	Findings []Finding
+	// Grants counts the successful grants. Checkable counts those whose claimed
+	// lease outlasted the call: the others give Lease nothing to hold the lock to.
+	Grants, Checkable int
+}
+
+// A Finding is the first break of a property.
+type Finding struct {
+	Property Property
+	// Lock is the name of the lock that broke it.
+	Lock string
+	// Summary is the story, in plain sentences. It is text, never markup.
+	Summary string
+	// Witness holds the operations that the story tells of, as indices into the
+	// history's Ops, in time order.
+	Witness []int
+	// Culprit is the index of the operation that did the harm, or -1 if the
+	// history singles out none.
+	Culprit int
+	// From and To are the span that matters, such as the overlap of two holds.
+	From, To time.Duration
+	// Joint marks a Token finding in which the tokens can be put in order, and
+	// the leases too, but not both in the same one. A server's clock jump can
+	// cause that, so it counts only against a lock that also promises Lease.
+	Joint bool
+}

@@ -1,0 +1,41 @@
+package history
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"slices"
+)
+
+// Digest identifies what happened, as 16 hex digits of SHA-256. It ignores the
+// order of Ops, and the texts that are only for the reader (Protocol, Damage,
+// Text and Error), since an error's wording can differ between equal runs.
+func (h History) Digest() string {
+	sums := make([][sha256.Size]byte, len(h.Ops))
+	var buf []byte
+	for i := range h.Ops {
+		buf = h.Ops[i].appendFacts(buf[:0])
+		sums[i] = sha256.Sum256(buf)
+	}
+	slices.SortFunc(sums, func(a, b [sha256.Size]byte) int { return bytes.Compare(a[:], b[:]) })
+	all := sha256.New()
+	for i := range sums {
+		all.Write(sums[i][:])
+	}
+	return hex.EncodeToString(all.Sum(nil)[:8])
+}
+
+// appendFacts appends an encoding of op that no different op shares.
+func (op *Op) appendFacts(b []byte) []byte {
+	for _, s := range [...]string{op.Client, op.Node, string(op.Kind), op.Lock, op.Grant, op.Session, string(op.Outcome), op.Fault} {
+		b = append(binary.AppendUvarint(b, uint64(len(s))), s...)
+	}
+	for _, n := range [...]int64{int64(op.Call), int64(op.Return), int64(op.TTL), int64(op.Until), int64(op.Deadline), op.Token, op.Value} {
+		b = binary.AppendVarint(b, n)
+	}
+	if op.Shared {
+		return append(b, 1)
+	}
+	return append(b, 0)
+}

@@ -1,0 +1,73 @@
+package history
+
+import (
+	"bufio"
+	"encoding/json"
+	"io"
+	"time"
+)
+
+// version is the newest version of the file format.
+const version = 1
+
+type headerLine struct {
+	Version  int    `json:"version"`
+	Protocol string `json:"protocol,omitempty"`
+	Damage   string `json:"damage,omitempty"`
+}
+
+type opLine struct {
+	Client   string         `json:"client,omitempty"`
+	Node     string         `json:"node,omitempty"`
+	Op       Kind           `json:"op"`
+	Fault    string         `json:"fault,omitempty"`
+	Lock     string         `json:"lock,omitempty"`
+	Grant    string         `json:"grant,omitempty"`
+	Session  string         `json:"session,omitempty"`
+	Call     time.Duration  `json:"call"`
+	Return   *time.Duration `json:"return,omitempty"`
+	Outcome  Outcome        `json:"outcome,omitempty"`
+	Mode     string         `json:"mode,omitempty"`
+	TTL      time.Duration  `json:"ttl,omitempty"`
+	Until    time.Duration  `json:"until,omitempty"`
+	Deadline time.Duration  `json:"deadline,omitempty"`
+	Token    int64          `json:"token,omitempty"`
+	Value    *int64         `json:"value,omitempty"`
+	Text     string         `json:"text,omitempty"`
+	Error    string         `json:"error,omitempty"`
+}
+
+// Encode writes h as JSON Lines: a header, then one line for each operation,
+// in the order of Ops.
+func Encode(w io.Writer, h History) error {
+	buf := bufio.NewWriter(w)
+	enc := json.NewEncoder(buf)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(headerLine{version, h.Protocol, h.Damage}); err != nil {
+		return err
+	}
+	for i := range h.Ops {
+		if err := enc.Encode(lineOf(&h.Ops[i])); err != nil {
+			return err
+		}
+	}
+	return buf.Flush()
+}
+
+func lineOf(op *Op) opLine {
+	l := opLine{
+		Client: op.Client, Node: op.Node, Op: op.Kind, Fault: op.Fault, Lock: op.Lock, Grant: op.Grant,
+		Session: op.Session, Call: op.Call, Outcome: op.Outcome, TTL: op.TTL, Until: op.Until,
+		Deadline: op.Deadline, Token: op.Token, Text: op.Text, Error: op.Error,
+	}
+	if op.Return != Never {
+		l.Return = &op.Return
+	}
+	if op.Shared {
+		l.Mode = "shared"
+	}
+	if op.Value != 0 || op.Kind == Read || op.Kind == Write {
+		l.Value = &op.Value
+	}
+	return l
+}
