@@ -1,0 +1,176 @@
+package child
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+)
+
+//go:embed guard.sh
+var guardScript string
+
+// longestBase leaves room under the temporary folder for our own two levels and
+// a socket's name, within the 104 bytes that macOS allows.
+const longestBase = 50
+
+// ErrStopped is the answer to starting anything after StopAll.
+var ErrStopped = errors.New("locksim is shutting down")
+
+// family is every process and folder that this process has made.
+var family registry
+
+type registry struct {
+	mu      sync.Mutex
+	root    string  // holds every Dir
+	guard   *Socket // the guard's input; it cleans up when this closes
+	running []*Process
+	stopped bool
+}
+
+// StopAll stops every child and removes every folder, for an orderly exit.
+// Nothing can be started afterwards. Without it the same happens a moment after
+// this process has gone.
+func StopAll() {
+	family.mu.Lock()
+	family.stopped = true
+	root := family.root
+	family.mu.Unlock()
+	for _, p := range family.members() {
+		p.Stop()
+	}
+	if root != "" {
+		_ = os.RemoveAll(root) // the guard tries again
+	}
+}
+
+func (r *registry) members() []*Process {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.running)
+}
+
+func (r *registry) newFolder() (string, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.stopped {
+		return "", ErrStopped
+	}
+	if r.root == "" {
+		if err := r.found(); err != nil {
+			return "", err
+		}
+	}
+	return os.MkdirTemp(r.root, "")
+}
+
+// found makes the root folder and starts its guard.
+func (r *registry) found() error {
+	root, err := os.MkdirTemp(tempBase(), "locksim-")
+	if err != nil {
+		return err
+	}
+	// Other users may pass through to a folder of their own, but not look round.
+	if err = os.Chmod(root, 0o711); err == nil {
+		r.guard, err = startGuard(root)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(root))
+	}
+	r.root = root
+	go forkForever()
+	return nil
+}
+
+func startGuard(root string) (*Socket, error) {
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer null.Close()
+	ours, theirs, err := socketPair()
+	if err != nil {
+		return nil, err
+	}
+	defer closeFD(theirs)
+	// It has none of our output, which "go test" would wait for.
+	_, err = fork(launch{
+		argv:  []string{"/bin/sh", "-c", guardScript, "locksim-guard", root},
+		env:   []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")},
+		dir:   "/",
+		files: []uintptr{uintptr(theirs), null.Fd(), null.Fd()},
+	})
+	if err != nil {
+		closeFD(ours)
+		return nil, err
+	}
+	return newSocket(ours), nil
+}
+
+// tempBase is the usual temporary folder, unless a socket under it would have
+// too long a name or a server that drops root could not reach it.
+func tempBase() string {
+	base, err := filepath.Abs(os.TempDir())
+	if err != nil || len(base) > longestBase {
+		return "/tmp"
+	}
+	for dir := base; os.Geteuid() == 0 && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if info, err := os.Stat(dir); err == nil && info.Mode()&0o001 == 0 {
+			return "/tmp"
+		}
+	}
+	return base
+}
+
+// These channels are made outside any bubble, so a bubble's time stands still
+// while one of its goroutines waits for a fork.
+var (
+	forkRequests = make(chan func())
+	forkDone     = make(chan struct{})
+)
+
+// forkForever forks from a thread that never exits: the kernel sends a child
+// its parent-death signal when the thread that forked it ends.
+func forkForever() {
+	runtime.LockOSThread()
+	for request := range forkRequests {
+		request()
+		forkDone <- struct{}{}
+	}
+}
+
+func (r *registry) start(p *Process, l launch) (err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.stopped {
+		return ErrStopped
+	}
+	forkRequests <- func() { p.pid, err = fork(l) }
+	<-forkDone
+	if err == nil {
+		r.running = append(r.running, p)
+		r.tellGuard()
+	}
+	return err
+}
+
+func (r *registry) forget(p *Process) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.running = slices.DeleteFunc(r.running, func(q *Process) bool { return q == p })
+	r.tellGuard()
+}
+
+func (r *registry) tellGuard() {
+	var line strings.Builder
+	for _, p := range r.running {
+		fmt.Fprintf(&line, "%d:%d ", p.stop, p.pid)
+	}
+	// If somebody has killed the guard, the parent-death signal still holds.
+	_, _ = r.guard.Write([]byte(line.String() + "\n"))
+}

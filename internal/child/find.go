@@ -1,0 +1,68 @@
+// Package child runs servers as private child processes that never outlive
+// this one.
+//
+// Everything here but the first NewDir may be called inside a synctest bubble.
+// It waits in system calls, which holds the bubble's time still, and measures
+// every limit on the real clock.
+package child
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+
+	"github.com/locksim/locksim/internal/seam"
+)
+
+// A Program says how to look for an installed program.
+type Program struct {
+	Server  string   // the driver's name, for messages
+	Name    string   // the file's name, such as "redis-server"
+	Env     string   // a variable that may name the program or its folder
+	Places  []string // glob patterns of folders to try after PATH
+	Install string   // how to get it
+}
+
+// Find returns the program's absolute path, or a *seam.MissingError. A variable
+// that is set but wrong is an error, so that nobody tests a release other than
+// the one they asked for.
+func (p Program) Find() (string, error) {
+	if !supported {
+		return "", p.Missing("locksim cannot start servers on " + runtime.GOOS)
+	}
+	if named := os.Getenv(p.Env); named != "" {
+		if path, ok := firstProgram(named, filepath.Join(named, p.Name), filepath.Join(named, "bin", p.Name)); ok {
+			return path, nil
+		}
+		return "", p.Missing(fmt.Sprintf("%s is %q, which is neither %s nor a folder that holds it", p.Env, named, p.Name))
+	}
+	candidates := []string{p.Name}
+	for _, place := range p.Places {
+		matches, _ := filepath.Glob(filepath.Join(place, p.Name))
+		// A later name is usually a later release.
+		for i := range matches {
+			candidates = append(candidates, matches[len(matches)-1-i])
+		}
+	}
+	if path, ok := firstProgram(candidates...); ok {
+		return path, nil
+	}
+	return "", p.Missing(p.Name + " is not installed")
+}
+
+// Missing returns a *seam.MissingError for the program's server.
+func (p Program) Missing(cause string) error {
+	return &seam.MissingError{Server: p.Server, Cause: cause, Install: p.Install}
+}
+
+func firstProgram(candidates ...string) (string, bool) {
+	for _, candidate := range candidates {
+		if path, err := exec.LookPath(candidate); err == nil {
+			path, err = filepath.Abs(path)
+			return path, err == nil
+		}
+	}
+	return "", false
+}
