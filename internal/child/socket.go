@@ -47,6 +47,36 @@ func DialPort(port int) (*Socket, error) {
 	return newSocket(fd), nil
 }
 
+// AcceptOne listens on a new port of 127.0.0.1, calls invite with it, and returns
+// the first connection to arrive.
+func AcceptOne(invite func(port int) error) (*Socket, error) {
+	fd, port, err := listenLoopback()
+	if err != nil {
+		return nil, fmt.Errorf("listening on loopback: %w", err)
+	}
+	listener := newSocket(fd)
+	defer listener.Close()
+	if err := invite(port); err != nil {
+		return nil, err
+	}
+	if err = listener.await(false, After(DefaultLimit)); err == nil {
+		fd, err = acceptFD(fd)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("accepting on port %d: %w", port, err)
+	}
+	return newSocket(fd), nil
+}
+
+// Conn turns the socket into an ordinary connection, for the wall clock. The
+// Socket is closed afterwards.
+func (s *Socket) Conn() (net.Conn, error) {
+	file := os.NewFile(uintptr(s.fd), "socket")
+	s.fd = -1
+	defer file.Close()
+	return net.FileConn(file)
+}
+
 // TryRead reads what has already arrived, which may be nothing.
 func (s *Socket) TryRead(b []byte) (int, error) {
 	if s.fd < 0 {

@@ -36,6 +36,8 @@ func unmap([]byte) error                           { return errors.ErrUnsupporte
 func socketPair() (int, int, error)                { return 0, 0, errors.ErrUnsupported }
 func connectUnix(string) (int, error)              { return 0, errors.ErrUnsupported }
 func connectPort(int) (int, error)                 { return 0, errors.ErrUnsupported }
+func listenLoopback() (int, int, error)            { return 0, 0, errors.ErrUnsupported }
+func acceptFD(int) (int, error)                    { return 0, errors.ErrUnsupported }
 func canBind(int) bool                             { return false }
 func readFD(int, []byte) (int, error)              { return 0, errors.ErrUnsupported }
 func writeFD(int, []byte) (int, error)             { return 0, errors.ErrUnsupported }

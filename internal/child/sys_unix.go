@@ -151,6 +151,32 @@ func canBind(port int) bool {
 	return unix.Bind(fd, loopback(port)) == nil
 }
 
+func listenLoopback() (fd, port int, err error) {
+	if fd, err = openSocket(unix.AF_INET); err != nil {
+		return 0, 0, err
+	}
+	var bound unix.Sockaddr
+	if err = errors.Join(unix.Bind(fd, loopback(0)), unix.Listen(fd, 1)); err == nil {
+		bound, err = unix.Getsockname(fd)
+	}
+	if err != nil {
+		closeFD(fd)
+		return 0, 0, err
+	}
+	return fd, bound.(*unix.SockaddrInet4).Port, nil
+}
+
+func acceptFD(listener int) (int, error) {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	fd, _, err := unix.Accept(listener)
+	if err != nil {
+		return 0, err
+	}
+	unix.CloseOnExec(fd)
+	return fd, errors.Join(unix.SetNonblock(fd, true), unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1))
+}
+
 func readFD(fd int, b []byte) (int, error) {
 	return transferred(uninterrupted(func() (int, error) { return unix.Read(fd, b) }))
 }

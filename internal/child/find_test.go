@@ -1,0 +1,46 @@
+//go:build linux
+
+package child
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/locksim/locksim/internal/seam"
+)
+
+func TestFind(t *testing.T) {
+	root := t.TempDir()
+	for _, folder := range []string{"named/bin", "path", "usual/15", "usual/16"} {
+		require.NoError(t, os.MkdirAll(filepath.Join(root, folder), 0o755))
+		require.NoError(t, os.WriteFile(filepath.Join(root, folder, "server"), nil, 0o755))
+	}
+	for name, c := range map[string]struct{ variable, path, places, want, cause string }{
+		"the variable names it":        {variable: "/named/bin/server", path: "/path", want: "/named/bin"},
+		"the variable names a prefix":  {variable: "/named", path: "/path", want: "/named/bin"},
+		"PATH before the usual places": {path: "/path", places: "/usual/*", want: "/path"},
+		"the latest usual place":       {places: "/usual/*", want: "/usual/16"},
+		"a wrong variable":             {variable: "/typo", path: "/path", cause: "LOCKSIM_TEST is"},
+		"nowhere":                      {cause: "server is not installed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if c.variable != "" {
+				t.Setenv("LOCKSIM_TEST", root+c.variable)
+			}
+			t.Setenv("PATH", root+c.path)
+			got, err := Program{Name: "server", Env: "LOCKSIM_TEST", Places: []string{root + c.places}}.Find()
+			if c.cause != "" {
+				var missing *seam.MissingError
+				require.ErrorAs(t, err, &missing)
+				assert.Contains(t, missing.Cause, c.cause)
+				return
+			}
+			require.NoError(t, err)
+			assert.Equal(t, root+c.want+"/server", got)
+		})
+	}
+}
