@@ -1,0 +1,86 @@
+// Package zkserver runs ZooKeeper for the simulator. On simulated time a
+// launcher, in the java folder, steps the real server. On the wall clock stock
+// servers listen on loopback.
+package zkserver
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/locksim/locksim/internal/seam"
+)
+
+const name = "zookeeper"
+
+// tick is how finely a single server times sessions. The shortest session that
+// it grants is two ticks.
+const tick = 50 * time.Millisecond
+
+// Driver is the seam.Driver for ZooKeeper.
+type Driver struct{}
+
+// Name implements seam.Driver.
+func (Driver) Name() string { return name }
+
+// Find implements seam.Driver.
+func (Driver) Find(wall bool) (string, error) {
+	in, err := findInstallation(wall)
+	if err != nil {
+		return "", err
+	}
+	return name + " " + in.release, nil
+}
+
+// Traits implements seam.Driver. Sessions follow the monotonic clock, so a jump
+// does not apply.
+func (Driver) Traits() seam.Traits {
+	return seam.Traits{Restart: true, Failover: true, ClusterNeedsWall: true}
+}
+
+// A host is the processes behind one form of the server, which outlive a case.
+type host interface {
+	// ready returns an error if the host cannot take another case.
+	ready(ctx context.Context) error
+	newCase(spec seam.Spec) seam.Server
+	remove()
+}
+
+var (
+	hostsMu sync.Mutex
+	hosts   = map[seam.Spec]host{}
+)
+
+// Prepare implements seam.Driver.
+func (Driver) Prepare(ctx context.Context, spec seam.Spec) (seam.Server, error) {
+	hostsMu.Lock()
+	defer hostsMu.Unlock()
+	form := seam.Spec{Slot: spec.Slot, Wall: spec.Wall, Cluster: spec.Cluster}
+	if h, ok := hosts[form]; ok {
+		if h.ready(ctx) == nil {
+			return h.newCase(spec), nil
+		}
+		h.remove()
+		delete(hosts, form)
+	}
+	h, err := startHost(ctx, form)
+	if err != nil {
+		return nil, err
+	}
+	hosts[form] = h
+	return h.newCase(spec), nil
+}
+
+func startHost(ctx context.Context, form seam.Spec) (host, error) {
+	in, err := findInstallation(form.Wall)
+	switch {
+	case err != nil:
+		return nil, err
+	case !form.Wall:
+		return startLauncher(in)
+	case form.Cluster:
+		return startStock(ctx, in, ensembleSize, formLimit)
+	default:
+		return startStock(ctx, in, 1, formLimit)
+	}
+}

@@ -1,0 +1,71 @@
+package zkserver
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/locksim/locksim/internal/child"
+)
+
+// ensemble is three stock servers for one case.
+type ensemble struct {
+	*wall
+	oneFault sync.Mutex // two at once would leave no majority
+}
+
+// Failover implements seam.Cluster. However short d is, the leader stays away
+// until the others have elected its successor.
+func (e *ensemble) Failover(isolate bool, d time.Duration) error {
+	return e.strikeLeader(func(leader *member) error {
+		if isolate {
+			defer e.stock.links.isolate(leader)()
+		} else {
+			leader.kill()
+		}
+		e.sleep(d)
+		_, err := e.stock.await(e.ctx, func(c census) bool {
+			return slices.ContainsFunc(c.leaders, func(i int) bool { return e.stock.members[i] != leader })
+		})
+		return err
+	})
+}
+
+// Stall implements seam.Staller, by stopping the leader's process.
+func (e *ensemble) Stall(d time.Duration) error {
+	return e.strikeLeader(func(leader *member) error {
+		if err := leader.ifUp(func(p *child.Process) error { return p.Signal(sigStop) }); err != nil {
+			return err
+		}
+		e.sleep(d)
+		return leader.ifUp(func(p *child.Process) error { return p.Signal(sigContinue) })
+	})
+}
+
+// Kill implements seam.Restarter, once any other fault is over.
+func (e *ensemble) Kill(forget bool) error {
+	e.oneFault.Lock()
+	defer e.oneFault.Unlock()
+	return e.wall.Kill(forget)
+}
+
+// strikeLeader runs fault on the leader, and returns when the ensemble is whole again.
+func (e *ensemble) strikeLeader(fault func(leader *member) error) error {
+	e.oneFault.Lock()
+	defer e.oneFault.Unlock()
+	c, err := e.stock.await(e.ctx, census.whole)
+	if err != nil {
+		return err
+	}
+	if err := fault(e.stock.members[c.leaders[0]]); err != nil {
+		return err
+	}
+	return e.stock.ready(e.ctx)
+}
+
+func (e *ensemble) sleep(d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-e.ctx.Done():
+	}
+}

@@ -1,0 +1,173 @@
+package zkserver
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"path"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+
+	"github.com/locksim/locksim/internal/child"
+	"github.com/locksim/locksim/internal/seam"
+)
+
+const (
+	// formLimit bounds the wait for servers to start and agree on a leader.
+	formLimit = time.Minute
+	// censusEvery is how closely a session's end is timed from outside.
+	censusEvery = 100 * time.Millisecond
+)
+
+// stock is one unmodified server, or an ensemble of them, on the wall clock.
+type stock struct {
+	dir      *child.Dir
+	members  []*member
+	links    *links
+	limit    time.Duration
+	password string // the superuser's, who may delete nodes whatever their ACLs
+}
+
+// startStock returns servers that are serving, or an error with nothing left running.
+func startStock(ctx context.Context, in installation, size int, limit time.Duration) (*stock, error) {
+	dir, err := newDir()
+	if err != nil {
+		return nil, err
+	}
+	s := &stock{dir: dir, links: newLinks(), limit: limit, password: rand.Text()}
+	if err = s.configure(in, size); err == nil {
+		err = s.ready(ctx)
+	}
+	if err != nil {
+		s.remove()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *stock) configure(in installation, size int) (err error) {
+	for id := 1; id <= size; id++ {
+		m, err := newMember(id, s.dir)
+		if err != nil {
+			return err
+		}
+		s.members = append(s.members, m)
+	}
+	var peers map[*member][]string
+	if size > 1 {
+		if peers, err = s.links.join(s.members); err != nil {
+			return err
+		}
+	}
+	superuser := "-Dzookeeper.DigestAuthenticationProvider.superDigest=" + zk.DigestACL(zk.PermAll, "super", s.password)[0].ID
+	// By default a member that finds no leader backs off for up to a minute.
+	const eager = "-Dzookeeper.fastleader.maxNotificationInterval=400"
+	for _, m := range s.members {
+		if err := m.configure(in, peers[m], superuser, eager); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ready starts the members that are down, and waits until all serve.
+func (s *stock) ready(ctx context.Context) error {
+	for _, m := range s.members {
+		if err := m.start(); err != nil {
+			return err
+		}
+	}
+	_, err := s.await(ctx, census.whole)
+	return err
+}
+
+// await returns the first census that is good.
+func (s *stock) await(ctx context.Context, good func(census) bool) (census, error) {
+	for deadline := time.Now().Add(s.limit); ; time.Sleep(censusEvery) {
+		if err := errors.Join(ctx.Err(), s.died()); err != nil {
+			return census{}, err
+		}
+		c := takeCensus(s.members)
+		if good(c) {
+			return c, nil
+		}
+		if time.Now().After(deadline) {
+			return c, s.explain(fmt.Errorf("%s did not form within %v: %d of %d servers are serving", name, s.limit, c.answers, c.members))
+		}
+	}
+}
+
+func (s *stock) died() error {
+	for _, m := range s.members {
+		if err := m.ifUp((*child.Process).Died); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *stock) explain(err error) error {
+	for _, m := range s.members {
+		err = errors.Join(err, m.ifUp(func(p *child.Process) error { return p.Explain(errors.New("still running")) }))
+	}
+	return err
+}
+
+// wipe deletes every node that a case made. Earlier sessions are left to
+// expire: they have no clients and now own nothing.
+func (s *stock) wipe() error {
+	var addrs []string
+	for _, m := range s.members {
+		addrs = append(addrs, loopback(m.client))
+	}
+	conn, _, err := zk.Connect(addrs, 10*time.Second, zk.WithLogger(log.New(io.Discard, "", 0)))
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	defer time.AfterFunc(s.limit, conn.Close).Stop()
+	if err := conn.AddAuth("digest", []byte("super:"+s.password)); err != nil {
+		return err
+	}
+	if _, err := conn.Sync("/"); err != nil {
+		return err
+	}
+	return deleteUnder(conn, "/")
+}
+
+func deleteUnder(conn *zk.Conn, parent string) error {
+	children, _, err := conn.Children(parent)
+	if err != nil {
+		return err
+	}
+	for _, child := range children {
+		node := path.Join(parent, child)
+		if node == "/zookeeper" {
+			continue
+		}
+		if err = deleteUnder(conn, node); err == nil {
+			err = conn.Delete(node, -1)
+		}
+		if err != nil && !errors.Is(err, zk.ErrNoNode) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *stock) newCase(spec seam.Spec) seam.Server {
+	w := &wall{stock: s, report: spec.Sessions}
+	if spec.Cluster {
+		return &ensemble{wall: w}
+	}
+	return w
+}
+
+func (s *stock) remove() {
+	s.links.close()
+	_ = s.dir.Remove() // it goes with this process in any case
+}
