@@ -15,6 +15,9 @@ type History struct {
 	// Damage says what the lost updates cost, in the workload's own words,
 	// such as "11 sold, 10 in stock". It is empty when nothing was lost.
 	Damage string
+	// Origin is the date and time from which the operations' times count. It is
+	// zero for a simulated run, and for a file that gives no dates.
+	Origin time.Time
 	// Ops holds the operations.
 	Ops []Op
 }
@@ -45,7 +48,8 @@ type Op struct {
 	Outcome Outcome
 	// TTL and Until give the lease that an Acquire or a Renew claims: to Until
 	// if it is not zero, else to Call+TTL if TTL is not zero, else until it is
-	// released or its session expires. On a Probe, Until is the time allowed.
+	// released or its session expires. On a Probe, Until is the time by which
+	// the lock had to be granted.
 	TTL, Until time.Duration
 	// Deadline is when the call's context ended or was due to, or zero.
 	Deadline time.Duration

@@ -1,0 +1,220 @@
+package decide
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/anishathalye/porcupine"
+
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/ledger"
+	"github.com/locksim/locksim/model"
+)
+
+// accesses is a lock's reads and writes, reduced.
+type accesses struct {
+	*ledger.Lock
+	kept []access
+	// direct says that each value has one write, and each write one value that it
+	// can replace, or any.
+	direct bool
+}
+
+// An access is a ledger.Access with the latest time at which it took effect.
+type access struct {
+	ledger.Access
+	end time.Duration
+}
+
+// Data decides the data model.
+func Data(ctx context.Context, b *Budget, l *ledger.Lock) Answer {
+	if !slices.ContainsFunc(l.Accesses, func(a ledger.Access) bool { return l.Ops[a.Op].Outcome == history.OK }) {
+		return Answer{}
+	}
+	as := reduceAccesses(l)
+	if !as.direct {
+		return as.search(ctx, b, as.cut())
+	}
+	a := as.followChains(ctx)
+	if a.Status != Broken {
+		return a
+	}
+	if pieces := as.around(a); pieces != nil && as.search(ctx, secondOpinion(), pieces).Status == Holds {
+		return Answer{Status: Undecided}
+	}
+	return a
+}
+
+// A habit is how one grant used the resource.
+type habit struct {
+	writes, kept int
+	// base is that of its first write, and mixed says that another has a different one.
+	base  int
+	mixed bool
+	// loose says that its writes may have taken effect out of turn.
+	loose bool
+	last  time.Duration
+}
+
+// reduceAccesses drops the unknown writes that nobody read, and ends the others
+// at their first reader's return.
+//
+// A write may replace any write of its own grant, so an unread one can still be
+// a stepping stone to the next. It is dropped only where that gains nothing.
+func reduceAccesses(l *ledger.Lock) *accesses {
+	seen, unique := firstReads(l)
+	habits := findHabits(l, seen)
+	as := &accesses{Lock: l, kept: make([]access, 0, len(l.Accesses)), direct: unique}
+	for _, a := range l.Accesses {
+		op := &l.Ops[a.Op]
+		end := ledger.End(op)
+		if op.Kind == history.Write {
+			h := habits[op.Grant]
+			read, wasRead := seen[op.Value]
+			if op.Outcome == history.Unknown && !wasRead && (!h.mixed || unique && !h.loose) {
+				continue
+			}
+			if op.Outcome == history.Unknown && wasRead && unique {
+				end = max(op.Call, read)
+			}
+			if h.loose && (h.mixed || h.kept > 1) {
+				as.direct = false
+			}
+		}
+		as.kept = append(as.kept, access{a, end})
+	}
+	return as
+}
+
+// firstReads returns when each value was first read, and whether every write has
+// a value of its own.
+func firstReads(l *ledger.Lock) (map[int64]time.Duration, bool) {
+	seen := make(map[int64]time.Duration, len(l.Accesses)/2)
+	written := append(make([]int64, 0, len(l.Accesses)/2+1), 0)
+	for _, a := range l.Accesses {
+		op := &l.Ops[a.Op]
+		if op.Kind == history.Write {
+			written = append(written, op.Value)
+		} else if at, ok := seen[op.Value]; !ok || op.Return < at {
+			seen[op.Value] = op.Return
+		}
+	}
+	slices.Sort(written)
+	return seen, len(slices.Compact(written)) == len(written)
+}
+
+func findHabits(l *ledger.Lock, seen map[int64]time.Duration) map[string]habit {
+	habits := make(map[string]habit, len(l.Accesses)/2)
+	for _, a := range l.Accesses {
+		op := &l.Ops[a.Op]
+		if op.Grant == "" {
+			continue
+		}
+		h, known := habits[op.Grant]
+		h.loose = h.loose || known && op.Call <= h.last
+		if h.last = op.Return; op.Outcome == history.Unknown {
+			h.last = op.Call
+		}
+		if op.Kind == history.Write {
+			if h.writes++; h.writes == 1 {
+				h.base = a.Base
+			}
+			_, wasRead := seen[op.Value]
+			if wasRead || op.Outcome == history.OK {
+				h.kept++
+			}
+			h.mixed = h.mixed || a.Base != h.base
+			h.loose = h.loose || op.Outcome == history.Unknown && (wasRead || a.Base == ledger.None)
+		}
+		habits[op.Grant] = h
+	}
+	return habits
+}
+
+// cut splits the accesses at each accepted write that overlaps nothing, since
+// the state after it is known. That write ends one piece and starts the next.
+// A piece is given by its bounds in kept.
+func (as *accesses) cut() [][2]int {
+	var pieces [][2]int
+	start, reach := 0, -history.Never
+	for n, a := range as.kept {
+		op := &as.Ops[a.Op]
+		alone := reach < op.Call && n+1 < len(as.kept) && a.end < as.Ops[as.kept[n+1].Op].Call
+		if n > start && alone && op.Kind == history.Write && op.Outcome == history.OK {
+			pieces, start = append(pieces, [2]int{start, n + 1}), n
+		}
+		reach = max(reach, a.end)
+	}
+	return append(pieces, [2]int{start, len(as.kept)})
+}
+
+// around returns the pieces in which the break a must show, or nil if they are
+// too long for a second opinion.
+func (as *accesses) around(a Answer) [][2]int {
+	first, last := len(as.kept), 0
+	for n, k := range as.kept {
+		if k.Op == a.Op || k.Op == a.Other {
+			first, last = min(first, n), n
+		}
+	}
+	pieces := slices.DeleteFunc(as.cut(), func(p [2]int) bool { return p[1] <= first || p[0] > last })
+	if pieces[len(pieces)-1][1]-pieces[0][0] > maxEvidence {
+		return nil
+	}
+	return pieces
+}
+
+func (as *accesses) search(ctx context.Context, b *Budget, pieces [][2]int) Answer {
+	status := Holds
+	for _, p := range pieces {
+		if b.Steps <= 0 || int64(p[1]-p[0])*stateBytes*2 > b.Memory {
+			status = Undecided
+			continue
+		}
+		m, steps := as.operations(p)
+		s, stuck := b.search(ctx, m, steps)
+		if s == Broken {
+			return impossible(as.Ops[stuck].Return, stuck, ledger.None)
+		}
+		status = max(status, s)
+	}
+	return Answer{Status: status}
+}
+
+// operations builds one piece for porcupine. The model finds each write's base
+// for itself, so the bases go in with the piece, and come out again afterwards.
+func (as *accesses) operations(p [2]int) (porcupine.Model, []porcupine.Operation) {
+	piece := as.kept[p[0]:p[1]]
+	ends := make(map[int]time.Duration, len(piece))
+	var indices []int
+	for _, a := range piece {
+		ends[a.Op] = a.end
+		indices = append(indices, a.Op)
+		if a.Base != ledger.None {
+			indices = append(indices, a.Base)
+		}
+	}
+	slices.Sort(indices)
+	indices = slices.Compact(indices)
+	ops := make([]history.Op, len(indices))
+	for n, i := range indices {
+		ops[n] = as.Ops[i]
+	}
+	m, all := model.Data(history.History{Ops: ops})
+	var steps []porcupine.Operation
+	for _, step := range all {
+		i := indices[step.Output.(int)]
+		if end, ok := ends[i]; ok && (p[0] == 0 || i != piece[0].Op) {
+			step.Output, step.Return = i, int64(end)
+			steps = append(steps, step)
+		}
+	}
+	if p[0] > 0 {
+		// By itself the opening write has no base, so it sets the state.
+		_, opening := model.Data(history.History{Ops: as.Ops[piece[0].Op:][:1]})
+		_, state := m.Step(m.Init(), opening[0].Input, opening[0].Output)
+		m.Init = func() any { return state }
+	}
+	return m, steps
+}

@@ -1,0 +1,142 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/anishathalye/porcupine"
+
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/ledger"
+)
+
+// Lease lets nobody in, and puts no holder out, while a lease is certainly live.
+func Lease(h history.History) (porcupine.Model, []porcupine.Operation) {
+	return build(leases{now: -history.Never}, describeCall), leaseOperations(h)
+}
+
+func leaseOperations(h history.History) []porcupine.Operation {
+	var ops operations
+	for _, l := range ledger.New(h.Ops).Locks {
+		add := func(i int, later bool) {
+			op := &h.Ops[i]
+			ops.add(i, input{Op: op, lock: l.Name, later: later}, op.Call, ledger.End(op))
+		}
+		seen := map[string]bool{}
+		for _, hold := range l.Holds {
+			if hold.Acquire != ledger.None {
+				add(hold.Acquire, false)
+				if client := h.Ops[hold.Acquire].Client; !seen[client] {
+					seen[client] = true
+					for _, i := range l.Expires(client) {
+						add(i, false)
+					}
+				}
+			}
+			for _, i := range hold.Later {
+				if h.Ops[i].Kind != history.Stop {
+					add(i, true)
+				}
+			}
+		}
+	}
+	return ops.numbered()
+}
+
+// leases is the lock as its server must have seen it.
+//
+// It needs now because an unknown acquire may take effect at any time. Take
+//
+//	C acquire [0, never]   A acquire [50, 52] until 150   B acquire [110, 112]
+//
+// Without now, C could evict A "at 150" and B evict C, and B's early grant
+// would pass.
+type leases struct {
+	now time.Duration
+	// holders is sorted by grant.
+	holders []holder
+}
+
+type holder struct {
+	acquire *history.Op
+	depth   int
+	expiry  time.Duration
+}
+
+func (s leases) step(in *input) (leases, bool) {
+	s = leases{max(s.now, in.Call), slices.Clone(s.holders)}
+	ok := true
+	switch {
+	case in.Kind == history.Expire:
+		s.holders = slices.DeleteFunc(s.holders, func(h holder) bool {
+			return h.acquire.Client == in.Client && ledger.SameSession(h.acquire.Session, in.Session)
+		})
+	case in.later:
+		ok = s.use(in.Op)
+	default:
+		s.enter(in.Op)
+	}
+	return s, ok && s.now <= ledger.End(in.Op)
+}
+
+func (s *leases) find(grant string) (int, bool) {
+	return slices.BinarySearchFunc(s.holders, grant, func(h holder, grant string) int { return cmp.Compare(h.acquire.Grant, grant) })
+}
+
+// enter evicts the conflicting holders, by waiting their leases out, then holds.
+func (s *leases) enter(op *history.Op) {
+	s.holders = slices.DeleteFunc(s.holders, func(h holder) bool {
+		if h.acquire.Shared && op.Shared {
+			return false
+		}
+		s.now = max(s.now, h.expiry)
+		return true
+	})
+	at, _ := s.find(op.Grant)
+	s.holders = slices.Insert(s.holders, at, holder{op, 1, ledger.Claim(op)})
+}
+
+// use applies a re-entry, a renewal or a release.
+func (s *leases) use(op *history.Op) bool {
+	at, found := s.find(op.Grant)
+	if !found {
+		return op.Outcome != history.OK
+	}
+	h := &s.holders[at]
+	switch {
+	case op.Outcome == history.No:
+		s.now, h.depth = max(s.now, h.expiry), 0
+	case op.Kind == history.Release:
+		h.depth--
+	case op.Kind == history.Acquire:
+		h.depth++
+	}
+	if op.Outcome == history.OK && op.Kind != history.Release {
+		h.expiry = max(h.expiry, ledger.Claim(op))
+	}
+	if h.depth == 0 {
+		s.holders = slices.Delete(s.holders, at, at+1)
+	}
+	return true
+}
+
+func (s leases) equal(other leases) bool {
+	return s.now == other.now && slices.Equal(s.holders, other.holders)
+}
+
+func (s leases) String() string {
+	names := make([]string, len(s.holders))
+	for i, h := range s.holders {
+		names[i] = h.acquire.Client
+		if h.depth > 1 {
+			names[i] += fmt.Sprintf(" (%d times)", h.depth)
+		}
+		if h.expiry != history.Never {
+			names[i] += fmt.Sprintf(" until %v", h.expiry)
+		}
+	}
+	return "held by " + cmp.Or(strings.Join(names, ", "), "nobody")
+}
