@@ -1,0 +1,67 @@
+// Package bubble runs a function on simulated time, with seeded randomness, and
+// says what went wrong when time freezes or goroutines are left behind.
+package bubble
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// The watchdog counts its own ticks and not elapsed time, so a process that is
+// suspended or starved is not taken for a frozen one.
+const (
+	tick         = 100 * time.Millisecond
+	blockedTicks = 30   // before a goroutine that waits for something outside is blamed
+	busyTicks    = 200  // before one that is still running is
+	serverTicks  = 1800 // before a server is; its own waits are bounded well below this
+)
+
+// Run calls f in a testing/synctest bubble. f must keep raising steps while it
+// makes progress. Run returns where any leaked goroutines were started, or an
+// error if time froze, in which case the bubble is abandoned. Randomness is
+// global to the process, so calls must not overlap.
+func Run(seed uint64, steps *atomic.Int64, f func()) (leak string, err error) {
+	Seed(seed)
+	defer unseed()
+	var id atomic.Value
+	done := make(chan error, 1)
+	go func() {
+		// synctest.Test ends this goroutine if the race detector fired.
+		err := errors.New("the race detector found a data race during the case")
+		defer func() {
+			if r := recover(); r != nil {
+				err = fmt.Errorf("%v", r)
+			}
+			done <- err
+		}()
+		synctest.Test(new(testing.T), func(*testing.T) {
+			id.Store(currentBubble())
+			f()
+		})
+		err = nil
+	}()
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	for last, still := steps.Load(), 0; ; {
+		select {
+		case err := <-done:
+			if err != nil && strings.Contains(err.Error(), "blocked goroutines remain") {
+				return leaks(id.Load().(string)), nil
+			}
+			return "", err
+		case <-ticker.C:
+		}
+		if now := steps.Load(); now != last {
+			last, still = now, 0
+		} else if still++; still%10 == 0 && still >= blockedTicks && id.Load() != nil {
+			if err := diagnose(id.Load().(string), still); err != nil {
+				return "", err
+			}
+		}
+	}
+}

@@ -1,0 +1,133 @@
+// Package loop is the scheduler. It runs one event at a time in a fixed order
+// and, on simulated time, waits between events until everything else is still.
+package loop
+
+import (
+	"container/heap"
+	"math"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Forever is a time that never comes.
+const Forever = time.Duration(math.MaxInt64)
+
+// A Loop owns the order of a case. Events and Actors run one at a time, so the
+// state that only they touch needs no lock.
+type Loop struct {
+	start  time.Time
+	settle func()
+	steps  *atomic.Int64
+	wake   chan struct{}
+	back   chan struct{} // an actor hands control back
+	quit   chan struct{}
+
+	mu     sync.Mutex
+	events queue
+	posted uint64
+}
+
+// New returns a loop whose time starts now. It calls settle before it picks
+// each event, and counts events in steps.
+func New(settle func(), steps *atomic.Int64) *Loop {
+	return &Loop{
+		start: time.Now(), settle: settle, steps: steps,
+		wake: make(chan struct{}, 1), back: make(chan struct{}), quit: make(chan struct{}),
+	}
+}
+
+// Now is the time since the loop was made.
+func (l *Loop) Now() time.Duration { return time.Since(l.start) }
+
+// Run runs events until done reports true, then ends the actors that are left.
+func (l *Loop) Run(done func() bool) {
+	defer close(l.quit)
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for !done() {
+		l.settle()
+		event, wait := l.next()
+		if event != nil {
+			l.steps.Add(1)
+			event.run()
+			continue
+		}
+		timer.Reset(wait)
+		select {
+		case <-timer.C:
+		case <-l.wake:
+		}
+	}
+}
+
+// next returns the first event that is due, or else how long to wait for one.
+func (l *Loop) next() (*Event, time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	select {
+	case <-l.wake: // whatever it announced is in the queue
+	default:
+	}
+	now := l.Now()
+	for len(l.events) > 0 {
+		first := l.events[0]
+		switch gate := first.lane.gate; {
+		case first.run == nil || gate != nil && gate.until == Forever:
+			heap.Pop(&l.events)
+		case first.at > now:
+			return nil, first.at - now
+		case gate != nil && gate.until > now:
+			first.at = gate.until
+			heap.Fix(&l.events, 0)
+		default:
+			heap.Pop(&l.events)
+			return first, 0
+		}
+	}
+	return nil, time.Hour
+}
+
+// A Gate holds back the events of a process that is paused, stalled or dead.
+// Only events and actors may use it.
+type Gate struct{ until time.Duration }
+
+// Shut holds events until the given time, or drops them if that is Forever.
+func (g *Gate) Shut(until time.Duration) { g.until = max(g.until, until) }
+
+// Until is when the gate opens, or opened.
+func (g *Gate) Until() time.Duration { return g.until }
+
+// A Lane is one source of events. Events that fall due together run in the
+// order of their lanes' ranks, so that the order does not depend on which
+// goroutine posted first.
+type Lane struct {
+	loop *Loop
+	rank Rank
+	gate *Gate
+}
+
+// A Rank orders lanes. It must not depend on goroutine scheduling.
+type Rank [4]int32
+
+// Lane returns a lane whose events wait for gate, which may be nil.
+func (l *Loop) Lane(rank Rank, gate *Gate) *Lane { return &Lane{l, rank, gate} }
+
+// After has f run d from now. Any goroutine may call it.
+func (n *Lane) After(d time.Duration, f func()) *Event { return n.At(n.loop.Now()+max(d, 0), f) }
+
+// At has f run at the given time. Any goroutine may call it.
+func (n *Lane) At(at time.Duration, f func()) *Event {
+	l := n.loop
+	event := &Event{at: at, due: at, lane: n, run: f}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.posted++
+	event.seq = l.posted
+	heap.Push(&l.events, event)
+	select {
+	case l.wake <- struct{}{}:
+	default:
+	}
+	return event
+}

@@ -1,0 +1,178 @@
+package network
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/locksim/locksim/internal/loop"
+)
+
+type packetKind int
+
+const (
+	carrying packetKind = iota
+	opening
+	closing
+	resetting
+)
+
+type packet struct {
+	kind    packetKind
+	data    []byte
+	shown   bool // the faults have had their look at it
+	due     time.Duration
+	mark    func()
+	message *Message
+}
+
+// A pipe is one way of a connection. What is written waits in the outbox until
+// the sender is still, and so leaves as one message however the writes were
+// cut, which can differ from run to run.
+type pipe struct {
+	conn              *Conn
+	way               Way
+	from, to          *Host
+	leaving, arriving *loop.Lane
+
+	flight    []packet
+	heldUntil time.Duration
+	arrival   *loop.Event
+
+	// Shared.
+	outbox []packet
+	closed bool
+}
+
+// Send implements seam.End.
+func (p *pipe) Send(b []byte) error {
+	if len(b) > 0 {
+		p.post(packet{data: b})
+	}
+	return nil
+}
+
+// Close implements seam.End.
+func (p *pipe) Close() error {
+	p.post(packet{kind: closing})
+	return nil
+}
+
+func (p *pipe) post(pk packet) {
+	mu := &p.conn.link.net.mu
+	mu.Lock()
+	defer mu.Unlock()
+	if p.closed {
+		return
+	}
+	p.closed = pk.kind == closing
+	last := len(p.outbox) - 1
+	if last >= 0 && pk.kind == carrying && p.outbox[last].kind == carrying {
+		p.outbox[last].data = append(p.outbox[last].data, pk.data...)
+		return
+	}
+	pk.data = bytes.Clone(pk.data)
+	p.outbox = append(p.outbox, pk)
+	p.leaving.After(0, p.leave)
+}
+
+// shut drops what has not left and all later writes, and reports whether the
+// sender had already closed.
+func (p *pipe) shut() (closed bool) {
+	mu := &p.conn.link.net.mu
+	mu.Lock()
+	defer mu.Unlock()
+	closed, p.closed, p.outbox = p.closed, true, nil
+	return closed
+}
+
+// leave runs once for each packet in the outbox.
+func (p *pipe) leave() {
+	net := p.conn.link.net
+	net.mu.Lock()
+	show := len(p.outbox) > 0 && p.outbox[0].kind == carrying && !p.outbox[0].shown
+	if show {
+		p.outbox[0].shown = true
+	}
+	net.mu.Unlock()
+	if show {
+		p.show()
+		if p.from.Gate.Until() > net.loop.Now() {
+			p.leaving.After(0, p.leave)
+			return
+		}
+	}
+	net.mu.Lock()
+	if len(p.outbox) == 0 {
+		net.mu.Unlock()
+		return
+	}
+	pk := p.outbox[0]
+	p.outbox = p.outbox[1:]
+	net.mu.Unlock()
+	if pk.kind == carrying && p.way == Requests {
+		p.conn.link.Requests++
+		pk.mark, p.conn.nextMark = p.conn.nextMark, nil
+	}
+	if pk.kind == closing && p.way == Replies {
+		p.conn.far = nil
+	}
+	p.fly(pk)
+}
+
+// show lets the faults strike the message that is about to leave.
+func (p *pipe) show() {
+	c := p.conn
+	if p.way == Requests && c.link.OnRequest != nil {
+		c.link.OnRequest(c)
+	} else if strike := c.onReply; p.way == Replies && strike != nil {
+		c.onReply = nil
+		strike()
+	}
+}
+
+func (p *pipe) fly(pk packet) {
+	link := p.conn.link
+	now := link.net.loop.Now()
+	pk.due = now + link.latency
+	if link.net.Trace != nil && pk.kind == carrying {
+		pk.message = &Message{
+			From: p.from.Name, To: p.to.Name, Conn: int(p.conn.number), Reply: p.way == Replies,
+			Sent: now, Arrived: loop.Forever, Data: pk.data,
+		}
+		link.net.Trace(pk.message)
+	}
+	if p.flight = append(p.flight, pk); len(p.flight) == 1 {
+		p.expect(pk.due)
+	}
+}
+
+func (p *pipe) expect(at time.Duration) {
+	p.arrival.Cancel()
+	p.arrival = p.arriving.At(at, p.arrive)
+}
+
+func (p *pipe) arrive() {
+	if len(p.flight) == 0 {
+		return
+	}
+	link := p.conn.link
+	link.net.mu.Lock()
+	until := max(p.heldUntil, link.silentUntil[p.way])
+	link.net.mu.Unlock()
+	now := link.net.loop.Now()
+	if until > now {
+		p.expect(until + link.latency)
+		return
+	}
+	pk := p.flight[0]
+	if p.flight = p.flight[1:]; len(p.flight) > 0 {
+		p.expect(max(now, p.flight[0].due))
+	}
+	if pk.kind == carrying {
+		link.net.count()
+	}
+	if pk.message != nil {
+		pk.message.Arrived = now
+	}
+	p.conn.deliver(p.way, pk)
+}
