@@ -1,0 +1,106 @@
+package schedule
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/locksim/locksim/internal/suggest"
+)
+
+// A Kind is a kind of fault.
+type Kind string
+
+// The kinds of fault.
+const (
+	Pause     Kind = "pause"
+	Overrun   Kind = "overrun"
+	Crash     Kind = "crash"
+	Skew      Kind = "skew"
+	Jump      Kind = "jump"
+	Delay     Kind = "delay"
+	Reset     Kind = "reset"
+	Partition Kind = "partition"
+	Cancel    Kind = "cancel"
+	Stall     Kind = "stall"
+	Restart   Kind = "restart"
+	Failover  Kind = "failover"
+)
+
+// A Mode is a variant of a kind of fault.
+type Mode string
+
+// The modes.
+const (
+	Close   Mode = "close"   // crash: its connections close
+	Silent  Mode = "silent"  // crash: they stay open and say nothing
+	Request Mode = "request" // delay, reset, partition: on the way to the server
+	Reply   Mode = "reply"   // delay, reset, partition: on the way back
+	Now     Mode = "now"     // reset: every connection, without waiting for a message
+	Both    Mode = "both"    // partition: silent both ways
+	Refuse  Mode = "refuse"  // partition: connections break, and new ones are refused
+	Keep    Mode = "keep"    // restart: with what it had persisted
+	Forget  Mode = "forget"  // restart: empty, where persistence is optional
+	Isolate Mode = "isolate" // failover: the leader is cut off from its peers
+	Kill    Mode = "kill"    // failover: the leader dies
+)
+
+// A shape is which of a Fault's fields a kind uses.
+type shape struct {
+	server  bool // it strikes a server, not a node
+	link    bool // it strikes a link
+	lasts   bool // it has For
+	steps   bool // it has By
+	modes   []Mode
+	anchors []Anchor // where the generator puts it; the first is the default
+}
+
+var (
+	holding  = []Anchor{AtGrant, AtBeforeWrite, AtWork, AtRelease, AtAcquire, AtWaiting, AtRenew}
+	anywhere = []Anchor{AtBeforeWrite, AtGrant, AtWork, AtRelease, AtAcquire, AtWaiting, AtBeforeWrite, AtRenew, AtRelease, AtAcquire, AtWrite}
+	calls    = []Anchor{AtAcquire, AtRelease, AtWaiting, AtAcquire, AtRelease, AtRenew, AtWrite, AtAcquire, AtRelease, AtRead, AtOpen}
+)
+
+var shapes = map[Kind]shape{
+	Pause:     {lasts: true, anchors: anywhere},
+	Overrun:   {lasts: true, anchors: []Anchor{AtWork}},
+	Crash:     {modes: []Mode{Close, Silent}, anchors: slices.Concat(holding, []Anchor{AtAcquire, AtWrite})},
+	Skew:      {steps: true, anchors: []Anchor{AtStart, AtStart, AtAcquire, AtWork}},
+	Jump:      {server: true, steps: true, anchors: holding},
+	Delay:     {link: true, lasts: true, modes: []Mode{Request, Reply}, anchors: calls},
+	Reset:     {link: true, modes: []Mode{Request, Reply, Now}, anchors: calls},
+	Partition: {link: true, lasts: true, modes: []Mode{Both, Request, Reply, Refuse}, anchors: slices.Concat(holding, []Anchor{AtWaiting, AtStart, AtWrite})},
+	Cancel:    {anchors: []Anchor{AtWaiting, AtAcquire, AtRelease, AtAcquire, AtRenew}},
+	Stall:     {server: true, lasts: true, anchors: holding},
+	Restart:   {server: true, lasts: true, modes: []Mode{Keep, Forget}, anchors: holding},
+	Failover:  {server: true, lasts: true, modes: []Mode{Isolate, Kill}, anchors: holding},
+}
+
+// Kinds lists every kind, in the manual's order.
+func Kinds() []Kind {
+	return []Kind{Pause, Overrun, Crash, Skew, Jump, Delay, Reset, Partition, Cancel, Stall, Restart, Failover}
+}
+
+// ClientKinds lists the kinds that strike a node or its links.
+func ClientKinds() []Kind { return slices.DeleteFunc(Kinds(), StrikesServer) }
+
+// StrikesServer reports whether k is a fault of a server.
+func StrikesServer(k Kind) bool { return shapes[k].server }
+
+// Distinct returns each of kinds once, in the manual's order. It is never nil.
+func Distinct(kinds []Kind) []Kind {
+	return slices.DeleteFunc(Kinds(), func(k Kind) bool { return !slices.Contains(kinds, k) })
+}
+
+// ParseKinds reads a list such as "pause,delay", "client", "all" or "none".
+func ParseKinds(list string) ([]Kind, error) {
+	groups := map[Kind][]Kind{"none": nil, "client": ClientKinds(), "all": Kinds()}
+	var kinds []Kind
+	for name := range strings.SplitSeq(strings.ReplaceAll(list, "+", ","), ",") {
+		kind, err := suggest.Find("fault", name, append(Kinds(), "none", "client", "all"))
+		if err != nil {
+			return nil, err
+		}
+		kinds = append(append(kinds, kind), groups[kind]...)
+	}
+	return Distinct(kinds), nil
+}

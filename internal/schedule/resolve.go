@@ -1,0 +1,238 @@
+package schedule
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/locksim/locksim/internal/suggest"
+	"github.com/locksim/locksim/internal/workload"
+)
+
+// The limits of a schedule.
+const (
+	MaxClients = 100
+	maxWorkers = 8
+	maxLocks   = 16
+	maxRounds  = 10_000
+	maxHolds   = 100_000 // rounds of all workers together
+	maxFaults  = 1000
+	maxName    = 100
+	minTTL     = 100 * time.Millisecond
+	maxTime    = 24 * time.Hour // of any one duration, and of a case
+)
+
+// Stagger is the time between one worker's start and the next's.
+const Stagger = 20 * time.Millisecond
+
+// The names of the nodes that the engine adds.
+const (
+	ProbeName = "probe"
+	SetupName = "setup"
+)
+
+// An Error is what is wrong with a schedule, and where.
+type Error struct {
+	Fault int    // from 1, or 0 if it is not in a fault
+	Field string // its name in a file
+	Err   error
+}
+
+func (e *Error) Error() string {
+	if e.Fault > 0 {
+		return fmt.Sprintf("fault %d: %s: %v", e.Fault, e.Field, e.Err)
+	}
+	return fmt.Sprintf("%s: %v", e.Field, e.Err)
+}
+
+// checks keeps the first error of a series.
+type checks struct {
+	fault int
+	err   *Error
+}
+
+func (c *checks) add(field string, err error) {
+	if c.err == nil && err != nil {
+		c.err = &Error{c.fault, field, err}
+	}
+}
+
+func (c *checks) refuse(field string, bad bool, why string) {
+	if bad {
+		c.add(field, errors.New(why))
+	}
+}
+
+func within[T int | time.Duration | float64](c *checks, field string, v, low, high T) {
+	switch {
+	case v < 0 && low >= 0:
+		c.add(field, fmt.Errorf("%v is negative", v))
+	case !(v >= low && v <= high):
+		c.add(field, fmt.Errorf("%v is outside the limits, %v to %v", v, low, high))
+	}
+}
+
+func oneOf[T ~string](c *checks, field string, v *T, known []T) {
+	found, err := suggest.Find(field, string(cmp.Or(*v, known[0])), known)
+	c.add(field, err)
+	*v = found
+}
+
+// Label is the default name of node i: A to Z, then AA.
+func Label(i int) string {
+	if i < 26 {
+		return string(rune('A' + i))
+	}
+	return Label(i/26-1) + Label(i%26)
+}
+
+// Resolve returns s with every default filled in, or an *Error.
+func Resolve(s Schedule) (Schedule, error) {
+	s = Clone(s)
+	var c checks
+	s.Clients = cmp.Or(s.Clients, len(s.Names), 2)
+	s.Workers, s.Rounds = cmp.Or(s.Workers, 1), cmp.Or(s.Rounds, 1)
+	s.TTL = cmp.Or(s.TTL, 30*time.Second)
+	s.Work = cmp.Or(s.Work, min(200*time.Millisecond, s.TTL/10))
+	s.Think, s.Patience = cmp.Or(s.Think, 100*time.Millisecond), cmp.Or(s.Patience, 5*s.TTL)
+	within(&c, "clients", s.Clients, 1, MaxClients)
+	within(&c, "workers", s.Workers, 1, maxWorkers)
+	within(&c, "rounds", s.Rounds, 1, maxRounds)
+	within(&c, "ttl", s.TTL, minTTL, time.Hour)
+	within(&c, "work", s.Work, 0, maxTime)
+	within(&c, "think", s.Think, 0, maxTime)
+	within(&c, "patience", s.Patience, time.Millisecond, maxTime)
+	within(&c, "faults", len(s.Faults), 0, maxFaults)
+	within(&c, "locks", len(s.Locks), 0, maxLocks)
+	oneOf(&c, "workload", &s.Workload, workload.Names())
+	oneOf(&c, "on-error", &s.OnError, Habits)
+	c.refuse("names", len(s.Names) > 0 && len(s.Names) != s.Clients, fmt.Sprintf("%d names for %d clients", len(s.Names), s.Clients))
+	c.refuse("rounds", s.Clients*s.Workers*s.Rounds > maxHolds, fmt.Sprintf("the workers would take the lock more than %d times", maxHolds))
+	if c.err != nil {
+		return s, c.err
+	}
+	for i := len(s.Names); i < s.Clients; i++ {
+		s.Names = append(s.Names, Label(i))
+	}
+	if len(s.Locks) == 0 {
+		s.Locks = workload.Locks(s.Workload)[:1]
+	}
+	c.add("names", checkNames(slices.Concat([]string{ProbeName, SetupName}, s.Names)))
+	c.add("locks", checkNames(s.Locks))
+	for i := range s.Faults {
+		c.fault = i + 1
+		resolveFault(&c, &s.Faults[i], s)
+		s.Cluster = s.Cluster || s.Faults[i].Kind == Failover
+	}
+	if c.fault = 0; c.err == nil && Horizon(s) > maxTime {
+		c.add("rounds", fmt.Errorf("with its faults the case could last %v, and the limit is %v", Horizon(s), maxTime))
+	}
+	if c.err != nil {
+		return s, c.err
+	}
+	return s, nil
+}
+
+func checkNames(names []string) error {
+	for i, name := range names {
+		switch {
+		case name == "" || len(name) > maxName:
+			return fmt.Errorf("a name must have 1 to %d bytes", maxName)
+		case strings.ContainsFunc(name, unicode.IsControl):
+			return fmt.Errorf("%q has a control character", name)
+		case slices.Contains(names[:i], name):
+			return fmt.Errorf("%q is already taken", name)
+		}
+	}
+	return nil
+}
+
+func resolveFault(c *checks, f *Fault, s Schedule) {
+	c.refuse("kind", f.Kind == "", "it is missing")
+	if oneOf(c, "kind", &f.Kind, Kinds()); c.err != nil {
+		return
+	}
+	shape := shapes[f.Kind]
+	unused := fmt.Sprintf("%s does not use it", f.Kind)
+	if shape.server && f.Client == "" {
+		f.At = cmp.Or(f.At, AtStart)
+	}
+	f.At = cmp.Or(f.At, shape.anchors[0])
+	oneOf(c, "at", &f.At, Anchors)
+	c.refuse("at", f.Kind == Overrun && (f.At != AtWork || f.After != 0), "an overrun can only be at work")
+	c.refuse("at", f.Kind == Cancel && (!IsCall(f.At) || f.At == AtOpen), "a cancel needs a call that has a context")
+	if f.Client == "" {
+		c.refuse("client", !shape.server || f.At != AtStart || f.Message > 0, "it is missing")
+	} else {
+		oneOf(c, "client", &f.Client, s.Names)
+	}
+	f.Round = cmp.Or(f.Round, 1)
+	within(c, "round", f.Round, 1, s.Rounds)
+	within(c, "after", f.After, 0, maxTime)
+	within(c, "message", f.Message, 0, 1000)
+	c.refuse("message", f.Message > 0 && f.Kind == Overrun, unused)
+	c.refuse("for", f.For != 0 && !shape.lasts, unused)
+	c.refuse("by", f.By != 0 && !shape.steps, unused)
+	c.refuse("drift", f.Drift != 0 && f.Kind != Skew, unused)
+	c.refuse("mode", f.Mode != "" && shape.modes == nil, unused)
+	c.refuse("link", f.Link != "" && shape.server, unused)
+	if shape.lasts {
+		f.For = cmp.Or(f.For, s.TTL*3/2)
+	}
+	if shape.steps && f.Drift == 0 {
+		f.By = cmp.Or(f.By, s.TTL*3/2)
+	}
+	within(c, "for", f.For, 0, maxTime)
+	within(c, "by", f.By, -maxTime, maxTime)
+	within(c, "drift", f.Drift, -1, 10)
+	if shape.modes != nil {
+		oneOf(c, "mode", &f.Mode, shape.modes)
+	}
+	if f.Kind == Delay || f.Kind == Reset && f.Mode != Now {
+		f.Message = max(f.Message, 1)
+	}
+	resolveTarget(c, f, shape)
+}
+
+func resolveTarget(c *checks, f *Fault, shape shape) {
+	for _, server := range f.Servers {
+		within(c, "servers", server, 0, math.MaxInt8)
+	}
+	slices.Sort(f.Servers)
+	f.Servers = slices.Compact(f.Servers)
+	if shape.server {
+		if len(f.Servers) == 0 {
+			f.Servers = []int{0}
+		}
+		return
+	}
+	if f.At == AtRead || f.At == AtWrite {
+		f.Link = cmp.Or(f.Link, ResourceLink)
+	}
+	oneOf(c, "link", &f.Link, []Link{LockLink, ResourceLink})
+	c.refuse("servers", len(f.Servers) > 0 && !shape.link, fmt.Sprintf("%s does not use it", f.Kind))
+}
+
+// Horizon is the time at which the workers of a resolved schedule are told to
+// stop. A healthy lock is done well before it; it bounds a lock that is stuck.
+func Horizon(s Schedule) time.Duration {
+	const handover = time.Second // allows for a lock that polls
+	total := float64(s.Clients*s.Workers*s.Rounds)*float64(s.Work+handover) + float64(s.Rounds)*float64(s.Think) + float64(3*s.TTL)
+	var latest time.Duration
+	for _, f := range s.Faults {
+		total += float64(f.For)
+		if f.Kind == Jump && f.By < 0 {
+			total -= float64(f.By)
+		}
+		if f.Kind == Crash {
+			total += float64(s.TTL)
+		}
+		latest = max(latest, f.After)
+	}
+	return time.Duration(min(total+float64(latest), 1e18))
+}

@@ -1,0 +1,111 @@
+// Package schedule describes a case: who runs, with what habits, and what goes
+// wrong. It generates, checks, simplifies, reads and writes schedules.
+package schedule
+
+import (
+	"slices"
+	"time"
+)
+
+// A Schedule is one case. A field that is left at zero has its default.
+//
+// sim exports this type and Fault by alias, so they have no methods, and a
+// field once added stays.
+type Schedule struct {
+	Seed     uint64        // seeds latencies, Node.Rand, math/rand and crypto/rand
+	Clients  int           // the number of nodes; 2, or as many as there are Names
+	Names    []string      // the nodes' names; A, B, C and so on
+	Workers  int           // workers on each node; 1
+	Locks    []string      // the lock names, which the rounds take in turn; "lock"
+	Workload string        // the story that the resource tells; "counter"
+	Cluster  bool          // run the servers' clustered form, which a failover implies
+	TTL      time.Duration // 30s
+	Rounds   int           // how many times each worker takes the lock; 1
+	Work     time.Duration // between a worker's read and its write; 200ms, or a tenth of a shorter TTL
+	Think    time.Duration // between its rounds; 100ms
+	Patience time.Duration // the timeout of Acquire's context; five TTLs
+	Vary     bool          // each work and think lasts a random part of its length
+	Together bool          // the workers make their first call at the same instant
+	NoRenew  bool          // the workers do not renew
+	Recheck  bool          // they renew just before they write, and write only if that succeeds
+	Reenter  bool          // they take a re-entrant lock twice
+	Shared   bool          // two rounds in three only read, under a shared lock if there is one
+	OnError  Habit         // what they do after a call with an unknown outcome; "retry"
+	Faults   []Fault
+}
+
+// A Fault is one thing that goes wrong. It is armed when Client reaches At in
+// Round or any later round, waits for After, then for the Message-th request of
+// that call, and strikes once.
+type Fault struct {
+	Kind    Kind
+	Client  string        // the node; a server's fault needs one only for At
+	At      Anchor        // its default depends on Kind
+	Round   int           // from 1
+	After   time.Duration // a wait between At and the strike
+	Message int           // from 1; a delay or a reset always waits for a request
+	For     time.Duration // how long it lasts; one and a half TTLs
+	By      time.Duration // the step of a skew or a jump; one and a half TTLs
+	Drift   float64       // a skew's rate: 0.5 gains half a second each second
+	Mode    Mode          // the kind's variant; the first in its list
+	Servers []int         // the servers struck, or whose links are; a link's fault strikes all, a server's the first
+	Link    Link          // the lock's or the resource's; the resource's at a read or a write
+}
+
+// A Habit is what a worker does after an error.
+type Habit string
+
+// The habits. Each exposes different bugs: a retry can heal a leak, and an idle
+// worker leaves it for the probe to find.
+const (
+	Retry Habit = "retry" // make the same call again
+	Reuse Habit = "reuse" // go on to the next round with the same handle
+	Idle  Habit = "idle"  // do nothing more, and stay connected
+)
+
+// Habits lists the habits.
+var Habits = []Habit{Retry, Reuse, Idle}
+
+// An Anchor is a point in a worker's round.
+type Anchor string
+
+// The anchors, in the order in which a worker passes them.
+const (
+	AtStart       Anchor = "start" // of the case
+	AtOpen        Anchor = "open"
+	AtAcquire     Anchor = "acquire"
+	AtWaiting     Anchor = "waiting" // an Acquire has been blocked for a while, or was refused
+	AtGrant       Anchor = "after-grant"
+	AtRead        Anchor = "read"
+	AtWork        Anchor = "work"
+	AtRenew       Anchor = "renew"
+	AtBeforeWrite Anchor = "before-write" // after the worker's last look at Until and Lost
+	AtWrite       Anchor = "write"
+	AtRelease     Anchor = "release"
+)
+
+// Anchors lists the anchors.
+var Anchors = []Anchor{AtStart, AtOpen, AtAcquire, AtWaiting, AtGrant, AtRead, AtWork, AtRenew, AtBeforeWrite, AtWrite, AtRelease}
+
+// IsCall reports whether a is in a call, whose messages can be counted.
+func IsCall(a Anchor) bool {
+	return slices.Contains([]Anchor{AtOpen, AtAcquire, AtWaiting, AtRead, AtRenew, AtWrite, AtRelease}, a)
+}
+
+// A Link says which of a node's links a fault strikes.
+type Link string
+
+// The links.
+const (
+	LockLink     Link = "lock"
+	ResourceLink Link = "resource"
+)
+
+// Clone returns a copy of s that shares no memory with it.
+func Clone(s Schedule) Schedule {
+	s.Names, s.Locks, s.Faults = slices.Clone(s.Names), slices.Clone(s.Locks), slices.Clone(s.Faults)
+	for i := range s.Faults {
+		s.Faults[i].Servers = slices.Clone(s.Faults[i].Servers)
+	}
+	return s
+}
