@@ -1,0 +1,62 @@
+package engine
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// A callContext is the context of one call. The loop ends it, so it does not
+// end during a pause, and it loses its deadline when an Acquire succeeds.
+type callContext struct {
+	inner  context.Context
+	cancel context.CancelCauseFunc
+
+	mu       sync.Mutex
+	deadline time.Time // zero once it is kept
+}
+
+func newCallContext(timeout time.Duration) *callContext {
+	c := &callContext{deadline: time.Now().Add(timeout)}
+	c.inner, c.cancel = context.WithCancelCause(context.Background())
+	return c
+}
+
+func (c *callContext) Deadline() (time.Time, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.deadline, !c.deadline.IsZero()
+}
+
+func (c *callContext) Done() <-chan struct{} { return c.inner.Done() }
+func (c *callContext) Err() error            { return context.Cause(c.inner) }
+
+// Value hides inner, or contexts derived from c would report Canceled when c
+// reports DeadlineExceeded.
+func (c *callContext) Value(any) any { return nil }
+
+// AfterFunc saves each derived context a goroutine.
+func (c *callContext) AfterFunc(f func()) func() bool { return context.AfterFunc(c.inner, f) }
+
+// keep lifts the deadline, and reports false if c has already ended.
+func (c *callContext) keep() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.inner.Err() == nil {
+		c.deadline = time.Time{}
+	}
+	return c.deadline.IsZero()
+}
+
+// interrupt ends c unless it is kept or has ended, and reports whether it did.
+func (c *callContext) interrupt(err error) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.deadline.IsZero() || c.inner.Err() != nil {
+		return false
+	}
+	c.cancel(err)
+	return true
+}
+
+func (c *callContext) end(err error) { c.cancel(err) }

@@ -1,0 +1,203 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/bubble"
+	"github.com/locksim/locksim/internal/loop"
+	"github.com/locksim/locksim/internal/network"
+	"github.com/locksim/locksim/internal/schedule"
+)
+
+// patienceWithSetUp bounds Setup, and each clean-up.
+const patienceWithSetUp = time.Minute
+
+// direct is the script of a case: start, work under faults, heal, probe.
+func (w *world) direct() Outcome {
+	for _, s := range w.servers {
+		if w.failure() == nil {
+			s.begin(w.director)
+		}
+	}
+	for _, name := range w.schedule.Names {
+		w.addNode(name)
+	}
+	w.setUp()
+	if w.failure() != nil {
+		return Outcome{}
+	}
+	w.start()
+	w.await(schedule.Horizon(w.schedule), w.workersDone)
+	w.heal()
+	for _, lock := range w.schedule.Locks {
+		w.probe(lock)
+	}
+	return w.outcome()
+}
+
+// await sleeps until done, which is looked at whenever the director is woken.
+// It reports false if limit passes first or the case fails.
+func (w *world) await(limit time.Duration, done func() bool) bool {
+	end := w.loop.Now() + limit
+	for w.failure() == nil && !done() {
+		if w.loop.Now() >= end {
+			return false
+		}
+		w.director.Sleep(end - w.loop.Now())
+	}
+	return w.failure() == nil
+}
+
+// runFor runs script as an actor on n, and waits for it for at most limit.
+func (w *world) runFor(limit time.Duration, n *node, script func(*loop.Actor)) bool {
+	done := false
+	w.loop.Lane(loop.Rank{rankWorker, n.host.ID}, nil).Go(func(a *loop.Actor) {
+		script(a)
+		done = true
+		w.director.Wake()
+	})
+	return w.await(limit, func() bool { return done })
+}
+
+func (w *world) setUp() {
+	if w.protocol.Setup == nil || w.failure() != nil {
+		return
+	}
+	n := w.addNode(schedule.SetupName)
+	finished := w.runFor(patienceWithSetUp, n, func(a *loop.Actor) {
+		a.Outside(func() {
+			seat := n.seat(0, w.schedule.Locks[0])
+			if err := w.guard("Setup", func() error { return w.protocol.Setup(seat) }); err != nil {
+				w.fail(fmt.Errorf("the protocol's Setup failed: %w", err))
+			}
+		})
+	})
+	if !finished {
+		w.fail(fmt.Errorf("the protocol's Setup had not returned after %v", patienceWithSetUp))
+	}
+}
+
+// start begins the history, the faults and the workers.
+func (w *world) start() {
+	if !w.opts.Wall {
+		// The same offset from the servers' own ticks in every case, and never on one.
+		const offTick = 137 * time.Microsecond
+		w.director.Sleep(time.Second - w.loop.Now()%time.Second + offTick)
+		bubble.Seed(w.schedule.Seed)
+	}
+	w.record.origin = w.loop.Now()
+	w.net.Delivered = 0
+	if w.opts.Trace {
+		w.net.Trace = func(m *network.Message) { w.wire = append(w.wire, m) }
+	}
+	for _, n := range w.nodes[:w.schedule.Clients] {
+		for i := range w.schedule.Workers {
+			w.workers = append(w.workers, newWorker(n, i, len(w.workers)))
+		}
+	}
+	w.faults.start()
+	for _, k := range w.workers {
+		k.lane.Go(k.run)
+	}
+}
+
+func (w *world) workersDone() bool {
+	return !slices.ContainsFunc(w.workers, func(k *worker) bool { return !k.done && !k.node.crashed })
+}
+
+// heal stops the workers and the faults, and waits until no fault is in force
+// and the workers are idle.
+func (w *world) heal() {
+	w.stopping = true
+	w.faults.stop()
+	for _, k := range w.workers {
+		k.interrupt()
+	}
+	if !w.await(schedule.Horizon(w.schedule)+10*time.Minute, w.faults.over) {
+		w.fail(fmt.Errorf("a server had not come back %v after the workers stopped", w.record.now()))
+	}
+	w.await(3*w.schedule.TTL+w.schedule.Work, w.workersDone)
+}
+
+func (w *world) outcome() Outcome {
+	out := Outcome{
+		History: history.History{Protocol: w.protocol.Name, Damage: w.record.damage, Ops: slices.Clone(w.record.ops)},
+		Fates:   w.faults.fates(), Fired: slices.Clone(w.faults.fired),
+		Wall: w.opts.Wall, Simulated: w.record.now(), Active: w.active,
+		Contended: w.contended, Messages: w.net.Delivered, ClockRead: w.clockRead.Load(),
+		Empty: w.emptiness(), Wire: w.messages(),
+	}
+	w.reportStuck(&out)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	out.Log = slices.Clone(w.log)
+	return out
+}
+
+// emptiness says why the case checked next to nothing, if it did.
+func (w *world) emptiness() string {
+	var cause string
+	switch {
+	case !w.record.has(history.Acquire, history.OK):
+		cause = "nothing was granted"
+	case !w.record.has(history.Write, history.OK):
+		cause = "no write completed"
+	default:
+		return ""
+	}
+	if k := w.stuckWorker(); k != nil {
+		return fmt.Sprintf("%s: %s's %s never returned", cause, k.client, k.call.name)
+	}
+	if w.lastError != nil {
+		return fmt.Sprintf("%s. The last error was: %v", cause, w.lastError)
+	}
+	return cause
+}
+
+func (w *world) stuckWorker() *worker {
+	for _, k := range w.workers {
+		if k.call != nil && !k.node.crashed {
+			return k
+		}
+	}
+	return nil
+}
+
+// reportStuck deals with a call that is still out when the case ends. Behind a
+// lock that is itself stuck that is to be expected; on a free lock with no
+// faults, the run shows nothing but a call that blocks for ever.
+func (w *world) reportStuck(out *Outcome) {
+	k := w.stuckWorker()
+	if k == nil || w.record.has(history.Probe, history.No) {
+		return
+	}
+	if len(out.Fired) == 0 {
+		w.fail(fmt.Errorf("%s's %s never returned, although its context had ended, nothing went wrong and the lock was free", k.client, k.call.name))
+	}
+	out.Warnings = append(out.Warnings, fmt.Sprintf("a call to %s never returned, even after healing", k.call.name))
+}
+
+// tearDown breaks the connections first, because a clean-up such as
+// sql.Conn.Close waits on a mutex for any query that is still out.
+func (w *world) tearDown() {
+	w.stopping = true
+	w.faults.stop()
+	for _, n := range w.nodes {
+		n.unplug()
+	}
+	w.director.Outside(func() {
+		for _, n := range w.nodes {
+			n.cleanUp()
+		}
+	})
+	// A restart or a failover that a failure interrupted still has the server.
+	for limit := w.loop.Now() + schedule.Horizon(w.schedule) + 10*time.Minute; w.faults.busy > 0 && w.loop.Now() < limit; {
+		w.director.Sleep(limit - w.loop.Now())
+	}
+	for _, s := range slices.Backward(w.servers) {
+		s.finish(w.director)
+	}
+}

@@ -1,0 +1,69 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/loop"
+	"github.com/locksim/locksim/internal/schedule"
+)
+
+// probe has a new client take the lock, while the old ones are idle but still
+// connected, and then reads the resource for the last time.
+func (w *world) probe(lock string) {
+	if w.failure() != nil {
+		return
+	}
+	n := w.probeNode()
+	allowed := time.Duration(len(w.workers)+2)*w.schedule.TTL + w.faults.backward
+	mark := w.record.begin(history.Op{Client: n.name, Kind: history.Probe, Lock: lock})
+	limit := w.record.ops[mark].Call + allowed
+	w.record.ops[mark].Until = limit
+
+	k := newWorker(n, 0, 0)
+	k.probing = true
+	w.runFor(allowed+w.schedule.TTL, n, func(a *loop.Actor) {
+		k.actor = a
+		for w.record.now() < limit {
+			if desk := k.open(lock); desk != nil {
+				if h, _ := k.acquire(desk, false, limit-w.record.now()); h != nil {
+					w.record.end(mark, history.OK, nil)
+					k.release(h)
+					return
+				}
+			}
+			a.Sleep(min(k.backoff(), limit-w.record.now()))
+		}
+	})
+	if w.record.ops[mark].Return == history.Never {
+		w.record.end(mark, history.No, nil)
+	}
+	w.lastRead(n, lock)
+}
+
+func (w *world) probeNode() *node {
+	if i := slices.IndexFunc(w.nodes, func(n *node) bool { return n.name == schedule.ProbeName }); i >= 0 {
+		return w.nodes[i]
+	}
+	return w.addNode(schedule.ProbeName)
+}
+
+// lastRead shows the highest token so far, so that no fence turns it away.
+func (w *world) lastRead(n *node, lock string) {
+	k := newWorker(n, 0, 0)
+	k.probing = true
+	w.runFor(patienceWithSetUp, n, func(a *loop.Actor) {
+		k.actor = a
+		d := &desk{seat: n.seat(0, lock)}
+		for range 3 {
+			if k.openResource(d) {
+				if value, ok := k.read(&hold{desk: d, token: w.topToken}); ok {
+					w.record.addDamage(w.ledgers[lock].Damage(value))
+					return
+				}
+			}
+			a.Sleep(k.backoff())
+		}
+	})
+}

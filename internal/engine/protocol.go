@@ -1,0 +1,134 @@
+// Package engine runs one schedule against one protocol and returns what
+// happened. It uses only the time package and net.Conn, so the same code runs
+// on simulated time and on the wall clock.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/seam"
+)
+
+// A Protocol is sim.Protocol with its defaults filled in, in types that do not
+// need package sim.
+type Protocol struct {
+	Name            string
+	Servers         []seam.Driver
+	Setup           func(*Seat) error
+	Open            func(*Seat) (*Handle, error)
+	Resource        func(*Seat) (*Resource, error)
+	TTL             time.Duration
+	Sessions        bool
+	ReliableRelease bool
+	Workers         int
+	ShareHandle     bool
+	Fence           Fence
+	Promises        map[checker.Property][]schedule.Kind
+}
+
+// A Handle is a sim.Lock. The calls that it lacks are nil.
+type Handle struct {
+	Acquire, AcquireShared, Reenter, Renew func(context.Context) (Grant, error)
+	Release                                func(context.Context) error
+}
+
+// A Grant is a sim.Grant.
+type Grant struct {
+	Token   int64
+	Until   time.Time
+	Lost    <-chan struct{}
+	Session int64
+}
+
+// A Resource is a sim.Resource.
+type Resource struct {
+	Read  func(ctx context.Context, token int64) (int64, error)
+	Write func(ctx context.Context, token, seen, value int64) error
+}
+
+// No marks an error from a Handle or a Resource as a certain no.
+func No(err error) error { return refusal{err} }
+
+type refusal struct{ error }
+
+// A Fence is a sim.Fence.
+type Fence int
+
+// The fences, in sim's order.
+const (
+	Unfenced Fence = iota
+	FenceTokens
+	FenceWrites
+	FenceVersions
+)
+
+// Validate reports a mistake in p's declaration.
+func (p Protocol) Validate() error {
+	switch {
+	case p.Open == nil:
+		return errors.New("the protocol has no Open")
+	case len(p.Servers) == 0:
+		return errors.New("the protocol has no Servers")
+	case p.TTL < 0 || p.Workers < 0:
+		return errors.New("the protocol's TTL or Workers is negative")
+	case p.Fence < Unfenced || p.Fence > FenceVersions:
+		return fmt.Errorf("the protocol's Fence, %d, is not one of the constants", p.Fence)
+	}
+	for i, server := range p.Servers {
+		if server == nil {
+			return fmt.Errorf("the protocol's Servers[%d] is empty: take it from a package under sim/servers", i)
+		}
+	}
+	return p.validatePromises()
+}
+
+// Applies reports whether a kind of fault can strike one of p's servers.
+func (p Protocol) Applies(kind schedule.Kind, server int, wall bool) bool {
+	traits := p.Servers[server].Traits()
+	switch kind {
+	case schedule.Jump:
+		return traits.Jump && !wall
+	case schedule.Restart:
+		return traits.Restart
+	case schedule.Failover:
+		return traits.Failover
+	default:
+		return true
+	}
+}
+
+// NeedsWall reports whether p's clustered form runs only on real time.
+func (p Protocol) NeedsWall() bool {
+	for _, server := range p.Servers {
+		if server.Traits().ClusterNeedsWall {
+			return true
+		}
+	}
+	return false
+}
+
+// Fit resolves s for p: it takes p's pinned TTL, and must ask for nothing that p lacks.
+func (p Protocol) Fit(s schedule.Schedule) (schedule.Schedule, error) {
+	if p.TTL != 0 {
+		s.TTL = p.TTL
+	}
+	s, err := schedule.Resolve(s)
+	if err != nil {
+		return s, err
+	}
+	if s.Workers > p.Workers {
+		return s, &schedule.Error{Field: "workers", Err: fmt.Errorf("%s takes at most %d on a node", p.Name, p.Workers)}
+	}
+	for i, f := range s.Faults {
+		if n := len(f.Servers); n > 0 && f.Servers[n-1] >= len(p.Servers) {
+			err := fmt.Errorf("there is no server %d: %s has %d, counted from 0", f.Servers[n-1], p.Name, len(p.Servers))
+			return s, &schedule.Error{Fault: i + 1, Field: "servers", Err: err}
+		}
+	}
+	return s, nil
+}

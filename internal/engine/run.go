@@ -1,0 +1,125 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing/synctest"
+	"time"
+
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/bubble"
+	"github.com/locksim/locksim/internal/loop"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/seam"
+)
+
+// Options say how to run a case.
+type Options struct {
+	Wall  bool // on real time
+	Trace bool // keep the messages and the nodes' logs
+}
+
+// An Outcome is what happened in one case.
+type Outcome struct {
+	History history.History
+	// Fates has an entry for each of the schedule's faults.
+	Fates []Fate
+	// Fired has the kind of each fault that struck.
+	Fired []schedule.Kind
+	// Wall says that the case ran on real time.
+	Wall bool
+	// Simulated is the case's length, and Active the part of it before the last
+	// call of a worker.
+	Simulated, Active time.Duration
+	// Contended counts the grants that another worker held or wanted during the call.
+	Contended int
+	// Messages counts the messages that were delivered.
+	Messages int
+	// Empty, if set, says why the case checked next to nothing.
+	Empty string
+	// ClockRead says that some node read its own wall clock.
+	ClockRead bool
+	Warnings  []string
+	Wire      []Message
+	Log       []string
+}
+
+// A Fate is what became of one fault.
+type Fate int
+
+// The fates.
+const (
+	Unfired       Fate = iota // its moment never came
+	Fired                     // it struck
+	NotApplicable             // it cannot strike this protocol's servers on this clock
+)
+
+// A Message is one message on the simulated network, in the history's time.
+type Message struct {
+	Node, Server  string
+	Conn          int
+	Reply         bool
+	Sent, Arrived time.Duration // Arrived is history.Never if it was lost
+	Size          int
+	Text          string // the legible part of its first bytes
+}
+
+// oneAtATime is needed because randomness and child servers belong to the process.
+var oneAtATime sync.Mutex
+
+// Run runs one case. An error means that there is no verdict: the schedule is
+// bad (*schedule.Error), a server is missing (*seam.MissingError) or failed,
+// the lock panicked or froze time, or ctx ended.
+func Run(ctx context.Context, p Protocol, s schedule.Schedule, opts Options) (Outcome, error) {
+	if err := p.Validate(); err != nil {
+		return Outcome{}, err
+	}
+	s, err := p.Fit(s)
+	if err != nil {
+		return Outcome{}, err
+	}
+	opts.Wall = opts.Wall || s.Cluster && p.NeedsWall()
+	oneAtATime.Lock()
+	defer oneAtATime.Unlock()
+	servers, err := prepare(ctx, p, s, opts.Wall)
+	if err != nil {
+		return Outcome{}, err
+	}
+	var steps atomic.Int64
+	if opts.Wall {
+		return play(ctx, p, s, opts, servers, loop.New(func() {}, &steps))
+	}
+	var outcome Outcome
+	leak, frozen := bubble.Run(s.Seed, &steps, func() {
+		time.Sleep(time.Until(seam.Epoch))
+		outcome, err = play(ctx, p, s, opts, servers, loop.New(synctest.Wait, &steps))
+		time.Sleep(linger)
+	})
+	if frozen != nil {
+		return Outcome{}, frozen
+	}
+	if leak != "" {
+		outcome.Warnings = append(outcome.Warnings, "goroutines outlive the case, and their memory is never freed. They were started by "+leak)
+	}
+	return outcome, err
+}
+
+// linger lets goroutines that are on their way out finish before they count as leaked.
+const linger = time.Minute
+
+func prepare(ctx context.Context, p Protocol, s schedule.Schedule, wall bool) ([]seam.Server, error) {
+	servers := make([]seam.Server, len(p.Servers))
+	for i, driver := range p.Servers {
+		durable := slices.ContainsFunc(s.Faults, func(f schedule.Fault) bool {
+			return f.Kind == schedule.Restart && f.Mode == schedule.Keep && slices.Contains(f.Servers, i)
+		})
+		spec := seam.Spec{Slot: i, Wall: wall, Cluster: s.Cluster && driver.Traits().Failover, Durable: durable, Sessions: p.Sessions}
+		var err error
+		if servers[i], err = driver.Prepare(ctx, spec); err != nil {
+			return nil, err
+		}
+	}
+	return servers, nil
+}

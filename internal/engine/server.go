@@ -1,0 +1,129 @@
+package engine
+
+import (
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/loop"
+	"github.com/locksim/locksim/internal/network"
+	"github.com/locksim/locksim/internal/seam"
+)
+
+// Hosts are numbered: nodes from 0, then these.
+const (
+	firstServerID = 1000
+	maxMembers    = 9
+)
+
+// A server is a seam.Server's place in the world, and is its seam.Env.
+type server struct {
+	world   *world
+	backend seam.Server
+	host    network.Host
+	members [maxMembers]network.Host
+	timers  *loop.Lane // held while it stalls
+	notices *loop.Lane
+
+	began   time.Time
+	started bool
+	busy    bool // a restart, a failover or a stall of its own is under way
+	jumped  atomic.Int64
+}
+
+func (w *world) addServer(name string, backend seam.Server) {
+	id := int32(firstServerID + len(w.servers)*(maxMembers+1))
+	s := &server{world: w, backend: backend, host: network.Host{ID: id, Name: name}}
+	for i := range s.members {
+		s.members[i] = network.Host{ID: id + 1 + int32(i), Name: fmt.Sprintf("%s member %d", name, i)}
+	}
+	s.timers = w.loop.Lane(loop.Rank{rankServer, id}, &s.host.Gate)
+	s.notices = w.loop.Lane(loop.Rank{rankServer, id, 1}, nil)
+	w.servers = append(w.servers, s)
+}
+
+// do runs one of the server's slow methods. The watchdog knows this frame, and
+// is patient with it.
+func (s *server) do(a *loop.Actor, f func() error) {
+	a.Outside(func() { s.Fail(f()) })
+}
+
+func (s *server) begin(a *loop.Actor) {
+	s.began, s.started = time.Now(), true
+	s.do(a, func() error { return s.backend.Begin(s) })
+}
+
+func (s *server) finish(a *loop.Actor) {
+	if s.started {
+		s.started = false
+		s.do(a, s.backend.Finish)
+	}
+}
+
+// accept returns how n's connections reach the server.
+func (s *server) accept(n *node) network.Accept {
+	return func(back seam.End) (seam.End, error) {
+		if !s.started {
+			return nil, seam.ErrRefused
+		}
+		return s.backend.Accept(n.name, back)
+	}
+}
+
+func (s *server) Now() time.Time { return time.Now().Add(time.Duration(s.jumped.Load())) }
+
+func (s *server) Elapsed() time.Duration { return time.Since(s.began) }
+
+func (s *server) Fail(err error) {
+	if err != nil {
+		s.world.fail(fmt.Errorf("%s: %w", s.host.Name, err))
+	}
+}
+
+func (s *server) After(d time.Duration, f func() error) {
+	s.timers.After(d, func() {
+		if s.started && s.world.failure() == nil {
+			s.Fail(f())
+		}
+	})
+}
+
+func (s *server) SessionEnded(node string, id int64, lastAlive time.Duration) {
+	w := s.world
+	alive := w.loop.Now() - s.Elapsed() + lastAlive
+	s.notices.After(0, func() {
+		for _, client := range w.clientsOn(node) {
+			op := client
+			op.Kind, op.Session = history.Expire, w.record.session(id)
+			i := w.record.mark(op)
+			w.record.ops[i].Call = max(0, min(alive-w.record.origin, w.record.ops[i].Call))
+		}
+	})
+}
+
+func (s *server) Connect(from, to int, near seam.End, accept func(seam.End) (seam.End, error)) seam.End {
+	return s.world.net.Link(&s.members[from], &s.members[to]).Connect(near, accept)
+}
+
+func (s *server) Cut(a, b int, d time.Duration) {
+	until := s.world.loop.Now() + d
+	for _, pair := range [][2]int{{a, b}, {b, a}} {
+		link := s.world.net.Link(&s.members[pair[0]], &s.members[pair[1]])
+		link.Silence(network.Requests, until)
+		link.Silence(network.Replies, until)
+	}
+}
+
+// clientsOn returns an op that names each client of a node.
+func (w *world) clientsOn(node string) []history.Op {
+	var clients []history.Op
+	for _, n := range w.nodes {
+		if n.name == node && w.protocol.Sessions {
+			for i := range n.workers() {
+				clients = append(clients, n.identity(i))
+			}
+		}
+	}
+	return clients
+}

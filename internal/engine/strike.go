@@ -1,0 +1,175 @@
+package engine
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/network"
+	"github.com/locksim/locksim/internal/schedule"
+)
+
+// strike makes a fault happen. c carries the request that it waited for, if any.
+// A fault that finds nothing to strike stays unfired.
+func (j *injector) strike(t *trigger, c *network.Conn) {
+	t.disarm()
+	if schedule.StrikesServer(t.Kind) {
+		for _, i := range t.Servers {
+			j.strikeServer(t, j.world.servers[i])
+		}
+		return
+	}
+	if t.node.crashed {
+		return
+	}
+	switch t.Kind {
+	case schedule.Pause:
+		t.node.host.Gate.Shut(j.world.loop.Now() + t.For)
+		j.note(t, "%s was paused", t.Client)
+	case schedule.Overrun:
+		t.worker.overrun, t.fate = t.For, Fired
+		j.overran(t.worker, t.For)
+	case schedule.Crash:
+		j.crash(t)
+	case schedule.Skew:
+		t.node.skew(t.By, t.Drift)
+		j.note(t, "%s's clock %s", t.Client, clockChange(t.By, t.Drift))
+	case schedule.Delay, schedule.Reset:
+		j.strikeConn(t, c)
+	case schedule.Partition:
+		j.partition(t)
+	case schedule.Cancel:
+		// A paused node cancels nothing.
+		if k := t.worker; t.node.host.Gate.Until() <= j.world.loop.Now() && k.cancelCall() {
+			j.note(t, "%s's %s was cancelled", k.client, strings.ToLower(k.call.name))
+		}
+	}
+}
+
+// note records that t has struck and is in force for t.For, and returns the op's index.
+func (j *injector) note(t *trigger, format string, args ...any) int {
+	t.fate = Fired
+	op := history.Op{Kind: history.Fault, Fault: string(t.Kind), Text: fmt.Sprintf(format, args...)}
+	if !schedule.StrikesServer(t.Kind) {
+		op.Client = t.Client
+	}
+	j.busy++
+	j.lane.After(t.For, j.ended)
+	return j.record(op, t.For)
+}
+
+func (j *injector) record(op history.Op, length time.Duration) int {
+	j.fired = append(j.fired, schedule.Kind(op.Fault))
+	i := j.world.record.mark(op)
+	j.world.record.ops[i].Return += length
+	return i
+}
+
+func (j *injector) ended() {
+	j.busy--
+	j.world.director.Wake()
+}
+
+// overran records work that outlasts the lease. The worker itself waits it out.
+func (j *injector) overran(k *worker, length time.Duration) {
+	text := fmt.Sprintf("%s's work ran long", k.client)
+	j.record(history.Op{Client: k.node.name, Kind: history.Fault, Fault: string(schedule.Overrun), Text: text}, length)
+}
+
+func (j *injector) crash(t *trigger) {
+	if t.Mode == schedule.Silent {
+		j.note(t, "%s crashed without closing its connections", t.Client)
+	} else {
+		j.note(t, "%s crashed", t.Client)
+	}
+	for _, k := range j.world.workers {
+		if k.node == t.node && k.hold != nil {
+			k.stop(k.hold, "it crashed")
+		}
+	}
+	t.node.crash(t.Mode == schedule.Close)
+}
+
+func clockChange(step time.Duration, drift float64) string {
+	var parts []string
+	if step > 0 {
+		parts = append(parts, fmt.Sprintf("stepped forward by %gs", step.Seconds()))
+	} else if step < 0 {
+		parts = append(parts, fmt.Sprintf("stepped back by %gs", -step.Seconds()))
+	}
+	if drift != 0 {
+		parts = append(parts, fmt.Sprintf("began to run at %.4g times the true speed", 1+drift))
+	}
+	return strings.Join(parts, " and ")
+}
+
+func (j *injector) strikeConn(t *trigger, c *network.Conn) {
+	if t.Mode == schedule.Now {
+		broke := false
+		for _, i := range j.links(t) {
+			broke = t.node.links[i].Break() || broke
+		}
+		if broke {
+			j.note(t, "%s's connections to %s broke", t.Client, j.targets(t))
+		}
+		return
+	}
+	if t.Mode == schedule.Request {
+		j.strikeMessage(t, c, network.Requests)
+		return
+	}
+	c.OnReply(func() {
+		if t.fate == Unfired && !j.stopped && !t.node.crashed {
+			j.strikeMessage(t, c, network.Replies)
+		}
+	})
+}
+
+func (j *injector) strikeMessage(t *trigger, c *network.Conn, way network.Way) {
+	message := fmt.Sprintf("%s's request to %s", t.Client, c.Server())
+	if way == network.Replies {
+		message = fmt.Sprintf("%s's reply from %s", t.Client, c.Server())
+	}
+	if t.Kind == schedule.Delay {
+		c.Hold(way, j.world.loop.Now()+t.For)
+		j.note(t, "%s was held up", message)
+	} else if c.Break() {
+		j.note(t, "%s was lost when the connection broke", message)
+	}
+}
+
+func (j *injector) partition(t *trigger) {
+	until := j.world.loop.Now() + t.For
+	for _, i := range j.links(t) {
+		link := t.node.links[i]
+		if t.Mode == schedule.Refuse {
+			link.Refuse(until)
+		}
+		if t.Mode == schedule.Both || t.Mode == schedule.Request {
+			link.Silence(network.Requests, until)
+		}
+		if t.Mode == schedule.Both || t.Mode == schedule.Reply {
+			link.Silence(network.Replies, until)
+		}
+	}
+	format := map[schedule.Mode]string{
+		schedule.Both:    "%s was cut off from %s",
+		schedule.Request: "nothing from %s could reach %s",
+		schedule.Reply:   "%s could hear nothing from %s",
+		schedule.Refuse:  "%s's connections to %s were refused",
+	}[t.Mode]
+	j.note(t, format, t.Client, j.targets(t))
+}
+
+// targets names the servers at the far end of the links that t strikes.
+func (j *injector) targets(t *trigger) string {
+	var names []string
+	for _, i := range j.links(t) {
+		names = append(names, j.world.servers[i].host.Name)
+	}
+	if len(names) > 1 && len(names) == len(j.world.protocol.Servers) {
+		return "every server"
+	}
+	return strings.Join(names, " and ")
+}

@@ -1,0 +1,131 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/locksim/locksim/internal/loop"
+	"github.com/locksim/locksim/internal/network"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/workload"
+)
+
+// The first part of each lane's rank: what goes first when events fall due together.
+const (
+	rankServer = iota
+	rankFault
+	rankWorker
+	rankDirector
+)
+
+// A world is one running case. Unless a field says otherwise, only the loop's
+// events and actors touch it.
+type world struct {
+	protocol Protocol
+	schedule schedule.Schedule
+	opts     Options
+	loop     *loop.Loop
+	net      *network.Network
+	lane     *loop.Lane
+	director *loop.Actor
+
+	servers []*server // the protocol's, then the built-in resource
+	nodes   []*node   // the schedule's, then those that the engine adds
+	workers []*worker
+	ledgers map[string]*workload.Ledger
+	faults  injector
+	record  recorder
+
+	stopping  bool // the workers are to start nothing new
+	contended int
+	active    time.Duration
+	topToken  int64
+	lastError error // the latest that Open, a lock or a resource returned
+	wire      []*network.Message
+
+	clockRead atomic.Bool
+	mu        sync.Mutex // guards the rest
+	err       error
+	log       []string
+}
+
+func play(ctx context.Context, p Protocol, s schedule.Schedule, opts Options, backends []seam.Server, l *loop.Loop) (Outcome, error) {
+	w := &world{protocol: p, schedule: s, opts: opts, loop: l, ledgers: map[string]*workload.Ledger{}}
+	w.net = network.New(l, s.Seed, w.fail)
+	w.lane = l.Lane(loop.Rank{rankDirector}, nil)
+	w.record.loop, w.faults.world = l, w
+	for i, backend := range backends {
+		w.addServer(serverName(p, i), backend)
+	}
+	w.addServer("the resource", newStore(p.Fence))
+	for _, lock := range s.Locks {
+		w.ledgers[lock] = workload.New(s.Workload, lock, s.Clients*s.Workers*s.Rounds/len(s.Locks))
+	}
+	var outcome Outcome
+	done := false
+	w.watch(ctx)
+	w.director = w.lane.Go(func(*loop.Actor) {
+		outcome = w.direct()
+		w.tearDown()
+		done = true
+	})
+	l.Run(func() bool { return done })
+	return outcome, w.failure()
+}
+
+func serverName(p Protocol, i int) string {
+	if len(p.Servers) == 1 {
+		return p.Servers[0].Name()
+	}
+	return fmt.Sprintf("%s %d", p.Servers[i].Name(), i)
+}
+
+// watch polls ctx, because waiting on a channel from outside would freeze the bubble.
+func (w *world) watch(ctx context.Context) {
+	if ctx.Err() != nil {
+		w.fail(ctx.Err())
+		return
+	}
+	every := 5 * time.Second
+	if w.opts.Wall {
+		every = 100 * time.Millisecond
+	}
+	w.lane.After(every, func() { w.watch(ctx) })
+}
+
+// fail ends the case with no verdict. Any goroutine may call it.
+func (w *world) fail(err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.err == nil && err != nil {
+		w.err = err
+		w.lane.After(0, func() { w.director.Wake() })
+	}
+}
+
+func (w *world) failure() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.err
+}
+
+// guard runs the user's code, and turns a panic or a Goexit into a failure of the case.
+func (w *world) guard(what string, f func() error) (err error) {
+	returned := false
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("%s panicked: %v\n\n%s", what, r, debug.Stack())
+			w.fail(err)
+		} else if !returned {
+			w.fail(fmt.Errorf("%s ended its goroutine, as t.Fatal and t.Skip do: return an error instead", what))
+		}
+	}()
+	err = f()
+	returned = true
+	return err
+}

@@ -1,0 +1,54 @@
+// Package recipe holds what the built-in protocols have in common: their
+// catalogue entries, and the waiting and tidying that every sound lock needs.
+package recipe
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/sim"
+)
+
+// A Recipe is a built-in protocol and its entry in the catalogue.
+type Recipe struct {
+	sim.Protocol
+	// Summary says in one sentence how the lock works or, if it is not Sound, what is wrong with it.
+	Summary string
+	// Source is the file to read, from the root of the module.
+	Source string
+	Class  Class
+	// Breaks and Under are, for a Flawed recipe, the promise that its flaw
+	// breaks and the kinds of fault that show it.
+	Breaks checker.Property
+	Under  []sim.FaultKind
+}
+
+// A Class says what to expect of a recipe.
+type Class string
+
+// The classes.
+const (
+	Sound   Class = "sound"   // it keeps its promises
+	Flawed  Class = "flawed"  // it has one deliberate flaw
+	Library Class = "library" // it adapts an unmodified library, with whatever bugs that has
+)
+
+var registered []Recipe
+
+// Register adds a family's recipes to the catalogue. Call it from init.
+func Register(recipes ...Recipe) { registered = append(registered, recipes...) }
+
+// All returns the registered recipes in order of name.
+func All() []Recipe {
+	return slices.SortedFunc(slices.Values(registered), func(a, b Recipe) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// Protocols strips recipes of their catalogue entries.
+func Protocols(recipes []Recipe) []sim.Protocol {
+	protocols := make([]sim.Protocol, len(recipes))
+	for i, r := range recipes {
+		protocols[i] = r.Protocol
+	}
+	return protocols
+}

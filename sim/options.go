@@ -1,0 +1,51 @@
+package sim
+
+// An Option changes how [Check], [Fuzz], [Schedules] or [Run] works.
+type Option func(*settings)
+
+type settings struct {
+	wall     bool
+	faults   []FaultKind // nil for the default
+	cases    int
+	seed     *uint64
+	workload string
+	accepted []string
+}
+
+func apply(opts []Option) settings {
+	var s settings
+	for _, opt := range opts {
+		opt(&s)
+	}
+	return s
+}
+
+// WallClock runs on real time, against stock servers with their own socket
+// layers. Node.Addr is then a real loopback port, so a library with no dialer
+// option can be tested. Cases take seconds each and do not replay exactly, and
+// Jump does not apply.
+func WallClock() Option { return func(s *settings) { s.wall = true } }
+
+// Faults limits the search to the given kinds, or to none. The default is
+// [ClientFaults], Jump, and any other kind that the protocol promises to survive.
+func Faults(kinds ...FaultKind) Option {
+	return func(s *settings) { s.faults = append([]FaultKind{}, kinds...) }
+}
+
+// Cases sets the number of cases to search, unless -rapid.checks is given. The
+// default is rapid's, 100, or 5 on the wall clock; -short runs a fifth.
+func Cases(n int) Option { return func(s *settings) { s.cases = n } }
+
+// Seed fixes the search's seed, unless -rapid.seed is given. By default each
+// run has a new one.
+func Seed(seed uint64) Option { return func(s *settings) { s.seed = &seed } }
+
+// Workload picks the story that the resource tells: "counter" (the default),
+// "inventory", "transfer" or "upload".
+func Workload(name string) Option { return func(s *settings) { s.workload = name } }
+
+// Accept marks known findings, by the ids that failures print, such as
+// "lease:delay+reset". They are still reported, but only new ones fail the test.
+func Accept(ids ...string) Option {
+	return func(s *settings) { s.accepted = append(s.accepted, ids...) }
+}

@@ -1,0 +1,45 @@
+package sim
+
+import (
+	"slices"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/schedule"
+)
+
+// A FaultKind is a kind of fault. Its value is its name in files and flags.
+type FaultKind = schedule.Kind
+
+// The kinds of fault.
+const (
+	Pause     FaultKind = "pause"     // a GC pause: the node does nothing, and its traffic waits
+	Overrun   FaultKind = "overrun"   // the work takes longer than the TTL
+	Crash     FaultKind = "crash"     // the node stops for good
+	Skew      FaultKind = "skew"      // the node's wall clock steps or drifts
+	Jump      FaultKind = "jump"      // a server's wall clock steps
+	Delay     FaultKind = "delay"     // one request or reply is held, then delivered
+	Reset     FaultKind = "reset"     // a connection breaks
+	Partition FaultKind = "partition" // a link is silent, or refuses connections, for a while
+	Cancel    FaultKind = "cancel"    // a call's context is cancelled part-way
+	Stall     FaultKind = "stall"     // a server stops for a while
+	Restart   FaultKind = "restart"   // a server is killed and started again
+	Failover  FaultKind = "failover"  // a cluster loses its leader or primary
+)
+
+// ClientFaults returns the faults that strike clients and their links (all but
+// Jump, Stall, Restart and Failover), followed by any that are given.
+func ClientFaults(and ...FaultKind) []FaultKind { return slices.Concat(schedule.ClientKinds(), and) }
+
+// Promises say, for each property, which kinds of fault a protocol claims to
+// survive. A case is inside a promise when every kind that fired is listed, so
+// an empty list promises the property when nothing goes wrong, and a nil list
+// does not promise it at all. A broken promise fails the test. Any other break
+// is a pitfall, which is explained and is never a failure.
+//
+// A property that is left out has its default:
+//
+//	exclusion                 no faults
+//	data                      no faults; ClientFaults if the resource is fenced
+//	lease, token, progress    ClientFaults
+//	deadline                  not promised
+type Promises map[checker.Property][]FaultKind

@@ -1,0 +1,71 @@
+package sim
+
+import (
+	"time"
+
+	"github.com/locksim/locksim/internal/seam"
+)
+
+// A Protocol is a lock, the servers that it needs and what it claims to survive.
+// Only Servers and Open are required.
+type Protocol struct {
+	// Name names the lock in reports and saved seeds. [Check] defaults it to the
+	// test's name.
+	Name string
+	// Servers are the real servers that the lock talks to. Node.Addr(i) is the
+	// address of Servers[i].
+	Servers []Server
+	// Setup runs once before each case, with no faults, to create a schema or
+	// the like.
+	Setup func(n *Node) error
+	// Open makes a handle. It runs once for each worker and lock name, at
+	// staggered times. It may block, and is tried again if it fails.
+	Open func(n *Node) (Lock, error)
+
+	// TTL pins a TTL that is fixed in the lock's code. Otherwise each case has
+	// its own, in whole seconds, which Open reads from Node.TTL.
+	TTL time.Duration
+	// Lease says how a hold ends when its holder does not end it.
+	Lease Lease
+	// ReliableRelease declares that Release returns nil only if the lock was
+	// still held, and ErrNotHeld only if it was not, so both can be checked.
+	ReliableRelease bool
+	// Workers is the most workers that a node may run. The default is one.
+	Workers int
+	// ShareHandle gives a node's workers one handle for each lock name, so that
+	// their calls on it overlap.
+	ShareHandle bool
+
+	// Fence is how the protected resource defends itself.
+	Fence Fence
+	// Resource opens your own protected resource, on one of Servers, in place
+	// of the built-in one. It runs after each Open, and counts as fenced.
+	Resource func(n *Node) (Resource, error)
+
+	// Promises replaces the default promise of each property that it names.
+	Promises Promises
+}
+
+// A Server is a real server that locksim can run. The packages under
+// sim/servers provide them.
+type Server seam.Handle
+
+// A Lease says how a hold ends when its holder does not end it.
+type Lease int
+
+// The kinds of lease.
+const (
+	Timed   Lease = iota // after a TTL
+	Session              // when the server ends the holder's session
+)
+
+// A Fence is the built-in resource's defence against a stale holder.
+type Fence int
+
+// The fences.
+const (
+	Unfenced      Fence = iota // it accepts everything
+	FenceTokens                // it rejects a token below the highest that it has seen, in a read or a write
+	FenceWrites                // likewise, but only writes raise the mark, which is not enough
+	FenceVersions              // it needs no token, and rejects a write if the value has changed since the writer read it
+)

@@ -1,0 +1,53 @@
+package sim
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/schedule"
+)
+
+// A Schedule is one case: who runs, with what habits, and what goes wrong. A
+// field that is left at zero has its default, so the zero Schedule is two
+// clients that each take the lock once. docs/schedules.md describes the fields:
+//
+//	Seed                               uint64
+//	Clients, Workers, Rounds           int
+//	Names, Locks                       []string
+//	Workload                           string
+//	TTL, Work, Think, Patience         time.Duration
+//	Cluster, Vary, Together            bool
+//	NoRenew, Recheck, Reenter, Shared  bool
+//	OnError                            "retry", "reuse" or "idle"
+//	Faults                             []Fault
+type Schedule = schedule.Schedule
+
+// A Fault is one thing that goes wrong in a [Schedule]. docs/schedules.md
+// describes the fields:
+//
+//	Kind            FaultKind
+//	Client          string
+//	At              an anchor, such as "before-write"
+//	Round, Message  int
+//	After, For, By  time.Duration
+//	Drift           float64
+//	Mode            a variant of the kind, such as "reply"
+//	Servers         []int
+//	Link            "lock" or "resource"
+type Fault = schedule.Fault
+
+// Run runs one schedule and returns its history, which records each fault that
+// fired. Of the options it uses only [WallClock].
+//
+// An error means that there is nothing to judge: the schedule is invalid, a
+// server is missing or died, the lock panicked or froze simulated time, or no
+// fault fired and yet nothing was granted or written.
+func Run(ctx context.Context, p Protocol, s Schedule, opts ...Option) (history.History, error) {
+	outcome, err := engine.Run(ctx, lower(p), s, engine.Options{Wall: apply(opts).wall})
+	if err == nil && outcome.Empty != "" && len(outcome.Fired) == 0 {
+		err = fmt.Errorf("could not decide: %s", outcome.Empty)
+	}
+	return outcome.History, err
+}
