@@ -13,9 +13,28 @@ import (
 
 const name = "zookeeper"
 
-// tick is how finely a single server times sessions. The shortest session that
-// it grants is two ticks.
-const tick = 50 * time.Millisecond
+// A layout is a number of servers, and their tick: how finely they time
+// sessions, and half the shortest session that they grant.
+type layout struct {
+	size int
+	tick time.Duration
+}
+
+// An ensemble's members ping each other twice a tick, so a fine one is costly.
+var (
+	single = layout{1, 50 * time.Millisecond}
+	three  = layout{3, 250 * time.Millisecond}
+)
+
+// A member gives up on a peer after syncTicks of silence, or initTicks while
+// they join up.
+const (
+	syncTicks = 4
+	initTicks = 12
+)
+
+// formLimit bounds the wait for servers to start and agree on a leader.
+const formLimit = time.Minute
 
 // Driver is the seam.Driver for ZooKeeper.
 type Driver struct{}
@@ -35,7 +54,7 @@ func (Driver) Find(wall bool) (string, error) {
 // Traits implements seam.Driver. Sessions follow the monotonic clock, so a jump
 // does not apply.
 func (Driver) Traits() seam.Traits {
-	return seam.Traits{Restart: true, Failover: true, ClusterNeedsWall: true}
+	return seam.Traits{Restart: true, Failover: true}
 }
 
 // A host is the processes behind one form of the server, which outlive a case.
@@ -73,14 +92,15 @@ func (Driver) Prepare(ctx context.Context, spec seam.Spec) (seam.Server, error) 
 
 func startHost(ctx context.Context, form seam.Spec) (host, error) {
 	in, err := findInstallation(form.Wall)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case !form.Wall:
-		return startLauncher(in)
-	case form.Cluster:
-		return startStock(ctx, in, ensembleSize, formLimit)
-	default:
-		return startStock(ctx, in, 1, formLimit)
 	}
+	layout := single
+	if form.Cluster {
+		layout = three
+	}
+	if form.Wall {
+		return startStock(ctx, in, layout, formLimit)
+	}
+	return startLauncher(in, layout)
 }

@@ -161,7 +161,10 @@ func javaOptions(dir *child.Dir, logLevel string) []string {
 		"-Dlocksim.level=" + logLevel,
 		"-Dorg.slf4j.simpleLogger.defaultLogLevel=" + logLevel,
 		"-Dzookeeper.jmx.log4j.disable=true",
+		"-Dzookeeper.admin.enableServer=false",
 		"-Dzookeeper.extendedTypesEnabled=true",
+		// By default a member that finds no leader backs off for up to a minute.
+		"-Dzookeeper.fastleader.maxNotificationInterval=400",
 		// Processes are killed but the machine is not, so a write is as good as an fsync.
 		"-Dzookeeper.forceSync=no",
 		"-Dzookeeper.preAllocSize=64",

@@ -3,14 +3,11 @@ package zkserver
 import (
 	"bufio"
 	"context"
-	"embed"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"strconv"
 	"time"
 
@@ -18,27 +15,29 @@ import (
 	"github.com/locksim/locksim/internal/seam"
 )
 
-//go:embed java/*.java
-var sources embed.FS
-
 // A command goes to the launcher as its kind, the monotonic and wall clocks in
-// milliseconds, a connection's id, and data with its length in front. Whatever
+// milliseconds, a member's index, a connection's id, and data with its length in front. Whatever
 // its kind, the server first does what the clock has made due.
 type command struct {
-	kind byte
-	conn int64
-	data []byte
+	kind   byte
+	member int
+	conn   int64
+	data   []byte
 }
 
 // The kinds of command.
 const (
-	doTick  = 'T'
-	doBegin = 'B' // start again, empty
-	doKill  = 'K'
-	doStart = 'S' // start with what was persisted
-	doOpen  = 'O'
-	doSend  = 'D'
-	doClose = 'C'
+	doTick    = 'T'
+	doBegin   = 'B' // start again, empty
+	doKill    = 'K'
+	doStart   = 'S' // start with what was persisted
+	doIsolate = 'I'
+	doRejoin  = 'i'
+	doFreeze  = 'F'
+	doThaw    = 'f'
+	doOpen    = 'O'
+	doSend    = 'D'
+	doClose   = 'C'
 )
 
 // An event comes back as its kind, a number, and data with its length in front.
@@ -53,8 +52,15 @@ const (
 	sessionEnded = 'E' // a session's id
 	sent         = 'D' // a connection's id
 	closed       = 'C' // a connection's id
-	quiet        = '.' // the monotonic clock at the next timer, or 0 for none; the last event of an answer
+	quiet        = '.' // the monotonic clock at the next timer, or 0 for none; it ends an answer, and its data is the roles
 )
+
+// An answer is all that came of a command.
+type answer struct {
+	events []event
+	next   time.Duration // the elapsed time of the next timer; negative if there is none
+	roles  string        // a letter for each member: L leads or serves alone, F follows, and - does not serve
+}
 
 // bootTime is the server's monotonic clock when a case begins. Session ids come
 // from that clock, and must not be zero.
@@ -62,44 +68,23 @@ const bootTime = time.Hour
 
 // A launcher is the Java process that steps a server.
 type launcher struct {
+	layout
 	dir     *child.Dir
 	process *child.Process
 	answers *bufio.Reader
 	failed  error // once an answer has gone missing, no later one can be trusted
 }
 
-func startLauncher(in installation) (*launcher, error) {
+func startLauncher(in installation, layout layout) (*launcher, error) {
 	classes, err := compileLauncher(in)
 	if err != nil {
 		return nil, err
 	}
-	return runLauncher(in, in.classPath(classes))
+	return runLauncher(in, layout, in.classPath(classes))
 }
 
-func compileLauncher(in installation) (string, error) {
-	files, _ := fs.Glob(sources, "java/*.java")
-	inputs := []string{in.javac, in.release, in.classPath()}
-	for _, file := range files {
-		text, _ := sources.ReadFile(file)
-		inputs = append(inputs, string(text))
-	}
-	return child.Cached(name, inputs, func(dir string) error {
-		if err := os.CopyFS(dir, sources); err != nil {
-			return err
-		}
-		args := []string{"-J-XX:TieredStopAtLevel=1", "-J-XX:-UsePerfData", "-proc:none", "-nowarn", "-cp", in.classPath(), "-d", dir}
-		for _, file := range files {
-			args = append(args, filepath.Join(dir, file))
-		}
-		if _, err := child.Output(in.javac, args...); err != nil {
-			return fmt.Errorf("the launcher does not compile against ZooKeeper %s (it needs Java 11 or later; the wall clock needs no launcher): %w", in.release, err)
-		}
-		return nil
-	})
-}
-
-func runLauncher(in installation, classPath string) (_ *launcher, err error) {
-	l := &launcher{}
+func runLauncher(in installation, layout layout, classPath string) (_ *launcher, err error) {
+	l := &launcher{layout: layout}
 	if l.dir, err = newDir(); err != nil {
 		return nil, err
 	}
@@ -111,9 +96,7 @@ func runLauncher(in installation, classPath string) (_ *launcher, err error) {
 	if err := os.Mkdir(l.dir.Path("data"), 0o700); err != nil {
 		return nil, err
 	}
-	args := append(javaOptions(l.dir, "error"), "-cp", classPath,
-		"org.apache.zookeeper.server.Launcher", l.dir.Path("data"), strconv.FormatInt(tick.Milliseconds(), 10))
-	if l.process, err = l.dir.Start(child.Command{Path: in.java, Args: args, Pipe: true}); err != nil {
+	if l.process, err = l.dir.Start(child.Command{Path: in.java, Args: l.arguments(classPath), Pipe: true}); err != nil {
 		return nil, err
 	}
 	l.answers = bufio.NewReader(l.process.Pipe)
@@ -123,10 +106,25 @@ func runLauncher(in installation, classPath string) (_ *launcher, err error) {
 	return l, nil
 }
 
-// proveClock checks that a session outlives its timeout by at most a tick, where
-// the timeout is far longer than the check really takes.
+func (l *launcher) arguments(classPath string) []string {
+	args, main := javaOptions(l.dir, "error"), "org.apache.zookeeper.server.Launcher"
+	if l.size > 1 {
+		main = "locksim.Rewriter"
+		args = append(args,
+			// With equal identity hashes, the order of a hash table depends only on what was done to it.
+			"-XX:+UnlockExperimentalVMOptions", "-XX:hashCode=2",
+			"-Dzookeeper.commitProcessor.numWorkerThreads=0",
+			fmt.Sprint("-Dlocksim.syncLimit=", syncTicks),
+			fmt.Sprint("-Dlocksim.initLimit=", initTicks),
+		)
+	}
+	return append(args, fmt.Sprint("-Dlocksim.tick=", l.tick.Milliseconds()), "-cp", classPath, main, l.dir.Path("data"), strconv.Itoa(l.size))
+}
+
+// proveClock checks that a session outlives its timeout by at most two ticks,
+// where the timeout is far longer than the check really takes.
 func (l *launcher) proveClock() error {
-	const timeout = time.Hour
+	const timeout = 2 * time.Minute
 	steps := []struct {
 		at    time.Duration
 		do    command
@@ -136,41 +134,41 @@ func (l *launcher) proveClock() error {
 		{0, command{kind: doOpen}, false},
 		{0, command{kind: doSend, data: connectRequest(timeout)}, false},
 		{timeout, command{kind: doTick}, false},
-		{timeout + tick, command{kind: doTick}, true},
+		{timeout + 2*l.tick, command{kind: doTick}, true},
 	}
 	for _, step := range steps {
-		events, _, err := l.call(step.do, step.at, seam.Epoch.Add(step.at))
+		a, err := l.call(step.do, step.at, seam.Epoch.Add(step.at))
 		if err != nil {
 			return err
 		}
-		if ended := len(events) > 0 && events[0].kind == sessionEnded; ended != step.ended {
-			return errors.New("a session of one hour did not end after one hour")
+		if ended := len(a.events) > 0 && a.events[0].kind == sessionEnded; ended != step.ended {
+			return fmt.Errorf("a session of %v did not end when that time had passed", timeout)
 		}
 	}
 	return nil
 }
 
-// call sets the clocks and runs c. It returns what came of it, and the elapsed
-// time of the server's next timer, which is negative if it has none.
-func (l *launcher) call(c command, elapsed time.Duration, wall time.Time) (events []event, next time.Duration, err error) {
+// call sets the clocks and runs c.
+func (l *launcher) call(c command, elapsed time.Duration, wall time.Time) (a answer, err error) {
 	if l.failed != nil {
-		return nil, 0, l.failed
+		return answer{}, l.failed
 	}
-	b := []byte{c.kind}
-	for _, n := range []int64{(bootTime + elapsed).Milliseconds(), wall.UnixMilli(), c.conn} {
-		b = binary.BigEndian.AppendUint64(b, uint64(n))
-	}
+	b := binary.BigEndian.AppendUint64([]byte{c.kind}, uint64((bootTime + elapsed).Milliseconds()))
+	b = binary.BigEndian.AppendUint64(b, uint64(wall.UnixMilli()))
+	b = binary.BigEndian.AppendUint32(b, uint32(c.member))
+	b = binary.BigEndian.AppendUint64(b, uint64(c.conn))
 	b = binary.BigEndian.AppendUint32(b, uint32(len(c.data)))
 	_, err = l.process.Pipe.Write(append(b, c.data...))
 	for err == nil {
 		var e event
 		if e, err = l.readEvent(); err == nil && e.kind == quiet {
-			return events, time.Duration(e.number)*time.Millisecond - bootTime, nil
+			a.next, a.roles = time.Duration(e.number)*time.Millisecond-bootTime, string(e.data)
+			return a, nil
 		}
-		events = append(events, e)
+		a.events = append(a.events, e)
 	}
 	l.failed = fmt.Errorf("%s: %w", name, l.process.Explain(err))
-	return nil, 0, l.failed
+	return answer{}, l.failed
 }
 
 func (l *launcher) readEvent() (event, error) {
@@ -190,7 +188,11 @@ func (l *launcher) readEvent() (event, error) {
 func (l *launcher) ready(context.Context) error { return errors.Join(l.failed, l.process.Died()) }
 
 func (l *launcher) newCase(spec seam.Spec) seam.Server {
-	return &simulated{launcher: l, report: spec.Sessions}
+	s := &simulated{launcher: l, report: spec.Sessions}
+	if spec.Cluster {
+		return &simulatedEnsemble{simulated: s}
+	}
+	return s
 }
 
 func (l *launcher) remove() {

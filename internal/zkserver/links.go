@@ -122,7 +122,7 @@ func dialPeer(port int) (conn net.Conn, err error) {
 		if conn, err = net.Dial("tcp", loopback(port)); err == nil {
 			break
 		}
-		time.Sleep(ensembleTick / 2)
+		time.Sleep(50 * time.Millisecond)
 	}
 	return conn, err
 }

@@ -15,15 +15,6 @@ import (
 	"github.com/locksim/locksim/internal/child"
 )
 
-// An ensemble's members ping each other twice a tick, and give up on a peer
-// after syncTicks of silence.
-const (
-	ensembleSize = 3
-	ensembleTick = 100 * time.Millisecond
-	syncTicks    = 10
-	initTicks    = 30
-)
-
 // askLimit bounds a four-letter word, so that a stalled member counts as silent.
 const askLimit = 500 * time.Millisecond
 
@@ -51,12 +42,8 @@ func newMember(id int, dir *child.Dir) (m *member, err error) {
 }
 
 // configure writes the member's files. The peers are its "server." lines.
-func (m *member) configure(in installation, peers []string, options ...string) error {
+func (m *member) configure(in installation, tick time.Duration, peers []string, options ...string) error {
 	data, file := fmt.Sprintf("data%d", m.id), fmt.Sprintf("zoo%d.cfg", m.id)
-	tickTime := tick
-	if len(peers) > 0 {
-		tickTime = ensembleTick
-	}
 	settings := fmt.Sprintf(`dataDir=%s
 clientPortAddress=127.0.0.1
 clientPort=%d
@@ -65,10 +52,9 @@ tickTime=%d
 syncLimit=%d
 initLimit=%d
 maxSessionTimeout=%d
-admin.enableServer=false
 4lw.commands.whitelist=dump
 %s
-`, data, m.client, tickTime.Milliseconds(), syncTicks, initTicks, math.MaxInt32, strings.Join(peers, "\n"))
+`, data, m.client, tick.Milliseconds(), syncTicks, initTicks, math.MaxInt32, strings.Join(peers, "\n"))
 	args := append(javaOptions(m.dir, "warn"), options...)
 	args = append(args, "-cp", in.classPath(), "org.apache.zookeeper.server.quorum.QuorumPeerMain", m.dir.Path(file))
 	m.command = child.Command{Path: in.java, Args: args}

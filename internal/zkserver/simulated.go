@@ -1,24 +1,28 @@
 package zkserver
 
 import (
+	"fmt"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/locksim/locksim/internal/seam"
 )
 
-// simulated is a launcher's server for one case.
+// simulated is a launcher's server, or servers, for one case.
 type simulated struct {
 	launcher *launcher
 	report   bool // whether to report sessions that end
 	env      seam.Env
 
-	mu     sync.Mutex
-	conns  map[int64]*simulatedConn
-	lastID int64
-	owners map[int64]string // the node that opened each session
-	alarm  time.Duration    // when the scheduler will next run the timers, or 0
-	down   bool
+	mu       sync.Mutex
+	conns    map[int64]*simulatedConn
+	lastID   int64
+	owners   map[int64]string // the node that opened each session
+	alarm    time.Duration    // when the scheduler will next run the timers, or 0
+	turns    turns
+	roles    string // as of the last step
+	finished bool
 }
 
 type simulatedConn struct {
@@ -32,20 +36,36 @@ type simulatedConn struct {
 func (s *simulated) Begin(env seam.Env) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.env, s.conns, s.owners = env, map[int64]*simulatedConn{}, map[int64]string{}
-	return s.step(command{kind: doBegin})
+	s.env, s.conns, s.owners, s.turns = env, map[int64]*simulatedConn{}, map[int64]string{}, turns{}
+	if err := s.step(command{kind: doBegin}); err != nil {
+		return err
+	}
+	if !whole(s.roles) {
+		return s.notFormed()
+	}
+	return nil
+}
+
+// whole reports whether every member serves under one leader.
+func whole(roles string) bool { return !strings.Contains(roles, "-") && strings.Count(roles, "L") == 1 }
+
+func (s *simulated) notFormed() error {
+	serving := len(s.roles) - strings.Count(s.roles, "-")
+	return s.launcher.process.Explain(fmt.Errorf("%s did not form: %d of %d servers are serving", name, serving, len(s.roles)))
 }
 
 func (s *simulated) Accept(node string, client seam.End) (seam.End, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.down {
-		return nil, seam.ErrRefused
+	for range s.roles {
+		if member := s.turns.next(node, len(s.roles)); s.roles[member] != '-' {
+			s.lastID++
+			c := &simulatedConn{server: s, id: s.lastID, node: node, client: client}
+			s.conns[c.id] = c
+			return c, s.step(command{kind: doOpen, member: member, conn: c.id})
+		}
 	}
-	s.lastID++
-	c := &simulatedConn{server: s, id: s.lastID, node: node, client: client}
-	s.conns[c.id] = c
-	return c, s.step(command{kind: doOpen, conn: c.id})
+	return nil, seam.ErrRefused
 }
 
 func (c *simulatedConn) Send(b []byte) error { return c.do(doSend, b) }
@@ -63,42 +83,49 @@ func (c *simulatedConn) do(kind byte, data []byte) error {
 
 // Kill implements seam.Restarter. ZooKeeper always persists its sessions and
 // their nodes, so it has nothing to forget.
-func (s *simulated) Kill(bool) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.down = true
-	clear(s.conns)
-	return s.step(command{kind: doKill})
-}
+func (s *simulated) Kill(bool) error { return s.tellAll(doKill) }
 
 // Start implements seam.Restarter.
-func (s *simulated) Start() error {
+func (s *simulated) Start() error { return s.tellAll(doStart) }
+
+func (s *simulated) tellAll(kind byte) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.down = false
-	return s.step(command{kind: doStart})
+	return s.tellEach(kind)
+}
+
+func (s *simulated) tellEach(kind byte) error {
+	for member := range s.roles {
+		if err := s.step(command{kind: kind, member: member}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Finish leaves the server as it is, since it does nothing until the next Begin.
 func (s *simulated) Finish() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.down = true
-	clear(s.conns)
+	s.finished, s.roles = true, ""
 	return nil
 }
 
 func (s *simulated) step(c command) error {
+	if s.finished {
+		return nil
+	}
 	now := s.env.Elapsed()
-	events, next, err := s.launcher.call(c, now, s.env.Now())
+	a, err := s.launcher.call(c, now, s.env.Now())
 	if err != nil {
 		return err
 	}
-	for _, e := range events {
+	s.roles = a.roles
+	for _, e := range a.events {
 		s.handle(e, now)
 	}
 	// Traffic mostly puts the next timer off, and an early alarm does no harm.
-	if next > now && (s.alarm == 0 || next < s.alarm) {
+	if next := a.next; next > now && (s.alarm == 0 || next < s.alarm) {
 		s.alarm = next
 		s.env.After(next-now, func() error { return s.ring(next) })
 	}
@@ -112,9 +139,6 @@ func (s *simulated) ring(alarm time.Duration) error {
 		return nil
 	}
 	s.alarm = 0
-	if s.down {
-		return nil
-	}
 	return s.step(command{kind: doTick})
 }
 

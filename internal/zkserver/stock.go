@@ -8,6 +8,7 @@ import (
 	"io"
 	"log"
 	"path"
+	"strings"
 	"time"
 
 	"github.com/go-zookeeper/zk"
@@ -16,12 +17,8 @@ import (
 	"github.com/locksim/locksim/internal/seam"
 )
 
-const (
-	// formLimit bounds the wait for servers to start and agree on a leader.
-	formLimit = time.Minute
-	// censusEvery is how closely a session's end is timed from outside.
-	censusEvery = 100 * time.Millisecond
-)
+// censusEvery is how closely a session's end is timed from outside.
+const censusEvery = 100 * time.Millisecond
 
 // stock is one unmodified server, or an ensemble of them, on the wall clock.
 type stock struct {
@@ -33,13 +30,23 @@ type stock struct {
 }
 
 // startStock returns servers that are serving, or an error with nothing left running.
-func startStock(ctx context.Context, in installation, size int, limit time.Duration) (*stock, error) {
+func startStock(ctx context.Context, in installation, l layout, limit time.Duration) (s *stock, err error) {
+	// Another program can take a port between our choosing it and the server's start.
+	for range 3 {
+		if s, err = tryStock(ctx, in, l, limit); err == nil || !strings.Contains(err.Error(), "Address already in use") {
+			break
+		}
+	}
+	return s, err
+}
+
+func tryStock(ctx context.Context, in installation, l layout, limit time.Duration) (*stock, error) {
 	dir, err := newDir()
 	if err != nil {
 		return nil, err
 	}
 	s := &stock{dir: dir, links: newLinks(), limit: limit, password: rand.Text()}
-	if err = s.configure(in, size); err == nil {
+	if err = s.configure(in, l); err == nil {
 		err = s.ready(ctx)
 	}
 	if err != nil {
@@ -49,8 +56,8 @@ func startStock(ctx context.Context, in installation, size int, limit time.Durat
 	return s, nil
 }
 
-func (s *stock) configure(in installation, size int) (err error) {
-	for id := 1; id <= size; id++ {
+func (s *stock) configure(in installation, l layout) (err error) {
+	for id := 1; id <= l.size; id++ {
 		m, err := newMember(id, s.dir)
 		if err != nil {
 			return err
@@ -58,16 +65,14 @@ func (s *stock) configure(in installation, size int) (err error) {
 		s.members = append(s.members, m)
 	}
 	var peers map[*member][]string
-	if size > 1 {
+	if l.size > 1 {
 		if peers, err = s.links.join(s.members); err != nil {
 			return err
 		}
 	}
 	superuser := "-Dzookeeper.DigestAuthenticationProvider.superDigest=" + zk.DigestACL(zk.PermAll, "super", s.password)[0].ID
-	// By default a member that finds no leader backs off for up to a minute.
-	const eager = "-Dzookeeper.fastleader.maxNotificationInterval=400"
 	for _, m := range s.members {
-		if err := m.configure(in, peers[m], superuser, eager); err != nil {
+		if err := m.configure(in, l.tick, peers[m], superuser); err != nil {
 			return err
 		}
 	}
@@ -162,7 +167,7 @@ func deleteUnder(conn *zk.Conn, parent string) error {
 func (s *stock) newCase(spec seam.Spec) seam.Server {
 	w := &wall{stock: s, report: spec.Sessions}
 	if spec.Cluster {
-		return &ensemble{wall: w}
+		return &wallEnsemble{wall: w}
 	}
 	return w
 }

@@ -16,13 +16,13 @@ type wall struct {
 	stock  *stock
 	report bool // whether to report sessions that end
 	env    seam.Env
+	turns  turns // only the scheduler uses it
 
 	ctx      context.Context // ends with the case
 	stop     context.CancelFunc
 	watching sync.WaitGroup
 
 	mu       sync.Mutex
-	turn     map[string]int // the member that each node tries next
 	sessions map[int64]sighting
 }
 
@@ -33,7 +33,7 @@ type sighting struct {
 }
 
 func (w *wall) Begin(env seam.Env) error {
-	w.env, w.turn, w.sessions = env, map[string]int{}, map[int64]sighting{}
+	w.env, w.turns, w.sessions = env, turns{}, map[int64]sighting{}
 	w.ctx, w.stop = context.WithCancel(context.Background())
 	if err := w.stock.wipe(); err != nil {
 		return w.stock.explain(fmt.Errorf("emptying %s: %w", name, err))
@@ -42,11 +42,9 @@ func (w *wall) Begin(env seam.Env) error {
 	return nil
 }
 
-// Accept spreads nodes over the members, and moves a node on to the next each
-// time that it connects, as a client with all their addresses would.
 func (w *wall) Accept(node string, client seam.End) (seam.End, error) {
 	for range w.stock.members {
-		socket, err := net.DialTimeout("tcp", loopback(w.nextMember(node).client), askLimit)
+		socket, err := net.DialTimeout("tcp", loopback(w.stock.members[w.turns.next(node, len(w.stock.members))].client), askLimit)
 		if err == nil {
 			context.AfterFunc(w.ctx, func() { _ = socket.Close() })
 			return seam.Relay(socket, &wallConn{End: client, wall: w, opened: sighting{node, w.env.Elapsed()}}), nil
@@ -56,17 +54,6 @@ func (w *wall) Accept(node string, client seam.End) (seam.End, error) {
 		return nil, err
 	}
 	return nil, seam.ErrRefused
-}
-
-func (w *wall) nextMember(node string) *member {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	turn, known := w.turn[node]
-	if !known {
-		turn = len(w.turn)
-	}
-	w.turn[node] = turn + 1
-	return w.stock.members[turn%len(w.stock.members)]
 }
 
 // A wallConn notes the session that the server grants on its way to the client.

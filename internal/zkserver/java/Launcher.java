@@ -8,32 +8,33 @@ import java.io.File;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.SelectionKey;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.util.Map;
 import java.util.TreeMap;
-import org.apache.zookeeper.common.Time;
+import locksim.Clock;
+import locksim.Scheduler;
 
 /**
- * Runs a SteppedServer on commands from standard input, and answers each with events on standard
- * output. launcher.go describes both. The arguments are the data folder and the tick in milliseconds.
+ * Runs a Site on commands from standard input, and answers each with events on standard output.
+ * launcher.go describes both. The arguments are the data folder and the number of servers.
  */
 public final class Launcher {
     private static final byte[] NOTHING = {};
+    /** Servers start this long before a case, so that an ensemble has its leader. */
+    private static final long HEAD_START_MILLIS = 2_000;
 
     private final DataInputStream in = new DataInputStream(new BufferedInputStream(System.in));
     private final DataOutputStream out = new DataOutputStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out)));
     private final File dir;
-    private final int tickMillis;
+    private final int size;
     /** Sorted, so that watchers hear of a change in the order in which they connected. */
     private final Map<Long, Connection> connections = new TreeMap<>();
-    private NIOServerCnxnFactory factory;
-    private SteppedServer server;
+    private Site site;
 
-    private Launcher(File dir, int tickMillis) {
+    private Launcher(File dir, int size) {
         this.dir = dir;
-        this.tickMillis = tickMillis;
+        this.size = size;
     }
 
     public static void main(String[] args) {
@@ -49,40 +50,29 @@ public final class Launcher {
 
     private void serve() throws Exception {
         for (int command = in.read(); command >= 0; command = in.read()) {
-            Time.set(in.readLong(), in.readLong());
-            obey(command, in.readLong(), in.readNBytes(in.readInt()));
+            long elapsed = in.readLong();
+            Clock.wallOffset = in.readLong() - elapsed;
+            if (command == 'B') {
+                begin(elapsed - HEAD_START_MILLIS);
+            }
+            site.advance(elapsed);
+            obey(command, in.readInt(), in.readLong(), in.readNBytes(in.readInt()));
+            settle();
             report();
         }
     }
 
-    private void obey(int command, long id, byte[] data) throws Exception {
-        if (server != null) {
-            server.runTimers();
+    private void begin(long elapsed) throws Exception {
+        for (int i = 0; i < size && site != null; i++) {
+            site.kill(i);
         }
-        switch (command) {
-            case 'T': break;
-            case 'B': kill(); empty(dir); start(); break;
-            case 'K': kill(); break;
-            case 'S': start(); break;
-            case 'O': connections.put(id, new Connection()); break;
-            case 'D': connections.get(id).receive(data); break;
-            case 'C': connections.get(id).cnxn.close(ServerCnxn.DisconnectReason.UNABLE_TO_READ_FROM_CLIENT); break;
-            default: throw new IOException("unknown command " + command);
-        }
-    }
-
-    private void start() throws Exception {
-        factory = new Factory();
-        server = new SteppedServer(dir, tickMillis, factory);
-    }
-
-    private void kill() throws IOException {
-        if (server != null) {
-            reportEndings();
-            server.kill();
-        }
-        server = null;
         connections.clear();
+        empty(dir);
+        Clock.elapsed = elapsed;
+        site = size == 1 ? new Single(dir) : new Ensemble(dir, size);
+        for (int i = 0; i < size; i++) {
+            site.start(i);
+        }
     }
 
     private static void empty(File folder) throws IOException {
@@ -94,23 +84,48 @@ public final class Launcher {
         }
     }
 
-    private void report() throws Exception {
-        if (server != null) {
-            reportEndings(); // first, since what follows may let the next holder in
+    private void obey(int command, int member, long id, byte[] data) throws Exception {
+        switch (command) {
+            case 'B': case 'T': break;
+            case 'K': site.kill(member); break;
+            case 'S': site.start(member); break;
+            case 'I': case 'i': ((Ensemble) site).isolate(member, command == 'I'); break;
+            case 'F': case 'f': ((Ensemble) site).freeze(member, command == 'F'); break;
+            case 'O': connections.put(id, new Connection(site.door(member), new MemoryChannel())); break;
+            case 'D': connections.get(id).channel.deliver(data); break;
+            case 'C': connections.get(id).channel.hangUp(); break;
+            default: throw new IOException("unknown command " + command);
         }
-        for (var entry : connections.entrySet()) {
-            entry.getValue().report(entry.getKey());
-        }
-        connections.values().removeIf(c -> !c.channel.isOpen());
-        emit('.', server == null ? 0 : server.nextTimer(), NOTHING);
-        out.flush();
     }
 
-    private void reportEndings() throws IOException {
-        for (long session : server.ended) {
-            emit('E', session, NOTHING);
+    private void settle() throws Exception {
+        for (boolean moved = true; moved; ) {
+            site.settle();
+            moved = false;
+            for (Connection connection : connections.values()) {
+                moved |= connection.pump();
+            }
         }
-        server.ended.clear();
+    }
+
+    private void report() throws IOException {
+        for (long session : site.takeEndings()) {
+            emit('E', session, NOTHING); // first, since what follows may let the next holder in
+        }
+        for (var entry : connections.entrySet()) {
+            MemoryChannel channel = entry.getValue().channel;
+            if (channel.output.size() > 0) {
+                emit('D', entry.getKey(), channel.output.toByteArray());
+                channel.output.reset();
+            }
+            if (!channel.isOpen()) {
+                emit('C', entry.getKey(), NOTHING);
+            }
+        }
+        connections.values().removeIf(connection -> !connection.channel.isOpen());
+        long next = site.nextTimer();
+        emit('.', next == Scheduler.NEVER ? 0 : next, site.roles().getBytes(StandardCharsets.US_ASCII));
+        out.flush();
     }
 
     private void emit(char event, long number, byte[] data) throws IOException {
@@ -118,60 +133,5 @@ public final class Launcher {
         out.writeLong(number);
         out.writeInt(data.length);
         out.write(data);
-    }
-
-    /** ZooKeeper's own connection, with this thread in place of a selector. */
-    private final class Connection {
-        final MemoryChannel channel = new MemoryChannel();
-        final SelectionKey readable = channel.readyFor(SelectionKey.OP_READ);
-        final SelectionKey writable = channel.readyFor(SelectionKey.OP_WRITE);
-        final NIOServerCnxn cnxn = new NIOServerCnxn(server, channel, readable, factory, null);
-
-        Connection() throws IOException {
-            cnxn.disableSelectable();
-        }
-
-        void receive(byte[] data) throws Exception {
-            channel.input = ByteBuffer.wrap(data);
-            while (channel.input.hasRemaining() && channel.isOpen()) {
-                cnxn.doIO(readable);
-                server.runRequests();
-                flush();
-            }
-        }
-
-        void flush() throws InterruptedException {
-            int before;
-            do {
-                before = channel.output.size();
-                cnxn.doIO(writable);
-            } while (channel.output.size() > before);
-        }
-
-        void report(long id) throws Exception {
-            flush();
-            if (channel.output.size() > 0) {
-                emit('D', id, channel.output.toByteArray());
-                channel.output.reset();
-            }
-            if (!channel.isOpen()) {
-                emit('C', id, NOTHING);
-            }
-        }
-    }
-
-    /** A factory that is never configured, so it has no port, no threads and no queue of idle connections. */
-    private static final class Factory extends NIOServerCnxnFactory {
-        @Override
-        public boolean removeCnxn(NIOServerCnxn cnxn) {
-            if (!cnxn.isSocketOpen()) {
-                return false;
-            }
-            removeCnxnFromSessionMap(cnxn);
-            return true;
-        }
-
-        @Override public void touchCnxn(NIOServerCnxn cnxn) {}
-        @Override public int getLocalPort() { return 0; }
     }
 }

@@ -15,19 +15,35 @@ import java.util.Set;
 
 /** A socket channel over two buffers, so that ZooKeeper's own connection code runs with no socket. */
 final class MemoryChannel extends SocketChannel {
-    private static final InetSocketAddress PEER = new InetSocketAddress(InetAddress.getLoopbackAddress(), 1);
+    static final InetSocketAddress PEER = new InetSocketAddress(InetAddress.getLoopbackAddress(), 1);
 
-    /** What the client has sent and the server has yet to read. */
-    ByteBuffer input = ByteBuffer.allocate(0);
     /** What the server has written. */
     final ByteArrayOutputStream output = new ByteArrayOutputStream();
+    private ByteBuffer input = ByteBuffer.allocate(0);
+    private boolean hungUp;
 
     MemoryChannel() {
         super(null);
     }
 
+    /** Adds to what the server can read. */
+    void deliver(byte[] data) {
+        input = ByteBuffer.allocate(input.remaining() + data.length).put(input).put(data).flip();
+    }
+
+    void hangUp() {
+        hungUp = true;
+    }
+
+    boolean readable() {
+        return isOpen() && (input.hasRemaining() || hungUp);
+    }
+
     @Override
     public int read(ByteBuffer to) {
+        if (hungUp && !input.hasRemaining()) {
+            return -1;
+        }
         int n = Math.min(to.remaining(), input.remaining());
         to.put(input.array(), input.position(), n);
         input.position(input.position() + n);

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Queue;
+import java.util.function.LongConsumer;
 import org.apache.zookeeper.common.Time;
 import org.apache.zookeeper.server.RequestProcessor.RequestProcessorException;
 
@@ -18,9 +19,7 @@ final class SteppedServer extends ZooKeeperServer {
     /** How often a stock server looks for empty container nodes. */
     private static final int CONTAINER_CHECK_MILLIS = 60_000;
 
-    /** The sessions that have ended, in order. The caller empties it. */
-    final List<Long> ended = new ArrayList<>();
-
+    private final LongConsumer ended;
     private final Queue<Request> requests = new ArrayDeque<>();
     private final List<SessionTracker.Session> overdue = new ArrayList<>();
     private Tracker tracker;
@@ -28,9 +27,10 @@ final class SteppedServer extends ZooKeeperServer {
     private ContainerManager containers;
     private long nextContainerCheck;
 
-    /** Starts a server on whatever an earlier one left in dir. */
-    SteppedServer(File dir, int tickMillis, ServerCnxnFactory connections) throws IOException, InterruptedException {
+    /** Starts a server on whatever an earlier one left in dir. It tells ended of each session that ends. */
+    SteppedServer(File dir, int tickMillis, ServerCnxnFactory connections, LongConsumer ended) throws IOException, InterruptedException {
         super(dir, dir, tickMillis);
+        this.ended = ended;
         setMaxSessionTimeout(Integer.MAX_VALUE);
         connections.setZooKeeperServer(this);
         startdata();
@@ -69,7 +69,7 @@ final class SteppedServer extends ZooKeeperServer {
         }
     }
 
-    /** Stops the server. Every change is in the log before its reply, so this loses no less than a kill. */
+    /** Stops the server. Every change is in the log before its reply, so a kill would leave the same behind. */
     void kill() throws IOException {
         shutdown(true);
         getTxnLogFactory().close();
@@ -120,7 +120,7 @@ final class SteppedServer extends ZooKeeperServer {
 
         @Override
         public synchronized void removeSession(long id) {
-            ended.add(id);
+            ended.accept(id);
             super.removeSession(id);
         }
     }

@@ -1,29 +1,21 @@
 package org.apache.zookeeper.common;
 
 import java.util.Date;
+import locksim.Clock;
 
 /** Takes the place of ZooKeeper's clock class, by coming first on the class path. */
 public final class Time {
-    private static volatile long elapsed;
-    private static volatile long wall;
-
     private Time() {}
 
-    /** Sets both clocks, in milliseconds. They stand still until the next call. */
-    public static void set(long elapsedMillis, long wallMillis) {
-        elapsed = elapsedMillis;
-        wall = wallMillis;
-    }
-
     public static long currentElapsedTime() {
-        return elapsed;
+        return Clock.elapsed;
     }
 
     public static long currentWallTime() {
-        return wall;
+        return Clock.elapsed + Clock.wallOffset;
     }
 
     public static Date elapsedTimeToDate(long then) {
-        return new Date(wall - (elapsed - then));
+        return new Date(then + Clock.wallOffset);
     }
 }

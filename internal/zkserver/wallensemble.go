@@ -8,15 +8,15 @@ import (
 	"github.com/locksim/locksim/internal/child"
 )
 
-// ensemble is three stock servers for one case.
-type ensemble struct {
+// wallEnsemble is three stock servers for one case.
+type wallEnsemble struct {
 	*wall
 	oneFault sync.Mutex // two at once would leave no majority
 }
 
 // Failover implements seam.Cluster. However short d is, the leader stays away
 // until the others have elected its successor.
-func (e *ensemble) Failover(isolate bool, d time.Duration) error {
+func (e *wallEnsemble) Failover(isolate bool, d time.Duration) error {
 	return e.strikeLeader(func(leader *member) error {
 		if isolate {
 			defer e.stock.links.isolate(leader)()
@@ -32,7 +32,7 @@ func (e *ensemble) Failover(isolate bool, d time.Duration) error {
 }
 
 // Stall implements seam.Staller, by stopping the leader's process.
-func (e *ensemble) Stall(d time.Duration) error {
+func (e *wallEnsemble) Stall(d time.Duration) error {
 	return e.strikeLeader(func(leader *member) error {
 		if err := leader.ifUp(func(p *child.Process) error { return p.Signal(sigStop) }); err != nil {
 			return err
@@ -43,14 +43,14 @@ func (e *ensemble) Stall(d time.Duration) error {
 }
 
 // Kill implements seam.Restarter, once any other fault is over.
-func (e *ensemble) Kill(forget bool) error {
+func (e *wallEnsemble) Kill(forget bool) error {
 	e.oneFault.Lock()
 	defer e.oneFault.Unlock()
 	return e.wall.Kill(forget)
 }
 
 // strikeLeader runs fault on the leader, and returns when the ensemble is whole again.
-func (e *ensemble) strikeLeader(fault func(leader *member) error) error {
+func (e *wallEnsemble) strikeLeader(fault func(leader *member) error) error {
 	e.oneFault.Lock()
 	defer e.oneFault.Unlock()
 	c, err := e.stock.await(e.ctx, census.whole)
@@ -63,7 +63,7 @@ func (e *ensemble) strikeLeader(fault func(leader *member) error) error {
 	return e.stock.ready(e.ctx)
 }
 
-func (e *ensemble) sleep(d time.Duration) {
+func (e *wallEnsemble) sleep(d time.Duration) {
 	select {
 	case <-time.After(d):
 	case <-e.ctx.Done():

@@ -1,0 +1,68 @@
+package org.apache.zookeeper.server;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.channels.SelectionKey;
+
+/** ZooKeeper's own client connection, on a MemoryChannel, with the launcher in place of a selector. */
+final class Connection extends NIOServerCnxn {
+    final MemoryChannel channel;
+    private final Factory door;
+    private final SelectionKey readable;
+    private final SelectionKey writable;
+    private boolean throttled;
+
+    Connection(Factory door, MemoryChannel channel) throws IOException {
+        super(door.getZooKeeperServer(), channel, channel.readyFor(0), door, null);
+        this.door = door;
+        this.channel = channel;
+        readable = channel.readyFor(SelectionKey.OP_READ);
+        writable = channel.readyFor(SelectionKey.OP_WRITE);
+        disableSelectable();
+        door.cnxns.add(this);
+    }
+
+    /** Lets the server write what it has and read one packet, and returns whether anything moved. */
+    boolean pump() throws InterruptedException {
+        if (door.frozen || !channel.isOpen()) {
+            return false;
+        }
+        int written = channel.output.size();
+        doIO(writable);
+        if (!throttled && channel.readable()) {
+            doIO(readable);
+            return true;
+        }
+        return channel.output.size() > written;
+    }
+
+    @Override public void disableRecv(boolean wait) { throttled = true; }
+    @Override public void enableRecv() { throttled = false; }
+
+    /** A factory that is never configured, so it has no port, no threads and no queue of idle connections. */
+    static final class Factory extends NIOServerCnxnFactory {
+        boolean frozen;
+
+        /** Drops every connection without telling the server, which has been killed. */
+        void abandon() throws IOException {
+            for (ServerCnxn cnxn : cnxns) {
+                ((Connection) cnxn).channel.close();
+            }
+        }
+
+        @Override
+        public boolean removeCnxn(NIOServerCnxn cnxn) {
+            if (!cnxns.remove(cnxn)) {
+                return false;
+            }
+            removeCnxnFromSessionMap(cnxn);
+            return true;
+        }
+
+        @Override public void start() {}
+        @Override public void touchCnxn(NIOServerCnxn cnxn) {}
+        @Override public void registerConnection(ServerCnxn cnxn) {}
+        @Override public int getLocalPort() { return 0; }
+        @Override public InetSocketAddress getLocalAddress() { return MemoryChannel.PEER; }
+    }
+}

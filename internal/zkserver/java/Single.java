@@ -1,0 +1,71 @@
+package org.apache.zookeeper.server;
+
+import java.io.File;
+import java.util.ArrayList;
+import java.util.List;
+import locksim.Clock;
+import locksim.Scheduler;
+
+/** One server on its own. */
+final class Single implements Site {
+    private final File dir;
+    private final List<Long> ended = new ArrayList<>();
+    private Connection.Factory door;
+    private SteppedServer server;
+
+    Single(File dir) {
+        this.dir = dir;
+    }
+
+    @Override
+    public void advance(long elapsed) throws Exception {
+        Clock.elapsed = elapsed;
+        if (server != null) {
+            server.runTimers();
+        }
+    }
+
+    @Override
+    public void settle() throws Exception {
+        if (server != null) {
+            server.runRequests();
+        }
+    }
+
+    @Override
+    public long nextTimer() {
+        return server == null ? Scheduler.NEVER : server.nextTimer();
+    }
+
+    @Override
+    public void start(int member) throws Exception {
+        door = new Connection.Factory();
+        server = new SteppedServer(dir, Integer.getInteger("locksim.tick"), door, ended::add);
+    }
+
+    @Override
+    public void kill(int member) throws Exception {
+        if (server != null) {
+            door.abandon();
+            server.kill();
+        }
+        server = null;
+    }
+
+    @Override
+    public Connection.Factory door(int member) {
+        return door;
+    }
+
+    @Override
+    public String roles() {
+        return server == null ? "-" : "L";
+    }
+
+    @Override
+    public List<Long> takeEndings() {
+        List<Long> endings = List.copyOf(ended);
+        ended.clear();
+        return endings;
+    }
+}

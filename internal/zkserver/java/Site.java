@@ -1,0 +1,29 @@
+package org.apache.zookeeper.server;
+
+import java.util.List;
+
+/** A single server or an ensemble, as the launcher drives it. Members count from zero. */
+interface Site {
+    /** Moves the clock on to the given elapsed time, and does what that makes due. */
+    void advance(long elapsed) throws Exception;
+
+    /** Does all that can be done without the clock moving. */
+    void settle() throws Exception;
+
+    /** Returns the elapsed time at which advance next has something to do, or Scheduler.NEVER. */
+    long nextTimer();
+
+    /** Starts a member on whatever it had persisted. */
+    void start(int member) throws Exception;
+
+    void kill(int member) throws Exception;
+
+    /** Returns where a member's clients connect. */
+    Connection.Factory door(int member);
+
+    /** Returns a letter for each member: L if it leads or serves alone, F if it follows, and otherwise a dash. */
+    String roles();
+
+    /** Returns the sessions that have ended since the last call. */
+    List<Long> takeEndings();
+}
