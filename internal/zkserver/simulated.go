@@ -91,10 +91,6 @@ func (s *simulated) Start() error { return s.tellAll(doStart) }
 func (s *simulated) tellAll(kind byte) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.tellEach(kind)
-}
-
-func (s *simulated) tellEach(kind byte) error {
 	for member := range s.roles {
 		if err := s.step(command{kind: kind, member: member}); err != nil {
 			return err

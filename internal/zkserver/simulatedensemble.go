@@ -13,12 +13,11 @@ var errFinished = errors.New("the case is over")
 // simulatedEnsemble is a launcher's three servers for one case.
 type simulatedEnsemble struct {
 	*simulated
-	oneFault chan struct{} // two at once would leave no majority
-	over     chan struct{}
+	over chan struct{}
 }
 
 func (e *simulatedEnsemble) Begin(env seam.Env) error {
-	e.oneFault, e.over = make(chan struct{}, 1), make(chan struct{})
+	e.over = make(chan struct{})
 	return e.simulated.Begin(env)
 }
 
@@ -44,16 +43,9 @@ func (e *simulatedEnsemble) Stall(d time.Duration) error {
 	return e.strikeLeader(doFreeze, d, func(string, int) bool { return true }, doThaw)
 }
 
-// Kill implements seam.Restarter, once any other fault is over.
-func (e *simulatedEnsemble) Kill(forget bool) error {
-	e.oneFault <- struct{}{}
-	return e.simulated.Kill(forget)
-}
-
 // Start implements seam.Restarter, and returns when the ensemble is whole.
 func (e *simulatedEnsemble) Start() error {
-	defer func() { <-e.oneFault }()
-	err := e.after(0, func() error { return e.tellEach(doStart) })
+	err := e.simulated.Start()
 	if err == nil {
 		err = e.await(whole)
 	}
@@ -63,12 +55,6 @@ func (e *simulatedEnsemble) Start() error {
 // strikeLeader gives the leader the command begin and, once d has passed and
 // enough holds, the command end. It returns when the ensemble is whole again.
 func (e *simulatedEnsemble) strikeLeader(begin byte, d time.Duration, enough func(roles string, leader int) bool, end byte) error {
-	select {
-	case e.oneFault <- struct{}{}:
-		defer func() { <-e.oneFault }()
-	case <-e.over:
-		return nil
-	}
 	var leader int
 	tell := func(kind byte) error {
 		return e.after(0, func() error { return e.step(command{kind: kind, member: leader}) })

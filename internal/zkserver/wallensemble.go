@@ -2,17 +2,13 @@ package zkserver
 
 import (
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/locksim/locksim/internal/child"
 )
 
 // wallEnsemble is three stock servers for one case.
-type wallEnsemble struct {
-	*wall
-	oneFault sync.Mutex // two at once would leave no majority
-}
+type wallEnsemble struct{ *wall }
 
 // Failover implements seam.Cluster. However short d is, the leader stays away
 // until the others have elected its successor.
@@ -42,17 +38,8 @@ func (e *wallEnsemble) Stall(d time.Duration) error {
 	})
 }
 
-// Kill implements seam.Restarter, once any other fault is over.
-func (e *wallEnsemble) Kill(forget bool) error {
-	e.oneFault.Lock()
-	defer e.oneFault.Unlock()
-	return e.wall.Kill(forget)
-}
-
 // strikeLeader runs fault on the leader, and returns when the ensemble is whole again.
 func (e *wallEnsemble) strikeLeader(fault func(leader *member) error) error {
-	e.oneFault.Lock()
-	defer e.oneFault.Unlock()
 	c, err := e.stock.await(e.ctx, census.whole)
 	if err != nil {
 		return err
