@@ -1,0 +1,55 @@
+package etcd
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"net"
+	"time"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.uber.org/zap"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+
+	"github.com/locksim/locksim/sim"
+)
+
+const (
+	// window is a fixed flow-control window. gRPC sizes any other kind by
+	// sending pings, which would nearly double the messages of a case.
+	window = 1 << 20
+	// bufferSize is what gRPC buffers for each connection, in each direction.
+	bufferSize = 4 << 10
+	// connectTimeout is gRPC's default, which setting the backoff would erase.
+	connectTimeout = 20 * time.Second
+)
+
+// Client returns a new client that reaches the protocol's etcd server through
+// the simulated network, and closes it when the case ends. It has clientv3's
+// defaults, except that its retries have no jitter, so that a case replays.
+func Client(n *sim.Node) (*clientv3.Client, error) {
+	reconnect := backoff.DefaultConfig
+	reconnect.Jitter = 0
+	client, err := clientv3.New(clientv3.Config{
+		Endpoints:             []string{n.Addr(0)},
+		Context:               n.Context(),
+		Logger:                zap.NewNop(),
+		BackoffJitterFraction: math.SmallestNonzeroFloat64, // zero asks for the default
+		DialOptions: []grpc.DialOption{
+			grpc.WithContextDialer(func(ctx context.Context, addr string) (net.Conn, error) {
+				return n.Dial(ctx, "tcp", addr)
+			}),
+			grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: connectTimeout}),
+			grpc.WithStaticStreamWindowSize(window),
+			grpc.WithStaticConnWindowSize(window),
+			grpc.WithReadBufferSize(bufferSize),
+			grpc.WithWriteBufferSize(bufferSize),
+		},
+	})
+	if err != nil {
+		return nil, fmt.Errorf("making an etcd client: %w", err)
+	}
+	n.Cleanup(client.Close)
+	return client, nil
+}

@@ -1,0 +1,44 @@
+// Package etcd runs a real etcd server inside the test's own process, and wires
+// the real clientv3 to it. There is nothing to install.
+//
+// Each case gets a new, empty server: one member, or three if its schedule has
+// a failover. Its leases are its sessions, so a lock built on
+// concurrency.Session declares [sim.Session] and names the lease in
+// [sim.Grant].
+package etcd
+
+import (
+	"context"
+
+	"go.etcd.io/etcd/api/v3/version"
+
+	"github.com/locksim/locksim/internal/child"
+	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/sim"
+)
+
+// Server returns an embedded etcd, for [sim.Protocol].
+func Server() sim.Server { return sim.Server(seam.Seal(driver{})) }
+
+type driver struct{}
+
+func (driver) Name() string { return "etcd" }
+
+func (driver) Find(bool) (string, error) { return "etcd " + version.Version, nil }
+
+// Traits leaves out Jump, because etcd's leases follow its monotonic clock.
+func (driver) Traits() seam.Traits { return seam.Traits{Restart: true, Failover: true} }
+
+func (driver) Prepare(_ context.Context, spec seam.Spec) (seam.Server, error) {
+	if err := adapt(); err != nil {
+		return nil, err
+	}
+	dir, err := child.NewDir()
+	if err != nil {
+		return nil, err
+	}
+	if spec.Cluster {
+		return cluster{&server{spec: spec, dir: dir, size: clusterSize}}, nil
+	}
+	return &server{spec: spec, dir: dir, size: 1}, nil
+}

@@ -1,0 +1,100 @@
+package etcd
+
+import (
+	"bytes"
+	"slices"
+	"sync"
+
+	"github.com/locksim/locksim/internal/seam"
+)
+
+// A gate holds the traffic between a member and its clients while it stalls.
+type gate struct {
+	env seam.Env
+
+	mu      sync.Mutex
+	shuts   int
+	waiting []*guardedEnd // those that hold something
+	ends    int
+}
+
+// A guardedEnd is one direction of one connection through a gate.
+type guardedEnd struct {
+	gate *gate
+	to   seam.End
+	rank int      // its place in the order of release
+	held [][]byte // in order; nil stands for the close
+}
+
+func (g *gate) guard(to seam.End) seam.End {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.ends++
+	return &guardedEnd{gate: g, to: to, rank: g.ends}
+}
+
+func (e *guardedEnd) Send(b []byte) error {
+	if e.hold(b) {
+		return nil
+	}
+	return e.to.Send(b)
+}
+
+func (e *guardedEnd) Close() error {
+	if e.hold(nil) {
+		return nil
+	}
+	return e.to.Close()
+}
+
+// hold keeps b for later if the gate is shut, or if b would overtake what it held.
+func (e *guardedEnd) hold(b []byte) bool {
+	g := e.gate
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if len(e.held) == 0 {
+		if g.shuts == 0 {
+			return false
+		}
+		g.waiting = append(g.waiting, e)
+	}
+	e.held = append(e.held, bytes.Clone(b))
+	return true
+}
+
+func (g *gate) shut() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.shuts++
+}
+
+// open undoes one shut, and reports whether that was the last.
+func (g *gate) open() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.shuts--; g.shuts > 0 {
+		return false
+	}
+	g.env.After(0, g.release)
+	return true
+}
+
+// release passes on one piece, and leaves the next to a later step, so that the
+// member never races two requests.
+func (g *gate) release() error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.shuts > 0 || len(g.waiting) == 0 {
+		return nil
+	}
+	e := slices.MinFunc(g.waiting, func(a, b *guardedEnd) int { return a.rank - b.rank })
+	piece := e.held[0]
+	if e.held = e.held[1:]; len(e.held) == 0 {
+		g.waiting = slices.DeleteFunc(g.waiting, func(w *guardedEnd) bool { return w == e })
+	}
+	g.env.After(0, g.release)
+	if piece == nil {
+		return e.to.Close()
+	}
+	return e.to.Send(piece)
+}
