@@ -61,6 +61,10 @@ func (r *registry) newFolder() (string, error) {
 	if r.stopped {
 		return "", ErrStopped
 	}
+	if !supported {
+		// There is no guard here, and only in-process servers ask.
+		return os.MkdirTemp("", "locksim-")
+	}
 	if r.root == "" {
 		if err := r.found(); err != nil {
 			return "", err
