@@ -11,9 +11,10 @@ import (
 const version = 1
 
 type headerLine struct {
-	Version  int    `json:"version"`
-	Protocol string `json:"protocol,omitempty"`
-	Damage   string `json:"damage,omitempty"`
+	Version  int       `json:"version"`
+	Protocol string    `json:"protocol,omitempty"`
+	Damage   string    `json:"damage,omitempty"`
+	Origin   time.Time `json:"origin,omitzero"`
 }
 
 type opLine struct {
@@ -43,7 +44,7 @@ func Encode(w io.Writer, h History) error {
 	buf := bufio.NewWriter(w)
 	enc := json.NewEncoder(buf)
 	enc.SetEscapeHTML(false)
-	if err := enc.Encode(headerLine{version, h.Protocol, h.Damage}); err != nil {
+	if err := enc.Encode(headerLine{version, h.Protocol, h.Damage, h.Origin.UTC()}); err != nil {
 		return err
 	}
 	for i := range h.Ops {
