@@ -1,0 +1,54 @@
+// Package db holds the locks that live in a SQL database: a row with an expiry,
+// on SQLite, PostgreSQL and MySQL, and the last two's session locks.
+package db
+
+import (
+	"slices"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/recipe"
+	"github.com/locksim/locksim/sim"
+)
+
+var recipes = slices.Concat(
+	rowRecipes("sqlite-row", sqliteDialect),
+	[]recipe.Recipe{{
+		Protocol: rowProtocol("sqlite-client-clock", withClientClock(sqliteDialect), sim.Unfenced),
+		Summary:  "Expiry is written and compared with each client's own clock.",
+		Source:   "protocols/db/clientclock.go",
+		Class:    recipe.Flawed,
+		Breaks:   checker.Lease,
+		Under:    []sim.FaultKind{sim.Skew},
+	}},
+)
+
+func init() { recipe.Register(recipes...) }
+
+// All returns the family's protocols, sound and flawed.
+func All() []sim.Protocol { return recipe.Protocols(recipes) }
+
+func rowRecipes(name string, d dialect) []recipe.Recipe {
+	return []recipe.Recipe{{
+		Protocol: rowProtocol(name, d, sim.Unfenced),
+		Summary:  "Insert a row with a unique name, delete expired rows by the database's clock, and release only our own.",
+		Source:   "protocols/db/row.go",
+		Class:    recipe.Sound,
+	}, {
+		Protocol: rowProtocol(name+"-fenced", d, sim.FenceTokens),
+		Summary:  "As " + name + ", with a counter that outlives the row as the fencing token.",
+		Source:   "protocols/db/row.go",
+		Class:    recipe.Sound,
+	}}
+}
+
+// rowPromises adds the server faults to the defaults. A jump of the database's
+// clock cuts leases short, but the counter does not depend on the clock.
+func rowPromises(d dialect, fence sim.Fence) sim.Promises {
+	survived := sim.ClientFaults(d.survives...)
+	evenJumps := slices.Concat(survived, []sim.FaultKind{sim.Jump})
+	promises := sim.Promises{checker.Lease: survived, checker.Progress: evenJumps}
+	if fence != sim.Unfenced {
+		promises[checker.Token], promises[checker.Data] = evenJumps, evenJumps
+	}
+	return promises
+}

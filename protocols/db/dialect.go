@@ -1,0 +1,61 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/locksim/locksim/sim"
+	"github.com/locksim/locksim/sim/servers/sqlite"
+)
+
+// A dialect is all that the row lock needs to know of one database.
+type dialect struct {
+	server sim.Server
+	open   func(n *sim.Node) (*sql.DB, error)
+	// counter and text are column types. A counter never gives a value twice.
+	counter, text string
+	// now returns an expression for the wall clock, in microseconds.
+	now func(n *sim.Node) string
+	// numbered says that parameters are written $1, $2 and so on.
+	numbered bool
+	// insert completes and runs "INSERT into". It returns the new row's token,
+	// or zero if the name is taken.
+	insert func(ctx context.Context, db *sql.DB, into string, args ...any) (int64, error)
+	// survives lists the server faults that leave leases whole.
+	survives []sim.FaultKind
+}
+
+var sqliteDialect = dialect{
+	server:   sqlite.Server(),
+	open:     func(n *sim.Node) (*sql.DB, error) { return sqlite.DB(n), nil },
+	counter:  "INTEGER PRIMARY KEY AUTOINCREMENT",
+	text:     "TEXT",
+	now:      databaseClock("CAST(round(unixepoch('subsec') * 1000) AS INTEGER) * 1000"),
+	insert:   insertReturning,
+	survives: []sim.FaultKind{sim.Stall},
+}
+
+func databaseClock(expression string) func(*sim.Node) string {
+	return func(*sim.Node) string { return expression }
+}
+
+func insertReturning(ctx context.Context, db *sql.DB, into string, args ...any) (token int64, err error) {
+	err = db.QueryRowContext(ctx, "INSERT "+into+" ON CONFLICT (name) DO NOTHING RETURNING token", args...).Scan(&token)
+	if errors.Is(err, sql.ErrNoRows) {
+		return 0, nil
+	}
+	return token, err
+}
+
+// spell puts one of the row lock's statements into the dialect.
+func (d dialect) spell(n *sim.Node, statement string) string {
+	for i := 1; d.numbered && strings.Contains(statement, "?"); i++ {
+		statement = strings.Replace(statement, "?", fmt.Sprint("$", i), 1)
+	}
+	statement = strings.ReplaceAll(statement, "{counter}", d.counter)
+	statement = strings.ReplaceAll(statement, "{text}", d.text)
+	return strings.ReplaceAll(statement, "{now}", d.now(n))
+}

@@ -1,0 +1,202 @@
+package sqlite
+
+import (
+	"bytes"
+	"context"
+	"database/sql/driver"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/locksim/locksim/internal/seam"
+)
+
+var errBusyTimeout = errors.New("SQLite was asked to wait for another connection's lock, which it can do only on real time: " +
+	"leave busy_timeout at 0, and try again on SQLITE_BUSY")
+
+// embedded is the seam's driver.
+type embedded struct{}
+
+func (embedded) Name() string              { return serverName }
+func (embedded) Find(bool) (string, error) { return serverName + " " + sqlite3.SQLITE_VERSION, nil }
+func (embedded) Traits() seam.Traits       { return seam.Traits{Jump: true} }
+
+func (embedded) Prepare(_ context.Context, spec seam.Spec) (seam.Server, error) {
+	return &server{spec: spec}, nil
+}
+
+// A connection is what we use of modernc's.
+type connection interface {
+	io.Closer
+	driver.ExecerContext
+	driver.QueryerContext
+}
+
+// A server is one database for one case.
+type server struct {
+	spec     seam.Spec
+	env      seam.Env
+	system   *fileSystem
+	keeper   connection // a database in memory lasts as long as a connection to it
+	sessions []*session
+	lastID   int64
+}
+
+func (s *server) Begin(env seam.Env) (err error) {
+	s.env = env
+	if s.system, err = newFileSystem(env.Now); err != nil {
+		return err
+	}
+	s.keeper, err = s.open()
+	return err
+}
+
+func (s *server) open() (connection, error) {
+	conn, err := new(sqlite.Driver).Open(s.system.dsn())
+	if err != nil {
+		return nil, fmt.Errorf("opening SQLite: %w", err)
+	}
+	return conn.(connection), nil
+}
+
+func (s *server) Accept(node string, client seam.End) (seam.End, error) {
+	db, err := s.open()
+	if err != nil {
+		return nil, err
+	}
+	s.lastID++
+	c := &session{server: s, node: node, id: s.lastID, client: client, db: db}
+	s.sessions = append(s.sessions, c)
+	return c, nil
+}
+
+// Jumped has nothing to do, since each statement asks for the time.
+func (*server) Jumped() error { return nil }
+
+func (s *server) Finish() (err error) {
+	for _, c := range s.sessions {
+		err = errors.Join(err, c.db.Close())
+		c.db = nil
+	}
+	s.sessions = nil
+	if s.keeper != nil {
+		err = errors.Join(err, s.keeper.Close())
+	}
+	if s.system != nil {
+		s.system.close()
+	}
+	return err
+}
+
+// A session is the server's end of one client's connection.
+type session struct {
+	server *server
+	node   string
+	id     int64
+	client seam.End
+	db     connection // nil once closed
+	unread []byte
+}
+
+func (c *session) Send(b []byte) error {
+	c.unread = append(c.unread, b...)
+	for c.db != nil {
+		line, rest, whole := bytes.Cut(c.unread, []byte("\n"))
+		if !whole {
+			break
+		}
+		c.unread = rest
+		if err := c.answer(line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *session) answer(line []byte) error {
+	var req request
+	if err := json.Unmarshal(line, &req); err != nil {
+		return fmt.Errorf("node %s did not reach SQLite through its package's Connector, DB or DSN: %w", c.node, err)
+	}
+	r, err := run(c.db, req)
+	if c.server.system.wantedToSleep() {
+		return errBusyTimeout
+	}
+	if err != nil {
+		r = failure(err)
+		if req.Commit {
+			_, _ = run(c.db, request{SQL: "ROLLBACK"}) // fails if the commit's failure did it already
+		}
+	}
+	text, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	return c.client.Send(text)
+}
+
+func (c *session) Close() error {
+	if c.db == nil {
+		return nil
+	}
+	s := c.server
+	s.sessions = slices.DeleteFunc(s.sessions, func(other *session) bool { return other == c })
+	if s.spec.Sessions {
+		s.env.SessionEnded(c.node, c.id, s.env.Elapsed())
+	}
+	err := c.db.Close()
+	c.db = nil
+	return errors.Join(err, c.client.Close())
+}
+
+func run(db connection, req request) (r reply, err error) {
+	args := make([]driver.NamedValue, len(req.Args))
+	for i, arg := range req.Args {
+		args[i] = driver.NamedValue{Name: arg.Name, Ordinal: i + 1}
+		if args[i].Value, err = arg.decode(); err != nil {
+			return r, err
+		}
+	}
+	if req.Rows {
+		return query(db, req.SQL, args)
+	}
+	done, err := db.ExecContext(context.Background(), req.SQL, args)
+	if err != nil {
+		return r, err
+	}
+	if r.LastID, err = done.LastInsertId(); err != nil {
+		return r, err
+	}
+	r.Affected, err = done.RowsAffected()
+	return r, err
+}
+
+// query reads every row, so that the statement holds no lock between messages.
+func query(db connection, sql string, args []driver.NamedValue) (r reply, err error) {
+	found, err := db.QueryContext(context.Background(), sql, args)
+	if err != nil {
+		return r, err
+	}
+	defer found.Close()
+	r.Columns = found.Columns()
+	cells := make([]driver.Value, len(r.Columns))
+	for {
+		if err := found.Next(cells); errors.Is(err, io.EOF) {
+			return r, nil
+		} else if err != nil {
+			return r, err
+		}
+		row := make([]value, len(cells))
+		for i, cell := range cells {
+			if row[i], err = encode(cell); err != nil {
+				return r, err
+			}
+		}
+		r.Rows = append(r.Rows, row)
+	}
+}
