@@ -130,5 +130,8 @@ func (c *Clock) Set(wall time.Time, elapsed time.Duration) {
 	c.now.monotonic.Store(int64(c.base + elapsed))
 }
 
+// Monotonic returns the monotonic clock as the processes read it.
+func (c *Clock) Monotonic() time.Duration { return time.Duration(c.now.monotonic.Load()) }
+
 // Close frees the clock, which must not be used again.
 func (c *Clock) Close() error { return unmap(c.page) }
