@@ -1,0 +1,182 @@
+package sqlserver
+
+import (
+	"context"
+	"database/sql"
+	"net"
+	"time"
+
+	"github.com/locksim/locksim/internal/child"
+	"github.com/locksim/locksim/internal/seam"
+)
+
+const (
+	// dataFormat must change whenever a Product's Install does.
+	dataFormat   = "1"
+	installLimit = 5 * time.Minute
+	startLimit   = 2 * time.Minute
+	tidyEvery    = 50 // cases
+)
+
+// An instance is one server and its folder, kept from case to case.
+type instance struct {
+	*Product
+	program string
+	dir     *child.Dir
+	process *child.Process
+	cases   int
+	spoilt  bool // it is in no state for another case
+
+	// admin is used outside bubbles only, and adminOf is the process that it reaches.
+	admin   *sql.DB
+	adminOf *child.Process
+
+	// The rest are for simulated time.
+	clock   *child.Clock
+	stepper *stepper
+	wall    time.Time
+	elapsed time.Duration
+	latest  time.Time // the latest that wall has been
+}
+
+func (in *instance) create(data string, wall bool) (err error) {
+	if in.dir, err = child.NewDir(in.User); err != nil {
+		return err
+	}
+	if err := in.dir.CopyIn(DataFolder, data); err != nil {
+		return err
+	}
+	if !wall {
+		if in.clock, err = in.dir.NewClock(in.Program.Server, waitsSource); err != nil {
+			return err
+		}
+		table, err := newTable(in.dir)
+		if err != nil {
+			return err
+		}
+		in.stepper = &stepper{table: table, socket: in.dir.Path(in.Socket)}
+		in.setClock(seam.Epoch, 0)
+	}
+	if err := in.start(); err != nil {
+		return err
+	}
+	if err := in.administer(in.Setup...); err != nil {
+		return in.process.Explain(err)
+	}
+	if !wall {
+		return in.prove()
+	}
+	return nil
+}
+
+// start returns when the server answers.
+func (in *instance) start() error {
+	command := in.Command(in.program, in.dir)
+	if in.clock != nil {
+		command.Env = append(in.clock.Env(), "LOCKSIM_WAITS="+in.dir.Path(tableFile))
+	}
+	process, err := in.dir.Start(command)
+	if err != nil {
+		return err
+	}
+	if in.process = process; in.stepper != nil {
+		in.stepper.pid = process.PID()
+	}
+	return process.Await(startLimit, func() error { return in.once("SELECT 1") })
+}
+
+// kill ends the server without the orderly shutdown that would save it a recovery.
+func (in *instance) kill() {
+	in.process.Stop()
+	if in.stepper != nil {
+		in.stepper.abandon()
+	}
+}
+
+func (in *instance) discard() {
+	if in.admin != nil {
+		_ = in.admin.Close()
+	}
+	if in.dir != nil {
+		_ = in.dir.Remove() // what remains goes with this process
+	}
+	if in.stepper != nil {
+		in.stepper.abandon()
+		in.stepper.table.close()
+	}
+	if in.clock != nil {
+		_ = in.clock.Close()
+	}
+}
+
+func (in *instance) reset() error {
+	if in.clock == nil {
+		if err := in.administer(in.Evict); err != nil {
+			return err
+		}
+	} else {
+		// Every case begins at the same time, so the background's timers, which
+		// purge old rows, would otherwise never come due again.
+		in.setClock(in.latest.Add(time.Second), in.elapsed)
+		in.stepper.stirBackground(in.now())
+	}
+	if in.cases++; in.cases%tidyEvery == 0 {
+		if err := in.administer(in.Tidy...); err != nil {
+			return err
+		}
+	}
+	return in.administer(in.Reset...)
+}
+
+func (in *instance) setClock(wall time.Time, elapsed time.Duration) {
+	in.clock.Set(wall, elapsed)
+	if in.wall, in.elapsed = wall, elapsed; wall.After(in.latest) {
+		in.latest = wall
+	}
+}
+
+func (in *instance) now() instant { return instant{in.wall.UnixNano(), int64(in.clock.Monotonic())} }
+
+// skipToTimer moves the clock to the next timer and fires it, outside a case. It
+// reports false if there is none.
+func (in *instance) skipToTimer() (bool, error) {
+	next, ok := in.stepper.nextTimer(in.now())
+	if !ok {
+		return false, nil
+	}
+	left := max(0, next.left)
+	in.setClock(in.wall.Add(left), in.elapsed+left)
+	return true, in.stepper.catchUp(in.now())
+}
+
+// administer runs statements as the superuser, on a connection that is kept.
+func (in *instance) administer(statements ...string) error {
+	if in.adminOf != in.process {
+		if in.admin != nil {
+			_ = in.admin.Close()
+		}
+		in.admin, in.adminOf = sql.OpenDB(in.Admin(in.dial)), in.process
+	}
+	for _, statement := range statements {
+		if _, err := in.admin.Exec(statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// once runs a statement as the superuser, and leaves nothing in a bubble.
+func (in *instance) once(statement string) error {
+	db := sql.OpenDB(in.Admin(in.dial))
+	defer db.Close()
+	_, err := db.Exec(statement)
+	return err
+}
+
+func (in *instance) dial(context.Context) (net.Conn, error) {
+	socket, err := child.DialUnix(in.dir.Path(in.Socket))
+	if err != nil {
+		return nil, err
+	}
+	return stream{ReadWriteCloser: socket}, nil
+}

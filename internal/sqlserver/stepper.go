@@ -1,0 +1,217 @@
+package sqlserver
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/locksim/locksim/internal/child"
+)
+
+// glance is how often a long wait looks for a task that has died.
+const glance = 50 * time.Millisecond
+
+var errVanished = errors.New("the task that served a connection died")
+
+// A stepper runs a server one task at a time, and knows when it is quiet: when
+// every connection's task waits, and nothing has happened that would wake one.
+// It understands no wire protocol.
+type stepper struct {
+	table  *table
+	socket string
+	pid    int
+	links  []*link // in the order that they were opened, which is the order of turns
+}
+
+// A link is one connection to the server.
+type link struct {
+	socket  *child.Socket
+	slot    *slot
+	task    *task // nil until the server has given it one
+	unsent  []byte
+	heard   []byte // what the server has said; the caller takes it
+	hangUp  bool   // close the socket once unsent is empty
+	refused bool   // the server closed it without giving it a task
+	ended   bool   // its task has gone, and with it the session
+}
+
+// open connects, and returns when the server has said all that it says first.
+func (s *stepper) open() (*link, error) {
+	slot := s.table.offer()
+	if slot == nil {
+		return nil, fmt.Errorf("more than %d connections are open at once", len(s.table.clients))
+	}
+	socket, err := child.DialUnix(s.socket)
+	if err != nil {
+		return nil, err
+	}
+	l := &link{socket: socket, slot: slot}
+	s.links = append(s.links, l)
+	return l, s.run(l)
+}
+
+// settle sends what is unsent, and gives turns until the server is quiet.
+func (s *stepper) settle() error {
+	var last *link
+	for deadline := child.After(child.DefaultLimit); !deadline.Passed(); {
+		next, err := s.feed()
+		if next == nil && err == nil {
+			next, err = s.firstReady(last, deadline)
+		}
+		if next == nil || err != nil {
+			return err
+		}
+		next.slot.giveTurn()
+		if err := s.run(next); err != nil {
+			return err
+		}
+		last = next
+	}
+	return fmt.Errorf("still busy after %v of real time", child.DefaultLimit)
+}
+
+// feed writes to the sockets, and returns a link whose task is now sure to wake.
+func (s *stepper) feed() (*link, error) {
+	for _, l := range s.links {
+		fed := false
+		if len(l.unsent) > 0 {
+			n, err := l.socket.TryWrite(l.unsent)
+			if errors.Is(err, io.EOF) {
+				n = len(l.unsent)
+			} else if err != nil {
+				return nil, err
+			}
+			l.unsent, fed = l.unsent[n:], n > 0
+		}
+		if l.hangUp && len(l.unsent) == 0 && !fed {
+			l.hangUp, fed = false, true
+			_ = l.socket.Close()
+		}
+		if state := l.slot.state.Load(); fed && (state == idle || state == ready) {
+			return l, nil
+		} else if fed {
+			return s.feed()
+		}
+	}
+	return nil, nil
+}
+
+// run waits for a task's turn to end, and collects what it said.
+func (s *stepper) run(l *link) error {
+	for deadline := child.After(child.DefaultLimit); ; {
+		waitWhile(&l.slot.state, running, glance)
+		if l.slot.state.Load() != running {
+			break
+		}
+		if l.watch(); l.vanished() {
+			return errVanished
+		}
+		if deadline.Passed() {
+			return fmt.Errorf("a statement has run for %v of real time, or waits in a way that cannot follow simulated time", child.DefaultLimit)
+		}
+	}
+	if l.watch(); l.slot.state.Load() == gone {
+		s.drop(l)
+	} else if l.task == nil {
+		return errVanished
+	}
+	return nil
+}
+
+// watch collects output, and finds the link's task once it has one.
+func (l *link) watch() {
+	var err error
+	l.heard, err = l.socket.Drain(l.heard)
+	if l.task != nil {
+		return
+	}
+	tid := l.slot.tid.Load()
+	if t, err := openTask(int(l.slot.pid.Load()), int(tid)); err == nil {
+		l.task = &t
+	}
+	l.refused = l.task == nil && errors.Is(err, io.EOF)
+}
+
+func (l *link) vanished() bool {
+	exists := !l.refused
+	if l.task != nil {
+		_, exists = l.task.look()
+	}
+	return !exists && l.slot.state.Load() != gone
+}
+
+func (s *stepper) drop(l *link) {
+	s.links = slices.DeleteFunc(s.links, func(other *link) bool { return other == l })
+	_ = l.socket.Close()
+	if l.task != nil {
+		l.task.close()
+	}
+	l.slot.clear()
+	l.ended = true
+}
+
+// abandon drops every link, once the server has been killed.
+func (s *stepper) abandon() {
+	for len(s.links) > 0 {
+		s.drop(s.links[0])
+	}
+	s.table.clear()
+}
+
+// firstReady returns the oldest link whose wait is over, or nil if the server is
+// quiet. Tasks that wake together may queue for a mutex, and look asleep
+// meanwhile, so it looks until it finds nothing new.
+func (s *stepper) firstReady(last *link, deadline child.Deadline) (*link, error) {
+	for before := 0; !deadline.Passed(); {
+		stirring := s.anyBlocked() && !s.allThreadsAsleep()
+		var woken []*link
+		for _, l := range s.links {
+			// Nobody else has run since it found nothing to do.
+			if l == last && l.slot.state.Load() == idle {
+				continue
+			}
+			asleep, exists := l.task.look()
+			switch {
+			case !l.slot.waiting():
+				woken = append(woken, l)
+			case !exists:
+				return nil, errVanished
+			case !asleep:
+				stirring = true
+			}
+		}
+		switch {
+		case stirring:
+			yield()
+		case len(woken) != before:
+			before = len(woken)
+		case len(woken) == 0:
+			return nil, nil
+		default:
+			return woken[0], nil
+		}
+	}
+	return nil, fmt.Errorf("not quiet after %v of real time", child.DefaultLimit)
+}
+
+func (s *stepper) anyBlocked() bool {
+	return slices.ContainsFunc(s.links, func(l *link) bool { return l.slot.state.Load() == blocked })
+}
+
+// allThreadsAsleep covers a statement that waits for a background thread.
+func (s *stepper) allThreadsAsleep() bool {
+	for _, tid := range threads(s.pid) {
+		t, err := openTask(s.pid, tid)
+		if err != nil {
+			continue
+		}
+		asleep, exists := t.look()
+		t.close()
+		if exists && !asleep {
+			return false
+		}
+	}
+	return true
+}

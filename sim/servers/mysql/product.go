@@ -1,0 +1,117 @@
+package mysql
+
+import (
+	"bytes"
+	"database/sql/driver"
+	"encoding/binary"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/locksim/locksim/internal/child"
+	"github.com/locksim/locksim/internal/sqlnode"
+	"github.com/locksim/locksim/internal/sqlserver"
+)
+
+const (
+	serverName = "mysql"
+	clientUser = "locksim"
+	database   = "locksim"
+	socket     = "mysql.sock"
+)
+
+var product = sqlserver.Product{
+	Program: child.Program{
+		Server:  serverName,
+		Name:    "mariadbd",
+		Env:     "LOCKSIM_MYSQL",
+		Places:  []string{"/usr/sbin", "/usr/libexec", "/usr/local/mysql/bin", "/opt/homebrew/opt/mariadb*/bin", "/usr/local/opt/mariadb*/bin"},
+		Install: "sudo apt-get install mariadb-server",
+	},
+	User:    "mysql",
+	Release: release,
+	Install: installDB,
+	Command: command,
+	Socket:  socket,
+	Admin:   func(dial sqlnode.Dialer) driver.Connector { return connector("root", "", dial, &mysql.NopLogger{}) },
+
+	// A user with no global privilege can change nothing that Reset does not undo.
+	Setup: []string{`CREATE USER locksim@localhost`, `GRANT ALL ON locksim.* TO locksim@localhost`},
+	Reset: []string{`CREATE OR REPLACE DATABASE locksim CHARACTER SET utf8mb4`},
+	Evict: `KILL USER locksim`,
+	Flush: `FLUSH ENGINE LOGS`,
+	Clock: `SELECT UNIX_TIMESTAMP(SYSDATE())`,
+	Sleep: `DO SLEEP(%d)`,
+
+	SessionID: connectionID,
+	Goodbye:   func(b []byte) bool { return bytes.HasSuffix(b, comQuit) },
+}
+
+var comQuit = []byte{1, 0, 0, 0, 1}
+
+var versionPattern = regexp.MustCompile(`Ver ([\d.]+)-MariaDB`)
+
+func release(version string) (string, error) {
+	match := versionPattern.FindStringSubmatch(version)
+	if match == nil {
+		return "", fmt.Errorf("is not MariaDB: its version is %q", version)
+	}
+	return "mariadb " + match[1], nil
+}
+
+// storage returns the options that the installer and the server must share.
+func storage(dir *child.Dir) []string {
+	return []string{
+		"--no-defaults", "--datadir=" + dir.Path(sqlserver.DataFolder),
+		"--innodb-log-file-size=8M", "--innodb-buffer-pool-size=32M", "--innodb-use-native-aio=0",
+		// A commit still reaches the kernel, so it outlives a killed server.
+		"--innodb-flush-log-at-trx-commit=2", "--loose-innodb-flush-method=nosync", "--loose-debug-no-sync",
+		"--innodb-doublewrite=0",
+	}
+}
+
+func installDB(program string, dir *child.Dir) (child.Command, error) {
+	program, err := filepath.EvalSymlinks(program)
+	if err != nil {
+		return child.Command{}, err
+	}
+	base := filepath.Dir(filepath.Dir(program))
+	for _, folder := range []string{"bin", "scripts"} {
+		if script, err := exec.LookPath(filepath.Join(base, folder, "mariadb-install-db")); err == nil {
+			args := append(storage(dir), "--basedir="+base, "--auth-root-authentication-method=normal", "--skip-name-resolve", "--skip-test-db")
+			return child.Command{Path: script, Args: args}, nil
+		}
+	}
+	return child.Command{}, fmt.Errorf("%s has no mariadb-install-db", base)
+}
+
+func command(program string, dir *child.Dir) child.Command {
+	return child.Command{Path: program, Args: append(storage(dir),
+		"--skip-networking", "--socket="+dir.Path(socket), "--pid-file="+dir.Path("mysql.pid"),
+		"--max-connections=300", "--log-warnings=1",
+		// A connection's thread must end with it, which is how its locks are seen to go.
+		"--thread-cache-size=0",
+		// These work at moments of their own, and hold locks on tables meanwhile.
+		"--innodb-stats-persistent=0", "--innodb-buffer-pool-load-at-startup=0", "--innodb-purge-threads=1",
+		// A step of the clock is no sign that the server has hung.
+		"--innodb-fatal-semaphore-wait-threshold=4294967295",
+		"--loose-innodb-file-per-table=0", "--key-buffer-size=1M", "--aria-pagecache-buffer-size=8M",
+	)}
+}
+
+// connectionID reads the server's greeting: a packet's header, the protocol's
+// version, the server's version and then the id.
+func connectionID(heard []byte) (int64, bool) {
+	const header, protocol = 4, 10
+	if len(heard) <= header || heard[header] != protocol {
+		return 0, false
+	}
+	_, rest, _ := bytes.Cut(heard[header:], []byte{0})
+	if len(rest) < 4 {
+		return 0, false
+	}
+	return int64(binary.LittleEndian.Uint32(rest)), true
+}

@@ -1,0 +1,125 @@
+package postgres
+
+import (
+	"bytes"
+	"database/sql/driver"
+	"encoding/binary"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"syscall"
+
+	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/locksim/locksim/internal/child"
+	"github.com/locksim/locksim/internal/sqlnode"
+	"github.com/locksim/locksim/internal/sqlserver"
+)
+
+const (
+	serverName  = "postgres"
+	clientRole  = "locksim"
+	oldestMajor = 14 // the first whose pg_terminate_backend waits
+)
+
+var product = sqlserver.Product{
+	Program: child.Program{
+		Server:  serverName,
+		Name:    "postgres",
+		Env:     "LOCKSIM_POSTGRES",
+		Places:  []string{"/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin", "/usr/local/pgsql/bin", "/opt/homebrew/opt/postgresql*/bin", "/usr/local/opt/postgresql*/bin"},
+		Install: "sudo apt-get install postgresql",
+	},
+	User:    "postgres",
+	Release: release,
+	Install: initdb,
+	Command: command,
+	Socket:  ".s.PGSQL.5432",
+	Admin:   func(dial sqlnode.Dialer) driver.Connector { return stdlib.GetConnector(*config("postgres", dial)) },
+
+	// A role that is no superuser can change nothing that Reset does not undo.
+	Setup: []string{`CREATE ROLE locksim LOGIN; ALTER DATABASE postgres OWNER TO locksim`},
+	Reset: []string{`
+		DROP OWNED BY locksim CASCADE;
+		DROP SCHEMA IF EXISTS public CASCADE;
+		CREATE SCHEMA public AUTHORIZATION locksim;
+		GRANT ALL ON DATABASE postgres TO locksim;
+		ALTER ROLE locksim RESET ALL;
+		ALTER ROLE locksim IN DATABASE postgres RESET ALL;
+		ALTER DATABASE postgres RESET ALL;
+		ALTER DATABASE postgres CONNECTION LIMIT -1`},
+	Tidy:  []string{`VACUUM`, `CHECKPOINT`},
+	Evict: `SELECT pg_terminate_backend(pid, 20000) FROM pg_stat_activity WHERE usename = 'locksim'`,
+	Flush: `CHECKPOINT`,
+	Clock: `SELECT floor(extract(epoch FROM clock_timestamp()))::bigint`,
+	Sleep: `SELECT pg_sleep(%d)`,
+
+	SessionID: backendPID,
+	Goodbye:   goodbye,
+}
+
+var versionPattern = regexp.MustCompile(`\(PostgreSQL\) ((\d+)\S*)`)
+
+func release(version string) (string, error) {
+	match := versionPattern.FindStringSubmatch(version)
+	if match == nil {
+		return "", fmt.Errorf("is not PostgreSQL: its version is %q", version)
+	}
+	if major, _ := strconv.Atoi(match[2]); major < oldestMajor {
+		return "", fmt.Errorf("is release %s, and locksim needs %d or later", match[1], oldestMajor)
+	}
+	if _, err := parsed(); err != nil {
+		return "", fmt.Errorf("cannot be reached, since pgx rejects the PG environment variables: %w", err)
+	}
+	return serverName + " " + match[1], nil
+}
+
+func initdb(program string, dir *child.Dir) (child.Command, error) {
+	program, err := filepath.EvalSymlinks(program)
+	return child.Command{
+		Path: filepath.Join(filepath.Dir(program), "initdb"),
+		Args: []string{
+			"--pgdata", dir.Path(sqlserver.DataFolder), "--username=postgres", "--auth=trust",
+			"--no-locale", "--encoding=UTF8", "--no-sync", "--wal-segsize=1",
+		},
+	}, err
+}
+
+func command(program string, dir *child.Dir) child.Command {
+	args := []string{"-D", dir.Path(sqlserver.DataFolder)}
+	for _, setting := range []string{
+		"unix_socket_directories=" + dir.Path(), "listen_addresses=", "port=5432",
+		"max_connections=300", "shared_buffers=16MB", "timezone=UTC",
+		// A commit still reaches the kernel, so it outlives a killed server.
+		"fsync=off", "full_page_writes=off", "wal_level=minimal", "max_wal_senders=0",
+		// No process but a connection's own may do work that a client waits for.
+		"autovacuum=off", "max_worker_processes=0", "max_parallel_workers_per_gather=0", "jit=off",
+		// A backend that crashes must end the case, not be recovered from.
+		"restart_after_crash=off",
+		// Nothing is left in /dev/shm, however the server ends.
+		"dynamic_shared_memory_type=mmap",
+		"log_min_messages=fatal", "log_min_error_statement=panic", "log_checkpoints=off",
+	} {
+		args = append(args, "-c", setting)
+	}
+	return child.Command{Path: program, Args: args, Stop: syscall.SIGQUIT}
+}
+
+// backendPID finds the BackendKeyData message.
+func backendPID(heard []byte) (int64, bool) {
+	const header = 5                   // a type and a length
+	heard = bytes.TrimLeft(heard, "N") // refusals of encryption
+	for len(heard) >= header+4 {
+		if heard[0] == 'K' {
+			return int64(binary.BigEndian.Uint32(heard[header:])), true
+		}
+		heard = heard[min(1+int64(binary.BigEndian.Uint32(heard[1:])), int64(len(heard))):]
+	}
+	return 0, false
+}
+
+// goodbye finds a client's Terminate message, or the server's fatal error.
+func goodbye(b []byte) bool {
+	return bytes.HasSuffix(b, []byte("X\x00\x00\x00\x04")) || bytes.Contains(b, []byte("VFATAL\x00"))
+}
