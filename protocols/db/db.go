@@ -8,11 +8,32 @@ import (
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/sim"
+	"github.com/locksim/locksim/sim/servers/mysql"
+	"github.com/locksim/locksim/sim/servers/postgres"
 )
 
 var recipes = slices.Concat(
 	rowRecipes("sqlite-row", sqliteDialect),
+	rowRecipes("postgres-row", postgresDialect),
+	rowRecipes("mysql-row", mysqlDialect),
 	[]recipe.Recipe{{
+		Protocol: sessionProtocol("postgres-advisory", postgres.Server(), openAdvisory),
+		Summary:  "Wait in pg_advisory_lock on a pinned connection, and drop the connection after any failure.",
+		Source:   "protocols/db/advisory.go",
+		Class:    recipe.Sound,
+	}, {
+		Protocol: sessionProtocol("mysql-getlock", mysql.Server(), openGetLock),
+		Summary:  "Wait in GET_LOCK on a pinned connection, and drop the connection after any failure.",
+		Source:   "protocols/db/getlock.go",
+		Class:    recipe.Sound,
+	}, {
+		Protocol: pooledProtocol("postgres-pooled-advisory"),
+		Summary:  "Lock and unlock go through a connection pool that several workers share.",
+		Source:   "protocols/db/pooled.go",
+		Class:    recipe.Flawed,
+		Breaks:   checker.Exclusion,
+		Under:    []sim.FaultKind{},
+	}, {
 		Protocol: rowProtocol("sqlite-client-clock", withClientClock(sqliteDialect), sim.Unfenced),
 		Summary:  "Expiry is written and compared with each client's own clock.",
 		Source:   "protocols/db/clientclock.go",

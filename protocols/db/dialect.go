@@ -5,9 +5,14 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 
+	mysqldriver "github.com/go-sql-driver/mysql"
+
 	"github.com/locksim/locksim/sim"
+	"github.com/locksim/locksim/sim/servers/mysql"
+	"github.com/locksim/locksim/sim/servers/postgres"
 	"github.com/locksim/locksim/sim/servers/sqlite"
 )
 
@@ -38,6 +43,43 @@ var sqliteDialect = dialect{
 	survives: []sim.FaultKind{sim.Stall},
 }
 
+var postgresDialect = dialect{
+	server:   postgres.Server(),
+	open:     func(n *sim.Node) (*sql.DB, error) { return postgres.DB(n), nil },
+	counter:  "BIGINT GENERATED ALWAYS AS IDENTITY",
+	text:     "TEXT",
+	now:      databaseClock("CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)"),
+	numbered: true,
+	insert:   insertReturning,
+	survives: []sim.FaultKind{sim.Stall, sim.Restart},
+}
+
+var mysqlDialect = dialect{
+	server:   mysql.Server(),
+	open:     openMySQL,
+	counter:  "BIGINT AUTO_INCREMENT PRIMARY KEY",
+	text:     "VARBINARY(255)", // since text would be compared without regard to case
+	now:      databaseClock("TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))"),
+	insert:   insertIgnore,
+	survives: []sim.FaultKind{sim.Stall, sim.Restart},
+}
+
+// openMySQL has the driver send a statement and its arguments as one message.
+func openMySQL(n *sim.Node) (*sql.DB, error) {
+	config, err := mysqldriver.ParseDSN(mysql.DSN(n))
+	if err != nil {
+		return nil, err
+	}
+	config.InterpolateParams, config.Logger = true, slog.NewLogLogger(n.Logger().Handler(), slog.LevelWarn)
+	connector, err := mysqldriver.NewConnector(config)
+	if err != nil {
+		return nil, err
+	}
+	db := sql.OpenDB(connector)
+	n.Cleanup(db.Close)
+	return db, nil
+}
+
 func databaseClock(expression string) func(*sim.Node) string {
 	return func(*sim.Node) string { return expression }
 }
@@ -48,6 +90,14 @@ func insertReturning(ctx context.Context, db *sql.DB, into string, args ...any) 
 		return 0, nil
 	}
 	return token, err
+}
+
+func insertIgnore(ctx context.Context, db *sql.DB, into string, args ...any) (int64, error) {
+	result, err := db.ExecContext(ctx, "INSERT IGNORE "+into, args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.LastInsertId()
 }
 
 // spell puts one of the row lock's statements into the dialect.
