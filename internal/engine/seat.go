@@ -47,6 +47,16 @@ func (s *Seat) Addr(i int) string {
 	return s.node.addrs[i].String()
 }
 
+// AddrOf is the address of the protocol's first server whose driver has the name.
+func (s *Seat) AddrOf(name string) string {
+	for i, driver := range s.node.world.protocol.Servers {
+		if driver.Name() == name {
+			return s.Addr(i)
+		}
+	}
+	panic(fmt.Sprintf("Protocol.Servers has no %s server", name))
+}
+
 // Dial is sim.Node.Dial.
 func (s *Seat) Dial(ctx context.Context, addr string) (net.Conn, error) {
 	for i := range s.node.world.protocol.Servers {
