@@ -10,20 +10,16 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/sim"
 )
 
 // A Dialer connects one node to one server.
 type Dialer func(ctx context.Context) (net.Conn, error)
 
-// Addr returns the node's address for the protocol's first server of the named kind.
-func Addr(n *sim.Node, server string) string {
-	return n.Addr(0)
-}
-
 // Dial returns a dialer for the protocol's first server of the named kind.
 func Dial(n *sim.Node, server string) Dialer {
-	addr := Addr(n, server)
+	addr := (*engine.Seat)(n).AddrOf(server)
 	return func(ctx context.Context) (net.Conn, error) { return n.Dial(ctx, "tcp", addr) }
 }
 

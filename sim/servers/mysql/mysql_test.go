@@ -1,0 +1,90 @@
+package mysql_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/sqlnode/sqltest"
+	"github.com/locksim/locksim/sim"
+	"github.com/locksim/locksim/sim/servers/mysql"
+)
+
+func TestTimeIsSimulated(t *testing.T) {
+	sqltest.During(t, mysql.Server(), func(n *sim.Node) {
+		db := sqltest.Open(t, n, mysql.DriverName, mysql.DSN(n)+"?parseTime=true")
+		assert.Equal(t, seam.Epoch, sqltest.Value[time.Time](t, db, `SELECT NOW()`))
+		sqltest.Takes(t, 41*time.Second, func() { sqltest.Exec(t, db, `DO SLEEP(41)`) })
+		assert.Equal(t, seam.Epoch.Add(41*time.Second), sqltest.Value[time.Time](t, db, `SELECT SYSDATE()`))
+	})
+}
+
+func TestGetLockWaitsOnSimulatedTime(t *testing.T) {
+	sqltest.During(t, mysql.Server(), func(n *sim.Node) {
+		db := mysql.DB(n)
+		a, b := sqltest.Conn(t, n, db), sqltest.Conn(t, n, db)
+		get := func(r sqltest.Runner, seconds float64, want bool) func() {
+			return func() { assert.Equal(t, want, sqltest.Value[bool](t, r, `SELECT GET_LOCK('l', ?)`, seconds)) }
+		}
+		sqltest.Takes(t, 0, get(a, 10, true))
+		sqltest.Takes(t, 10*time.Second, get(b, 10, false))
+		sqltest.Takes(t, time.Second/4, get(b, 0.25, false))
+
+		sqltest.Later(t, 3500*time.Millisecond, a, `DO RELEASE_LOCK('l')`)
+		sqltest.Takes(t, 3500*time.Millisecond, get(b, 10, true))
+
+		sqltest.Exec(t, b, `SET wait_timeout = 7`)
+		sqltest.Takes(t, 7*time.Second, get(a, 10, true))
+
+		sqltest.Later(t, 2*time.Second, db, fmt.Sprint(`KILL `, sqltest.Value[int](t, a, `SELECT CONNECTION_ID()`)))
+		sqltest.Takes(t, 2*time.Second, get(db, 10, true))
+		time.Sleep(time.Second)
+	})
+}
+
+func TestRowLocksWaitOnSimulatedTime(t *testing.T) {
+	const lock = `SELECT * FROM t FOR UPDATE`
+	sqltest.During(t, mysql.Server(), func(n *sim.Node) {
+		db := mysql.DB(n)
+		a, b := sqltest.Conn(t, n, db), sqltest.Conn(t, n, db)
+		for _, statement := range []string{`CREATE TABLE t (id int PRIMARY KEY) SELECT 1 AS id`, `BEGIN`, lock} {
+			sqltest.Exec(t, a, statement)
+		}
+		sqltest.Exec(t, b, `SET innodb_lock_wait_timeout = 20`)
+		sqltest.Takes(t, 20*time.Second, func() { sqltest.Fails(t, b, lock, "Lock wait timeout") })
+		sqltest.Takes(t, 3*time.Second, func() { sqltest.Fails(t, b, lock+` WAIT 3`, "Lock wait timeout") })
+		sqltest.Takes(t, 2500*time.Millisecond, func() {
+			sqltest.Fails(t, b, `SET STATEMENT max_statement_time = 2.5 FOR `+lock, "max_statement_time")
+		})
+		sqltest.Later(t, 5*time.Second, a, `COMMIT`)
+		sqltest.Takes(t, 5*time.Second, func() { sqltest.Exec(t, b, lock) })
+		time.Sleep(time.Second)
+	})
+}
+
+func TestMessagesLargerThanASocketsBuffer(t *testing.T) {
+	sqltest.During(t, mysql.Server(), func(n *sim.Node) {
+		text := strings.Repeat("locksim", 300_000)
+		assert.Equal(t, len(text), len(sqltest.Value[string](t, mysql.DB(n), `SELECT ?`, text)))
+	})
+}
+
+func TestEachCaseStartsAfresh(t *testing.T) {
+	for range 2 {
+		sqltest.During(t, mysql.Server(), func(n *sim.Node) {
+			db := mysql.DB(n)
+			assert.True(t, sqltest.Value[bool](t, db, `SELECT GET_LOCK('l', 0)`))
+			sqltest.Exec(t, db, `CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY)`)
+			sqltest.Exec(t, db, `CREATE PROCEDURE p() DO 1`)
+			assert.Equal(t, 1, sqltest.Value[int](t, db, `INSERT INTO t VALUES () RETURNING id`))
+			sqltest.Fails(t, db, `SET GLOBAL wait_timeout = 1`, "Access denied")
+			// This is still running when the case ends.
+			go func() { _, _ = db.Exec(`DO SLEEP(3600)`) }()
+			time.Sleep(time.Second)
+		})
+	}
+}
