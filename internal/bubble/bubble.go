@@ -5,6 +5,7 @@ package bubble
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -21,6 +22,15 @@ const (
 	serverTicks  = 1800 // before a server is; its own waits are bounded well below this
 )
 
+// EmptyPools drops whatever any sync.Pool holds, which takes two collections.
+// Libraries pool timers, as go-redis does for callers that wait for a connection.
+// One that was made in a bubble is fatal to use outside it, and one that was made
+// outside freezes a bubble's time.
+func EmptyPools() {
+	runtime.GC()
+	runtime.GC()
+}
+
 // Run calls f in a testing/synctest bubble. f must keep raising steps while it
 // makes progress. Run returns where any leaked goroutines were started, or an
 // error if time froze, in which case the bubble is abandoned. Randomness is
@@ -28,6 +38,7 @@ const (
 func Run(seed uint64, steps *atomic.Int64, f func()) (leak string, err error) {
 	Seed(seed)
 	defer unseed()
+	defer EmptyPools()
 	var id atomic.Value
 	done := make(chan error, 1)
 	go func() {

@@ -89,6 +89,7 @@ func Run(ctx context.Context, p Protocol, s schedule.Schedule, opts Options) (Ou
 	}
 	var steps atomic.Int64
 	if opts.Wall {
+		defer bubble.EmptyPools()
 		return play(ctx, p, s, opts, servers, loop.New(func() {}, &steps))
 	}
 	var outcome Outcome
