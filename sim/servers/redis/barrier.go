@@ -1,0 +1,178 @@
+package redis
+
+import (
+	"errors"
+	"io"
+	"regexp"
+	"slices"
+
+	"github.com/locksim/locksim/internal/child"
+	"github.com/locksim/locksim/internal/seam"
+)
+
+// turnBytes is what Redis is sure to read, or write, for one client in one turn
+// of its event loop. A connection that has moved this much may not be finished.
+const turnBytes = 16 << 10
+
+// A conn is a connection to a process on simulated time.
+type conn struct {
+	member *member
+	socket *child.Socket
+	peer   seam.End
+
+	unanswered int    // bytes sent since the server last said anything
+	output     []byte // read from the server and not yet passed on
+	ended      bool   // the server has closed its end
+	closed     bool   // nothing more passes either way
+}
+
+func (c *conn) Send(b []byte) error {
+	m := c.member
+	return m.server.locked(func() error {
+		if c.closed {
+			return nil
+		}
+		h := hintsIn(b)
+		if err := m.prepareFor(h); err != nil {
+			return err
+		}
+		for part := range slices.Chunk(b, turnBytes) {
+			if _, err := c.socket.Write(part); err != nil && !errors.Is(err, io.EOF) {
+				return m.explain(err)
+			}
+			c.unanswered += len(part)
+			if err := m.settle(c.unanswered >= turnBytes); err != nil {
+				return err
+			}
+		}
+		if h&flushes != 0 {
+			if err := m.awaitFlush(); err != nil {
+				return err
+			}
+		}
+		return m.conclude()
+	})
+}
+
+func (c *conn) Close() error {
+	m := c.member
+	return m.server.locked(func() error {
+		if c.closed {
+			return nil
+		}
+		if err := m.advance(); err != nil {
+			return err
+		}
+		c.closed = true
+		_ = c.socket.Close()
+		if err := m.settle(false); err != nil {
+			return err
+		}
+		return m.conclude()
+	})
+}
+
+func (m *member) prepareFor(h hints) error {
+	if err := m.advance(); err != nil {
+		return err
+	}
+	m.altered = m.altered || h&alters != 0
+	m.notices = m.notices || h&notifies != 0
+	if h&counts != 0 {
+		return m.sweep()
+	}
+	return nil
+}
+
+// settle is the barrier: it returns when the server has done all that it can,
+// with its output read. With long, a request may need more than one turn.
+func (m *member) settle(long bool) error {
+	for {
+		// A client that is unblocked may run commands that unblock another.
+		chain := m.status.positive("blocked_clients")
+		if err := m.turn(); err != nil {
+			return err
+		}
+		most, err := m.collect()
+		if err != nil {
+			return err
+		}
+		if !long && most < turnBytes && (!chain || most == 0) {
+			return nil
+		}
+		long = false
+	}
+}
+
+var blockedInFlush = regexp.MustCompile(` flags=\w*b.* cmd=flush`)
+
+// awaitFlush extends the barrier to a flush, which Redis 8 finishes on another thread.
+func (m *member) awaitFlush() error {
+	for deadline := child.After(child.DefaultLimit); !deadline.Passed(); {
+		clients, err := m.do("CLIENT", "LIST")
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(clients, blockedInFlush.MatchString) {
+			return m.settle(false)
+		}
+	}
+	return m.explain(errors.New("a flush did not finish"))
+}
+
+// turn waits for a whole turn of the event loop. One round trip is not enough:
+// its reply may be written before the others of the same turn. But the second
+// request is read in a later turn, by when they all have been.
+func (m *member) turn() (err error) {
+	if _, err = m.do("PING"); err == nil {
+		m.status, err = m.info("clients")
+	}
+	return err
+}
+
+// collect reads what the server has written, and returns the most that any one
+// connection had.
+func (m *member) collect() (most int, err error) {
+	sockets := make([]*child.Socket, len(m.conns))
+	for i, c := range m.conns {
+		sockets[i] = c.socket
+	}
+	ready, err := child.Readable(sockets, 0)
+	for _, i := range ready {
+		c := m.conns[i]
+		had := len(c.output)
+		c.output, err = c.socket.Drain(c.output)
+		if c.ended = errors.Is(err, io.EOF); c.ended {
+			err = nil
+		} else if err != nil {
+			break
+		}
+		c.unanswered = 0
+		most = max(most, len(c.output)-had)
+	}
+	return most, m.explain(err)
+}
+
+// conclude ends a step. Each connection's output goes on in one piece, so that
+// how the kernel happened to split it cannot reach the history.
+func (m *member) conclude() error {
+	if m.listening() {
+		if err := m.sweep(); err != nil {
+			return err
+		}
+	}
+	var err error
+	for _, c := range m.conns {
+		if len(c.output) > 0 && !c.closed {
+			err = errors.Join(err, c.peer.Send(c.output))
+		}
+		c.output = c.output[:0]
+		if c.ended && !c.closed {
+			c.closed = true
+			err = errors.Join(err, c.socket.Close(), c.peer.Close())
+		}
+	}
+	m.conns = slices.DeleteFunc(m.conns, func(c *conn) bool { return c.closed })
+	m.planWake()
+	return err
+}

@@ -1,0 +1,102 @@
+package redis
+
+import "time"
+
+// tick is the period of Redis's timer. A stock server that is otherwise idle
+// notices an expiry or a timeout at its next tick, and so does ours.
+const tick = 100 * time.Millisecond
+
+// setClock moves the process's wall clock, which every expiry and timeout reads.
+//
+// Its monotonic clock drives only its housekeeping timer, whose phase is carried
+// from case to case and would show in replication heartbeats. So that clock
+// stands still, except when runCron moves it.
+func (m *member) setClock(now time.Time) {
+	m.now = now
+	m.clock.Set(now, m.crons)
+}
+
+// runCron has the server do one round of housekeeping.
+func (m *member) runCron() error {
+	if m.wall {
+		return nil
+	}
+	m.crons += tick
+	m.setClock(m.now)
+	return m.turn()
+}
+
+// advance brings the process to the present, before anything is sent to it.
+func (m *member) advance() error {
+	if m.wall {
+		return nil
+	}
+	env := m.server.env
+	now, elapsed := env.Now(), env.Elapsed()
+	if origin := now.Add(-elapsed); !origin.Equal(m.origin) {
+		// What expired before a jump back must not come to life again.
+		if err := m.moveTo(m.origin.Add(elapsed), true); err != nil {
+			return err
+		}
+		m.origin = origin
+	}
+	return m.moveTo(now, false)
+}
+
+func (m *member) moveTo(now time.Time, sweep bool) error {
+	m.setClock(now)
+	if !m.up() {
+		return nil
+	}
+	// Timeouts go first. Left to itself the server might see them before the
+	// next request or after it.
+	if m.timing() {
+		if err := m.settle(false); err != nil {
+			return err
+		}
+	}
+	if sweep || m.listening() && len(m.leases) > 0 && m.leases[0].over(now) {
+		return m.sweep()
+	}
+	return nil
+}
+
+// timing reports whether a client is blocked with a timeout.
+func (m *member) timing() bool { return m.status.positive("clients_in_timeout_table") }
+
+// wake lets the server act on the time alone.
+func (m *member) wake() error {
+	if err := m.advance(); err != nil || m.wall || !m.up() {
+		return err
+	}
+	return m.conclude()
+}
+
+// planWake sets a timer for the first tick at which the server may have
+// something to say unasked. Usually there is none, and idle time is free.
+func (m *member) planWake() {
+	var wait time.Duration
+	switch {
+	case m.timing():
+	case m.listening() && len(m.leases) > 0:
+		wait = max(0, m.leases[0].end.Sub(m.now))
+	default:
+		return
+	}
+	env := m.server.env
+	elapsed := env.Elapsed()
+	at := (elapsed + wait).Truncate(tick) + tick
+	if m.wakeAt != 0 && m.wakeAt <= at {
+		return
+	}
+	m.wakeAt = at
+	env.After(at-elapsed, func() error {
+		return m.server.locked(func() error {
+			if m.wakeAt != at {
+				return nil // an earlier timer took its place
+			}
+			m.wakeAt = 0
+			return m.wake()
+		})
+	})
+}

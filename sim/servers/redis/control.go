@@ -1,0 +1,90 @@
+package redis
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/locksim/locksim/internal/child"
+)
+
+// A control is our own connection to a server, outside the simulated network.
+// go-redis cannot serve here, since its timers and channels belong to one bubble.
+type control struct {
+	socket  *child.Socket
+	replies *bufio.Reader
+	request []byte
+}
+
+func dialControl(path string) (*control, error) {
+	socket, err := child.DialUnix(path)
+	if err != nil {
+		return nil, err
+	}
+	return &control{socket: socket, replies: bufio.NewReader(socket)}, nil
+}
+
+// do runs a command, and returns the scalars of its reply in order.
+func (c *control) do(args ...string) ([]string, error) {
+	c.request = appendHeader(c.request[:0], '*', len(args))
+	for _, arg := range args {
+		c.request = append(append(appendHeader(c.request, '$', len(arg)), arg...), "\r\n"...)
+	}
+	_, err := c.socket.Write(c.request)
+	var reply []string
+	if err == nil {
+		reply, err = c.read(nil)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", args[0], err)
+	}
+	return reply, nil
+}
+
+func appendHeader(b []byte, kind byte, size int) []byte {
+	return append(strconv.AppendInt(append(b, kind), int64(size), 10), "\r\n"...)
+}
+
+func (c *control) read(scalars []string) ([]string, error) {
+	line, err := c.replies.ReadString('\n')
+	if err != nil {
+		return nil, err
+	}
+	kind, text := line[0], strings.TrimSpace(line[1:])
+	size, _ := strconv.Atoi(text)
+	switch {
+	case kind == '-':
+		return nil, errors.New(text)
+	case kind == '*':
+		for ; size > 0 && err == nil; size-- {
+			scalars, err = c.read(scalars)
+		}
+		return scalars, err
+	case kind == '$' && size < 0:
+		return append(scalars, ""), nil
+	case kind == '$':
+		body := make([]byte, size+len("\r\n"))
+		_, err = io.ReadFull(c.replies, body)
+		return append(scalars, string(body[:size])), err
+	}
+	return append(scalars, text), nil
+}
+
+// An info is the text of an INFO reply.
+type info string
+
+// field returns a field's value, or "" if there is none.
+func (i info) field(name string) string {
+	_, rest, _ := strings.Cut(string(i), "\n"+name+":")
+	value, _, _ := strings.Cut(rest, "\r")
+	return value
+}
+
+// positive reports whether a count is there and above zero.
+func (i info) positive(name string) bool {
+	value := i.field(name)
+	return value != "" && value != "0"
+}

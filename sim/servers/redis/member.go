@@ -1,0 +1,131 @@
+package redis
+
+import (
+	"time"
+
+	"github.com/locksim/locksim/internal/child"
+	"github.com/locksim/locksim/internal/seam"
+)
+
+// A member is a process for the length of one case.
+type member struct {
+	*process
+	server *server
+
+	relays []seam.End // its connections on the wall clock
+
+	// The rest is for simulated time.
+	conns   []*conn
+	origin  time.Time     // the wall clock less elapsed time, which a jump moves
+	now     time.Time     // the wall clock that the process sees
+	crons   time.Duration // the monotonic clock that it sees
+	status  info          // as of the last barrier
+	notices bool          // a client may have turned keyspace notifications on
+	leases  []lease       // as of the last sweep, soonest first
+	wakeAt  time.Duration // when a timer will next call wake; zero for never
+}
+
+func (m *member) begin(env seam.Env) error {
+	m.inUse.Store(true)
+	if !m.wall {
+		m.clock.NewCase()
+		m.setClock(env.Now())
+		m.origin = m.now.Add(-env.Elapsed())
+	}
+	return m.reset()
+}
+
+func (m *member) up() bool { return m.running != nil }
+
+func (m *member) accept(client seam.End) (seam.End, error) {
+	socket, err := m.dial()
+	if err != nil {
+		return nil, err
+	}
+	end, err := m.adopt(socket, client)
+	if err == nil && !m.wall {
+		// The server must have accepted before the barrier can vouch for a request.
+		_, err = m.do("PING")
+	}
+	return end, err
+}
+
+// adopt joins one of the process's sockets to the simulated network.
+func (m *member) adopt(socket *child.Socket, peer seam.End) (seam.End, error) {
+	if !m.wall {
+		c := &conn{member: m, socket: socket, peer: peer}
+		m.conns = append(m.conns, c)
+		return c, nil
+	}
+	stream, err := socket.Conn()
+	if err != nil {
+		return nil, err
+	}
+	end := seam.Relay(stream, peer)
+	m.relays = append(m.relays, end)
+	return watched{end, m}, nil
+}
+
+// watched notices, on the wall clock, a client that alters the server.
+type watched struct {
+	seam.End
+	member *member
+}
+
+func (w watched) Send(b []byte) error {
+	if hintsIn(b)&alters != 0 {
+		_ = w.member.server.locked(func() error { w.member.altered = true; return nil })
+	}
+	return w.End.Send(b)
+}
+
+// hangUp closes every connection, and with tell lets the other ends know.
+func (m *member) hangUp(tell bool) {
+	for _, r := range m.relays {
+		_ = r.Close() // which tells the peer
+	}
+	for _, c := range m.conns {
+		if _ = c.socket.Close(); tell && !c.closed {
+			_ = c.peer.Close()
+		}
+		c.closed = true
+	}
+	m.relays, m.conns = nil, nil
+}
+
+// stop kills the process, which keeps its data only if it is durable.
+func (m *member) stop(forget bool) error {
+	if m.up() {
+		if err := m.lastBreath(); err != nil {
+			return err
+		}
+		m.hangUp(true)
+		m.kill()
+		m.status, m.notices, m.leases = "", false, nil
+	}
+	if forget || !m.durable {
+		return m.forget()
+	}
+	return nil
+}
+
+// lastBreath keeps a kill from hiding that the server had already died, and lets
+// it log the expiries that are due.
+func (m *member) lastBreath() error {
+	if m.wall {
+		_, err := m.do("PING")
+		return err
+	}
+	if err := m.advance(); err != nil {
+		return err
+	}
+	return m.sweep()
+}
+
+// resume starts the process if it is down, and brings it to the present.
+func (m *member) resume() error {
+	if err := m.advance(); err != nil || m.up() {
+		return err
+	}
+	return m.start()
+}

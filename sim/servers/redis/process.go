@@ -1,0 +1,217 @@
+package redis
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/locksim/locksim/internal/child"
+	"github.com/locksim/locksim/internal/seam"
+)
+
+const (
+	socketName = "redis.sock"
+	dataFolder = "data"
+
+	// casesPerLog bounds the append-only file, which each restart reads in full.
+	casesPerLog = 20
+)
+
+// A form is what is fixed when a process starts.
+type form struct {
+	release
+	wall    bool
+	durable bool
+}
+
+// A process is a redis-server and its folder. It is kept from case to case.
+type process struct {
+	form
+	dir   *child.Dir
+	clock *child.Clock // nil on the wall clock
+
+	running *child.Process // nil while we have it down
+	control *control
+
+	inUse   atomic.Bool // by a case that has begun and not finished
+	altered bool        // a client may have changed something that no reset undoes
+	cases   int         // served with the present files
+}
+
+func newProcess(f form) (*process, error) {
+	dir, err := child.NewDir()
+	if err != nil {
+		return nil, err
+	}
+	p := &process{form: f, dir: dir}
+	if err := p.firstStart(); err != nil {
+		return nil, errors.Join(err, p.discard())
+	}
+	return p, nil
+}
+
+func (p *process) firstStart() (err error) {
+	if !p.wall {
+		if p.clock, err = p.dir.NewClock(name); err != nil {
+			return err
+		}
+		p.clock.Set(seam.Epoch, 0)
+	}
+	if err := p.forget(); err != nil {
+		return err
+	}
+	if err := p.start(); err != nil || p.wall {
+		return err
+	}
+	return p.proveClock()
+}
+
+func (p *process) command() child.Command {
+	c := child.Command{Path: p.path, Args: []string{
+		"--port", "0",
+		"--unixsocket", p.dir.Path(socketName),
+		"--dir", p.dir.Path(dataFolder),
+		"--save", "",
+		"--repl-diskless-sync", "no", // a sync then needs one connection, in every release
+	}}
+	if p.durable {
+		// Redis writes to this file before it replies, and a killed process's
+		// writes survive without fsync, so this keeps what "always" would.
+		c.Args = append(c.Args, "--appendonly", "yes", "--appendfsync", "no", "--auto-aof-rewrite-percentage", "0")
+	}
+	if !p.wall {
+		c.Env = p.clock.Env()
+		if p.major >= 7 {
+			c.Args = append(c.Args, "--enable-debug-command", "local")
+		}
+	}
+	return c
+}
+
+// start starts the server with whatever its folder holds.
+func (p *process) start() (err error) {
+	if p.running, err = p.dir.Start(p.command()); err != nil {
+		return err
+	}
+	p.altered = false
+	if err = p.running.Await(child.DefaultLimit, p.connect); err == nil && !p.wall {
+		_, err = p.do("DEBUG", "SET-ACTIVE-EXPIRE", "0") // see expiry.go
+	}
+	if err != nil {
+		p.kill()
+	}
+	return err
+}
+
+func (p *process) connect() error {
+	c, err := dialControl(p.dir.Path(socketName))
+	if err != nil {
+		return err
+	}
+	// DBSIZE is refused until the data has been loaded.
+	if _, err := c.do("DBSIZE"); err != nil {
+		return errors.Join(err, c.socket.Close())
+	}
+	p.control = c
+	return nil
+}
+
+func (p *process) kill() {
+	if p.control != nil {
+		_ = p.control.socket.Close()
+	}
+	if p.running != nil {
+		p.running.Kill()
+		_ = os.Remove(p.running.LogPath()) // or a long search would fill the folder
+	}
+	p.running, p.control = nil, nil
+}
+
+// forget empties the data folder of a process that is down.
+func (p *process) forget() error {
+	p.cases = 0
+	return errors.Join(os.RemoveAll(p.dir.Path(dataFolder)), os.Mkdir(p.dir.Path(dataFolder), 0o700))
+}
+
+func (p *process) discard() error {
+	p.kill()
+	if p.clock != nil {
+		_ = p.clock.Close()
+	}
+	return p.dir.Remove()
+}
+
+// stale reports whether the next case needs a fresh start, and not just a reset.
+func (p *process) stale() bool {
+	return p.running == nil || !p.running.Alive() || p.altered || p.durable && p.cases >= casesPerLog
+}
+
+// reset empties the server.
+func (p *process) reset() error {
+	p.cases++
+	for _, command := range []string{"FLUSHALL", "SCRIPT FLUSH"} {
+		if _, err := p.do(strings.Fields(command)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// do runs a command on the control connection.
+func (p *process) do(args ...string) ([]string, error) {
+	reply, err := p.control.do(args...)
+	return reply, p.explain(err)
+}
+
+func (p *process) info(section string) (info, error) {
+	reply, err := p.do("INFO", section)
+	return info(strings.Join(reply, "")), err
+}
+
+func (p *process) dial() (*child.Socket, error) {
+	socket, err := child.DialUnix(p.dir.Path(socketName))
+	return socket, p.explain(err)
+}
+
+// explain adds the server's log to an error, after which it is not trusted again.
+func (p *process) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	p.altered = true
+	return p.running.Explain(err)
+}
+
+// proveClock checks that the server tells the simulated time, and that a key
+// lives by it to the millisecond. A static or wrapped binary may ignore the shim.
+func (p *process) proveClock() error {
+	var got []string
+	for _, step := range []struct {
+		at      time.Duration
+		command string
+	}{
+		{0, "TIME"},
+		{0, "SET proof 1 PX 3600000"},
+		{time.Hour - time.Millisecond, "EXISTS proof"},
+		{time.Hour + time.Millisecond, "EXISTS proof"},
+	} {
+		p.clock.Set(seam.Epoch.Add(step.at), step.at)
+		reply, err := p.do(strings.Fields(step.command)...)
+		if err != nil {
+			return err
+		}
+		got = append(got, reply...)
+	}
+	if want := []string{fmt.Sprint(seam.Epoch.Unix()), "0", "OK", "1", "0"}; !slices.Equal(got, want) {
+		return &seam.MissingError{
+			Server:  name,
+			Cause:   fmt.Sprintf("%s does not follow the simulated clock (it answered %v, not %v)", p.path, got, want),
+			Install: "name a dynamically linked redis-server in " + program.Env + ", or run on the wall clock (--clock wall)",
+		}
+	}
+	return nil
+}

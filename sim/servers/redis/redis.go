@@ -1,0 +1,40 @@
+// Package redis runs a real redis-server for locksim, and connects go-redis to it.
+//
+// The server is found through LOCKSIM_REDIS or PATH, and started privately. Name
+// it several times in Protocol.Servers for several independent servers.
+//
+// Importing the package silences go-redis's global logger, which would otherwise
+// print a line for most injected faults. Call its SetLogger to see them.
+package redis
+
+import (
+	goredis "github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
+
+	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/sim"
+)
+
+func init() { logging.Disable() }
+
+// poolSize is go-redis's default on two cores. Left alone it would follow the
+// number of cores, and a schedule would not replay from one machine to the next.
+const poolSize = 20
+
+// Server returns a Redis server. Under failover it is a primary and a replica
+// behind one address.
+func Server() sim.Server { return sim.Server(seam.Seal(driver{})) }
+
+// Client returns a client of Protocol.Servers[0] with go-redis's defaults, which
+// is closed when the case ends.
+func Client(n *sim.Node) *goredis.Client {
+	client := goredis.NewClient(Options(n, 0))
+	n.Cleanup(client.Close)
+	return client
+}
+
+// Options returns go-redis's default options for Protocol.Servers[i]. Change them
+// as your program does, and give the client's Close to n.Cleanup.
+func Options(n *sim.Node, i int) *goredis.Options {
+	return &goredis.Options{Addr: n.Addr(i), Dialer: n.Dial, PoolSize: poolSize}
+}

@@ -1,0 +1,165 @@
+package redis
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/locksim/locksim/internal/child"
+	"github.com/locksim/locksim/internal/seam"
+)
+
+// cronsPerAck is how many rounds of housekeeping a replica does between reports
+// of its progress.
+const cronsPerAck = 10
+
+// A link joins a replica to its primary. We stand in the middle, with a socket
+// to each.
+type link struct {
+	server               *server
+	primary, replica     *member
+	upstream, downstream *child.Socket
+}
+
+// replicate makes the other member a copy of the primary. The copying takes no
+// simulated time; what the primary does from then on crosses the network.
+func (s *server) replicate() (err error) {
+	l := &link{server: s, primary: s.members[s.primary], replica: s.members[1-s.primary]}
+	if l.upstream, err = l.primary.dial(); err != nil {
+		return err
+	}
+	s.link = l
+	l.downstream, err = child.AcceptOne(func(port int) error {
+		_, err := l.replica.do("REPLICAOF", "127.0.0.1", strconv.Itoa(port))
+		return err
+	})
+	if err == nil {
+		err = l.synchronise()
+	}
+	if err != nil {
+		l.primary.altered, l.replica.altered = true, true
+		return errors.Join(fmt.Errorf("starting the Redis replica: %w", err), l.upstream.Close())
+	}
+	return l.route()
+}
+
+// synchronise passes bytes both ways until the replica has caught up.
+func (l *link) synchronise() error {
+	for deadline := child.After(child.DefaultLimit); !deadline.Passed(); {
+		// The primary notices in its housekeeping that its snapshot is written.
+		if err := errors.Join(l.primary.runCron(), l.replica.runCron(), l.shuttle()); err != nil {
+			return err
+		}
+		switch done, err := l.caughtUp(); {
+		case err != nil:
+			return err
+		case done:
+			return l.acknowledge()
+		}
+		if _, err := child.Readable([]*child.Socket{l.upstream, l.downstream}, time.Millisecond); err != nil {
+			return err
+		}
+	}
+	return l.replica.explain(fmt.Errorf("it did not catch up in %v", child.DefaultLimit))
+}
+
+func (l *link) shuttle() error {
+	return errors.Join(l.primary.explain(pass(l.upstream, l.downstream)), l.replica.explain(pass(l.downstream, l.upstream)))
+}
+
+func pass(from, to *child.Socket) error {
+	b, err := from.Drain(nil)
+	if err == nil && len(b) > 0 {
+		_, err = to.Write(b)
+	}
+	return err
+}
+
+func (l *link) caughtUp() (bool, error) {
+	primary, primaryErr := l.primary.info("replication")
+	replica, replicaErr := l.replica.info("replication")
+	disk, diskErr := l.replica.info("persistence")
+	done := strings.Contains(primary.field("slave0"), "state=online") &&
+		replica.field("master_link_status") == "up" &&
+		replica.field("slave_repl_offset") == primary.field("master_repl_offset") &&
+		!disk.positive("aof_rewrite_in_progress") && !disk.positive("aof_rewrite_scheduled")
+	return done, errors.Join(primaryErr, replicaErr, diskErr)
+}
+
+// acknowledge has the replica report that it has everything, so that WAIT does
+// not depend on whether it happened to do so already.
+func (l *link) acknowledge() error {
+	if l.replica.wall {
+		return nil
+	}
+	for range cronsPerAck {
+		if err := l.replica.runCron(); err != nil {
+			return err
+		}
+	}
+	return errors.Join(l.shuttle(), l.primary.turn())
+}
+
+// route hands both sockets over to the simulated network.
+func (l *link) route() (err error) {
+	s := l.server
+	toPrimary, toReplica := &gate{link: l}, &gate{link: l}
+	wire := s.env.Connect(s.primary, 1-s.primary, toPrimary, func(back seam.End) (seam.End, error) {
+		return toReplica, s.locked(func() (err error) {
+			if s.link == l {
+				toReplica.to, err = l.replica.adopt(l.downstream, back)
+			}
+			return err
+		})
+	})
+	toPrimary.to, err = l.primary.adopt(l.upstream, wire)
+	return err
+}
+
+// sever ends replication, and whatever was in flight is lost. The primary is not
+// told. The replica is, or it would go on dialling a port that is no longer ours.
+func (s *server) sever() error {
+	l := s.link
+	if l == nil {
+		return nil
+	}
+	s.link = nil
+	_, err := l.replica.do("REPLICAOF", "NO", "ONE")
+	l.replica.hangUp(false)
+	if l.downstream != nil {
+		_ = l.downstream.Close()
+	}
+	return err
+}
+
+// A gate passes one direction of a link's traffic until the link is severed.
+type gate struct {
+	link *link
+	to   seam.End
+}
+
+func (g *gate) Send(b []byte) error {
+	if to := g.open(); to != nil {
+		return to.Send(b)
+	}
+	return nil
+}
+
+func (g *gate) Close() error {
+	if to := g.open(); to != nil {
+		return to.Close()
+	}
+	return nil
+}
+
+func (g *gate) open() seam.End {
+	s := g.link.server
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.link != g.link {
+		return nil
+	}
+	return g.to
+}

@@ -1,0 +1,209 @@
+package redis
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	goredis "github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/assert"
+
+	"github.com/locksim/locksim/sim"
+)
+
+// roundTrip is more than the simulated network takes there and back.
+const roundTrip = 2 * time.Millisecond
+
+func assertAbout(t *testing.T, from time.Time, least, slack time.Duration) {
+	t.Helper()
+	assert.WithinRange(t, time.Now(), from.Add(least), from.Add(least+slack))
+}
+
+func TestAKeyLivesBySimulatedTime(t *testing.T) {
+	play(t, sim.Schedule{}, func(s scene) {
+		assert.NoError(t, s.Set(s.ctx, "k", 1, time.Minute).Err())
+		assert.WithinDuration(t, time.Now(), s.Time(s.ctx).Val(), roundTrip)
+		time.Sleep(time.Minute - 3*roundTrip)
+		assert.EqualValues(t, 1, s.Exists(s.ctx, "k").Val())
+		time.Sleep(3 * roundTrip)
+		assert.Zero(t, s.DBSize(s.ctx).Val(), "nobody touched it, and yet it must be gone")
+	})
+}
+
+func TestTheBarrierMissesNoReply(t *testing.T) {
+	play(t, sim.Schedule{}, func(s scene) {
+		subscription := s.Subscribe(s.ctx, "news")
+		defer subscription.Close()
+		_, err := subscription.Receive(s.ctx)
+		assert.NoError(t, err)
+		assert.NoError(t, s.Ping(s.ctx).Err())
+		for range 2000 {
+			began := time.Now()
+			err := s.Publish(s.ctx, "news", "x").Err()
+			_, pushErr := subscription.ReceiveTimeout(s.ctx, roundTrip)
+			if !assert.NoError(t, err) || !assert.NoError(t, pushErr) || !assert.Less(t, time.Since(began), roundTrip) {
+				return
+			}
+		}
+	})
+}
+
+func TestMessagesLargerThanASocketBufferTakeOneRoundTrip(t *testing.T) {
+	play(t, sim.Schedule{}, func(s scene) {
+		assert.NoError(t, s.Ping(s.ctx).Err())
+		for _, size := range []int{turnBytes - 30, turnBytes, 2*turnBytes + 1, 4 * turnBytes, 3 << 20} {
+			value, began := strings.Repeat("x", size), time.Now()
+			assert.NoError(t, s.Set(s.ctx, "k", value, time.Hour).Err())
+			assert.Len(t, s.Get(s.ctx, "k").Val(), size)
+			assertAbout(t, began, 0, 2*roundTrip)
+		}
+		began := time.Now()
+		assert.NoError(t, s.FlushAll(s.ctx).Err())
+		assertAbout(t, began, 0, roundTrip)
+	})
+}
+
+func TestBlockingCommandsWaitInSimulatedTime(t *testing.T) {
+	play(t, sim.Schedule{}, func(s scene) {
+		began := time.Now()
+		assert.ErrorIs(t, s.BLPop(s.ctx, 20*time.Second, "queue").Err(), goredis.Nil)
+		assertAbout(t, began, 20*time.Second, tick+5*roundTrip)
+
+		began = time.Now()
+		time.AfterFunc(7*time.Second, func() { s.LPush(s.ctx, "queue", "x") })
+		assert.Equal(t, []string{"queue", "x"}, s.BLPop(s.ctx, 0, "queue").Val())
+		assertAbout(t, began, 7*time.Second, 5*roundTrip)
+	})
+}
+
+func TestAChainOfUnblockedClientsRunsInOneStep(t *testing.T) {
+	play(t, sim.Schedule{}, func(s scene) {
+		const links = 8
+		for i := range links {
+			conn, err := s.node.Dial(s.ctx, "tcp", s.node.Addr(0))
+			assert.NoError(t, err)
+			defer conn.Close()
+			fmt.Fprintf(conn, "BLPOP q%d 0\r\nLPUSH q%d x\r\n", i, i+1)
+		}
+		time.Sleep(time.Second)
+		_, err := s.Pipelined(s.ctx, func(p goredis.Pipeliner) error {
+			p.LPush(s.ctx, "q0", "x")
+			return p.BLPop(s.ctx, time.Second, fmt.Sprint("q", links)).Err()
+		})
+		assert.NoError(t, err)
+		s.at(time.Second + 10*roundTrip)
+		assertAbout(t, s.began, time.Second+10*roundTrip, roundTrip)
+	})
+}
+
+func TestExpiryNoticesComeOnTimeAndInOrder(t *testing.T) {
+	play(t, sim.Schedule{}, func(s scene) {
+		assert.NoError(t, s.Set(s.ctx, "before anybody listened", 1, time.Millisecond).Err())
+		subscription := s.Subscribe(s.ctx, "__keyevent@0__:expired")
+		defer subscription.Close()
+		time.Sleep(time.Second)
+		assert.NoError(t, s.ConfigSet(s.ctx, "notify-keyspace-events", "Ex").Err())
+		began, keys := time.Now(), strings.Split("h g f e d c b a", " ")
+		for _, key := range keys {
+			assert.NoError(t, s.Set(s.ctx, key, 1, time.Minute).Err())
+		}
+		for _, key := range keys {
+			notice, err := subscription.ReceiveMessage(s.ctx)
+			if assert.NoError(t, err) {
+				assert.Equal(t, key, notice.Payload)
+			}
+			assertAbout(t, began, time.Minute, tick+10*roundTrip)
+		}
+	})
+}
+
+func TestAnExpiryInvalidatesAClientsCache(t *testing.T) {
+	play(t, sim.Schedule{}, func(s scene) {
+		conn, err := s.node.Dial(s.ctx, "tcp", s.node.Addr(0))
+		assert.NoError(t, err)
+		defer conn.Close()
+		began := time.Now()
+		_, _ = io.WriteString(conn, "HELLO 3\r\nCLIENT TRACKING ON\r\nSET k v PX 40000\r\nGET k\r\n")
+		_ = conn.SetReadDeadline(began.Add(time.Minute))
+		for lines := bufio.NewScanner(conn); lines.Scan() && lines.Text() != "invalidate"; {
+			continue
+		}
+		assertAbout(t, began, 40*time.Second, tick+roundTrip)
+	})
+}
+
+func TestIdleTimeCostsTheServerNothing(t *testing.T) {
+	play(t, sim.Schedule{}, func(s scene) {
+		commands := func() (n int) {
+			_, _ = fmt.Sscan(info(s.Info(s.ctx, "stats").Val()).field("total_commands_processed"), &n)
+			return n
+		}
+		assert.NoError(t, s.Set(s.ctx, "k", 1, time.Minute).Err())
+		before := commands()
+		time.Sleep(100 * time.Second)
+		assert.InDelta(t, 15, commands()-before, 14, "ticking would take a thousand")
+	})
+}
+
+func TestAJumpMovesExpiries(t *testing.T) {
+	jump := func(by time.Duration) sim.Schedule {
+		return faults(sim.Fault{Kind: sim.Jump, After: 10 * time.Second, By: by})
+	}
+	set := func(s scene) {
+		s.Set(s.ctx, "short", 1, 5*time.Second)
+		s.Set(s.ctx, "long", 1, 20*time.Second)
+	}
+	play(t, jump(time.Minute), func(s scene) {
+		set(s)
+		s.at(11 * time.Second)
+		assert.Empty(t, s.Keys(s.ctx, "*").Val())
+	})
+	play(t, jump(-time.Minute), func(s scene) {
+		set(s)
+		s.at(30 * time.Second)
+		assert.Equal(t, []string{"long"}, s.Keys(s.ctx, "*").Val(), "what had expired stays so")
+	})
+	play(t, jump(time.Minute), func(s scene) {
+		assert.ErrorIs(t, s.BLPop(s.ctx, 30*time.Second, "queue").Err(), goredis.Nil)
+		assertAbout(t, s.began, 9*time.Second, time.Second+roundTrip)
+	})
+}
+
+func TestACaseLeavesNothingForTheNext(t *testing.T) {
+	script := goredis.NewScript("return 1")
+	clean := func(s scene) {
+		assert.Zero(t, s.DBSize(s.ctx).Val())
+		assert.Equal(t, []bool{false}, script.Exists(s.ctx, s).Val())
+		assert.NoError(t, s.Set(s.ctx, "k", 1, 0).Err())
+		assert.NoError(t, script.Load(s.ctx, s).Err())
+	}
+	for _, opts := range [][]sim.Option{nil, {sim.WallClock()}} {
+		short := sim.Schedule{TTL: time.Second}
+		play(t, short, clean, opts...)
+		play(t, short, clean, opts...)
+		play(t, short, func(s scene) { assert.NoError(t, s.ConfigSet(s.ctx, "maxmemory", "1").Err()) }, opts...)
+		play(t, short, clean, opts...)
+	}
+}
+
+// go-redis keeps the timers of callers that wait for a connection in a global
+// pool, and using one from an earlier bubble is fatal.
+func TestAnExhaustedConnectionPoolSurvivesFromCaseToCase(t *testing.T) {
+	for range 5 {
+		play(t, sim.Schedule{}, func(s scene) {
+			options := Options(s.node, 0)
+			options.PoolSize = 1
+			client := goredis.NewClient(options)
+			defer client.Close()
+			var calls sync.WaitGroup
+			for range 4 {
+				calls.Go(func() { assert.NoError(t, client.Ping(s.ctx).Err()) })
+			}
+			calls.Wait()
+		})
+	}
+}
