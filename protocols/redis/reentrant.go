@@ -1,0 +1,158 @@
+package redis
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	goredis "github.com/redis/go-redis/v9"
+
+	"github.com/locksim/locksim/internal/recipe"
+	"github.com/locksim/locksim/sim"
+)
+
+// The key is a hash from the owner to its hold count, and also names the channel
+// on which a release is announced.
+const (
+	// It returns 0 for a win, and otherwise how long the holder has left.
+	enterScript = `
+if redis.call('EXISTS', KEYS[1]) == 1 then return math.max(1, redis.call('PTTL', KEYS[1])) end
+redis.call('HSET', KEYS[1], ARGV[1], 1)
+redis.call('PEXPIRE', KEYS[1], ARGV[2])
+return 0`
+
+	// It adds ARGV[3] to the owner's count, and renews the lease.
+	countScript = `
+if redis.call('HEXISTS', KEYS[1], ARGV[1]) == 0 then return 0 end
+redis.call('HINCRBY', KEYS[1], ARGV[1], ARGV[3])
+return redis.call('PEXPIRE', KEYS[1], ARGV[2])`
+
+	// It ignores the count, which a re-entry with no answer may have left too high.
+	leaveScript = `
+if redis.call('HDEL', KEYS[1], ARGV[1]) == 0 then return 0 end
+redis.call('PUBLISH', KEYS[1], 'released')
+return 1`
+)
+
+// reentrant follows Redisson's design: a hold count on the server, a watchdog
+// that renews the lease, and waiters that sleep until a release is published.
+type reentrant struct {
+	node     *sim.Node
+	client   *goredis.Client
+	released func() <-chan struct{} // subscribes on first use
+
+	owner        string
+	depth        int
+	stopWatchdog context.CancelFunc
+}
+
+func newReentrant(n *sim.Node) *reentrant {
+	l := &reentrant{node: n, client: connect(n, 0)}
+	l.released = sync.OnceValue(l.subscribe)
+	return l
+}
+
+func (l *reentrant) name() string { return "lock:" + l.node.LockName() }
+
+func (l *reentrant) run(ctx context.Context, script, owner string, change int) *goredis.Cmd {
+	return l.client.Eval(ctx, script, []string{l.name()}, owner, l.node.TTL().Milliseconds(), change)
+}
+
+func (l *reentrant) Acquire(ctx context.Context) (sim.Grant, error) {
+	for {
+		owner, asked := recipe.Owner(l.node), time.Now()
+		left, err := l.run(ctx, enterScript, owner, 0).Int64()
+		if err != nil {
+			l.leaveLater(owner)
+			return sim.Grant{}, err
+		}
+		if left == 0 {
+			l.owner, l.depth = owner, 1
+			return sim.Grant{Until: asked.Add(l.node.TTL()), Lost: l.startWatchdog(owner, asked)}, nil
+		}
+		// Nobody announces an expiry, and an announcement can be lost.
+		select {
+		case <-l.released():
+		case <-time.After(time.Duration(left) * time.Millisecond):
+		case <-ctx.Done():
+		}
+		if ctx.Err() != nil {
+			return sim.Grant{}, sim.ErrBusy
+		}
+	}
+}
+
+func (l *reentrant) Reenter(ctx context.Context) (sim.Grant, error) {
+	grant, err := l.count(ctx, l.owner, +1)
+	if err == nil {
+		l.depth++
+	}
+	return grant, err
+}
+
+func (l *reentrant) Renew(ctx context.Context) (sim.Grant, error) { return l.count(ctx, l.owner, 0) }
+
+func (l *reentrant) Release(ctx context.Context) error {
+	if l.depth--; l.depth > 0 {
+		_, err := l.count(ctx, l.owner, -1)
+		return err
+	}
+	l.stopWatchdog()
+	err := held(l.run(ctx, leaveScript, l.owner, 0))
+	if unanswered(err) {
+		l.leaveLater(l.owner)
+	}
+	return err
+}
+
+func (l *reentrant) count(ctx context.Context, owner string, change int) (sim.Grant, error) {
+	until := time.Now().Add(l.node.TTL())
+	if err := held(l.run(ctx, countScript, owner, change)); err != nil {
+		return sim.Grant{}, err
+	}
+	return sim.Grant{Until: until}, nil
+}
+
+func (l *reentrant) leaveLater(owner string) {
+	recipe.KeepTrying(l.node, func(ctx context.Context) error { return l.run(ctx, leaveScript, owner, 0).Err() })
+}
+
+// startWatchdog renews the lease three times a TTL. It closes the channel if it
+// finds the hold gone.
+func (l *reentrant) startWatchdog(owner string, renewed time.Time) <-chan struct{} {
+	ctx, stop := context.WithCancel(l.node.Context())
+	l.stopWatchdog = stop
+	lost := make(chan struct{})
+	go func() {
+		for recipe.Sleep(ctx, time.Until(renewed.Add(l.node.TTL()/3))) {
+			renewed = time.Now()
+			if _, err := l.count(ctx, owner, 0); errors.Is(err, sim.ErrNotHeld) {
+				close(lost)
+				return
+			}
+		}
+	}()
+	return lost
+}
+
+// subscribe returns a channel that is signalled at each release. It is also
+// signalled each time the subscription starts, as one may have been missed before.
+func (l *reentrant) subscribe() <-chan struct{} {
+	ctx, signal := l.node.Context(), make(chan struct{}, 1)
+	go func() {
+		subscription := l.client.Subscribe(ctx, l.name())
+		defer subscription.Close()
+		for ctx.Err() == nil {
+			if _, err := subscription.Receive(ctx); err != nil {
+				recipe.Sleep(ctx, patience)
+				continue
+			}
+			select {
+			case signal <- struct{}{}:
+			default:
+			}
+		}
+	}()
+	return signal
+}
