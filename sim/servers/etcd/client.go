@@ -25,9 +25,10 @@ const (
 	connectTimeout = 20 * time.Second
 )
 
-// Client returns a new client that reaches the protocol's etcd server through
-// the simulated network, and closes it when the case ends. It has clientv3's
-// defaults, except that its retries have no jitter, so that a case replays.
+// Client returns a new client that reaches etcd, which must be the first of the
+// protocol's Servers, through the simulated network. It is closed when the case
+// ends. It has clientv3's defaults, except that its retries have no jitter, so
+// that a case replays.
 func Client(n *sim.Node) (*clientv3.Client, error) {
 	reconnect := backoff.DefaultConfig
 	reconnect.Jitter = 0

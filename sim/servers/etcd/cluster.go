@@ -8,39 +8,31 @@ const clusterSize = 3
 type cluster struct{ *server }
 
 func (c cluster) Failover(isolate bool, d time.Duration) error {
-	c.faults.Add(1)
 	leader := c.leader()
 	if isolate {
 		c.isolate(leader, d)
-		c.sleep(d)
-		return c.endFault()
+		time.Sleep(d)
+		return c.awaitWhole(patience)
 	}
 	c.kill(leader)
-	c.sleep(d)
+	time.Sleep(d)
 	if err := c.revive(leader); err != nil {
 		return err
 	}
-	return c.endFault()
+	return c.awaitWhole(patience)
 }
 
 // Stall stops the leader as SIGSTOP would: nothing goes in or out, and its raft
 // clock stands still, so it wakes up believing that it still leads.
 func (c cluster) Stall(d time.Duration) error {
-	c.faults.Add(1)
-	defer c.faults.Add(-1)
 	leader := c.leader()
+	p := leader.process.Load()
 	c.isolate(leader, d)
 	leader.gate.shut()
-	if p := leader.process.Load(); p != nil {
-		p.internals.ticker.Stop()
-	}
-	c.sleep(d)
-	if !leader.gate.open() {
-		return nil
-	}
-	if p := leader.process.Load(); p != nil {
-		p.internals.ticker.Reset(time.Duration(p.etcd.Server.Cfg.TickMs) * time.Millisecond)
-	}
+	p.internals.ticker.Stop()
+	time.Sleep(d)
+	p.internals.ticker.Reset(time.Duration(p.etcd.Server.Cfg.TickMs) * time.Millisecond)
+	leader.gate.open()
 	return nil
 }
 

@@ -13,7 +13,7 @@ type gate struct {
 	env seam.Env
 
 	mu      sync.Mutex
-	shuts   int
+	closed  bool
 	waiting []*guardedEnd // those that hold something
 	ends    int
 }
@@ -53,7 +53,7 @@ func (e *guardedEnd) hold(b []byte) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if len(e.held) == 0 {
-		if g.shuts == 0 {
+		if !g.closed {
 			return false
 		}
 		g.waiting = append(g.waiting, e)
@@ -65,18 +65,14 @@ func (e *guardedEnd) hold(b []byte) bool {
 func (g *gate) shut() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.shuts++
+	g.closed = true
 }
 
-// open undoes one shut, and reports whether that was the last.
-func (g *gate) open() bool {
+func (g *gate) open() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.shuts--; g.shuts > 0 {
-		return false
-	}
+	g.closed = false
 	g.env.After(0, g.release)
-	return true
 }
 
 // release passes on one piece, and leaves the next to a later step, so that the
@@ -84,7 +80,7 @@ func (g *gate) open() bool {
 func (g *gate) release() error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.shuts > 0 || len(g.waiting) == 0 {
+	if g.closed || len(g.waiting) == 0 {
 		return nil
 	}
 	e := slices.MinFunc(g.waiting, func(a, b *guardedEnd) int { return a.rank - b.rank })

@@ -16,6 +16,10 @@ import (
 	"google.golang.org/grpc"
 )
 
+// streamWorkers is how many goroutines gRPC keeps for handlers, which saves
+// growing a new stack for most calls.
+const streamWorkers = 16
+
 // A process is one member from its start to its death.
 type process struct {
 	etcd      *embed.Etcd
@@ -101,7 +105,7 @@ func (s *server) boot(index int) (*process, error) {
 	if s.size > 1 {
 		p.peers = s.joinPeers(index, p)
 	}
-	p.serve(s.sessions)
+	p.serve(s.sessions, s.spec.Wall)
 	return p, nil
 }
 
@@ -119,13 +123,18 @@ func (p *process) open(members int) (err error) {
 	}
 }
 
-func (p *process) serve(sessions *sessions) {
-	var intercept grpc.UnaryServerInterceptor
+func (p *process) serve(sessions *sessions, wall bool) {
+	var interceptors []grpc.UnaryServerInterceptor
+	if !wall {
+		interceptors = append(interceptors, new(arrivals).intercept)
+	}
 	if sessions != nil {
 		sessions.watch(p)
-		intercept = sessions.noteGrants
+		interceptors = append(interceptors, sessions.noteGrants)
 	}
-	p.rpc = v3rpc.Server(p.etcd.Server, nil, intercept,
+	p.rpc = v3rpc.Server(p.etcd.Server, nil, nil,
+		grpc.ChainUnaryInterceptor(interceptors...),
+		grpc.NumStreamWorkers(streamWorkers),
 		grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window),
 		grpc.ReadBufferSize(bufferSize), grpc.WriteBufferSize(bufferSize),
 		grpc.WaitForHandlers(true)) // none may outlive the store

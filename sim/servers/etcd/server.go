@@ -19,7 +19,7 @@ const (
 	// bootGap puts the members' 100 ms ticks out of step, so that no two of
 	// them stand for election at the same instant.
 	bootGap = 31*time.Millisecond + 13*time.Microsecond
-	// patience bounds the wait for members that nothing is troubling.
+	// patience bounds the wait for the members to start or recover.
 	patience = 30 * time.Second
 	// glance is how often that wait looks at them.
 	glance = 50*time.Millisecond + 7*time.Microsecond
@@ -27,7 +27,8 @@ const (
 	drain = 100 * time.Millisecond
 )
 
-// A server is the members that stand behind one address for one case.
+// A server is the members that stand behind one address for one case. The
+// engine gives it one fault at a time.
 type server struct {
 	spec seam.Spec
 	dir  *child.Dir
@@ -37,32 +38,24 @@ type server struct {
 	sessions *sessions // nil unless the spec asks for them
 	members  []*member
 	turns    map[string]int // for each node, the member to try next
-	faults   atomic.Int32   // how many are in force
 	killedAt time.Duration
-
-	// busy is held while members start or stop. It is not a mutex because its
-	// holder sleeps, and waiting for a mutex would freeze simulated time.
-	busy     chan struct{}
-	finished chan struct{}
 }
 
 // A member is one etcd's place in the cluster, which outlives its processes.
 type member struct {
 	index   int
 	process atomic.Pointer[process] // nil while it is down
-	kills   int                     // faults that keep it down
 	gate    gate
 }
 
 func (s *server) Begin(env seam.Env) error {
 	begun := time.Now()
 	s.env, s.turns = env, map[string]int{}
-	s.busy, s.finished = make(chan struct{}, 1), make(chan struct{})
 	if s.spec.Sessions {
 		s.sessions = &sessions{env: env, owners: map[lease.LeaseID]string{}}
 	}
 	for i := range s.size {
-		s.members = append(s.members, &member{index: i, kills: 1, gate: gate{env: env}})
+		s.members = append(s.members, &member{index: i, gate: gate{env: env}})
 	}
 	if err := s.revive(s.members...); err != nil {
 		return err
@@ -96,7 +89,6 @@ func (s *server) Accept(node string, client seam.End) (seam.End, error) {
 
 // Kill kills every member. etcd always keeps its log, so it cannot forget.
 func (s *server) Kill(bool) error {
-	s.faults.Add(1)
 	s.killedAt = s.env.Elapsed()
 	s.kill(s.members...)
 	return nil
@@ -106,20 +98,16 @@ func (s *server) Start() error {
 	if err := s.revive(s.members...); err != nil {
 		return err
 	}
-	if err := s.endFault(); err != nil {
+	if err := s.awaitWhole(patience); err != nil {
 		return err
 	}
-	if p := s.leader().process.Load(); s.sessions != nil && p.ready() && p.leads() {
-		s.sessions.reconcile(p, s.killedAt)
+	if s.sessions != nil {
+		s.sessions.reconcile(s.leader().process.Load(), s.killedAt)
 	}
 	return nil
 }
 
 func (s *server) Finish() error {
-	if s.finished == nil {
-		return s.dir.Remove()
-	}
-	close(s.finished)
 	s.kill(s.members...)
 	if !s.spec.Wall {
 		time.Sleep(drain)
@@ -128,24 +116,15 @@ func (s *server) Finish() error {
 }
 
 func (s *server) kill(members ...*member) {
-	s.busy <- struct{}{}
-	defer func() { <-s.busy }()
 	for _, m := range members {
-		m.kills++
 		if p := m.process.Swap(nil); p != nil {
 			p.kill()
 		}
 	}
 }
 
-// revive undoes one kill, and starts those members that no other keeps down.
 func (s *server) revive(members ...*member) error {
-	s.busy <- struct{}{}
-	defer func() { <-s.busy }()
 	for _, m := range members {
-		if m.kills--; m.kills > 0 {
-			continue
-		}
 		time.Sleep(bootGap)
 		p, err := s.boot(m.index)
 		if err != nil {
@@ -156,27 +135,16 @@ func (s *server) revive(members ...*member) error {
 	return nil
 }
 
-// endFault waits for the members to recover, unless another fault is in force,
-// whose end will do the waiting.
-func (s *server) endFault() error {
-	s.faults.Add(-1)
-	return s.awaitWhole(patience)
-}
-
 func (s *server) awaitWhole(limit time.Duration) error {
-	for began := time.Now(); s.faults.Load() == 0; {
+	for began := time.Now(); ; time.Sleep(glance) {
 		err := s.whole()
 		if err == nil {
-			break
+			return nil
 		}
 		if time.Since(began) >= limit {
-			return fmt.Errorf("etcd did not form a cluster of %d in time: %w", s.size, err)
-		}
-		if !s.sleep(glance) {
-			break
+			return fmt.Errorf("its cluster of %d did not form in time: %w", s.size, err)
 		}
 	}
-	return nil
 }
 
 // whole says why the members do not all serve under one leader, or returns nil.
@@ -203,16 +171,4 @@ func (s *server) leader() *member {
 		}
 	}
 	return leader
-}
-
-// sleep waits for d, and reports false if the case ended first.
-func (s *server) sleep(d time.Duration) bool {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return true
-	case <-s.finished:
-		return false
-	}
 }

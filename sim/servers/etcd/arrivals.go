@@ -1,0 +1,72 @@
+package etcd
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+)
+
+// arrivals puts the calls that reach a member at one instant in a fixed order.
+// A client that reconnects sends all that was waiting in one message, in no
+// particular order, and gRPC would then race their handlers.
+type arrivals struct {
+	mu   sync.Mutex
+	last *batch
+}
+
+// A batch is the calls of one instant.
+type batch struct {
+	at     time.Time
+	calls  []*arrival
+	sorted sync.Once
+}
+
+type arrival struct {
+	method  string
+	request proto.Message
+}
+
+// intercept is a gRPC interceptor. Each call waits a nanosecond for the rest of
+// its batch, and then one more for each call that goes before it.
+func (a *arrivals) intercept(ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
+	message, _ := request.(proto.Message)
+	call := &arrival{info.FullMethod, message}
+	b := a.join(call)
+	time.Sleep(time.Nanosecond)
+	b.sorted.Do(func() { slices.SortFunc(b.calls, compareArrivals) })
+	time.Sleep(time.Duration(slices.Index(b.calls, call)))
+	if ctx.Err() != nil {
+		// The caller hung up right behind its request. Our wait must not be
+		// what stops that request from taking effect.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), time.Nanosecond)
+		defer cancel()
+	}
+	return handle(ctx, request)
+}
+
+func (a *arrivals) join(call *arrival) *batch {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if now := time.Now(); a.last == nil || !a.last.at.Equal(now) {
+		a.last = &batch{at: now}
+	}
+	a.last.calls = append(a.last.calls, call)
+	return a.last
+}
+
+func compareArrivals(a, b *arrival) int {
+	return cmp.Or(cmp.Compare(a.method, b.method), bytes.Compare(a.wire(), b.wire()))
+}
+
+// wire is the request as it was sent. It was decoded from that, so it encodes.
+func (a *arrival) wire() []byte {
+	wire, _ := proto.Marshal(a.request)
+	return wire
+}
