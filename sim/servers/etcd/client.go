@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 
+	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -25,15 +26,15 @@ const (
 	connectTimeout = 20 * time.Second
 )
 
-// Client returns a new client that reaches etcd, which must be the first of the
-// protocol's Servers, through the simulated network. It is closed when the case
-// ends. It has clientv3's defaults, except that its retries have no jitter, so
-// that a case replays.
+// Client returns a new client that reaches the protocol's first etcd server
+// through the simulated network, and is closed when the case ends. It has
+// clientv3's defaults, except that its retries have no jitter, so that a case
+// replays.
 func Client(n *sim.Node) (*clientv3.Client, error) {
 	reconnect := backoff.DefaultConfig
 	reconnect.Jitter = 0
 	client, err := clientv3.New(clientv3.Config{
-		Endpoints:             []string{n.Addr(0)},
+		Endpoints:             []string{(*engine.Seat)(n).AddrOf(driver{}.Name())},
 		Context:               n.Context(),
 		Logger:                zap.NewNop(),
 		BackoffJitterFraction: math.SmallestNonzeroFloat64, // zero asks for the default
