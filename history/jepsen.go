@@ -126,7 +126,7 @@ func (j *jepsen) invoke(e event) error {
 		return err
 	}
 	key := holderKey{e.process, lock}
-	op := Op{Client: "process " + e.process, Kind: kind, Lock: lock, Call: j.now, Return: Never, Outcome: Unknown}
+	op := Op{Client: "Process " + e.process, Kind: kind, Lock: lock, Call: j.now, Return: Never, Outcome: Unknown}
 	if hold := j.holds[key]; hold.grant != "" && (kind != Acquire || hold.depth > 0) {
 		op.Grant = hold.grant
 	} else {

@@ -1,0 +1,259 @@
+// Package oracle is for tests. It decides small histories by brute force, with
+// none of the code of the models or their shortcuts, and makes histories to try
+// them on.
+package oracle
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/locksim/locksim/history"
+)
+
+// A world is a lock, or a resource, at one instant.
+type world[W any] interface {
+	// apply returns the world after op happens at now, if it can.
+	apply(op history.Op, now time.Duration) (W, bool)
+	// key is the same for equal worlds.
+	key() string
+}
+
+// A play tries operations on a clock that ticks one nanosecond at a time.
+type play[W world[W]] struct {
+	ops   []history.Op
+	tried map[position]bool
+}
+
+type position struct {
+	world string
+	done  uint64
+	now   time.Duration
+}
+
+func possible[W world[W]](w W, ops []history.Op) bool {
+	return play[W]{ops, map[position]bool{}}.from(w, 0, firstTick)
+}
+
+// from tries every operation that is under way at now, in every order, and then
+// the next tick. An unknown operation may also never happen.
+func (p play[W]) from(w W, done uint64, now time.Duration) bool {
+	at := position{w.key(), done, now}
+	if p.tried[at] {
+		return false
+	}
+	p.tried[at] = true
+	finished, due := true, false
+	for i, op := range p.ops {
+		if done&(1<<i) != 0 {
+			continue
+		}
+		if op.Outcome != history.Unknown {
+			finished, due = false, due || op.Return <= now
+		}
+		if op.Call <= now {
+			if next, ok := w.apply(op, now); ok && p.from(next, done|1<<i, now) {
+				return true
+			}
+		}
+	}
+	return finished || !due && p.from(w, done, now+1)
+}
+
+// each reports whether ok holds for the operations of every lock.
+func each(h history.History, ok func([]history.Op) bool, kinds ...history.Kind) bool {
+	names := map[string]bool{}
+	for _, op := range h.Ops {
+		names[op.Lock] = true
+	}
+	for name := range names {
+		if !ok(slices.DeleteFunc(slices.Clone(h.Ops), func(op history.Op) bool {
+			return !slices.Contains(kinds, op.Kind) || op.Lock != name && op.Kind != history.Expire
+		})) {
+			return false
+		}
+	}
+	return true
+}
+
+// Generated stamps stay between these.
+const firstTick, lastTick = -3, 128
+
+// reenters reports whether op follows a successful acquire of its grant.
+func reenters(op history.Op, ops []history.Op) bool {
+	return op.Kind == history.Acquire && slices.ContainsFunc(ops, func(o history.Op) bool {
+		return o.Kind == history.Acquire && o.Grant == op.Grant && o.Outcome == history.OK && o.Call < op.Call
+	})
+}
+
+// Exclusion compares every pair of beliefs.
+func Exclusion(h history.History) bool {
+	return each(h, func(ops []history.Op) bool {
+		for i, a := range ops {
+			for _, b := range ops[:i] {
+				if grants(a, ops) && grants(b, ops) && (!a.Shared || !b.Shared) {
+					endA, endB := beliefEnd(a, ops), beliefEnd(b, ops)
+					if endA >= a.Return && endB >= b.Return && a.Return < endB && b.Return < endA {
+						return false
+					}
+				}
+			}
+		}
+		return true
+	}, history.Acquire, history.Release, history.Stop)
+}
+
+func grants(op history.Op, ops []history.Op) bool {
+	return op.Kind == history.Acquire && op.Outcome == history.OK && !reenters(op, ops)
+}
+
+func beliefEnd(acquire history.Op, ops []history.Op) time.Duration {
+	depth := 0
+	for now := acquire.Call; now < lastTick; now++ {
+		for _, op := range ops {
+			switch {
+			case op.Grant != acquire.Grant || op.Call != now:
+			case op.Kind == history.Stop:
+				return now
+			case op.Kind == history.Release:
+				depth--
+			case op.Outcome == history.OK:
+				depth++
+			}
+		}
+		if depth <= 0 {
+			return now
+		}
+	}
+	return history.Never
+}
+
+// Token compares every pair of tokens.
+func Token(h history.History) bool {
+	return each(h, func(ops []history.Op) bool {
+		for i, a := range ops {
+			for k, b := range ops {
+				if i != k && fenced(a, ops) && fenced(b, ops) && (a.Token == b.Token || a.Token > b.Token && a.Return < b.Call) {
+					return false
+				}
+			}
+		}
+		return true
+	}, history.Acquire)
+}
+
+func fenced(op history.Op, ops []history.Op) bool {
+	return grants(op, ops) && !op.Shared && op.Token != 0
+}
+
+// Lease plays a lock server that may drop a hold at any time after it runs out.
+func Lease(h history.History) bool { return serves(h, false) }
+
+// Joint is Lease with a server whose tokens rise.
+func Joint(h history.History) bool { return serves(h, true) }
+
+func serves(h history.History, fenced bool) bool {
+	return each(h, func(ops []history.Op) bool {
+		ops = slices.DeleteFunc(ops, func(op history.Op) bool { return op.Kind == history.Acquire && op.Outcome == history.No })
+		return possible(server{all: ops, fenced: fenced, holds: map[string]hold{}}, ops)
+	}, history.Acquire, history.Renew, history.Release, history.Expire)
+}
+
+type server struct {
+	all    []history.Op
+	fenced bool
+	token  int64
+	holds  map[string]hold
+}
+
+type hold struct {
+	history.Op
+	depth int
+	until time.Duration
+}
+
+func until(op history.Op) time.Duration {
+	switch {
+	case op.Until != 0:
+		return op.Until
+	case op.TTL != 0:
+		return op.Call + op.TTL
+	}
+	return history.Never
+}
+
+func (s server) apply(op history.Op, now time.Duration) (server, bool) {
+	s.holds = maps.Clone(s.holds)
+	h, held := s.holds[op.Grant]
+	ok := true
+	switch {
+	case op.Kind == history.Expire:
+		maps.DeleteFunc(s.holds, func(_ string, h hold) bool {
+			return h.Client == op.Client && (h.Session == "" || op.Session == "" || h.Session == op.Session)
+		})
+	case op.Kind == history.Acquire && !reenters(op, s.all):
+		maps.DeleteFunc(s.holds, func(_ string, h hold) bool { return h.until <= now && (!h.Shared || !op.Shared) })
+		for _, other := range s.holds {
+			ok = ok && other.Shared && op.Shared
+		}
+		s.holds[op.Grant] = hold{op, 1, until(op)}
+		if s.fenced && fenced(op, s.all) {
+			ok, s.token = ok && op.Token > s.token, op.Token
+		}
+	case !held:
+		ok = op.Outcome != history.OK
+	case op.Outcome == history.No:
+		ok = h.until <= now
+		delete(s.holds, op.Grant)
+	default:
+		h.depth += map[history.Kind]int{history.Acquire: 1, history.Release: -1}[op.Kind]
+		if op.Kind != history.Release && op.Outcome == history.OK {
+			h.until = max(h.until, until(op))
+		}
+		if s.holds[op.Grant] = h; h.depth == 0 {
+			delete(s.holds, op.Grant)
+		}
+	}
+	return s, ok
+}
+
+func (s server) key() string {
+	key := strconv.AppendInt(nil, s.token, 10)
+	for _, grant := range slices.Sorted(maps.Keys(s.holds)) {
+		key = fmt.Append(key, " ", grant, " ", s.holds[grant].depth, int64(s.holds[grant].until))
+	}
+	return string(key)
+}
+
+// Data plays a resource that takes a write only from a grant that has seen its
+// value. It needs each grant's accesses to come one by one.
+func Data(h history.History) bool {
+	return each(h, func(ops []history.Op) bool {
+		ops = slices.DeleteFunc(ops, func(op history.Op) bool {
+			return op.Outcome == history.No || op.Kind == history.Read && op.Outcome == history.Unknown
+		})
+		return possible(resource{all: ops}, ops)
+	}, history.Read, history.Write)
+}
+
+type resource struct {
+	all  []history.Op
+	last history.Op
+}
+
+func (r resource) apply(op history.Op, _ time.Duration) (resource, bool) {
+	if op.Kind == history.Read {
+		return r, op.Value == r.last.Value
+	}
+	var seen *history.Op
+	for _, o := range r.all {
+		if o.Grant == op.Grant && o.Outcome == history.OK && o.Return < op.Call && (seen == nil || o.Call > seen.Call) {
+			seen = &o
+		}
+	}
+	return resource{r.all, op}, seen == nil || seen.Value == r.last.Value || r.last.Grant == op.Grant
+}
+
+func (r resource) key() string { return r.last.Grant + " " + strconv.FormatInt(r.last.Value, 10) }

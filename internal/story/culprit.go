@@ -1,0 +1,139 @@
+package story
+
+import (
+	"slices"
+	"time"
+
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/ledger"
+)
+
+// serverFaults can make a server forget a live lease.
+var serverFaults = []string{"jump", "restart", "failover"}
+
+// putOut tells what took the lock from victim, whose lease was live, before
+// proof showed that it was gone. It blames what it finds.
+func (t *teller) putOut(victim *ledger.Hold, proof *history.Op) {
+	holder, at := t.acquire(victim), min(proof.Return, t.End)
+	stale, sure := t.staleRelease(victim, proof)
+	fault := t.findFault(serverFaults, holder.Call, at)
+	if fault == ledger.None {
+		fault = t.findFault([]string{"skew"}, holder.Call, at, holder, proof)
+	}
+	inner := t.innerRelease(victim, at)
+	_, renewal := t.lease(victim, at)
+	switch {
+	case stale != ledger.None && (sure || fault == ledger.None):
+		t.tellStaleRelease(stale, victim, sure)
+	case fault != ledger.None:
+		t.faults(holder.Call, at, holder, proof)
+		t.fault(fault)
+		t.blame(fault)
+	case inner != ledger.None:
+		t.say(who(holder), " held the lock more than once, so its release at ", t.at(t.cite(inner).Call),
+			" should have left the lock held, but it seems to have freed it")
+		t.blame(inner)
+	case renewal != victim.Acquire && ledger.Claim(holder) <= at:
+		t.faults(holder.Call, at, holder, proof)
+		t.say("The renewal was accepted, but seems not to have been kept")
+		t.blame(renewal)
+	default:
+		t.otherSession(holder, at)
+		t.faults(holder.Call, at, holder, proof)
+	}
+}
+
+// staleRelease looks for the release of a hold that was already over, which can
+// have landed while victim had the lock and before proof. It is sure of one that
+// was under way in that time, and not of one that had only gone unanswered.
+func (t *teller) staleRelease(victim *ledger.Hold, proof *history.Op) (found int, sure bool) {
+	from := t.heldBy(victim)
+	found = ledger.None
+	for n := range t.Holds {
+		h := &t.Holds[n]
+		if h == victim {
+			continue
+		}
+		for _, i := range h.Later {
+			op := &t.Ops[i]
+			if op.Kind != history.Release || op.Outcome == history.No || op.Call > proof.Return || ledger.End(op) < from || !t.spent(h, i, from) {
+				continue
+			}
+			under := op.Return >= from
+			if found == ledger.None || under && !sure || under == sure && op.Call > t.Ops[found].Call {
+				found, sure = i, under
+			}
+		}
+	}
+	return found, sure
+}
+
+// spent reports whether h had nothing left for release to free at a given time.
+func (t *teller) spent(h *ledger.Hold, release int, at time.Duration) bool {
+	if !t.Granted(h) {
+		return true
+	}
+	b, _ := t.Belief(h)
+	retried := b.End != ledger.None && t.Ops[b.End].Kind == history.Release && b.To < t.Ops[release].Call
+	return t.acquire(h).Call <= at && (retried || t.over(h, at))
+}
+
+func (t *teller) tellStaleRelease(i int, victim *ledger.Hold, sure bool) {
+	release, h, from := t.cite(i), t.HoldOf(i), t.heldBy(victim)
+	t.blame(i)
+	switch until, x := t.ending(h, from); {
+	case !t.Granted(h):
+		t.say(who(release), " had never been told that it had the lock")
+	case until <= from:
+		paused, _ := t.pause(release, t.acquire(h).Call, from)
+		t.say(list(who(t.cite(h.Acquire))+" had been granted it earlier, at "+t.at(t.acquire(h).Return), nil, paused), ", but its lease had run out at ", t.at(until))
+	case x != ledger.None:
+		t.say(who(t.cite(h.Acquire)), " had held it earlier, but its session had ended ", t.during(t.cite(x)))
+	default:
+		t.say(who(t.cite(h.Acquire)), " had held it earlier, and had already sent a release")
+	}
+	t.faults(release.Call, min(release.Return, t.End), release)
+	holder := whose(t.acquire(victim))
+	switch {
+	case !sure:
+		t.say(whose(release), " release, sent at ", t.at(release.Call), ", got no answer: it may have arrived late and freed ", holder, " hold")
+	case release.Call < from:
+		t.say(whose(release), " release, begun at ", t.at(release.Call), ", was still under way: that stale release freed ", holder, " hold")
+	default:
+		t.say(who(release), " released the lock at ", t.at(release.Call), " all the same, and that stale release freed ", holder, " hold")
+	}
+}
+
+// ending returns h's lease and the expire, if any, as of a given time.
+func (t *teller) ending(h *ledger.Hold, by time.Duration) (time.Duration, int) {
+	if h.Acquire == ledger.None {
+		return history.Never, ledger.None
+	}
+	until, _ := t.lease(h, by)
+	return until, t.expiry(h, by)
+}
+
+// innerRelease returns the last release, by a given time, that should have left h held.
+func (t *teller) innerRelease(h *ledger.Hold, by time.Duration) int {
+	found, depth := ledger.None, 1
+	for _, i := range h.Later {
+		switch op := &t.Ops[i]; {
+		case op.Call > by || op.Outcome == history.No:
+		case op.Kind == history.Acquire && op.Outcome == history.OK:
+			depth++
+		case op.Kind == history.Release && depth > 1:
+			depth, found = depth-1, i
+		}
+	}
+	return found
+}
+
+// otherSession mentions an expire that a reader might take for an excuse.
+func (t *teller) otherSession(holder *history.Op, by time.Duration) {
+	for _, i := range slices.Backward(t.Expires(holder.Client)) {
+		if x := &t.Ops[i]; x.Call <= by && x.Return >= holder.Call && !ledger.SameSession(x.Session, holder.Session) {
+			t.say("A session of ", whose(x), " ended ", t.during(t.cite(i)), ", but not the one that held the lock")
+			return
+		}
+	}
+}
