@@ -130,6 +130,12 @@ func (c *Clock) Set(wall time.Time, elapsed time.Duration) {
 	c.now.monotonic.Store(int64(c.base + elapsed))
 }
 
+// ShowRealTime lets the clock run, as it did before the first Set, until the next.
+func (c *Clock) ShowRealTime() {
+	c.now.wall.Store(0)
+	c.now.monotonic.Store(0)
+}
+
 // Monotonic returns the monotonic clock as the processes read it.
 func (c *Clock) Monotonic() time.Duration { return time.Duration(c.now.monotonic.Load()) }
 
