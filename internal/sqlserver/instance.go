@@ -74,6 +74,10 @@ func (in *instance) start() error {
 	command := in.Command(in.program, in.dir)
 	if in.clock != nil {
 		command.Env = append(in.clock.Env(), "LOCKSIM_WAITS="+in.dir.Path(tableFile))
+		if in.Calibrates {
+			in.clock.ShowRealTime()
+			defer in.setClock(in.wall, in.elapsed)
+		}
 	}
 	process, err := in.dir.Start(command)
 	if err != nil {

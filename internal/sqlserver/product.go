@@ -30,6 +30,9 @@ type Product struct {
 	// Command starts the server, which listens on the file Socket in dir alone.
 	Command func(program string, dir *child.Dir) child.Command
 	Socket  string
+	// Calibrates says that the server times its clocks as it starts, which takes
+	// it much longer if they stand still.
+	Calibrates bool
 	// Admin connects as the superuser.
 	Admin func(dial sqlnode.Dialer) driver.Connector
 
