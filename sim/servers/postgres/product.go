@@ -99,7 +99,7 @@ func command(program string, dir *child.Dir) child.Command {
 		"restart_after_crash=off",
 		// Nothing is left in /dev/shm, however the server ends.
 		"dynamic_shared_memory_type=mmap",
-		"log_min_messages=fatal", "log_min_error_statement=panic", "log_checkpoints=off",
+		"log_min_messages=log", "log_min_error_statement=panic", "log_checkpoints=off",
 	} {
 		args = append(args, "-c", setting)
 	}
