@@ -1,0 +1,189 @@
+package schedule
+
+import (
+	"iter"
+	"reflect"
+	"slices"
+	"time"
+)
+
+// Fewer yields the resolved schedule s with each of its faults left out in turn.
+func Fewer(s Schedule) iter.Seq[Schedule] {
+	return func(yield func(Schedule) bool) {
+		for i := range slices.Backward(s.Faults) {
+			if !yield(edited(s, func(c *Schedule) { c.Faults = slices.Delete(c.Faults, i, i+1) })) {
+				return
+			}
+		}
+	}
+}
+
+// Simpler yields variants of the resolved schedule s, the boldest first. Each is
+// a step toward the defaults, so a series of them ends. Some may be invalid.
+func Simpler(s Schedule) iter.Seq[Schedule] {
+	return func(yield func(Schedule) bool) {
+		for _, edit := range slices.Concat(castEdits(s), faultEdits(s), habitEdits(s), loneFaultEdits(s)) {
+			if c, err := Resolve(edited(s, edit)); err == nil && !reflect.DeepEqual(c, s) && !yield(c) {
+				return
+			}
+		}
+	}
+}
+
+type edit func(*Schedule)
+
+func edited(s Schedule, e edit) Schedule {
+	c := Clone(s)
+	e(&c)
+	return c
+}
+
+func plainHabits(s *Schedule) {
+	s.Vary, s.Together, s.NoRenew, s.Recheck, s.Reenter, s.Shared = false, false, false, false, false, false
+	s.OnError, s.Patience, s.Think, s.Seed, s.Locks, s.Workers = "", 0, 0, 0, nil, 0
+	rename(s, nil)
+}
+
+// castEdits remove rounds, clients and habits, which makes every later run cheaper.
+func castEdits(s Schedule) []edit {
+	edits := []edit{plainHabits}
+	for _, rounds := range []int{1, 2, s.Rounds / 2, s.Rounds - 1} {
+		if rounds >= 1 && rounds < s.Rounds {
+			edits = append(edits, func(c *Schedule) {
+				c.Rounds = rounds
+				for i := range c.Faults {
+					c.Faults[i].Round = max(1, c.Faults[i].Round-(s.Rounds-rounds))
+				}
+			})
+		}
+	}
+	for i := s.Clients - 1; i >= 0 && s.Clients > 2; i-- {
+		edits = append(edits, func(c *Schedule) { dropClient(c, i) })
+	}
+	if len(s.Faults) > 0 && s.Faults[0].Client != "" {
+		// The victim is often easiest to catch when it is first in, or second.
+		for to := range slices.Index(s.Names, s.Faults[0].Client) {
+			edits = append(edits, func(c *Schedule) { swapClients(c, s.Faults[0].Client, s.Names[to]) })
+		}
+	}
+	for c := range Fewer(s) {
+		edits = append(edits, func(to *Schedule) { *to = c })
+	}
+	return edits
+}
+
+func habitEdits(s Schedule) []edit {
+	return []edit{
+		func(c *Schedule) { c.Work = 0 },
+		func(c *Schedule) { setTTL(c, 30*time.Second) },
+		func(c *Schedule) { c.Workers = max(1, s.Workers-1) },
+		func(c *Schedule) { rename(c, nil) },
+		func(c *Schedule) { c.Locks = nil },
+		func(c *Schedule) { c.Cluster = false },
+		func(c *Schedule) { c.Vary = false },
+		func(c *Schedule) { c.Together = false },
+		func(c *Schedule) { c.NoRenew = false },
+		func(c *Schedule) { c.Recheck = false },
+		func(c *Schedule) { c.Reenter = false },
+		func(c *Schedule) { c.Shared = false },
+		func(c *Schedule) { c.OnError = "" },
+		func(c *Schedule) { c.Patience = 0 },
+		func(c *Schedule) { c.Think = 0 },
+		func(c *Schedule) { c.Seed = 0 },
+	}
+}
+
+func faultEdits(s Schedule) []edit {
+	var edits []edit
+	for i, f := range s.Faults {
+		change := func(e func(*Fault)) { edits = append(edits, func(c *Schedule) { e(&c.Faults[i]) }) }
+		change(func(f *Fault) { f.Round = 1 })
+		change(func(f *Fault) { f.For = 0 })
+		change(func(f *Fault) { f.After = 0 })
+		change(func(f *Fault) { f.Message = 0 })
+		change(func(f *Fault) { f.Mode = "" })
+		change(func(f *Fault) { f.By, f.Drift = 0, 0 })
+		for j := 0; j < len(f.Servers) && len(f.Servers) > 1; j++ {
+			change(func(f *Fault) { f.Servers = slices.Delete(f.Servers, j, j+1) })
+		}
+	}
+	return edits
+}
+
+// loneFaultEdits try one fault, made plain and long, in place of several that
+// only added up to it.
+func loneFaultEdits(s Schedule) []edit {
+	var edits []edit
+	for _, f := range s.Faults {
+		for _, at := range []Anchor{f.At, AtBeforeWrite, AtGrant} {
+			if len(s.Faults) > 1 && (shapes[f.Kind].lasts || shapes[f.Kind].steps) {
+				lone := Fault{Kind: f.Kind, Client: f.Client, At: at, Mode: f.Mode, Servers: f.Servers}
+				edits = append(edits, func(c *Schedule) { c.Faults = []Fault{lone} })
+			}
+		}
+	}
+	return edits
+}
+
+// setTTL changes the TTL, and with it every length that is not a default or tiny.
+func setTTL(s *Schedule, ttl time.Duration) {
+	plain, _ := Resolve(Schedule{TTL: s.TTL})
+	scale := func(d *time.Duration, byDefault time.Duration) {
+		if *d == byDefault {
+			*d = 0
+		} else if d.Abs() > 4*Stagger {
+			*d = time.Duration(float64(*d) * float64(ttl) / float64(plain.TTL)).Round(time.Millisecond)
+		}
+	}
+	scale(&s.Work, plain.Work)
+	scale(&s.Think, plain.Think)
+	scale(&s.Patience, plain.Patience)
+	for i := range s.Faults {
+		f := &s.Faults[i]
+		scale(&f.For, 0)
+		scale(&f.After, 0)
+		scale(&f.By, 0)
+	}
+	s.TTL = ttl
+}
+
+// rename gives the clients new names, or the default ones.
+func rename(s *Schedule, names []string) {
+	for i := len(names); i < s.Clients; i++ {
+		names = append(names, Label(i))
+	}
+	for i, f := range s.Faults {
+		if j := slices.Index(s.Names, f.Client); j >= 0 {
+			s.Faults[i].Client = names[j]
+		}
+	}
+	s.Names = names
+}
+
+func hasDefaultNames(s Schedule) bool {
+	for i, name := range s.Names {
+		if name != Label(i) {
+			return false
+		}
+	}
+	return true
+}
+
+func dropClient(s *Schedule, i int) {
+	if slices.ContainsFunc(s.Faults, func(f Fault) bool { return f.Client == s.Names[i] }) {
+		return
+	}
+	relabel := hasDefaultNames(*s)
+	s.Names = slices.Delete(s.Names, i, i+1)
+	if s.Clients--; relabel {
+		rename(s, nil)
+	}
+}
+
+func swapClients(s *Schedule, a, b string) {
+	for i, f := range s.Faults {
+		if other, ok := map[string]string{a: b, b: a}[f.Client]; ok {
+			s.Faults[i].Client = other
+		}
+	}
+}
