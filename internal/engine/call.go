@@ -27,7 +27,7 @@ type call struct {
 func (k *worker) perform(c *call, f func(context.Context) error) history.Outcome {
 	w, n := k.world, k.node
 	k.reach(c.anchor)
-	c.ctx = newCallContext(c.timeout)
+	c.ctx = newCallContext(n, c.timeout)
 	c.index = w.record.begin(c.op)
 	if c.op.Kind != history.Read && c.op.Kind != history.Write {
 		w.record.ops[c.index].Deadline = w.record.now() + c.timeout

@@ -11,13 +11,14 @@ import (
 type callContext struct {
 	inner  context.Context
 	cancel context.CancelCauseFunc
+	over   <-chan struct{} // closed when the node stops
 
 	mu       sync.Mutex
 	deadline time.Time // zero once it is kept
 }
 
-func newCallContext(timeout time.Duration) *callContext {
-	c := &callContext{deadline: time.Now().Add(timeout)}
+func newCallContext(n *node, timeout time.Duration) *callContext {
+	c := &callContext{over: n.ctx.Done(), deadline: time.Now().Add(timeout)}
 	c.inner, c.cancel = context.WithCancelCause(context.Background())
 	return c
 }
@@ -60,3 +61,12 @@ func (c *callContext) interrupt(err error) bool {
 }
 
 func (c *callContext) end(err error) { c.cancel(err) }
+
+// CaseOver returns a channel that is closed when the node that made a call with
+// ctx stops. For any other context it is nil.
+func CaseOver(ctx context.Context) <-chan struct{} {
+	if c, ok := ctx.(*callContext); ok {
+		return c.over
+	}
+	return nil
+}

@@ -56,6 +56,11 @@ func No(err error) error { return refusal{err} }
 
 type refusal struct{ error }
 
+// Fatal marks an error from a Handle as one that ends the case with no verdict.
+func Fatal(err error) error { return fatal{err} }
+
+type fatal struct{ error }
+
 // A Fence is a sim.Fence.
 type Fence int
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"sync"
@@ -126,6 +127,8 @@ func (w *world) guard(what string, f func() error) (err error) {
 		}
 	}()
 	err = f()
-	returned = true
+	if returned = true; errors.As(err, &fatal{}) {
+		w.fail(err)
+	}
 	return err
 }

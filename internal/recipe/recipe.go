@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/suggest"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -42,6 +43,20 @@ func Register(recipes ...Recipe) { registered = append(registered, recipes...) }
 // All returns the registered recipes in order of name.
 func All() []Recipe {
 	return slices.SortedFunc(slices.Values(registered), func(a, b Recipe) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// Find returns the recipe of that name, or an error that names the nearest.
+func Find(name string) (Recipe, error) {
+	all := All()
+	names := make([]string, len(all))
+	for i, r := range all {
+		names[i] = r.Name
+	}
+	name, err := suggest.Find("protocol", name, names)
+	if err != nil {
+		return Recipe{}, err
+	}
+	return all[slices.Index(names, name)], nil
 }
 
 // Protocols strips recipes of their catalogue entries.

@@ -1,0 +1,51 @@
+package gotest
+
+import (
+	"crypto/sha512"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search"
+)
+
+// inputBits is more coin tosses than any schedule takes.
+const inputBits = 2048
+
+// Fuzz runs the schedule that each input spells. The empty input stands for the
+// plain first case and the saved schedules.
+func (x *Test) Fuzz(f *testing.F) {
+	x.fuzzing = true
+	f.Add([]byte{})
+	for i := range byte(8) {
+		input := sha512.Sum512([]byte{i})
+		f.Add(input[:])
+	}
+	space, _ := search.Space(x.Protocol, x.Config.Plan)
+	generator := space.Generator()
+	f.Fuzz(func(t *testing.T, input []byte) {
+		cfg := x.Config
+		cfg.Cases, cfg.SkipPitfalls, cfg.Kinds = 1, true, []schedule.Kind{}
+		if len(input) == 0 {
+			if x.ReplaySaved(t) {
+				x.search(t, cfg)
+			}
+			return
+		}
+		var s schedule.Schedule
+		rapid.MakeFuzz(func(t *rapid.T) { s = generator.Draw(t, "schedule") })(t, tosses(input))
+		cfg.Only = &s
+		x.search(t, cfg)
+	})
+}
+
+// tosses spreads each bit of input over the eight bytes that rapid takes for a
+// toss, so that every bit that the fuzzer flips changes one choice.
+func tosses(input []byte) []byte {
+	words := make([]byte, 8*inputBits)
+	for i := range min(8*len(input), inputBits) {
+		words[8*i] = input[i/8] >> (i % 8) & 1
+	}
+	return words
+}

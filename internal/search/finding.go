@@ -1,0 +1,74 @@
+package search
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/schedule"
+)
+
+// A Finding is a broken property, with a schedule that shows it.
+type Finding struct {
+	checker.Finding
+	// Promised says that it breaks a promise; otherwise it is a pitfall.
+	Promised bool
+	// Accepted says that the user knows of it already.
+	Accepted bool
+	// Faults has the kind of each fault that fired.
+	Faults []schedule.Kind
+	// Seed is the schedule with its verdicts, its digest and where it was found.
+	Seed    schedule.File
+	History history.History
+	Wire    []engine.Message
+	Log     []string
+	Replays Replays
+}
+
+// Replays counts the runs that checked whether a finding happens again.
+type Replays struct {
+	Tried int `json:"tried"`
+	// Broken counts those that broke the same property, and Identical those
+	// that gave the same digest.
+	Broken    int `json:"broken"`
+	Identical int `json:"identical"`
+}
+
+// Caveat is empty for a finding that replays exactly, and otherwise says how well it does.
+func (r Replays) Caveat() string {
+	switch {
+	case r.Identical == r.Tried:
+		return ""
+	case r.Broken == 0:
+		return fmt.Sprintf("This failure does not replay: it did not come back in %d runs of its schedule. Its saved history is the evidence.", r.Tried)
+	default:
+		return fmt.Sprintf("This failure does not replay exactly: of %d runs of its schedule, %d broke the property again and %d gave the same history.", r.Tried, r.Broken, r.Identical)
+	}
+}
+
+// ID is the finding's id.
+func (f *Finding) ID() string { return ID(f.Property, f.Faults) }
+
+// Fails reports whether the finding should fail a test.
+func (f *Finding) Fails() bool { return f.Promised && !f.Accepted }
+
+func newFinding(p engine.Protocol, s schedule.Schedule, c Case, property checker.Property) *Finding {
+	brief, _ := c.finding(property)
+	f := &Finding{
+		Finding: brief, Promised: p.Broke(brief, c.Fired), Faults: c.Fired, History: c.History, Wire: c.Wire, Log: c.Log,
+		Seed: schedule.File{Protocol: p.Name, Schedule: s, Wall: c.Wall, Verdicts: c.Check.Verdicts, Digest: c.Digest},
+	}
+	f.explain()
+	return f
+}
+
+// explain fills in the witness and the story. It takes no context, because a
+// finding is kept even when the search is interrupted.
+func (f *Finding) explain() {
+	result, _ := checker.Check(context.Background(), f.History, checker.Options{}) // it has been checked before
+	if full, ok := (Case{Check: result}).finding(f.Property); ok {
+		f.Finding = full
+	}
+}

@@ -1,0 +1,67 @@
+// Package search runs many schedules against a protocol, and turns the cases
+// that break something into minimal findings. It serves go test and simrun alike.
+package search
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/schedule"
+)
+
+// A Job is one case to run.
+type Job struct {
+	Schedule schedule.Schedule
+	engine.Options
+}
+
+// A Case is a job that has been run and checked. Its History is kept only if
+// it broke something or the job asked for a trace.
+type Case struct {
+	engine.Outcome
+	Digest string
+	Check  checker.Result
+}
+
+// A Runner runs jobs, as many at once as it has slots.
+type Runner interface {
+	Run(ctx context.Context, p engine.Protocol, job Job) (Case, error)
+	Slots() int
+}
+
+// Local runs jobs in this process.
+type Local struct{}
+
+// Slots is one, as a process runs one case at a time.
+func (Local) Slots() int { return 1 }
+
+// Run implements Runner.
+func (Local) Run(ctx context.Context, p engine.Protocol, job Job) (Case, error) {
+	outcome, err := engine.Run(ctx, p, job.Schedule, job.Options)
+	if err != nil {
+		return Case{}, err
+	}
+	c := Case{Outcome: outcome, Digest: outcome.History.Digest()}
+	if c.Check, err = checker.Check(ctx, outcome.History, checker.Options{VerdictsOnly: true}); err != nil {
+		return Case{}, fmt.Errorf("locksim recorded a malformed history, which is a bug in locksim: %w", err)
+	}
+	if len(c.Check.Findings) == 0 && !job.Trace {
+		c.History.Ops = nil
+	}
+	return c, ctx.Err()
+}
+
+// finding returns the case's break of a property, if it has one.
+func (c Case) finding(property checker.Property) (checker.Finding, bool) {
+	for _, f := range c.Check.Findings {
+		if f.Property == property {
+			return f, true
+		}
+	}
+	return checker.Finding{}, false
+}
+
+// hollow reports that nothing went wrong and still next to nothing happened.
+func (c Case) hollow() bool { return c.Empty != "" && len(c.Fired) == 0 }
