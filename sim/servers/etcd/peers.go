@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"go.etcd.io/etcd/server/v3/etcdserver/api/etcdhttp"
+	"go.etcd.io/etcd/server/v3/etcdserver/api/rafthttp"
 	"go.uber.org/zap"
 
 	"github.com/locksim/locksim/internal/seam"
@@ -31,15 +32,18 @@ func (s *server) joinPeers(index int, p *process) *peers {
 	etcd := p.etcd.Server
 	ps := &peers{server: s, index: index, listener: newListener(address(memberName(index)))}
 	ps.outbound = &http.Transport{DialContext: ps.dial, DisableCompression: true}
-	ps.inbound = &http.Server{Handler: etcdhttp.NewPeerHandler(zap.NewNop(), etcd), ErrorLog: log.New(io.Discard, "", 0)}
 
 	p.internals.transport.RemoveAllPeers()
 	p.internals.divertPeers(ps, nowhere{})
+	if !s.spec.Wall {
+		p.internals.transport.Raft = &inbox{Raft: etcd}
+	}
 	for _, m := range etcd.Cluster().Members() {
 		if m.ID != etcd.MemberID() {
 			p.internals.transport.AddPeer(m.ID, m.PeerURLs)
 		}
 	}
+	ps.inbound = &http.Server{Handler: etcdhttp.NewPeerHandler(zap.NewNop(), etcd), ErrorLog: log.New(io.Discard, "", 0)}
 	p.tasks.Go(func() { _ = ps.inbound.Serve(ps.listener) })
 	return ps
 }
@@ -48,14 +52,17 @@ func (s *server) joinPeers(index int, p *process) *peers {
 // both of its peers at one instant, so each waits a moment of its own, and the
 // connections are made in the same order in every run.
 func (ps *peers) RoundTrip(r *http.Request) (*http.Response, error) {
-	place := 3 * (ps.memberAt(r.URL.Host) + 1)
-	switch {
-	case strings.Contains(r.URL.Path, "/stream/message/"):
-		place++
-	case strings.Contains(r.URL.Path, "/stream/"):
-		place += 2
+	if stream, found := strings.CutPrefix(r.URL.Path, rafthttp.RaftStreamPrefix); found {
+		place := 2*ps.memberAt(r.URL.Host) + 1
+		if strings.HasPrefix(stream, "/message/") {
+			place++
+		}
+		select {
+		case <-time.After(time.Duration(place) * time.Microsecond):
+		case <-r.Context().Done():
+			return nil, r.Context().Err()
+		}
 	}
-	time.Sleep(time.Duration(place) * time.Microsecond)
 	r = r.Clone(r.Context())
 	r.URL.Scheme = "http"
 	return ps.outbound.RoundTrip(r)
