@@ -108,10 +108,12 @@ func (k *worker) watch(h *hold, held context.Context) {
 	if h.lost == nil {
 		return
 	}
+	// A lane of its own, since one event can both close Lost and end the worker's call.
+	lane := k.world.loop.Lane(loop.Rank{rankWorker, k.node.host.ID, int32(k.index), 1}, &k.node.host.Gate)
 	go func() {
 		select {
 		case <-h.lost:
-			k.lane.After(0, func() { k.notice(h, toldLost) })
+			lane.After(0, func() { k.notice(h, toldLost) })
 		case <-held.Done():
 		}
 	}()
