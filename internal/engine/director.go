@@ -35,6 +35,9 @@ func (w *world) direct() Outcome {
 	for _, lock := range w.schedule.Locks {
 		w.probe(lock)
 	}
+	for _, s := range w.servers {
+		s.catchUp(w.director)
+	}
 	return w.outcome()
 }
 

@@ -54,6 +54,13 @@ func (s *server) begin(a *loop.Actor) {
 	s.do(a, func() error { return s.backend.Begin(s) })
 }
 
+// catchUp keeps a session's end that has yet to be seen from making the last grant look wrong.
+func (s *server) catchUp(a *loop.Actor) {
+	if onlooker, ok := s.backend.(seam.Onlooker); ok && s.world.failure() == nil {
+		s.do(a, onlooker.CatchUp)
+	}
+}
+
 func (s *server) finish(a *loop.Actor) {
 	if s.started {
 		s.started = false

@@ -107,6 +107,13 @@ type Jumper interface {
 	Jumped() error
 }
 
+// An Onlooker sees sessions end from outside, and so a little late. The engine
+// calls CatchUp before it closes the history, and by its return every session
+// that has ended must have been reported.
+type Onlooker interface {
+	CatchUp() error
+}
+
 // A Restarter can be killed and started again. The engine breaks the clients'
 // connections before Kill, and refuses new ones until Start returns.
 type Restarter interface {
