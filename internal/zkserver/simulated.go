@@ -30,7 +30,7 @@ type simulatedConn struct {
 	server *simulated
 	id     int64
 	node   string
-	client seam.End
+	out    *pacer
 }
 
 func (s *simulated) Begin(env seam.Env) error {
@@ -60,7 +60,7 @@ func (s *simulated) Accept(node string, client seam.End) (seam.End, error) {
 	for range s.roles {
 		if member := s.turns.next(node, len(s.roles)); s.roles[member] != '-' {
 			s.lastID++
-			c := &simulatedConn{server: s, id: s.lastID, node: node, client: client}
+			c := &simulatedConn{server: s, id: s.lastID, node: node, out: &pacer{env: s.env, to: client}}
 			s.conns[c.id] = c
 			return c, s.step(command{kind: doOpen, member: member, conn: c.id})
 		}
@@ -151,11 +151,11 @@ func (s *simulated) handle(e event, now time.Duration) {
 	case c == nil:
 	case e.kind == closed:
 		delete(s.conns, c.id)
-		_ = c.client.Close()
+		c.out.close()
 	default:
 		if id := c.session(e.data); id != 0 {
 			s.owners[id] = c.node
 		}
-		_ = c.client.Send(e.data)
+		c.out.send(e.data)
 	}
 }

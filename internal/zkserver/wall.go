@@ -2,6 +2,7 @@ package zkserver
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net"
@@ -21,6 +22,7 @@ type wall struct {
 	ctx      context.Context // ends with the case
 	stop     context.CancelFunc
 	watching sync.WaitGroup
+	counting sync.Mutex // one census at a time
 
 	mu       sync.Mutex
 	sessions map[int64]sighting
@@ -92,8 +94,11 @@ func (w *wall) watch() {
 	}
 }
 
-// checkSessions reports the sessions that have ended, and whether it could tell.
-func (w *wall) checkSessions() (decisive bool) {
+// checkSessions reports the sessions that have ended, and returns whether it
+// could tell for every one.
+func (w *wall) checkSessions() (certain bool) {
+	w.counting.Lock()
+	defer w.counting.Unlock()
 	// Only a session that was granted before a census began must be in it.
 	w.mu.Lock()
 	known := maps.Clone(w.sessions)
@@ -105,18 +110,22 @@ func (w *wall) checkSessions() (decisive bool) {
 	first := takeCensus(w.stock.members)
 	// A dump can miss a session that is being touched, so an absence is checked again.
 	second := sync.OnceValue(func() census { return takeCensus(w.stock.members) })
+	certain = true
 	for id, last := range known {
 		ended := first.dead(id) && second().dead(id)
 		w.mu.Lock()
-		if ended {
+		switch {
+		case ended:
 			delete(w.sessions, id)
 			w.env.SessionEnded(last.node, id, last.at)
-		} else if first.alive(id) {
+		case first.alive(id):
 			w.sessions[id] = sighting{last.node, began}
+		default:
+			certain = false
 		}
 		w.mu.Unlock()
 	}
-	return first.decisive()
+	return certain
 }
 
 // Kill implements seam.Restarter, for every member. ZooKeeper always persists
@@ -131,17 +140,21 @@ func (w *wall) Kill(bool) error {
 // Start implements seam.Restarter.
 func (w *wall) Start() error { return w.stock.ready(w.ctx) }
 
-func (w *wall) Finish() error {
-	if w.stop == nil {
-		return nil
-	}
-	w.stop()
-	w.watching.Wait()
-	// A session whose end went unreported would make the next grant look wrong.
-	for !w.checkSessions() {
-		if err := w.stock.ready(context.Background()); err != nil {
+// CatchUp implements seam.Onlooker.
+func (w *wall) CatchUp() error {
+	for deadline := time.Now().Add(formLimit); time.Now().Before(deadline); time.Sleep(censusEvery) {
+		if w.checkSessions() {
+			return nil
+		}
+		if err := w.stock.died(); err != nil {
 			return err
 		}
 	}
+	return w.stock.explain(errors.New("the servers do not say which sessions are alive"))
+}
+
+func (w *wall) Finish() error {
+	w.stop()
+	w.watching.Wait()
 	return w.stock.died()
 }

@@ -12,18 +12,17 @@ type abandon struct{ *queue }
 
 func newAbandon(q *queue) sim.Lock { return abandon{q} }
 
-func (l abandon) Acquire(context.Context) (sim.Grant, error) {
-	p, err := l.join(exclusive)
+func (l abandon) Acquire(ctx context.Context) (sim.Grant, error) {
+	p, err := l.join(ctx, exclusive)
 	if err != nil {
 		return sim.Grant{}, err
 	}
 	grant, blocker, err := l.claim(p)
 	if err != nil {
-		_ = l.leave(p)
-		return sim.Grant{}, err
+		return l.giveUp(p, err)
 	}
 	if blocker != "" {
-		return sim.Grant{}, sim.ErrBusy // the flaw: it should leave first
+		return sim.Grant{}, sim.ErrBusy // the flaw: it should give up its place
 	}
 	return grant, nil
 }

@@ -17,15 +17,21 @@ type client struct {
 	lost chan struct{}
 }
 
+// connect returns once the client has a session.
 func connect(n *sim.Node) (*client, error) {
 	return sim.PerNode(n, "client", func() (*client, error) {
 		conn, events, err := server.Client(n)
 		if err != nil {
 			return nil, err
 		}
-		c := &client{Conn: conn, lost: make(chan struct{})}
-		go c.follow(events)
-		return c, nil
+		for event := range events {
+			if event.State == zk.StateHasSession {
+				c := &client{Conn: conn, lost: make(chan struct{})}
+				go c.follow(events)
+				return c, nil
+			}
+		}
+		return nil, zk.ErrClosing
 	})
 }
 
@@ -41,6 +47,10 @@ func (c *client) follow(events <-chan zk.Event) {
 		}
 	}
 }
+
+// online reports whether a call would be sent now. Otherwise it would wait in
+// the client's queue, where it cannot be cancelled.
+func (c *client) online() bool { return c.State() == zk.StateHasSession }
 
 // nextLoss returns a channel that is closed when the session is next in doubt.
 func (c *client) nextLoss() <-chan struct{} {

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-zookeeper/zk"
 
@@ -15,6 +16,9 @@ import (
 )
 
 var errExpired = errors.New("the session expired, and its node is gone")
+
+// offlineWait is the least time between looks at a client that is reconnecting.
+const offlineWait = 100 * time.Millisecond
 
 var openACL = zk.WorldACL(zk.PermAll)
 
@@ -45,7 +49,12 @@ func (l *line) path(name string) string { return l.dir + "/" + name }
 
 // join adds a place at the end. If a reply is lost the node may exist under a
 // name that we never learnt, so the name starts with an id to find it by.
-func (l *line) join(mode string) (place, error) {
+func (l *line) join(ctx context.Context, mode string) (place, error) {
+	for !l.client.online() {
+		if !recipe.Sleep(ctx, offlineWait+time.Duration(l.n.Rand().Int64N(int64(offlineWait)))) {
+			return place{}, sim.ErrBusy
+		}
+	}
 	p := place{id: recipe.Owner(l.n)}
 	path, err := l.create(p.id + mode)
 	if err != nil {
@@ -117,6 +126,17 @@ func (l *line) watch(ctx context.Context, name string) error {
 	}
 }
 
+// giveUp removes the place of a try that failed with err. After an error from
+// the client there is no connection to do that on, so it is left to the sweep.
+func (l *line) giveUp(p place, err error) (sim.Grant, error) {
+	if errors.Is(err, sim.ErrBusy) {
+		_ = l.leave(p)
+	} else {
+		l.sweep(p)
+	}
+	return sim.Grant{}, err
+}
+
 // leave deletes a place, or returns sim.ErrNotHeld if it had gone.
 func (l *line) leave(p place) error {
 	err := l.client.Delete(l.path(p.name), -1)
@@ -133,6 +153,9 @@ func (l *line) leave(p place) error {
 // session outlives its connections, so such a node would block the line for good.
 func (l *line) sweep(p place) {
 	recipe.KeepTrying(l.n, func(context.Context) error {
+		if !l.client.online() {
+			return zk.ErrNoServer
+		}
 		// After a reconnection this server may not yet have heard of the node.
 		if _, err := l.client.Sync(l.dir); err != nil {
 			return err

@@ -34,7 +34,7 @@ func fenced(q *queue) sim.Lock {
 func (q *queue) Acquire(ctx context.Context) (sim.Grant, error) { return q.acquire(ctx, exclusive) }
 
 func (q *queue) acquire(ctx context.Context, mode string) (sim.Grant, error) {
-	p, err := q.join(mode)
+	p, err := q.join(ctx, mode)
 	if err != nil {
 		return sim.Grant{}, err
 	}
@@ -48,8 +48,7 @@ func (q *queue) acquire(ctx context.Context, mode string) (sim.Grant, error) {
 			err = q.watch(ctx, blocker)
 		}
 		if err != nil {
-			_ = q.leave(p)
-			return sim.Grant{}, err
+			return q.giveUp(p, err)
 		}
 	}
 }

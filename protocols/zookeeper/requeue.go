@@ -14,7 +14,7 @@ type requeue struct{ *queue }
 func newRequeue(q *queue) sim.Lock { return requeue{q} }
 
 func (l requeue) Acquire(ctx context.Context) (sim.Grant, error) {
-	p, err := l.join(exclusive)
+	p, err := l.join(ctx, exclusive)
 	if err != nil {
 		return sim.Grant{}, err
 	}
@@ -26,8 +26,7 @@ func (l requeue) Acquire(ctx context.Context) (sim.Grant, error) {
 		err = l.watch(ctx, blocker)
 	}
 	if err != nil {
-		_ = l.leave(p)
-		return sim.Grant{}, err
+		return l.giveUp(p, err)
 	}
 	return l.Acquire(ctx) // the flaw: it should look again with p
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
+	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/seam"
 	"github.com/locksim/locksim/internal/zkserver"
 	"github.com/locksim/locksim/sim"
@@ -20,7 +21,7 @@ import (
 // Protocol.Lease to sim.Session.
 func Server() sim.Server { return sim.Server(seam.Seal(zkserver.Driver{})) }
 
-// Client is zk.Connect for the protocol's first server, with n.TTL as the
+// Client is zk.Connect for the protocol's first ZooKeeper, with n.TTL as the
 // session timeout. Like zk.Connect it returns before it has a session, and drops
 // events that are not read promptly. The connection is closed, and with it the
 // channel, when the case ends.
@@ -31,7 +32,8 @@ func Client(n *sim.Node) (*zk.Conn, <-chan zk.Event, error) {
 		return n.Dial(ctx, network, addr)
 	}
 	logger := slog.NewLogLogger(n.Logger().Handler(), slog.LevelInfo)
-	conn, events, err := zk.Connect([]string{n.Addr(0)}, n.TTL(), zk.WithDialer(dial), zk.WithLogger(logger))
+	addr := (*engine.Seat)(n).AddrOf(zkserver.Driver{}.Name())
+	conn, events, err := zk.Connect([]string{addr}, n.TTL(), zk.WithDialer(dial), zk.WithLogger(logger))
 	if err != nil {
 		return nil, nil, err
 	}
