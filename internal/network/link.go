@@ -70,6 +70,10 @@ func (l *Link) Dial(ctx context.Context, remote net.Addr, accept Accept) (net.Co
 				err = os.NewSyscallError("connect", syscall.ECONNREFUSED)
 			}
 		}
+		// If both were due at once, the choice must not be left to select.
+		if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
+			err = context.DeadlineExceeded
+		}
 		if err != nil {
 			return nil, &net.OpError{Op: "dial", Net: "tcp", Addr: remote, Err: err}
 		}
