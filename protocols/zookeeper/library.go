@@ -3,6 +3,7 @@ package zookeeper
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/go-zookeeper/zk"
 
@@ -13,6 +14,7 @@ import (
 // libraryLock adapts the Lock of github.com/go-zookeeper/zk, unmodified. Its
 // calls take no context, and it has no way to say that a hold is lost.
 type libraryLock struct {
+	n    *sim.Node
 	conn *zk.Conn
 	lock *zk.Lock
 }
@@ -22,7 +24,7 @@ func openLibraryLock(n *sim.Node) (sim.Lock, error) {
 	if err != nil {
 		return nil, err
 	}
-	return libraryLock{conn, zk.NewLock(conn, lockPath(n), zk.WorldACL(zk.PermAll))}, nil
+	return libraryLock{n, conn, zk.NewLock(conn, lockPath(n), zk.WorldACL(zk.PermAll))}, nil
 }
 
 func (l libraryLock) Acquire(context.Context) (sim.Grant, error) {
@@ -32,10 +34,17 @@ func (l libraryLock) Acquire(context.Context) (sim.Grant, error) {
 	return sim.Grant{Session: l.conn.SessionID()}, nil
 }
 
+// Release tries until the server answers. Unlock keeps its node's name after an
+// error so that it can be called again, and the node stays until it is.
 func (l libraryLock) Release(context.Context) error {
-	err := l.lock.Unlock()
-	if errors.Is(err, zk.ErrNotLocked) || errors.Is(err, zk.ErrNoNode) {
-		return sim.ErrNotHeld
+	for {
+		err := l.lock.Unlock()
+		if errors.Is(err, zk.ErrNotLocked) || errors.Is(err, zk.ErrNoNode) {
+			return sim.ErrNotHeld
+		}
+		if err == nil || l.n.Context().Err() != nil {
+			return err
+		}
+		time.Sleep(100 * time.Millisecond)
 	}
-	return err
 }

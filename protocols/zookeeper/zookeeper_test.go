@@ -1,0 +1,159 @@
+package zookeeper
+
+import (
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/bridge"
+	"github.com/locksim/locksim/internal/recipe"
+	"github.com/locksim/locksim/internal/recipetest"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/sim"
+)
+
+const clientFaults = "pause,overrun,crash,skew,delay,reset,partition,cancel"
+
+const (
+	exclusion, lease, token = checker.Exclusion, checker.Lease, checker.Token
+	data, progress          = checker.Data, checker.Progress
+)
+
+func of(properties ...checker.Property) []checker.Property { return properties }
+
+func protocol(t testing.TB, name string) sim.Protocol { return recipetest.Named(t, name).Protocol }
+
+func replay(t *testing.T, name string, s sim.Schedule) search.Case {
+	return recipetest.Replay(t, protocol(t, name), schedule.File{Schedule: s})
+}
+
+func TestSoundRecipes(t *testing.T) {
+	everything := recipetest.Row{Faults: clientFaults + ",stall,restart", Cases: 40, Holds: of(lease, progress)}
+	for name, rows := range map[string][]recipetest.Row{
+		"zk-queue": {
+			{Faults: "none", Cases: 5, Holds: of(exclusion, lease, data, progress)},
+			{Faults: "pause", Cases: 40, Breaks: of(exclusion, data), Holds: of(lease, progress)},
+			{Faults: clientFaults, Cases: 40, Holds: of(lease, progress)},
+			{Faults: "failover", Cases: 4, Holds: of(lease, progress)},
+		},
+		"zk-queue-fenced": {
+			{Faults: "none", Cases: 5, Holds: of(exclusion, lease, token, data, progress)},
+			{Faults: "pause", Cases: 40, Breaks: of(exclusion), Holds: of(lease, token, data, progress)},
+			{Faults: clientFaults + ",stall,restart", Cases: 40, Holds: of(lease, token, data, progress)},
+			{Faults: "failover,stall,restart", Cases: 6, Holds: of(lease, token, data, progress)},
+		},
+		"zk-reentrant": {everything},
+		"zk-rw":        {everything},
+		"zk-two-level": {everything},
+	} {
+		for _, row := range rows {
+			t.Run(name+"/"+row.Faults, func(t *testing.T) { row.Check(t, protocol(t, name)) })
+		}
+	}
+}
+
+func TestFlawedRecipesAreCaught(t *testing.T) {
+	for _, r := range recipes {
+		if r.Class == recipe.Flawed {
+			t.Run(r.Name, func(t *testing.T) { recipetest.Caught(t, r, 500) })
+		}
+	}
+}
+
+func TestSameSeedSameHistory(t *testing.T) {
+	recipetest.Deterministic(t, protocol(t, "zk-two-level"), clientFaults+",stall,restart", 20)
+	recipetest.Deterministic(t, protocol(t, "zk-queue-fenced"), "failover,stall,restart", 3)
+}
+
+func grants(h history.History) []history.Op {
+	return slices.DeleteFunc(slices.Clone(h.Ops), func(op history.Op) bool {
+		return op.Kind != history.Acquire || op.Outcome != history.OK || op.Client == schedule.ProbeName
+	})
+}
+
+func TestReadersOverlapAndWritersDoNot(t *testing.T) {
+	// A writes, B and C read, and D writes.
+	c := replay(t, "zk-rw", sim.Schedule{Clients: 4, Shared: true, Work: time.Second})
+	var seconds []time.Duration
+	for _, op := range grants(c.History) {
+		seconds = append(seconds, op.Return/time.Second)
+	}
+	assert.Equal(t, []time.Duration{0, 1, 1, 2}, seconds)
+}
+
+func TestReentryNeedsTheNode(t *testing.T) {
+	p := protocol(t, "zk-reentrant")
+	p.Setup = func(n *sim.Node) error {
+		lock, err := p.Open(n)
+		if err != nil {
+			return err
+		}
+		l := lock.(*reentrant)
+		if _, err = l.Acquire(n.Context()); err != nil {
+			return err
+		}
+		err = l.leave(*l.held) // as the end of its session would
+		_, refusal := l.Reenter(n.Context())
+		assert.ErrorIs(t, refusal, sim.ErrNotHeld)
+		return err
+	}
+	c := recipetest.Replay(t, p, schedule.File{Schedule: sim.Schedule{Clients: 2, Reenter: true}})
+	assert.Len(t, grants(c.History), 4, "each client enters twice")
+}
+
+func TestAPartitionedHolderStopsBeforeTheNextIsLetIn(t *testing.T) {
+	c := replay(t, "zk-queue", sim.Schedule{Work: 2 * time.Minute, Faults: []sim.Fault{{Kind: sim.Partition, Client: "A", At: schedule.AtWork}}})
+	require.Len(t, grants(c.History), 2)
+	assert.Less(t, grants(c.History)[1].Return, 31*time.Second)
+	assert.Equal(t, checker.OK, c.Check.Verdicts[exclusion])
+}
+
+func TestSearchFindsTheNodeThatGoZookeeperLeaves(t *testing.T) {
+	var found *search.Finding
+	enough := errors.New("found")
+	result := search.Run(t.Context(), search.Local{}, bridge.Lower(protocol(t, "go-zookeeper")), search.Config{
+		Plan: search.Plan{Seed: 1}, Cases: 2000, SkipPitfalls: true,
+		OnFinding: func(f *search.Finding) error {
+			if found = f; f.ID() == "progress:reset" {
+				return enough
+			}
+			return nil
+		},
+	})
+	require.ErrorIs(t, result.Undecided, enough)
+	assert.LessOrEqual(t, len(found.Faults), 3)
+
+	control := replay(t, "zk-queue", found.Seed.Schedule)
+	assert.Contains(t, control.Fired, sim.Reset)
+	assert.Equal(t, checker.OK, control.Check.Verdicts[progress])
+}
+
+func TestBothClocksAgree(t *testing.T) {
+	const ttl = 2 * time.Second
+	t.Run("pause", func(t *testing.T) {
+		pause := sim.Fault{Kind: sim.Pause, Client: "A", At: schedule.AtBeforeWrite, For: 2 * ttl}
+		recipetest.SameOnBothClocks(t, protocol(t, "zk-queue"), sim.Schedule{TTL: ttl, Faults: []sim.Fault{pause}}, exclusion, data)
+	})
+	t.Run("flawed", func(t *testing.T) {
+		recipetest.SameOnBothClocks(t, protocol(t, "zk-private-path"), sim.Schedule{TTL: ttl, Together: true, Work: ttl / 2}, exclusion)
+	})
+}
+
+func BenchmarkQueue(b *testing.B) {
+	p := bridge.Lower(protocol(b, "zk-queue"))
+	schedules := search.Schedules(p, search.Plan{Seed: 1})
+	var simulated time.Duration
+	for number := 1; b.Loop(); number++ {
+		c, err := search.Local{}.Run(b.Context(), p, search.Job{Schedule: schedules(number)})
+		require.NoError(b, err)
+		simulated += c.Simulated
+	}
+	b.ReportMetric(simulated.Seconds()/b.Elapsed().Seconds(), "simulated-s/s")
+}
