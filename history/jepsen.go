@@ -82,7 +82,7 @@ func (j *jepsen) add(e event) error {
 	if e.timed {
 		j.now = max(j.now+1, e.time)
 	} else {
-		j.now = time.Duration(e.line) * time.Second
+		j.now = j.now.Truncate(time.Second) + time.Second
 	}
 	switch outcome, completes := jepsenOutcomes[e.kind]; {
 	case strings.EqualFold(e.process, "nemesis"):

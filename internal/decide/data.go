@@ -88,16 +88,25 @@ func reduceAccesses(l *ledger.Lock) *accesses {
 }
 
 // firstReads returns when each value was first read, and whether every write has
-// a value of its own.
+// a value of its own. A value that a write builds on counts as read at no known
+// time: where values repeat, an unknown write may have brought it back.
 func firstReads(l *ledger.Lock) (map[int64]time.Duration, bool) {
 	seen := make(map[int64]time.Duration, len(l.Accesses)/2)
+	note := func(value int64, at time.Duration) {
+		if first, ok := seen[value]; !ok || at < first {
+			seen[value] = at
+		}
+	}
 	written := append(make([]int64, 0, len(l.Accesses)/2+1), 0)
 	for _, a := range l.Accesses {
 		op := &l.Ops[a.Op]
 		if op.Kind == history.Write {
 			written = append(written, op.Value)
-		} else if at, ok := seen[op.Value]; !ok || op.Return < at {
-			seen[op.Value] = op.Return
+		} else {
+			note(op.Value, op.Return)
+		}
+		if a.Base != ledger.None && l.Ops[a.Base].Kind == history.Write {
+			note(l.Ops[a.Base].Value, history.Never)
 		}
 	}
 	slices.Sort(written)

@@ -86,7 +86,7 @@ func (t *teller) tellStaleRelease(i int, victim *ledger.Hold, sure bool) {
 		t.say(who(release), " had never been told that it had the lock")
 	case until <= from:
 		paused, _ := t.pause(release, t.acquire(h).Call, from)
-		t.say(list(who(t.cite(h.Acquire))+" had been granted it earlier, at "+t.at(t.acquire(h).Return), nil, paused), ", but its lease had run out at ", t.at(until))
+		t.say(list(who(t.cite(h.Acquire))+" had been granted it back at "+t.at(t.acquire(h).Return), nil, paused), ", but its lease had run out at ", t.at(until))
 	case x != ledger.None:
 		t.say(who(t.cite(h.Acquire)), " had held it earlier, but its session had ended ", t.during(t.cite(x)))
 	default:

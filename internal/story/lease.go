@@ -43,8 +43,9 @@ func (t *teller) twoHolders(first, second *ledger.Hold) {
 		t.notItsOwn(t.successAfter(second, at), first)
 	case t.over(first, at):
 		// Each pair of holds fits, and it takes a third to leave no room.
+		t.blame(second.Acquire)
 		t.handOver(first, second, nil, nil)
-		t.say("With the grants before them, there is no order in which each holder keeps the lock for as long as it was promised")
+		t.say("That alone is allowed, but with the grants before them there is no order in which each holder keeps the lock for as long as it was promised")
 	default:
 		t.handOver(first, second, nil, nil)
 		t.say("A lock must let nobody in until its holder has released it, or the holder's lease or session has ended")
