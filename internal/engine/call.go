@@ -82,7 +82,14 @@ func (k *worker) retire(c *call) {
 // cancelCall cancels the worker's call if one is out, and reports whether it did.
 func (k *worker) cancelCall() bool {
 	c, record := k.call, &k.world.record
-	if c == nil || c.ctx == nil || !c.ctx.interrupt(context.Canceled) {
+	if c == nil || c.ctx == nil {
+		return false
+	}
+	// A request and its cancellation in one message would race in the server.
+	for _, link := range k.node.links {
+		link.Seal()
+	}
+	if !c.ctx.interrupt(context.Canceled) {
 		return false
 	}
 	if op := &record.ops[c.index]; op.Deadline != 0 {

@@ -94,6 +94,18 @@ func (l *Link) Silence(way Way, until time.Duration) {
 	l.silentUntil[way] = max(l.silentUntil[way], until)
 }
 
+// Seal ends the requests that have been written and have yet to leave, so that
+// whatever is written next arrives after the far end has dealt with them.
+func (l *Link) Seal() {
+	l.net.mu.Lock()
+	defer l.net.mu.Unlock()
+	for _, c := range l.conns {
+		if outbox := c.ways[Requests].outbox; len(outbox) > 0 {
+			outbox[len(outbox)-1].sealed = true
+		}
+	}
+}
+
 // Refuse breaks the link's connections, and refuses new ones until the given time.
 func (l *Link) Refuse(until time.Duration) {
 	l.net.mu.Lock()

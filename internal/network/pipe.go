@@ -20,6 +20,7 @@ type packet struct {
 	kind    packetKind
 	data    []byte
 	shown   bool // the faults have had their look at it
+	sealed  bool // later writes are another message
 	due     time.Duration
 	mark    func()
 	message *Message
@@ -66,7 +67,7 @@ func (p *pipe) post(pk packet) {
 	}
 	p.closed = pk.kind == closing
 	last := len(p.outbox) - 1
-	if last >= 0 && pk.kind == carrying && p.outbox[last].kind == carrying {
+	if last >= 0 && pk.kind == carrying && p.outbox[last].kind == carrying && !p.outbox[last].sealed {
 		p.outbox[last].data = append(p.outbox[last].data, pk.data...)
 		return
 	}
