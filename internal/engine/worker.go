@@ -173,7 +173,7 @@ func (k *worker) rest(d time.Duration) {
 
 // backoff is the wait before a call that failed is made again.
 func (k *worker) backoff() time.Duration {
-	base := min(k.world.schedule.TTL/10, time.Second)
+	base := schedule.Backoff(k.world.schedule)
 	return base*3/4 + time.Duration(k.random.Int64N(int64(base/2)))
 }
 

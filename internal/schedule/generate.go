@@ -243,11 +243,33 @@ func (d draw) someServers() []int {
 
 // sequel sometimes follows a delay with a reset of the same link, so that the
 // request that is held lands after its sender has reconnected. Faults that are
-// drawn apart almost never meet like that.
+// drawn apart almost never meet like that. In any lock, a stale request can do
+// most harm if it gives the lock up and lands while its sender holds it again,
+// so those are favoured.
 func (d draw) sequel(kinds []Kind, s Schedule) []Fault {
-	last := s.Faults[len(s.Faults)-1]
+	last := &s.Faults[len(s.Faults)-1]
 	if last.Kind != Delay || last.Mode != Request || !slices.Contains(kinds, Reset) && (!slices.Contains(d.Kinds, Reset) || !oneIn(d.t, 2)) || oneIn(d.t, 4) {
 		return nil
 	}
+	if oneIn(d.t, 2) {
+		last.At, last.Message = AtRelease, pick(d.t, 1, 1, 1, 2)
+	}
+	if !oneIn(d.t, 4) {
+		last.Round, last.For = max(1, min(last.Round, s.Rounds-1)), d.nextHold(s)
+	}
 	return []Fault{{Kind: Reset, Mode: Now, Client: last.Client, At: last.At, Round: last.Round, After: Stagger, Servers: slices.Clone(last.Servers)}}
+}
+
+// nextHold is about how long after a call that failed its worker is half-way
+// through a hold. A worker that tries again waits first, and has mostly lost
+// its place; one that goes on has mostly kept it.
+func (d draw) nextHold(s Schedule) time.Duration {
+	wait, queues := s.Think+s.Work/2, oneIn(d.t, 4)
+	if s.OnError == Retry {
+		wait, queues = wait+Backoff(s), !queues
+	}
+	if queues {
+		wait = max(wait, s.Work*time.Duration(2*s.Clients*s.Workers-1)/2)
+	}
+	return wait.Round(time.Millisecond)
 }

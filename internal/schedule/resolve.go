@@ -30,6 +30,9 @@ const (
 // Stagger is the time between one worker's start and the next's.
 const Stagger = 20 * time.Millisecond
 
+// Backoff is about how long a worker waits before it makes a failed call again.
+func Backoff(s Schedule) time.Duration { return min(s.TTL/10, time.Second) }
+
 // The names of the nodes that the engine adds.
 const (
 	ProbeName = "probe"
