@@ -167,6 +167,10 @@ func (d draw) fault(kind Kind, s Schedule) Fault {
 	if shape.modes != nil {
 		f.Mode = pick(t, shape.modes...)
 	}
+	if kind == Reset && f.Mode == Now && slices.Contains([]Anchor{AtOpen, AtRead, AtWrite}, f.At) {
+		// A hold that lives on its connection sends nothing while the worker works.
+		f.At = AtWork
+	}
 	d.time(&f, s)
 	if shape.lasts {
 		f.For = d.length(kind, s)
