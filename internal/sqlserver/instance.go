@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"net"
+	"slices"
 	"time"
 
 	"github.com/locksim/locksim/internal/child"
@@ -54,7 +55,7 @@ func (in *instance) create(data string, wall bool) (err error) {
 		if err != nil {
 			return err
 		}
-		in.stepper = &stepper{table: table, socket: in.dir.Path(in.Socket)}
+		in.stepper = &stepper{table: table, socket: in.dir.Path(in.Socket), background: map[int]task{}}
 		in.setClock(seam.Epoch, 0)
 	}
 	if err := in.start(); err != nil {
@@ -73,7 +74,7 @@ func (in *instance) create(data string, wall bool) (err error) {
 func (in *instance) start() error {
 	command := in.Command(in.program, in.dir)
 	if in.clock != nil {
-		command.Env = append(in.clock.Env(), "LOCKSIM_WAITS="+in.dir.Path(tableFile))
+		command.Env = slices.Concat(command.Env, in.clock.Env(), []string{"LOCKSIM_WAITS=" + in.dir.Path(tableFile)})
 		if in.Calibrates {
 			in.clock.ShowRealTime()
 			defer in.setClock(in.wall, in.elapsed)

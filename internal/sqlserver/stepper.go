@@ -23,6 +23,8 @@ type stepper struct {
 	socket string
 	pid    int
 	links  []*link // in the order that they were opened, which is the order of turns
+	// background has the server's other threads, by id.
+	background map[int]task
 }
 
 // A link is one connection to the server.
@@ -157,61 +159,6 @@ func (s *stepper) abandon() {
 	for len(s.links) > 0 {
 		s.drop(s.links[0])
 	}
+	s.keepOnly(nil)
 	s.table.clear()
-}
-
-// firstReady returns the oldest link whose wait is over, or nil if the server is
-// quiet. Tasks that wake together may queue for a mutex, and look asleep
-// meanwhile, so it looks until it finds nothing new.
-func (s *stepper) firstReady(last *link, deadline child.Deadline) (*link, error) {
-	for before := 0; !deadline.Passed(); {
-		stirring := s.anyBlocked() && !s.allThreadsAsleep()
-		var woken []*link
-		for _, l := range s.links {
-			// Nobody else has run since it found nothing to do.
-			if l == last && l.slot.state.Load() == idle {
-				continue
-			}
-			asleep, exists := l.task.look()
-			switch {
-			case !l.slot.waiting():
-				woken = append(woken, l)
-			case !exists:
-				return nil, errVanished
-			case !asleep:
-				stirring = true
-			}
-		}
-		switch {
-		case stirring:
-			yield()
-		case len(woken) != before:
-			before = len(woken)
-		case len(woken) == 0:
-			return nil, nil
-		default:
-			return woken[0], nil
-		}
-	}
-	return nil, fmt.Errorf("not quiet after %v of real time", child.DefaultLimit)
-}
-
-func (s *stepper) anyBlocked() bool {
-	return slices.ContainsFunc(s.links, func(l *link) bool { return l.slot.state.Load() == blocked })
-}
-
-// allThreadsAsleep covers a statement that waits for a background thread.
-func (s *stepper) allThreadsAsleep() bool {
-	for _, tid := range threads(s.pid) {
-		t, err := openTask(s.pid, tid)
-		if err != nil {
-			continue
-		}
-		asleep, exists := t.look()
-		t.close()
-		if exists && !asleep {
-			return false
-		}
-	}
-	return true
 }

@@ -16,6 +16,6 @@ func advisoryLock(n *sim.Node, db *sql.DB) *sessionLock {
 		name:    n.LockName(),
 		lock:    `SELECT true, pg_backend_pid() FROM pg_advisory_lock(hashtextextended($1, 0))`,
 		unlock:  `SELECT pg_advisory_unlock(hashtextextended($1, 0))`,
-		connect: pin(db),
+		connect: pin(n, db),
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	mysqldriver "github.com/go-sql-driver/mysql"
+	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/servers/mysql"
@@ -45,7 +46,7 @@ var sqliteDialect = dialect{
 
 var postgresDialect = dialect{
 	server:   postgres.Server(),
-	open:     func(n *sim.Node) (*sql.DB, error) { return postgres.DB(n), nil },
+	open:     openPostgres,
 	counter:  "BIGINT GENERATED ALWAYS AS IDENTITY",
 	text:     "TEXT",
 	now:      databaseClock("CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)"),
@@ -62,6 +63,13 @@ var mysqlDialect = dialect{
 	now:      databaseClock("TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))"),
 	insert:   insertIgnore,
 	survives: []sim.FaultKind{sim.Stall, sim.Restart},
+}
+
+// openPostgres spares a waiter the ping that pgx sends before it reuses a connection.
+func openPostgres(n *sim.Node) (*sql.DB, error) {
+	db := stdlib.OpenDB(*postgres.Config(n), stdlib.OptionShouldPing(func(context.Context, stdlib.ShouldPingParams) bool { return false }))
+	n.Cleanup(db.Close)
+	return db, nil
 }
 
 // openMySQL has the driver send a statement and its arguments as one message.

@@ -13,6 +13,6 @@ func openGetLock(n *sim.Node) *sessionLock {
 		name:    n.LockName(),
 		lock:    `SELECT GET_LOCK(SHA2(?, 256), 10), CONNECTION_ID()`,
 		unlock:  `SELECT RELEASE_LOCK(SHA2(?, 256)) IS TRUE`,
-		connect: pin(mysql.DB(n)),
+		connect: pin(n, mysql.DB(n)),
 	}
 }

@@ -3,6 +3,7 @@ package db
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"time"
 
 	"github.com/locksim/locksim/internal/recipe"
@@ -16,6 +17,7 @@ import (
 // is expired only when the clock has gone past its expiry.
 const (
 	createTable = `CREATE TABLE locks (token {counter}, name {text} NOT NULL UNIQUE, owner {text} NOT NULL, expires BIGINT NOT NULL)`
+	lookAtRow   = `SELECT expires < {now} FROM locks WHERE name = ?`
 	reapRow     = `DELETE FROM locks WHERE name = ? AND expires < {now}`
 	insertRow   = `INTO locks (name, owner, expires) VALUES (?, ?, {now} + ?)`
 	renewRow    = `UPDATE locks SET expires = {now} + ? WHERE name = ? AND owner = ?`
@@ -59,7 +61,7 @@ func (l *rowLock) Acquire(ctx context.Context) (sim.Grant, error) {
 }
 
 func (l *rowLock) try(ctx context.Context) (sim.Grant, error) {
-	if _, err := l.exec(ctx, reapRow, l.node.LockName()); err != nil {
+	if err := l.makeWay(ctx); err != nil {
 		return sim.Grant{}, err
 	}
 	owner, start := recipe.Owner(l.node), time.Now()
@@ -77,6 +79,23 @@ func (l *rowLock) try(ctx context.Context) (sim.Grant, error) {
 		grant.Token = token
 	}
 	return grant, nil
+}
+
+// makeWay deletes an expired row, or answers sim.ErrBusy for a live one. Looking
+// first only spares waiters a write: the delete and the insert each check for themselves.
+func (l *rowLock) makeWay(ctx context.Context) error {
+	var expired bool
+	err := l.db.QueryRowContext(ctx, l.spell(l.node, lookAtRow), l.node.LockName()).Scan(&expired)
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		return nil
+	case err != nil:
+		return err
+	case !expired:
+		return sim.ErrBusy
+	}
+	_, err = l.exec(ctx, reapRow, l.node.LockName())
+	return err
 }
 
 func (l *rowLock) Renew(ctx context.Context) (sim.Grant, error) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/sqlnode/sqltest"
+	"github.com/locksim/locksim/internal/recipetest"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -22,12 +22,7 @@ var (
 // each runs f as a subtest for each named protocol whose server is installed.
 func each(t *testing.T, names []string, suffix string, f func(t *testing.T, p sim.Protocol)) {
 	for _, name := range names {
-		t.Run(name+suffix, func(t *testing.T) {
-			i := slices.IndexFunc(All(), func(p sim.Protocol) bool { return p.Name == name+suffix })
-			require.GreaterOrEqual(t, i, 0)
-			sqltest.Need(t, All()[i].Servers[0])
-			f(t, All()[i])
-		})
+		t.Run(name+suffix, func(t *testing.T) { f(t, recipetest.Named(t, name+suffix).Protocol) })
 	}
 }
 

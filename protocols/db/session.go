@@ -29,8 +29,8 @@ type connection interface {
 }
 
 func sessionProtocol(name string, server sim.Server, open func(n *sim.Node) *sessionLock) sim.Protocol {
-	// A holder is not told when a broken connection or a restart ends its session.
-	keepSession := []sim.FaultKind{sim.Pause, sim.Overrun, sim.Crash, sim.Skew, sim.Delay, sim.Partition, sim.Cancel, sim.Jump, sim.Stall}
+	// A holder is not told when a reset, a partition or a restart ends its session.
+	keepSession := []sim.FaultKind{sim.Pause, sim.Overrun, sim.Crash, sim.Skew, sim.Delay, sim.Cancel, sim.Jump, sim.Stall}
 	return sim.Protocol{
 		Name:            name,
 		Servers:         []sim.Server{server},
@@ -77,10 +77,14 @@ func (l *sessionLock) Release(ctx context.Context) error {
 }
 
 // pin takes a connection out of the pool for the length of a hold.
-func pin(db *sql.DB) func(ctx context.Context) (connection, error) {
+func pin(n *sim.Node, db *sql.DB) func(ctx context.Context) (connection, error) {
 	return func(ctx context.Context) (connection, error) {
 		conn, err := db.Conn(ctx)
-		return pinned{conn}, err
+		if err != nil {
+			return nil, err
+		}
+		n.Cleanup(conn.Close) // a node that crashes never releases
+		return pinned{conn}, nil
 	}
 }
 

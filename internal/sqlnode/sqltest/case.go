@@ -5,24 +5,13 @@ package sqltest
 import (
 	"context"
 	"errors"
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/recipetest"
 	"github.com/locksim/locksim/sim"
 )
-
-// Need skips the test if the server is missing, or fails it where CI is set.
-func Need(tb testing.TB, server sim.Server) {
-	tb.Helper()
-	_, err := seam.Handle(server).Driver().Find(false)
-	if _, missing := errors.AsType[*seam.MissingError](err); missing && os.Getenv("CI") == "" {
-		tb.Skip(err)
-	}
-	require.NoError(tb, err)
-}
 
 // During runs body as the Setup of a case, which must then have no error.
 func During(t *testing.T, server sim.Server, body func(n *sim.Node)) {
@@ -33,7 +22,7 @@ func During(t *testing.T, server sim.Server, body func(n *sim.Node)) {
 // Try runs body as the Setup of a case, and returns the case's error.
 func Try(t *testing.T, server sim.Server, body func(n *sim.Node)) error {
 	t.Helper()
-	Need(t, server)
+	recipetest.Need(t, server)
 	// An error of Setup's own ends the case before a lock is needed.
 	done := errors.New("the test is done")
 	_, err := sim.Run(context.Background(), sim.Protocol{

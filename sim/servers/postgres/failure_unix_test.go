@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/locksim/locksim/internal/recipetest"
 	"github.com/locksim/locksim/internal/seam"
 	"github.com/locksim/locksim/internal/sqlnode/sqltest"
 	"github.com/locksim/locksim/sim"
@@ -29,7 +30,7 @@ func TestABackendThatDiesGivesNoVerdict(t *testing.T) {
 
 // wrap has the driver find a script in place of the server.
 func wrap(t *testing.T, script string) {
-	sqltest.Need(t, Server())
+	recipetest.Need(t, Server())
 	program, err := product.Program.Find()
 	require.NoError(t, err)
 	program, err = filepath.EvalSymlinks(program)

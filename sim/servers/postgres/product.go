@@ -103,7 +103,8 @@ func command(program string, dir *child.Dir) child.Command {
 	} {
 		args = append(args, "-c", setting)
 	}
-	return child.Command{Path: program, Args: args, Stop: syscall.SIGQUIT}
+	// Symbols are bound once, and not again in each backend.
+	return child.Command{Path: program, Args: args, Env: []string{"LD_BIND_NOW=1"}, Stop: syscall.SIGQUIT}
 }
 
 // backendPID finds the BackendKeyData message.
