@@ -176,9 +176,7 @@ func (x *Test) conclude(t *testing.T, result search.Result) {
 func verdicts(result search.Result) string {
 	var parts []string
 	for _, property := range checker.Properties() {
-		if verdict := result.Tally.Verdicts[property]; verdict != "" {
-			parts = append(parts, fmt.Sprint(property, " ", verdict))
-		}
+		parts = append(parts, fmt.Sprint(property, " ", result.Verdicts()[property]))
 	}
 	return strings.Join(parts, ", ")
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/suggest"
 )
@@ -22,6 +23,8 @@ type Result struct {
 	Findings            []*Finding
 	// Undecided, if not nil, is why the lack of a finding proves nothing.
 	Undecided error
+	// Stopped, if not nil, is why the search ended early. It is then Undecided too.
+	Stopped error
 	// Culprit is the schedule of the case that could not be judged, if there was one.
 	Culprit *schedule.Schedule
 	// Remarks are what a replay has to say beyond Notes' own.
@@ -30,6 +33,19 @@ type Result struct {
 
 // Failed reports whether a promise was broken, and not accepted.
 func (r Result) Failed() bool { return slices.ContainsFunc(r.Findings, (*Finding).Fails) }
+
+// Verdicts returns a verdict on every property. A result that could not decide
+// calls nothing ok, though a break that it saw stands.
+func (r Result) Verdicts() map[checker.Property]checker.Verdict {
+	verdicts := map[checker.Property]checker.Verdict{}
+	for _, property := range checker.Properties() {
+		verdicts[property] = r.Tally.Verdicts[property]
+		if v := verdicts[property]; v == "" || v == checker.OK && r.Undecided != nil {
+			verdicts[property] = checker.Unknown
+		}
+	}
+	return verdicts
+}
 
 // Unfired returns the kinds that were in play and never struck.
 func (r Result) Unfired() []schedule.Kind {

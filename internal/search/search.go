@@ -98,7 +98,7 @@ func Run(ctx context.Context, r Runner, p engine.Protocol, cfg Config) Result {
 	} else {
 		result.Undecided = s.run(ctx)
 	}
-	result.State, result.Culprit = *s.state, s.culprit
+	result.State, result.Culprit, result.Stopped = *s.state, s.culprit, result.Undecided
 	result.Findings = sortFindings(slices.Collect(maps.Values(s.kept)))
 	// One given schedule may well do no work, as when every client crashes.
 	if result.Undecided == nil && (cfg.Only == nil || result.Tally.Unknown > 0) {

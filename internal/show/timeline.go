@@ -37,7 +37,7 @@ func Timeline(h history.History, f checker.Finding) string {
 	slices.SortStableFunc(near, func(a, b history.Op) int { return cmp.Compare(a.Call, b.Call) })
 	c.drawHolds(near)
 	c.drawMarks(near)
-	return c.String() + "\n" + witnesses(h, f)
+	return c.String() + "\n" + strings.Join(Witness(h, f), "\n") + "\n"
 }
 
 func newChart(h history.History, f checker.Finding) *chart {
@@ -141,13 +141,14 @@ func seconds(d time.Duration) string { return fmt.Sprintf("%.3fs", d.Seconds()) 
 
 func oneLine(text string) string { return strings.Join(strings.Fields(Safe(text)), " ") }
 
-func witnesses(h history.History, f checker.Finding) string {
+// Witness lists the operations that show a finding: when each was called, when
+// it returned, and what it was.
+func Witness(h history.History, f checker.Finding) []string {
 	const most = 30
-	var out strings.Builder
+	var lines []string
 	for n, i := range f.Witness {
 		if n == most {
-			fmt.Fprintf(&out, "and %d more\n", len(f.Witness)-most)
-			break
+			return append(lines, fmt.Sprintf("and %d more", len(f.Witness)-most))
 		}
 		op, span, blame := h.Ops[i], "", ""
 		if op.Return == history.Never {
@@ -158,9 +159,9 @@ func witnesses(h history.History, f checker.Finding) string {
 		if i == f.Culprit {
 			blame = "   <- the cause"
 		}
-		fmt.Fprintf(&out, "%10s %10s  %s%s\n", seconds(op.Call), span, oneLine(describe(op)), blame)
+		lines = append(lines, fmt.Sprintf("%10s %10s  %s%s", seconds(op.Call), span, oneLine(describe(op)), blame))
 	}
-	return out.String()
+	return lines
 }
 
 func describe(op history.Op) string {

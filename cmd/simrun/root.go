@@ -1,0 +1,64 @@
+package main
+
+import (
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"github.com/locksim/locksim/internal/app"
+)
+
+func rootCommand(a *app.App) *cobra.Command {
+	var seed uint64
+	root := &cobra.Command{
+		Use:   "simrun",
+		Short: "Show what a distributed lock does when things go wrong",
+		Long: `simrun runs lock protocols against real servers, on simulated time and under generated
+faults, and checks what happened.
+
+With no command it runs the main job: one lock of each family, plain and fenced, on the
+servers at hand. It explains one lost update, and shows fencing prevent it.
+
+Exit status: 0, no promise broken; 1, a promise broken (for check, any property);
+2, bad usage or input; 3, could not decide.`,
+		Example: `  simrun
+  simrun run etcd-cas --faults pause
+  simrun replay locksim-out/etcd-cas-data-pause.yaml --protocol etcd-cas-fenced`,
+		Version:           version(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
+		RunE:              func(c *cobra.Command, _ []string) error { return a.Demo(c.Context(), seed) },
+	}
+	root.Flags().Uint64Var(&seed, "seed", 1, "the seed of the searches")
+	shared := root.PersistentFlags()
+	shared.BoolVar(&a.JSON, "json", false, "print one JSON document")
+	shared.IntVar(&a.Workers, "workers", runtime.GOMAXPROCS(0), "worker processes; results do not depend on their number")
+	shared.StringVar(&a.Out, "out", "locksim-out", "the `folder` for saved seeds, histories and reports")
+	root.SetFlagErrorFunc(suggestFlag)
+	root.AddCommand(listCommand(a), runCommand(a), replayCommand(a), checkCommand(a), mergeCommand(a), doctorCommand(a))
+	return root
+}
+
+func listCommand(a *app.App) *cobra.Command {
+	var markdown bool
+	c := &cobra.Command{
+		Use:     "list",
+		Short:   "List the built-in protocols, with their servers and promises",
+		Example: "  simrun list\n  simrun list --json",
+		Args:    cobra.NoArgs,
+		RunE:    func(*cobra.Command, []string) error { return a.List(markdown) },
+	}
+	c.Flags().BoolVar(&markdown, "markdown", false, "print the manual's catalogue page")
+	return c
+}
+
+func doctorCommand(a *app.App) *cobra.Command {
+	return &cobra.Command{
+		Use:     "doctor",
+		Short:   "Try each server, and say how to install those that are missing",
+		Example: "  simrun doctor",
+		Args:    cobra.NoArgs,
+		RunE:    func(c *cobra.Command, _ []string) error { return a.Doctor(c.Context()) },
+	}
+}

@@ -1,0 +1,78 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/locksim/locksim/internal/bridge"
+	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/recipe"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/show"
+)
+
+type doctorJSON struct {
+	Version int          `json:"version"`
+	Servers []serverJSON `json:"servers"`
+}
+
+type serverJSON struct {
+	Name    string `json:"name"`
+	Status  string `json:"status"` // ready, missing or failed
+	Release string `json:"release,omitempty"`
+	Problem string `json:"problem,omitempty"`
+	Install string `json:"install,omitempty"`
+}
+
+// Doctor says which servers work, by running a case on each. A missing server is
+// no error; one that is installed and fails is.
+func (a *App) Doctor(ctx context.Context) error {
+	workers, err := a.pool()
+	if err != nil {
+		return err
+	}
+	defer workers.Close()
+	doc, exit := doctorJSON{Version: 1}, Passed
+	for _, r := range recipe.All() {
+		p := bridge.Lower(r.Protocol)
+		name := p.Servers[0].Name()
+		if r.Class == recipe.Sound && len(p.Servers) == 1 && !slices.ContainsFunc(doc.Servers, func(s serverJSON) bool { return s.Name == name }) {
+			s := examine(ctx, workers, p)
+			if doc.Servers = append(doc.Servers, s); s.Status == "failed" {
+				exit = Undecided
+			}
+		}
+	}
+	if a.JSON {
+		return errors.Join(printJSON(a, doc), exitWith(exit))
+	}
+	var rows [][]string
+	for _, s := range doc.Servers {
+		rows = append(rows, []string{s.Name, s.Status, show.Safe(s.Release)})
+	}
+	a.printf("%s", a.table([]string{"server", "status", "release"}, rows))
+	for _, s := range doc.Servers {
+		if s.Problem != "" {
+			a.printf("\n%s: %s\n", s.Name, show.Safe(s.Problem))
+		}
+		if s.Install != "" {
+			a.printf("  %s\n", show.Safe(s.Install))
+		}
+	}
+	return exitWith(exit)
+}
+
+func examine(ctx context.Context, runner search.Runner, p engine.Protocol) serverJSON {
+	result, _ := search.Replay(ctx, runner, p, schedule.File{}, nil)
+	s := serverJSON{Name: p.Servers[0].Name(), Status: "ready", Release: result.Server}
+	var missing *seam.MissingError
+	if errors.As(result.Undecided, &missing) {
+		s.Status, s.Problem, s.Install = "missing", missing.Cause, missing.Install
+	} else if result.Undecided != nil {
+		s.Status, s.Problem = "failed", result.Undecided.Error()
+	}
+	return s
+}

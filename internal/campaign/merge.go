@@ -1,0 +1,98 @@
+package campaign
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/locksim/locksim/internal/search"
+)
+
+// MaxShards is the most parts into which a search may be split.
+const MaxShards = 10_000
+
+// A Merged is the shards of one protocol's search, joined.
+type Merged struct {
+	Terms
+	State search.State
+	// Gaps, if not nil, names the shards that are missing or that stopped early.
+	Gaps error
+}
+
+// Merge joins the shard files among paths, which may be files or folders.
+func Merge(paths []string) ([]Merged, error) {
+	byProtocol := map[string][]File{}
+	for _, root := range paths {
+		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() || path != root && !isShard(entry.Name()) {
+				return err
+			}
+			f, err := Read(path)
+			if s := f.Shard; err == nil && (s.Index < 1 || s.Index > s.Of || s.Of > MaxShards) {
+				err = fmt.Errorf("%s is not from a run with --shard", path)
+			}
+			byProtocol[f.Protocol] = append(byProtocol[f.Protocol], f)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if len(byProtocol) == 0 {
+		return nil, fmt.Errorf("there is no shard-*.json file in %s", strings.Join(paths, ", "))
+	}
+	var merged []Merged
+	for _, protocol := range slices.Sorted(maps.Keys(byProtocol)) {
+		m, err := join(byProtocol[protocol])
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", protocol, err)
+		}
+		merged = append(merged, m)
+	}
+	return merged, nil
+}
+
+func isShard(name string) bool {
+	return strings.HasPrefix(name, "shard-") && strings.HasSuffix(name, ".json")
+}
+
+func join(files []File) (Merged, error) {
+	slices.SortStableFunc(files, func(a, b File) int { return cmp.Compare(a.Shard.Index, b.Shard.Index) })
+	first := files[0]
+	m := Merged{Terms: first.Terms, State: search.State{Studies: map[string]search.Study{}}}
+	present := map[int]bool{}
+	for _, f := range files {
+		index := f.Shard.Index
+		if !reflect.DeepEqual(f.Terms, first.Terms) || f.Shard.Of != first.Shard.Of {
+			return m, fmt.Errorf("shards %d/%d and %d/%d are not from one search: their seeds, flags or releases of locksim differ",
+				first.Shard.Index, first.Shard.Of, index, f.Shard.Of)
+		}
+		if present[index] {
+			return m, fmt.Errorf("shard %d/%d is given twice", index, f.Shard.Of)
+		}
+		present[index] = true
+		m.State.Tally.Add(f.State.Tally)
+		maps.Copy(m.State.Studies, f.State.Studies)
+		m.State.Elapsed += f.State.Elapsed
+		m.State.Server, m.State.Empty = cmp.Or(m.State.Server, f.State.Server), cmp.Or(m.State.Empty, f.State.Empty)
+		if f.Failure != "" {
+			m.Gaps = errors.Join(m.Gaps, fmt.Errorf("shard %d/%d stopped early: %s", index, f.Shard.Of, f.Failure))
+		}
+	}
+	var missing []string
+	for index := 1; index <= first.Shard.Of; index++ {
+		if !present[index] {
+			missing = append(missing, fmt.Sprintf("%d/%d", index, first.Shard.Of))
+		}
+	}
+	if missing != nil {
+		m.Gaps = errors.Join(fmt.Errorf("missing shard %s", strings.Join(missing, ", ")), m.Gaps)
+	}
+	return m, nil
+}
