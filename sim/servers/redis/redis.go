@@ -11,6 +11,7 @@ import (
 	goredis "github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
 
+	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/seam"
 	"github.com/locksim/locksim/sim"
 )
@@ -25,16 +26,18 @@ const poolSize = 20
 // behind one address.
 func Server() sim.Server { return sim.Server(seam.Seal(driver{})) }
 
-// Client returns a client of Protocol.Servers[0] with go-redis's defaults, which
-// is closed when the case ends.
+// Client returns a client of the protocol's first Redis server, with go-redis's
+// defaults. It is closed when the case ends.
 func Client(n *sim.Node) *goredis.Client {
-	client := goredis.NewClient(Options(n, 0))
+	client := goredis.NewClient(options(n, (*engine.Seat)(n).AddrOf(name)))
 	n.Cleanup(client.Close)
 	return client
 }
 
 // Options returns go-redis's default options for Protocol.Servers[i]. Change them
 // as your program does, and give the client's Close to n.Cleanup.
-func Options(n *sim.Node, i int) *goredis.Options {
-	return &goredis.Options{Addr: n.Addr(i), Dialer: n.Dial, PoolSize: poolSize}
+func Options(n *sim.Node, i int) *goredis.Options { return options(n, n.Addr(i)) }
+
+func options(n *sim.Node, addr string) *goredis.Options {
+	return &goredis.Options{Addr: addr, Dialer: n.Dial, PoolSize: poolSize}
 }
