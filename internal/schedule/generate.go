@@ -53,6 +53,7 @@ func (sp Space) Generator() *rapid.Generator[Schedule] {
 				s.Faults = append(s.Faults, d.sequel(kinds, s)...)
 			}
 		}
+		s.Faults = append(s.Faults, d.aimed(kinds, s)...)
 		return s
 	})
 }
