@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"time"
 
 	goredis "github.com/redis/go-redis/v9"
 
@@ -14,15 +13,12 @@ import (
 	server "github.com/locksim/locksim/sim/servers/redis"
 )
 
-// patience is how long a client waits for one reply.
-const patience = 2 * time.Second
-
 // connect returns a client of server i that never sends a command twice. A
 // second SET NX would find the first one's key and call the lock busy.
 func connect(n *sim.Node, i int) *goredis.Client {
 	options := server.Options(n, i)
 	options.MaxRetries = -1
-	options.ReadTimeout = patience
+	options.ReadTimeout = 2 * n.TTL() // a call's context usually ends first
 	options.ContextTimeoutEnabled = true
 	options.Protocol = 2
 	client := goredis.NewClient(options)

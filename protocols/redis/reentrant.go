@@ -145,7 +145,7 @@ func (l *reentrant) subscribe() <-chan struct{} {
 		defer subscription.Close()
 		for ctx.Err() == nil {
 			if _, err := subscription.Receive(ctx); err != nil {
-				recipe.Sleep(ctx, patience)
+				recipe.Sleep(ctx, time.Second)
 				continue
 			}
 			select {

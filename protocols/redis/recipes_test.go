@@ -1,0 +1,111 @@
+package redis
+
+import (
+	"testing"
+	"time"
+
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/bridge"
+	"github.com/locksim/locksim/internal/recipe"
+	"github.com/locksim/locksim/internal/recipetest"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/sim"
+)
+
+type properties = []checker.Property
+
+const (
+	exclusion = checker.Exclusion
+	lease     = checker.Lease
+	token     = checker.Token
+	data      = checker.Data
+	progress  = checker.Progress
+)
+
+func TestSoundRecipes(t *testing.T) {
+	for name, rows := range map[string][]recipetest.Row{
+		"redis-nx": {
+			{Faults: "none", Cases: 8, Holds: properties{exclusion, lease, data, progress}},
+			{Faults: "pause", Cases: 30, Breaks: properties{exclusion, data}, Holds: properties{lease, progress}},
+			{Faults: "client,stall", Cases: 40, Holds: properties{lease, progress}},
+			{Faults: "jump", Cases: 15, Breaks: properties{lease}, Holds: properties{progress}},
+			{Faults: "restart", Cases: 15, Breaks: properties{lease}, Holds: properties{progress}},
+			{Faults: "failover", Cases: 20, Breaks: properties{lease}, Holds: properties{progress}},
+		},
+		"redis-nx-fenced": {
+			{Faults: "none", Cases: 8, Holds: properties{exclusion, lease, token, data, progress}},
+			{Faults: "pause", Cases: 30, Breaks: properties{exclusion}, Holds: properties{lease, token, data, progress}},
+			{Faults: "client,stall", Cases: 40, Holds: properties{lease, token, data, progress}},
+			{Faults: "jump", Cases: 15, Breaks: properties{lease}, Holds: properties{token, data, progress}},
+			{Faults: "failover", Cases: 20, Breaks: properties{lease, token}, Holds: properties{progress}},
+		},
+		"redis-reentrant": {
+			{Faults: "none", Cases: 8, Holds: properties{exclusion, lease, data, progress}},
+			{Faults: "client,stall", Cases: 40, Holds: properties{lease, progress}},
+		},
+		"redlock": {
+			{Faults: "partition", Cases: 10, Holds: properties{lease, progress}},
+			{Faults: "client,stall", Cases: 10, Holds: properties{lease, progress}},
+			{Faults: "restart,partition", Cases: 20, Breaks: properties{lease}, Holds: properties{progress}},
+			{Faults: "jump,partition", Cases: 20, Breaks: properties{lease}, Holds: properties{progress}},
+		},
+		"redlock-versioned": {
+			{Faults: "pause", Cases: 15, Breaks: properties{exclusion}, Holds: properties{lease, data, progress}},
+		},
+	} {
+		for _, row := range rows {
+			t.Run(name+"/"+row.Faults, func(t *testing.T) { row.Check(t, recipetest.Named(t, name).Protocol) })
+		}
+	}
+}
+
+func TestEachFlawIsCaught(t *testing.T) {
+	for _, r := range recipes {
+		if r.Class == recipe.Flawed {
+			t.Run(r.Name, func(t *testing.T) { recipetest.Caught(t, r, 500) })
+		}
+	}
+}
+
+func TestTheSameScheduleGivesTheSameHistory(t *testing.T) {
+	for name, cases := range map[string]int{"redis-nx-fenced": 10, "redis-reentrant": 10, "redlock": 3} {
+		t.Run(name, func(t *testing.T) { recipetest.Deterministic(t, recipetest.Named(t, name).Protocol, "all", cases) })
+	}
+}
+
+// pausedAt has A, which takes the lock first, paused until B has taken it over.
+func pausedAt(at schedule.Anchor, message int) sim.Schedule {
+	return sim.Schedule{TTL: 2 * time.Second, Faults: []sim.Fault{
+		{Kind: sim.Pause, Client: "A", At: at, Message: message, For: 3500 * time.Millisecond},
+	}}
+}
+
+func TestTheWallClockAgrees(t *testing.T) {
+	t.Run("a pause", func(t *testing.T) {
+		recipetest.SameOnBothClocks(t, recipetest.Named(t, "redis-nx").Protocol, pausedAt(schedule.AtBeforeWrite, 0), exclusion, data)
+	})
+	t.Run("a flaw", func(t *testing.T) {
+		// B has the lock when A, which has seen its own value, wakes up and deletes.
+		s := pausedAt(schedule.AtRelease, 2)
+		s.Work, s.Faults[0].For = 1750*time.Millisecond, 2700*time.Millisecond
+		recipetest.SameOnBothClocks(t, recipetest.Named(t, "redis-get-del").Protocol, s, lease)
+	})
+}
+
+// BenchmarkDefaultSearch reports simulated seconds for each second on the wall.
+func BenchmarkDefaultSearch(b *testing.B) {
+	for _, name := range []string{"redis-nx", "redis-reentrant", "redlock"} {
+		b.Run(name, func(b *testing.B) {
+			p := recipetest.Named(b, name).Protocol
+			schedules := search.Schedules(bridge.Lower(p), search.Plan{Seed: 1, Kinds: sim.ClientFaults()})
+			var simulated time.Duration
+			for number := 1; b.Loop(); number++ {
+				c := recipetest.Replay(b, p, schedule.File{Schedule: schedules(number)})
+				simulated += c.Simulated
+			}
+			b.ReportMetric(simulated.Seconds()/b.Elapsed().Seconds(), "simulated-s/s")
+		})
+	}
+}
