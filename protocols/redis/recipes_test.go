@@ -1,8 +1,13 @@
 package redis
 
 import (
+	"errors"
+	"slices"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 
 	"github.com/locksim/locksim/checker"
@@ -31,15 +36,13 @@ func TestSoundRecipes(t *testing.T) {
 			{Faults: "pause", Cases: 30, Breaks: properties{exclusion, data}, Holds: properties{lease, progress}},
 			{Faults: "client,stall", Cases: 40, Holds: properties{lease, progress}},
 			{Faults: "jump", Cases: 15, Breaks: properties{lease}, Holds: properties{progress}},
-			{Faults: "restart", Cases: 15, Breaks: properties{lease}, Holds: properties{progress}},
-			{Faults: "failover", Cases: 20, Breaks: properties{lease}, Holds: properties{progress}},
+			{Faults: "restart,failover", Cases: 15, Holds: properties{progress}},
 		},
 		"redis-nx-fenced": {
 			{Faults: "none", Cases: 8, Holds: properties{exclusion, lease, token, data, progress}},
 			{Faults: "pause", Cases: 30, Breaks: properties{exclusion}, Holds: properties{lease, token, data, progress}},
 			{Faults: "client,stall", Cases: 40, Holds: properties{lease, token, data, progress}},
 			{Faults: "jump", Cases: 15, Breaks: properties{lease}, Holds: properties{token, data, progress}},
-			{Faults: "failover", Cases: 20, Breaks: properties{lease, token}, Holds: properties{progress}},
 		},
 		"redis-reentrant": {
 			{Faults: "none", Cases: 8, Holds: properties{exclusion, lease, data, progress}},
@@ -48,8 +51,6 @@ func TestSoundRecipes(t *testing.T) {
 		"redlock": {
 			{Faults: "partition", Cases: 10, Holds: properties{lease, progress}},
 			{Faults: "client,stall", Cases: 10, Holds: properties{lease, progress}},
-			{Faults: "restart,partition", Cases: 20, Breaks: properties{lease}, Holds: properties{progress}},
-			{Faults: "jump,partition", Cases: 20, Breaks: properties{lease}, Holds: properties{progress}},
 		},
 		"redlock-versioned": {
 			{Faults: "pause", Cases: 15, Breaks: properties{exclusion}, Holds: properties{lease, data, progress}},
@@ -58,6 +59,37 @@ func TestSoundRecipes(t *testing.T) {
 		for _, row := range rows {
 			t.Run(name+"/"+row.Faults, func(t *testing.T) { row.Check(t, recipetest.Named(t, name).Protocol) })
 		}
+	}
+}
+
+// These take a varying number of cases to show, so each search stops when they have.
+func TestServerFaultsLoseTheLock(t *testing.T) {
+	for _, c := range []struct {
+		name, faults string
+		breaks       properties
+	}{
+		{"redis-nx", "restart", properties{lease}},
+		{"redis-nx", "failover", properties{lease}},
+		{"redis-nx-fenced", "failover", properties{lease, token}},
+		{"redlock", "restart,partition", properties{lease}},
+		{"redlock", "jump,partition", properties{lease}},
+	} {
+		t.Run(c.name+"/"+c.faults, func(t *testing.T) {
+			kinds, err := schedule.ParseKinds(c.faults)
+			require.NoError(t, err)
+			shown := errors.New("shown")
+			result := search.Run(t.Context(), search.Local{}, bridge.Lower(recipetest.Named(t, c.name).Protocol), search.Config{
+				Plan: search.Plan{Seed: 1, Kinds: kinds}, Cases: 500, SkipPitfalls: true,
+				OnCase: func(s *search.State) error {
+					if slices.ContainsFunc(c.breaks, func(p checker.Property) bool { return s.Tally.Verdicts[p] != checker.Broken }) {
+						return nil
+					}
+					return shown
+				},
+			})
+			require.ErrorIs(t, result.Undecided, shown)
+			assert.Empty(t, result.Findings, "none of this was promised")
+		})
 	}
 }
 
