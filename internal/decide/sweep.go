@@ -100,7 +100,10 @@ type turn struct {
 }
 
 func newSweep(jobs []job, ordered bool) *sweep {
-	s := &sweep{ordered: ordered, turns: make([]turn, len(jobs)), floor: -history.Never}
+	s := &sweep{
+		ordered: ordered, turns: make([]turn, len(jobs)), floor: -history.Never,
+		exclusive: make(cover, 0, len(jobs)), all: make(cover, 0, len(jobs)),
+	}
 	for n := range jobs {
 		s.turns[n] = turn{job: &jobs[n], deadline: jobs[n].due}
 	}

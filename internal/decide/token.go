@@ -18,7 +18,7 @@ func Token(ctx context.Context, l *ledger.Lock) Answer {
 		token     int64
 		call, ret time.Duration
 	}
-	var grants []grant
+	grants := make([]grant, 0, len(l.Holds))
 	for n := range l.Holds {
 		if h := &l.Holds[n]; l.Token(h) != 0 {
 			grants = append(grants, grant{h, l.Token(h), l.Ops[h.Acquire].Call, l.Ops[h.Acquire].Return})

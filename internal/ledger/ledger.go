@@ -4,6 +4,7 @@ package ledger
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -47,7 +48,7 @@ type grantOp struct{ hold, op int }
 // New sorts ops, which it keeps and does not change.
 func New(ops []history.Op) *Ledger {
 	l := &Ledger{Ops: ops, expires: map[string]*expiries{}, End: -history.Never}
-	byName := map[string]*Lock{}
+	byName := l.makeLocks()
 	var lock *Lock
 	for _, i := range l.byCall() {
 		op := &ops[i]
@@ -62,21 +63,52 @@ func New(ops []history.Op) *Ledger {
 			l.addExpire(i)
 		default:
 			if lock == nil || lock.Name != op.Lock {
-				if lock = byName[op.Lock]; lock == nil {
-					lock = &Lock{Ledger: l, Name: op.Lock, grants: map[string]int{}}
-					byName[op.Lock] = lock
-					l.Locks = append(l.Locks, lock)
-				}
+				lock = byName[op.Lock]
 			}
 			lock.add(i)
 		}
 	}
-	slices.SortFunc(l.Locks, func(a, b *Lock) int { return cmp.Compare(a.Name, b.Name) })
 	for _, lock := range l.Locks {
 		lock.gatherHolds()
 		lock.findBases()
 	}
 	return l
+}
+
+// makeLocks makes a Lock for each name, with room for its operations: in a long
+// history, growing by appends would leave more garbage than there is data.
+func (l *Ledger) makeLocks() map[string]*Lock {
+	type size struct{ grants, calls, accesses int }
+	sizes := map[string]*size{}
+	for i := range l.Ops {
+		op := &l.Ops[i]
+		if op.Kind == history.Fault || op.Kind == history.Expire {
+			continue
+		}
+		s := sizes[op.Lock]
+		if s == nil {
+			s = &size{}
+			sizes[op.Lock] = s
+		}
+		switch {
+		case op.Kind == history.Read || op.Kind == history.Write:
+			s.accesses++
+		case op.Kind != history.Acquire:
+			s.calls++
+		case op.Outcome != history.No:
+			s.grants++
+		}
+	}
+	byName := make(map[string]*Lock, len(sizes))
+	for _, name := range slices.Sorted(maps.Keys(sizes)) {
+		s := sizes[name]
+		byName[name] = &Lock{
+			Ledger: l, Name: name, Accesses: make([]Access, 0, s.accesses),
+			grants: make(map[string]int, s.grants), calls: make([]grantOp, 0, s.grants+s.calls),
+		}
+		l.Locks = append(l.Locks, byName[name])
+	}
+	return byName
 }
 
 // byCall returns every index, in the order of Compare.

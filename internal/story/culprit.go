@@ -60,12 +60,30 @@ func (t *teller) staleRelease(victim *ledger.Hold, proof *history.Op) (found int
 				continue
 			}
 			under := op.Return >= from
+			if !under && !t.inTransit(op, from) {
+				continue
+			}
 			if found == ledger.None || under && !sure || under == sure && op.Call > t.Ops[found].Call {
 				found, sure = i, under
 			}
 		}
 	}
 	return found, sure
+}
+
+// inTransit reports whether there is reason to think that an unanswered release
+// was still on its way at a given time: a fault on its node lasted until then, or
+// the history records no faults and nobody was granted the lock in between.
+func (t *teller) inTransit(release *history.Op, at time.Duration) bool {
+	if len(t.Faults) > 0 {
+		return slices.ContainsFunc(t.Faults, func(i int) bool {
+			f := &t.Ops[i]
+			return f.Fault != "skew" && f.Return >= at && strikes(f, release.Call, release.Return, release)
+		})
+	}
+	return !slices.ContainsFunc(t.Holds, func(h ledger.Hold) bool {
+		return t.Granted(&h) && t.heldBy(&h) > release.Call && t.heldBy(&h) < at
+	})
 }
 
 // spent reports whether h had nothing left for release to free at a given time.

@@ -3,12 +3,13 @@ package history
 import (
 	"fmt"
 	"math/big"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/locksim/locksim/internal/suggest"
 )
 
 // A record is one line of JSON. Its methods read a field as some type: they give
@@ -60,12 +61,11 @@ func word[S ~string](r *record, f field, words []S) S {
 	if !r.has(f) {
 		return ""
 	}
-	text := strings.TrimSpace(r.text(f))
-	if i := slices.IndexFunc(words, func(w S) bool { return strings.EqualFold(string(w), text) }); i >= 0 {
-		return words[i]
+	found, err := suggest.Find(fieldNames[f], r.text(f), words)
+	if err != nil {
+		r.failf("%w", err)
 	}
-	r.failf("unknown %s %.60q: the nearest is %q, of %v", fieldNames[f], text, nearest(text, words), words)
-	return ""
+	return found
 }
 
 func (r *record) integer(f field) int64 {
