@@ -9,6 +9,7 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/lanes"
 )
 
 const (
@@ -31,22 +32,26 @@ func Timeline(h history.History, f checker.Finding) string {
 		return ""
 	}
 	c := newChart(h, f)
-	near := slices.DeleteFunc(slices.Clone(h.Ops), func(op history.Op) bool {
-		return c.lanes[op.Client] == nil && op.Kind != history.Fault || op.Lock != "" && op.Lock != f.Lock
-	})
-	slices.SortStableFunc(near, func(a, b history.Op) int { return cmp.Compare(a.Call, b.Call) })
-	c.drawHolds(near)
-	c.drawMarks(near)
+	all := lanes.New(h, f.Lock)
+	faults := all.ServerFaults
+	for _, client := range all.Clients {
+		if lane := c.lanes[client.Name]; lane != nil {
+			c.drawClient(lane, all, client)
+		}
+		faults = append(faults, client.Faults...)
+	}
+	slices.SortStableFunc(faults, func(i, j int) int { return cmp.Compare(h.Ops[i].Call, h.Ops[j].Call) })
+	for _, i := range faults {
+		c.drawFault(h.Ops[i])
+	}
 	return c.String() + "\n" + strings.Join(Witness(h, f), "\n") + "\n"
 }
 
 func newChart(h history.History, f checker.Finding) *chart {
-	c := &chart{from: f.From, to: f.From, lanes: map[string][]byte{}}
+	around := lanes.Around(h, f.Witness)
+	c := &chart{from: min(around.From, f.From), to: max(around.To, f.From), lanes: map[string][]byte{}}
 	for _, i := range f.Witness {
 		op := h.Ops[i]
-		if c.from, c.to = min(c.from, op.Call), max(c.to, op.Call); op.Return != history.Never {
-			c.to = max(c.to, op.Return)
-		}
 		if op.Kind != history.Fault && c.lanes[op.Client] == nil && len(c.names) < mostLanes {
 			c.names = append(c.names, op.Client)
 			c.lanes[op.Client] = []byte(strings.Repeat(" ", columns))
@@ -69,57 +74,39 @@ func (c *chart) fill(lane []byte, from, to time.Duration, mark byte) {
 	}
 }
 
-// drawHolds draws waiting and belief. ops are in order of their calls.
-func (c *chart) drawHolds(ops []history.Op) {
-	type hold struct {
-		since time.Duration
-		depth int
+// drawClient draws belief over waiting, and writes over both.
+func (c *chart) drawClient(lane []byte, all *lanes.Chart, client *lanes.Client) {
+	for _, i := range client.Waits {
+		c.fill(lane, all.Ops[i].Call, all.Ops[i].Return, '.')
 	}
-	type key struct{ client, grant string }
-	holds := map[key]hold{}
-	for _, op := range ops {
-		if op.Kind == history.Acquire {
-			c.fill(c.lanes[op.Client], op.Call, op.Return, '.')
+	for _, hold := range client.Holds {
+		c.fill(lane, hold.Belief.From, hold.Belief.To, '=')
+	}
+	for _, i := range client.Accesses {
+		switch op := all.Ops[i]; {
+		case op.Kind == history.Write && op.Outcome == history.No:
+			c.fill(lane, op.Call, op.Call, 'x')
+		case op.Kind == history.Write:
+			c.fill(lane, op.Call, op.Call, 'W')
 		}
-	}
-	for _, op := range ops {
-		k := key{op.Client, op.Grant}
-		switch h, held := holds[k]; {
-		case op.Kind == history.Acquire && op.Outcome == history.OK:
-			holds[k] = hold{cmp.Or(h.since, op.Return), h.depth + 1}
-		case held && op.Kind == history.Release && h.depth > 1:
-			holds[k] = hold{h.since, h.depth - 1}
-		case held && (op.Kind == history.Release || op.Kind == history.Stop):
-			c.fill(c.lanes[op.Client], h.since, op.Call, '=')
-			delete(holds, k)
-		}
-	}
-	for k, h := range holds {
-		c.fill(c.lanes[k.client], h.since, c.to, '=')
 	}
 }
 
-// drawMarks draws writes over the holds, and gives faults a lane of their own.
-func (c *chart) drawMarks(ops []history.Op) {
-	for _, op := range ops {
-		switch {
-		case op.Kind == history.Write && op.Outcome == history.No:
-			c.fill(c.lanes[op.Client], op.Call, op.Call, 'x')
-		case op.Kind == history.Write:
-			c.fill(c.lanes[op.Client], op.Call, op.Call, 'W')
-		case op.Kind == history.Fault && op.Call <= c.to && op.Return >= c.from:
-			name := strings.TrimSpace(op.Client + " " + op.Fault)
-			if c.lanes[name] == nil && len(c.names) < 2*mostLanes {
-				c.names = append(c.names, name)
-				c.lanes[name] = []byte(strings.Repeat(" ", columns))
-			}
-			mark := byte('~')
-			if op.Fault == "pause" {
-				mark = 'z'
-			}
-			c.fill(c.lanes[name], op.Call, op.Return, mark)
-		}
+// drawFault gives each sort of fault a lane of its own.
+func (c *chart) drawFault(op history.Op) {
+	if op.Call > c.to || op.Return < c.from {
+		return
 	}
+	name := strings.TrimSpace(op.Client + " " + op.Fault)
+	if c.lanes[name] == nil && len(c.names) < 2*mostLanes {
+		c.names = append(c.names, name)
+		c.lanes[name] = []byte(strings.Repeat(" ", columns))
+	}
+	mark := byte('~')
+	if op.Fault == "pause" {
+		mark = 'z'
+	}
+	c.fill(c.lanes[name], op.Call, op.Return, mark)
 }
 
 func (c *chart) String() string {
