@@ -138,8 +138,9 @@ func TestSearchFindsTheNodeThatGoZookeeperLeaves(t *testing.T) {
 func TestBothClocksAgree(t *testing.T) {
 	const ttl = 2 * time.Second
 	t.Run("pause", func(t *testing.T) {
+		// With two rounds, B has one to play during the pause whoever wins the first.
 		pause := sim.Fault{Kind: sim.Pause, Client: "A", At: schedule.AtBeforeWrite, For: 2 * ttl}
-		recipetest.SameOnBothClocks(t, protocol(t, "zk-queue"), sim.Schedule{TTL: ttl, Faults: []sim.Fault{pause}}, exclusion, data)
+		recipetest.SameOnBothClocks(t, protocol(t, "zk-queue"), sim.Schedule{TTL: ttl, Together: true, Rounds: 2, Faults: []sim.Fault{pause}}, exclusion, data)
 	})
 	t.Run("flawed", func(t *testing.T) {
 		recipetest.SameOnBothClocks(t, protocol(t, "zk-private-path"), sim.Schedule{TTL: ttl, Together: true, Work: ttl / 2}, exclusion)

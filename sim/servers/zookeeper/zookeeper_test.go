@@ -106,12 +106,12 @@ func TestAHoldOutlivesTheLeader(t *testing.T) {
 			if c.wall {
 				opts = append(opts, sim.WallClock())
 			}
-			// A holds on without a word, so B waits for the new leader to end A's session.
+			// A holds on without a word, so the others wait for the new leader to end A's session.
 			fault := sim.Fault{Kind: c.kind, Mode: c.mode, Client: "A", At: schedule.AtGrant, For: 2 * time.Second}
 			h := run(t, sim.Schedule{Cluster: true, TTL: 4 * time.Second, Faults: []sim.Fault{fault, holderDies}}, nil, opts...)
-			first, second := must(t, h, "A", history.Acquire), must(t, h, "B", history.Acquire)
-			assert.Greater(t, must(t, h, schedule.ProbeName, history.Acquire).Token>>32, first.Token>>32, "a zxid's upper half counts the leaders")
-			assert.Greater(t, second.Return, first.Call+4*time.Second)
+			held, last := must(t, h, "A", history.Acquire), must(t, h, schedule.ProbeName, history.Acquire)
+			assert.Greater(t, last.Token>>32, held.Token>>32, "a zxid's upper half counts the leaders")
+			assert.Greater(t, last.Return, held.Call+4*time.Second)
 		})
 	}
 }
