@@ -24,12 +24,15 @@ type grantKey struct{ lock, grant string }
 
 // grantUse holds the first operation that names a grant, and counts the
 // acquires that may have entered it.
-type grantUse struct{ first, entries int32 }
+type grantUse struct {
+	first, entries int32
+	asked          bool
+}
 
 // validate returns the index of a bad operation, and what is wrong with it.
 func validate(ops []Op) (int, error) {
 	uses := make(map[grantKey]grantUse, len(ops)/2)
-	reentered := false
+	reentered, unasked := false, 0
 	for i := range ops {
 		op := &ops[i]
 		if err := op.validate(); err != nil {
@@ -42,6 +45,7 @@ func validate(ops []Op) (int, error) {
 		use, seen := uses[key]
 		if !seen {
 			use.first = int32(i)
+			unasked++
 		}
 		if owner := ops[use.first].Client; owner != op.Client {
 			return i, fmt.Errorf("grant %.60q is used by two clients, %.60q and %.60q: each attempt needs a grant of its own", op.Grant, owner, op.Client)
@@ -50,8 +54,17 @@ func validate(ops []Op) (int, error) {
 			use.entries++
 			reentered = reentered || use.entries > 1
 		}
-		if !seen || op.enters() {
+		if op.Kind == Acquire && !use.asked {
+			use.asked = true
+			unasked--
+		}
+		if !seen || op.Kind == Acquire {
 			uses[key] = use
+		}
+	}
+	if unasked > 0 {
+		if i, err := validateLockNames(ops, uses); err != nil {
+			return i, err
 		}
 	}
 	if reentered {
@@ -107,6 +120,24 @@ var (
 	kinds    = []Kind{Acquire, Renew, Release, Read, Write, Stop, Expire, Fault, Probe}
 	outcomes = []Outcome{OK, No, Unknown, Done}
 )
+
+// validateLockNames refuses a call that names another lock than its acquire did.
+// With the name left out or mistyped, a release would free nothing.
+func validateLockNames(ops []Op, uses map[grantKey]grantUse) (int, error) {
+	type owned struct{ client, grant string }
+	strays := map[owned]int{}
+	for i, op := range slices.Backward(ops) {
+		if (op.Kind == Renew || op.Kind == Release || op.Kind == Stop) && !uses[grantKey{op.Lock, op.Grant}].asked {
+			strays[owned{op.Client, op.Grant}] = i
+		}
+	}
+	for n := range ops {
+		if i, stray := strays[owned{ops[n].Client, ops[n].Grant}]; stray && ops[n].Kind == Acquire {
+			return i, fmt.Errorf("grant %.60q is used here on the lock %+.60q, but was acquired on the lock %+.60q", ops[i].Grant, ops[i].Lock, ops[n].Lock)
+		}
+	}
+	return 0, nil
+}
 
 // validateReentries refuses a grant that is reused for a new attempt. It would
 // be read as a re-entry, and the lock would be blamed for the log's mistake.

@@ -40,6 +40,19 @@ func (t *teller) putOut(victim *ledger.Hold, proof *history.Op) {
 	default:
 		t.otherSession(holder, at)
 		t.faults(holder.Call, at, holder, proof)
+		t.otherClock(holder.Call, at)
+	}
+}
+
+// otherClock blames a third client's wrong clock, by which it may have cleared a
+// live lease away without getting the lock itself.
+func (t *teller) otherClock(from, to time.Duration) {
+	for _, i := range slices.Backward(t.Faults) {
+		if f := &t.Ops[i]; f.Fault == "skew" && strikes(f, from, to, f) {
+			t.fault(i)
+			t.blame(i)
+			return
+		}
 	}
 }
 

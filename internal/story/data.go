@@ -185,7 +185,10 @@ func (t *teller) fence(old, next *ledger.Hold, read int) {
 	stale, fresh := t.acquire(old), t.acquire(next)
 	tokens := whose(stale) + " fencing token, " + number(stale.Token) + ", was lower than " + whose(fresh) + ", " + number(fresh.Token)
 	switch {
+	case stale.Shared && fresh.Shared:
+		t.say("Both holds were shared, and a shared hold does not protect a write")
 	case t.Token(old) == 0 || t.Token(next) == 0:
+		t.say("The resource had no way to tell that the lock had passed from ", who(stale), " to ", who(fresh))
 	case stale.Token >= fresh.Token:
 		t.say("Fencing could not help, since ", whose(stale), " token, ", number(stale.Token), ", was no lower than ", whose(fresh), ", ", number(fresh.Token))
 	case read != ledger.None && t.Ops[read].Kind == history.Read:

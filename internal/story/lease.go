@@ -1,6 +1,9 @@
 package story
 
 import (
+	"strings"
+	"time"
+
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/decide"
 	"github.com/locksim/locksim/internal/ledger"
@@ -56,6 +59,10 @@ func (t *teller) twoHolders(first, second *ledger.Hold) {
 // lapsedHolder tells of a call that succeeded for old after the lock had gone to next.
 func (t *teller) lapsedHolder(old, next *ledger.Hold, late int) {
 	t.blame(late)
+	// The lock may have changed hands again, and the last holder is the one harmed.
+	if h := t.holderDuring(&t.Ops[late]); h != nil && t.heldBy(h) > t.heldBy(next) {
+		next, t.From = h, t.heldBy(h)
+	}
 	t.handOver(old, next, nil, nil)
 	t.notItsOwn(late, next)
 	t.To = t.Ops[late].Return
@@ -81,7 +88,10 @@ func (t *teller) notItsOwn(i int, holder *ledger.Hold) {
 // denied tells of a holder that was told that it did not hold the lock.
 func (t *teller) denied(h *ledger.Hold, i int) {
 	op := t.cite(i)
-	told := whose(op) + " " + noun(op) + " at " + t.at(op.Call) + " was told that it did not hold the lock" + because(op)
+	told := whose(op) + " " + noun(op) + " at " + t.at(op.Call) + " was told that it did not hold the lock"
+	if !strings.Contains(op.Error, "held") {
+		told += because(op)
+	}
 	t.From, t.To = t.heldBy(h), op.Return
 	if late := t.successAfter(h, op.Return); late != ledger.None && t.over(h, op.Return) {
 		t.lapse(h, nil, op.Return)
@@ -89,6 +99,13 @@ func (t *teller) denied(h *ledger.Hold, i int) {
 		t.say("Yet its ", noun(t.cite(late)), " was accepted at ", t.at(t.Ops[late].Return), ", as if it had held the lock all along")
 		t.blame(late)
 		t.To = t.Ops[late].Return
+		return
+	}
+	if other := t.intruder(h, op.Call); other != nil {
+		t.handOver(h, other, nil, nil)
+		t.blame(other.Acquire)
+		t.say("Then ", told)
+		t.From = t.heldBy(other)
 		return
 	}
 	t.holding(h, nil, op.Return)
@@ -122,15 +139,38 @@ func (t *teller) falseSuccess(h *ledger.Hold, i, ender int) {
 	t.robbed(op)
 }
 
-// robbed names the client that had the lock when op wrongly succeeded.
-func (t *teller) robbed(op *history.Op) {
+// holderDuring returns another grant's hold that was live and believed in during op.
+func (t *teller) holderDuring(op *history.Op) *ledger.Hold {
 	for n := range t.Holds {
 		h := &t.Holds[n]
 		if b, ok := t.Belief(h); ok && t.acquire(h).Grant != op.Grant && b.From <= op.Return && b.To >= op.Call && !t.over(h, op.Call) {
-			t.say("The lock was ", whose(t.cite(h.Acquire)), " at that time, granted at ", t.at(b.From))
-			return
+			return h
 		}
 	}
+	return nil
+}
+
+// robbed names the client that had the lock when op wrongly succeeded.
+func (t *teller) robbed(op *history.Op) {
+	if h := t.holderDuring(op); h != nil {
+		t.say("The lock was ", whose(t.cite(h.Acquire)), " at that time, granted at ", t.at(t.heldBy(h)))
+	}
+}
+
+// intruder returns the first hold that conflicts with h and was granted between
+// h's grant and a given time, while h was live.
+func (t *teller) intruder(h *ledger.Hold, by time.Duration) *ledger.Hold {
+	var first *ledger.Hold
+	for n := range t.Holds {
+		other := &t.Holds[n]
+		if other == h || !t.Granted(other) || t.acquire(h).Shared && t.acquire(other).Shared {
+			continue
+		}
+		if at := t.heldBy(other); at > t.heldBy(h) && at <= by && !t.over(h, at) {
+			first, by = other, at
+		}
+	}
+	return first
 }
 
 // tangle tells of a hold whose own calls overlap and fit no order.
