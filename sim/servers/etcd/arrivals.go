@@ -6,18 +6,35 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/locksim/locksim/internal/seam"
 )
 
 // arrivals puts the calls that reach a member at one instant in a fixed order.
 // A client that reconnects sends all that was waiting in one message, in no
 // particular order, and gRPC would then race their handlers.
 type arrivals struct {
+	messages atomic.Int64 // delivered so far
+
 	mu   sync.Mutex
 	last *batch
+}
+
+// A countedEnd numbers the messages that it delivers, so that calls which came
+// in separate messages keep their order.
+type countedEnd struct {
+	seam.End
+	arrivals *arrivals
+}
+
+func (e countedEnd) Send(b []byte) error {
+	e.arrivals.messages.Add(1)
+	return e.End.Send(b)
 }
 
 // A batch is the calls of one instant.
@@ -28,6 +45,7 @@ type batch struct {
 }
 
 type arrival struct {
+	message int64
 	method  string
 	request proto.Message
 }
@@ -35,8 +53,8 @@ type arrival struct {
 // intercept is a gRPC interceptor. Each call waits a nanosecond for the rest of
 // its batch, and then one more for each call that goes before it.
 func (a *arrivals) intercept(ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
-	message, _ := request.(proto.Message)
-	call := &arrival{info.FullMethod, message}
+	call := &arrival{message: a.messages.Load(), method: info.FullMethod}
+	call.request, _ = request.(proto.Message)
 	b := a.join(call)
 	time.Sleep(time.Nanosecond)
 	b.sorted.Do(func() { slices.SortFunc(b.calls, compareArrivals) })
@@ -62,7 +80,7 @@ func (a *arrivals) join(call *arrival) *batch {
 }
 
 func compareArrivals(a, b *arrival) int {
-	return cmp.Or(cmp.Compare(a.method, b.method), bytes.Compare(a.wire(), b.wire()))
+	return cmp.Or(cmp.Compare(a.message, b.message), cmp.Compare(a.method, b.method), bytes.Compare(a.wire(), b.wire()))
 }
 
 // wire is the request as it was sent. It was decoded from that, so it encodes.

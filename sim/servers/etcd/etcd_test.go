@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"testing"
 	"time"
 
@@ -198,6 +199,34 @@ func TestCallsOfOneInstantRunInAFixedOrder(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+// The delay holds both puts, and then delivers them at one instant.
+func TestCallsThatWereHeldUpKeepTheirOrder(t *testing.T) {
+	p := sessionProtocol()
+	open := p.Open
+	revisions := make([]int64, 2)
+	p.Open = func(n *sim.Node) (sim.Lock, error) {
+		client, err := Client(n)
+		if err != nil || n.Name() != "A" {
+			return open(n)
+		}
+		_, err = client.Get(n.Context(), "connected")
+		assert.NoError(t, err)
+		var puts sync.WaitGroup
+		for i, key := range []string{"z", "a"} {
+			time.Sleep(time.Second)
+			puts.Go(func() {
+				if reply, err := client.Put(n.Context(), key, ""); assert.NoError(t, err) {
+					revisions[i] = reply.Header.Revision
+				}
+			})
+		}
+		puts.Wait()
+		return open(n)
+	}
+	run(t, p, sim.Schedule{Clients: 1, Faults: []sim.Fault{{Kind: sim.Delay, Client: "A", At: "open", After: time.Second / 2, For: 5 * time.Second}}})
+	assert.Equal(t, []int64{2, 3}, revisions)
 }
 
 func TestCasesLeaveNothingBehind(t *testing.T) {

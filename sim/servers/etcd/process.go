@@ -26,6 +26,7 @@ type process struct {
 	internals *internals
 	rpc       *grpc.Server
 	clients   *listener
+	arrivals  arrivals
 	peers     *peers // nil without a cluster
 	tasks     sync.WaitGroup
 }
@@ -126,7 +127,7 @@ func (p *process) open(members int) (err error) {
 func (p *process) serve(sessions *sessions, wall bool) {
 	var interceptors []grpc.UnaryServerInterceptor
 	if !wall {
-		interceptors = append(interceptors, new(arrivals).intercept)
+		interceptors = append(interceptors, p.arrivals.intercept)
 	}
 	if sessions != nil {
 		sessions.watch(p)

@@ -81,7 +81,7 @@ func (s *server) Accept(node string, client seam.End) (seam.End, error) {
 			if err != nil {
 				return nil, err
 			}
-			return m.gate.guard(end), nil
+			return m.gate.guard(countedEnd{end, &p.arrivals}), nil
 		}
 	}
 	return nil, seam.ErrRefused
