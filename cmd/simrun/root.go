@@ -37,6 +37,7 @@ Exit status: 0, no promise broken; 1, a promise broken (for check, any property)
 	shared.StringVar(&a.Out, "out", "locksim-out", "the `folder` for saved seeds, histories and reports")
 	root.SetFlagErrorFunc(suggestFlag)
 	root.AddCommand(listCommand(a), runCommand(a), replayCommand(a), checkCommand(a), mergeCommand(a), doctorCommand(a))
+	root.AddCommand(benchCommand(a))
 	return root
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -30,7 +31,7 @@ func (w *world) direct() Outcome {
 		return Outcome{}
 	}
 	w.start()
-	w.await(schedule.Horizon(w.schedule), w.workersDone)
+	w.await(cmp.Or(w.opts.Stop, schedule.Horizon(w.schedule)), w.workersDone)
 	w.heal()
 	for _, lock := range w.schedule.Locks {
 		w.probe(lock)

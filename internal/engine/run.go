@@ -19,6 +19,8 @@ import (
 type Options struct {
 	Wall  bool // on real time
 	Trace bool // keep the messages and the nodes' logs
+	// Stop, if not zero, is when the workers are told to stop, in place of the schedule's horizon.
+	Stop time.Duration
 }
 
 // An Outcome is what happened in one case.

@@ -57,7 +57,7 @@ func (k *worker) run(a *loop.Actor) {
 	a.Sleep(time.Duration(k.number) * schedule.Stagger)
 	if s.Together {
 		k.open(k.lockName())
-		a.Sleep(time.Duration(len(w.workers)+5)*schedule.Stagger - w.record.now())
+		a.Sleep(schedule.Gathered(s) - w.record.now())
 	}
 	for k.round <= s.Rounds && !w.stopping && !k.idle {
 		if !k.playRound() {

@@ -24,6 +24,9 @@ const (
 	rankDirector
 )
 
+// ResourceName is the built-in resource's name in messages.
+const ResourceName = "the resource"
+
 // A world is one running case. Unless a field says otherwise, only the loop's
 // events and actors touch it.
 type world struct {
@@ -63,7 +66,7 @@ func play(ctx context.Context, p Protocol, s schedule.Schedule, opts Options, ba
 	for i, backend := range backends {
 		w.addServer(serverName(p, i), backend)
 	}
-	w.addServer("the resource", newStore(p.Fence))
+	w.addServer(ResourceName, newStore(p.Fence))
 	for _, lock := range s.Locks {
 		w.ledgers[lock] = workload.New(s.Workload, lock, s.Clients*s.Workers*s.Rounds/len(s.Locks))
 	}

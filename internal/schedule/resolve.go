@@ -33,6 +33,10 @@ const Stagger = 20 * time.Millisecond
 // Backoff is about how long a worker waits before it makes a failed call again.
 func Backoff(s Schedule) time.Duration { return min(s.TTL/10, time.Second) }
 
+// Gathered is when the workers of a resolved schedule make their first call, if
+// they make it together.
+func Gathered(s Schedule) time.Duration { return time.Duration(s.Clients*s.Workers+5) * Stagger }
+
 // The names of the nodes that the engine adds.
 const (
 	ProbeName = "probe"

@@ -37,6 +37,9 @@ type Traits struct {
 	Failover bool // it has a clustered form, whose Server is a Cluster
 	// ClusterNeedsWall says that the clustered form runs only on real time.
 	ClusterNeedsWall bool
+	// Durability says what the server does before it answers a write, which
+	// decides how it ranks in a benchmark.
+	Durability string
 }
 
 // A Spec says which form of a server a case needs.

@@ -5,6 +5,8 @@ package search
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/engine"
@@ -62,6 +64,9 @@ func (c Case) finding(property checker.Property) (checker.Finding, bool) {
 	}
 	return checker.Finding{}, false
 }
+
+// Unknown reports whether the checker reached its limit on some property.
+func (c Case) Unknown() bool { return slices.Contains(slices.Collect(maps.Values(c.Check.Verdicts)), checker.Unknown) }
 
 // hollow reports that nothing went wrong and still next to nothing happened.
 func (c Case) hollow() bool { return c.Empty != "" && len(c.Fired) == 0 }

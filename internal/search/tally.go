@@ -3,7 +3,6 @@ package search
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -60,7 +59,7 @@ func tallyOf(p engine.Protocol, number int, c Case) Tally {
 	if c.Empty == "" {
 		t.Worked = 1
 	}
-	if slices.Contains(slices.Collect(maps.Values(c.Check.Verdicts)), checker.Unknown) {
+	if c.Unknown() {
 		t.Unknown = 1
 	}
 	for _, kind := range c.Fired {

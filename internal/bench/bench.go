@@ -1,0 +1,152 @@
+// Package bench measures a lock's speed and fairness on the wall clock, from
+// histories that are checked like any other.
+package bench
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search"
+)
+
+// TTL is the lease in every measurement.
+const TTL = 4 * time.Second
+
+// A Point is one lock at one number of contenders. Its times are milliseconds.
+type Point struct {
+	Contenders int `json:"contenders"`
+	Grants     int `json:"grants"`
+	// Median and P99 are of the time in Acquire. A call that was still waiting at
+	// the end counts with the time that it had waited, or starving would look fast.
+	Median    float64 `json:"median_ms"`
+	P99       float64 `json:"p99_ms"`
+	HandOvers float64 `json:"handovers_per_second"`
+	// Fairness is Jain's index of the grants to each contender: 1 when they are
+	// equal, and 1/Contenders when one takes them all.
+	Fairness float64 `json:"fairness"`
+	// Messages counts requests to the lock's servers and replies from them.
+	Messages float64 `json:"messages_per_handover"`
+}
+
+// A Result is one lock's measurements.
+type Result struct {
+	Protocol   string  `json:"protocol"`
+	Server     string  `json:"server"`
+	Durability string  `json:"durability"`
+	Points     []Point `json:"points"`
+	// Recovery is the seconds from a holder's crash to the next grant, or nil if none came.
+	Recovery *float64 `json:"recovery_seconds"`
+	// Broken has the ids of the promises that the histories broke.
+	Broken    []string `json:"broken"`
+	Undecided string   `json:"undecided,omitempty"`
+}
+
+// Run measures p for window at each number of contenders, and then its recovery.
+// step is called after each measurement.
+func Run(ctx context.Context, r search.Runner, p engine.Protocol, contenders []int, window time.Duration, step func()) Result {
+	result := Result{Protocol: p.Name, Durability: p.Servers[0].Traits().Durability, Points: []Point{}, Broken: []string{}}
+	if err := result.measure(ctx, r, p, contenders, window, step); err != nil {
+		result.Undecided = err.Error()
+	}
+	return result
+}
+
+func (result *Result) measure(ctx context.Context, r search.Runner, p engine.Protocol, contenders []int, window time.Duration, step func()) (err error) {
+	if result.Server, err = search.Servers(p, true); err != nil {
+		return err
+	}
+	run := func(s schedule.Schedule, stop time.Duration) (search.Case, error) {
+		defer step()
+		c, err := r.Run(ctx, p, search.Job{Schedule: s, Options: engine.Options{Wall: true, Trace: true, Stop: stop}})
+		for _, f := range c.Check.Findings {
+			if p.Broke(f, c.Fired) {
+				result.Broken = append(result.Broken, search.ID(f.Property, c.Fired))
+			}
+		}
+		if err == nil && c.Unknown() {
+			err = errors.New("the checker reached its limit")
+		}
+		return c, err
+	}
+	for _, n := range contenders {
+		s := schedule.Schedule{Clients: n, Workers: 1, Rounds: min(10_000, 50_000/n), TTL: TTL, Work: time.Millisecond, Think: time.Millisecond, Patience: time.Hour, Together: true}
+		from := schedule.Gathered(s)
+		c, err := run(s, from+window)
+		point := Measure(c.Outcome, n, from, min(from+window, c.Active))
+		if err == nil && point.Grants == 0 {
+			err = errors.New(cmp.Or(c.Empty, "nothing was granted in the time allowed"))
+		}
+		if err != nil {
+			return fmt.Errorf("with %d contenders: %w", n, err)
+		}
+		result.Points = append(result.Points, point)
+	}
+	c, err := run(schedule.Schedule{TTL: TTL, Faults: []schedule.Fault{{Kind: schedule.Crash, Client: "A", At: schedule.AtWork, After: 100 * time.Millisecond}}}, 0)
+	result.Recovery = Recovery(c.History)
+	return err
+}
+
+// Measure reads a Point from the part of a traced case between from and to.
+func Measure(c engine.Outcome, contenders int, from, to time.Duration) Point {
+	point := Point{Contenders: contenders}
+	var waits []time.Duration
+	grants := map[string]float64{}
+	for _, op := range c.History.Ops {
+		if op.Kind != history.Acquire || op.Call >= to || op.Client == schedule.ProbeName {
+			continue
+		}
+		if op.Outcome == history.OK && op.Return <= to {
+			grants[op.Client]++
+			point.Grants++
+		}
+		waits = append(waits, min(op.Return, to)-op.Call)
+	}
+	if point.Grants == 0 {
+		return point
+	}
+	var squares, messages float64
+	for _, n := range grants {
+		squares += n * n
+	}
+	for _, m := range c.Wire {
+		if m.Server != engine.ResourceName && m.Sent >= from && m.Sent < to {
+			messages++
+		}
+	}
+	slices.Sort(waits)
+	total := float64(point.Grants)
+	point.Median, point.P99 = percentile(waits, 0.5), percentile(waits, 0.99)
+	point.HandOvers, point.Messages = round(total/(to-from).Seconds()), round(messages/total)
+	point.Fairness = round(total * total / (float64(contenders) * squares))
+	return point
+}
+
+// percentile is by nearest rank, in milliseconds.
+func percentile(sorted []time.Duration, share float64) float64 {
+	return round(sorted[int(math.Ceil(share*float64(len(sorted))))-1].Seconds() * 1000)
+}
+
+func round(v float64) float64 { return math.Round(v*1000) / 1000 }
+
+// Recovery is the seconds from the first crash to the next grant, or nil.
+func Recovery(h history.History) *float64 {
+	crash := slices.IndexFunc(h.Ops, func(op history.Op) bool { return op.Fault == string(schedule.Crash) })
+	next := history.Never
+	for _, op := range h.Ops {
+		if crash >= 0 && op.Kind == history.Acquire && op.Outcome == history.OK && op.Return > h.Ops[crash].Call {
+			next = min(next, op.Return)
+		}
+	}
+	if next == history.Never {
+		return nil
+	}
+	return new(round((next - h.Ops[crash].Call).Seconds()))
+}
