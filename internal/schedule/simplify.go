@@ -98,6 +98,7 @@ func faultEdits(s Schedule) []edit {
 	for i, f := range s.Faults {
 		change := func(e func(*Fault)) { edits = append(edits, func(c *Schedule) { e(&c.Faults[i]) }) }
 		change(func(f *Fault) { f.Round = 1 })
+		change(func(f *Fault) { f.At, f.After, f.Message, f.Link = "", 0, 0, "" })
 		change(func(f *Fault) { f.For = 0 })
 		change(func(f *Fault) { f.After = 0 })
 		change(func(f *Fault) { f.Message = 0 })

@@ -1,0 +1,234 @@
+package engine_test
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/recipetest"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/workload"
+	_ "github.com/locksim/locksim/protocols/db"
+	"github.com/locksim/locksim/sim"
+)
+
+func rowLock(t *testing.T) sim.Protocol { return recipetest.Named(t, "sqlite-row").Protocol }
+
+// strike runs the plain schedule with faults, each of which must fire.
+func strike(t *testing.T, p sim.Protocol, s sim.Schedule, faults ...sim.Fault) search.Case {
+	t.Helper()
+	s.Faults = faults
+	c := recipetest.Replay(t, p, schedule.File{Schedule: s})
+	require.NotContains(t, c.Fates, engine.Unfired)
+	return c
+}
+
+// first returns a client's first op of a kind.
+func first(t *testing.T, c search.Case, client string, kind history.Kind) history.Op {
+	t.Helper()
+	i := slices.IndexFunc(c.History.Ops, func(op history.Op) bool { return op.Client == client && op.Kind == kind })
+	require.GreaterOrEqual(t, i, 0, "%s has no %s", client, kind)
+	return c.History.Ops[i]
+}
+
+func around(t *testing.T, seconds float64, got time.Duration) {
+	t.Helper()
+	assert.InDelta(t, seconds, got.Seconds(), 0.05)
+}
+
+// handedOver checks when B was let in, allowing for its polling.
+func handedOver(t *testing.T, c search.Case, seconds float64) {
+	t.Helper()
+	assert.InDelta(t, seconds+0.65, first(t, c, "B", history.Acquire).Return.Seconds(), 0.66)
+}
+
+func TestAPauseBeforeTheWriteLosesAnUpdate(t *testing.T) {
+	c := strike(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Pause, Client: "A", At: "before-write", For: 45 * time.Second})
+	around(t, 45.2, first(t, c, "A", history.Write).Call)
+	handedOver(t, c, 30)
+	assert.Equal(t, map[checker.Property]checker.Verdict{
+		"exclusion": "broken", "lease": "ok", "token": "n/a", "data": "broken", "progress": "ok", "deadline": "ok",
+	}, c.Check.Verdicts)
+}
+
+func TestAWorkerThatWakesBeforeItsLastLookDoesNotWrite(t *testing.T) {
+	c := strike(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Pause, Client: "A", At: "work", For: 45 * time.Second})
+	around(t, 45, first(t, c, "A", history.Stop).Call) // not at 30s, when it was paused
+	assert.Equal(t, checker.OK, c.Check.Verdicts[checker.Data])
+	assert.Equal(t, checker.Broken, c.Check.Verdicts[checker.Exclusion])
+}
+
+func TestAPauseAtAMessageHoldsThatMessage(t *testing.T) {
+	c := strike(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Pause, Client: "A", At: "release", Message: 1, For: 7 * time.Second})
+	release := first(t, c, "A", history.Release)
+	around(t, 7, release.Return-release.Call)
+	handedOver(t, c, 7.2)
+}
+
+func TestAnOverrunIsRenewedThroughOrGivenUp(t *testing.T) {
+	overrun := sim.Fault{Kind: sim.Overrun, Client: "A", For: 45 * time.Second}
+	renewing := strike(t, rowLock(t), sim.Schedule{}, overrun)
+	around(t, 10, first(t, renewing, "A", history.Renew).Call)
+	around(t, 45, first(t, renewing, "A", history.Write).Call)
+	around(t, 30, first(t, strike(t, rowLock(t), sim.Schedule{NoRenew: true}, overrun), "A", history.Stop).Call)
+}
+
+func TestWorkThatFillsTheLeaseCountsAsAnOverrun(t *testing.T) {
+	assert.Contains(t, strike(t, rowLock(t), sim.Schedule{Work: 40 * time.Second}).Fired, sim.Overrun)
+}
+
+func TestACrashedHolderStopsAndNeverReleases(t *testing.T) {
+	c := strike(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Crash, Client: "A", At: "work"})
+	assert.Equal(t, "it crashed", first(t, c, "A", history.Stop).Text)
+	handedOver(t, c, 30)
+	assert.Empty(t, c.Check.Findings)
+	assert.Empty(t, c.Warnings)
+}
+
+func TestSkewMovesOnlyTheNodesWallClock(t *testing.T) {
+	p, ahead := rowLock(t), map[string]time.Duration{}
+	open := p.Open
+	p.Open = func(n *sim.Node) (sim.Lock, error) {
+		time.Sleep(2 * time.Second)
+		ahead[n.Name()] = n.Now().Sub(time.Now())
+		return open(n)
+	}
+	strike(t, p, sim.Schedule{}, sim.Fault{Kind: sim.Skew, Client: "A", By: -10 * time.Second, Drift: 0.5})
+	assert.Equal(t, map[string]time.Duration{"A": -9 * time.Second, "B": 0, "probe": 0}, ahead)
+}
+
+func TestAForwardJumpEndsALeaseEarly(t *testing.T) {
+	c := strike(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Jump, Client: "A", At: "work", By: time.Minute})
+	assert.Equal(t, checker.Broken, c.Check.Verdicts[checker.Lease])
+}
+
+func TestABackwardJumpIsAllowedForInProgress(t *testing.T) {
+	c := strike(t, rowLock(t), sim.Schedule{Patience: time.Second, OnError: "idle"},
+		sim.Fault{Kind: sim.Jump, Client: "A", At: "work", By: -5 * time.Minute}, sim.Fault{Kind: sim.Crash, Client: "A", At: "work"})
+	probe := first(t, c, "probe", history.Probe)
+	around(t, 4*30+300, probe.Until-probe.Call)
+	assert.Equal(t, checker.OK, c.Check.Verdicts[checker.Progress])
+}
+
+func TestADelayedWriteLandsAfterItsSenderHasGivenUp(t *testing.T) {
+	c := strike(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Delay, Client: "A", At: "write", For: 20 * time.Second})
+	write := first(t, c, "A", history.Write)
+	assert.Equal(t, history.Unknown, write.Outcome)
+	around(t, 15.2, write.Return)
+	assert.Equal(t, write.Value, first(t, c, "probe", history.Read).Value)
+	assert.Equal(t, checker.Broken, c.Check.Verdicts[checker.Data])
+}
+
+func TestAResetLosesTheRequestOrOnlyItsReply(t *testing.T) {
+	for mode, applied := range map[schedule.Mode]bool{"request": false, "reply": true} {
+		c := strike(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Reset, Client: "A", At: "write", Mode: mode})
+		write := first(t, c, "A", history.Write)
+		assert.Equal(t, history.Unknown, write.Outcome)
+		assert.Equal(t, applied, first(t, c, "B", history.Read).Value == write.Value, mode)
+	}
+}
+
+func TestAHeldRequestOutlivesTheResetOfItsConnection(t *testing.T) {
+	c := strike(t, rowLock(t), sim.Schedule{},
+		sim.Fault{Kind: sim.Delay, Client: "A", At: "write", For: 5 * time.Second},
+		sim.Fault{Kind: sim.Reset, Client: "A", At: "write", After: time.Second, Mode: "now"})
+	write := first(t, c, "A", history.Write)
+	around(t, 1.2, write.Return)
+	assert.Equal(t, write.Value, first(t, c, "probe", history.Read).Value)
+}
+
+func TestAPartitionHoldsOneWayOrBoth(t *testing.T) {
+	for mode, freed := range map[schedule.Mode]float64{"both": 5.2, "request": 5.2, "reply": 0.2} {
+		c := strike(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Partition, Client: "A", At: "release", For: 5 * time.Second, Mode: mode})
+		around(t, 5.2, first(t, c, "A", history.Release).Return)
+		handedOver(t, c, freed)
+	}
+}
+
+func TestARefusingLinkFailsCallsAtOnce(t *testing.T) {
+	c := strike(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Partition, Client: "A", At: "start", For: 5 * time.Second, Mode: "refuse"})
+	acquire := first(t, c, "A", history.Acquire)
+	around(t, 0, acquire.Return)
+	assert.Contains(t, acquire.Error, "refused")
+}
+
+func TestACancelEndsTheWaitersContext(t *testing.T) {
+	c := strike(t, rowLock(t), sim.Schedule{Work: 5 * time.Second}, sim.Fault{Kind: sim.Cancel, Client: "B", After: time.Second})
+	acquire := first(t, c, "B", history.Acquire)
+	around(t, 1.07, acquire.Return)
+	around(t, 1.07, acquire.Deadline)
+}
+
+func TestAStallHoldsEveryClient(t *testing.T) {
+	c := strike(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Stall, For: 9 * time.Second})
+	around(t, 9, first(t, c, "A", history.Acquire).Return)
+}
+
+func TestAFaultThatMissesOrCannotApplyIsNotCounted(t *testing.T) {
+	c := recipetest.Replay(t, rowLock(t), schedule.File{Schedule: sim.Schedule{Faults: []sim.Fault{
+		{Kind: sim.Reset, Client: "A", At: "release", Message: 9}, {Kind: sim.Failover},
+	}}})
+	assert.Equal(t, []engine.Fate{engine.Unfired, engine.NotApplicable}, c.Fates)
+	assert.Empty(t, c.Fired)
+}
+
+func TestEachWorkloadLosesAnUpdateOnlyUnfenced(t *testing.T) {
+	damage := map[string]string{
+		"counter":   "2 orders taken, 1 counted",
+		"inventory": "2 sold, 1 in stock",
+		"transfer":  "$50 vanished: the transfers come to $1013, and the balance is $963",
+		"upload":    "B's section 1 was saved, and is missing from index.xml",
+	}
+	pause := sim.Fault{Kind: sim.Pause, Client: "A"}
+	for _, name := range workload.Names() {
+		plain := strike(t, rowLock(t), sim.Schedule{Workload: name}, pause)
+		assert.Equal(t, checker.Broken, plain.Check.Verdicts[checker.Data], name)
+		assert.Equal(t, damage[name], plain.History.Damage)
+		fenced := strike(t, recipetest.Named(t, "sqlite-row-fenced").Protocol, sim.Schedule{Workload: name}, pause)
+		assert.Equal(t, checker.OK, fenced.Check.Verdicts[checker.Data], name)
+		assert.Empty(t, fenced.History.Damage)
+	}
+}
+
+func TestStampsStrictlyRise(t *testing.T) {
+	seen := map[time.Duration]bool{}
+	for _, op := range strike(t, rowLock(t), sim.Schedule{Clients: 4, Rounds: 3, Together: true}).History.Ops {
+		for _, stamp := range []time.Duration{op.Call, op.Return} {
+			require.False(t, seen[stamp], "%+v", op)
+			seen[stamp] = true
+		}
+	}
+}
+
+func TestAnAcquiresContextLivesWithoutADeadlineUntilReleaseReturns(t *testing.T) {
+	var ended atomic.Int32
+	p := altered(t, func(_ *sim.Node, inner sim.Lock) sim.Lock {
+		var mine context.Context
+		return calls{
+			acquire: func(ctx context.Context) (sim.Grant, error) {
+				_, timed := ctx.Deadline()
+				assert.True(t, timed)
+				mine = ctx
+				return inner.Acquire(ctx)
+			},
+			release: func(ctx context.Context) error {
+				_, timed := mine.Deadline()
+				assert.False(t, timed)
+				assert.NoError(t, mine.Err())
+				context.AfterFunc(mine, func() { ended.Add(1) })
+				return inner.Release(ctx)
+			},
+		}
+	})
+	strike(t, p, sim.Schedule{Clients: 1, Patience: time.Second, Work: 5 * time.Second})
+	assert.EqualValues(t, 2, ended.Load())
+}

@@ -1,0 +1,130 @@
+package schedule
+
+import (
+	"bytes"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/locksim/locksim/checker"
+)
+
+const clean = `version: 1
+protocol: etcd-cas
+clients: 2
+ttl: 30s
+faults:
+  - {kind: pause, client: A, at: before-write, for: 45s}
+`
+
+func resolved(t *testing.T, text string) Schedule {
+	t.Helper()
+	f, err := Decode(strings.NewReader(text))
+	require.NoError(t, err)
+	s, err := Resolve(f.Schedule)
+	require.NoError(t, err)
+	return s
+}
+
+func TestTheDefaultsAreLeftOutAgain(t *testing.T) {
+	assert.Equal(t, clean, string(Encode(File{Protocol: "etcd-cas", Schedule: resolved(t, clean)})))
+}
+
+func TestFilesAsPeopleSaveAndTypeThem(t *testing.T) {
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	require.NoError(t, err)
+	for name, text := range map[string]string{
+		"CRLF":             strings.ReplaceAll(clean, "\n", "\r\n"),
+		"BOM":              "\ufeff" + clean,
+		"UTF-16":           utf16,
+		"blank lines":      "\n# mine\n" + strings.ReplaceAll(clean, "\n", "  \n\n"),
+		"capitals":         strings.ToUpper(clean),
+		"lower case":       strings.ToLower(clean),
+		"spaced units":     strings.NewReplacer("30s", "30 s", "45s", "0.75 minutes").Replace(clean),
+		"underscores":      strings.Replace(clean, "before-write", "before_write", 1),
+		"document markers": "---\n" + clean + "---\n",
+		"block style":      "faults:\n- kind: pause\n  client: A\n",
+	} {
+		assert.Equal(t, resolved(t, clean), resolved(t, text), name)
+	}
+}
+
+func TestATimeCanStandForAnAnchor(t *testing.T) {
+	f := resolved(t, "faults: [{kind: crash, client: B, at: 12s}]").Faults[0]
+	assert.Equal(t, AtStart, f.At)
+	assert.Equal(t, 12*time.Second, f.After)
+}
+
+func TestMistakesNameTheLineAndTheCause(t *testing.T) {
+	for _, c := range [][3]string{
+		{"clients:", "clints:", `line 3: unknown field "clints": did you mean "clients"?`},
+		{"pause", "puase", `line 6: fault 1: kind: unknown kind "puase": did you mean "pause"?`},
+		{"for:", "fr:", `line 6: unknown field "fr": did you mean "for"?`},
+		{"45s", "-45s", "line 6: fault 1: for: -45s is negative"},
+		{"45s", "0s", "line 6: for: it cannot be zero"},
+		{"30s", "30", `line 4: ttl: "30" is not a duration with a unit`},
+		{"30s", "", "line 4: ttl has no value"},
+		{"client: A", "client: C", `line 6: fault 1: client: unknown client "C"`},
+		{"client: A, ", "", "line 6: fault 1: client: it is missing"},
+		{"for: 45s", "by: 45s", "line 6: fault 1: by: pause does not use it"},
+		{"for: 45s", "round: 2", "line 6: fault 1: round: 2 is outside the limits, 1 to 1"},
+		{"version: 1", "novelty: 1\nversion: 2", "line 2: this file is version 2"},
+		{"clients: 2", "clients: 101", "line 3: clients: 101 is outside the limits, 1 to 100"},
+		{"clients: 2", "clients: 2\nClients: 3", "line 4: clients is given twice"},
+		{"clients: 2", "names: [A, probe]", `line 3: names: "probe" is already taken`},
+		{"clients: 2", "rounds: 9000\nwork: 1h", "line 3: rounds: with its faults the case could last"},
+		{"clients: 2", "names: &n [A, B]\nlocks: *n", "line 4: locks: expected a single value"},
+		{"clients: 2", "names: " + strings.Repeat("[", 500) + strings.Repeat("]", 500), "line 3: names: expected a single value"},
+		{"45s}", "45s", "it is not YAML: line"},
+		{"45s}\n", "45s}\n---\nclients: 3\n", "a file holds only one"},
+		{clean, "", "it is empty"},
+		{clean, strings.Repeat("#\n", maxFileSize), "larger than 256 KiB"},
+	} {
+		_, err := Decode(strings.NewReader(strings.Replace(clean, c[0], c[1], 1)))
+		assert.ErrorContains(t, err, c[2])
+	}
+}
+
+func TestVersion1KeepsOpening(t *testing.T) {
+	data, err := os.ReadFile("../../testdata/formats/seed-v1.yaml")
+	require.NoError(t, err)
+	f, err := Decode(bytes.NewReader(data))
+	require.NoError(t, err)
+	assert.Equal(t, File{
+		Protocol: "redlock",
+		Schedule: Schedule{
+			Seed: 9, Clients: 2, Names: []string{"api", "cron"}, Workers: 2, Locks: []string{"a", "b"}, Workload: "upload", Cluster: true,
+			TTL: 8 * time.Second, Rounds: 3, Work: time.Second, Think: 50 * time.Millisecond, Patience: 90 * time.Second,
+			Vary: true, Together: true, NoRenew: true, Recheck: true, Reenter: true, Shared: true, OnError: Idle,
+			Faults: []Fault{
+				{Kind: Delay, Client: "cron", At: AtAcquire, Round: 2, After: time.Millisecond, Message: 3, For: 9 * time.Second, Mode: Reply, Servers: []int{1, 4}},
+				{Kind: Skew, Client: "api", At: AtStart, By: -2 * time.Second, Drift: 0.5},
+				{Kind: Partition, Client: "api", At: AtWork, For: time.Second, Link: ResourceLink},
+			},
+		},
+		Found: Origin{Seed: 7, Case: 12}, Wall: true, Digest: "0123456789012345",
+		Verdicts: map[checker.Property]checker.Verdict{"exclusion": "broken", "token": "n/a"},
+	}, f)
+	assert.Equal(t, string(data), string(Encode(f)))
+}
+
+func FuzzDecode(f *testing.F) {
+	full, err := os.ReadFile("../../testdata/formats/seed-v1.yaml")
+	require.NoError(f, err)
+	f.Add([]byte(clean))
+	f.Add(full)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		file, err := Decode(bytes.NewReader(data))
+		if err != nil {
+			return
+		}
+		want, err := Resolve(file.Schedule)
+		require.NoError(t, err)
+		assert.Equal(t, want, resolved(t, string(Encode(file))))
+	})
+}

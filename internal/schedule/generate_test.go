@@ -1,0 +1,74 @@
+package schedule
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var everything = Space{
+	Kinds: Kinds(), Promised: [][]Kind{{}, ClientKinds()}, Servers: 5, Workers: 3,
+	Targets: map[Kind][]int{Jump: {0, 3}, Stall: {1}, Restart: {2}, Failover: {4}},
+}
+
+func TestGeneratedSchedulesAreValidAndSurviveTheirFile(t *testing.T) {
+	generator := everything.Generator()
+	for seed := range 300 {
+		want, err := Resolve(generator.Example(seed))
+		require.NoError(t, err)
+		require.Equal(t, want, resolved(t, string(Encode(File{Schedule: want}))))
+	}
+}
+
+func TestMostCasesAreInsideAPromiseAndEveryKindIsTried(t *testing.T) {
+	const cases = 1000
+	generator, seen, inside, calm := everything.Generator(), []Kind{}, 0, 0
+	for seed := range cases {
+		s := generator.Example(seed)
+		if !slices.ContainsFunc(s.Faults, func(f Fault) bool { return StrikesServer(f.Kind) }) {
+			inside++
+		}
+		if len(s.Faults) == 0 {
+			calm++
+		}
+		for _, f := range s.Faults {
+			if seen = append(seen, f.Kind); StrikesServer(f.Kind) {
+				require.Subset(t, everything.Targets[f.Kind], f.Servers)
+			}
+		}
+	}
+	assert.Equal(t, Kinds(), Distinct(seen))
+	assert.Greater(t, inside, cases*3/4)
+	assert.InDelta(t, cases/10, calm, cases/25)
+}
+
+func TestOnlyTheAllowedKindsAreDrawn(t *testing.T) {
+	generator := Space{Kinds: []Kind{Delay}, Servers: 1, Workers: 1}.Generator()
+	for seed := range 200 {
+		for _, f := range generator.Example(seed).Faults {
+			require.Equal(t, Delay, f.Kind)
+		}
+	}
+}
+
+func TestSimplifyingEndsAtThePlainSchedule(t *testing.T) {
+	plain, err := Resolve(Schedule{})
+	require.NoError(t, err)
+	for seed := range 20 {
+		s, err := Resolve(everything.Generator().Example(seed))
+		require.NoError(t, err)
+		for steps, moved := 0, true; moved; steps++ {
+			require.Less(t, steps, 100)
+			moved = false
+			for simpler := range Simpler(s) {
+				s, moved = simpler, true
+				break
+			}
+		}
+		assert.Empty(t, s.Faults)
+		s.Faults = nil
+		assert.Equal(t, plain, s)
+	}
+}

@@ -1,0 +1,143 @@
+package search_test
+
+import (
+	"context"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/bridge"
+	"github.com/locksim/locksim/internal/campaign"
+	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/recipetest"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search"
+	_ "github.com/locksim/locksim/protocols/db"
+	"github.com/locksim/locksim/sim"
+)
+
+func protocol(t *testing.T, name string) engine.Protocol {
+	return bridge.Lower(recipetest.Named(t, name).Protocol)
+}
+
+func config(cases int, kinds ...sim.FaultKind) search.Config {
+	return search.Config{Plan: search.Plan{Seed: 5, Kinds: schedule.Distinct(kinds)}, Cases: cases}
+}
+
+// essence is all of a result that must not depend on how its cases were run.
+func essence(r search.Result) map[string]string {
+	all := map[string]string{"digest": r.Tally.Digest()}
+	for _, f := range r.Findings {
+		all[f.ID()] = string(schedule.Encode(f.Seed)) + f.Summary
+	}
+	return all
+}
+
+func TestALostUpdateShrinksToOnePause(t *testing.T) {
+	result := search.Run(t.Context(), search.Local{}, protocol(t, "sqlite-row"), config(30, sim.Pause))
+	require.NoError(t, result.Undecided)
+	require.Len(t, result.Findings, 2)
+	lost := result.Findings[1]
+	assert.Equal(t, "data:pause", lost.ID())
+	assert.False(t, result.Failed())
+	assert.Equal(t, search.Replays{Tried: 3, Broken: 3, Identical: 3}, lost.Replays)
+	assert.Equal(t, sim.Schedule{Clients: 2, TTL: 30 * time.Second, Faults: []sim.Fault{
+		{Kind: sim.Pause, Client: "A", At: "before-write", For: 45 * time.Second},
+	}}, schedule.Brief(lost.Seed.Schedule))
+}
+
+func TestAnAcceptedFindingIsReportedAndDoesNotFail(t *testing.T) {
+	p, cfg := protocol(t, "sqlite-client-clock"), config(40, sim.Skew)
+	cfg.SkipPitfalls = true
+	result := search.Run(t.Context(), search.Local{}, p, cfg)
+	require.True(t, result.Failed())
+	for _, f := range result.Findings {
+		assert.NotContains(t, cfg.Accept, f.ID(), "a finding is reported once")
+		cfg.Accept = append(cfg.Accept, f.ID())
+	}
+	assert.Contains(t, cfg.Accept, "lease:skew")
+	again := search.Run(t.Context(), search.Local{}, p, cfg)
+	assert.False(t, again.Failed())
+	assert.Equal(t, essence(result), essence(again))
+}
+
+func TestAKindThatCannotApplyIsNoPass(t *testing.T) {
+	result := search.Run(t.Context(), search.Local{}, protocol(t, "sqlite-row"), config(5, sim.Failover))
+	require.ErrorContains(t, result.Undecided, "failover does not apply")
+	assert.Equal(t, checker.Unknown, result.Verdicts()[checker.Lease])
+}
+
+func TestAFailureThatDoesNotReplayIsReportedAsSuch(t *testing.T) {
+	p := protocol(t, "sqlite-row")
+	open := p.Open
+	var opened atomic.Int64
+	p.Open = func(s *engine.Seat) (*engine.Handle, error) {
+		h, err := open(s)
+		if opened.Add(1) == 2 { // state that outlives the case: this one handle ignores a busy lock
+			acquire := h.Acquire
+			h.Acquire = func(ctx context.Context) (engine.Grant, error) {
+				ctx, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
+				defer cancel()
+				grant, _ := acquire(ctx)
+				return grant, nil
+			}
+		}
+		return h, err
+	}
+	result := search.Run(t.Context(), search.Local{}, p, config(1))
+	require.True(t, result.Failed())
+	assert.Equal(t, search.Replays{Tried: 20}, result.Findings[0].Replays)
+	assert.Contains(t, result.Findings[0].Replays.Caveat(), "does not replay")
+	assert.NotEmpty(t, result.Findings[0].Summary)
+}
+
+func TestResumedAndMergedSearchesGiveWhatOneRunGives(t *testing.T) {
+	p, cfg := protocol(t, "sqlite-client-clock"), config(36, sim.Skew, sim.Pause)
+	whole := search.Run(t.Context(), search.Local{}, p, cfg)
+	require.True(t, whole.Failed())
+
+	dir := t.TempDir()
+	run := func(cfg search.Config, stopAfter int) search.Result {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		c, err := campaign.Open(dir, p, &cfg, true)
+		require.NoError(t, err)
+		cfg.OnCase = func(s *search.State) error {
+			if s.Tally.Cases == stopAfter {
+				cancel()
+			}
+			return nil
+		}
+		result := search.Run(ctx, search.Local{}, p, cfg)
+		if err = c.Save(); result.Stopped == nil {
+			_, err = c.Finish(nil)
+		}
+		require.NoError(t, err)
+		return result
+	}
+	cut := run(cfg, 15)
+	require.ErrorIs(t, cut.Undecided, search.ErrInterrupted)
+	require.Equal(t, 15, cut.Tally.Cases)
+	assert.Equal(t, essence(whole), essence(run(cfg, 14)), "had it started again, it would have stopped at 14")
+
+	for _, index := range []int{3, 1, 2} {
+		part := cfg
+		part.Shard = search.Shard{Index: index, Of: 3}
+		require.Equal(t, 12, run(part, 0).Tally.Cases)
+		if merged, err := campaign.Merge([]string{dir}); index == 1 {
+			require.NoError(t, err)
+			require.EqualError(t, merged[0].Gaps, "missing shard 2/3")
+		}
+	}
+	merged, err := campaign.Merge([]string{dir})
+	require.NoError(t, err)
+	require.NoError(t, merged[0].Gaps)
+	cfg.Resume = &merged[0].State
+	joined := search.Run(t.Context(), search.Local{}, p, cfg)
+	assert.Equal(t, essence(whole), essence(joined))
+	assert.Equal(t, whole.Tally, joined.Tally)
+}
