@@ -102,7 +102,7 @@ func (a *App) checkOut() error {
 	if err != nil {
 		return fmt.Errorf("--out: %w", err)
 	}
-	if missing != nil { // a run that finds nothing leaves nothing
+	if missing != nil { // it is made again when there is something to put in it
 		return os.Remove(a.Out)
 	}
 	return nil

@@ -93,21 +93,29 @@ func (c *Campaign) Tick() error {
 
 // Save saves the state.
 func (c *Campaign) Save() error {
+	if c.file.State.Tally.Cases == 0 {
+		return nil
+	}
 	c.saved = time.Now()
 	return write(c.progress, c.file)
 }
 
-// Finish forgets the progress of a search that has ended. A shard leaves its
-// result for Merge, with the reason if it ended early, and returns that path.
+// Finish forgets the progress of a search, unless a failure cut it short: hours
+// of cases must not be lost to a server that died once. A shard leaves its
+// result for Merge, with that failure, and returns the path.
 func (c *Campaign) Finish(failure error) (path string, err error) {
 	if shard := c.file.Shard; shard.Of > 0 {
+		result := c.file
 		if failure != nil {
-			c.file.Failure = failure.Error()
+			result.Failure = failure.Error()
 		}
 		path = filepath.Join(c.dir, artifact.Name("shard", fmt.Sprint(shard.Index), "of", fmt.Sprint(shard.Of), c.file.Protocol)+".json")
-		if err := write(path, c.file); err != nil {
+		if err := write(path, result); err != nil {
 			return "", err
 		}
+	}
+	if failure != nil && c.file.State.Tally.Cases > 0 {
+		return path, nil
 	}
 	return path, os.RemoveAll(c.progress)
 }
