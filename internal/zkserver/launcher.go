@@ -66,6 +66,10 @@ type answer struct {
 // from that clock, and must not be zero.
 const bootTime = time.Hour
 
+// answerLimit bounds the wait for an answer, in real time. The first waits for a
+// JVM to start, which on a busy machine can take half a minute.
+const answerLimit = 2 * time.Minute
+
 // A launcher is the Java process that steps a server.
 type launcher struct {
 	layout
@@ -100,6 +104,7 @@ func runLauncher(in installation, layout layout, classPath string) (_ *launcher,
 		return nil, err
 	}
 	l.answers = bufio.NewReader(l.process.Pipe)
+	l.process.Pipe.Limit = answerLimit
 	if err := l.proveClock(); err != nil {
 		return nil, fmt.Errorf("ZooKeeper %s does not follow the simulated clock: %w", in.release, err)
 	}
@@ -122,9 +127,9 @@ func (l *launcher) arguments(classPath string) []string {
 }
 
 // proveClock checks that a session outlives its timeout by at most two ticks,
-// where the timeout is far longer than the check really takes.
+// of a clock that only we move.
 func (l *launcher) proveClock() error {
-	const timeout = 2 * time.Minute
+	const timeout = 30 * time.Second
 	steps := []struct {
 		at    time.Duration
 		do    command

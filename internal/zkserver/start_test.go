@@ -32,7 +32,7 @@ func TestAServerOnItsOwnClockIsRefused(t *testing.T) {
 	require.NoError(t, err)
 	// With the launcher's classes last, ZooKeeper's own clock class wins.
 	_, err = runLauncher(in, single, in.classPath()+":"+classes)
-	require.ErrorContains(t, err, "does not follow the simulated clock: a session of 2m0s did not end")
+	require.ErrorContains(t, err, "does not follow the simulated clock: a session of 30s did not end")
 }
 
 func TestALauncherThatDiesIsReportedAndReplaced(t *testing.T) {
