@@ -1,0 +1,112 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/lesson"
+	"github.com/locksim/locksim/internal/show"
+)
+
+// Lessons lists the lessons.
+func (a *App) Lessons() error {
+	doc := lessonsJSON{Version: 1}
+	var rows [][]string
+	for _, l := range lesson.All() {
+		doc.Lessons = append(doc.Lessons, lessonHead(l))
+		rows = append(rows, []string{fmt.Sprintf("%2d", l.Number), l.Name, l.Title, l.Needs()})
+	}
+	if a.JSON {
+		return printJSON(a, doc)
+	}
+	a.printf("%s\nEach breaks a real lock on a real server, and then mends it. Begin with: %s\n",
+		a.table([]string{"", "name", "lesson", "needs"}, rows), show.Safe(a.command("learn", "1")))
+	return nil
+}
+
+// Learn runs the lesson with that number or name. Its breaks are the point, so
+// they leave the exit status at Passed.
+func (a *App) Learn(ctx context.Context, name string) error {
+	l, err := lesson.Find(name)
+	if err != nil {
+		return err
+	}
+	if err := a.checkOut(); err != nil {
+		return err
+	}
+	workers, err := a.pool()
+	if err != nil {
+		return err
+	}
+	defer workers.Close()
+	runs, err := l.Run(ctx, workers)
+	if err != nil {
+		return undecided(err)
+	}
+	edited, err := l.Leave(a.Out)
+	if err != nil {
+		return fmt.Errorf("--out: %w", err)
+	}
+	if a.JSON {
+		return printJSON(a, a.lessonDocument(l, runs, edited))
+	}
+	a.printLesson(l, runs, edited)
+	return nil
+}
+
+func (a *App) lessonFile(s *lesson.Step) string { return filepath.Join(a.Out, s.File) }
+
+func (a *App) lessonReplay(s *lesson.Step) string { return a.command(s.Replay(a.lessonFile(s))...) }
+
+func (a *App) printLesson(l *lesson.Lesson, runs []lesson.Run, edited []string) {
+	heading := a.style().Bold(true)
+	a.printf("%s\n", heading.Underline(true).Render(fmt.Sprintf("Lesson %d: %s", l.Number, l.Title)))
+	a.printProse(l.Intro)
+	a.printProse(l.Question)
+	for _, r := range runs {
+		a.printf("\n%s\n", heading.Render(r.Title))
+		a.printProse(r.Text)
+		a.printLessonRun(r)
+		a.printProse(r.Moral)
+	}
+	a.printf("\n%s\n", heading.Render("Try it"))
+	a.printProse(l.Try.Task(a.lessonFile(l.Try)))
+	a.printf("\n  $ %s\n", show.Safe(a.lessonReplay(l.Try)))
+	for _, path := range edited {
+		a.printf("\n%s", show.Wrap(path+" differs from the lesson's schedule, and was left as it is. The runs above did not use it. Delete it to get the lesson's back.", "  "))
+	}
+	if l.Number < len(lesson.All()) {
+		a.printf("\nNext: %s\n", show.Safe(a.command("learn", fmt.Sprint(l.Number+1))))
+	}
+}
+
+func (a *App) printProse(text string) {
+	for paragraph := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n\n") {
+		if strings.HasPrefix(paragraph, "    ") {
+			a.printf("\n%s\n", show.Indent(paragraph, "  "))
+		} else {
+			a.printf("\n%s", show.Wrap(paragraph, "  "))
+		}
+	}
+}
+
+func (a *App) printLessonRun(r lesson.Run) {
+	const indent = "    "
+	if r.Fresh {
+		a.printf("\n%s", show.Indent(r.Schedule, indent+"  "))
+	}
+	a.printf("\n  $ %s\n\n", show.Safe(a.lessonReplay(r.Step)))
+	if r.Finding != nil {
+		a.printf("%s\n%s", show.Wrap(r.Finding.Summary, indent), show.Indent(show.Timeline(r.History, r.Finding.Finding), indent))
+	} else {
+		a.printf("%s", show.Indent(r.Account(), indent))
+	}
+	var verdicts []string
+	for _, property := range checker.Properties() {
+		verdicts = append(verdicts, fmt.Sprint(property, " ", a.verdict(r.Check.Verdicts[property], false)))
+	}
+	a.printf("\n%sOn %s: %s\n", indent, show.Safe(r.Server), strings.Join(verdicts, ", "))
+}

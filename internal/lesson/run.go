@@ -1,0 +1,85 @@
+package lesson
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/search"
+)
+
+// A Run is a step, and what happened in it.
+type Run struct {
+	*Step
+	search.Case
+	// Server is the server's name and release.
+	Server string
+	// Finding is the break that the step tells of, or nil.
+	Finding *search.Finding
+}
+
+// Run runs every step. It fails, before it starts, if a server is missing; and
+// it fails if a run does not bear the prose out, so that nothing false is taught.
+func (l *Lesson) Run(ctx context.Context, runner search.Runner) ([]Run, error) {
+	for _, step := range l.Steps {
+		if _, err := search.Servers(step.lock, false); err != nil {
+			return nil, fmt.Errorf("lesson %d cannot run: %w", l.Number, err)
+		}
+	}
+	runs := make([]Run, len(l.Steps))
+	for i, step := range l.Steps {
+		var err error
+		if runs[i], err = step.run(ctx, runner); err != nil {
+			return nil, fmt.Errorf("lesson %d, run %d, on %s: %w", l.Number, i+1, step.Protocol, err)
+		}
+	}
+	return runs, nil
+}
+
+func (s *Step) run(ctx context.Context, runner search.Runner) (Run, error) {
+	result, c := search.Replay(ctx, runner, s.lock, s.seed, nil)
+	if result.Undecided != nil {
+		return Run{}, result.Undecided
+	}
+	r := Run{Step: s, Case: c, Server: result.Server}
+	for _, f := range result.Findings {
+		if f.Property == s.Tell {
+			r.Finding = f
+		}
+	}
+	if surprise := r.surprise(); surprise != "" {
+		return r, fmt.Errorf("%s. The lesson's text would be false here, so it is not shown", surprise)
+	}
+	return r, nil
+}
+
+// surprise says how the run differs from what the prose relies on, if it does.
+func (r Run) surprise() string {
+	if i := slices.IndexFunc(r.Fates, func(f engine.Fate) bool { return f != engine.Fired }); i >= 0 {
+		return fmt.Sprintf("fault %d, a %s, never fired", i+1, r.seed.Schedule.Faults[i].Kind)
+	}
+	for _, property := range checker.Properties() {
+		want, matters := r.Expect[property]
+		if property == r.Tell {
+			want, matters = checker.Broken, true
+		}
+		if got := r.Check.Verdicts[property]; matters && got != want {
+			return fmt.Sprintf("%s is %s, and should be %s", property, got, want)
+		}
+	}
+	rejected := ""
+	for _, op := range r.History.Ops {
+		if op.Kind == history.Write && op.Outcome == history.No {
+			if rejected = op.Client; rejected != r.Rejected {
+				return fmt.Sprintf("the resource rejected %s's write, and should not have", rejected)
+			}
+		}
+	}
+	if rejected != r.Rejected {
+		return fmt.Sprintf("the resource should have rejected %s's write, and did not", r.Rejected)
+	}
+	return ""
+}
