@@ -36,7 +36,7 @@ func (s *stepper) firstReady(last *link, deadline child.Deadline) (*link, error)
 			}
 		}
 	}
-	return nil, fmt.Errorf("not quiet after %v of real time", child.DefaultLimit)
+	return nil, fmt.Errorf("not quiet after %v of real time", stepLimit)
 }
 
 // survey returns the links that want a turn, and whether any other is awake.

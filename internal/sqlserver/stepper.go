@@ -10,8 +10,12 @@ import (
 	"github.com/locksim/locksim/internal/child"
 )
 
-// glance is how often a long wait looks for a task that has died.
-const glance = 50 * time.Millisecond
+const (
+	// glance is how often a long wait looks for a task that has died.
+	glance = 50 * time.Millisecond
+	// stepLimit is shorter than the engine's patience, since we can say more of the cause.
+	stepLimit = 15 * time.Second
+)
 
 var errVanished = errors.New("the task that served a connection died")
 
@@ -57,7 +61,7 @@ func (s *stepper) open() (*link, error) {
 // settle sends what is unsent, and gives turns until the server is quiet.
 func (s *stepper) settle() error {
 	var last *link
-	for deadline := child.After(child.DefaultLimit); !deadline.Passed(); {
+	for deadline := child.After(stepLimit); !deadline.Passed(); {
 		next, err := s.feed()
 		if next == nil && err == nil {
 			next, err = s.firstReady(last, deadline)
@@ -71,7 +75,7 @@ func (s *stepper) settle() error {
 		}
 		last = next
 	}
-	return fmt.Errorf("still busy after %v of real time", child.DefaultLimit)
+	return fmt.Errorf("still busy after %v of real time", stepLimit)
 }
 
 // feed writes to the sockets, and returns a link whose task is now sure to wake.
@@ -102,7 +106,7 @@ func (s *stepper) feed() (*link, error) {
 
 // run waits for a task's turn to end, and collects what it said.
 func (s *stepper) run(l *link) error {
-	for deadline := child.After(child.DefaultLimit); ; {
+	for deadline := child.After(stepLimit); ; {
 		waitWhile(&l.slot.state, running, glance)
 		if l.slot.state.Load() != running {
 			break
@@ -111,7 +115,7 @@ func (s *stepper) run(l *link) error {
 			return errVanished
 		}
 		if deadline.Passed() {
-			return fmt.Errorf("a statement has run for %v of real time, or waits in a way that cannot follow simulated time", child.DefaultLimit)
+			return fmt.Errorf("a statement has run for %v of real time, or waits in a way that cannot follow simulated time", stepLimit)
 		}
 	}
 	if l.watch(); l.slot.state.Load() == gone {

@@ -14,13 +14,13 @@ import (
 )
 
 // During runs body as the Setup of a case, which must then have no error.
-func During(t *testing.T, server sim.Server, body func(n *sim.Node)) {
+func During(t *testing.T, server sim.Server, body func(n *sim.Node), opts ...sim.Option) {
 	t.Helper()
-	require.NoError(t, Try(t, server, body))
+	require.NoError(t, Try(t, server, body, opts...))
 }
 
 // Try runs body as the Setup of a case, and returns the case's error.
-func Try(t *testing.T, server sim.Server, body func(n *sim.Node)) error {
+func Try(t *testing.T, server sim.Server, body func(n *sim.Node), opts ...sim.Option) error {
 	t.Helper()
 	recipetest.Need(t, server)
 	// An error of Setup's own ends the case before a lock is needed.
@@ -33,7 +33,7 @@ func Try(t *testing.T, server sim.Server, body func(n *sim.Node)) error {
 			return done
 		},
 		Open: func(*sim.Node) (sim.Lock, error) { return nil, done },
-	}, sim.Schedule{})
+	}, sim.Schedule{}, opts...)
 	if errors.Is(err, done) {
 		return nil
 	}

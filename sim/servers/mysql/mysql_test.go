@@ -88,3 +88,28 @@ func TestEachCaseStartsAfresh(t *testing.T) {
 		})
 	}
 }
+
+func TestAPlainDSNWorksOnTheWallClock(t *testing.T) {
+	for range 2 {
+		sqltest.During(t, mysql.Server(), func(n *sim.Node) {
+			db := sqltest.Open(t, n, mysql.DriverName, "locksim@tcp("+n.Addr(0)+")/locksim?parseTime=true")
+			assert.WithinDuration(t, time.Now(), sqltest.Value[time.Time](t, db, `SELECT NOW()`), time.Minute)
+			// This still has its table locked when the case ends.
+			sqltest.Exec(t, db, `CREATE TABLE t SELECT 1 AS v`)
+			go func() { _, _ = db.Exec(`SELECT SLEEP(3600) FROM t`) }()
+			time.Sleep(100 * time.Millisecond)
+		}, sim.WallClock())
+	}
+}
+
+func TestTooManyConnectionsAreRefused(t *testing.T) {
+	err := sqltest.Try(t, mysql.Server(), func(n *sim.Node) {
+		for range 257 {
+			if conn, err := n.Dial(n.Context(), "tcp", n.Addr(0)); err == nil {
+				n.Cleanup(conn.Close)
+			}
+		}
+		time.Sleep(time.Second)
+	})
+	assert.ErrorContains(t, err, "more than 256 connections")
+}

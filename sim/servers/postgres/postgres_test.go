@@ -134,3 +134,16 @@ func TestEachCaseStartsAfresh(t *testing.T) {
 		})
 	}
 }
+
+func TestAPlainURLWorksOnTheWallClock(t *testing.T) {
+	for range 2 {
+		sqltest.During(t, postgres.Server(), func(n *sim.Node) {
+			db := sqltest.Open(t, n, postgres.DriverName, "postgres://locksim@"+n.Addr(0)+"/postgres")
+			assert.WithinDuration(t, time.Now(), sqltest.Value[time.Time](t, db, `SELECT now()`), time.Minute)
+			// This still has its table locked when the case ends.
+			sqltest.Exec(t, db, `CREATE TABLE t ()`)
+			go func() { _, _ = db.Exec(`BEGIN; LOCK t; SELECT pg_sleep(3600)`) }()
+			time.Sleep(100 * time.Millisecond)
+		}, sim.WallClock())
+	}
+}
