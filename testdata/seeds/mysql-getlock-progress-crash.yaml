@@ -1,0 +1,9 @@
+version: 1
+protocol: mysql-getlock
+clients: 2
+ttl: 30s
+faults:
+  - {kind: crash, client: A, at: write, mode: silent}
+found: {seed: 1, case: 2}
+verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, progress: broken, deadline: ok}
+digest: c285ceddbdaa45d7

@@ -1,0 +1,9 @@
+version: 1
+protocol: postgres-row-fenced
+clients: 2
+ttl: 30s
+faults:
+  - {kind: jump, client: B, at: waiting, by: 45s}
+found: {seed: 1, case: 5}
+verdicts: {exclusion: broken, lease: broken, token: ok, data: ok, progress: ok, deadline: ok}
+digest: 85163cfd742c0128
