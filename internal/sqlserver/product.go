@@ -162,7 +162,7 @@ func (d *Driver) installed(program string) (string, error) {
 		if err != nil {
 			return err
 		}
-		defer dir.Remove()
+		defer func() { _ = dir.Remove() }()
 		command, err := d.product.Install(program, dir)
 		if err != nil {
 			return err

@@ -60,7 +60,8 @@ func (a alone) Write(b []byte) (int, error) {
 
 func (a alone) Read(b []byte) (int, error) {
 	err := a.in.stepper.settle()
-	for more := true; err == nil && len(a.link.heard) == 0; {
+	for err == nil && len(a.link.heard) == 0 {
+		var more bool
 		if more, err = a.in.skipToTimer(); !more || a.link.ended {
 			return 0, io.EOF
 		}

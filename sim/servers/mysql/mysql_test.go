@@ -1,6 +1,7 @@
 package mysql_test
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"strings"
 	"testing"
@@ -69,7 +70,7 @@ func TestRowLocksWaitOnSimulatedTime(t *testing.T) {
 func TestMessagesLargerThanASocketsBuffer(t *testing.T) {
 	sqltest.During(t, mysql.Server(), func(n *sim.Node) {
 		text := strings.Repeat("locksim", 300_000)
-		assert.Equal(t, len(text), len(sqltest.Value[string](t, mysql.DB(n), `SELECT ?`, text)))
+		assert.Equal(t, sha256.Sum256([]byte(text)), sha256.Sum256([]byte(sqltest.Value[string](t, mysql.DB(n), `SELECT ?`, text))))
 	})
 }
 
