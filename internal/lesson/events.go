@@ -44,8 +44,14 @@ func (r Run) Account() string {
 func (r Run) Events() []Event {
 	c := r.chart()
 	var events []Event
+	failing := map[string]bool{} // a client that keeps trying is told of once
 	for i := range c.Ops {
-		if e := tell(&c.Ops[i]); e.Text != "" {
+		op, again := &c.Ops[i], false
+		if op.Kind == history.Acquire {
+			failed := op.Outcome == history.Unknown
+			again, failing[op.Client] = failed && failing[op.Client], failed
+		}
+		if e := tell(op); e.Text != "" && !again {
 			events = append(events, e)
 		}
 	}
@@ -72,6 +78,8 @@ func tell(op *history.Op) Event {
 		return Event{op.Call, fmt.Sprintf("%s until %.1fs", op.Text, op.Return.Seconds())}
 	case op.Kind == history.Fault:
 		return Event{op.Call, op.Text}
+	case op.Kind == history.Acquire && ok && op.Until != 0 && op.Until < op.Return:
+		return Event{op.Return, fmt.Sprintf("%s heard of the grant that it had asked for at %.1fs%s", who, op.Call.Seconds(), token)}
 	case op.Kind == history.Acquire && ok:
 		return Event{op.Return, who + " was granted the lock" + token}
 	case op.Kind == history.Acquire && op.Outcome == history.Unknown:

@@ -121,11 +121,14 @@ func (d *drawing) hold(hold lanes.Hold, top int) (notes []note) {
 			notes = append(notes, note{at.From, "note", text})
 		}
 	}
-	if token := d.Ops[hold.Acquire].Token; token != 0 {
-		label(hold.Belief, fmt.Sprintf("granted, token %d", token))
-	} else {
-		label(hold.Belief, "granted")
+	grant := "granted"
+	if len(hold.Live) == 0 {
+		grant = "hears of its grant"
 	}
+	if token := d.Ops[hold.Acquire].Token; token != 0 {
+		grant += fmt.Sprintf(", token %d", token)
+	}
+	label(hold.Belief, grant)
 	ending := map[lanes.Ending]string{lanes.RanOut: "lease runs out", lanes.Expired: "session ends"}[hold.Ending]
 	if ending != "" && len(hold.Live) > 0 {
 		end := hold.Live[len(hold.Live)-1].To

@@ -32,8 +32,8 @@ steps:
     protocol: redis-nx-fenced
     expect: {token: ok, data: ok}
     moral: |
-      A's token was fixed when A was granted the lock, however late A heard of it. A token must be
-      drawn in the same atomic step as the grant.
+      A's token was fixed when A was granted the lock, however late A heard of it. So it is lower
+      than B's, and the fence would reject it. A token must be drawn in the same step as the grant.
 try:
   text: |
     A now wakes before its lease runs out. Are the tokens in order?
