@@ -1,0 +1,13 @@
+version: 1
+protocol: etcd-concurrency
+clients: 2
+ttl: 30s
+rounds: 2
+work: 15s
+on-error: reuse
+faults:
+  - {kind: delay, client: A, at: release, for: 10.5s}
+  - {kind: reset, client: A, at: release, after: 20ms}
+found: {seed: 1, case: 116}
+verdicts: {exclusion: broken, lease: broken, token: n/a, data: broken, progress: ok, deadline: ok}
+digest: 3845180b980444f9

@@ -1,0 +1,10 @@
+version: 1
+protocol: etcd-write-fence
+clients: 2
+ttl: 30s
+work: 15s
+faults:
+  - {kind: pause, client: A, at: write, for: 27s}
+found: {seed: 1, case: 4}
+verdicts: {exclusion: broken, lease: ok, token: ok, data: broken, progress: ok, deadline: ok}
+digest: 2e78322f4ddf0645
