@@ -14,7 +14,9 @@ import (
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/artifact"
+	"github.com/locksim/locksim/internal/bridge"
 	"github.com/locksim/locksim/internal/recipetest"
+	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/sim"
 )
@@ -83,9 +85,14 @@ func TestSearchFindsTheLibrariesBugs(t *testing.T) {
 		{"etcd-election", lease, []sim.FaultKind{sim.Partition}},
 	} {
 		t.Run(bug.protocol+"/"+string(bug.property), func(t *testing.T) {
-			r := recipetest.Named(t, bug.protocol)
-			r.Breaks, r.Under = bug.property, bug.under
-			recipetest.Caught(t, r, 200)
+			p := recipetest.Named(t, bug.protocol).Protocol
+			schedules := search.Schedules(bridge.Lower(p), search.Plan{Seed: 1, Kinds: bug.under})
+			for number := 1; number <= 200; number++ {
+				if recipetest.Replay(t, p, schedule.File{Schedule: schedules(number)}).Check.Verdicts[bug.property] == checker.Broken {
+					return
+				}
+			}
+			t.Errorf("%s held in 200 cases", bug.property)
 		})
 	}
 }

@@ -2,10 +2,9 @@ version: 1
 protocol: etcd-concurrency
 clients: 2
 ttl: 30s
-rounds: 4
-patience: 30s
+work: 15s
+patience: 3s
 faults:
-  - {kind: partition, client: A, at: acquire, round: 2, message: 3, for: 45s}
-found: {seed: 1, case: 87}
+  - {kind: partition, client: B, at: waiting, for: 20s}
 verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, progress: ok, deadline: broken}
-digest: 147332428cddaf11
+digest: 114986e914851124

@@ -7,7 +7,6 @@ work: 15s
 on-error: reuse
 faults:
   - {kind: delay, client: A, at: release, for: 10.5s}
-  - {kind: reset, client: A, at: release, after: 20ms}
-found: {seed: 1, case: 116}
+  - {kind: reset, client: A, at: release, after: 20ms, mode: now}
 verdicts: {exclusion: broken, lease: broken, token: n/a, data: broken, progress: ok, deadline: ok}
-digest: 3845180b980444f9
+digest: 31eef46cd8902d2a

@@ -7,6 +7,6 @@ work: 15s
 on-error: reuse
 faults:
   - {kind: delay, client: A, at: release, for: 10.5s}
-  - {kind: reset, client: A, at: release, after: 20ms}
+  - {kind: reset, client: A, at: release, after: 20ms, mode: now}
 verdicts: {exclusion: broken, lease: broken, token: n/a, data: broken, progress: ok, deadline: ok}
-digest: f352b8339ec864e1
+digest: f3ccc109cff0b5c3
