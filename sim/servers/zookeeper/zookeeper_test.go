@@ -134,16 +134,18 @@ func TestNodesAndContainersFollowTheSimulatedClock(t *testing.T) {
 	for _, cluster := range []bool{false, true} {
 		run(t, sim.Schedule{Cluster: cluster, Clients: 1}, func(conn *zk.Conn) error {
 			big := make([]byte, 900<<10)
-			_, err := conn.Create("/big", big, zk.FlagPersistent, zk.WorldACL(zk.PermAll))
-			assert.NoError(t, err)
+			if _, err := conn.Create("/big", big, zk.FlagPersistent, zk.WorldACL(zk.PermAll)); err != nil {
+				return err
+			}
 			got, stat, err := conn.Get("/big")
 			if assert.NoError(t, err) {
 				assert.Len(t, got, len(big))
 				assert.WithinDuration(t, time.Now(), time.UnixMilli(stat.Ctime), 10*time.Millisecond)
 			}
 
-			_, err = conn.CreateTTL("/brief", nil, zk.FlagTTL, zk.WorldACL(zk.PermAll), time.Second)
-			assert.NoError(t, err)
+			if _, err := conn.CreateTTL("/brief", nil, zk.FlagTTL, zk.WorldACL(zk.PermAll), time.Second); err != nil {
+				return err
+			}
 			time.Sleep(59 * time.Second)
 			there, _, err := conn.Exists("/brief")
 			assert.False(t, there, "the server looks for such nodes once a minute, and began two seconds early")
