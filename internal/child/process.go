@@ -141,7 +141,7 @@ func Output(path string, args ...string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer d.Remove()
+	defer func() { _ = d.Remove() }()
 	return d.Run(Command{Path: path, Args: args}, 5*time.Minute)
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/bridge"
 	"github.com/locksim/locksim/internal/recipe"

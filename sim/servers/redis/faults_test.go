@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/sim"
@@ -31,8 +32,8 @@ func TestARestartKeepsOnlyWhatWasPersisted(t *testing.T) {
 			s := faults(sim.Fault{Kind: sim.Restart, Mode: mode, After: 2 * unit, For: unit})
 			s.TTL = 5 * unit
 			play(t, s, func(s scene) {
-				assert.NoError(t, s.Set(s.ctx, "lasting", 1, 100*unit).Err())
-				assert.NoError(t, s.Set(s.ctx, "expires while it is down", 1, unit*5/2).Err())
+				require.NoError(t, s.Set(s.ctx, "lasting", 1, 100*unit).Err())
+				require.NoError(t, s.Set(s.ctx, "expires while it is down", 1, unit*5/2).Err())
 				s.at(4 * unit)
 				assert.Equal(t, want, s.keys(), mode)
 			}, opts...)
@@ -46,14 +47,14 @@ func TestAnIsolatedPrimaryLosesWhatItAcknowledged(t *testing.T) {
 		s.TTL = 5 * unit
 		play(t, s, func(s scene) {
 			replicas := func() int64 { return s.Wait(s.ctx, 1, unit).Val() }
-			assert.NoError(t, s.Set(s.ctx, "replicated", 1, 0).Err())
+			require.NoError(t, s.Set(s.ctx, "replicated", 1, 0).Err())
 			assert.EqualValues(t, 1, replicas())
 			s.at(5 * unit / 2)
-			assert.NoError(t, s.Set(s.ctx, "lost", 1, 0).Err())
+			require.NoError(t, s.Set(s.ctx, "lost", 1, 0).Err())
 			assert.Zero(t, replicas())
 			s.at(6 * unit)
 			assert.Equal(t, []string{"replicated"}, s.keys())
-			assert.NoError(t, s.Set(s.ctx, "afterwards", 1, 0).Err())
+			require.NoError(t, s.Set(s.ctx, "afterwards", 1, 0).Err())
 			assert.EqualValues(t, 1, replicas(), "the old primary is now the replica")
 		}, opts...)
 	})
@@ -64,7 +65,7 @@ func TestADeadPrimaryServesNobodyUntilThePromotion(t *testing.T) {
 		s := faults(sim.Fault{Kind: sim.Failover, Mode: schedule.Kill, After: 2 * unit, For: 3 * unit})
 		s.TTL = 5 * unit
 		play(t, s, func(s scene) {
-			assert.NoError(t, s.Set(s.ctx, "replicated", 1, 0).Err())
+			require.NoError(t, s.Set(s.ctx, "replicated", 1, 0).Err())
 			s.at(3 * unit)
 			assert.Equal(t, []string{"replicated"}, s.keys())
 			assert.Greater(t, time.Since(s.began), 4*unit)

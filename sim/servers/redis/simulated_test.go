@@ -11,6 +11,7 @@ import (
 
 	goredis "github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/locksim/locksim/sim"
 )
@@ -25,7 +26,7 @@ func assertAbout(t *testing.T, from time.Time, least, slack time.Duration) {
 
 func TestAKeyLivesBySimulatedTime(t *testing.T) {
 	play(t, sim.Schedule{}, func(s scene) {
-		assert.NoError(t, s.Set(s.ctx, "k", 1, time.Minute).Err())
+		require.NoError(t, s.Set(s.ctx, "k", 1, time.Minute).Err())
 		assert.WithinDuration(t, time.Now(), s.Time(s.ctx).Val(), roundTrip)
 		time.Sleep(time.Minute - 3*roundTrip)
 		assert.EqualValues(t, 1, s.Exists(s.ctx, "k").Val())
@@ -39,30 +40,29 @@ func TestTheBarrierMissesNoReply(t *testing.T) {
 		subscription := s.Subscribe(s.ctx, "news")
 		defer subscription.Close()
 		_, err := subscription.Receive(s.ctx)
-		assert.NoError(t, err)
-		assert.NoError(t, s.Ping(s.ctx).Err())
+		require.NoError(t, err)
+		require.NoError(t, s.Ping(s.ctx).Err())
 		for range 2000 {
 			began := time.Now()
-			err := s.Publish(s.ctx, "news", "x").Err()
-			_, pushErr := subscription.ReceiveTimeout(s.ctx, roundTrip)
-			if !assert.NoError(t, err) || !assert.NoError(t, pushErr) || !assert.Less(t, time.Since(began), roundTrip) {
-				return
-			}
+			require.NoError(t, s.Publish(s.ctx, "news", "x").Err())
+			_, err := subscription.ReceiveTimeout(s.ctx, roundTrip)
+			require.NoError(t, err)
+			require.Less(t, time.Since(began), roundTrip)
 		}
 	})
 }
 
 func TestMessagesLargerThanASocketBufferTakeOneRoundTrip(t *testing.T) {
 	play(t, sim.Schedule{}, func(s scene) {
-		assert.NoError(t, s.Ping(s.ctx).Err())
+		require.NoError(t, s.Ping(s.ctx).Err())
 		for _, size := range []int{turnBytes - 30, turnBytes, 2*turnBytes + 1, 4 * turnBytes, 3 << 20} {
 			value, began := strings.Repeat("x", size), time.Now()
-			assert.NoError(t, s.Set(s.ctx, "k", value, time.Hour).Err())
+			require.NoError(t, s.Set(s.ctx, "k", value, time.Hour).Err())
 			assert.Len(t, s.Get(s.ctx, "k").Val(), size)
 			assertAbout(t, began, 0, 2*roundTrip)
 		}
 		began := time.Now()
-		assert.NoError(t, s.FlushAll(s.ctx).Err())
+		require.NoError(t, s.FlushAll(s.ctx).Err())
 		assertAbout(t, began, 0, roundTrip)
 	})
 }
@@ -70,7 +70,7 @@ func TestMessagesLargerThanASocketBufferTakeOneRoundTrip(t *testing.T) {
 func TestBlockingCommandsWaitInSimulatedTime(t *testing.T) {
 	play(t, sim.Schedule{}, func(s scene) {
 		began := time.Now()
-		assert.ErrorIs(t, s.BLPop(s.ctx, 20*time.Second, "queue").Err(), goredis.Nil)
+		require.ErrorIs(t, s.BLPop(s.ctx, 20*time.Second, "queue").Err(), goredis.Nil)
 		assertAbout(t, began, 20*time.Second, tick+5*roundTrip)
 
 		began = time.Now()
@@ -85,37 +85,36 @@ func TestAChainOfUnblockedClientsRunsInOneStep(t *testing.T) {
 		const links = 8
 		for i := range links {
 			conn, err := s.node.Dial(s.ctx, "tcp", s.node.Addr(0))
-			assert.NoError(t, err)
+			require.NoError(t, err)
 			defer conn.Close()
 			fmt.Fprintf(conn, "BLPOP q%d 0\r\nLPUSH q%d x\r\n", i, i+1)
 		}
 		time.Sleep(time.Second)
+		began := time.Now()
 		_, err := s.Pipelined(s.ctx, func(p goredis.Pipeliner) error {
 			p.LPush(s.ctx, "q0", "x")
 			return p.BLPop(s.ctx, time.Second, fmt.Sprint("q", links)).Err()
 		})
-		assert.NoError(t, err)
-		s.at(time.Second + 10*roundTrip)
-		assertAbout(t, s.began, time.Second+10*roundTrip, roundTrip)
+		require.NoError(t, err)
+		assertAbout(t, began, 0, 5*roundTrip)
 	})
 }
 
 func TestExpiryNoticesComeOnTimeAndInOrder(t *testing.T) {
 	play(t, sim.Schedule{}, func(s scene) {
-		assert.NoError(t, s.Set(s.ctx, "before anybody listened", 1, time.Millisecond).Err())
+		require.NoError(t, s.Set(s.ctx, "before anybody listened", 1, time.Millisecond).Err())
 		subscription := s.Subscribe(s.ctx, "__keyevent@0__:expired")
 		defer subscription.Close()
 		time.Sleep(time.Second)
-		assert.NoError(t, s.ConfigSet(s.ctx, "notify-keyspace-events", "Ex").Err())
+		require.NoError(t, s.ConfigSet(s.ctx, "notify-keyspace-events", "Ex").Err())
 		began, keys := time.Now(), strings.Split("h g f e d c b a", " ")
 		for _, key := range keys {
-			assert.NoError(t, s.Set(s.ctx, key, 1, time.Minute).Err())
+			require.NoError(t, s.Set(s.ctx, key, 1, time.Minute).Err())
 		}
 		for _, key := range keys {
 			notice, err := subscription.ReceiveMessage(s.ctx)
-			if assert.NoError(t, err) {
-				assert.Equal(t, key, notice.Payload)
-			}
+			require.NoError(t, err)
+			assert.Equal(t, key, notice.Payload)
 			assertAbout(t, began, time.Minute, tick+10*roundTrip)
 		}
 	})
@@ -124,7 +123,7 @@ func TestExpiryNoticesComeOnTimeAndInOrder(t *testing.T) {
 func TestAnExpiryInvalidatesAClientsCache(t *testing.T) {
 	play(t, sim.Schedule{}, func(s scene) {
 		conn, err := s.node.Dial(s.ctx, "tcp", s.node.Addr(0))
-		assert.NoError(t, err)
+		require.NoError(t, err)
 		defer conn.Close()
 		began := time.Now()
 		_, _ = io.WriteString(conn, "HELLO 3\r\nCLIENT TRACKING ON\r\nSET k v PX 40000\r\nGET k\r\n")
@@ -142,7 +141,7 @@ func TestIdleTimeCostsTheServerNothing(t *testing.T) {
 			_, _ = fmt.Sscan(info(s.Info(s.ctx, "stats").Val()).field("total_commands_processed"), &n)
 			return n
 		}
-		assert.NoError(t, s.Set(s.ctx, "k", 1, time.Minute).Err())
+		require.NoError(t, s.Set(s.ctx, "k", 1, time.Minute).Err())
 		before := commands()
 		time.Sleep(100 * time.Second)
 		assert.InDelta(t, 15, commands()-before, 14, "ticking would take a thousand")
@@ -168,7 +167,7 @@ func TestAJumpMovesExpiries(t *testing.T) {
 		assert.Equal(t, []string{"long"}, s.Keys(s.ctx, "*").Val(), "what had expired stays so")
 	})
 	play(t, jump(time.Minute), func(s scene) {
-		assert.ErrorIs(t, s.BLPop(s.ctx, 30*time.Second, "queue").Err(), goredis.Nil)
+		require.ErrorIs(t, s.BLPop(s.ctx, 30*time.Second, "queue").Err(), goredis.Nil)
 		assertAbout(t, s.began, 9*time.Second, time.Second+roundTrip)
 	})
 }
@@ -178,8 +177,8 @@ func TestACaseLeavesNothingForTheNext(t *testing.T) {
 	clean := func(s scene) {
 		assert.Zero(t, s.DBSize(s.ctx).Val())
 		assert.Equal(t, []bool{false}, script.Exists(s.ctx, s).Val())
-		assert.NoError(t, s.Set(s.ctx, "k", 1, 0).Err())
-		assert.NoError(t, script.Load(s.ctx, s).Err())
+		require.NoError(t, s.Set(s.ctx, "k", 1, 0).Err())
+		require.NoError(t, script.Load(s.ctx, s).Err())
 	}
 	for _, opts := range [][]sim.Option{nil, {sim.WallClock()}} {
 		short := sim.Schedule{TTL: time.Second}
