@@ -1,0 +1,12 @@
+version: 1
+protocol: redis-nx
+clients: 3
+locks: [job-1, job-10]
+ttl: 5s
+rounds: 3
+work: 2.5s
+faults:
+  - {kind: failover, client: A, at: acquire, for: 12.5s}
+found: {seed: 1, case: 7}
+verdicts: {exclusion: ok, lease: broken, token: n/a, data: ok, progress: ok, deadline: ok}
+digest: 5ec08700d8053e37
