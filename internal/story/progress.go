@@ -48,6 +48,7 @@ func (t *teller) stuck(probe *history.Op) {
 	switch {
 	case failed != ledger.None:
 		t.leftBehind(failed)
+		t.unconfirmed(last, failed, probe)
 	case last != nil && t.lastRelease(last) != ledger.None:
 		release := t.lastRelease(last)
 		t.say("Its release at ", t.at(t.cite(release).Call), " returned, but seems not to have freed the lock")
@@ -147,6 +148,17 @@ func (t *teller) neverFreed(h *ledger.Hold, probe *history.Op) {
 	default:
 		t.blame(release)
 		t.say(whose(op), " release at ", t.at(t.Ops[release].Call), " failed", because(&t.Ops[release]), ", and nothing ended its hold in time")
+	}
+}
+
+// unconfirmed offers the other explanation for a call that waited to the end: that
+// the last holder's release, whose answer proves nothing, left the lock held.
+func (t *teller) unconfirmed(last *ledger.Hold, failed int, probe *history.Op) {
+	if op := &t.Ops[failed]; last == nil || op.Return < probe.Call-time.Second || t.crash(op) != ledger.None {
+		return
+	}
+	if i := t.lastRelease(last); i != ledger.None && t.Ops[i].Outcome == history.Done {
+		t.say("Or else ", whose(t.cite(i)), " release at ", t.at(t.Ops[i].Call), " did not free the lock: its answer does not say")
 	}
 }
 

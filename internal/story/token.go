@@ -46,7 +46,7 @@ func (t *teller) tokenFault(high, low *ledger.Hold, joint bool) int {
 	case fault != ledger.None:
 		t.fault(fault)
 		return fault
-	case joint && first.Call < second.Call:
+	case joint && (first.Call < second.Call || first.Return > second.Return):
 		t.say(who(first), " had asked at ", t.at(first.Call), ", and may have taken its token some time after it took the lock")
 		return high.Acquire
 	}
