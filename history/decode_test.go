@@ -160,7 +160,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		with(`"A"`, `"B"`):           `grant "1" is used by two clients, "A" and "B"`,
 		good:                         `grant "1" is acquired again before its first acquire had succeeded`,
 		with(`"acquire"`, `"release","lock":"x"`):  `grant "1" is used here on the lock "x", but was acquired on the lock ""`,
-		with("acquire", "aquire"):                  `unknown op "aquire": did you mean "acquire"`,
+		with("acquire", "acqire"):                  `unknown op "acqire": did you mean "acquire"`,
 		with(`"ok"`, `"done"`):                     `only a release can have the outcome "done"`,
 		with("}", `,"tll":5}`):                     `unknown field "tll": did you mean "ttl"`,
 		with("}", `,"Call":1}`):                    `the field "call" is given twice`,
