@@ -162,8 +162,12 @@ func (as *accesses) cut() [][2]int {
 // too long for a second opinion.
 func (as *accesses) around(a Answer) [][2]int {
 	first, last := len(as.kept), 0
+	// Only its readers show that an unknown write took effect.
+	involves := func(i int, k access) bool {
+		return i == k.Op || i != ledger.None && as.Ops[i].Outcome == history.Unknown && as.Ops[i].Value == as.Ops[k.Op].Value
+	}
 	for n, k := range as.kept {
-		if k.Op == a.Op || k.Op == a.Other {
+		if involves(a.Op, k) || involves(a.Other, k) {
 			first, last = min(first, n), n
 		}
 	}
