@@ -1,11 +1,17 @@
 package artifact
 
 import (
-	"html"
-
+	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/search"
 )
 
 func saveReport(path string, f *search.Finding, replay string) error {
-	return Write(path, []byte("<!doctype html><meta charset=utf-8><p>"+html.EscapeString(f.Summary)+"<pre>"+html.EscapeString(replay)+"</pre>\n"))
+	if path == "" {
+		return nil
+	}
+	page, err := report.HTML(f, replay)
+	if err != nil {
+		return err
+	}
+	return Write(path, page)
 }

@@ -1,0 +1,133 @@
+// Package report writes a finding as one HTML page that needs nothing else.
+// The same finding always gives the same bytes.
+package report
+
+import (
+	"bytes"
+	"embed"
+	"fmt"
+	"html/template"
+	"strings"
+	"sync"
+
+	"github.com/locksim/locksim/internal/lanes"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/show"
+	"github.com/locksim/locksim/internal/suggest"
+)
+
+// MaxSize is the size in bytes that no report reaches.
+const MaxSize = 2_000_000
+
+// Limits on what a page quotes, in operations, lines and characters.
+const (
+	mostOps      = 1000
+	mostLogLines = 100
+	longestName  = 60
+	longestText  = 240
+	longestBlock = 8000
+)
+
+var (
+	//go:embed assets
+	assets embed.FS
+
+	// Theme is the colours and type that every page of locksim shares.
+	//go:embed assets/theme.css
+	Theme string
+
+	layout = sync.OnceValue(func() *template.Template { return template.Must(template.ParseFS(assets, "assets/report.html")) })
+)
+
+// joined returns the text of the named assets, which are all embedded.
+func joined(names ...string) string {
+	var out strings.Builder
+	for _, name := range names {
+		text, _ := assets.ReadFile("assets/" + name)
+		out.Write(text)
+	}
+	return out.String()
+}
+
+// Style is the page's own style sheet.
+func (page) Style() template.CSS { return template.CSS(Theme + joined("report.css")) }
+
+// Script is the page's own code.
+func (page) Script() template.JS { return template.JS(joined("scale.js", "draw.js", "page.js")) }
+
+type page struct {
+	Protocol, Lock, Property, Headline string
+	Standing, StandingWhy              string
+	Story, Fence, Caveat               string
+	Lesson                             lesson
+	// Window says what the timeline leaves out, if anything.
+	Window   string
+	Timeline timeline
+	// Schedule is empty for a history that was only checked.
+	Schedule, Command, Log string
+	Porcupine              porcupineView
+}
+
+// HTML returns f's report. command is what shows it again. Of a history that was
+// only checked, f needs no more than its Finding and its History.
+func HTML(f *search.Finding, command string) ([]byte, error) {
+	p, chart := heading(f, command), lanes.New(f.History, f.Lock)
+	order := inOrder(f)
+	// Escaping makes the size of hostile text hard to foresee, so it is measured.
+	for budget := mostOps; budget > 0; budget /= 2 {
+		w := newWindow(f, order, budget)
+		p.Timeline, p.Window, p.Fence = draw(f, chart, w)
+		var out bytes.Buffer
+		if err := layout().ExecuteTemplate(&out, "report.html", p); err != nil {
+			return nil, err
+		}
+		if out.Len() < MaxSize {
+			return out.Bytes(), nil
+		}
+	}
+	return nil, fmt.Errorf("the report does not fit in %d bytes", MaxSize)
+}
+
+func heading(f *search.Finding, command string) page {
+	meaning := show.Meaning(f.Property)
+	p := page{
+		Protocol: name(f.History.Protocol), Lock: name(f.Lock), Property: string(f.Property),
+		Headline: strings.ToUpper(meaning[:1]) + meaning[1:], Lesson: lessons[f.Property],
+		Story: clip(f.Summary, longestBlock), Caveat: f.Replays.Caveat(), Command: clip(command, longestBlock),
+		Porcupine: newPorcupineView(f),
+	}
+	for _, line := range f.Log[max(0, len(f.Log)-mostLogLines):] {
+		p.Log += clip(line, longestText) + "\n"
+	}
+	if ran := f.Seed.Digest != ""; ran {
+		p.Schedule = clip(string(schedule.Encode(f.Seed)), longestBlock)
+		p.Standing, p.StandingWhy = show.Standing(f), standing(f)
+	}
+	return p
+}
+
+func standing(f *search.Finding) string {
+	under := "with no fault at all"
+	if len(f.Faults) > 0 {
+		under = "under " + suggest.Join(schedule.Distinct(f.Faults), " and ")
+	}
+	switch {
+	case f.Accepted:
+		return fmt.Sprintf("The lock promises %s %s. This break is a known one, and fails nothing.", f.Property, under)
+	case f.Promised:
+		return fmt.Sprintf("The lock promises %s %s, so this is a bug.", f.Property, under)
+	}
+	return fmt.Sprintf("The lock does not promise this %s. It is not a bug in the lock, but code that uses the lock must allow for it.", under)
+}
+
+// clip makes a user's text short, and free of characters that would reorder its neighbours.
+func clip(text string, most int) string {
+	short := fmt.Sprintf("%.*s", most, text)
+	if len(short) < len(text) {
+		short += "…"
+	}
+	return show.Safe(short)
+}
+
+func name(text string) string { return clip(text, longestName) }
