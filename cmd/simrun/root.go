@@ -36,7 +36,7 @@ Exit status: 0, no promise broken; 1, a promise broken (for check, any property)
 	shared.IntVar(&a.Workers, "workers", runtime.GOMAXPROCS(0), "worker processes; results do not depend on their number")
 	shared.StringVar(&a.Out, "out", "locksim-out", "the `folder` for saved seeds, histories and reports")
 	root.SetFlagErrorFunc(suggestFlag)
-	root.AddCommand(listCommand(a), runCommand(a), replayCommand(a), checkCommand(a), learnCommand(a), mergeCommand(a), doctorCommand(a))
+	root.AddCommand(listCommand(a), runCommand(a), replayCommand(a), checkCommand(a), matrixCommand(a), learnCommand(a), mergeCommand(a), doctorCommand(a))
 	root.AddCommand(benchCommand(a))
 	return root
 }

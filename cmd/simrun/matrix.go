@@ -1,0 +1,36 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/locksim/locksim/internal/app"
+	"github.com/locksim/locksim/internal/matrix"
+)
+
+func matrixCommand(a *app.App) *cobra.Command {
+	var flags app.MatrixFlags
+	c := &cobra.Command{
+		Use:   "matrix [PROTOCOL...]",
+		Short: "Show which properties break, by protocol and by kind of fault",
+		Long: `matrix runs one search for each protocol and each column of faults. With no protocol it
+takes all whose servers are installed; the flawed ones among them give exit status 1.
+It also writes matrix.html in --out, where each break opens its minimal counterexample.
+
+In --faults, commas part columns, and + joins kinds in one column. "client" is a column
+for each client fault. "all" is the default columns, and stall, restart and failover.`,
+		Example: `  simrun matrix
+  simrun matrix redis-nx redis-nx-fenced --faults pause,delay+reset --cases 200
+  simrun matrix --faults all --markdown --no-page`,
+	}
+	f := c.Flags()
+	f.StringVar(&flags.Faults, "faults", matrix.DefaultFaults, "the `columns`")
+	cases := f.Int("cases", app.DefaultMatrixCases, "cases for each cell; 10 on the wall clock")
+	f.Uint64Var(&flags.Seed, "seed", 1, "the seed of the searches")
+	f.BoolVar(&flags.Markdown, "markdown", false, "print Markdown")
+	f.BoolVar(&flags.NoPage, "no-page", false, "write no page and minimise no pitfall, which is quicker")
+	c.RunE = func(c *cobra.Command, names []string) error {
+		flags.Cases = given(c, "cases", cases)
+		return a.Matrix(c.Context(), names, flags)
+	}
+	return c
+}
