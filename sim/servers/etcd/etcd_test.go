@@ -211,8 +211,9 @@ func TestCallsThatWereHeldUpKeepTheirOrder(t *testing.T) {
 		if err != nil || n.Name() != "A" {
 			return open(n)
 		}
-		_, err = client.Get(n.Context(), "connected")
-		assert.NoError(t, err)
+		if _, err := client.Get(n.Context(), "connected"); err != nil {
+			return nil, err
+		}
 		var puts sync.WaitGroup
 		for i, key := range []string{"z", "a"} {
 			time.Sleep(time.Second)
@@ -232,7 +233,7 @@ func TestCallsThatWereHeldUpKeepTheirOrder(t *testing.T) {
 func TestCasesLeaveNothingBehind(t *testing.T) {
 	marker, err := child.NewDir()
 	require.NoError(t, err)
-	defer marker.Remove()
+	defer func() { assert.NoError(t, marker.Remove()) }()
 	count := func(dir string) int {
 		entries, _ := os.ReadDir(dir) // only Linux lists descriptors in /proc
 		return len(entries)
