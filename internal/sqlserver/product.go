@@ -78,7 +78,9 @@ func NewDriver(p Product) *Driver {
 func (d *Driver) Name() string { return d.product.Program.Server }
 
 // Traits implements seam.Driver.
-func (*Driver) Traits() seam.Traits { return seam.Traits{Jump: true, Restart: true} }
+func (*Driver) Traits() seam.Traits {
+	return seam.Traits{Jump: true, Restart: true, Durability: "one server, whose log is written at each commit without fsync"}
+}
 
 // Find implements seam.Driver.
 func (d *Driver) Find(wall bool) (string, error) {

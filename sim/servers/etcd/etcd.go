@@ -27,7 +27,9 @@ func (driver) Name() string { return "etcd" }
 func (driver) Find(bool) (string, error) { return "etcd " + version.Version, nil }
 
 // Traits leaves out Jump, because etcd's leases follow its monotonic clock.
-func (driver) Traits() seam.Traits { return seam.Traits{Restart: true, Failover: true} }
+func (driver) Traits() seam.Traits {
+	return seam.Traits{Restart: true, Failover: true, Durability: "one embedded member, whose log is written without fsync"}
+}
 
 func (driver) Prepare(_ context.Context, spec seam.Spec) (seam.Server, error) {
 	if err := adapt(); err != nil {

@@ -29,7 +29,9 @@ type driver struct{}
 
 func (driver) Name() string { return name }
 
-func (driver) Traits() seam.Traits { return seam.Traits{Jump: true, Restart: true, Failover: true} }
+func (driver) Traits() seam.Traits {
+	return seam.Traits{Jump: true, Restart: true, Failover: true, Durability: "memory only, with no replica"}
+}
 
 func (driver) Find(wall bool) (string, error) {
 	r, err := find(wall)

@@ -24,7 +24,7 @@ type embedded struct{}
 
 func (embedded) Name() string              { return serverName }
 func (embedded) Find(bool) (string, error) { return serverName + " " + sqlite3.SQLITE_VERSION, nil }
-func (embedded) Traits() seam.Traits       { return seam.Traits{Jump: true} }
+func (embedded) Traits() seam.Traits       { return seam.Traits{Jump: true, Durability: "memory only"} }
 
 func (embedded) Prepare(_ context.Context, spec seam.Spec) (seam.Server, error) {
 	return &server{spec: spec}, nil
