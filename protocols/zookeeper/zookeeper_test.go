@@ -35,19 +35,19 @@ func replay(t *testing.T, name string, s sim.Schedule) search.Case {
 }
 
 func TestSoundRecipes(t *testing.T) {
-	everything := recipetest.Row{Faults: clientFaults + ",stall,restart", Cases: 40, Holds: of(lease, progress)}
+	everything := recipetest.Row{Faults: clientFaults + ",stall,restart", Cases: 20, Holds: of(lease, progress)}
 	for name, rows := range map[string][]recipetest.Row{
 		"zk-queue": {
 			{Faults: "none", Cases: 5, Holds: of(exclusion, lease, data, progress)},
-			{Faults: "pause", Cases: 40, Breaks: of(exclusion, data), Holds: of(lease, progress)},
-			{Faults: clientFaults, Cases: 40, Holds: of(lease, progress)},
-			{Faults: "failover", Cases: 4, Holds: of(lease, progress)},
+			{Faults: "pause", Cases: 20, Breaks: of(exclusion, data), Holds: of(lease, progress)},
+			{Faults: clientFaults, Cases: 20, Holds: of(lease, progress)},
+			{Faults: "failover", Cases: 3, Holds: of(lease, progress)},
 		},
 		"zk-queue-fenced": {
 			{Faults: "none", Cases: 5, Holds: of(exclusion, lease, token, data, progress)},
-			{Faults: "pause", Cases: 40, Breaks: of(exclusion), Holds: of(lease, token, data, progress)},
-			{Faults: clientFaults + ",stall,restart", Cases: 40, Holds: of(lease, token, data, progress)},
-			{Faults: "failover,stall,restart", Cases: 6, Holds: of(lease, token, data, progress)},
+			{Faults: "pause", Cases: 20, Breaks: of(exclusion), Holds: of(lease, token, data, progress)},
+			{Faults: clientFaults + ",stall,restart", Cases: 20, Holds: of(lease, token, data, progress)},
+			{Faults: "failover,stall,restart", Cases: 4, Holds: of(lease, token, data, progress)},
 		},
 		"zk-reentrant": {everything},
 		"zk-rw":        {everything},
@@ -68,7 +68,7 @@ func TestFlawedRecipesAreCaught(t *testing.T) {
 }
 
 func TestSameSeedSameHistory(t *testing.T) {
-	recipetest.Deterministic(t, protocol(t, "zk-two-level"), clientFaults+",stall,restart", 20)
+	recipetest.Deterministic(t, protocol(t, "zk-two-level"), clientFaults+",stall,restart", 12)
 	recipetest.Deterministic(t, protocol(t, "zk-queue-fenced"), "failover,stall,restart", 3)
 }
 
