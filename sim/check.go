@@ -27,8 +27,9 @@ import (
 // with its history and its report. A broken promise fails the test, and so does
 // a run that could not decide. Pitfalls are logged.
 //
-// Check honours -rapid.seed, -rapid.checks and -short. It skips the test if a
-// server is not installed, unless the environment variable CI is set.
+// Check honours -rapid.seed, -rapid.checks and -short. With -failfast it stops at
+// the first broken promise, and spends no time on pitfalls. It skips the test if
+// a server is not installed, unless the environment variable CI is set.
 func Check(t *testing.T, p Protocol, opts ...Option) {
 	t.Helper()
 	test := newTest(t, p, apply(opts))
@@ -119,6 +120,8 @@ func (s settings) config(p engine.Protocol) (cfg search.Config, err error) {
 		cfg.Cases = max(cfg.Cases/5, 3)
 	}
 	cfg.Cases = max(cfg.Cases, 1)
+	cfg.First = flag.Lookup("test.failfast").Value.String() == "true"
+	cfg.SkipPitfalls = cfg.First
 	if cfg.Seed, _ = rapidFlag("rapid.seed"); cfg.Seed == 0 && s.seed != nil {
 		cfg.Seed = *s.seed
 	} else if cfg.Seed == 0 {

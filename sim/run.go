@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/artifact"
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
 )
@@ -37,6 +38,13 @@ type Schedule = schedule.Schedule
 //	Servers         []int
 //	Link            "lock" or "resource"
 type Fault = schedule.Fault
+
+// ReadSchedule reads the schedule in a saved or typed file, so that a test can
+// give it to [Run] and assert on the verdicts. An error names the file and the line.
+func ReadSchedule(path string) (Schedule, error) {
+	file, err := artifact.ReadSeed(path)
+	return file.Schedule, err
+}
 
 // Run runs one schedule and returns its history, which records each fault that
 // fired. Of the options it uses only [WallClock].

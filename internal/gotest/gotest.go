@@ -152,7 +152,7 @@ func (x *Test) tell(t *testing.T, f *search.Finding, paths artifact.Paths, seed 
 		t.Errorf("locksim: %v", err)
 	}
 	if !f.Fails() {
-		t.Logf("%s\n%s", show.Headline(f), show.Wrap(f.Summary, "  "))
+		t.Logf("%s\n%s", show.Headline(f), show.Wrap(f.Summary+" "+f.Replays.Caveat(), "  "))
 		return
 	}
 	t.Errorf("%s\n\n%s\n  schedule  %s\n  report    %s\n  replay    %s\n  accept    sim.Accept(%q)\n",
