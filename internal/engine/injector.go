@@ -30,6 +30,9 @@ type trigger struct {
 	armed  bool
 	timer  *loop.Event
 	left   int // requests still to pass, while it is counting them
+
+	end     *loop.Event // of the fault, once it has struck
+	onGrant func()      // ends it early, when its node is granted the lock
 }
 
 func (j *injector) start() {
@@ -56,6 +59,9 @@ func (j *injector) start() {
 // reach arms the faults that wait for a worker at an anchor.
 func (j *injector) reach(k *worker, anchor schedule.Anchor) {
 	for _, t := range j.all {
+		if anchor == schedule.AtGrant && t.node == k.node && t.onGrant != nil {
+			t.onGrant()
+		}
 		if t.At == anchor && t.node == k.node && k.round >= t.Round && t.fate == Unfired && !t.armed && !j.stopped && !k.node.crashed {
 			j.arm(t, k)
 		}

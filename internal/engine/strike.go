@@ -55,7 +55,7 @@ func (j *injector) note(t *trigger, format string, args ...any) int {
 		op.Client = t.Client
 	}
 	j.busy++
-	j.lane.After(t.For, j.ended)
+	t.end = j.lane.After(t.For, j.ended)
 	return j.record(op, t.For)
 }
 
@@ -115,6 +115,10 @@ func (j *injector) strikeConn(t *trigger, c *network.Conn) {
 		}
 		return
 	}
+	if t.Mode == schedule.Stale {
+		j.holdUntilGrant(t, c)
+		return
+	}
 	if t.Mode == schedule.Request {
 		j.strikeMessage(t, c, network.Requests)
 		return
@@ -136,6 +140,22 @@ func (j *injector) strikeMessage(t *trigger, c *network.Conn, way network.Way) {
 		j.note(t, "%s was held up", message)
 	} else if c.Break() {
 		j.note(t, "%s was lost when the connection broke", message)
+	}
+}
+
+// holdUntilGrant holds a request for t.For, unless its node is granted the lock first.
+func (j *injector) holdUntilGrant(t *trigger, c *network.Conn) {
+	w := j.world
+	until := w.loop.Now() + t.For
+	letGo := c.HoldRequests(until)
+	i := j.note(t, "%s's request to %s was held up", t.Client, c.Server())
+	t.onGrant = func() {
+		if t.onGrant = nil; w.loop.Now() < until {
+			letGo()
+			t.end.Cancel()
+			j.ended()
+			w.record.ops[i].Return = max(w.record.ops[i].Call, w.record.now())
+		}
 	}
 }
 

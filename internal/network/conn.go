@@ -58,6 +58,21 @@ func (c *Conn) Hold(way Way, until time.Duration) {
 	c.ways[way].heldUntil = max(c.ways[way].heldUntil, until)
 }
 
+// HoldRequests is like Hold, and returns a function that lets the requests go early.
+func (c *Conn) HoldRequests(until time.Duration) (letGo func()) {
+	p := c.ways[Requests]
+	before := p.heldUntil
+	c.Hold(Requests, until)
+	return func() {
+		if p.heldUntil != until {
+			return // a longer hold is in force
+		}
+		if p.heldUntil = before; len(p.flight) > 0 {
+			p.expect(max(c.link.net.loop.Now(), p.flight[0].due))
+		}
+	}
+}
+
 // OnReply, called from Link.OnRequest, has f called as the first reply after
 // that request's arrival is about to leave.
 func (c *Conn) OnReply(f func()) {

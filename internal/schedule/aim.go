@@ -8,7 +8,7 @@ import (
 // aimed sometimes adds faults for windows so narrow that independent draws take
 // hundreds of cases to hit them.
 func (d draw) aimed(kinds []Kind, s Schedule) []Fault {
-	return slices.Concat(d.betweenRequests(kinds, s), d.bareMajority(kinds, s))
+	return slices.Concat(d.betweenRequests(kinds, s), d.bareMajority(kinds, s), d.staleRequest(kinds, s))
 }
 
 // someone returns a fault of the kind that strikes some client in some round.
@@ -66,4 +66,19 @@ func (d draw) bareMajority(kinds []Kind, s Schedule) []Fault {
 	}
 	slices.Sort(cut.Servers)
 	return []Fault{cut, loss}
+}
+
+// staleRequest holds up a request until its sender has given up on it and won
+// the lock. No length would do: how long a client waits for an answer, and when
+// its turn comes, are its own affair.
+func (d draw) staleRequest(kinds []Kind, s Schedule) []Fault {
+	if !slices.Contains(kinds, Delay) || oneIn(d.t, 3) {
+		return nil
+	}
+	f := d.someone(Delay, s)
+	f.Mode, f.For, f.Round = Stale, s.TTL*5/2, (f.Round+1)/2
+	if f.At = pick(d.t, AtAcquire, AtWaiting, AtWaiting, AtRelease, AtRenew); f.At == AtAcquire || f.At == AtWaiting {
+		f.Message = pick(d.t, 1, 2, 2, 3, 4)
+	}
+	return []Fault{f}
 }

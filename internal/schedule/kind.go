@@ -35,6 +35,7 @@ const (
 	Silent  Mode = "silent"  // crash: they stay open and say nothing
 	Request Mode = "request" // delay, reset, partition: on the way to the server
 	Reply   Mode = "reply"   // delay, reset, partition: on the way back
+	Stale   Mode = "stale"   // delay: a request, until its node is next granted the lock, or For has passed
 	Now     Mode = "now"     // reset: every connection, without waiting for a message
 	Both    Mode = "both"    // partition: silent both ways
 	Refuse  Mode = "refuse"  // partition: connections break, and new ones are refused
@@ -51,6 +52,7 @@ type shape struct {
 	lasts   bool // it has For
 	steps   bool // it has By
 	modes   []Mode
+	aimed   []Mode   // further modes, which only aimed faults use
 	anchors []Anchor // where the generator puts it; the first is the default
 }
 
@@ -66,7 +68,7 @@ var shapes = map[Kind]shape{
 	Crash:     {modes: []Mode{Close, Silent}, anchors: slices.Concat(holding, []Anchor{AtAcquire, AtWrite})},
 	Skew:      {steps: true, anchors: []Anchor{AtStart, AtStart, AtAcquire, AtWork}},
 	Jump:      {server: true, steps: true, anchors: holding},
-	Delay:     {link: true, lasts: true, modes: []Mode{Request, Reply}, anchors: calls},
+	Delay:     {link: true, lasts: true, modes: []Mode{Request, Reply}, aimed: []Mode{Stale}, anchors: calls},
 	Reset:     {link: true, modes: []Mode{Request, Reply, Now}, anchors: calls},
 	Partition: {link: true, lasts: true, modes: []Mode{Both, Request, Reply, Refuse}, anchors: slices.Concat(holding, []Anchor{AtWaiting, AtStart, AtWrite})},
 	Cancel:    {anchors: []Anchor{AtWaiting, AtAcquire, AtRelease, AtAcquire, AtRenew}},

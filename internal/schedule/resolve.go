@@ -198,7 +198,7 @@ func resolveFault(c *checks, f *Fault, s Schedule) {
 	within(c, "by", f.By, -maxTime, maxTime)
 	within(c, "drift", f.Drift, -1, 10)
 	if shape.modes != nil {
-		oneOf(c, "mode", &f.Mode, shape.modes)
+		oneOf(c, "mode", &f.Mode, slices.Concat(shape.modes, shape.aimed))
 	}
 	if f.Kind == Delay || f.Kind == Reset && f.Mode != Now {
 		f.Message = max(f.Message, 1)
