@@ -49,6 +49,7 @@ func (k *worker) acquire(d *desk, shared bool, patience time.Duration) (*hold, h
 		w.contended++
 	}
 	k.vet(grant, shared)
+	grant = k.boundByDeadline(grant, &w.record.ops[c.index])
 	h.token, h.lost, h.entries, h.believed = grant.Token, grant.Lost, []*call{c}, true
 	k.hold = h
 	// A grant that comes after its caller gave up is checked, but not used.
@@ -75,6 +76,19 @@ func (k *worker) claim(c *call, method func(context.Context) (Grant, error)) (gr
 		op.Session = w.record.session(grant.Session)
 	}
 	return grant, outcome
+}
+
+// boundByDeadline ends a hold at its call's deadline, if that is less than a TTL
+// away and the lock said only Lost. A lock that ties its hold to its context may
+// have cut the lease to fit, and lifting the deadline does not make it longer.
+func (k *worker) boundByDeadline(grant Grant, op *history.Op) Grant {
+	left := op.Deadline - k.world.record.now()
+	if k.world.protocol.Sessions || !grant.Until.IsZero() || grant.Lost == nil || left >= op.TTL {
+		return grant
+	}
+	op.Until = min(op.Deadline, op.Call+op.TTL)
+	grant.Until = time.Now().Add(left)
+	return grant
 }
 
 // until is the grant's Until in the history's time, or zero.
