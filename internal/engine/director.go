@@ -153,10 +153,13 @@ func (w *world) emptiness() string {
 		return ""
 	}
 	if k := w.stuckWorker(); k != nil {
-		return fmt.Sprintf("%s: %s's %s never returned", cause, k.client, k.call.name)
+		cause = fmt.Sprintf("%s: %s's %s never returned", cause, k.client, k.call.name)
+	} else if w.lastError != nil {
+		cause = fmt.Sprintf("%s. The last error was: %v", cause, w.lastError)
 	}
-	if w.lastError != nil {
-		return fmt.Sprintf("%s. The last error was: %v", cause, w.lastError)
+	if !slices.ContainsFunc(w.nodes[:w.schedule.Clients], (*node).talked) {
+		cause += ". No request crossed the simulated network: the client needs Node.Addr as its address, " +
+			"and either Node.Dial as its dialer or the wall clock"
 	}
 	return cause
 }
