@@ -74,6 +74,17 @@ func TestAPauseAtAMessageHoldsThatMessage(t *testing.T) {
 	handedOver(t, c, 7.2)
 }
 
+func TestAStaleRequestLandsAtItsSendersNextGrant(t *testing.T) {
+	stale := sim.Fault{Kind: sim.Delay, Mode: "stale", Client: "A", At: "release", For: 100 * time.Second}
+	c := strike(t, rowLock(t), sim.Schedule{Clients: 1, Rounds: 2}, stale)
+	i := slices.IndexFunc(c.History.Ops, func(op history.Op) bool { return op.Kind == history.Acquire && op.Token == 2 })
+	require.Positive(t, i)
+	around(t, c.History.Ops[i].Return.Seconds(), first(t, c, "A", history.Fault).Return)
+
+	neverAgain := strike(t, rowLock(t), sim.Schedule{Clients: 1}, stale)
+	around(t, 100.2, first(t, neverAgain, "A", history.Fault).Return)
+}
+
 func TestAnOverrunIsRenewedThroughOrGivenUp(t *testing.T) {
 	overrun := sim.Fault{Kind: sim.Overrun, Client: "A", For: 45 * time.Second}
 	renewing := strike(t, rowLock(t), sim.Schedule{}, overrun)
