@@ -8,15 +8,22 @@
 package redis
 
 import (
+	"context"
+
 	goredis "github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/logging"
 
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/seam"
 	"github.com/locksim/locksim/sim"
 )
 
-func init() { logging.Disable() }
+func init() { goredis.SetLogger(silence{}) }
+
+// silence is a logger of our own, since older releases of go-redis, which a user
+// may pin, have no logging package.
+type silence struct{}
+
+func (silence) Printf(context.Context, string, ...any) {}
 
 // poolSize is go-redis's default on two cores. Left alone it would follow the
 // number of cores, and a schedule would not replay from one machine to the next.
