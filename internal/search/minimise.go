@@ -47,6 +47,10 @@ func (m *minimiser) shows(c Case) bool {
 }
 
 func (m *minimiser) try(ctx context.Context, s schedule.Schedule) bool {
+	// Fit would undo another TTL, and leave every length that was scaled with it.
+	if m.protocol.TTL != 0 && s.TTL != m.protocol.TTL {
+		return false
+	}
 	s, err := m.protocol.Fit(s)
 	key, budget := fmt.Sprint(s), shrinkRuns
 	if m.shown.Wall {
