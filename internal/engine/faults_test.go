@@ -77,9 +77,11 @@ func TestAPauseAtAMessageHoldsThatMessage(t *testing.T) {
 func TestAStaleRequestLandsAtItsSendersNextGrant(t *testing.T) {
 	stale := sim.Fault{Kind: sim.Delay, Mode: "stale", Client: "A", At: "release", For: 100 * time.Second}
 	c := strike(t, rowLock(t), sim.Schedule{Clients: 1, Rounds: 2}, stale)
-	i := slices.IndexFunc(c.History.Ops, func(op history.Op) bool { return op.Kind == history.Acquire && op.Token == 2 })
-	require.Positive(t, i)
-	around(t, c.History.Ops[i].Return.Seconds(), first(t, c, "A", history.Fault).Return)
+	grants := slices.DeleteFunc(slices.Clone(c.History.Ops), func(op history.Op) bool {
+		return op.Client != "A" || op.Kind != history.Acquire || op.Outcome != history.OK
+	})
+	require.Len(t, grants, 2)
+	around(t, grants[1].Return.Seconds(), first(t, c, "A", history.Fault).Return)
 
 	neverAgain := strike(t, rowLock(t), sim.Schedule{Clients: 1}, stale)
 	around(t, 100.2, first(t, neverAgain, "A", history.Fault).Return)
