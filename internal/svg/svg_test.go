@@ -52,10 +52,11 @@ func has(elements []element, class string) bool {
 
 func TestBarsSitAtTheirTimes(t *testing.T) {
 	elements := stalePause(t, "A", history.OK)
-	for class, want := range map[string][2]float64{"belief": {0, 50}, "lease": {0, 30}, "stale": {30, 50}, "fault": {2, 47}, "overlap": {35, 40}} {
+	for class, want := range map[string][]float64{"belief": {0, 50}, "lease": {0, 30}, "stale": {30, 50}, "fault": {2, 47}, "overlap": {35, 40}} {
 		bar := elements[slices.IndexFunc(elements, func(e element) bool { return e.Class == class })]
 		second := func(x int) float64 { return float64(x-left) / (right - left) * 50 }
-		assert.InDeltaSlice(t, want[:], []float64{second(bar.X), second(bar.X + bar.Width)}, 0.1, class)
+		drawn := []float64{second(bar.X), second(bar.X + bar.Width)}
+		assert.InDeltaSlice(t, want, drawn, 0.1, class)
 	}
 }
 
