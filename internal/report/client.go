@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/lanes"
 	"github.com/locksim/locksim/internal/ledger"
@@ -22,6 +23,10 @@ func (p *painter) client(c role) (leases []*mark) {
 	for _, h := range c.Holds {
 		if p.wants(h.Belief, h.Acquire, h.BeliefEnd, h.EndedBy) {
 			state, leases = append(state, p.belief(h)...), append(leases, p.leases(h)...)
+			// A short hold has no room for its token, which may be the whole point.
+			if op := &p.Ops[h.Acquire]; op.Token != 0 && p.finding.Property == checker.Token {
+				calls = append(calls, p.mark("call", lanes.Span{From: op.Return, To: op.Return}, sentence(op), fmt.Sprint("gets token ", op.Token)))
+			}
 		}
 	}
 	for _, i := range slices.Concat(c.Calls, c.Accesses) {
@@ -136,7 +141,9 @@ func (p *painter) call(i int) *mark {
 	case op.Kind == history.Stop:
 		label = "stops believing"
 	case op.Kind == history.Probe:
-		label = "tests the lock"
+		if label = "tests the lock"; op.Outcome == history.No {
+			label = "waits in vain"
+		}
 	case op.Outcome == history.No:
 		label += ": not held"
 	}

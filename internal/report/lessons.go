@@ -33,7 +33,7 @@ var lessons = map[checker.Property]lesson{
 	checker.Progress: {
 		Why:    "After the last fault had ended, a new client asked for the lock and did not get it in time. Something that no client is using still holds the lock, or its place in the queue.",
 		Remedy: "Whatever an attempt leaves on the server must expire, or be cleaned up even when the call failed and its reply was lost.",
-		Band:   "a new client waits in vain",
+		Band:   "the lock is stuck",
 	},
 	checker.Deadline: {
 		Why:    "A caller gives a call a context so that it can stop waiting. This call went on well after its context had ended, and held its caller up.",

@@ -45,6 +45,8 @@ function ticks(scale, x, from, to, width, preferred) {
   return chosen.map(t => {
     let digits = 1;
     while (digits < 9 && chosen.some(other => other !== t && text(other, digits) === text(t, digits))) digits++;
+    // A time that is not zero must not read as zero.
+    while (digits < 3 && Number(text(t, digits)) === 0 && Number(text(t, 3)) !== 0) digits++;
     if (even) while (digits < 9 && Math.abs(text(t, digits) - text(t, 9)) > 1e-9) digits++;
     return {x: x(t), label: text(t, digits) + 's'};
   });
