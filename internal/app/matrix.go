@@ -19,7 +19,7 @@ import (
 )
 
 // DefaultMatrixCases is the length of each cell's search.
-const DefaultMatrixCases = 30
+const DefaultMatrixCases = 12
 
 // MatrixFlags are the flags of matrix, as typed. Nil is a flag that was not given.
 type MatrixFlags struct {
