@@ -110,8 +110,7 @@ func (s settings) config(p engine.Protocol) (cfg search.Config, err error) {
 		return cfg, fmt.Errorf("sim.Cases(%d) is negative", s.cases)
 	}
 	checks, given := rapidFlag("rapid.checks")
-	space, _ := search.Space(p, cfg.Plan)
-	if cfg.Cases = int(checks); !given && space.Short {
+	if cfg.Cases = int(checks); !given && s.wall {
 		cfg.Cases = cmp.Or(s.cases, 5)
 	} else if !given {
 		cfg.Cases = cmp.Or(s.cases, cfg.Cases)

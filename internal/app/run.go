@@ -72,6 +72,8 @@ func (f RunFlags) length(cfg *search.Config, protocols int) (err error) {
 		return errors.New("--cases must be at least 1")
 	case f.Cases != nil:
 		cfg.Cases = *f.Cases
+	case f.Time == nil && cfg.Wall:
+		cfg.Cases = wallCases
 	case f.Time == nil:
 		cfg.Cases = DefaultCases
 	}
@@ -132,9 +134,6 @@ func (a *App) Run(ctx context.Context, names []string, flags RunFlags) error {
 	var campaigns []*campaign.Campaign
 	for _, p := range protocols {
 		cfg := cfg
-		if space, _ := search.Space(p, cfg.Plan); space.Short && flags.Cases == nil && flags.Time == nil {
-			cfg.Cases = max(wallCases, cfg.Shard.Of)
-		}
 		c, err := campaign.Open(a.Out, p, &cfg, flags.Seed != nil)
 		if err != nil {
 			return err

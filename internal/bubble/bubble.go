@@ -5,8 +5,10 @@ package bubble
 import (
 	"errors"
 	"fmt"
+	"net"
 	"runtime"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -31,11 +33,16 @@ func EmptyPools() {
 	runtime.GC()
 }
 
+// warmResolver has package net make its channels outside any bubble. If a case
+// were the first to look a name up, the next to do so would be a fatal error.
+var warmResolver = sync.OnceFunc(func() { _, _ = net.LookupHost("localhost") })
+
 // Run calls f in a testing/synctest bubble. f must keep raising steps while it
 // makes progress. Run returns where any leaked goroutines were started, or an
 // error if time froze, in which case the bubble is abandoned. Randomness is
 // global to the process, so calls must not overlap.
 func Run(seed uint64, steps *atomic.Int64, f func()) (leak string, err error) {
+	warmResolver()
 	Seed(seed)
 	defer unseed()
 	defer EmptyPools()

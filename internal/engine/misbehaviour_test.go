@@ -3,6 +3,7 @@ package engine_test
 import (
 	"context"
 	"errors"
+	"net"
 	"runtime"
 	"sync"
 	"testing"
@@ -130,4 +131,17 @@ func TestAnEndedContextEndsTheCase(t *testing.T) {
 	cancel()
 	_, err := sim.Run(ctx, rowLock(t), sim.Schedule{})
 	require.ErrorIs(t, err, context.Canceled)
+}
+
+func TestCasesMayLookUpAHostName(t *testing.T) {
+	p := acquiring(t, func(ctx context.Context, inner sim.Lock) (sim.Grant, error) {
+		if _, err := net.LookupHost("localhost"); err != nil {
+			return sim.Grant{}, err
+		}
+		return inner.Acquire(ctx)
+	})
+	for range 2 {
+		_, err := sim.Run(t.Context(), p, sim.Schedule{})
+		require.NoError(t, err)
+	}
 }

@@ -107,16 +107,6 @@ func (p Protocol) Applies(kind schedule.Kind, server int, wall bool) bool {
 	}
 }
 
-// NeedsWall reports whether p's clustered form runs only on real time.
-func (p Protocol) NeedsWall() bool {
-	for _, server := range p.Servers {
-		if server.Traits().ClusterNeedsWall {
-			return true
-		}
-	}
-	return false
-}
-
 // Fit resolves s for p: it takes p's pinned TTL, and must ask for nothing that p lacks.
 func (p Protocol) Fit(s schedule.Schedule) (schedule.Schedule, error) {
 	if p.TTL != 0 {

@@ -82,7 +82,6 @@ func Run(ctx context.Context, p Protocol, s schedule.Schedule, opts Options) (Ou
 	if err != nil {
 		return Outcome{}, err
 	}
-	opts.Wall = opts.Wall || s.Cluster && p.NeedsWall()
 	oneAtATime.Lock()
 	defer oneAtATime.Unlock()
 	servers, err := prepare(ctx, p, s, opts.Wall)

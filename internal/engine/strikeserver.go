@@ -31,7 +31,7 @@ func (j *injector) strikeServer(t *trigger, s *server) {
 	case schedule.Restart:
 		format := "%s was down for a restart"
 		if t.Mode == schedule.Forget {
-			format = "%s was down for a restart with nothing saved that need not be"
+			format = "%s was down for a restart, with optional persistence off"
 		}
 		j.restart(s, j.note(t, format, name), t.Mode == schedule.Forget, t.For)
 	case schedule.Failover:

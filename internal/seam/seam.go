@@ -35,8 +35,6 @@ type Traits struct {
 	Jump     bool // its leases follow its wall clock; the Server is a Jumper
 	Restart  bool // the Server is a Restarter
 	Failover bool // it has a clustered form, whose Server is a Cluster
-	// ClusterNeedsWall says that the clustered form runs only on real time.
-	ClusterNeedsWall bool
 	// Durability says what the server does before it answers a write, which
 	// decides how it ranks in a benchmark.
 	Durability string

@@ -37,7 +37,7 @@ func Space(p engine.Protocol, plan Plan) (space schedule.Space, inapplicable []s
 	if asked == nil {
 		asked = DefaultKinds()
 	}
-	space.Short = plan.Wall || p.NeedsWall() && slices.Contains(asked, schedule.Failover)
+	space.Short = plan.Wall
 	for _, kind := range schedule.Distinct(asked) {
 		for i := range p.Servers {
 			if p.Applies(kind, i, space.Short) {

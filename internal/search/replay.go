@@ -16,6 +16,7 @@ import (
 // itself, traced, whether or not anything broke.
 func Replay(ctx context.Context, r Runner, p engine.Protocol, file schedule.File, accept []string) (Result, Case) {
 	result := Result{Protocol: p.Name, Seed: file.Found.Seed}
+	result.Tally.OnWall = file.Wall
 	c, s, err := runFile(ctx, r, p, file, &result)
 	if err != nil {
 		if result.Undecided = err; ctx.Err() != nil {
@@ -49,7 +50,7 @@ func runFile(ctx context.Context, r Runner, p engine.Protocol, file schedule.Fil
 	if s, err = p.Fit(file.Schedule); err != nil {
 		return c, s, err
 	}
-	if result.Server, err = Servers(p, file.Wall || s.Cluster && p.NeedsWall()); err != nil {
+	if result.Server, err = Servers(p, file.Wall); err != nil {
 		return c, s, err
 	}
 	if c, err = r.Run(ctx, p, Job{s, engine.Options{Wall: file.Wall, Trace: true}}); err == nil && c.hollow() {

@@ -88,7 +88,7 @@ func (r Result) Notes() []string {
 		notes = append(notes, "the lock never read Node.Now, so skew could not reach it")
 	}
 	if t.Checkable*100 < t.Grants*95 {
-		notes = append(notes, fmt.Sprintf("the lease of only %d of %d grants could be checked: the rest had lapsed when Acquire returned. Set Grant.Until", t.Checkable, t.Grants))
+		notes = append(notes, fmt.Sprintf("the lease of only %d of %d grants could be checked: the rest had lapsed when Acquire returned, as they do after a long wait if the Grant has no Until", t.Checkable, t.Grants))
 	}
 	if t.OnWall {
 		notes = append(notes, "it ran on the wall clock, so its histories do not replay exactly")

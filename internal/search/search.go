@@ -88,7 +88,8 @@ func Run(ctx context.Context, r Runner, p engine.Protocol, cfg Config) Result {
 		return result
 	}
 	space, inapplicable := Space(p, cfg.Plan)
-	s.Wall, s.schedules = space.Short, Schedules(p, cfg.Plan)
+	s.schedules = Schedules(p, cfg.Plan)
+	s.state.Tally.OnWall = s.Wall
 	if cfg.Only != nil {
 		s.schedules, space.Kinds, inapplicable = func(int) schedule.Schedule { return *cfg.Only }, nil, nil
 	}
