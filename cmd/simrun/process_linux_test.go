@@ -1,0 +1,169 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/locksim/locksim/internal/recipetest"
+)
+
+// A process is one simrun, in a process group and a temporary folder of its own.
+type process struct {
+	*exec.Cmd
+	stdout, stderr bytes.Buffer
+	temp           string
+}
+
+func start(t *testing.T, out string, env []string, args ...string) *process {
+	temp, err := os.MkdirTemp("", "t") // t.TempDir is too deep for a unix socket
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(temp) })
+	require.NoError(t, os.Chmod(temp, 0o755))
+	p := &process{Cmd: exec.Command("simrun", append(args, "--json", "--out", out)...), temp: temp}
+	p.Stdout, p.Stderr, p.SysProcAttr = &p.stdout, &p.stderr, &syscall.SysProcAttr{Setpgid: true}
+	p.Env = append(append(os.Environ(), "TMPDIR="+temp), env...)
+	require.NoError(t, p.Start())
+	t.Cleanup(func() { _ = p.Process.Kill() })
+	return p
+}
+
+type result struct {
+	Cases     int
+	Digest    string
+	Verdicts  map[string]string
+	Undecided string
+}
+
+func (p *process) wait(t *testing.T, status int) []result {
+	_ = p.Wait()
+	require.Equal(t, status, p.ProcessState.ExitCode(), p.stderr.String())
+	var doc struct{ Results []result }
+	require.NoError(t, json.Unmarshal(p.stdout.Bytes(), &doc))
+	return doc.Results
+}
+
+// descendants returns the live processes under pid, by id, with their command lines.
+func descendants(pid int) map[int]string {
+	children := map[int][]int{}
+	stats, _ := filepath.Glob("/proc/[0-9]*/stat")
+	for _, path := range stats {
+		stat, _ := os.ReadFile(path)
+		var state string
+		var parent int
+		if _, err := fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &parent); err == nil {
+			child, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
+			children[parent] = append(children[parent], child)
+		}
+	}
+	found := map[int]string{}
+	for next := children[pid]; len(next) > 0; next = append(next[1:], children[next[0]]...) {
+		found[next[0]] = commandLine(next[0])
+	}
+	return found
+}
+
+// commandLine is empty for a process that has ended.
+func commandLine(pid int) string {
+	line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+	return string(line)
+}
+
+func eventually(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	require.Eventually(t, done, 2*time.Minute, 10*time.Millisecond, what)
+}
+
+// underWay waits for a campaign's first checkpoint, and returns its processes.
+func (p *process) underWay(t *testing.T, out string) map[int]string {
+	eventually(t, "a checkpoint", func() bool {
+		saved, _ := filepath.Glob(filepath.Join(out, "progress-*.json"))
+		return len(saved) > 0
+	})
+	return descendants(p.Process.Pid)
+}
+
+func kill(t *testing.T, family map[int]string, name string) {
+	for pid, line := range family {
+		if strings.Contains(line, name) {
+			require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
+			return
+		}
+	}
+	require.Failf(t, "no such process", "%s is not among %v", name, family)
+}
+
+func (p *process) leftNothing(family map[int]string) bool {
+	for pid := range family {
+		if commandLine(pid) != "" {
+			return false
+		}
+	}
+	left, _ := os.ReadDir(p.temp)
+	return len(left) == 0
+}
+
+var endless = []string{"run", "redis-nx", "--faults=pause", "--seed=1", "--time=1h", "--workers=1"}
+
+func TestCtrlCKeepsWhatWasFoundAndLeavesNothingRunning(t *testing.T) {
+	recipetest.Named(t, "redis-nx")
+	out := t.TempDir()
+	p := start(t, out, nil, endless...)
+	family := p.underWay(t, out)
+	eventually(t, "a finding", func() bool {
+		_, err := os.Stat(filepath.Join(out, "redis-nx-data-pause.html"))
+		return err == nil
+	})
+	require.NoError(t, syscall.Kill(-p.Process.Pid, syscall.SIGINT))
+	cut := p.wait(t, 3)[0]
+	assert.True(t, p.leftNothing(family))
+	assert.Equal(t, "interrupted", cut.Undecided)
+	assert.Equal(t, "broken", cut.Verdicts["data"])
+	assert.Equal(t, "unknown", cut.Verdicts["lease"])
+
+	p = start(t, out, nil, endless...)
+	eventually(t, "a server", func() bool { return len(descendants(p.Process.Pid)) > 2 })
+	family = descendants(p.Process.Pid)
+	require.NoError(t, p.Process.Kill())
+	_ = p.Wait()
+	assert.Contains(t, p.stderr.String(), fmt.Sprintf("resuming after %d cases", cut.Cases))
+	eventually(t, "the end of everything that a killed simrun started", func() bool { return p.leftNothing(family) })
+}
+
+func TestAWorkerThatDiesLosesNoCase(t *testing.T) {
+	args := []string{"run", "sqlite-row", "--seed=1", "--cases=60", "--workers=1"}
+	calm := start(t, t.TempDir(), nil, args...).wait(t, 0)
+	out := t.TempDir()
+	p := start(t, out, nil, args...)
+	eventually(t, "a finding", func() bool {
+		saved, _ := filepath.Glob(filepath.Join(out, "*.yaml"))
+		return len(saved) > 0
+	})
+	kill(t, descendants(p.Process.Pid), "worker-process")
+	assert.Equal(t, calm, p.wait(t, 0))
+}
+
+// The two runs share the machine, so each is the other's load.
+func TestEveryServerGivesOneDigestInSeparateProcesses(t *testing.T) {
+	for _, name := range []string{"etcd-cas", "sqlite-row", "redis-nx", "zk-queue", "postgres-row", "mysql-row"} {
+		t.Run(name, func(t *testing.T) {
+			recipetest.Named(t, name)
+			args := []string{"run", name + "-fenced", "--seed=4", "--cases=12"}
+			one := start(t, t.TempDir(), []string{"GOMAXPROCS=1"}, append(args, "--workers=1")...)
+			two := start(t, t.TempDir(), []string{"GOMAXPROCS=2"}, append(args, "--workers=2")...)
+			assert.Equal(t, one.wait(t, 0), two.wait(t, 0))
+			assert.True(t, one.leftNothing(nil) && two.leftNothing(nil))
+		})
+	}
+}
