@@ -24,7 +24,7 @@ for each client fault. "all" is the default columns, and stall, restart and fail
 	}
 	f := c.Flags()
 	f.StringVar(&flags.Faults, "faults", matrix.DefaultFaults, "the `columns`")
-	cases := f.Int("cases", app.DefaultMatrixCases, "cases for each cell; 10 on the wall clock")
+	cases := f.Int("cases", app.DefaultMatrixCases, "cases for each cell")
 	f.Uint64Var(&flags.Seed, "seed", 1, "the seed of the searches")
 	f.BoolVar(&flags.Markdown, "markdown", false, "print Markdown")
 	f.BoolVar(&flags.NoPage, "no-page", false, "write no page and minimise no pitfall, which is quicker")

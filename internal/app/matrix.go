@@ -52,7 +52,7 @@ func (a *App) Matrix(ctx context.Context, names []string, flags MatrixFlags) err
 		r, _ := recipe.Find(p.Name) // it came from the catalogue
 		row := matrix.Row{Protocol: p.Name, Class: string(r.Class)}
 		for _, column := range m.Columns {
-			cfg := cellConfig(p, column, m, flags)
+			cfg := search.Config{Plan: search.Plan{Seed: m.Seed, Kinds: column.Kinds}, Cases: m.Cases, SkipPitfalls: flags.NoPage}
 			result := a.searchCell(ctx, workers, p, cfg, fmt.Sprintf("%d/%d %s, %s", n+1, len(protocols), p.Name, column.Name))
 			cell := matrix.NewCell(column, result)
 			if err := a.saveCell(&cell, result); err != nil {
@@ -109,14 +109,6 @@ func installed(m *matrix.Matrix) (protocols []engine.Protocol) {
 		}
 	}
 	return protocols
-}
-
-func cellConfig(p engine.Protocol, column matrix.Column, m *matrix.Matrix, flags MatrixFlags) search.Config {
-	cfg := search.Config{Plan: search.Plan{Seed: m.Seed, Kinds: column.Kinds}, Cases: m.Cases, SkipPitfalls: flags.NoPage}
-	if space, _ := search.Space(p, cfg.Plan); space.Short && flags.Cases == nil {
-		cfg.Cases = wallCases
-	}
-	return cfg
 }
 
 func (a *App) searchCell(ctx context.Context, runner search.Runner, p engine.Protocol, cfg search.Config, title string) search.Result {

@@ -31,7 +31,9 @@ func status(outcomes []*outcome) int {
 	return Passed
 }
 
-func (a *App) command(args ...string) string { return artifact.Command(slices.Concat(a.Program, args)...) }
+func (a *App) command(args ...string) string {
+	return artifact.Command(slices.Concat(a.Program, args)...)
+}
 
 // saver returns the function that writes each of o's findings as it is made.
 func (a *App) saver(o *outcome) func(*search.Finding) error {
