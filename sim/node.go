@@ -47,7 +47,8 @@ func (n *Node) Now() time.Time { return n.seat().Now() }
 // Context ends when the node crashes or the case ends. Tie background work to it.
 func (n *Node) Context() context.Context { return n.seat().Context() }
 
-// Logger's records are shown with a minimal failure, and dropped otherwise.
+// Logger returns a logger whose records are shown with a minimal failure, and
+// dropped otherwise.
 func (n *Node) Logger() *slog.Logger { return n.seat().Logger() }
 
 // Rand is a source of randomness seeded from the schedule, for owner values and

@@ -43,7 +43,7 @@ func (s *switched) set(seeded *rand.ChaCha8) {
 // monotonic reading.
 func inside() bool {
 	now := time.Now()
-	return now == now.Round(0) //nolint:staticcheck,revive // Equal would ignore the monotonic reading
+	return now == now.Round(0) //nolint:staticcheck // Equal would ignore the monotonic reading
 }
 
 var allowSeeding = sync.OnceFunc(func() { _ = os.Setenv("GODEBUG", os.Getenv("GODEBUG")+",randseednop=0") })

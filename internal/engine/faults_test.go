@@ -112,7 +112,7 @@ func TestSkewMovesOnlyTheNodesWallClock(t *testing.T) {
 	open := p.Open
 	p.Open = func(n *sim.Node) (sim.Lock, error) {
 		time.Sleep(2 * time.Second)
-		ahead[n.Name()] = n.Now().Sub(time.Now())
+		ahead[n.Name()] = time.Until(n.Now())
 		return open(n)
 	}
 	strike(t, p, sim.Schedule{}, sim.Fault{Kind: sim.Skew, Client: "A", By: -10 * time.Second, Drift: 0.5})
@@ -235,8 +235,7 @@ func TestAnAcquiresContextLivesWithoutADeadlineUntilReleaseReturns(t *testing.T)
 			},
 			release: func(ctx context.Context) error {
 				_, timed := mine.Deadline()
-				assert.False(t, timed)
-				assert.NoError(t, mine.Err())
+				assert.False(t, timed || mine.Err() != nil)
 				context.AfterFunc(mine, func() { ended.Add(1) })
 				return inner.Release(ctx)
 			},

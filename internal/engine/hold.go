@@ -54,7 +54,7 @@ func (k *worker) acquire(d *desk, shared bool, patience time.Duration) (*hold, h
 	k.hold = h
 	// A grant that comes after its caller gave up is checked, but not used.
 	if h.watching = !c.late && !k.probing; h.watching {
-		k.watch(h, c.ctx)
+		k.watch(c.ctx, h)
 		k.extend(h, grant)
 	}
 	return h, outcome
@@ -118,7 +118,7 @@ func (k *worker) vet(grant Grant, shared bool) {
 	}
 }
 
-func (k *worker) watch(h *hold, held context.Context) {
+func (k *worker) watch(held context.Context, h *hold) {
 	if h.lost == nil {
 		return
 	}

@@ -51,7 +51,7 @@ func TestALockThatCannotBeJudgedGetsADiagnosis(t *testing.T) {
 		"nothing was granted: A's Acquire never returned": func(context.Context, sim.Lock) (sim.Grant, error) { select {} },
 		"nothing was granted. The last error was: typo":   func(context.Context, sim.Lock) (sim.Grant, error) { return sim.Grant{}, errors.New("typo") },
 		"granted the lock with no simulated traffic":      func(context.Context, sim.Lock) (sim.Grant, error) { return sim.Grant{}, nil },
-		"waiting on a channel or context made outside":    func(context.Context, sim.Lock) (sim.Grant, error) { <-outside; return sim.Grant{}, nil },
+		"waiting on a channel or context made outside":    func(ctx context.Context, l sim.Lock) (sim.Grant, error) { <-outside; return l.Acquire(ctx) },
 		"waiting for a sync.Mutex": func(ctx context.Context, inner sim.Lock) (sim.Grant, error) {
 			mu.Lock()
 			defer mu.Unlock()

@@ -21,10 +21,10 @@ type kinds = []schedule.Kind
 func TestColumns(t *testing.T) {
 	const client = "pause overrun crash skew delay reset partition cancel"
 	for list, want := range map[string]string{
-		"pause,delay+reset":              "[pause delay+reset]",
-		" Pause , reset + delay, pause ": "[pause delay+reset]",
-		matrix.DefaultFaults:             "[none " + client + " jump]",
-		"all":                            "[none pause overrun crash skew jump delay reset partition cancel stall restart failover]",
+		"pause,delay+reset":            "[pause delay+reset]",
+		"Pause , reset + delay, pause": "[pause delay+reset]",
+		matrix.DefaultFaults:           "[none " + client + " jump]",
+		"all":                          "[none pause overrun crash skew jump delay reset partition cancel stall restart failover]",
 	} {
 		columns, err := matrix.ParseColumns(list)
 		require.NoError(t, err, list)

@@ -73,7 +73,7 @@ func (c *Conn) HoldRequests(until time.Duration) (letGo func()) {
 	}
 }
 
-// OnReply, called from Link.OnRequest, has f called as the first reply after
+// OnReply is for use in Link.OnRequest. It has f called as the first reply after
 // that request's arrival is about to leave.
 func (c *Conn) OnReply(f func()) {
 	if earlier := c.nextMark; earlier != nil {

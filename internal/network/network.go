@@ -79,4 +79,3 @@ func (n *Network) count() {
 		n.fail(fmt.Errorf("the case passed %d messages: the lock may be polling with no pause between tries", maxMessages))
 	}
 }
-

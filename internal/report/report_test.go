@@ -49,12 +49,12 @@ func render(t testing.TB, f *search.Finding) string {
 	return string(page)
 }
 
-func drawn(f *search.Finding) (t timeline, marks []*mark) {
-	t, _, _ = draw(f, lanes.New(f.History, f.Lock), newWindow(f, inOrder(f), mostOps))
+func drawn(f *search.Finding) (marks []*mark) {
+	t, _, _ := draw(f, lanes.New(f.History, f.Lock), newWindow(f, inOrder(f), mostOps))
 	for _, l := range t.Lanes {
 		marks = append(marks, slices.Concat(l.Tracks...)...)
 	}
-	return t, marks
+	return marks
 }
 
 func titles(marks []*mark, kind string) (titles []string) {
@@ -74,7 +74,7 @@ func TestEverySampleFailureIsDrawnInFull(t *testing.T) {
 		for property, f := range findings(t, sample(t, strings.TrimSuffix(filepath.Base(file), ".jsonl"))) {
 			seen[property] = true
 			about := fmt.Sprint(file, " ", property)
-			_, marks := drawn(f)
+			marks := drawn(f)
 			numbered := slices.DeleteFunc(marks, func(m *mark) bool { return m.Step == 0 })
 			var ops []int
 			for _, m := range numbered {
@@ -93,13 +93,13 @@ func TestEverySampleFailureIsDrawnInFull(t *testing.T) {
 }
 
 func TestALostUpdateAndARejectedWriteAreMarked(t *testing.T) {
-	_, marks := drawn(findings(t, sample(t, "pause-loses-update"))[checker.Data])
+	marks := drawn(findings(t, sample(t, "pause-loses-update"))[checker.Data])
 	assert.Equal(t, []string{"lost update: A overwrites B"}, titles(marks, "lost"))
 	assert.Equal(t, []string{"A and B both believe they hold the lock"}, titles(marks, "overlap"))
 	assert.Equal(t, []string{"A still believes that it holds the lock, but its lease is over"}, titles(marks, "stale"))
 
 	fenced := findings(t, sample(t, "pause-fenced"))[checker.Exclusion]
-	_, marks = drawn(fenced)
+	marks = drawn(fenced)
 	assert.Empty(t, titles(marks, "lost"))
 	assert.Len(t, titles(marks, "rejected"), 2, "at the client and at the resource")
 	assert.Contains(t, render(t, fenced), "it rejected A&#39;s write")
@@ -196,7 +196,7 @@ func TestALongHistoryOpensOnItsWitness(t *testing.T) {
 }
 
 func TestAGapInTheWindowIsMarked(t *testing.T) {
-	_, marks := drawn(findings(t, turns(5000, 3, 2000, ""))[checker.Exclusion])
+	marks := drawn(findings(t, turns(5000, 3, 2000, ""))[checker.Exclusion])
 	assert.NotEmpty(t, titles(marks, "gap"))
 }
 

@@ -79,7 +79,7 @@ func within[T int | time.Duration | float64](c *checks, field string, v, low, hi
 	switch {
 	case v < 0 && low >= 0:
 		c.add(field, fmt.Errorf("%v is negative", v))
-	case !(v >= low && v <= high):
+	case v < low || v > high || math.IsNaN(float64(v)):
 		c.add(field, fmt.Errorf("%v is outside the limits, %v to %v", v, low, high))
 	}
 }

@@ -66,7 +66,9 @@ func (c Case) finding(property checker.Property) (checker.Finding, bool) {
 }
 
 // Unknown reports whether the checker reached its limit on some property.
-func (c Case) Unknown() bool { return slices.Contains(slices.Collect(maps.Values(c.Check.Verdicts)), checker.Unknown) }
+func (c Case) Unknown() bool {
+	return slices.Contains(slices.Collect(maps.Values(c.Check.Verdicts)), checker.Unknown)
+}
 
 // hollow reports that nothing went wrong and still next to nothing happened.
 func (c Case) hollow() bool { return c.Empty != "" && len(c.Fired) == 0 }
