@@ -1,0 +1,3 @@
+version: 1
+clients: 1
+workers: 2

@@ -1,0 +1,107 @@
+// Package guide_test follows docs/test-your-lock.md, with the code that is on the page.
+package guide_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+var (
+	// A listing whose first line names a file is that file.
+	listing  = regexp.MustCompile("(?s)```go\n// shop/(\\S+)\n(.*?)```")
+	output   = regexp.MustCompile("(?s)```text\n(.*?)```")
+	schedule = regexp.MustCompile(`(?s)( +version: 1\n.*?\n)\n +schedule +(\S+)`)
+	search   = regexp.MustCompile(`(?m)^go test -failfast.*`)
+	replay   = regexp.MustCompile(`replay +(go test .*)`)
+	subtest  = regexp.MustCompile(`=== RUN +TestOrdersLock/(\S+)`)
+)
+
+func TestGuide(t *testing.T) {
+	page := read(t, "../../docs/test-your-lock.md")
+	files := listing.FindAllStringSubmatch(page, -1)
+	require.Len(t, files, 4, "the lock, its flawed release, the test and the fix")
+	shop := newModule(t)
+	for _, file := range files[:3] {
+		write(t, filepath.Join(shop, file[1]), file[2])
+	}
+
+	failure := run(t, shop, search.FindString(page)+" -v", 1)
+	saved, err := filepath.Glob(filepath.Join(shop, "locktest/testdata/locksim/TestOrdersLock/*.yaml"))
+	require.NoError(t, err)
+	require.Len(t, saved, 1)
+	name := strings.TrimSuffix(filepath.Base(saved[0]), ".yaml")
+
+	again := run(t, shop, replay.FindStringSubmatch(failure)[1]+" -v", 1)
+	require.Contains(t, again, "broken promise lease")
+	require.Equal(t, []string{name}, subtests(again))
+
+	// The schedule on the page must give the output on the page, whichever one the search finds today.
+	shown := output.FindStringSubmatch(page)[1]
+	require.NoError(t, os.Remove(saved[0]))
+	file := schedule.FindStringSubmatch(shown)
+	write(t, filepath.Join(shop, "locktest", file[2]), file[1])
+	name = strings.TrimSuffix(filepath.Base(file[2]), ".yaml")
+	printed := run(t, shop, "go test -v", 1)
+	require.Equal(t, []string{name}, subtests(printed), "a saved failure comes before any search")
+	for line := range strings.Lines(shown) {
+		require.Contains(t, printed, strings.TrimSpace(line))
+	}
+
+	write(t, filepath.Join(shop, files[3][1]), files[3][2])
+	fixed := run(t, shop, "go test -v -failfast -rapid.seed=1 -rapid.checks=10", 0)
+	require.Equal(t, []string{name, "search"}, subtests(fixed))
+	require.Contains(t, fixed, "--- PASS: TestOrdersLock/"+name)
+
+	built := run(t, shop, "go list -deps -test", 0)
+	require.Contains(t, built, "github.com/redis/go-redis/v9")
+	require.NotContains(t, built, "go.etcd.io")
+}
+
+// newModule stands in for the page's go get commands, which need the network.
+func newModule(t *testing.T) string {
+	dir := t.TempDir()
+	root, err := filepath.Abs("../..")
+	require.NoError(t, err)
+	write(t, filepath.Join(dir, "go.mod"), read(t, "../go.mod"))
+	write(t, filepath.Join(dir, "go.sum"), read(t, "../go.sum"))
+	edit := exec.CommandContext(t.Context(), "go", "mod", "edit", "-module", "example.com/shop",
+		"-replace", "github.com/locksim/locksim="+root, filepath.Join(dir, "go.mod"))
+	require.NoError(t, edit.Run())
+	return dir
+}
+
+func run(t *testing.T, shop, command string, status int) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "sh", "-c", command)
+	cmd.Dir = filepath.Join(shop, "locktest")
+	out, _ := cmd.CombinedOutput()
+	if strings.Contains(string(out), "--- SKIP: TestOrdersLock ") {
+		t.Skipf("%s", out)
+	}
+	require.Equal(t, status, cmd.ProcessState.ExitCode(), "%s\n%s", command, out)
+	return string(out)
+}
+
+func subtests(out string) (names []string) {
+	for _, match := range subtest.FindAllStringSubmatch(out, -1) {
+		names = append(names, match[1])
+	}
+	return names
+}
+
+func read(t *testing.T, path string) string {
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return strings.ReplaceAll(string(text), "\r\n", "\n")
+}
+
+func write(t *testing.T, path, text string) {
+	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o644))
+}

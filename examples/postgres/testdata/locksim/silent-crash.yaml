@@ -1,0 +1,3 @@
+version: 1
+faults:
+  - {kind: crash, client: A, at: after-grant, mode: silent}

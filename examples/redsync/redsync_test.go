@@ -1,0 +1,29 @@
+// Package redsync_test tests redsync, which has a known bug: the clean-up of a
+// failed try can arrive late, and delete the key that a later try has set.
+package redsync_test
+
+import (
+	"testing"
+
+	"github.com/go-redsync/redsync/v4"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/examples/internal/expect"
+	"github.com/locksim/locksim/sim"
+)
+
+const lateCleanUp = "TestDefaults/lease-delay"
+
+func TestDefaults(t *testing.T) {
+	sim.Check(t, protocol(), sim.Accept("lease:delay"), sim.Faults(sim.Delay), sim.Seed(1), sim.Cases(5))
+	expect.Broken(t, protocol(), lateCleanUp, checker.Lease)
+}
+
+// With one try for each call, no two tries share a value.
+func TestOneTry(t *testing.T) {
+	oneTry := protocol(redsync.WithTries(1))
+	sim.Check(t, oneTry, sim.Seed(1), sim.Cases(20))
+	expect.Kept(t, oneTry, lateCleanUp, checker.Lease)
+}
+
+func TestHunt(t *testing.T) { expect.Hunt(t, protocol()) }

@@ -1,0 +1,5 @@
+# rueidislock cuts its lease to fit the deadline of the call, which is no broken promise.
+version: 1
+patience: 9s
+faults:
+  - {kind: crash, client: A, at: write}
