@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
@@ -39,7 +41,8 @@ func Decode(r io.Reader) (File, error) {
 	if len(data) > maxFileSize {
 		return File{}, fmt.Errorf("it is larger than %d KiB, the limit for a schedule", maxFileSize>>10)
 	}
-	root, err := parse(data)
+	// Text pasted from a web page has no-break spaces, which YAML takes for letters.
+	root, err := parse(bytes.ReplaceAll(data, []byte("\u00a0"), []byte(" ")))
 	if err != nil {
 		return File{}, err
 	}
@@ -66,12 +69,38 @@ func parse(data []byte) (*yaml.Node, error) {
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return nil, errors.New("it is empty")
 	} else if err != nil {
-		return nil, errors.New("it is not YAML: " + strings.TrimPrefix(err.Error(), "yaml: "))
+		return nil, notYAML(data, err)
 	}
 	if err := decoder.Decode(&next); !errors.Is(err, io.EOF) && (err != nil || !isNull(next.Content[0])) {
 		return nil, &lineError{max(next.Line, document.Line), errors.New("there is more after the schedule, and a file holds only one")}
 	}
 	return document.Content[0], nil
+}
+
+var (
+	yamlError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+	// The YAML library counts lines from zero in these, which come from its parser.
+	fromZero = regexp.MustCompile(`^did not find expected (key|node|',|'-|<)`)
+)
+
+// notYAML gives a syntax error its true line. The library names none for the
+// first line, or for a character that it cannot read.
+func notYAML(data []byte, err error) error {
+	m := yamlError.FindStringSubmatch(err.Error())
+	if m == nil {
+		return err
+	}
+	line, _ := strconv.Atoi(m[1])
+	if fromZero.MatchString(m[2]) {
+		line++
+	} else if i := bytes.IndexFunc(data, unreadable); line == 0 && i >= 0 {
+		line = 1 + bytes.Count(data[:i], []byte("\n"))
+	}
+	return &lineError{max(line, 1), errors.New("it is not YAML: " + m[2])}
+}
+
+func unreadable(r rune) bool {
+	return r == utf8.RuneError || r < ' ' && !strings.ContainsRune("\t\r\n", r)
 }
 
 func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Tag == "!!null" }

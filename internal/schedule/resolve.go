@@ -150,8 +150,8 @@ func checkNames(names []string) error {
 		switch {
 		case name == "" || len(name) > maxName:
 			return fmt.Errorf("a name must have 1 to %d bytes", maxName)
-		case strings.ContainsFunc(name, unicode.IsControl):
-			return fmt.Errorf("%q has a control character", name)
+		case strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }):
+			return fmt.Errorf("%q has a character that does not print", name)
 		case slices.Contains(names[:i], name):
 			return fmt.Errorf("%q is already taken", name)
 		}
