@@ -50,6 +50,16 @@ func TestALostUpdateShrinksToOnePause(t *testing.T) {
 	}}, schedule.Brief(lost.Seed.Schedule))
 }
 
+func TestShrinkingKeepsLengthsInScaleWithAPinnedTTL(t *testing.T) {
+	p := protocol(t, "sqlite-row")
+	p.TTL = 4 * time.Second
+	result := search.Run(t.Context(), search.Local{}, p, config(30, sim.Pause))
+	require.Len(t, result.Findings, 2)
+	assert.Equal(t, sim.Schedule{Clients: 2, TTL: 4 * time.Second, Faults: []sim.Fault{
+		{Kind: sim.Pause, Client: "A", At: "before-write", For: 6 * time.Second},
+	}}, schedule.Brief(result.Findings[1].Seed.Schedule))
+}
+
 func TestAnAcceptedFindingIsReportedAndDoesNotFail(t *testing.T) {
 	p, cfg := protocol(t, "sqlite-client-clock"), config(40, sim.Skew)
 	cfg.SkipPitfalls = true
