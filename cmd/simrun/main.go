@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/locksim/locksim/internal/app"
+	"github.com/locksim/locksim/internal/child"
 	"github.com/locksim/locksim/internal/show"
 )
 
@@ -25,6 +26,7 @@ func main() {
 }
 
 func execute() int {
+	defer child.StopAll() // asking a server for its release starts a child, even here
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends us at once

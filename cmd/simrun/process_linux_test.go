@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -15,6 +17,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"github.com/locksim/locksim/internal/recipetest"
 )
@@ -104,14 +107,15 @@ func kill(t *testing.T, family map[int]string, name string) {
 	require.Failf(t, "no such process", "%s is not among %v", name, family)
 }
 
-func (p *process) leftNothing(family map[int]string) bool {
+// left lists the processes of family that still run, and what is in the temporary folder.
+func (p *process) left(family map[int]string) (left []string) {
 	for pid := range family {
-		if commandLine(pid) != "" {
-			return false
+		if line := commandLine(pid); line != "" {
+			left = append(left, line)
 		}
 	}
-	left, _ := os.ReadDir(p.temp)
-	return len(left) == 0
+	files, _ := filepath.Glob(filepath.Join(p.temp, "*"))
+	return append(left, files...)
 }
 
 var endless = []string{"run", "redis-nx", "--faults=pause", "--seed=1", "--time=1h", "--workers=1"}
@@ -127,7 +131,7 @@ func TestCtrlCKeepsWhatWasFoundAndLeavesNothingRunning(t *testing.T) {
 	})
 	require.NoError(t, syscall.Kill(-p.Process.Pid, syscall.SIGINT))
 	cut := p.wait(t, 3)[0]
-	assert.True(t, p.leftNothing(family))
+	assert.Empty(t, p.left(family))
 	assert.Equal(t, "interrupted", cut.Undecided)
 	assert.Equal(t, "broken", cut.Verdicts["data"])
 	assert.Equal(t, "unknown", cut.Verdicts["lease"])
@@ -138,7 +142,39 @@ func TestCtrlCKeepsWhatWasFoundAndLeavesNothingRunning(t *testing.T) {
 	require.NoError(t, p.Process.Kill())
 	_ = p.Wait()
 	assert.Contains(t, p.stderr.String(), fmt.Sprintf("resuming after %d cases", cut.Cases))
-	eventually(t, "the end of everything that a killed simrun started", func() bool { return p.leftNothing(family) })
+	eventually(t, "the end of everything that a killed simrun started", func() bool { return len(p.left(family)) == 0 })
+}
+
+// Whatever outlived simrun, however briefly, would become this process's child.
+func TestNothingOutlivesANormalExit(t *testing.T) {
+	recipetest.Named(t, "postgres-row")
+	require.NoError(t, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+	defer func() { require.NoError(t, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0)) }()
+	ours := descendants(os.Getpid())
+	p := start(t, t.TempDir(), nil, "run", "postgres-row-fenced", "--seed=1", "--cases=2", "--faults=none")
+	p.wait(t, 0)
+	assert.Equal(t, ours, descendants(os.Getpid()))
+	assert.Empty(t, p.left(nil))
+}
+
+func TestAServerThatDiesInACaseGivesNoVerdict(t *testing.T) {
+	recipetest.Named(t, "redis-nx")
+	out := t.TempDir()
+	p := start(t, out, nil, "run", "redis-nx", "--faults=none", "--seed=1", "--time=1h", "--workers=1")
+	family := p.underWay(t, out)
+	// A server that dies between two cases is replaced, so one kill may not do.
+	eventually(t, "the end of the run", func() bool {
+		for pid, line := range descendants(p.Process.Pid) {
+			if strings.Contains(line, "redis-server") {
+				_ = syscall.Kill(pid, syscall.SIGKILL)
+			}
+		}
+		return commandLine(p.Process.Pid) == ""
+	})
+	cut := p.wait(t, 3)[0]
+	assert.Contains(t, cut.Undecided, "redis-server died (signal: killed); its log")
+	assert.NotContains(t, slices.Collect(maps.Values(cut.Verdicts)), "ok")
+	assert.Empty(t, p.left(family))
 }
 
 func TestAWorkerThatDiesLosesNoCase(t *testing.T) {
@@ -163,7 +199,7 @@ func TestEveryServerGivesOneDigestInSeparateProcesses(t *testing.T) {
 			one := start(t, t.TempDir(), []string{"GOMAXPROCS=1"}, append(args, "--workers=1")...)
 			two := start(t, t.TempDir(), []string{"GOMAXPROCS=2"}, append(args, "--workers=2")...)
 			assert.Equal(t, one.wait(t, 0), two.wait(t, 0))
-			assert.True(t, one.leftNothing(nil) && two.leftNothing(nil))
+			assert.Empty(t, append(one.left(nil), two.left(nil)...))
 		})
 	}
 }

@@ -29,6 +29,7 @@ type registry struct {
 	mu      sync.Mutex
 	root    string  // holds every Dir
 	guard   *Socket // the guard's input; it cleans up when this closes
+	guardID int
 	running []*Process
 	stopped bool
 }
@@ -39,14 +40,24 @@ type registry struct {
 func StopAll() {
 	family.mu.Lock()
 	family.stopped = true
-	root := family.root
 	family.mu.Unlock()
 	for _, p := range family.members() {
 		p.Stop()
 	}
-	if root != "" {
-		_ = os.RemoveAll(root) // the guard tries again
+	family.dismissGuard()
+}
+
+// dismissGuard has the guard clean up now, and waits for it to end.
+func (r *registry) dismissGuard() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.root == "" {
+		return
 	}
+	_ = r.guard.Close()
+	poll(killLimit, func() bool { return reap(r.guardID) != "" })
+	_ = os.RemoveAll(r.root) // in case somebody killed the guard
+	r.root = ""
 }
 
 func (r *registry) members() []*Process {
@@ -81,7 +92,7 @@ func (r *registry) found() error {
 	}
 	// Other users may pass through to a folder of their own, but not look round.
 	if err = os.Chmod(root, 0o711); err == nil {
-		r.guard, err = startGuard(root)
+		r.guard, r.guardID, err = startGuard(root)
 	}
 	if err != nil {
 		return errors.Join(err, os.Remove(root))
@@ -91,19 +102,19 @@ func (r *registry) found() error {
 	return nil
 }
 
-func startGuard(root string) (*Socket, error) {
+func startGuard(root string) (input *Socket, pid int, err error) {
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	defer null.Close()
 	ours, theirs, err := socketPair()
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	defer closeFD(theirs)
 	// It has none of our output, which "go test" would wait for.
-	_, err = fork(launch{
+	pid, err = fork(launch{
 		argv:  []string{"/bin/sh", "-c", guardScript, "locksim-guard", root},
 		env:   []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")},
 		dir:   "/",
@@ -111,9 +122,9 @@ func startGuard(root string) (*Socket, error) {
 	})
 	if err != nil {
 		closeFD(ours)
-		return nil, err
+		return nil, 0, err
 	}
-	return newSocket(ours), nil
+	return newSocket(ours), pid, nil
 }
 
 // tempBase is the usual temporary folder, unless a socket under it would have
