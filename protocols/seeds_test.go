@@ -17,9 +17,9 @@ import (
 	"github.com/locksim/locksim/protocols"
 )
 
-// savedSeeds returns the files in testdata/seeds, by path.
-func savedSeeds(t *testing.T) map[string]schedule.File {
-	paths, err := filepath.Glob("../testdata/seeds/*.yaml")
+// seedsIn returns the files in a folder of testdata, by path.
+func seedsIn(t *testing.T, folder string) map[string]schedule.File {
+	paths, err := filepath.Glob("../testdata/" + folder + "/*.yaml")
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
 	files := map[string]schedule.File{}
@@ -33,7 +33,7 @@ func savedSeeds(t *testing.T) map[string]schedule.File {
 // A digest can depend on a server's release, so only the verdicts are held to
 // the file. With UPDATE set, the digests are written again.
 func TestSavedSeedsReplayToTheirVerdicts(t *testing.T) {
-	for path, file := range savedSeeds(t) {
+	for path, file := range seedsIn(t, "seeds") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			p := recipetest.Named(t, file.Protocol).Protocol
 			c := recipetest.Replay(t, p, file)
@@ -52,7 +52,7 @@ func TestSavedSeedsReplayToTheirVerdicts(t *testing.T) {
 
 func TestEachFlawHasASavedSeedAndEachRecipeASource(t *testing.T) {
 	shown := map[string][]checker.Property{}
-	for _, file := range savedSeeds(t) {
+	for _, file := range seedsIn(t, "seeds") {
 		for property, verdict := range file.Verdicts {
 			if verdict == checker.Broken {
 				shown[file.Protocol] = append(shown[file.Protocol], property)
@@ -67,11 +67,24 @@ func TestEachFlawHasASavedSeedAndEachRecipeASource(t *testing.T) {
 
 func TestASavedSeedReplaysToItsDigestEveryTime(t *testing.T) {
 	for _, name := range []string{"etcd-cas", "sqlite-row"} {
-		file := savedSeeds(t)["../testdata/seeds/"+name+"-data-pause.yaml"]
+		file := seedsIn(t, "seeds")["../testdata/seeds/"+name+"-data-pause.yaml"]
 		p, err := protocols.Lookup(file.Protocol)
 		require.NoError(t, err)
 		for range 100 {
 			require.Equal(t, file.Digest, recipetest.Replay(t, p, file).Digest)
 		}
+	}
+}
+
+// In each of these schedules goroutines of one node wake at the same instant.
+func TestTiesAreBrokenTheSameWayEveryTime(t *testing.T) {
+	for path, file := range seedsIn(t, "ties") {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			p := recipetest.Named(t, file.Protocol).Protocol
+			first := recipetest.Replay(t, p, file).Digest
+			for range 20 {
+				require.Equal(t, first, recipetest.Replay(t, p, file).Digest)
+			}
+		})
 	}
 }

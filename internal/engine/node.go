@@ -63,8 +63,8 @@ func nextAddress() *net.TCPAddr {
 	return &net.TCPAddr{IP: net.IPv4(127, part(i/150/150), part(i/150), part(i)), Port: 1}
 }
 
-func (n *node) dial(ctx context.Context, server int) (net.Conn, error) {
-	return n.links[server].Dial(ctx, n.addrs[server], n.world.servers[server].accept(n))
+func (n *node) dial(ctx context.Context, caller int32, server int) (net.Conn, error) {
+	return n.links[server].Dial(ctx, caller, n.addrs[server], n.world.servers[server].accept(n))
 }
 
 // workers is how many clients of the history run on n.

@@ -30,7 +30,7 @@ func (n *node) listen() error {
 
 func (n *node) proxy(socket *net.TCPConn, server int) {
 	defer socket.Close()
-	conn, err := n.dial(n.ctx, server)
+	conn, err := n.dial(n.ctx, 0, server)
 	if err == nil {
 		go func() {
 			_, _ = io.Copy(conn, socket)

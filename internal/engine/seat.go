@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"net"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -61,7 +62,8 @@ func (s *Seat) AddrOf(name string) string {
 func (s *Seat) Dial(ctx context.Context, addr string) (net.Conn, error) {
 	for i := range s.node.world.protocol.Servers {
 		if s.Addr(i) == addr {
-			return s.node.dial(ctx, i)
+			locks := s.node.world.schedule.Locks
+			return s.node.dial(ctx, int32(s.worker*len(locks)+slices.Index(locks, s.lock)), i)
 		}
 	}
 	return nil, fmt.Errorf("%s dialled %q, which is not an address from its own Node.Addr", s.node.name, addr)

@@ -79,7 +79,7 @@ func storeClient(n *node, lock string) *Resource {
 	ask := func(ctx context.Context, verb string, token, seen, value int64) (int64, error) {
 		var err error
 		if conn == nil {
-			if conn, err = n.dial(ctx, len(n.links)-1); err != nil {
+			if conn, err = n.dial(ctx, 0, len(n.links)-1); err != nil {
 				return 0, err
 			}
 		}

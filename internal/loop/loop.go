@@ -108,13 +108,24 @@ type Lane struct {
 }
 
 // A Rank orders lanes. It must not depend on goroutine scheduling.
-type Rank [4]int32
+type Rank [6]int32
 
 // Lane returns a lane whose events wait for gate, which may be nil.
 func (l *Loop) Lane(rank Rank, gate *Gate) *Lane { return &Lane{l, rank, gate} }
 
 // After has f run d from now. Any goroutine may call it.
 func (n *Lane) After(d time.Duration, f func()) *Event { return n.At(n.loop.Now()+max(d, 0), f) }
+
+// Turn blocks the calling goroutine until the lane's turn in this instant, or
+// the end of the loop. It parts goroutines that timers have woken together.
+func (n *Lane) Turn() {
+	turn := make(chan struct{})
+	n.After(0, func() { close(turn) })
+	select {
+	case <-turn:
+	case <-n.loop.quit:
+	}
+}
 
 // At has f run at the given time. Any goroutine may call it.
 func (n *Lane) At(at time.Duration, f func()) *Event {

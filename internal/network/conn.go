@@ -15,6 +15,7 @@ import (
 type Conn struct {
 	link   *Link
 	number int32
+	order  ticket
 	accept Accept
 	ways   [2]*pipe
 	near   seam.End   // nil once it has been closed
@@ -26,13 +27,31 @@ type Conn struct {
 	onReply  func()
 }
 
-func (l *Link) newConn(accept Accept) *Conn {
+// A ticket orders a link's connections by when they were asked for. Goroutines
+// that dial at one instant race, so those are ordered by caller.
+type ticket [3]int32
+
+func (l *Link) takeTicket(caller int32) ticket {
+	l.net.mu.Lock()
+	defer l.net.mu.Unlock()
+	if now := l.net.loop.Now(); now != l.lastDial {
+		l.lastDial, l.instants = now, l.instants+1
+	}
+	l.dials++
+	return ticket{l.instants, caller, l.dials}
+}
+
+func (l *Link) rank(way Way, t ticket) loop.Rank {
+	return loop.Rank{rankPipe + int32(way), l.from.ID, l.to.ID, t[0], t[1], t[2]}
+}
+
+func (l *Link) newConn(order ticket, accept Accept) *Conn {
 	l.net.mu.Lock()
 	defer l.net.mu.Unlock()
 	l.opened++
-	c := &Conn{link: l, number: l.opened, accept: accept}
+	c := &Conn{link: l, number: l.opened, order: order, accept: accept}
 	for way, hosts := range [2][2]*Host{{l.from, l.to}, {l.to, l.from}} {
-		rank := loop.Rank{rankPipe + int32(way), l.from.ID, l.to.ID, c.number}
+		rank := l.rank(Way(way), order)
 		c.ways[way] = &pipe{
 			conn: c, way: Way(way), from: hosts[0], to: hosts[1],
 			leaving: l.net.loop.Lane(rank, &hosts[0].Gate), arriving: l.net.loop.Lane(rank, &hosts[1].Gate),
@@ -45,6 +64,7 @@ func (c *Conn) start(near seam.End, client *seam.Conn) {
 	c.near, c.client = near, client
 	c.link.net.mu.Lock()
 	c.link.conns = append(c.link.conns, c)
+	slices.SortFunc(c.link.conns, func(a, b *Conn) int { return slices.Compare(a.order[:], b.order[:]) })
 	c.link.net.mu.Unlock()
 	c.ways[Requests].post(packet{kind: opening})
 }

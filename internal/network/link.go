@@ -39,6 +39,9 @@ type Link struct {
 	// Shared.
 	conns       []*Conn
 	opened      int32
+	dials       int32
+	instants    int32 // at which there was a dial
+	lastDial    time.Duration
 	silentUntil [2]time.Duration
 	refuseUntil time.Duration
 	down        int
@@ -46,7 +49,9 @@ type Link struct {
 
 // Dial opens a connection. It succeeds at once on a healthy link, because a
 // library that dials while it holds a mutex would otherwise freeze time.
-func (l *Link) Dial(ctx context.Context, remote net.Addr, accept Accept) (net.Conn, error) {
+// caller tells apart the host's users of the link.
+func (l *Link) Dial(ctx context.Context, caller int32, remote net.Addr, accept Accept) (net.Conn, error) {
+	order := l.takeTicket(caller)
 	for {
 		l.net.mu.Lock()
 		now := l.net.loop.Now()
@@ -57,7 +62,7 @@ func (l *Link) Dial(ctx context.Context, remote net.Addr, accept Accept) (net.Co
 		}
 		err := ctx.Err()
 		if err == nil && wait <= 0 {
-			conn := l.newConn(accept)
+			conn := l.newConn(order, accept)
 			client := seam.NewConn(conn.ways[Requests], &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}, remote)
 			conn.start(client.Inbox(), client)
 			return client, nil
@@ -66,6 +71,8 @@ func (l *Link) Dial(ctx context.Context, remote net.Addr, accept Accept) (net.Co
 		case <-ctx.Done():
 			err = ctx.Err()
 		case <-time.After(max(wait, l.latency)):
+			// Every dial that a partition held is let go at its end.
+			l.net.loop.Lane(l.rank(Requests, order), nil).Turn()
 			if refused {
 				err = os.NewSyscallError("connect", syscall.ECONNREFUSED)
 			}
@@ -82,7 +89,7 @@ func (l *Link) Dial(ctx context.Context, remote net.Addr, accept Accept) (net.Co
 
 // Connect opens a connection whose replies go to near, and returns the End to send to.
 func (l *Link) Connect(near seam.End, accept Accept) seam.End {
-	conn := l.newConn(accept)
+	conn := l.newConn(l.takeTicket(0), accept)
 	conn.start(near, nil)
 	return conn.ways[Requests]
 }

@@ -21,9 +21,16 @@ type packet struct {
 	data    []byte
 	shown   bool // the faults have had their look at it
 	sealed  bool // later writes are another message
+	written time.Duration
 	due     time.Duration
 	mark    func()
 	message *Message
+}
+
+// takes reports whether next joins the same message. A paused node's timers
+// still fire, and a request would race in the server with its own cancellation.
+func (pk packet) takes(next packet) bool {
+	return pk.kind == carrying && next.kind == carrying && !pk.sealed && pk.written == next.written
 }
 
 // A pipe is one way of a connection. What is written waits in the outbox until
@@ -66,8 +73,8 @@ func (p *pipe) post(pk packet) {
 		return
 	}
 	p.closed = pk.kind == closing
-	last := len(p.outbox) - 1
-	if last >= 0 && pk.kind == carrying && p.outbox[last].kind == carrying && !p.outbox[last].sealed {
+	pk.written = p.conn.link.net.loop.Now()
+	if last := len(p.outbox) - 1; last >= 0 && p.outbox[last].takes(pk) {
 		p.outbox[last].data = append(p.outbox[last].data, pk.data...)
 		return
 	}

@@ -7,6 +7,7 @@ import (
 	"net"
 	"time"
 
+	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
@@ -43,6 +44,7 @@ func Client(n *sim.Node) (*clientv3.Client, error) {
 				return n.Dial(ctx, "tcp", addr)
 			}),
 			grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: connectTimeout}),
+			grpc.WithChainStreamInterceptor(offsetKeepAlives),
 			grpc.WithStaticStreamWindowSize(window),
 			grpc.WithStaticConnWindowSize(window),
 			grpc.WithReadBufferSize(bufferSize),
@@ -54,4 +56,14 @@ func Client(n *sim.Node) (*clientv3.Client, error) {
 	}
 	n.Cleanup(client.Close)
 	return client, nil
+}
+
+// offsetKeepAlives has a stream of keep-alives take a nanosecond to open. The
+// client sends them every 500 ms and gives up on leases every second, from one
+// starting instant, so whether a last one went out would otherwise be a race.
+func offsetKeepAlives(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, opts ...grpc.CallOption) (grpc.ClientStream, error) {
+	if method == pb.Lease_LeaseKeepAlive_FullMethodName {
+		time.Sleep(time.Nanosecond)
+	}
+	return open(ctx, desc, conn, method, opts...)
 }

@@ -1,0 +1,17 @@
+# A paused node writes a request and, when a timer fires, its cancellation.
+version: 1
+protocol: etcd-cas
+seed: 209618
+clients: 3
+locks: [a.b, a.b.c]
+ttl: 8s
+rounds: 6
+work: 1.6s
+think: 8ms
+faults:
+  - {kind: pause, client: A, at: work, round: 4, for: 6s}
+  - {kind: reset, client: C, at: acquire, round: 3, mode: now}
+  - {kind: skew, client: C, at: start, by: 20s}
+  - {kind: pause, client: C, at: acquire, for: 9.6s}
+  - {kind: reset, client: A, at: acquire, mode: now}
+  - {kind: pause, client: B, at: acquire, round: 6, message: 2, for: 12s}

@@ -1,0 +1,16 @@
+# etcd's client gives up on a lease at the instant of a keep-alive.
+version: 1
+protocol: etcd-concurrency
+seed: 93993
+clients: 3
+names: [api, api-2, API]
+locks: ['orders:eu-2026']
+ttl: 30s
+rounds: 6
+work: 600ms
+think: 1.5s
+patience: 9s
+shared: true
+faults:
+  - {kind: delay, client: api-2, at: acquire, message: 3, for: 45s, mode: reply}
+  - {kind: delay, client: API, at: acquire, message: 2, for: 75s, mode: stale}
