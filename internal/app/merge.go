@@ -33,7 +33,7 @@ func (a *App) Merge(ctx context.Context, paths, accepted []string, junit string)
 		}
 		o := &outcome{Result: search.Result{Protocol: p.Name}}
 		if cases := m.State.Tally.Cases; cases > 0 {
-			if o, err = a.search(ctx, workers, p, search.Config{Plan: m.Plan, Cases: cases, Accept: accept, Resume: &m.State}); err != nil {
+			if o, err = a.search(ctx, m.Runner(p, workers), p, search.Config{Plan: m.Plan, Cases: cases, Accept: accept, Resume: &m.State}); err != nil {
 				return err
 			}
 		}

@@ -99,7 +99,7 @@ func ownerOf(sample *profile.Sample) string {
 
 // BenchmarkAgainstWall runs the same default schedule on both clocks.
 func BenchmarkAgainstWall(b *testing.B) {
-	for _, name := range families[:4] {
+	for _, name := range families {
 		b.Run(name, func(b *testing.B) {
 			p := asWorker(b, name)
 			s := search.Schedules(p, search.Plan{Seed: 1})(2)

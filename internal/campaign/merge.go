@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/search"
 )
 
@@ -23,6 +25,21 @@ type Merged struct {
 	State search.State
 	// Gaps, if not nil, names the shards that are missing or that stopped early.
 	Gaps error
+}
+
+// Runner returns r if this release draws the schedules that the shards ran. If
+// it does not, a case's number would name another schedule, and none may be run.
+func (m Merged) Runner(p engine.Protocol, r search.Runner) search.Runner {
+	if termsOf(p, search.Config{Plan: m.Plan}).Generator == m.Generator {
+		return r
+	}
+	return foreign{r}
+}
+
+type foreign struct{ search.Runner }
+
+func (foreign) Run(context.Context, engine.Protocol, search.Job) (search.Case, error) {
+	return search.Case{}, errors.New("a case must be run again, and this release of locksim draws other schedules: merge with the release that ran the shards")
 }
 
 // Merge joins the shard files among paths, which may be files or folders.
