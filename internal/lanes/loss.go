@@ -2,7 +2,6 @@ package lanes
 
 import (
 	"slices"
-	"time"
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
@@ -52,24 +51,10 @@ func (c *Chart) LossIn(f checker.Finding) (Loss, bool) {
 	// The finding's span runs from the landing of the one write to that of the other.
 	for _, over := range writes {
 		for _, lost := range writes {
-			if c.unseen(lost.Op, over) && c.Landed(over.Op) == f.To && min(c.Landed(lost.Op), c.Ops[lost.Op].Return) == f.From {
+			if c.unseen(lost.Op, over) && min(c.lock.Landed(over.Op), c.End) == f.To && min(c.lock.Landed(lost.Op), c.Ops[lost.Op].Return) == f.From {
 				return Loss{lost.Op, over.Op}, true
 			}
 		}
 	}
 	return Loss{}, false
-}
-
-// Landed is when a write was known to have taken effect: at its return or, if
-// its outcome was unknown, when its value was first read. It may be history.Never.
-func (c *Chart) Landed(write int) time.Duration {
-	op := &c.Ops[write]
-	if op.Outcome == history.Unknown {
-		for _, a := range c.lock.Accesses {
-			if read := &c.Ops[a.Op]; read.Kind == history.Read && read.Value == op.Value && read.Return >= op.Call {
-				return read.Return
-			}
-		}
-	}
-	return ledger.End(op)
 }

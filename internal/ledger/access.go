@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"slices"
+	"time"
 
 	"github.com/locksim/locksim/history"
 )
@@ -52,4 +53,25 @@ func (l *Lock) base(write *history.Op, known []int) int {
 		}
 	}
 	return None
+}
+
+// Reader returns the first read that saw a write's value, or None.
+func (l *Lock) Reader(write int) int {
+	for _, a := range l.Accesses {
+		if op := &l.Ops[a.Op]; op.Kind == history.Read && op.Value == l.Ops[write].Value && op.Return >= l.Ops[write].Call {
+			return a.Op
+		}
+	}
+	return None
+}
+
+// Landed is when an access was known to have taken effect: at its return or, if
+// its outcome was unknown, when its value was first read. It may be history.Never.
+func (l *Lock) Landed(i int) time.Duration {
+	if l.Ops[i].Outcome == history.Unknown {
+		if r := l.Reader(i); r != None {
+			return l.Ops[r].Return
+		}
+	}
+	return End(&l.Ops[i])
 }

@@ -2,7 +2,6 @@ package story
 
 import (
 	"slices"
-	"time"
 
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/decide"
@@ -13,7 +12,7 @@ import (
 func Data(l *ledger.Lock, a decide.Answer, damage string) Story {
 	return tell(l, func(t *teller) {
 		op := t.cite(a.Op)
-		t.From, t.To = op.Call, t.landed(a.Op)
+		t.From, t.To = op.Call, t.Landed(a.Op)
 		switch lost := t.overwritten(a); {
 		case op.Kind == history.Read:
 			t.wrongRead(a.Op, a.Other)
@@ -35,26 +34,6 @@ func (t *teller) base(write int) int {
 	return t.Accesses[slices.IndexFunc(t.Accesses, func(a ledger.Access) bool { return a.Op == write })].Base
 }
 
-// reader returns the first read that saw write's value.
-func (t *teller) reader(write int) int {
-	for _, a := range t.Accesses {
-		if op := &t.Ops[a.Op]; op.Kind == history.Read && op.Value == t.Ops[write].Value && op.Return >= t.Ops[write].Call {
-			return a.Op
-		}
-	}
-	return ledger.None
-}
-
-// landed is when access i was known to have taken effect.
-func (t *teller) landed(i int) time.Duration {
-	if t.Ops[i].Outcome == history.Unknown {
-		if r := t.reader(i); r != ledger.None {
-			return t.Ops[r].Return
-		}
-	}
-	return ledger.End(&t.Ops[i])
-}
-
 // overwritten finds another grant's write that landed between a.Op and its base.
 func (t *teller) overwritten(a decide.Answer) int {
 	write := &t.Ops[a.Op]
@@ -64,11 +43,11 @@ func (t *teller) overwritten(a decide.Answer) int {
 	if a.Other != ledger.None && t.Ops[a.Other].Kind == history.Write && t.base(a.Other) != a.Op {
 		return a.Other
 	}
-	base, by := &t.Ops[t.base(a.Op)], t.landed(a.Op)
+	base, by := &t.Ops[t.base(a.Op)], t.Landed(a.Op)
 	for _, other := range slices.Backward(t.Accesses) {
 		op := &t.Ops[other.Op]
 		if op.Kind == history.Write && op.Grant != write.Grant && op.Value != base.Value && op.Call <= by && ledger.End(op) >= base.Call {
-			if t.landed(other.Op) <= by {
+			if t.Landed(other.Op) <= by {
 				return other.Op
 			}
 		}
@@ -91,7 +70,7 @@ func (t *teller) built(write int) string {
 // lostUpdate tells how the write over replaced the write lost without having seen it.
 func (t *teller) lostUpdate(lost, over int) {
 	victim, winner := t.cite(lost), t.cite(over)
-	t.From, t.To = min(t.landed(lost), victim.Return), t.landed(over)
+	t.From, t.To = min(t.Landed(lost), victim.Return), t.Landed(over)
 	lostHold, overHold := t.HoldOf(lost), t.HoldOf(over)
 	switch {
 	case lostHold == nil || overHold == nil || lostHold == overHold || !t.Granted(lostHold) || !t.Granted(overHold):
@@ -169,8 +148,8 @@ func (t *teller) passes(old, next int, nextDid deeds) {
 
 func (t *teller) overwrites(i int) {
 	switch op := &t.Ops[i]; {
-	case op.Outcome == history.Unknown && t.reader(i) != ledger.None:
-		read := t.cite(t.reader(i))
+	case op.Outcome == history.Unknown && t.Reader(i) != ledger.None:
+		read := t.cite(t.Reader(i))
 		t.say(whose(op), " unanswered write of ", value(op), " then arrived late and replaced it, as ", whose(read), " read at ", t.at(read.Return), " shows")
 	case op.Call < t.From:
 		t.say(whose(op), " write of ", value(op), " then arrived, by ", t.at(min(op.Return, t.End)), ", and replaced it")

@@ -43,7 +43,7 @@ func (t *teller) staleRead(i, write, newer int) {
 	if op.Kind == history.Read {
 		verb = " read "
 	}
-	t.From = min(t.landed(newer), read.Call)
+	t.From = min(t.Landed(newer), read.Call)
 	t.say(who(op), verb, value(op), " by ", t.at(t.From))
 	if fault := t.faults(op.Call, read.Return); fault != ledger.None {
 		t.blame(fault)
