@@ -7,4 +7,4 @@ patience: 3s
 faults:
   - {kind: partition, client: B, at: waiting, for: 20s}
 verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, progress: ok, deadline: broken}
-digest: 114986e914851124
+digest: 35366b71b88fc160

@@ -7,4 +7,4 @@ faults:
   - {kind: pause, client: A, at: write, for: 27s}
 found: {seed: 1, case: 4}
 verdicts: {exclusion: broken, lease: ok, token: ok, data: broken, progress: ok, deadline: ok}
-digest: 2e78322f4ddf0645
+digest: 15790c6324c37241
