@@ -7,9 +7,8 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-// Progress is not promised here. A waiter is woken only by Redis's notice that the
-// key has gone, and on rare runs, which do not replay, one waits for ever after
-// the holder has crashed. Whether the library or the simulation is at fault is not known.
+// Progress is not promised here, because a race between two of the library's
+// goroutines breaks it on rare runs, which no seed repeats. See docs/library-bugs.md.
 func TestHoldTiedToContext(t *testing.T) {
 	p := protocol
 	p.Promises = sim.Promises{checker.Progress: nil}
