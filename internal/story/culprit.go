@@ -61,7 +61,7 @@ func (t *teller) otherClock(from, to time.Duration) {
 // was under way in that time, and not of one that had only gone unanswered.
 func (t *teller) staleRelease(victim *ledger.Hold, proof *history.Op) (found int, sure bool) {
 	from := t.heldBy(victim)
-	found = ledger.None
+	found, inTransit := ledger.None, t.inTransit(from)
 	for n := range t.Holds {
 		h := &t.Holds[n]
 		if h == victim {
@@ -73,7 +73,7 @@ func (t *teller) staleRelease(victim *ledger.Hold, proof *history.Op) (found int
 				continue
 			}
 			under := op.Return >= from
-			if !under && !t.inTransit(op, from) {
+			if !under && !inTransit(op) {
 				continue
 			}
 			if found == ledger.None || under && !sure || under == sure && op.Call > t.Ops[found].Call {
@@ -84,19 +84,23 @@ func (t *teller) staleRelease(victim *ledger.Hold, proof *history.Op) (found int
 	return found, sure
 }
 
-// inTransit reports whether there is reason to think that an unanswered release
-// was still on its way at a given time: a fault on its node lasted until then, or
-// the history records no faults and nobody was granted the lock in between.
-func (t *teller) inTransit(release *history.Op, at time.Duration) bool {
+// inTransit returns a test of whether there is reason to think that an unanswered
+// release was still on its way at a given time: a fault on its node lasted until
+// then, or the history records no faults and nobody was granted the lock in between.
+func (t *teller) inTransit(at time.Duration) func(release *history.Op) bool {
 	if len(t.Faults) > 0 {
-		return slices.ContainsFunc(t.Faults, func(i int) bool {
-			f := &t.Ops[i]
-			return f.Fault != "skew" && f.Return >= at && strikes(f, release.Call, release.Return, release)
-		})
+		lasting := slices.DeleteFunc(slices.Clone(t.Faults), func(i int) bool { return t.Ops[i].Fault == "skew" || t.Ops[i].Return < at })
+		return func(release *history.Op) bool {
+			return slices.ContainsFunc(lasting, func(i int) bool { return strikes(&t.Ops[i], release.Call, release.Return, release) })
+		}
 	}
-	return !slices.ContainsFunc(t.Holds, func(h ledger.Hold) bool {
-		return t.Granted(&h) && t.heldBy(&h) > release.Call && t.heldBy(&h) < at
-	})
+	lastGrant := -history.Never
+	for n := range t.Holds {
+		if h := &t.Holds[n]; t.Granted(h) && t.heldBy(h) < at {
+			lastGrant = max(lastGrant, t.heldBy(h))
+		}
+	}
+	return func(release *history.Op) bool { return lastGrant <= release.Call }
 }
 
 // spent reports whether h had nothing left for release to free at a given time.

@@ -7,7 +7,6 @@ import (
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/recipetest"
-	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -69,21 +68,4 @@ func TestSameSeedSameHistory(t *testing.T) {
 	deterministic := func(t *testing.T, p sim.Protocol) { recipetest.Deterministic(t, p, "all", 6) }
 	each(t, rowLocks, "-fenced", deterministic)
 	each(t, append(sessionLocks, "postgres-pooled-advisory"), "", deterministic)
-}
-
-// BenchmarkSpeed reports simulated seconds per wall second on default schedules.
-func BenchmarkSpeed(b *testing.B) {
-	for _, name := range append(rowLocks, sessionLocks...) {
-		b.Run(name, func(b *testing.B) {
-			p := recipetest.Named(b, name).Protocol
-			cfg := search.Config{Cases: 50, SkipPitfalls: true}
-			var total search.Tally
-			for b.Loop() {
-				cfg.Seed++
-				total.Add(recipetest.Search(b, p, "client,jump", cfg).Tally)
-			}
-			b.ReportMetric(total.Active.Seconds()/b.Elapsed().Seconds(), "simulated-s/s")
-			b.ReportMetric(float64(total.Messages)/float64(total.Cases), "messages/case")
-		})
-	}
 }

@@ -124,19 +124,3 @@ func TestTheWallClockAgrees(t *testing.T) {
 		recipetest.SameOnBothClocks(t, recipetest.Named(t, "redis-get-del").Protocol, s, lease)
 	})
 }
-
-// BenchmarkDefaultSearch reports simulated seconds for each second on the wall.
-func BenchmarkDefaultSearch(b *testing.B) {
-	for _, name := range []string{"redis-nx", "redis-reentrant", "redlock"} {
-		b.Run(name, func(b *testing.B) {
-			p := recipetest.Named(b, name).Protocol
-			schedules := search.Schedules(bridge.Lower(p), search.Plan{Seed: 1, Kinds: sim.ClientFaults()})
-			var simulated time.Duration
-			for number := 1; b.Loop(); number++ {
-				c := recipetest.Replay(b, p, schedule.File{Schedule: schedules(number)})
-				simulated += c.Simulated
-			}
-			b.ReportMetric(simulated.Seconds()/b.Elapsed().Seconds(), "simulated-s/s")
-		})
-	}
-}

@@ -146,15 +146,3 @@ func TestBothClocksAgree(t *testing.T) {
 		recipetest.SameOnBothClocks(t, protocol(t, "zk-private-path"), sim.Schedule{TTL: ttl, Together: true, Work: ttl / 2}, exclusion)
 	})
 }
-
-func BenchmarkQueue(b *testing.B) {
-	p := bridge.Lower(protocol(b, "zk-queue"))
-	schedules := search.Schedules(p, search.Plan{Seed: 1})
-	var simulated time.Duration
-	for number := 1; b.Loop(); number++ {
-		c, err := search.Local{}.Run(b.Context(), p, search.Job{Schedule: schedules(number)})
-		require.NoError(b, err)
-		simulated += c.Simulated
-	}
-	b.ReportMetric(simulated.Seconds()/b.Elapsed().Seconds(), "simulated-s/s")
-}
