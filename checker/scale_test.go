@@ -1,9 +1,7 @@
 package checker_test
 
 import (
-	"bytes"
 	"context"
-	"fmt"
 	"strconv"
 	"testing"
 	"time"
@@ -147,36 +145,4 @@ func BenchmarkAgainstPorcupine(b *testing.B) {
 			}
 		}
 	})
-}
-
-// BenchmarkFile decodes and checks a file, its stories included.
-func BenchmarkFile(b *testing.B) {
-	for _, name := range []string{"try", "blocking", "data"} {
-		for _, ops := range []int{100_000, 1_000_000} {
-			for _, kind := range []string{"valid", "broken"} {
-				b.Run(fmt.Sprintf("%s/%d/%s", name, ops, kind), func(b *testing.B) {
-					s := services[name]
-					s.Ops, s.Clients, s.Unknown = ops, 50, 100
-					benchmarkFile(b, s, kind == "broken")
-				})
-			}
-		}
-	}
-}
-
-func benchmarkFile(b *testing.B, s oracle.Service, broken bool) {
-	h := s.History()
-	if broken {
-		h = oracle.Spoil(h)
-	}
-	var file bytes.Buffer
-	require.NoError(b, history.Encode(&file, h))
-	b.ReportAllocs()
-	for b.Loop() {
-		h, err := history.Decode(bytes.NewReader(file.Bytes()), history.DecodeOptions{})
-		require.NoError(b, err)
-		r, err := checker.Check(b.Context(), h, checker.Options{})
-		require.NoError(b, err)
-		require.Equal(b, map[bool]checker.Verdict{false: checker.OK, true: checker.Broken}[broken], r.Verdicts[checker.Lease])
-	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/artifact"
+	"github.com/locksim/locksim/internal/lanes"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/show"
@@ -37,6 +38,7 @@ type checkFinding struct {
 	Summary  string           `json:"summary"`
 	Witness  []string         `json:"witness"`
 	Report   string           `json:"report,omitempty"`
+	timeline string
 }
 
 func positive(flag, typed string) (time.Duration, error) {
@@ -78,14 +80,18 @@ func (a *App) Check(ctx context.Context, path string, flags CheckFlags) error {
 	if flags.TTL != "" {
 		again = append(again, "--ttl", flags.TTL)
 	}
-	for _, f := range result.Findings {
+	var chart *lanes.Chart // costs as much as the check did, so findings on one lock share it
+	for i, f := range result.Findings {
+		if i == 0 || f.Lock != result.Findings[i-1].Lock {
+			chart = lanes.New(h, f.Lock)
+		}
 		report := artifact.At(a.Out, artifact.Name("check", stem(name), string(f.Property))).Report
 		// The verdict is the answer, and is given even where no report can be kept.
-		if err := artifact.Save(artifact.Paths{Report: report}, &search.Finding{Finding: f, History: h}, a.command(again...)); err != nil {
+		if err := artifact.SaveReport(report, &search.Finding{Finding: f, History: h}, chart, a.command(again...)); err != nil {
 			fmt.Fprintf(a.Stderr, "simrun: no report was written: %s\n", show.Safe(err.Error()))
 			report = ""
 		}
-		doc.Findings = append(doc.Findings, checkFinding{f.Property, f.Lock, f.Summary, show.Witness(h, f), report})
+		doc.Findings = append(doc.Findings, checkFinding{f.Property, f.Lock, f.Summary, show.Witness(h, f), report, show.TimelineOn(chart, h, f)})
 	}
 	if a.JSON {
 		err = printJSON(a, doc)
@@ -137,7 +143,7 @@ func (a *App) printCheck(name string, h history.History, result checker.Result, 
 	}
 	for i, f := range result.Findings {
 		a.printf("\n%s\n\n%s\n%s", a.style().Bold(true).Render(fmt.Sprint(f.Property, ": ", show.Meaning(f.Property))),
-			show.Wrap(f.Summary, "  "), show.Indent(show.Timeline(h, f), "  "))
+			show.Wrap(f.Summary, "  "), show.Indent(doc.Findings[i].timeline, "  "))
 		if report := doc.Findings[i].Report; report != "" {
 			a.printf("\n  report  %s\n", show.Safe(report))
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/natefinch/atomic"
 
 	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/lanes"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
 )
@@ -45,7 +46,10 @@ func Save(paths Paths, f *search.Finding, replay string) error {
 			return err
 		}
 	}
-	return saveReport(paths.Report, f, replay)
+	if paths.Report == "" {
+		return nil
+	}
+	return SaveReport(paths.Report, f, lanes.New(f.History, f.Lock), replay)
 }
 
 // SaveHistory writes a history's file.

@@ -1,15 +1,14 @@
 package artifact
 
 import (
+	"github.com/locksim/locksim/internal/lanes"
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/search"
 )
 
-func saveReport(path string, f *search.Finding, replay string) error {
-	if path == "" {
-		return nil
-	}
-	page, err := report.HTML(f, replay)
+// SaveReport writes f's report, from the chart of its lock.
+func SaveReport(path string, f *search.Finding, chart *lanes.Chart, replay string) error {
+	page, err := report.HTML(f, chart, replay)
 	if err != nil {
 		return err
 	}

@@ -69,11 +69,10 @@ type page struct {
 	Porcupine              porcupineView
 }
 
-// HTML returns f's report. command is what shows it again. Of a history that was
-// only checked, f needs no more than its Finding and its History.
-func HTML(f *search.Finding, command string) ([]byte, error) {
-	p, chart := heading(f, command), lanes.New(f.History, f.Lock)
-	order := inOrder(f)
+// HTML returns f's report. chart is that of f's lock, and command is what shows it
+// again. Of a history that was only checked, f needs only its Finding and its History.
+func HTML(f *search.Finding, chart *lanes.Chart, command string) ([]byte, error) {
+	p, order := heading(f, command), inOrder(f)
 	// Escaping makes the size of hostile text hard to foresee, so it is measured.
 	for budget := mostOps; budget > 0; budget /= 2 {
 		w := newWindow(f, order, budget)

@@ -43,7 +43,7 @@ func findings(t testing.TB, h history.History) map[checker.Property]*search.Find
 }
 
 func render(t testing.TB, f *search.Finding) string {
-	page, err := HTML(f, "simrun check history.jsonl")
+	page, err := HTML(f, lanes.New(f.History, f.Lock), "simrun check history.jsonl")
 	require.NoError(t, err)
 	require.Less(t, len(page), MaxSize)
 	return string(page)

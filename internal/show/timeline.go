@@ -28,11 +28,15 @@ type chart struct {
 // Timeline draws the part of a history around a finding, a lane for each client,
 // and lists the operations that show it.
 func Timeline(h history.History, f checker.Finding) string {
+	return TimelineOn(lanes.New(h, f.Lock), h, f)
+}
+
+// TimelineOn is Timeline for a caller that has the chart of f's lock already.
+func TimelineOn(all *lanes.Chart, h history.History, f checker.Finding) string {
 	if len(f.Witness) == 0 {
 		return ""
 	}
 	c := newChart(h, f)
-	all := lanes.New(h, f.Lock)
 	faults := all.ServerFaults
 	for _, client := range all.Clients {
 		if lane := c.lanes[client.Name]; lane != nil {
