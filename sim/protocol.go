@@ -19,7 +19,8 @@ type Protocol struct {
 	// the like.
 	Setup func(n *Node) error
 	// Open makes a handle. It runs once for each worker and lock name, at
-	// staggered times. It may block, and is tried again if it fails.
+	// staggered times. It may block, and other workers' calls then overlap it.
+	// It is tried again if it fails.
 	Open func(n *Node) (Lock, error)
 
 	// TTL pins a TTL that is fixed in the lock's code. Otherwise each case has

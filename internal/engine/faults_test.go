@@ -3,6 +3,7 @@ package engine_test
 import (
 	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -110,9 +111,12 @@ func TestACrashedHolderStopsAndNeverReleases(t *testing.T) {
 func TestSkewMovesOnlyTheNodesWallClock(t *testing.T) {
 	p, ahead := rowLock(t), map[string]time.Duration{}
 	open := p.Open
+	var mu sync.Mutex // A and B wake in the same instant
 	p.Open = func(n *sim.Node) (sim.Lock, error) {
 		time.Sleep(2 * time.Second)
+		mu.Lock()
 		ahead[n.Name()] = time.Until(n.Now())
+		mu.Unlock()
 		return open(n)
 	}
 	strike(t, p, sim.Schedule{}, sim.Fault{Kind: sim.Skew, Client: "A", By: -10 * time.Second, Drift: 0.5})
