@@ -114,6 +114,7 @@ func TestLinesAsPeopleTypeThem(t *testing.T) {
 		`{ "Client": 7, "OP": "Acquire", "grant": 1, "call": "0s", "return": "1.5 s", "outcome": "OK", "ttl": "30 S", "token": "9007199254740993" }`,
 		`{"client":"7","op":"acquire","grant":"1","call":0.0,"return":1.5e9,"outcome":"ok","ttl":3e10,"token":9007199254740993.0,"mode":"exclusive","lock":null,"until":0,"_host":{"a":[1]}}`,
 		`{"client":"7","op":"acquire","grant":"1","call":"2026-03-04T12:00:00+02:00","return":"2026-03-04 10:00:01.5z","outcome":"ok","ttl":"30s","token":9007199254740993}`,
+		`{"client":"7","op":"acquire","grant":"1","call":"2026-03-04T12:00:00+0200","return":"2026-03-04T04:30:01.5-0530","outcome":"ok","ttl":"30s","token":9007199254740993}`,
 		`{"client":"7","op":"acquire","grant":"1","call":1772618400000000000,"return":"2026-03-04T10:00:01.500000Z","outcome":"ok","ttl":"30s","token":9007199254740993}`,
 	} {
 		assert.Equal(t, want, decode(t, line).Ops, line)

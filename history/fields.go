@@ -124,6 +124,9 @@ func (r *record) date(f field) time.Duration {
 	// RFC 3339 allows lower case, and a space for the T, which Python prints.
 	text := strings.Replace(strings.ToUpper(strings.TrimSpace(r.values[f].Str)), " ", "T", 1)
 	t, err := time.Parse(time.RFC3339Nano, text)
+	if err != nil { // strftime's %z and Java's Z write +0200
+		t, err = time.Parse("2006-01-02T15:04:05Z0700", text)
+	}
 	if err != nil {
 		r.wrong(f, `an RFC 3339 time with its zone, such as "2026-01-02T15:04:05.123Z"`)
 		return epoch
