@@ -45,7 +45,13 @@ func (t *teller) stuck(probe *history.Op) {
 	if last != nil {
 		t.say(t.granted(last), ", the last grant before the lock stuck")
 	}
-	switch {
+	switch lost := t.lostRelease(last); {
+	case lost != ledger.None && (failed == ledger.None || t.onlyWaited(&t.Ops[failed], probe)):
+		t.blame(lost)
+		op := &t.Ops[lost]
+		t.faults(op.Call, min(op.Return, t.End), op)
+		t.say(whose(op), " release at ", t.at(op.Call), " failed", because(op))
+		t.say("Its last, at ", t.at(t.cite(t.lastRelease(last)).Call), ", returned, but seems not to have freed the lock")
 	case failed != ledger.None:
 		t.leftBehind(failed)
 		t.unconfirmed(last, failed, probe)
@@ -84,6 +90,32 @@ func (t *teller) lastRelease(h *ledger.Hold) int {
 	return last
 }
 
+// lostRelease returns a release of h that got no answer, unless a later one was confirmed.
+func (t *teller) lostRelease(h *ledger.Hold) int {
+	if h == nil {
+		return ledger.None
+	}
+	if last := t.lastRelease(h); last == ledger.None || t.Ops[last].Outcome != history.Done {
+		return ledger.None
+	}
+	for _, i := range h.Later {
+		if t.Ops[i].Kind == history.Release && t.Ops[i].Outcome == history.Unknown {
+			return i
+		}
+	}
+	return ledger.None
+}
+
+// onlyWaited reports whether an acquire met no fault and was still out when the
+// probe was due. That is what a stuck lock does to a call, and so is no sign of a cause.
+func (t *teller) onlyWaited(op, probe *history.Op) bool {
+	return op.Outcome == history.Unknown && op.Return >= probe.Call-time.Second && t.crash(op) == ledger.None && !t.struck(op)
+}
+
+func (t *teller) struck(op *history.Op) bool {
+	return t.findFault([]string{"cancel", "reset", "delay", "partition"}, op.Call, op.Return, op) != ledger.None
+}
+
 // keeps reports whether h lacks a clean release for each of its entries.
 func (t *teller) keeps(h *ledger.Hold) bool {
 	depth := 1
@@ -118,7 +150,7 @@ func (t *teller) failedAcquire(probe *history.Op, since time.Duration) int {
 		case op.Outcome == history.No:
 		case t.crash(op) != ledger.None:
 			rank = 2
-		case t.findFault([]string{"cancel", "reset", "delay", "partition"}, op.Call, op.Return, op) != ledger.None:
+		case t.struck(op):
 			rank = 1
 		}
 		if rank > best || rank == best && t.Compare(i, found) < 0 {
