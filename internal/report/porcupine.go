@@ -11,6 +11,7 @@ import (
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/lanes"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/show"
 	"github.com/locksim/locksim/model"
 )
 
@@ -132,8 +133,8 @@ func visualise(f *search.Finding, build func(history.History) (porcupine.Model, 
 // operations and annotations as text, so escaping those would show.
 func asText(m porcupine.Model) porcupine.Model {
 	safe := m
-	safe.DescribeState = func(state any) string { return html.EscapeString(clip(m.DescribeState(state), longestText)) }
-	safe.DescribeOperation = func(in, out any) string { return clip(m.DescribeOperation(in, out), longestText) }
+	safe.DescribeState = func(state any) string { return html.EscapeString(show.Clip(m.DescribeState(state), longestText)) }
+	safe.DescribeOperation = func(in, out any) string { return show.Clip(m.DescribeOperation(in, out), longestText) }
 	return safe
 }
 

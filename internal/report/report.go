@@ -93,14 +93,14 @@ func heading(f *search.Finding, command string) page {
 	p := page{
 		Protocol: name(f.History.Protocol), Lock: name(f.Lock), Property: string(f.Property),
 		Headline: strings.ToUpper(meaning[:1]) + meaning[1:], Lesson: lessons[f.Property],
-		Story: clip(f.Summary, longestBlock), Caveat: f.Replays.Caveat(), Command: clip(command, longestBlock),
+		Story: show.Clip(f.Summary, longestBlock), Caveat: f.Replays.Caveat(), Command: show.Clip(command, longestBlock),
 		Porcupine: newPorcupineView(f),
 	}
 	for _, line := range f.Log[max(0, len(f.Log)-mostLogLines):] {
-		p.Log += clip(line, longestText) + "\n"
+		p.Log += show.Clip(line, longestText) + "\n"
 	}
 	if ran := f.Seed.Digest != ""; ran {
-		p.Schedule = clip(string(schedule.Encode(f.Seed)), longestBlock)
+		p.Schedule = show.Clip(string(schedule.Encode(f.Seed)), longestBlock)
 		p.Standing, p.StandingWhy = show.Standing(f), standing(f)
 	}
 	return p
@@ -120,13 +120,4 @@ func standing(f *search.Finding) string {
 	return fmt.Sprintf("The lock does not promise this %s. It is not a bug in the lock, but code that uses the lock must allow for it.", under)
 }
 
-// clip makes a user's text short, and free of characters that would reorder its neighbours.
-func clip(text string, most int) string {
-	short := fmt.Sprintf("%.*s", most, text)
-	if len(short) < len(text) {
-		short += "…"
-	}
-	return show.Safe(short)
-}
-
-func name(text string) string { return clip(text, longestName) }
+func name(text string) string { return show.Clip(text, longestName) }

@@ -7,6 +7,7 @@ import (
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/ledger"
+	"github.com/locksim/locksim/internal/show"
 )
 
 // traffic is the messages of a call's node while the call was out. The wire does
@@ -42,7 +43,7 @@ func trafficDuring(op *history.Op, wire []engine.Message, budget int) (t traffic
 		if m.Arrived != history.Never {
 			arrived = exactly(m.Arrived)
 		}
-		t.Rows = append(t.Rows, [5]string{exactly(m.Sent), arrived, way, fmt.Sprint(m.Size), clip(m.Text, longestText)})
+		t.Rows = append(t.Rows, [5]string{exactly(m.Sent), arrived, way, fmt.Sprint(m.Size), show.Clip(m.Text, longestText)})
 	}
 	return t
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/lanes"
 	"github.com/locksim/locksim/internal/ledger"
+	"github.com/locksim/locksim/internal/show"
 )
 
 func seconds(d time.Duration) string { return fmt.Sprintf("%.3fs", d.Seconds()) }
@@ -43,11 +44,11 @@ func sentence(op *history.Op) string {
 	who := name(op.Client)
 	switch op.Kind {
 	case history.Fault:
-		return cmp.Or(clip(op.Text, longestText), cmp.Or(who, "A server")+" had a fault: "+name(op.Fault))
+		return cmp.Or(show.Clip(op.Text, longestText), cmp.Or(who, "A server")+" had a fault: "+name(op.Fault))
 	case history.Expire:
 		return "The server ended " + who + "'s session"
 	case history.Stop:
-		return strings.TrimSuffix(who+" stopped believing that it held the lock: "+clip(op.Text, longestText), ": ")
+		return strings.TrimSuffix(who+" stopped believing that it held the lock: "+show.Clip(op.Text, longestText), ": ")
 	case history.Probe:
 		return who + " tested whether a new client could get the lock" + answer(op, "it could not")
 	case history.Acquire:
@@ -93,7 +94,7 @@ func facts(op *history.Op) (lines []string) {
 	add(op.Shared, "It is a shared hold.")
 	add(op.Outcome == history.Done, "The answer does not say whether the lock was still held.")
 	add(op.Outcome == history.Unknown, "It may take effect at any later time, or never.")
-	add(op.Error != "", "Error: "+clip(op.Error, longestText))
+	add(op.Error != "", "Error: "+show.Clip(op.Error, longestText))
 	var names []string
 	for _, field := range [][2]string{{"grant", op.Grant}, {"session", op.Session}, {"node", op.Node}, {"fault", op.Fault}} {
 		if field[1] != "" {

@@ -23,6 +23,15 @@ func Safe(text string) string {
 	}, text)
 }
 
+// Clip makes a user's text Safe, and cuts it after most characters.
+func Clip(text string, most int) string {
+	short := fmt.Sprintf("%.*s", most, text)
+	if len(short) < len(text) {
+		short += "…"
+	}
+	return Safe(short)
+}
+
 // Wrap breaks a paragraph into lines that each begin with indent.
 func Wrap(text, indent string) string {
 	var out strings.Builder

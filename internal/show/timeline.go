@@ -176,7 +176,7 @@ func describe(op history.Op) string {
 		text += ", until " + seconds(op.Until)
 	}
 	if op.Error != "" && op.Outcome == history.Unknown {
-		text += fmt.Sprintf(" (%.70s)", op.Error)
+		text += " (" + Clip(op.Error, 70) + ")"
 	}
 	return text
 }
