@@ -30,7 +30,8 @@ type connection interface {
 
 func sessionProtocol(name string, server sim.Server, open func(n *sim.Node) *sessionLock) sim.Protocol {
 	// A holder is not told when a reset, a partition or a restart ends its session.
-	keepSession := []sim.FaultKind{sim.Pause, sim.Overrun, sim.Crash, sim.Skew, sim.Delay, sim.Cancel, sim.Jump, sim.Stall}
+	// A delay spares the session, but a delayed write can land after the release.
+	keepData := []sim.FaultKind{sim.Pause, sim.Overrun, sim.Crash, sim.Skew, sim.Cancel, sim.Jump, sim.Stall}
 	return sim.Protocol{
 		Name:            name,
 		Servers:         []sim.Server{server},
@@ -38,8 +39,8 @@ func sessionProtocol(name string, server sim.Server, open func(n *sim.Node) *ses
 		Lease:           sim.Session,
 		ReliableRelease: true,
 		Promises: sim.Promises{
-			checker.Exclusion: keepSession,
-			checker.Data:      keepSession,
+			checker.Exclusion: append([]sim.FaultKind{sim.Delay}, keepData...),
+			checker.Data:      keepData,
 			checker.Lease:     sim.ClientFaults(sim.Jump, sim.Stall, sim.Restart),
 			checker.Progress:  {sim.Pause, sim.Overrun, sim.Skew, sim.Delay, sim.Reset, sim.Partition, sim.Cancel, sim.Jump, sim.Stall, sim.Restart},
 		},

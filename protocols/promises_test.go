@@ -1,0 +1,33 @@
+package protocols_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/bridge"
+	"github.com/locksim/locksim/internal/recipe"
+	"github.com/locksim/locksim/internal/recipetest"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/sim"
+)
+
+// A write that is held up lands after its holder has released the lock. No lock
+// can stop it, and a short search seldom draws it.
+func TestOnlyAFenceStopsALateWrite(t *testing.T) {
+	late := schedule.File{Schedule: sim.Schedule{Faults: []sim.Fault{{Kind: sim.Delay, Client: "A", At: "write", For: 45 * time.Second}}}}
+	for _, r := range recipe.All() {
+		if r.Class != recipe.Sound {
+			continue
+		}
+		t.Run(r.Name, func(t *testing.T) {
+			c := recipetest.Replay(t, r.Protocol, late)
+			fenced := r.Fence != sim.Unfenced
+			assert.Equal(t, checker.OK, c.Check.Verdicts[checker.Exclusion])
+			assert.Equal(t, map[bool]checker.Verdict{true: checker.OK, false: checker.Broken}[fenced], c.Check.Verdicts[checker.Data])
+			assert.Equal(t, fenced, bridge.Lower(r.Protocol).Promised(checker.Data, c.Fired))
+		})
+	}
+}
