@@ -88,7 +88,8 @@ func eachLine(r io.Reader, read func(line int, text []byte) error) error {
 	lines.Buffer(nil, maxLine+len("\r\n"))
 	lines.Split(splitLines)
 	n := 1
-	for ; lines.Scan(); n++ {
+	// A failed read leaves half a line, which is not the file's fault.
+	for ; lines.Scan() && lines.Err() == nil; n++ {
 		// Files that were joined have a byte order mark in the middle.
 		text := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")))
 		if len(text) == 0 || text[0] == '#' || text[0] == ';' || bytes.HasPrefix(text, []byte("//")) {
@@ -99,10 +100,6 @@ func eachLine(r io.Reader, read func(line int, text []byte) error) error {
 			err = read(n, text)
 		}
 		if err != nil {
-			// A failed read leaves half a line, which is not the file's fault.
-			if lines.Err() != nil {
-				break
-			}
 			return atLine(n, err)
 		}
 	}

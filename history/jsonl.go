@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -15,27 +16,28 @@ type jsonReader struct {
 	ttl   time.Duration
 	// origin is that of the last header, since 1970, or zero.
 	origin time.Duration
-	record
+	*record
 }
 
 func readJSONLines(r io.Reader, t *table, ttl time.Duration) error {
 	j := &jsonReader{table: t, ttl: ttl}
-	return eachLine(r, func(line int, text []byte) error {
-		if err := j.parse(text); err != nil {
-			return err
-		}
-		if j.has(fVersion) && !j.has(fOp) {
-			return j.readHeader()
-		}
-		op := j.readOp()
-		if j.err != nil {
-			return j.err
-		}
-		if err := op.validate(); err != nil {
-			return err
-		}
-		return t.add(line, &op)
-	})
+	lines := splitter{use: j.readLine}
+	err := eachLine(r, lines.add)
+	return cmp.Or(lines.finish(), err)
+}
+
+func (j *jsonReader) readLine(line int, r *record) error {
+	if j.record = r; j.has(fVersion) && !j.has(fOp) {
+		return j.readHeader()
+	}
+	op := j.readOp()
+	if j.err != nil {
+		return j.err
+	}
+	if err := op.validate(); err != nil {
+		return err
+	}
+	return j.table.add(line, &op)
 }
 
 // readHeader takes a header from any line, so that files can be joined.
@@ -78,8 +80,8 @@ func (j *jsonReader) readOp() Op {
 	j.require(fCall)
 	op := Op{
 		Client: j.text(fClient), Node: j.text(fNode), Lock: j.text(fLock), Grant: j.text(fGrant), Session: j.text(fSession),
-		Kind: word(&j.record, fOp, kinds), Outcome: word(&j.record, fOutcome, outcomes),
-		Shared: word(&j.record, fMode, []string{"exclusive", "shared"}) == "shared",
+		Kind: word(j.record, fOp, kinds), Outcome: word(j.record, fOutcome, outcomes),
+		Shared: word(j.record, fMode, []string{"exclusive", "shared"}) == "shared",
 		TTL:    j.duration(fTTL), Token: j.integer(fToken), Value: j.integer(fValue),
 		Fault: j.text(fFault), Text: j.text(fText), Error: j.text(fError),
 		Call: j.stamp(fCall), Return: Never, Until: j.bound(fUntil), Deadline: j.bound(fDeadline),

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -46,24 +47,14 @@ var fieldNames = [fieldCount]string{
 	"mode", "token", "value", "fault", "text", "error", "version", "protocol", "damage", "origin",
 }
 
-var fieldsByName = func() map[string]field {
-	m := map[string]field{}
-	for f, name := range fieldNames {
-		m[name] = field(f)
-	}
-	return m
-}()
-
 // parse splits a line into its fields.
-func (r *record) parse(text []byte) error {
-	line := string(text)
+func (r *record) parse(line string) error {
 	if strings.Count(line, "[")+strings.Count(line, "{") > maxNesting && nesting(line) > maxNesting {
 		return errNesting
 	}
 	if line[0] != '{' || !gjson.Valid(line) {
-		return syntaxError(text)
+		return syntaxError([]byte(line))
 	}
-	r.present, r.err = 0, nil
 	var seen uint32
 	gjson.Parse(line).ForEach(func(key, value gjson.Result) bool {
 		f, err := findField(key.Str)
@@ -85,17 +76,17 @@ func (r *record) parse(text []byte) error {
 }
 
 func findField(key string) (field, error) {
-	if f, ok := fieldsByName[key]; ok || strings.HasPrefix(key, "_") {
-		return f, nil
+	if f := slices.Index(fieldNames[:], key); f >= 0 || strings.HasPrefix(key, "_") {
+		return field(f), nil
 	}
-	if f, ok := fieldsByName[strings.ToLower(key)]; ok {
-		return f, nil
+	if f := slices.Index(fieldNames[:], strings.ToLower(key)); f >= 0 {
+		return field(f), nil
 	}
 	name, err := suggest.Find("field", key, fieldNames[:])
 	if err != nil {
 		return 0, fmt.Errorf(`%w Start a field of your own with "_"`, err)
 	}
-	return fieldsByName[name], nil
+	return findField(name)
 }
 
 var errNesting = fmt.Errorf("the nesting is over the limit of %d levels", maxNesting)

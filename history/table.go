@@ -43,10 +43,17 @@ func (t *table) id(name string) int32 {
 	}
 	id, ok := t.ids[name]
 	if !ok {
-		id, name = int32(len(t.names)), strings.Clone(name)
-		t.ids[name], t.names = id, append(t.names, name)
+		id = t.fresh(name)
+		t.ids[t.names[id]] = id
 	}
 	return id
+}
+
+// fresh is id without the look-up, which costs more than it saves for a grant:
+// there are nearly as many of those as lines.
+func (t *table) fresh(name string) int32 {
+	t.names = append(t.names, strings.Clone(name))
+	return int32(len(t.names) - 1)
 }
 
 func (t *table) add(line int, op *Op) error {
@@ -54,7 +61,7 @@ func (t *table) add(line int, op *Op) error {
 		return fmt.Errorf("the file is over the limit of %d operations", maxOps)
 	}
 	r := row{
-		int32(line), t.id(op.Client), t.id(op.Node), t.id(string(op.Kind)), t.id(op.Lock), t.id(op.Grant), t.id(op.Session),
+		int32(line), t.id(op.Client), t.id(op.Node), t.id(string(op.Kind)), t.id(op.Lock), t.fresh(op.Grant), t.id(op.Session),
 		t.id(string(op.Outcome)), t.id(op.Fault), t.id(op.Text), t.id(op.Error),
 		op.Shared, op.Call, op.Return, op.TTL, op.Until, op.Deadline, op.Token, op.Value,
 	}
