@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/locksim/locksim/checker"
@@ -75,24 +76,12 @@ func (a *App) Check(ctx context.Context, path string, flags CheckFlags) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	doc := checkDocument{1, len(h.Ops), result.Grants, result.Checkable, result.Verdicts, []checkFinding{}, checkDoubt(result)}
+	doc := checkDocument{1, len(h.Ops), result.Grants, result.Checkable, result.Verdicts, nil, checkDoubt(result)}
 	again := []string{"check", path}
 	if flags.TTL != "" {
 		again = append(again, "--ttl", flags.TTL)
 	}
-	var chart *lanes.Chart // costs as much as the check did, so findings on one lock share it
-	for i, f := range result.Findings {
-		if i == 0 || f.Lock != result.Findings[i-1].Lock {
-			chart = lanes.New(h, f.Lock)
-		}
-		report := artifact.At(a.Out, artifact.Name("check", stem(name), string(f.Property))).Report
-		// The verdict is the answer, and is given even where no report can be kept.
-		if err := artifact.SaveReport(report, &search.Finding{Finding: f, History: h}, chart, a.command(again...)); err != nil {
-			fmt.Fprintf(a.Stderr, "simrun: no report was written: %s\n", show.Safe(err.Error()))
-			report = ""
-		}
-		doc.Findings = append(doc.Findings, checkFinding{f.Property, f.Lock, f.Summary, show.Witness(h, f), report, show.TimelineOn(chart, h, f)})
-	}
+	doc.Findings = a.illustrate(h, stem(name), result.Findings, a.command(again...))
 	if a.JSON {
 		err = printJSON(a, doc)
 	} else {
@@ -102,6 +91,34 @@ func (a *App) Check(ctx context.Context, path string, flags CheckFlags) error {
 		return undecided(errors.New("could not decide: " + doc.Undecided))
 	}
 	return cmp.Or(err, exitWith(min(len(result.Findings), Broken)))
+}
+
+// illustrate draws each finding and saves its report. Each reads the whole history,
+// so they go side by side.
+func (a *App) illustrate(h history.History, name string, findings []checker.Finding, again string) []checkFinding {
+	explained, unsaved := make([]checkFinding, len(findings)), make([]error, len(findings))
+	charts := map[string]*lanes.Chart{} // one costs as much as the check did
+	var drawing sync.WaitGroup
+	for i, f := range findings {
+		if charts[f.Lock] == nil {
+			charts[f.Lock] = lanes.New(h, f.Lock)
+		}
+		chart := charts[f.Lock]
+		drawing.Go(func() {
+			report := artifact.At(a.Out, artifact.Name("check", name, string(f.Property))).Report
+			unsaved[i] = artifact.SaveReport(report, &search.Finding{Finding: f, History: h}, chart, again)
+			explained[i] = checkFinding{f.Property, f.Lock, f.Summary, show.Witness(h, f), report, show.TimelineOn(chart, h, f)}
+		})
+	}
+	drawing.Wait()
+	// The verdict is the answer, and is given even where no report can be kept.
+	for i, err := range unsaved {
+		if err != nil {
+			fmt.Fprintf(a.Stderr, "simrun: no report was written: %s\n", show.Safe(err.Error()))
+			explained[i].Report = ""
+		}
+	}
+	return explained
 }
 
 func (a *App) readHistory(path string, ttl time.Duration) (h history.History, name string, err error) {

@@ -25,6 +25,8 @@ func (s Span) Meets(other Span) bool { return s.From <= other.To && other.From <
 // into Ops, and its lists are in time order.
 type Chart struct {
 	Ops []history.Op
+	// Order has the lock's operations, and every fault and ending of a session.
+	Order []int
 	// Clients is sorted by name.
 	Clients []*Client
 	// ServerFaults are the faults that struck no client.
@@ -82,9 +84,6 @@ func New(h history.History, lock string) *Chart {
 	for _, name := range slices.Sorted(maps.Keys(clients)) {
 		client := clients[name]
 		client.Expires = book.Expires(name)
-		for _, list := range [][]int{client.Waits, client.Calls, client.Accesses} {
-			slices.SortFunc(list, book.Compare)
-		}
 		c.Clients = append(c.Clients, client)
 	}
 	c.findOverlaps()
@@ -96,9 +95,13 @@ func New(h history.History, lock string) *Chart {
 // fault strikes, by the name that the fault gives.
 func (c *Chart) gather(lock string) (clients map[string]*Client, onNode map[string][]*Client) {
 	clients, onNode = map[string]*Client{}, map[string][]*Client{}
-	for i := range c.Ops {
+	for _, i := range c.lock.Order {
 		op := &c.Ops[i]
-		if op.Kind == history.Fault || op.Kind == history.Expire || op.Lock != lock {
+		everywhere := op.Kind == history.Fault || op.Kind == history.Expire
+		if everywhere || op.Lock == lock {
+			c.Order = append(c.Order, i)
+		}
+		if everywhere || op.Lock != lock {
 			continue
 		}
 		client := clients[op.Client]

@@ -17,6 +17,8 @@ const None = -1
 // A Ledger is a history in order. Its ints are indices into Ops.
 type Ledger struct {
 	Ops []history.Op
+	// Order has every operation, in the order of Compare.
+	Order []int
 	// Locks is sorted by name.
 	Locks []*Lock
 	// Faults is sorted by call.
@@ -49,8 +51,9 @@ type grantOp struct{ hold, op int }
 func New(ops []history.Op) *Ledger {
 	l := &Ledger{Ops: ops, expires: map[string]*expiries{}, End: -history.Never}
 	byName := l.makeLocks()
+	l.Order = l.byCall()
 	var lock *Lock
-	for _, i := range l.byCall() {
+	for _, i := range l.Order {
 		op := &ops[i]
 		l.End = max(l.End, op.Call)
 		if op.Return != history.Never {

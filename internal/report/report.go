@@ -72,10 +72,10 @@ type page struct {
 // HTML returns f's report. chart is that of f's lock, and command is what shows it
 // again. Of a history that was only checked, f needs only its Finding and its History.
 func HTML(f *search.Finding, chart *lanes.Chart, command string) ([]byte, error) {
-	p, order := heading(f, command), inOrder(f)
+	p := heading(f, command)
 	// Escaping makes the size of hostile text hard to foresee, so it is measured.
 	for budget := mostOps; budget > 0; budget /= 2 {
-		w := newWindow(f, order, budget)
+		w := newWindow(f, chart.Order, budget)
 		p.Timeline, p.Window, p.Fence = draw(f, chart, w)
 		var out bytes.Buffer
 		if err := layout().ExecuteTemplate(&out, "report.html", p); err != nil {

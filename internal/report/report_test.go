@@ -50,7 +50,8 @@ func render(t testing.TB, f *search.Finding) string {
 }
 
 func drawn(f *search.Finding) (marks []*mark) {
-	t, _, _ := draw(f, lanes.New(f.History, f.Lock), newWindow(f, inOrder(f), mostOps))
+	chart := lanes.New(f.History, f.Lock)
+	t, _, _ := draw(f, chart, newWindow(f, chart.Order, mostOps))
 	for _, l := range t.Lanes {
 		marks = append(marks, slices.Concat(l.Tracks...)...)
 	}

@@ -25,19 +25,6 @@ type window struct {
 	budget int
 }
 
-// inOrder returns, by call, the operations that concern f's lock.
-func inOrder(f *search.Finding) []int {
-	var order []int
-	ops := f.History.Ops
-	for i := range ops {
-		if op := &ops[i]; op.Lock == f.Lock || op.Kind == history.Fault || op.Kind == history.Expire {
-			order = append(order, i)
-		}
-	}
-	slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(ops[i].Call, ops[j].Call), cmp.Compare(i, j)) })
-	return order
-}
-
 func newWindow(f *search.Finding, order []int, budget int) window {
 	w := window{has: map[int]bool{}, total: len(order), budget: budget}
 	half := min(budget, mostSteps) / 2

@@ -37,7 +37,7 @@ func TimelineOn(all *lanes.Chart, h history.History, f checker.Finding) string {
 		return ""
 	}
 	c := newChart(h, f)
-	faults := all.ServerFaults
+	faults := slices.Clone(all.ServerFaults)
 	for _, client := range all.Clients {
 		if lane := c.lanes[client.Name]; lane != nil {
 			c.drawClient(lane, all, client)
