@@ -98,7 +98,7 @@ func TestShortcutsAgreeWithPorcupine(t *testing.T) {
 }
 
 func TestShortcutsAgreeOnDrawnHistories(t *testing.T) {
-	rapid.Check(t, func(rt *rapid.T) {
+	oracle.Check(t, func(rt *rapid.T) {
 		d := oracle.Drawn(rt, 6, true)
 		for _, h := range []history.History{d.Locks(), d.Accesses()} {
 			agree(rt, check(t, h), h)

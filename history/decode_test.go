@@ -51,7 +51,7 @@ func TestVersion1StaysReadable(t *testing.T) {
 }
 
 func TestEncodeThenDecodeChangesNothing(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	oracle.Check(t, func(t *rapid.T) {
 		d := oracle.Drawn(t, 4, true)
 		for _, h := range []history.History{d.Locks(), d.Accesses()} {
 			h.Ops[0].Text = rapid.String().Draw(t, "text")
@@ -184,6 +184,21 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		require.ErrorContains(t, err, want)
 		assert.True(t, strings.HasPrefix(err.Error(), "line 3: "), err.Error())
 	}
+}
+
+func TestTheFirstOfSeveralErrorsIsNamed(t *testing.T) {
+	const good = `{"client":"A","op":"expire","call":1}`
+	bad := []string{good[:9], `{"op":"expire","call":1}`, "\xe9"} // each is caught at another stage
+	oracle.Check(t, func(t *rapid.T) {
+		lines := slices.Repeat([]string{good}, 2000)
+		at := rapid.SliceOfN(rapid.IntRange(0, len(lines)-1), 1, 3).Draw(t, "at")
+		for _, i := range at {
+			lines[i] = rapid.SampledFrom(bad).Draw(t, "line")
+		}
+		_, err := history.Decode(strings.NewReader(strings.Join(lines, "\n")), history.DecodeOptions{})
+		require.Error(t, err)
+		assert.Regexp(t, fmt.Sprintf(`^line %d: [^:]*$`, slices.Min(at)+1), strings.TrimSuffix(err.Error(), ": save the file as UTF-8"))
+	})
 }
 
 func TestAGrantIsNotReusedAfterItsRelease(t *testing.T) {

@@ -48,7 +48,7 @@ func TestModelsAgreeWithTheOracle(t *testing.T) {
 				seen[agree(t, m.make(oracle.Seeded(seed, 3, m.tangled)))]++
 			}
 			assert.Greater(t, min(seen[true], seen[false]), *histories/100, "both verdicts must come up")
-			rapid.Check(t, func(t *rapid.T) { agree(t, m.make(oracle.Drawn(t, 3, m.tangled))) })
+			oracle.Check(t, func(t *rapid.T) { agree(t, m.make(oracle.Drawn(t, 3, m.tangled))) })
 		})
 	}
 }
