@@ -21,6 +21,17 @@ type Study struct {
 
 func (s Sighting) key() string { return fmt.Sprint(s.Case, " ", s.Property) }
 
+func (s *search) examineAll(ctx context.Context, wanted func(Sighting) bool, seen *Case) error {
+	for _, sighting := range s.state.Tally.Sightings {
+		if wanted(sighting) {
+			if err := s.examine(ctx, sighting, seen); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // examine decides whether a sighting is news, and if so makes a finding of it.
 // seen is the case that it was seen in, or nil if that is no longer at hand.
 func (s *search) examine(ctx context.Context, sighting Sighting, seen *Case) error {
@@ -82,9 +93,35 @@ func (s *search) reduce(ctx context.Context, sighting Sighting, seen *Case) (*mi
 	if err != nil {
 		return nil, err
 	}
-	m := newMinimiser(s.runner, s.protocol, sighting.Property, failing, *seen)
+	if s.variants.of != sighting.Case {
+		s.variants = variants{s.runner, sighting.Case, map[string]Case{}}
+	}
+	m := newMinimiser(s.variants, s.protocol, sighting.Property, failing, *seen)
 	m.dropFaults(ctx)
 	return m, nil
+}
+
+// variants is a Runner that runs each variant of one case once. Replays are
+// traced, and are always run.
+type variants struct {
+	Runner
+	of   int
+	runs map[string]Case
+}
+
+func (v variants) Run(ctx context.Context, p engine.Protocol, job Job) (Case, error) {
+	if job.Trace || job.Wall {
+		return v.Runner.Run(ctx, p, job)
+	}
+	key := fmt.Sprint(job.Schedule)
+	if c, ran := v.runs[key]; ran {
+		return c, nil
+	}
+	c, err := v.Runner.Run(ctx, p, job)
+	if err == nil {
+		v.runs[key] = c
+	}
+	return c, err
 }
 
 // keep adds a finding, unless one as small is known under the same name.

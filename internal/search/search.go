@@ -22,7 +22,8 @@ type Config struct {
 	Cases int
 	Time  time.Duration
 	Shard Shard
-	// First ends it at the first finding that fails.
+	// First ends it at the first finding that fails. Pitfalls are then left until
+	// the search has ended with none.
 	First bool
 	// SkipPitfalls leaves pitfalls as verdicts, with no finding.
 	SkipPitfalls bool
@@ -71,6 +72,8 @@ type search struct {
 	kept      map[string]*Finding // by id, or for a pitfall by property
 	fewest    map[string]int      // by id, the fewest faults of a sighting that was minimised
 	culprit   *schedule.Schedule
+	// variants has the runs made to shrink one case, which may break several properties.
+	variants variants
 }
 
 // Run searches. It always returns what it found; Result.Undecided says why that
@@ -119,23 +122,32 @@ func (s *search) run(ctx context.Context) (err error) {
 			err, s.culprit = ErrInterrupted, nil
 		}
 	}()
-	for _, sighting := range s.state.Tally.Sightings {
-		if err := s.examine(ctx, sighting, nil); err != nil {
+	if err := s.examineAll(ctx, s.due, nil); err != nil {
+		return err
+	}
+	if !s.over(s.state.Tally.Cases) {
+		if err := s.runCases(ctx, tick); err != nil {
 			return err
 		}
 	}
-	if s.over(s.state.Tally.Cases) {
-		return nil
-	}
+	return s.examineAll(ctx, func(seen Sighting) bool { return !s.due(seen) && !s.failed() }, nil)
+}
+
+// due reports whether a sighting is examined as soon as it is made.
+func (s *search) due(seen Sighting) bool { return seen.Promised || !s.First }
+
+func (s *search) runCases(ctx context.Context, tick func()) (err error) {
 	if s.state.Server, err = Servers(s.protocol, s.Wall); err != nil {
 		return err
 	}
 	var running sync.WaitGroup
 	defer running.Wait()
 	// Cases run ahead on every slot, and are taken in order, so the result does
-	// not depend on the number of slots.
+	// not depend on the number of slots. The window opens by degrees, so that a
+	// lock that fails at once does not wait for a second server to start.
 	var ahead []chan finished
-	for next, window := s.state.Tally.Cases, 1+3*(s.runner.Slots()-1); !s.over(s.state.Tally.Cases); {
+	widest := 1 + 3*(s.runner.Slots()-1)
+	for next, window := s.state.Tally.Cases, 1; !s.over(s.state.Tally.Cases); window = min(2*window, widest) {
 		for ; len(ahead) < window && !s.over(next); next++ {
 			done, number := make(chan finished, 1), s.Shard.number(next)
 			ahead = append(ahead, done)
@@ -159,7 +171,11 @@ func (s *search) run(ctx context.Context) (err error) {
 func (s *search) over(done int) bool {
 	return s.Cases > 0 && s.Shard.number(done) > s.Cases ||
 		s.Time > 0 && s.state.Elapsed >= s.Time ||
-		s.First && slices.ContainsFunc(slices.Collect(maps.Values(s.kept)), (*Finding).Fails)
+		s.First && s.failed()
+}
+
+func (s *search) failed() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(s.kept)), (*Finding).Fails)
 }
 
 type finished struct {
@@ -187,12 +203,5 @@ func (s *search) take(ctx context.Context, f finished) error {
 		s.state.Empty = f.result.Empty
 	}
 	s.state.Tally.Add(tallyOf(s.protocol, f.number, f.result))
-	for _, sighting := range s.state.Tally.Sightings {
-		if sighting.Case == f.number {
-			if err := s.examine(ctx, sighting, &f.result); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return s.examineAll(ctx, func(seen Sighting) bool { return seen.Case == f.number && s.due(seen) }, &f.result)
 }

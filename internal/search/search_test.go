@@ -75,6 +75,19 @@ func TestAnAcceptedFindingIsReportedAndDoesNotFail(t *testing.T) {
 	assert.Equal(t, essence(result), essence(again))
 }
 
+func TestFirstExplainsPitfallsOnlyIfNothingFails(t *testing.T) {
+	sound, cfg := protocol(t, "sqlite-row"), config(30, sim.Pause)
+	whole := search.Run(t.Context(), search.Local{}, sound, cfg)
+	cfg.First = true
+	assert.Equal(t, essence(whole), essence(search.Run(t.Context(), search.Local{}, sound, cfg)))
+
+	cfg.Kinds = []sim.FaultKind{sim.Skew}
+	flawed := search.Run(t.Context(), search.Local{}, protocol(t, "sqlite-client-clock"), cfg)
+	assert.Equal(t, checker.Broken, flawed.Verdicts()[checker.Exclusion], "a pitfall is still a verdict")
+	require.Len(t, flawed.Findings, 1)
+	assert.Equal(t, "lease:skew", flawed.Findings[0].ID())
+}
+
 func TestAKindThatCannotApplyIsNoPass(t *testing.T) {
 	result := search.Run(t.Context(), search.Local{}, protocol(t, "sqlite-row"), config(5, sim.Failover))
 	require.ErrorContains(t, result.Undecided, "failover does not apply")
