@@ -134,6 +134,11 @@ func (in *instance) reset() error {
 }
 
 func (in *instance) setClock(wall time.Time, elapsed time.Duration) {
+	// MariaDB's timer thread reads the clock, and then runs every timer that was
+	// due by then. If the clock steps back meanwhile, a periodic one is due for ever.
+	if wall.Before(in.wall) {
+		in.stepper.awaitBackground()
+	}
 	in.clock.Set(wall, elapsed)
 	if in.wall, in.elapsed = wall, elapsed; wall.After(in.latest) {
 		in.latest = wall

@@ -63,6 +63,18 @@ func (s *stepper) anyBlocked() bool {
 	return slices.ContainsFunc(s.links, func(l *link) bool { return l.slot.state.Load() == blocked })
 }
 
+// awaitBackground returns when the background has been seen asleep twice in a row,
+// since one thread may wake another that has just been looked at. A server that
+// stays busy is left for the next step to report.
+func (s *stepper) awaitBackground() {
+	for deadline, looks := child.After(stepLimit), 0; looks < 2 && !deadline.Passed(); {
+		if looks++; !s.backgroundAsleep() {
+			looks = 0
+			yield()
+		}
+	}
+}
+
 func (s *stepper) backgroundAsleep() bool {
 	ids := slices.DeleteFunc(threads(s.pid), func(tid int) bool {
 		return slices.ContainsFunc(s.links, func(l *link) bool { return int(l.slot.tid.Load()) == tid })
