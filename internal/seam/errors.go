@@ -13,6 +13,9 @@ type MissingError struct {
 	Server  string // the driver's name
 	Cause   string // such as "redis-server is not installed"
 	Install string // a command or a sentence that mends it
+	// Named says that the user chose the server, by its environment variable.
+	// Refused says that it is there, and is of a kind or a release that cannot be used.
+	Named, Refused bool
 }
 
 func (e *MissingError) Error() string {
