@@ -57,7 +57,7 @@ func Check(ctx context.Context, h history.History, opts Options) (Result, error)
 	return r, nil
 }
 
-var verdicts = [...]Verdict{decide.Nothing: NotApplicable, decide.Holds: OK, decide.Undecided: Unknown, decide.Broken: Broken}
+var verdicts = [...]Verdict{decide.Nothing: NotApplicable, decide.Holds: OK, decide.Undecided: Unknown, decide.Broken: Broken, decide.Disputed: Unknown}
 
 // A check keeps the worst answer so far for each property.
 type check struct {

@@ -41,7 +41,7 @@ func Data(ctx context.Context, b *Budget, l *ledger.Lock) Answer {
 		return a
 	}
 	if pieces := as.around(a); pieces != nil && as.search(ctx, secondOpinion(), pieces).Status == Holds {
-		return Answer{Status: Undecided}
+		return Answer{Status: Disputed}
 	}
 	return a
 }

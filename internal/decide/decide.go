@@ -22,6 +22,7 @@ const (
 	Holds
 	Undecided
 	Broken
+	Disputed // porcupine and a sweep disagree, which is a bug in one of them
 )
 
 // An Answer is a Status and, if it is Broken, the first break.
