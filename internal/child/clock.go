@@ -2,6 +2,7 @@ package child
 
 import (
 	_ "embed"
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -32,6 +33,17 @@ type Clock struct {
 // a Clock on this machine.
 func CanSimulate(server string) error {
 	_, err := compiler(server)
+	return err
+}
+
+// CanSimulate returns a *seam.MissingError if the program cannot be given a Clock
+// on this machine. The error is Named if the user named the program or the compiler.
+func (p Program) CanSimulate() error {
+	err := CanSimulate(p.Server)
+	var missing *seam.MissingError
+	if errors.As(err, &missing) && p.named() {
+		missing.Named = true
+	}
 	return err
 }
 

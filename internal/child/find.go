@@ -52,10 +52,17 @@ func (p Program) Find() (string, error) {
 	return "", p.Missing(p.Name + " is not installed")
 }
 
-// Missing returns a *seam.MissingError for the program's server.
+// Missing returns a *seam.MissingError for a program that is not there.
 func (p Program) Missing(cause string) error {
-	return &seam.MissingError{Server: p.Server, Cause: cause, Install: p.Install}
+	return &seam.MissingError{Server: p.Server, Cause: cause, Install: p.Install, Named: p.named()}
 }
+
+// Refuse returns a *seam.MissingError for a program that is there and cannot be used.
+func (p Program) Refuse(cause string) error {
+	return &seam.MissingError{Server: p.Server, Cause: cause, Install: p.Install, Named: p.named(), Refused: true}
+}
+
+func (p Program) named() bool { return os.Getenv(p.Env) != "" }
 
 func firstProgram(candidates ...string) (string, bool) {
 	for _, candidate := range candidates {

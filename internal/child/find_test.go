@@ -37,10 +37,23 @@ func TestFind(t *testing.T) {
 				var missing *seam.MissingError
 				require.ErrorAs(t, err, &missing)
 				assert.Contains(t, missing.Cause, c.cause)
+				assert.Equal(t, c.variable != "", missing.Named)
+				assert.False(t, missing.Refused)
 				return
 			}
 			require.NoError(t, err)
 			assert.Equal(t, root+c.want+"/server", got)
 		})
+	}
+}
+
+func TestANamedServerWithNoCompilerIsStillNamed(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	t.Setenv("LOCKSIM_CC", "")
+	for _, variable := range []string{"", "/opt/server"} {
+		t.Setenv("LOCKSIM_TEST", variable)
+		var missing *seam.MissingError
+		require.ErrorAs(t, Program{Env: "LOCKSIM_TEST"}.CanSimulate(), &missing)
+		assert.Equal(t, variable != "", missing.Named)
 	}
 }

@@ -95,17 +95,17 @@ func (d *Driver) find(wall bool) (program, release string, err error) {
 		return "", "", err
 	}
 	if !wall {
-		if err := child.CanSimulate(d.Name()); err != nil {
+		if err := d.product.Program.CanSimulate(); err != nil {
 			return "", "", err
 		}
 	}
 	if d.versions[program] == "" {
 		if d.versions[program], err = child.Output(program, "--version"); err != nil {
-			return "", "", d.product.Program.Missing(err.Error())
+			return "", "", d.product.Program.Refuse(err.Error())
 		}
 	}
 	if release, err = d.product.Release(d.versions[program]); err != nil {
-		return "", "", d.product.Program.Missing(fmt.Sprintf("%s %v", program, err))
+		return "", "", d.product.Program.Refuse(fmt.Sprintf("%s %v", program, err))
 	}
 	return program, release, nil
 }

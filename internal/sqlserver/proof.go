@@ -26,7 +26,7 @@ func (in *instance) prove() error {
 		err = errors.Join(err, db.Close())
 	}
 	if err != nil {
-		return in.Program.Missing(fmt.Sprintf("%s does not follow simulated time (%v), so it can run only on the wall clock", in.program, err))
+		return in.Program.Refuse(fmt.Sprintf("%s does not follow simulated time (%v), so it can run only on the wall clock", in.program, err))
 	}
 	return nil
 }

@@ -4,13 +4,16 @@ package mysql_test
 
 import (
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/locksim/locksim/internal/seam"
 	"github.com/locksim/locksim/internal/sqlnode/sqltest"
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/servers/mysql"
@@ -29,4 +32,16 @@ func TestAServerThatDiesGivesNoVerdict(t *testing.T) {
 	require.ErrorContains(t, err, "mariadbd died")
 	require.ErrorContains(t, err, "ready for connections", "the end of its log")
 	sqltest.During(t, mysql.Server(), func(n *sim.Node) { sqltest.Exec(t, mysql.DB(n), `SELECT 1`) })
+}
+
+func TestOraclesServerIsRefused(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "mysqld")
+	script := "#!/bin/sh\necho 'mysqld  Ver 9.6.0 for Linux on x86_64'\n"
+	require.NoError(t, os.WriteFile(program, []byte(script), 0o755))
+	t.Setenv("LOCKSIM_MYSQL", program)
+	_, err := seam.Handle(mysql.Server()).Driver().Find(true)
+	var missing *seam.MissingError
+	require.ErrorAs(t, err, &missing)
+	assert.Contains(t, missing.Cause, "is not MariaDB")
+	assert.True(t, missing.Named && missing.Refused)
 }

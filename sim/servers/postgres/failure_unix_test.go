@@ -52,10 +52,14 @@ func TestAServerOnRealTimeIsRefused(t *testing.T) {
 	var missing *seam.MissingError
 	require.ErrorAs(t, err, &missing)
 	assert.Contains(t, missing.Cause, "does not follow simulated time")
+	assert.True(t, missing.Named && missing.Refused)
 }
 
 func TestAnOldReleaseIsRefused(t *testing.T) {
 	wrap(t, `echo "postgres (PostgreSQL) 9.6.24"`)
 	_, err := installed.Find(false)
-	assert.ErrorContains(t, err, "is release 9.6.24, and locksim needs 14 or later")
+	var missing *seam.MissingError
+	require.ErrorAs(t, err, &missing)
+	assert.Contains(t, missing.Cause, "is release 9.6.24, and locksim needs 14 or later")
+	assert.True(t, missing.Named && missing.Refused)
 }
