@@ -10,7 +10,7 @@ import (
 
 // Digest identifies what happened, as 16 hex digits of SHA-256. It ignores the
 // order of Ops, and what is only for the reader (Protocol, Damage, Origin,
-// Text and Error), since an error's wording can differ between equal runs.
+// Assumed, Text and Error), since an error's wording can differ between equal runs.
 func (h History) Digest() string {
 	sums := make([][sha256.Size]byte, len(h.Ops))
 	var buf []byte

@@ -18,6 +18,9 @@ type History struct {
 	// Origin is the date and time from which the operations' times count. It is
 	// zero for a simulated run, and for a file that gives no dates.
 	Origin time.Time
+	// Assumed holds, in plain sentences, what Decode took for granted where the
+	// file did not say: a unit, say, or an outcome read from an error's words.
+	Assumed []string
 	// Ops holds the operations.
 	Ops []Op
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/show"
+	"github.com/locksim/locksim/internal/story"
 	"github.com/locksim/locksim/internal/suggest"
 )
 
@@ -60,6 +61,7 @@ type page struct {
 	Protocol, Lock, Property, Headline string
 	Standing, StandingWhy              string
 	Story, Fence, Caveat               string
+	Assumed                            []string
 	Lesson                             lesson
 	// Window says what the timeline leaves out, if anything.
 	Window   string
@@ -95,6 +97,9 @@ func heading(f *search.Finding, command string) page {
 		Headline: strings.ToUpper(meaning[:1]) + meaning[1:], Lesson: lessons[f.Property],
 		Story: show.Clip(f.Summary, longestBlock), Caveat: f.Replays.Caveat(), Command: show.Clip(command, longestBlock),
 		Porcupine: newPorcupineView(f),
+	}
+	for _, sentence := range story.Assumptions(f.History) {
+		p.Assumed = append(p.Assumed, show.Clip(sentence, longestBlock))
 	}
 	for _, line := range f.Log[max(0, len(f.Log)-mostLogLines):] {
 		p.Log += show.Clip(line, longestText) + "\n"
