@@ -5,6 +5,9 @@ package checker
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/decide"
@@ -13,12 +16,11 @@ import (
 
 // Options adjust a check. The zero value is ready to use.
 //
-// Most histories are decided by sorting and sweeping. The limits bound
-// porcupine's search of the parts that are not. They read no clock, so a history
-// gets the same verdicts on any machine.
+// The limits bound porcupine's searches. They read no clock, so a history gets
+// the same verdicts on any machine.
 type Options struct {
 	// VerdictsOnly skips witnesses and stories. A Finding still has its
-	// Property, Lock and Joint.
+	// Property, Lock, OtherLocks and Joint.
 	VerdictsOnly bool
 	// MaxSteps is the most steps that the search may take for one property. The
 	// default is a million, and 20 more for each operation.
@@ -27,9 +29,13 @@ type Options struct {
 	MaxMemory int64
 }
 
-// Check decides every property of h. It returns an error only for a malformed
-// history. A property that is undecided when ctx ends, or when a limit is
-// met, is Unknown.
+// ErrDisagreement is a bug in locksim: its two ways of deciding a property gave
+// different answers, so neither can be trusted.
+var ErrDisagreement = errors.New("internal error: porcupine and the sweep disagree")
+
+// Check decides every property of h. A property that is undecided when ctx ends,
+// or when a limit is met, is Unknown. An error means that h is malformed, or is
+// an [ErrDisagreement].
 func Check(ctx context.Context, h history.History, opts Options) (Result, error) {
 	if err := h.Validate(); err != nil {
 		return Result{}, err
@@ -39,54 +45,60 @@ func Check(ctx context.Context, h history.History, opts Options) (Result, error)
 		Steps:  cmp.Or(opts.MaxSteps, 1_000_000+20*int64(len(h.Ops))),
 		Memory: cmp.Or(opts.MaxMemory, 256<<20),
 	}
-	c := check{answers: map[Property]answer{}, lease: budget, joint: budget, data: budget}
-	for _, lock := range l.Locks {
-		c.decideLock(ctx, lock)
+	c := check{
+		answers: map[Property]answer{}, broken: map[Property][]string{},
+		lease: budget, joint: budget, data: budget, deadlines: decide.Deadlines(l),
 	}
-	c.decide(ctx, Deadline, nil, func() decide.Answer { return decide.Deadline(l) })
-
-	r := Result{Verdicts: make(map[Property]Verdict, len(c.answers))}
-	r.Grants, r.Checkable = countGrants(l)
-	for _, p := range Properties() {
-		a := c.answers[p]
-		r.Verdicts[p] = verdicts[a.Status]
-		if a.Status == decide.Broken {
-			r.Findings = append(r.Findings, a.finding(p, h, l, opts))
-		}
+	for n, whole := range decide.Wholes(l, budget) {
+		c.decideLock(ctx, l.Locks[n], whole)
 	}
-	return r, nil
+	return c.conclude(h, opts)
 }
 
-var verdicts = [...]Verdict{decide.Nothing: NotApplicable, decide.Holds: OK, decide.Undecided: Unknown, decide.Broken: Broken, decide.Disputed: Unknown}
-
-// A check keeps the worst answer so far for each property.
+// A check is a Check under way.
 type check struct {
+	Result
+	// answers has the worst answer so far for each property, and broken the
+	// names of the locks that broke it.
 	answers            map[Property]answer
+	broken             map[Property][]string
 	lease, joint, data decide.Budget
+	deadlines          map[string]decide.Answer
 }
 
 type answer struct {
 	decide.Answer
-	// lock is nil for Deadline, which looks at all of them together.
 	lock *ledger.Lock
 }
 
-func (c *check) decideLock(ctx context.Context, l *ledger.Lock) {
+func (c *check) decideLock(ctx context.Context, l *ledger.Lock, whole decide.Whole) {
+	grants, checkable := countGrants(l)
+	c.Grants += grants
+	c.Checkable += checkable
 	leases := decide.NewLeases(ctx, l)
-	c.decide(ctx, Exclusion, l, func() decide.Answer { return decide.Exclusion(ctx, l) })
-	lease := c.decide(ctx, Lease, l, func() decide.Answer { return leases.Alone(ctx, &c.lease) })
+	c.decide(ctx, Exclusion, l, func() decide.Answer { return whole.Exclusion(ctx, decide.Exclusion(ctx, l)) })
+	lease := c.decide(ctx, Lease, l, func() decide.Answer {
+		a := whole.Lease(ctx, leases, leases.Alone(ctx, &c.lease))
+		if a.Status <= decide.Holds && grants > 0 && checkable == 0 {
+			a.Status = decide.Lapsed
+		}
+		return a
+	})
 	c.decide(ctx, Token, l, func() decide.Answer {
-		alone := decide.Token(ctx, l)
+		alone := whole.Token(ctx, decide.Token(ctx, l))
 		switch {
-		case alone.Status != decide.Holds || lease == decide.Broken:
+		case alone.Status != decide.Holds || lease >= decide.Broken:
 			return alone
 		case lease == decide.Undecided:
 			return decide.Answer{Status: decide.Undecided}
 		}
-		return leases.Joint(ctx, &c.joint)
+		joint := whole.Joint(ctx, leases, leases.Joint(ctx, &c.joint))
+		joint.Porcupine = joint.Porcupine && alone.Porcupine
+		return joint
 	})
-	c.decide(ctx, Data, l, func() decide.Answer { return decide.Data(ctx, &c.data, l) })
+	c.decide(ctx, Data, l, func() decide.Answer { return whole.Data(ctx, decide.Data(ctx, &c.data, l)) })
 	c.decide(ctx, Progress, l, func() decide.Answer { return decide.Progress(l) })
+	c.decide(ctx, Deadline, l, func() decide.Answer { return c.deadlines[l.Name] })
 }
 
 func (c *check) decide(ctx context.Context, p Property, l *ledger.Lock, method func() decide.Answer) decide.Status {
@@ -96,6 +108,17 @@ func (c *check) decide(ctx context.Context, p Property, l *ledger.Lock, method f
 	}
 	if outranks(a, c.answers[p].Answer) {
 		c.answers[p] = answer{a, l}
+	}
+	if a.Status == decide.Broken {
+		c.broken[p] = append(c.broken[p], l.Name)
+	}
+	decided := a.Status == decide.Holds || a.Status == decide.Broken
+	hasModel := p != Progress && p != Deadline
+	switch {
+	case decided && a.Porcupine:
+		c.DecidedBy.Porcupine++
+	case decided && hasModel:
+		c.DecidedBy.Sweep++
 	}
 	return a.Status
 }
@@ -112,16 +135,53 @@ func outranks(a, b decide.Answer) bool {
 	return a.At < b.At
 }
 
-func countGrants(l *ledger.Ledger) (grants, checkable int) {
-	for _, lock := range l.Locks {
-		for n := range lock.Holds {
-			if h := &lock.Holds[n]; lock.Granted(h) {
-				grants++
-				if op := &l.Ops[h.Acquire]; ledger.Claim(op) > op.Return {
-					checkable++
-				}
+// conclude turns the worst answers into verdicts.
+func (c *check) conclude(h history.History, opts Options) (Result, error) {
+	r := c.Result
+	r.Verdicts, r.Doubts = map[Property]Verdict{}, map[Property]Doubt{}
+	for _, p := range Properties() {
+		a := c.answers[p]
+		switch a.Status {
+		case decide.Nothing:
+			r.Verdicts[p] = NotApplicable
+		case decide.Holds:
+			r.Verdicts[p] = OK
+		case decide.Lapsed:
+			r.Verdicts[p], r.Doubts[p] = Unknown, Lapsed
+		case decide.Undecided:
+			r.Verdicts[p], r.Doubts[p] = Unknown, Limit
+		case decide.Broken:
+			r.Verdicts[p] = Broken
+			f := a.finding(p, h, opts)
+			if len(c.broken[p]) > 1 {
+				f.OtherLocks = slices.DeleteFunc(c.broken[p], func(name string) bool { return name == f.Lock })
 			}
+			r.Findings = append(r.Findings, f)
+		case decide.Disputed:
+			return Result{}, fmt.Errorf("%w about %s of the lock %q. This is a bug in locksim: please report it, with the history", ErrDisagreement, p, a.lock.Name)
+		}
+	}
+	return r, nil
+}
+
+func countGrants(l *ledger.Lock) (grants, checkable int) {
+	for n := range l.Holds {
+		h := &l.Holds[n]
+		if !l.Granted(h) {
+			continue
+		}
+		grants++
+		acquire := &l.Ops[h.Acquire]
+		renewed := slices.ContainsFunc(h.Later, func(i int) bool { return claimsLease(&l.Ops[i]) })
+		if claimsLease(acquire) || renewed {
+			checkable++
 		}
 	}
 	return grants, checkable
+}
+
+// claimsLease reports whether op won a lease that outlasted the call.
+func claimsLease(op *history.Op) bool {
+	claims := op.Kind == history.Acquire || op.Kind == history.Renew
+	return claims && op.Outcome == history.OK && ledger.Claim(op) > op.Return
 }

@@ -1,17 +1,12 @@
 package checker
 
 import (
-	"slices"
-
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/ledger"
 	"github.com/locksim/locksim/internal/story"
 )
 
-func (a answer) finding(p Property, h history.History, l *ledger.Ledger, opts Options) Finding {
-	if a.lock == nil {
-		a.lock = l.Locks[slices.IndexFunc(l.Locks, func(lock *ledger.Lock) bool { return lock.Name == h.Ops[a.Op].Lock })]
-	}
+func (a answer) finding(p Property, h history.History, opts Options) Finding {
 	f := Finding{Property: p, Lock: a.lock.Name, Culprit: ledger.None, Joint: a.Joint}
 	if !opts.VerdictsOnly {
 		s := a.story(p, h.Damage)

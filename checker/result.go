@@ -34,26 +34,51 @@ type Verdict string
 const (
 	OK            Verdict = "ok"      // it was checked, and it holds
 	Broken        Verdict = "broken"  // a Finding says how
-	Unknown       Verdict = "unknown" // the checker met a limit first
+	Unknown       Verdict = "unknown" // it could not be checked; a Doubt says why
 	NotApplicable Verdict = "n/a"     // the history has nothing to check
 )
+
+// A Doubt is why a verdict is Unknown. Its value is a clause for the reader.
+type Doubt string
+
+// The doubts.
+const (
+	Limit  Doubt = "the checker reached its limit of time or memory"
+	Lapsed Doubt = "no lease could be checked, because each was already over when it was granted"
+)
+
+// DecidedBy counts checks by what decided them. A check is one of Exclusion,
+// Lease, Token and Data, on one lock that gave it something to check.
+type DecidedBy struct {
+	// Porcupine counts those that porcupine decided, on the models of package
+	// model with no reduction.
+	Porcupine int `json:"porcupine"`
+	// Sweep counts the rest: the history was long, or porcupine's budget ran out.
+	Sweep int `json:"sweep"`
+}
 
 // A Result is the verdicts on one history.
 type Result struct {
 	// Verdicts has an entry for every property.
 	Verdicts map[Property]Verdict
+	// Doubts has an entry for every property that is Unknown.
+	Doubts map[Property]Doubt
 	// Findings has one entry for each broken property, in the order of Properties.
 	Findings []Finding
-	// Grants counts the successful grants. Checkable counts those whose claimed
-	// lease outlasted the call: the others give Lease nothing to hold the lock to.
+	// Grants counts the successful grants. Checkable counts those with a lease
+	// that outlasted the call that claimed it: the others give Lease nothing to
+	// hold the lock to.
 	Grants, Checkable int
+	DecidedBy         DecidedBy
 }
 
 // A Finding is the first break of a property.
 type Finding struct {
 	Property Property
-	// Lock is the name of the lock that broke it.
-	Lock string
+	// Lock is the name of the lock that broke it first. OtherLocks has the names
+	// of any more that broke it, in order.
+	Lock       string
+	OtherLocks []string
 	// Summary is the story, in plain sentences. It is text, never markup.
 	Summary string
 	// Witness holds the operations that the story tells of, as indices into the

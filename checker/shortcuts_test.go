@@ -44,7 +44,7 @@ func agree(t require.TestingT, r checker.Result, h history.History) {
 		checker.Token:     token && !joint,
 		checker.Data:      porcupine.CheckOperations(model.Data(h)),
 	} {
-		if v := r.Verdicts[p]; v == checker.Unknown || holds == (v == checker.Broken) {
+		if v := r.Verdicts[p]; r.Doubts[p] == checker.Limit || holds == (v == checker.Broken) {
 			require.Failf(t, "the checker and porcupine disagree", "%s: checker %s, porcupine %v\n%s", p, v, holds, encoded(h))
 		}
 	}

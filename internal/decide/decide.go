@@ -1,9 +1,11 @@
 // Package decide finds out whether one lock's history keeps a property.
 //
-// Each model has a direct method that sorts and sweeps. What a direct method
-// cannot settle is reduced, cut into pieces and given to porcupine. A break that
-// a direct method finds goes to porcupine too, on the few operations concerned,
-// and if the two disagree the answer is Undecided.
+// porcupine decides, on the whole of the lock's history (see Whole). Each model
+// also has a sweep, which finds the witness of a break, and which decides where
+// the history is too long or porcupine runs out of budget. What a sweep cannot
+// settle is reduced, cut into pieces and given to porcupine, and so are the few
+// operations concerned in a break that it finds. Wherever the two disagree the
+// answer is Disputed.
 package decide
 
 import (
@@ -20,6 +22,7 @@ type Status int
 const (
 	Nothing Status = iota // there was nothing to check
 	Holds
+	Lapsed // it holds only because every lease was over when it was granted
 	Undecided
 	Broken
 	Disputed // porcupine and a sweep disagree, which is a bug in one of them
@@ -38,6 +41,8 @@ type Answer struct {
 	Op, Other int
 	// Joint marks a break of the tokens' order that only the leases reveal.
 	Joint bool
+	// Porcupine says that porcupine reached this answer, with no reduction.
+	Porcupine bool
 }
 
 func clash(at time.Duration, first, second *ledger.Hold) Answer {

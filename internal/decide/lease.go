@@ -112,7 +112,7 @@ func (ls *Leases) decide(ctx context.Context, b *Budget, ordered bool) Answer {
 	// The sweep allowed too much somewhere, so its pass does not count yet.
 	for _, piece := range ls.cut(ordered) {
 		a := ls.decidePiece(ctx, b, piece, ordered)
-		if a.Status == Broken {
+		if a.Status >= Broken {
 			return a
 		}
 		status = max(status, a.Status)

@@ -27,21 +27,23 @@ func Progress(l *ledger.Lock) Answer {
 	return Answer{Status: status}
 }
 
-// Deadline finds the first call, on any lock, that outlived its context.
-func Deadline(l *ledger.Ledger) Answer {
+// Deadlines finds, for each lock name, the first call that outlived its context.
+func Deadlines(l *ledger.Ledger) map[string]Answer {
 	nodes := NewNodes(l)
-	answer := Answer{}
+	answers := map[string]Answer{}
 	for i := range l.Ops {
 		op := &l.Ops[i]
 		if op.Deadline == 0 || op.Kind == history.Fault || op.Kind == history.Expire || op.Kind == history.Probe {
 			continue
 		}
+		answer := answers[op.Lock]
 		answer.Status = max(answer.Status, Holds)
 		if nodes.Late(op) > Grace {
 			answer.earlier(impossible(op.Deadline, i, ledger.None))
 		}
+		answers[op.Lock] = answer
 	}
-	return answer
+	return answers
 }
 
 // Nodes knows when each node could not run.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/locksim/locksim/history"
@@ -14,8 +15,7 @@ import (
 // anchor: an exclusive hold with one fixed place, which every other hold must
 // come wholly before or wholly after. The anchor goes into both pieces.
 func (ls *Leases) cut(ordered bool) [][]job {
-	jobs := slices.Clone(ls.jobs)
-	slices.SortFunc(jobs, func(a, b job) int { return cmp.Or(cmp.Compare(a.due, b.due), cmp.Compare(a.id, b.id)) })
+	jobs := ls.byDue()
 	// soonest[n] is the earliest that any of jobs[n:] can be over.
 	soonest := make([]time.Duration, len(jobs)+1)
 	soonest[len(jobs)] = history.Never
@@ -38,6 +38,12 @@ func (ls *Leases) cut(ordered bool) [][]job {
 		}
 	}
 	return append(pieces, jobs[start:])
+}
+
+func (ls *Leases) byDue() []job {
+	jobs := slices.Clone(ls.jobs)
+	slices.SortFunc(jobs, func(a, b job) int { return cmp.Or(cmp.Compare(a.due, b.due), cmp.Compare(a.id, b.id)) })
+	return jobs
 }
 
 func (ls *Leases) isAnchor(j *job, ordered bool) bool {
@@ -129,6 +135,17 @@ func (ls *Leases) searchPiece(ctx context.Context, b *Budget, piece []job, jobs 
 		return clash(j.due, &ls.Holds[j.id], nil)
 	}
 	return ls.neighbours(piece, j)
+}
+
+// around blames the holds at which a search of the whole lock stuck: that of
+// operation stuck or, if it has none, the last that had to start by its return.
+func (ls *Leases) around(stuck int) Answer {
+	jobs, hold := ls.byDue(), ls.HoldOf(stuck)
+	n := slices.IndexFunc(jobs, func(j job) bool { return &ls.Holds[j.id] == hold })
+	if n < 0 {
+		n = max(0, sort.Search(len(jobs), func(n int) bool { return jobs[n].due > ls.Ops[stuck].Return })-1)
+	}
+	return ls.neighbours(jobs, &jobs[n])
 }
 
 // neighbours blames j and the hold next to it, for a search that got no further

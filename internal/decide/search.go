@@ -95,7 +95,7 @@ func confirm(ctx context.Context, a Answer, m modeller, evidence []history.Op) A
 	if len(evidence) <= maxEvidence {
 		model, ops := m(history.History{Ops: evidence})
 		if status, _ := secondOpinion().search(ctx, model, ops); status == Holds {
-			return Answer{Status: Undecided}
+			return Answer{Status: Disputed}
 		}
 	}
 	return a
