@@ -13,25 +13,16 @@ import (
 
 const name = "zookeeper"
 
-// A layout is a number of servers, and their tick: how finely they time
-// sessions, and half the shortest session that they grant.
-type layout struct {
-	size int
-	tick time.Duration
-}
-
-// An ensemble's members ping each other twice a tick, so a fine one is costly.
-var (
-	single = layout{1, 50 * time.Millisecond}
-	three  = layout{3, 250 * time.Millisecond}
-)
-
-// A member gives up on a peer after syncTicks of silence, or initTicks while
-// they join up.
+// The timing of ZooKeeper's sample configuration, zoo_sample.cfg. A server grants
+// sessions of 2 to 20 ticks, and ends them on a tick. A member gives up on a peer
+// after syncTicks of silence, or initTicks while they join up.
 const (
-	syncTicks = 4
-	initTicks = 12
+	tick      = 2 * time.Second
+	syncTicks = 5
+	initTicks = 10
 )
+
+const ensembleSize = 3
 
 // formLimit bounds the wait for servers to start and agree on a leader.
 const formLimit = time.Minute
@@ -95,12 +86,12 @@ func startHost(ctx context.Context, form seam.Spec) (host, error) {
 	if err != nil {
 		return nil, err
 	}
-	layout := single
+	size := 1
 	if form.Cluster {
-		layout = three
+		size = ensembleSize
 	}
 	if form.Wall {
-		return startStock(ctx, in, layout, formLimit)
+		return startStock(ctx, in, size, formLimit)
 	}
-	return startLauncher(in, layout)
+	return startLauncher(in, size)
 }

@@ -72,23 +72,23 @@ const answerLimit = 2 * time.Minute
 
 // A launcher is the Java process that steps a server.
 type launcher struct {
-	layout
+	size    int // the number of servers
 	dir     *child.Dir
 	process *child.Process
 	answers *bufio.Reader
 	failed  error // once an answer has gone missing, no later one can be trusted
 }
 
-func startLauncher(in installation, layout layout) (*launcher, error) {
+func startLauncher(in installation, size int) (*launcher, error) {
 	classes, err := compileLauncher(in)
 	if err != nil {
 		return nil, err
 	}
-	return runLauncher(in, layout, in.classPath(classes))
+	return runLauncher(in, size, in.classPath(classes))
 }
 
-func runLauncher(in installation, layout layout, classPath string) (_ *launcher, err error) {
-	l := &launcher{layout: layout}
+func runLauncher(in installation, size int, classPath string) (_ *launcher, err error) {
+	l := &launcher{size: size}
 	if l.dir, err = newDir(); err != nil {
 		return nil, err
 	}
@@ -123,10 +123,10 @@ func (l *launcher) arguments(classPath string) []string {
 			fmt.Sprint("-Dlocksim.initLimit=", initTicks),
 		)
 	}
-	return append(args, fmt.Sprint("-Dlocksim.tick=", l.tick.Milliseconds()), "-cp", classPath, main, l.dir.Path("data"), strconv.Itoa(l.size))
+	return append(args, fmt.Sprint("-Dlocksim.tick=", tick.Milliseconds()), "-cp", classPath, main, l.dir.Path("data"), strconv.Itoa(l.size))
 }
 
-// proveClock checks that a session outlives its timeout by at most two ticks,
+// proveClock checks that a session outlives its timeout by at most a tick,
 // of a clock that only we move.
 func (l *launcher) proveClock() error {
 	const timeout = 30 * time.Second
@@ -139,7 +139,7 @@ func (l *launcher) proveClock() error {
 		{0, command{kind: doOpen}, false},
 		{0, command{kind: doSend, data: connectRequest(timeout)}, false},
 		{timeout, command{kind: doTick}, false},
-		{timeout + 2*l.tick, command{kind: doTick}, true},
+		{timeout + tick, command{kind: doTick}, true},
 	}
 	for _, step := range steps {
 		a, err := l.call(step.do, step.at, seam.Epoch.Add(step.at))

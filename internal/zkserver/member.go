@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"net"
 	"os"
 	"strconv"
@@ -42,7 +41,7 @@ func newMember(id int, dir *child.Dir) (m *member, err error) {
 }
 
 // configure writes the member's files. The peers are its "server." lines.
-func (m *member) configure(in installation, tick time.Duration, peers []string, options ...string) error {
+func (m *member) configure(in installation, peers []string, options ...string) error {
 	data, file := fmt.Sprintf("data%d", m.id), fmt.Sprintf("zoo%d.cfg", m.id)
 	settings := fmt.Sprintf(`dataDir=%s
 clientPortAddress=127.0.0.1
@@ -51,10 +50,9 @@ maxClientCnxns=0
 tickTime=%d
 syncLimit=%d
 initLimit=%d
-maxSessionTimeout=%d
 4lw.commands.whitelist=dump
 %s
-`, data, m.client, tick.Milliseconds(), syncTicks, initTicks, math.MaxInt32, strings.Join(peers, "\n"))
+`, data, m.client, tick.Milliseconds(), syncTicks, initTicks, strings.Join(peers, "\n"))
 	args := append(javaOptions(m.dir, "warn"), options...)
 	args = append(args, "-cp", in.classPath(), "org.apache.zookeeper.server.quorum.QuorumPeerMain", m.dir.Path(file))
 	m.command = child.Command{Path: in.java, Args: args}

@@ -8,6 +8,9 @@ import (
 	"github.com/locksim/locksim/internal/seam"
 )
 
+// glance is how often a fault that waits for an election looks at the members.
+const glance = 250 * time.Millisecond
+
 var errFinished = errors.New("the case is over")
 
 // simulatedEnsemble is a launcher's three servers for one case.
@@ -86,10 +89,10 @@ func unlessFinished(err error) error {
 	return err
 }
 
-// await looks at the roles now, and then every tick, until they are good.
+// await looks at the roles now, and then at every glance, until they are good.
 func (e *simulatedEnsemble) await(good func(roles string) bool) error {
 	giveUp := e.env.Elapsed() + formLimit
-	for wait, done := time.Duration(0), false; !done; wait = e.launcher.tick {
+	for wait, done := time.Duration(0), false; !done; wait = glance {
 		err := e.after(wait, func() error {
 			if done = good(e.roles); !done && e.env.Elapsed() > giveUp {
 				return e.notFormed()

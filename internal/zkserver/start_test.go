@@ -31,7 +31,7 @@ func TestAServerOnItsOwnClockIsRefused(t *testing.T) {
 	classes, err := compileLauncher(in)
 	require.NoError(t, err)
 	// With the launcher's classes last, ZooKeeper's own clock class wins.
-	_, err = runLauncher(in, single, in.classPath()+":"+classes)
+	_, err = runLauncher(in, 1, in.classPath()+":"+classes)
 	require.ErrorContains(t, err, "does not follow the simulated clock: a session of 30s did not end")
 }
 
@@ -63,14 +63,14 @@ echo hanging; exec sleep 600
 	in.java = filepath.Join(dir, "java")
 	require.NoError(t, os.WriteFile(in.java, []byte(script), 0o700))
 
-	_, err := startStock(t.Context(), in, three, 2*time.Second)
+	_, err := startStock(t.Context(), in, ensembleSize, 2*time.Second)
 	require.ErrorContains(t, err, "did not form within 2s: 0 of 3 servers are serving")
 	require.ErrorContains(t, err, "hanging", "the end of a log")
 
 	started, err := os.ReadFile(filepath.Join(dir, "started"))
 	require.NoError(t, err)
 	lines := strings.Split(strings.TrimSpace(string(started)), "\n")
-	require.Len(t, lines, three.size)
+	require.Len(t, lines, ensembleSize)
 	for _, line := range lines {
 		number, folder, _ := strings.Cut(line, " ")
 		pid, err := strconv.Atoi(number)

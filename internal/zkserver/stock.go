@@ -30,23 +30,23 @@ type stock struct {
 }
 
 // startStock returns servers that are serving, or an error with nothing left running.
-func startStock(ctx context.Context, in installation, l layout, limit time.Duration) (s *stock, err error) {
+func startStock(ctx context.Context, in installation, size int, limit time.Duration) (s *stock, err error) {
 	// Another program can take a port between our choosing it and the server's start.
 	for range 3 {
-		if s, err = tryStock(ctx, in, l, limit); err == nil || !strings.Contains(err.Error(), "Address already in use") {
+		if s, err = tryStock(ctx, in, size, limit); err == nil || !strings.Contains(err.Error(), "Address already in use") {
 			break
 		}
 	}
 	return s, err
 }
 
-func tryStock(ctx context.Context, in installation, l layout, limit time.Duration) (*stock, error) {
+func tryStock(ctx context.Context, in installation, size int, limit time.Duration) (*stock, error) {
 	dir, err := newDir()
 	if err != nil {
 		return nil, err
 	}
 	s := &stock{dir: dir, links: newLinks(), limit: limit, password: rand.Text()}
-	if err = s.configure(in, l); err == nil {
+	if err = s.configure(in, size); err == nil {
 		err = s.ready(ctx)
 	}
 	if err != nil {
@@ -56,8 +56,8 @@ func tryStock(ctx context.Context, in installation, l layout, limit time.Duratio
 	return s, nil
 }
 
-func (s *stock) configure(in installation, l layout) (err error) {
-	for id := 1; id <= l.size; id++ {
+func (s *stock) configure(in installation, size int) (err error) {
+	for id := 1; id <= size; id++ {
 		m, err := newMember(id, s.dir)
 		if err != nil {
 			return err
@@ -65,14 +65,14 @@ func (s *stock) configure(in installation, l layout) (err error) {
 		s.members = append(s.members, m)
 	}
 	var peers map[*member][]string
-	if l.size > 1 {
+	if size > 1 {
 		if peers, err = s.links.join(s.members); err != nil {
 			return err
 		}
 	}
 	superuser := "-Dzookeeper.DigestAuthenticationProvider.superDigest=" + zk.DigestACL(zk.PermAll, "super", s.password)[0].ID
 	for _, m := range s.members {
-		if err := m.configure(in, l.tick, peers[m], superuser); err != nil {
+		if err := m.configure(in, peers[m], superuser); err != nil {
 			return err
 		}
 	}

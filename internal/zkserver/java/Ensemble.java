@@ -85,7 +85,6 @@ final class Ensemble implements Site {
         File data = new File(dir, "member" + id);
         QuorumPeer peer = new QuorumPeer(view, data, data, FAST_LEADER_ELECTION, id, Integer.getInteger("locksim.tick"),
             Integer.getInteger("locksim.initLimit"), Integer.getInteger("locksim.syncLimit"), 0, door);
-        peer.setMaxSessionTimeout(Integer.MAX_VALUE);
         peer.setMultiAddressReachabilityCheckEnabled(false);
         return peer;
     }

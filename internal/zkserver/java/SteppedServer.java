@@ -31,7 +31,6 @@ final class SteppedServer extends ZooKeeperServer {
     SteppedServer(File dir, int tickMillis, ServerCnxnFactory connections, LongConsumer ended) throws IOException, InterruptedException {
         super(dir, dir, tickMillis);
         this.ended = ended;
-        setMaxSessionTimeout(Integer.MAX_VALUE);
         connections.setZooKeeperServer(this);
         startdata();
         startup();

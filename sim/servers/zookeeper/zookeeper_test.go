@@ -2,6 +2,8 @@ package zookeeper_test
 
 import (
 	"context"
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -62,18 +64,92 @@ func must(t *testing.T, h history.History, client string, kind history.Kind) his
 
 var holderDies = sim.Fault{Kind: sim.Crash, Client: "A", At: schedule.AtGrant}
 
-func TestASessionEndsWithinATickOfItsTimeout(t *testing.T) {
-	for _, ttl := range []time.Duration{2 * time.Second, 7 * time.Second, 10 * time.Minute} {
-		h := run(t, sim.Schedule{TTL: ttl, Faults: []sim.Fault{holderDies}}, nil)
-		held, expire := must(t, h, "A", history.Acquire), must(t, h, "A", history.Expire)
-		assert.Equal(t, held.Session, expire.Session)
-		assert.InDelta(t, held.Return+ttl+25*time.Millisecond, expire.Return, float64(30*time.Millisecond))
-		assert.InDelta(t, expire.Return, must(t, h, "B", history.Acquire).Return, float64(10*time.Millisecond))
+// tick is that of zoo_sample.cfg.
+const tick = 2 * time.Second
+
+func TestASessionEndsWithinATickOfTheTimeoutThatAStockServerGrants(t *testing.T) {
+	for asked, granted := range map[time.Duration]time.Duration{3 * time.Second: 4 * time.Second, 7 * time.Second: 7 * time.Second, 10 * time.Minute: 40 * time.Second} {
+		for _, cluster := range []bool{false, true} {
+			h := run(t, sim.Schedule{Cluster: cluster, TTL: asked, Faults: []sim.Fault{holderDies}}, nil)
+			held, expire := must(t, h, "A", history.Acquire), must(t, h, "A", history.Expire)
+			assert.Equal(t, held.Session, expire.Session)
+			assert.Greater(t, expire.Return, held.Call+granted)
+			latest := held.Return + granted + tick
+			if cluster {
+				latest += tick / 2 // the leader hears of a follower's clients that often
+			}
+			assert.LessOrEqual(t, expire.Return, latest)
+			assert.InDelta(t, expire.Return, must(t, h, "B", history.Acquire).Return, float64(10*time.Millisecond))
+		}
+	}
+}
+
+// negotiate opens a session by hand, since go-zookeeper does not tell what it was granted.
+func negotiate(n *sim.Node, asked time.Duration) (granted time.Duration, err error) {
+	conn, err := n.Dial(n.Context(), "tcp", n.Addr(0))
+	if err != nil {
+		return 0, err
+	}
+	defer conn.Close()
+	request := struct {
+		Length, Version int32
+		LastZxid        int64
+		Millis          int32
+		Session         int64
+		PasswordLength  int32
+		Password        [16]byte
+	}{Length: 44, Millis: int32(asked.Milliseconds()), PasswordLength: 16}
+	var reply struct{ Length, Version, Millis int32 }
+	err = errors.Join(binary.Write(conn, binary.BigEndian, request), binary.Read(conn, binary.BigEndian, &reply))
+	return time.Duration(reply.Millis) * time.Millisecond, err
+}
+
+func TestEveryFormGrantsSessionsOfFourToFortySeconds(t *testing.T) {
+	for _, opts := range [][]sim.Option{nil, {sim.WallClock()}} {
+		for _, cluster := range []bool{false, true} {
+			var granted []time.Duration
+			p := recipetest.Named(t, "zk-queue").Protocol
+			p.Setup = func(n *sim.Node) error {
+				for _, asked := range []time.Duration{time.Second, 9 * time.Second, 2 * time.Minute} {
+					timeout, err := negotiate(n, asked)
+					if err != nil {
+						return err
+					}
+					granted = append(granted, timeout)
+				}
+				return nil
+			}
+			_, err := sim.Run(t.Context(), p, sim.Schedule{Cluster: cluster, Clients: 1}, opts...)
+			require.NoError(t, err)
+			assert.Equal(t, []time.Duration{4 * time.Second, 9 * time.Second, 40 * time.Second}, granted)
+		}
+	}
+}
+
+func TestAPauseOutlastsASessionThatWasCutToFortySeconds(t *testing.T) {
+	pause := sim.Fault{Kind: sim.Pause, Client: "A", At: schedule.AtBeforeWrite, For: time.Minute}
+	for _, cluster := range []bool{false, true} {
+		s := sim.Schedule{Cluster: cluster, TTL: 2 * time.Minute, Faults: []sim.Fault{pause}}
+		verdicts := recipetest.Replay(t, recipetest.Named(t, "zk-queue").Protocol, schedule.File{Schedule: s}).Check.Verdicts
+		assert.Equal(t, checker.Broken, verdicts[checker.Exclusion])
+		assert.Equal(t, checker.Broken, verdicts[checker.Data])
+		assert.Equal(t, checker.OK, verdicts[checker.Lease])
+	}
+}
+
+// epoch is the upper half of a zxid, which counts the leaders.
+func epoch(grant history.Op) int64 { return grant.Token >> 32 }
+
+func TestALeaderIsReplacedAfterTenSecondsOfSilence(t *testing.T) {
+	for length, elections := range map[time.Duration]int64{8 * time.Second: 0, 11 * time.Second: 1} {
+		stall := sim.Fault{Kind: sim.Stall, Client: "A", At: schedule.AtGrant, For: length}
+		h := run(t, sim.Schedule{Cluster: true, Faults: []sim.Fault{stall}}, nil)
+		assert.Equal(t, elections, epoch(must(t, h, schedule.ProbeName, history.Acquire))-epoch(must(t, h, "A", history.Acquire)), length)
 	}
 }
 
 func TestOnTheWallClockASessionsEndIsAnHonestInterval(t *testing.T) {
-	const ttl = 2 * time.Second
+	const ttl = 4 * time.Second
 	// The probe is let in at once, and the case would end before the next look at the server.
 	h := run(t, sim.Schedule{Clients: 1, TTL: ttl, Faults: []sim.Fault{{Kind: sim.Crash, Client: "A", At: schedule.AtRelease}}}, nil, sim.WallClock())
 	held, expire := must(t, h, "A", history.Acquire), must(t, h, "A", history.Expire)
@@ -91,15 +167,13 @@ func TestSessionsAndTheirNodesOutliveARestart(t *testing.T) {
 
 func TestAHoldOutlivesTheLeader(t *testing.T) {
 	for _, c := range []struct {
-		kind sim.FaultKind
 		mode schedule.Mode
 		wall bool
 	}{
-		{sim.Failover, schedule.Kill, false},
-		{sim.Failover, schedule.Isolate, false},
-		{sim.Stall, "", false},
-		{sim.Failover, schedule.Kill, true},
-		{sim.Failover, schedule.Isolate, true},
+		{schedule.Kill, false},
+		{schedule.Isolate, false},
+		{schedule.Kill, true},
+		{schedule.Isolate, true},
 	} {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			var opts []sim.Option
@@ -107,10 +181,10 @@ func TestAHoldOutlivesTheLeader(t *testing.T) {
 				opts = append(opts, sim.WallClock())
 			}
 			// A holds on without a word, so the others wait for the new leader to end A's session.
-			fault := sim.Fault{Kind: c.kind, Mode: c.mode, Client: "A", At: schedule.AtGrant, For: 2 * time.Second}
+			fault := sim.Fault{Kind: sim.Failover, Mode: c.mode, Client: "A", At: schedule.AtGrant, For: 2 * time.Second}
 			h := run(t, sim.Schedule{Cluster: true, TTL: 4 * time.Second, Faults: []sim.Fault{fault, holderDies}}, nil, opts...)
 			held, last := must(t, h, "A", history.Acquire), must(t, h, schedule.ProbeName, history.Acquire)
-			assert.Greater(t, last.Token>>32, held.Token>>32, "a zxid's upper half counts the leaders")
+			assert.Greater(t, epoch(last), epoch(held))
 			assert.Greater(t, last.Return, held.Call+4*time.Second)
 		})
 	}
