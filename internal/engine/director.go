@@ -31,6 +31,10 @@ func (w *world) direct() Outcome {
 	}
 	w.start()
 	w.await(cmp.Or(w.opts.Stop, schedule.Horizon(w.schedule)), w.workersDone)
+	if w.opts.Stop == 0 {
+		// The horizon allows for each partition's own length, and no more.
+		w.await(w.faults.backOff, w.workersDone)
+	}
 	w.heal()
 	for _, lock := range w.schedule.Locks {
 		w.probe(lock)

@@ -163,10 +163,10 @@ func TestAHeldRequestOutlivesTheResetOfItsConnection(t *testing.T) {
 	assert.Equal(t, write.Value, first(t, c, "probe", history.Read).Value)
 }
 
-func TestAPartitionHoldsOneWayOrBoth(t *testing.T) {
-	for mode, freed := range map[schedule.Mode]float64{"both": 5.2, "request": 5.2, "reply": 0.2} {
+func TestAPartitionDropsOneWayOrBothUntilTheNextResend(t *testing.T) {
+	for mode, freed := range map[schedule.Mode]float64{"both": 6.86, "request": 6.86, "reply": 0.2} {
 		c := strike(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Partition, Client: "A", At: "release", For: 5 * time.Second, Mode: mode})
-		around(t, 5.2, first(t, c, "A", history.Release).Return)
+		around(t, 6.86, first(t, c, "A", history.Release).Return)
 		handedOver(t, c, freed)
 	}
 }

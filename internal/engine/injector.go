@@ -19,6 +19,7 @@ type injector struct {
 	fired    []schedule.Kind
 	busy     int           // faults that are still in force
 	backward time.Duration // the sum of the servers' backward jumps
+	backOff  time.Duration // the most that TCP's back-off has added to the partitions
 }
 
 // A trigger is one fault on its way to striking.

@@ -113,12 +113,12 @@ func (s *server) Connect(from, to int, near seam.End, accept func(seam.End) (sea
 	return s.world.net.Link(&s.members[from], &s.members[to]).Connect(near, accept)
 }
 
+// Cut holds the members' traffic, where a partition would drop it. Real members
+// time a silent peer out and redial, so they do not wait for TCP's back-off.
 func (s *server) Cut(a, b int, d time.Duration) {
 	until := s.world.loop.Now() + d
 	for _, pair := range [][2]int{{a, b}, {b, a}} {
-		link := s.world.net.Link(&s.members[pair[0]], &s.members[pair[1]])
-		link.Silence(network.Requests, until)
-		link.Silence(network.Replies, until)
+		s.world.net.Link(&s.members[pair[0]], &s.members[pair[1]]).Hold(until)
 	}
 }
 

@@ -159,29 +159,6 @@ func (j *injector) holdUntilGrant(t *trigger, c *network.Conn) {
 	}
 }
 
-func (j *injector) partition(t *trigger) {
-	until := j.world.loop.Now() + t.For
-	for _, i := range j.links(t) {
-		link := t.node.links[i]
-		if t.Mode == schedule.Refuse {
-			link.Refuse(until)
-		}
-		if t.Mode == schedule.Both || t.Mode == schedule.Request {
-			link.Silence(network.Requests, until)
-		}
-		if t.Mode == schedule.Both || t.Mode == schedule.Reply {
-			link.Silence(network.Replies, until)
-		}
-	}
-	format := map[schedule.Mode]string{
-		schedule.Both:    "%s was cut off from %s",
-		schedule.Request: "nothing from %s could reach %s",
-		schedule.Reply:   "%s could hear nothing from %s",
-		schedule.Refuse:  "%s's connections to %s were refused",
-	}[t.Mode]
-	j.note(t, format, t.Client, j.targets(t))
-}
-
 // targets names the servers at the far end of the links that t strikes.
 func (j *injector) targets(t *trigger) string {
 	var names []string

@@ -2,12 +2,10 @@ package network
 
 import (
 	"errors"
-	"os"
 	"slices"
 	"syscall"
 	"time"
 
-	"github.com/locksim/locksim/internal/loop"
 	"github.com/locksim/locksim/internal/seam"
 )
 
@@ -22,27 +20,9 @@ type Conn struct {
 	far    seam.End   // nil until accepted, and once either side has closed
 	client *seam.Conn // set if the near end is a node's
 
-	broken   bool
+	farGone  bool   // far has closed or been told to, as against not yet accepted
 	nextMark func() // becomes onReply when the request now leaving arrives
 	onReply  func()
-}
-
-// A ticket orders a link's connections by when they were asked for. Goroutines
-// that dial at one instant race, so those are ordered by caller.
-type ticket [3]int32
-
-func (l *Link) takeTicket(caller int32) ticket {
-	l.net.mu.Lock()
-	defer l.net.mu.Unlock()
-	if now := l.net.loop.Now(); now != l.lastDial {
-		l.lastDial, l.instants = now, l.instants+1
-	}
-	l.dials++
-	return ticket{l.instants, caller, l.dials}
-}
-
-func (l *Link) rank(way Way, t ticket) loop.Rank {
-	return loop.Rank{rankPipe + int32(way), l.from.ID, l.to.ID, t[0], t[1], t[2]}
 }
 
 func (l *Link) newConn(order ticket, accept Accept) *Conn {
@@ -51,13 +31,21 @@ func (l *Link) newConn(order ticket, accept Accept) *Conn {
 	l.opened++
 	c := &Conn{link: l, number: l.opened, order: order, accept: accept}
 	for way, hosts := range [2][2]*Host{{l.from, l.to}, {l.to, l.from}} {
-		rank := l.rank(Way(way), order)
+		rank := l.rank(rankPipe, Way(way), order)
 		c.ways[way] = &pipe{
 			conn: c, way: Way(way), from: hosts[0], to: hosts[1],
 			leaving: l.net.loop.Lane(rank, &hosts[0].Gate), arriving: l.net.loop.Lane(rank, &hosts[1].Gate),
 		}
 	}
+	for way, p := range c.ways {
+		timers := l.net.loop.Lane(l.rank(rankSocket, Way(way), order), nil)
+		p.socket = socket{out: p, peer: &c.ways[1-way].socket, timers: timers, heard: l.net.loop.Now()}
+	}
 	return c
+}
+
+func (c *Conn) sockets() (client, server *socket) {
+	return &c.ways[Requests].socket, &c.ways[Replies].socket
 }
 
 func (c *Conn) start(near seam.End, client *seam.Conn) {
@@ -104,19 +92,28 @@ func (c *Conn) OnReply(f func()) {
 }
 
 // Break resets the connection, and reports whether it was still in use.
-// Requests that have left still arrive; everything else is lost.
+// Requests that have got through still arrive; everything else is lost. The
+// client always learns of it, and the server does unless the link is silent.
 func (c *Conn) Break() bool {
-	if c.broken {
+	client, _ := c.sockets()
+	if !client.open() {
 		return false
 	}
-	c.broken = true
-	requests, replies := c.ways[Requests], c.ways[Replies]
-	used := !requests.shut()
-	requests.fly(packet{kind: closing})
-	replies.shut()
-	replies.flight, replies.heldUntil = nil, 0
-	replies.fly(packet{kind: resetting})
+	used := !c.ways[Requests].shut()
+	c.ways[Replies].empty()
+	client.abort(syscall.ECONNRESET)
+	client.sendReset()
 	return used
+}
+
+// resetFromServer is Break from the other side: it is the client that may not hear.
+func (c *Conn) resetFromServer() {
+	client, server := c.sockets()
+	if client.open() {
+		c.ways[Replies].empty()
+	}
+	server.abort(syscall.ECONNRESET)
+	server.sendReset()
 }
 
 // deliver hands a packet that has arrived to the end that it was sent to.
@@ -124,10 +121,10 @@ func (c *Conn) deliver(way Way, p packet) {
 	switch {
 	case p.kind == opening:
 		c.open()
-	case p.kind == resetting:
-		c.reset()
-	case p.kind == closing && way == Requests:
+	case p.kind != carrying && way == Requests:
 		c.hangUp()
+	case p.kind == failing:
+		c.failNear(p.cause)
 	case p.kind == closing:
 		c.closeNear()
 	case way == Requests && c.far != nil:
@@ -150,7 +147,7 @@ func (c *Conn) open() {
 	}
 	if err != nil {
 		c.far = nil
-		c.Break()
+		c.resetFromServer()
 	}
 	if !errors.Is(err, seam.ErrRefused) {
 		c.check(err)
@@ -161,25 +158,33 @@ func (c *Conn) open() {
 func (c *Conn) hangUp() {
 	c.ways[Requests].flight = nil
 	far := c.far
-	c.forget()
+	c.far, c.farGone = nil, true
+	c.changed()
 	if far != nil {
 		c.check(far.Close())
 	}
 }
 
-func (c *Conn) forget() {
-	c.far = nil
+// changed is called when a side has ended or has stopped resending. It takes a
+// connection that is over off its link.
+func (c *Conn) changed() {
 	l := c.link
-	l.net.mu.Lock()
-	defer l.net.mu.Unlock()
-	l.conns = slices.DeleteFunc(l.conns, func(other *Conn) bool { return other == c })
+	l.checkRecovery()
+	client, _ := c.sockets()
+	nearGone := client.orphan || client.state != connected && c.near == nil
+	if c.farGone && nearGone && !c.recovering() {
+		l.net.mu.Lock()
+		defer l.net.mu.Unlock()
+		l.conns = slices.DeleteFunc(l.conns, func(other *Conn) bool { return other == c })
+	}
 }
 
-func (c *Conn) reset() {
+func (c *Conn) failNear(cause syscall.Errno) {
 	if c.client != nil {
-		c.client.Break(os.NewSyscallError("read", syscall.ECONNRESET))
+		c.client.Break(cause)
 	}
 	c.closeNear()
+	c.changed()
 }
 
 func (c *Conn) closeNear() {

@@ -1,9 +1,6 @@
 package network
 
 import (
-	"context"
-	"net"
-	"os"
 	"slices"
 	"syscall"
 	"time"
@@ -29,6 +26,7 @@ type Link struct {
 	net      *Network
 	from, to *Host
 	latency  time.Duration
+	lane     *loop.Lane
 
 	// OnRequest, if not nil, is called as each request is about to leave. It may
 	// hold or break the connection, or shut the sender's gate.
@@ -36,69 +34,45 @@ type Link struct {
 	// Requests counts the requests that have left.
 	Requests int
 
+	recovered []func() // see AfterRecovery
+
 	// Shared.
 	conns       []*Conn
 	opened      int32
 	dials       int32
+	dialling    int   // dials that are backing off
 	instants    int32 // at which there was a dial
 	lastDial    time.Duration
 	silentUntil [2]time.Duration
+	heldUntil   time.Duration
 	refuseUntil time.Duration
 	down        int
 }
 
-// Dial opens a connection. It succeeds at once on a healthy link, because a
-// library that dials while it holds a mutex would otherwise freeze time.
-// caller tells apart the host's users of the link.
-func (l *Link) Dial(ctx context.Context, caller int32, remote net.Addr, accept Accept) (net.Conn, error) {
-	order := l.takeTicket(caller)
-	for {
-		l.net.mu.Lock()
-		now := l.net.loop.Now()
-		wait, refused := max(l.silentUntil[Requests], l.silentUntil[Replies])-now, l.down > 0 || l.refuseUntil > now
-		l.net.mu.Unlock()
-		if refused {
-			wait = 2 * l.latency // so that a loop of dials lets time pass
-		}
-		err := ctx.Err()
-		if err == nil && wait <= 0 {
-			conn := l.newConn(order, accept)
-			client := seam.NewConn(conn.ways[Requests], &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}, remote)
-			conn.start(client.Inbox(), client)
-			return client, nil
-		}
-		select {
-		case <-ctx.Done():
-			err = ctx.Err()
-		case <-time.After(max(wait, l.latency)):
-			// Every dial that a partition held is let go at its end.
-			l.net.loop.Lane(l.rank(Requests, order), nil).Turn()
-			if refused {
-				err = os.NewSyscallError("connect", syscall.ECONNREFUSED)
-			}
-		}
-		// If both were due at once, the choice must not be left to select.
-		if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
-			err = context.DeadlineExceeded
-		}
-		if err != nil {
-			return nil, &net.OpError{Op: "dial", Net: "tcp", Addr: remote, Err: err}
-		}
+// Silence drops whatever is sent one way until the given time.
+func (l *Link) Silence(way Way, until time.Duration) {
+	l.net.mu.Lock()
+	l.silentUntil[way] = max(l.silentUntil[way], until)
+	l.net.mu.Unlock()
+	for _, c := range l.live() {
+		client, server := c.sockets()
+		client.watch()
+		server.watch()
 	}
 }
 
-// Connect opens a connection whose replies go to near, and returns the End to send to.
-func (l *Link) Connect(near seam.End, accept Accept) seam.End {
-	conn := l.newConn(l.takeTicket(0), accept)
-	conn.start(near, nil)
-	return conn.ways[Requests]
-}
-
-// Silence holds whatever travels one way until the given time. Any goroutine may call it.
-func (l *Link) Silence(way Way, until time.Duration) {
+func (l *Link) silent(way Way) bool {
 	l.net.mu.Lock()
 	defer l.net.mu.Unlock()
-	l.silentUntil[way] = max(l.silentUntil[way], until)
+	return l.silentUntil[way] > l.net.loop.Now()
+}
+
+// Hold keeps whatever travels either way, in order, until the given time. Any
+// goroutine may call it.
+func (l *Link) Hold(until time.Duration) {
+	l.net.mu.Lock()
+	defer l.net.mu.Unlock()
+	l.heldUntil = max(l.heldUntil, until)
 }
 
 // Seal ends the requests that have been written and have yet to leave, so that
@@ -134,7 +108,7 @@ func (l *Link) Break() (some bool) {
 func (l *Link) Down() {
 	l.setDown(1)
 	for _, c := range l.live() {
-		c.Break()
+		c.resetFromServer()
 		c.hangUp()
 	}
 }
@@ -142,18 +116,21 @@ func (l *Link) Down() {
 // Up undoes one Down.
 func (l *Link) Up() { l.setDown(-1) }
 
-// Abandon is the near host's death. Its connections fail under it, and the far
-// host is told of that only if tell is set.
-func (l *Link) Abandon(tell bool) {
+// Abandon is the near host's death. Its connections fail under it. If its kernel
+// survives, that closes them, and otherwise nothing more is heard from the host.
+func (l *Link) Abandon(kernelSurvives bool) {
 	l.net.mu.Lock()
 	l.refuseUntil = loop.Forever
 	l.net.mu.Unlock()
 	for _, c := range l.live() {
-		if tell {
-			c.Break()
-		}
+		client, _ := c.sockets()
 		c.ways[Requests].shut()
-		c.reset()
+		if !kernelSurvives {
+			client.drop(dead)
+		} else if client.open() {
+			client.send(packet{kind: closing})
+		}
+		c.failNear(syscall.ECONNRESET)
 	}
 }
 
@@ -161,8 +138,10 @@ func (l *Link) Abandon(tell bool) {
 func (l *Link) Close() {
 	l.Abandon(false)
 	for _, c := range l.live() {
+		_, server := c.sockets()
 		c.ways[Requests].flight = nil
-		c.forget()
+		c.far, c.farGone = nil, true
+		server.drop(dead)
 	}
 }
 

@@ -1,5 +1,6 @@
 // Package network carries bytes between nodes and servers as events of the
-// loop, and can hold, drop or break whatever it carries.
+// loop, and can hold, drop or break whatever it carries. A connection behaves as
+// Linux's TCP does with its default settings.
 package network
 
 import (
@@ -22,7 +23,11 @@ const (
 const maxMessages = 2_000_000
 
 // The first part of the network's ranks. Lower ranks are free for other users of the loop.
-const rankPipe = 8
+const (
+	rankPipe   = 8  // and the next, one for each way
+	rankSocket = 10 // likewise
+	rankLink   = 12
+)
 
 // A Network is the links of one case. Link, Dial, Connect and the Ends that
 // they return may be used from any goroutine; all else only from the loop.
@@ -69,7 +74,10 @@ func (n *Network) Link(from, to *Host) *Link {
 	key := [2]int32{from.ID, to.ID}
 	if n.links[key] == nil {
 		random := rand.New(rand.NewPCG(n.seed, uint64(from.ID)<<32|uint64(to.ID)))
-		n.links[key] = &Link{net: n, from: from, to: to, latency: minLatency + time.Duration(random.Int64N(int64(latencySpread)))}
+		n.links[key] = &Link{
+			net: n, from: from, to: to, latency: minLatency + time.Duration(random.Int64N(int64(latencySpread))),
+			lane: n.loop.Lane(loop.Rank{rankLink, from.ID, to.ID}, nil),
+		}
 	}
 	return n.links[key]
 }

@@ -2,6 +2,8 @@ package network
 
 import (
 	"bytes"
+	"slices"
+	"syscall"
 	"time"
 
 	"github.com/locksim/locksim/internal/loop"
@@ -13,14 +15,15 @@ const (
 	carrying packetKind = iota
 	opening
 	closing
-	resetting
+	failing // the receiver's own kernel has given the connection up
 )
 
 type packet struct {
 	kind    packetKind
 	data    []byte
-	shown   bool // the faults have had their look at it
-	sealed  bool // later writes are another message
+	cause   syscall.Errno // of a failure
+	shown   bool          // the faults have had their look at it
+	sealed  bool          // later writes are another message
 	written time.Duration
 	due     time.Duration
 	mark    func()
@@ -35,13 +38,15 @@ func (pk packet) takes(next packet) bool {
 
 // A pipe is one way of a connection. What is written waits in the outbox until
 // the sender is still, and so leaves as one message however the writes were
-// cut, which can differ from run to run.
+// cut, which can differ from run to run. The sender's socket then gets it
+// through to the other kernel, and it is in flight until the receiver has it.
 type pipe struct {
 	conn              *Conn
 	way               Way
 	from, to          *Host
 	leaving, arriving *loop.Lane
 
+	socket    socket
 	flight    []packet
 	heldUntil time.Duration
 	arrival   *loop.Event
@@ -122,9 +127,16 @@ func (p *pipe) leave() {
 		pk.mark, p.conn.nextMark = p.conn.nextMark, nil
 	}
 	if pk.kind == closing && p.way == Replies {
-		p.conn.far = nil
+		p.conn.far, p.conn.farGone = nil, true
 	}
-	p.fly(pk)
+	if net.Trace != nil && pk.kind == carrying {
+		pk.message = &Message{
+			From: p.from.Name, To: p.to.Name, Conn: int(p.conn.number), Reply: p.way == Replies,
+			Sent: net.loop.Now(), Arrived: loop.Forever, Data: pk.data,
+		}
+		net.Trace(pk.message)
+	}
+	p.socket.send(pk)
 }
 
 // show lets the faults strike the message that is about to leave.
@@ -140,18 +152,24 @@ func (p *pipe) show() {
 
 func (p *pipe) fly(pk packet) {
 	link := p.conn.link
-	now := link.net.loop.Now()
-	pk.due = now + link.latency
-	if link.net.Trace != nil && pk.kind == carrying {
-		pk.message = &Message{
-			From: p.from.Name, To: p.to.Name, Conn: int(p.conn.number), Reply: p.way == Replies,
-			Sent: now, Arrived: loop.Forever, Data: pk.data,
-		}
-		link.net.Trace(pk.message)
-	}
-	if p.flight = append(p.flight, pk); len(p.flight) == 1 {
+	pk.due = link.net.loop.Now() + link.latency
+	p.flight = append(p.flight, pk)
+	if len(p.flight) == 1 {
 		p.expect(pk.due)
 	}
+}
+
+// empty loses what is in flight.
+func (p *pipe) empty() { p.flight, p.heldUntil = nil, 0 }
+
+// unread reports whether a client's kernel has data that the client has not read.
+func (p *pipe) unread() bool {
+	client, now := p.conn.client, p.conn.link.net.loop.Now()
+	if p.way != Replies || client == nil {
+		return false
+	}
+	waiting := func(pk packet) bool { return pk.kind == carrying && max(pk.due, p.heldUntil) < now }
+	return client.Unread() || slices.ContainsFunc(p.flight, waiting)
 }
 
 func (p *pipe) expect(at time.Duration) {
@@ -165,7 +183,11 @@ func (p *pipe) arrive() {
 	}
 	link := p.conn.link
 	link.net.mu.Lock()
-	until := max(p.heldUntil, link.silentUntil[p.way])
+	until := max(p.heldUntil, link.heldUntil)
+	if p.heldUntil > p.flight[0].due {
+		// A packet that was held has yet to cross the link.
+		until = max(until, link.silentUntil[p.way])
+	}
 	link.net.mu.Unlock()
 	now := link.net.loop.Now()
 	if until > now {

@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -56,10 +57,26 @@ func (i inbox) Close() error {
 	return nil
 }
 
-// Break makes every later write fail with err, and every read once what has
-// already arrived is used up.
-func (c *Conn) Break(err error) {
-	c.update(func() { c.readErr, c.writeErr = c.opError("read", err), c.opError("write", err) })
+// Break makes every later write fail with cause, and every read once what has
+// already arrived is used up. After the peer's close, reads still end in io.EOF.
+func (c *Conn) Break(cause syscall.Errno) {
+	c.update(func() {
+		switch {
+		case c.writeErr != nil:
+		case c.readErr != nil:
+			c.writeErr = c.opError("write", os.NewSyscallError("write", syscall.EPIPE))
+		default:
+			c.readErr = c.opError("read", os.NewSyscallError("read", cause))
+			c.writeErr = c.opError("write", os.NewSyscallError("write", cause))
+		}
+	})
+}
+
+// Unread reports whether data has arrived that has not been read.
+func (c *Conn) Unread() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.in.Len() > 0
 }
 
 func (c *Conn) update(f func()) {

@@ -7,6 +7,7 @@ import "time"
 type KeepAlive struct {
 	// Idle is the silence before the first probe, and Interval the time between
 	// probes. The connection ends once Count of them have gone unanswered.
+	// An Interval or a Count of zero is Linux's default.
 	Idle, Interval time.Duration
 	Count          int
 	// UserTimeout, if not zero, is TCP_USER_TIMEOUT: the longest that data or

@@ -1,0 +1,67 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/network"
+	"github.com/locksim/locksim/internal/schedule"
+)
+
+func (j *injector) partition(t *trigger) {
+	until := j.world.loop.Now() + t.For
+	for _, i := range j.links(t) {
+		link := t.node.links[i]
+		if t.Mode == schedule.Refuse {
+			link.Refuse(until)
+		}
+		if t.Mode == schedule.Both || t.Mode == schedule.Request {
+			link.Silence(network.Requests, until)
+		}
+		if t.Mode == schedule.Both || t.Mode == schedule.Reply {
+			link.Silence(network.Replies, until)
+		}
+	}
+	format := map[schedule.Mode]string{
+		schedule.Both:    "%s was cut off from %s",
+		schedule.Request: "nothing from %s could reach %s",
+		schedule.Reply:   "%s could hear nothing from %s",
+		schedule.Refuse:  "%s's connections to %s were refused",
+	}[t.Mode]
+	j.note(t, format, t.Client, j.targets(t))
+	if t.Mode != schedule.Refuse {
+		j.busy++
+		j.lane.At(until, func() {
+			j.awaitRecovery(t)
+			j.ended()
+		})
+	}
+}
+
+// awaitRecovery keeps a partition that has ended in force until TCP has got over
+// it. That stretch is an op of its own, so that the first keeps its true length.
+// A link that is still silent is left to the partition that silences it.
+func (j *injector) awaitRecovery(t *trigger) {
+	var links []*network.Link
+	for _, i := range j.links(t) {
+		links = append(links, t.node.links[i])
+	}
+	links = slices.DeleteFunc(links, func(l *network.Link) bool { return l.Silent() || !l.Recovering() })
+	if len(links) == 0 {
+		return
+	}
+	record := &j.world.record
+	op := record.mark(history.Op{
+		Client: t.Client, Kind: history.Fault, Fault: string(t.Kind),
+		Text: fmt.Sprintf("TCP was still backing off from the partition between %s and %s", t.Client, j.targets(t)),
+	})
+	j.backOff += network.LongestBackOff(t.For)
+	for _, link := range links {
+		j.busy++
+		link.AfterRecovery(func() {
+			record.ops[op].Return = max(record.ops[op].Return, record.now())
+			j.ended()
+		})
+	}
+}

@@ -1,0 +1,63 @@
+package network
+
+import "slices"
+
+// Silent reports whether the link is dropping what travels either way.
+func (l *Link) Silent() bool { return l.silent(Requests) || l.silent(Replies) }
+
+// Recovering reports whether TCP has yet to get over a silence: a packet or a
+// SYN waits to be sent again, or a client has yet to learn that the server has
+// forgotten it. On a link that stays healthy this lasts two minutes at most.
+func (l *Link) Recovering() bool {
+	l.net.mu.Lock()
+	dialling := l.dialling
+	l.net.mu.Unlock()
+	return dialling > 0 || slices.ContainsFunc(l.live(), (*Conn).recovering)
+}
+
+// AfterRecovery has f called once the link is no longer Recovering.
+func (l *Link) AfterRecovery(f func()) {
+	l.recovered = append(l.recovered, f)
+	l.checkRecovery()
+}
+
+// checkRecovery looks a round trip from now, when what was resent has had its reply.
+func (l *Link) checkRecovery() {
+	if len(l.recovered) == 0 {
+		return
+	}
+	l.lane.After(2*l.latency, func() {
+		if l.Recovering() {
+			return
+		}
+		waiting := l.recovered
+		l.recovered = nil
+		for _, f := range waiting {
+			f()
+		}
+	})
+}
+
+// countDial counts a dial that is backing off, until done is called.
+func (l *Link) countDial() (done func()) {
+	add := func(n int) {
+		l.net.mu.Lock()
+		defer l.net.mu.Unlock()
+		l.dialling += n
+	}
+	add(1)
+	return func() {
+		add(-1)
+		l.lane.After(0, l.checkRecovery)
+	}
+}
+
+// recovering leaves out a server that waits for a client that has gone. No
+// resend will end that wait, only the server's own timeouts.
+func (c *Conn) recovering() bool {
+	client, server := c.sockets()
+	if client.state == dead {
+		return false
+	}
+	return client.resend != nil || server.resend != nil || client.open() && server.state == forgotten
+}
