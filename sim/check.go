@@ -2,7 +2,6 @@ package sim
 
 import (
 	"cmp"
-	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -16,7 +15,6 @@ import (
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/gotest"
 	"github.com/locksim/locksim/internal/schedule"
-	"github.com/locksim/locksim/internal/seam"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/suggest"
 )
@@ -27,9 +25,14 @@ import (
 // with its history and its report. A broken promise fails the test, and so does
 // a run that could not decide. Pitfalls are logged.
 //
-// Check honours -rapid.seed, -rapid.checks and -short. With -failfast it stops at
-// the first broken promise, and spends no time on pitfalls. It skips the test if
-// a server is not installed, unless the environment variable CI is set.
+// The search goes on past its last case until each kind of fault has fired. A
+// kind that was asked for and cannot reach the lock is no pass, and neither is a
+// saved schedule whose faults no longer strike.
+//
+// Check honours -rapid.seed, -rapid.checks, RAPID_SEED, RAPID_CHECKS and -short.
+// With -failfast it stops at the first broken promise, and spends no time on
+// pitfalls. It skips the test if a server is not installed, unless the environment
+// variable CI is set, or the server's own variable names one.
 func Check(t *testing.T, p Protocol, opts ...Option) {
 	t.Helper()
 	test := newTest(t, p, apply(opts))
@@ -48,14 +51,18 @@ func Fuzz(f *testing.F, p Protocol, opts ...Option) {
 
 // Schedules returns the generator that [Check] draws from, for use in your own
 // rapid.Check with [Run]. It uses the options [Faults], [Workload] and
-// [WallClock], and panics if they or p are invalid.
+// [WallClock], and panics if they or p are invalid, or if a fault that
+// they name cannot strike p.
 func Schedules(p Protocol, opts ...Option) *rapid.Generator[Schedule] {
 	low := lower(p)
 	plan, err := apply(opts).plan(low)
 	if err != nil {
 		panic("sim.Schedules: " + err.Error())
 	}
-	space, _ := search.Space(low, plan)
+	space, inapplicable := search.Space(low, plan)
+	if err := search.Unusable(inapplicable, search.Named(apply(opts).faults)); err != nil {
+		panic("sim.Schedules: " + err.Error())
+	}
 	return space.Generator()
 }
 
@@ -67,12 +74,12 @@ func newTest(t testing.TB, p Protocol, s settings) *gotest.Test {
 	if err == nil {
 		_, err = search.Servers(low, s.wall)
 	}
-	if errors.As(err, new(*seam.MissingError)) && os.Getenv("CI") == "" {
+	if gotest.Skippable(err) {
 		t.Skip(err)
 	} else if err != nil {
 		t.Fatalf("locksim: %v", err)
 	}
-	return &gotest.Test{Name: t.Name(), Protocol: low, Config: cfg}
+	return &gotest.Test{Name: t.Name(), Protocol: low, Config: cfg, FreshSeed: s.fixedSeed() == nil}
 }
 
 func (s settings) plan(p engine.Protocol) (search.Plan, error) {
@@ -109,7 +116,8 @@ func (s settings) config(p engine.Protocol) (cfg search.Config, err error) {
 	if s.cases < 0 {
 		return cfg, fmt.Errorf("sim.Cases(%d) is negative", s.cases)
 	}
-	checks, given := rapidFlag("rapid.checks")
+	cfg.Named, cfg.UntilFired = search.Named(s.faults), true
+	checks, given := rapidFlag("rapid.checks", "RAPID_CHECKS")
 	if cfg.Cases = int(checks); !given && s.wall {
 		cfg.Cases = cmp.Or(s.cases, 5)
 	} else if !given {
@@ -121,16 +129,25 @@ func (s settings) config(p engine.Protocol) (cfg search.Config, err error) {
 	cfg.Cases = max(cfg.Cases, 1)
 	cfg.First = flag.Lookup("test.failfast").Value.String() == "true"
 	cfg.SkipPitfalls = cfg.First
-	if cfg.Seed, _ = rapidFlag("rapid.seed"); cfg.Seed == 0 && s.seed != nil {
-		cfg.Seed = *s.seed
-	} else if cfg.Seed == 0 {
-		cfg.Seed = 1 + rand.Uint64N(1<<32)
+	cfg.Seed = 1 + rand.Uint64N(1<<32)
+	if seed := s.fixedSeed(); seed != nil {
+		cfg.Seed = *seed
 	}
 	return cfg, nil
 }
 
-// rapidFlag returns the value of one of rapid's flags, and whether it was given.
-func rapidFlag(name string) (value uint64, given bool) {
+// fixedSeed is the seed that the user chose, or nil.
+func (s settings) fixedSeed() *uint64 {
+	if seed, _ := rapidFlag("rapid.seed", "RAPID_SEED"); seed != 0 {
+		return &seed
+	}
+	return s.seed
+}
+
+// rapidFlag returns the value of one of rapid's flags, and whether it was given,
+// as a flag or in the variable from which rapid takes the flag's default.
+func rapidFlag(name, variable string) (value uint64, given bool) {
+	given = os.Getenv(variable) != ""
 	flag.Visit(func(f *flag.Flag) { given = given || f.Name == name })
 	value, _ = strconv.ParseUint(flag.Lookup(name).Value.String(), 10, 64) // flag has parsed it once
 	return value, given

@@ -28,12 +28,17 @@ func WallClock() Option { return func(s *settings) { s.wall = true } }
 
 // Faults limits the search to the given kinds, or to none. The default is
 // [ClientFaults], Jump, and any other kind that the protocol promises to survive.
+//
+// Each kind that is given must reach the lock, or the test fails. The whole of
+// [ClientFaults], with or without Jump, and the list of all kinds, ask only for
+// those that can.
 func Faults(kinds ...FaultKind) Option {
 	return func(s *settings) { s.faults = append([]FaultKind{}, kinds...) }
 }
 
-// Cases sets the number of cases to search, unless -rapid.checks is given. The
-// default is rapid's, 100, or 5 on the wall clock; -short runs a fifth.
+// Cases sets the number of cases to search, unless -rapid.checks or RAPID_CHECKS
+// is given. The default is rapid's, 100, or 5 on the wall clock; -short runs a
+// fifth. More follow if some kind of fault has not fired.
 func Cases(n int) Option { return func(s *settings) { s.cases = n } }
 
 // Seed fixes the search's seed, unless -rapid.seed is given. By default each

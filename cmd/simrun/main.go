@@ -4,17 +4,15 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/locksim/locksim/internal/app"
 	"github.com/locksim/locksim/internal/child"
-	"github.com/locksim/locksim/internal/show"
 )
 
 func main() {
@@ -27,19 +25,24 @@ func main() {
 
 func execute() int {
 	defer child.StopAll() // asking a server for its release starts a child, even here
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C ends us at once
 	a := &app.App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Program: program()}
-	err := rootCommand(a).ExecuteContext(ctx)
-	exit := &app.Exit{Status: app.BadUsage, Err: err}
-	if err == nil {
-		return app.Passed
+	return a.Status(rootCommand(a).ExecuteContext(interruptible()))
+}
+
+// echo is how long after a signal another is taken for the same request.
+// timeout(1) signals its child, and then the child's whole group.
+const echo = 2 * time.Second
+
+// interruptible returns a context that ends at the first request to stop. A
+// second request ends the process at once.
+func interruptible() context.Context {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
 	}
-	if errors.As(err, &exit); exit.Err != nil {
-		fmt.Fprintln(os.Stderr, "simrun:", show.Safe(exit.Err.Error()))
-	}
-	return exit.Status
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	context.AfterFunc(ctx, func() { time.AfterFunc(echo, stop) })
+	return ctx
 }
 
 // program is how the user called us. go run leaves no program to call again.

@@ -15,7 +15,8 @@ func runCommand(a *app.App) *cobra.Command {
 finding as it goes. After an interruption, the same command goes on from where it stopped.
 
 The faults are pause, overrun, crash, skew, delay, reset, partition and cancel (together,
-"client"), and jump, stall, restart and failover. "none" and "all" are lists too.`,
+"client"), and jump, stall, restart and failover. "none" and "all" are lists too.
+A kind that you name must reach the lock, or the run is no pass.`,
 		Example: `  simrun run etcd-cas etcd-cas-fenced --faults pause
   simrun run etcd-blind-delete --seed 7 --first
   simrun run redis-nx --faults failover
@@ -24,7 +25,7 @@ The faults are pause, overrun, crash, skew, delay, reset, partition and cancel (
 	}
 	f := c.Flags()
 	faults := f.String("faults", "client,jump", "the `kinds` of fault to try")
-	cases := f.Int("cases", app.DefaultCases, "cases for each protocol; 10 on the wall clock")
+	cases := f.Int("cases", app.DefaultCases, "cases for each protocol; by default 10 on the wall clock, and more until each kind of fault has fired")
 	limit := f.String("time", "", "search for this `long` in all, such as 90s or 8h")
 	seed := f.Uint64("seed", 0, "the seed (default: a new one)")
 	f.StringVar(&flags.Clock, "clock", "simulated", "simulated, or wall for real time and stock servers")
@@ -83,7 +84,11 @@ input. It needs no server. Any broken property gives exit status 1.`,
   simrun check history.edn --ttl 10s
   cat service-*.jsonl | simrun check -`,
 		Args: takes(0, 1, "one history file, or - for standard input"),
-		RunE: func(c *cobra.Command, args []string) error { return a.Check(c.Context(), append(args, "-")[0], flags) },
+	}
+	lock := c.Flags().String("lock", "", "check only the lock of this `name`")
+	c.RunE = func(c *cobra.Command, args []string) error {
+		flags.Lock = given(c, "lock", lock)
+		return a.Check(c.Context(), append(args, "-")[0], flags)
 	}
 	c.Flags().StringVar(&flags.TTL, "ttl", "", "the `lease` of each grant, where the file gives none")
 	c.Flags().StringVar(&flags.Time, "time", "", "give up after this `long`, with unknown verdicts")

@@ -7,13 +7,17 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/charmbracelet/lipgloss"
 
+	"github.com/locksim/locksim/internal/artifact"
 	"github.com/locksim/locksim/internal/bridge"
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/pool"
 	"github.com/locksim/locksim/internal/recipe"
+	"github.com/locksim/locksim/internal/show"
 	_ "github.com/locksim/locksim/protocols" // the catalogue
 )
 
@@ -59,6 +63,35 @@ type App struct {
 	Out string
 	// Program is how the user would call simrun again.
 	Program []string
+
+	// lost has the error of each output that could not be written.
+	lost []string
+}
+
+// Status returns the exit status of a command that returned err, and prints
+// what has yet to be said. A command that lost some of its output does not pass.
+func (a *App) Status(err error) int {
+	exit := &Exit{Status: BadUsage, Err: err}
+	if err == nil {
+		exit.Status = Passed
+	}
+	errors.As(err, &exit)
+	if exit.Err != nil {
+		fmt.Fprintln(a.Stderr, "simrun:", show.Safe(exit.Err.Error()))
+	}
+	if exit.Status == Passed && len(a.lost) > 0 {
+		return Undecided
+	}
+	return exit.Status
+}
+
+// lose reports, once, that an output could not be written. The command goes on,
+// since its verdicts do not depend on that. err may be nil.
+func (a *App) lose(err error) {
+	if err != nil && !slices.Contains(a.lost, err.Error()) {
+		a.lost = append(a.lost, err.Error())
+		fmt.Fprintln(a.Stderr, "simrun: could not save:", show.Safe(err.Error()))
+	}
 }
 
 // WorkerCommand is the hidden command that makes simrun a worker.
@@ -91,30 +124,37 @@ func (a *App) checkOut() error {
 	if a.Out == "" {
 		return errors.New("--out must name a folder")
 	}
-	_, missing := os.Stat(a.Out)
-	err := os.MkdirAll(a.Out, 0o755)
-	if err == nil {
-		var probe *os.File
-		if probe, err = os.CreateTemp(a.Out, ".probe"); err == nil {
-			err = errors.Join(probe.Close(), os.Remove(probe.Name()))
-		}
-	}
-	if err != nil {
+	if err := artifact.Writable(filepath.Join(a.Out, "any file")); err != nil {
 		return fmt.Errorf("--out: %w", err)
-	}
-	if missing != nil { // it is made again when there is something to put in it
-		return os.Remove(a.Out)
 	}
 	return nil
 }
 
-func (a *App) printf(format string, args ...any) { fmt.Fprintf(a.Stdout, format, args...) }
+// checkJUnit is checkOut for the file of --junit, which is optional.
+func (a *App) checkJUnit(path string) error {
+	if path == "" {
+		return nil
+	}
+	err := artifact.Writable(path)
+	if rel, _ := filepath.Rel(path, a.Out); filepath.IsLocal(rel) {
+		err = fmt.Errorf("%s is a folder, which --out needs", path)
+	}
+	if err != nil {
+		return fmt.Errorf("--junit: %w", err)
+	}
+	return nil
+}
+
+func (a *App) printf(format string, args ...any) {
+	_, err := fmt.Fprintf(a.Stdout, format, args...)
+	a.lose(err)
+}
 
 // style returns a style that is plain unless Stdout is a terminal and NO_COLOR is unset.
 func (a *App) style() lipgloss.Style { return lipgloss.NewRenderer(a.Stdout).NewStyle() }
 
-func printJSON[T any](a *App, document T) error {
+func printJSON[T any](a *App, document T) {
 	encoder := json.NewEncoder(a.Stdout)
 	encoder.SetIndent("", "  ")
-	return undecided(encoder.Encode(document))
+	a.lose(encoder.Encode(document))
 }

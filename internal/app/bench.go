@@ -55,15 +55,13 @@ func (a *App) Bench(ctx context.Context, names []string, contenders []int, time 
 			break
 		}
 	}
-	if err := artifact.Write(doc.Plot, bench.Plot(doc.Results)); err != nil {
-		return undecided(err)
-	}
+	a.lose(artifact.Write(doc.Plot, bench.Plot(doc.Results)))
 	if a.JSON {
-		err = printJSON(a, doc)
+		printJSON(a, doc)
 	} else {
 		a.printBench(doc, protocols)
 	}
-	return cmp.Or(err, a.benchStatus(doc.Results))
+	return a.benchStatus(doc.Results)
 }
 
 func (a *App) benched(names []string) ([]engine.Protocol, error) {
@@ -77,11 +75,11 @@ func (a *App) benched(names []string) ([]engine.Protocol, error) {
 	}
 	protocols, err := lookupAll(names)
 	return slices.DeleteFunc(protocols, func(p engine.Protocol) bool {
-		_, missing := search.Servers(p, true)
-		if missing != nil {
-			fmt.Fprintf(a.Stderr, "Left out %s: %s\n", p.Name, show.Safe(missing.Error()))
+		gone := absent(p, true)
+		if gone != nil {
+			fmt.Fprintf(a.Stderr, "Left out %s: %s\n", p.Name, show.Safe(gone.Error()))
 		}
-		return missing != nil
+		return gone != nil
 	}), err
 }
 

@@ -15,31 +15,19 @@ import (
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/artifact"
 	"github.com/locksim/locksim/internal/lanes"
+	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/show"
+	"github.com/locksim/locksim/internal/story"
+	"github.com/locksim/locksim/internal/suggest"
 )
 
 // CheckFlags are the flags of check, as typed.
-type CheckFlags struct{ TTL, Time string }
-
-type checkDocument struct {
-	Version    int            `json:"version"`
-	Operations int            `json:"operations"`
-	Grants     int            `json:"grants"`
-	Checkable  int            `json:"checkable_grants"`
-	Verdicts   verdictsJSON   `json:"verdicts"`
-	Findings   []checkFinding `json:"findings"`
-	Undecided  string         `json:"undecided,omitempty"`
-}
-
-type checkFinding struct {
-	Property checker.Property `json:"property"`
-	Lock     string           `json:"lock,omitempty"`
-	Summary  string           `json:"summary"`
-	Witness  []string         `json:"witness"`
-	Report   string           `json:"report,omitempty"`
-	timeline string
+type CheckFlags struct {
+	TTL, Time string
+	// Lock is the only lock to check, or nil for all.
+	Lock *string
 }
 
 func positive(flag, typed string) (time.Duration, error) {
@@ -63,34 +51,78 @@ func (a *App) Check(ctx context.Context, path string, flags CheckFlags) error {
 	if err := cmp.Or(badTTL, badTime); err != nil {
 		return err
 	}
-	h, name, err := a.readHistory(path, ttl)
+	h, name, err := a.readHistory(ctx, path, ttl)
 	if err != nil {
 		return err
 	}
+	again := []string{"check", artifact.Operand(path)}
+	if flags.TTL != "" {
+		again = append(again, "--ttl", flags.TTL)
+	}
+	if flags.Lock != nil {
+		again = append(again, "--lock", *flags.Lock)
+		if h, err = onlyLock(h, *flags.Lock); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	result, err := a.decide(ctx, h, name, limit)
+	if err != nil {
+		return err
+	}
+	doc := checkDocument{
+		Version: 1, Operations: len(h.Ops), Grants: result.Grants, Checkable: result.Checkable,
+		Verdicts: result.Verdicts, DecidedBy: result.DecidedBy, Assumed: list(story.Assumptions(h)), Notes: []string{},
+		Findings: a.illustrate(h, artifact.Stem(name), result.Findings, a.command(again...)), Undecided: checkDoubt(ctx, result),
+	}
+	if result.Checkable < result.Grants {
+		doc.Notes = append(doc.Notes, fmt.Sprintf("the lease of %d of %d grants could be checked; the rest had lapsed when they were granted", result.Checkable, result.Grants))
+	}
+	if a.JSON {
+		printJSON(a, doc)
+	} else {
+		a.printCheck(name, doc)
+	}
+	exit := &Exit{Status: Undecided}
+	if doc.Undecided != "" {
+		exit.Err = errors.New("could not decide: " + doc.Undecided)
+	}
+	switch {
+	case len(result.Findings) > 0:
+		exit.Status = Broken
+	case doc.Undecided == "":
+		return nil
+	}
+	return exit
+}
+
+// decide checks h within the limit, unless that is zero.
+func (a *App) decide(ctx context.Context, h history.History, name string, limit time.Duration) (checker.Result, error) {
 	if limit > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, limit)
 		defer cancel()
 	}
 	result, err := checker.Check(ctx, h, checker.Options{})
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+	switch {
+	case errors.Is(err, checker.ErrDisagreement):
+		saved, saveErr := artifact.KeepHistory(a.Out, artifact.Name("check", artifact.Stem(name), "undecided"), h)
+		a.lose(saveErr)
+		return result, undecided(fmt.Errorf("%s: %w, which is saved in %s", name, err, cmp.Or(saved, "no file")))
+	case err != nil:
+		return result, fmt.Errorf("%s: %w", name, err)
 	}
-	doc := checkDocument{1, len(h.Ops), result.Grants, result.Checkable, result.Verdicts, nil, checkDoubt(result)}
-	again := []string{"check", path}
-	if flags.TTL != "" {
-		again = append(again, "--ttl", flags.TTL)
+	return result, nil
+}
+
+// onlyLock leaves out the operations of every other lock. Faults and the ends of
+// sessions belong to all.
+func onlyLock(h history.History, lock string) (history.History, error) {
+	shared := func(op history.Op) bool { return op.Kind == history.Fault || op.Kind == history.Expire }
+	h.Ops = slices.DeleteFunc(h.Ops, func(op history.Op) bool { return op.Lock != lock && !shared(op) })
+	if !slices.ContainsFunc(h.Ops, func(op history.Op) bool { return !shared(op) }) {
+		return h, fmt.Errorf("--lock: no operation is on the lock %q", lock)
 	}
-	doc.Findings = a.illustrate(h, stem(name), result.Findings, a.command(again...))
-	if a.JSON {
-		err = printJSON(a, doc)
-	} else {
-		a.printCheck(name, h, result, doc)
-	}
-	if err == nil && len(result.Findings) == 0 && doc.Undecided != "" {
-		return undecided(errors.New("could not decide: " + doc.Undecided))
-	}
-	return cmp.Or(err, exitWith(min(len(result.Findings), Broken)))
+	return h, nil
 }
 
 // illustrate draws each finding and saves its report. Each reads the whole history,
@@ -105,64 +137,74 @@ func (a *App) illustrate(h history.History, name string, findings []checker.Find
 		}
 		chart := charts[f.Lock]
 		drawing.Go(func() {
-			report := artifact.At(a.Out, artifact.Name("check", name, string(f.Property))).Report
-			unsaved[i] = artifact.SaveReport(report, &search.Finding{Finding: f, History: h}, chart, again)
-			explained[i] = checkFinding{f.Property, f.Lock, f.Summary, show.Witness(h, f), report, show.TimelineOn(chart, h, f)}
+			explained[i] = checkFinding{
+				Property: f.Property, Lock: f.Lock, OtherLocks: f.OtherLocks, Summary: f.Summary,
+				Witness: show.Witness(h, f), timeline: show.TimelineOn(chart, h, f),
+			}
+			page, err := report.HTML(&search.Finding{Finding: f, History: h}, chart, again)
+			if err == nil {
+				explained[i].Report, err = artifact.Keep(a.Out, artifact.Name("check", name, string(f.Property)), ".html", page)
+			}
+			unsaved[i] = err
 		})
 	}
 	drawing.Wait()
-	// The verdict is the answer, and is given even where no report can be kept.
-	for i, err := range unsaved {
-		if err != nil {
-			fmt.Fprintf(a.Stderr, "simrun: no report was written: %s\n", show.Safe(err.Error()))
-			explained[i].Report = ""
-		}
+	for _, err := range unsaved {
+		a.lose(err)
 	}
 	return explained
 }
 
-func (a *App) readHistory(path string, ttl time.Duration) (h history.History, name string, err error) {
-	in, name := a.Stdin, "stdin"
+// readHistory returns as soon as ctx ends. Opening or reading a pipe cannot be
+// interrupted, so that is left to go on until the process ends.
+func (a *App) readHistory(ctx context.Context, path string, ttl time.Duration) (history.History, string, error) {
+	name := path
+	if path == "-" {
+		name = "stdin"
+	}
+	var h history.History
+	var err error
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		h, err = a.decodeHistory(path, name, ttl)
+	}()
+	select {
+	case <-done:
+		return h, name, err
+	case <-ctx.Done():
+		return history.History{}, name, undecided(fmt.Errorf("could not decide: %w while reading %s", search.ErrInterrupted, name))
+	}
+}
+
+func (a *App) decodeHistory(path, name string, ttl time.Duration) (history.History, error) {
+	in := a.Stdin
 	if path != "-" {
 		file, err := os.Open(path)
 		if err != nil {
-			return h, name, err
+			return history.History{}, err
 		}
 		defer file.Close()
-		in, name = file, path
+		in = file
 	}
-	if h, err = history.Decode(in, history.DecodeOptions{TTL: ttl}); err != nil {
+	h, err := history.Decode(in, history.DecodeOptions{TTL: ttl})
+	if err != nil {
 		err = fmt.Errorf("%s: %w", name, err)
 	}
-	return h, name, err
+	return h, err
 }
 
-func checkDoubt(result checker.Result) string {
-	verdicts := slices.Collect(maps.Values(result.Verdicts))
+// checkDoubt says why the lack of a finding proves nothing, if it does not.
+func checkDoubt(ctx context.Context, result checker.Result) string {
+	doubts := slices.Compact(slices.Sorted(maps.Values(result.Doubts)))
+	checked := len(result.Findings) > 0 || slices.Contains(slices.Collect(maps.Values(result.Verdicts)), checker.OK)
 	switch {
-	case slices.Contains(verdicts, checker.Unknown):
-		return "the checker reached its limit of time or memory"
-	case !slices.Contains(verdicts, checker.OK) && len(result.Findings) == 0:
+	case len(doubts) > 0 && ctx.Err() != nil:
+		return search.ErrInterrupted.Error()
+	case len(doubts) > 0:
+		return suggest.Join(doubts, "; ")
+	case !checked:
 		return "the history has nothing to check"
 	}
 	return ""
-}
-
-func (a *App) printCheck(name string, h history.History, result checker.Result, doc checkDocument) {
-	a.printf("%s: %d operations, %d grants\n\n", show.Safe(name), len(h.Ops), result.Grants)
-	var rows [][]string
-	for _, property := range checker.Properties() {
-		rows = append(rows, []string{string(property), a.verdict(result.Verdicts[property], true)})
-	}
-	a.printf("%s", a.table([]string{"property", "verdict"}, rows))
-	if result.Checkable < result.Grants {
-		a.printf("\nnote: the lease of %d of %d grants could be checked; the rest had lapsed when they were granted.\n", result.Checkable, result.Grants)
-	}
-	for i, f := range result.Findings {
-		a.printf("\n%s\n\n%s\n%s", a.style().Bold(true).Render(fmt.Sprint(f.Property, ": ", show.Meaning(f.Property))),
-			show.Wrap(f.Summary, "  "), show.Indent(doc.Findings[i].timeline, "  "))
-		if report := doc.Findings[i].Report; report != "" {
-			a.printf("\n  report  %s\n", show.Safe(report))
-		}
-	}
 }

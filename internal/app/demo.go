@@ -2,13 +2,13 @@ package app
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/artifact"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/seam"
 	"github.com/locksim/locksim/internal/search"
@@ -24,6 +24,19 @@ const (
 	DemoCases = 60
 )
 
+// DemoProtocols returns the names of the main job's locks.
+func DemoProtocols() (names []string) {
+	for _, family := range families {
+		names = append(names, family, family+fenced)
+	}
+	return names
+}
+
+// DemoPlan is the plan of each of the main job's searches.
+func DemoPlan(seed uint64) search.Plan {
+	return search.Plan{Seed: seed, Kinds: []schedule.Kind{schedule.Pause, schedule.Crash, schedule.Delay, schedule.Partition}}
+}
+
 // Demo is the main job: it shows a lease lock losing an update, and fencing saving it.
 func (a *App) Demo(ctx context.Context, seed uint64) error {
 	if err := a.checkOut(); err != nil {
@@ -36,25 +49,18 @@ func (a *App) Demo(ctx context.Context, seed uint64) error {
 	defer workers.Close()
 	var outcomes []*outcome
 	missing := map[string]*seam.MissingError{}
-	for _, family := range families {
-		protocols, err := lookupAll([]string{family, family + fenced})
-		if err != nil {
-			return undecided(err)
-		}
-		var gone *seam.MissingError
-		if _, err := search.Servers(protocols[0], false); errors.As(err, &gone) {
-			missing[family] = gone
+	protocols, err := lookupAll(DemoProtocols())
+	if err != nil {
+		return undecided(err)
+	}
+	for _, p := range protocols {
+		if gone := absent(p, false); gone != nil {
+			missing[strings.TrimSuffix(p.Name, fenced)] = gone
 			continue
 		}
-		for _, p := range protocols {
-			plan := search.Plan{Seed: seed, Kinds: []schedule.Kind{schedule.Pause, schedule.Crash, schedule.Delay, schedule.Partition}}
-			o, err := a.search(ctx, workers, p, search.Config{Plan: plan, Cases: DemoCases})
-			if outcomes = append(outcomes, o); err != nil {
-				return err
-			}
-		}
+		outcomes = append(outcomes, a.search(ctx, workers, p, search.Config{Plan: DemoPlan(seed), Cases: DemoCases, UntilFired: true}))
 	}
-	if a.JSON || status(outcomes) != Passed {
+	if a.JSON || status(outcomes) != Passed || len(a.lost) > 0 {
 		err = a.conclude(outcomes, "")
 	} else {
 		a.printf("Each lock ran against its real server, under GC pauses, crashes, delays and partitions.\n\n")
@@ -102,11 +108,11 @@ func (a *App) explain(ctx context.Context, runner search.Runner, outcomes []*out
 	a.printf("%s", show.Wrap(fmt.Sprintf("%s Now exclusion is %s, and data is %s.",
 		show.Rejections(c.History), c.Check.Verdicts[checker.Exclusion], c.Check.Verdicts[checker.Data]), "  "))
 
-	paths := o.paths[lost]
+	paths := o.files.Paths(lost)
 	a.printf("\n%s\n\n%s", heading.Render("Next"), show.Indent(a.table(nil, [][]string{
 		{"open the report", paths.Report},
-		{"replay it", a.command("replay", paths.Seed)},
-		{"with fencing", a.command("replay", paths.Seed, "--protocol", p.Name)},
+		{"replay it", a.replayCommand(paths.Seed)},
+		{"with fencing", a.command("replay", artifact.Operand(paths.Seed), "--protocol", p.Name)},
 		{"find a real bug", a.command("run", "etcd-blind-delete")},
 		{"take the lessons", a.command("learn")},
 	}), "  "))

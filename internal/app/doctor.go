@@ -28,7 +28,7 @@ type serverJSON struct {
 }
 
 // Doctor says which servers work, by running a case on each. A missing server is
-// no error; one that is installed and fails is.
+// no error; one that is installed and fails, or is named and refused, is.
 func (a *App) Doctor(ctx context.Context) error {
 	workers, err := a.pool()
 	if err != nil {
@@ -47,7 +47,8 @@ func (a *App) Doctor(ctx context.Context) error {
 		}
 	}
 	if a.JSON {
-		return errors.Join(printJSON(a, doc), exitWith(exit))
+		printJSON(a, doc)
+		return exitWith(exit)
 	}
 	var rows [][]string
 	for _, s := range doc.Servers {
@@ -71,8 +72,25 @@ func examine(ctx context.Context, runner search.Runner, p engine.Protocol) serve
 	var missing *seam.MissingError
 	if errors.As(result.Undecided, &missing) {
 		s.Status, s.Problem, s.Install = "missing", missing.Cause, missing.Install
+		if !optional(missing) {
+			s.Status = "failed"
+		}
 	} else if result.Undecided != nil {
 		s.Status, s.Problem = "failed", result.Undecided.Error()
 	}
 	return s
+}
+
+// optional reports whether a command that takes the servers at hand may go on
+// without one. It may not if the user named a server that cannot be used.
+func optional(missing *seam.MissingError) bool { return !missing.Named || !missing.Refused }
+
+// absent says why such a command leaves p out, or is nil if it must try p.
+func absent(p engine.Protocol, wall bool) *seam.MissingError {
+	_, err := search.Servers(p, wall)
+	var missing *seam.MissingError
+	if errors.As(err, &missing) && optional(missing) {
+		return missing
+	}
+	return nil
 }

@@ -37,11 +37,20 @@ type resultJSON struct {
 	Fired         map[schedule.Kind]int `json:"fired"`
 	Unfired       []schedule.Kind       `json:"never_fired"`
 	NotApplicable []schedule.Kind       `json:"not_applicable"`
+	Unreached     []schedule.Kind       `json:"unreached"`
 	Verdicts      verdictsJSON          `json:"verdicts"`
+	DecidedBy     checker.DecidedBy     `json:"decided_by"`
+	Unexplained   []unexplainedJSON     `json:"unexplained,omitempty"`
 	Findings      []findingJSON         `json:"findings"`
 	Notes         []string              `json:"notes"`
 	Undecided     string                `json:"undecided,omitempty"`
 	Shard         string                `json:"shard_file,omitempty"`
+}
+
+type unexplainedJSON struct {
+	Property checker.Property `json:"property"`
+	Case     int              `json:"case"`
+	Faults   []schedule.Kind  `json:"faults"`
 }
 
 type findingJSON struct {
@@ -85,8 +94,8 @@ func resultsDocument(outcomes []*outcome) resultsJSON {
 			Protocol: o.Protocol, Server: o.Server, Clock: "simulated", Seed: o.Seed, Cases: t.Cases,
 			Simulated: seconds(t.Simulated), Active: seconds(t.Active), Wall: seconds(o.Elapsed), Digest: cmp.Or(o.Digest, t.Digest()),
 			Grants: t.Grants, Contended: t.Contended, Checkable: t.Checkable, Messages: t.Messages,
-			Fired: t.Fired, Unfired: list(o.Unfired()), NotApplicable: list(o.Inapplicable),
-			Verdicts: o.Verdicts(), Findings: []findingJSON{}, Notes: list(o.Notes()), Shard: o.shard,
+			Fired: t.Fired, Unfired: list(o.Unfired()), NotApplicable: list(o.Inapplicable), Unreached: list(o.Unreached()),
+			Verdicts: o.Verdicts(), DecidedBy: t.DecidedBy, Findings: []findingJSON{}, Notes: list(o.Notes()), Shard: o.shard,
 		}
 		if t.OnWall {
 			r.Clock = "wall"
@@ -100,13 +109,16 @@ func resultsDocument(outcomes []*outcome) resultsJSON {
 		for _, f := range o.Findings {
 			r.Findings = append(r.Findings, o.findingJSON(f))
 		}
+		for _, seen := range o.Unexplained {
+			r.Unexplained = append(r.Unexplained, unexplainedJSON{seen.Property, seen.Case, list(seen.Kinds)})
+		}
 		doc.Results = append(doc.Results, r)
 	}
 	return doc
 }
 
 func (o *outcome) findingJSON(f *search.Finding) findingJSON {
-	paths := o.paths[f]
+	paths := o.files.Paths(f)
 	out := findingJSON{
 		ID: f.ID(), Property: f.Property, Promised: f.Promised, Accepted: f.Accepted, Case: max(f.Seed.Found.Case, 1),
 		Faults: list(slices.Clone(f.Faults)), File: paths.Seed, History: paths.History, Report: paths.Report,

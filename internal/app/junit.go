@@ -21,6 +21,7 @@ type junitSuite struct {
 	Skipped  int         `xml:"skipped,attr"`
 	Time     float64     `xml:"time,attr"`
 	Cases    []junitCase `xml:"testcase"`
+	Output   string      `xml:"system-out,omitempty"`
 }
 
 type junitCase struct {
@@ -41,7 +42,7 @@ type junitNote struct {
 func (a *App) junit(outcomes []*outcome) []byte {
 	var doc junitSuites
 	for _, o := range outcomes {
-		suite := junitSuite{Name: o.Protocol, Time: seconds(o.Elapsed)}
+		suite := junitSuite{Name: o.Protocol, Time: seconds(o.Elapsed), Output: strings.Join(o.Notes(), "\n")}
 		for _, property := range checker.Properties() {
 			c := a.junitCase(o, property)
 			suite.Cases = append(suite.Cases, c)
@@ -65,11 +66,20 @@ func (a *App) junitCase(o *outcome, property checker.Property) junitCase {
 	var failures []string
 	var text string
 	for _, f := range o.Findings {
-		if f.Property == property {
-			text += show.Headline(f) + "\n" + show.Finding(f) + "  " + a.command("replay", o.paths[f].Seed) + "\n\n"
+		if f.Property != property {
+			continue
 		}
-		if f.Property == property && f.Fails() {
+		text += show.Headline(f) + "\n" + show.Finding(f)
+		if seed := o.files.Paths(f).Seed; seed != "" {
+			text += "  " + a.replayCommand(seed) + "\n\n"
+		}
+		if f.Fails() {
 			failures = append(failures, show.Headline(f))
+		}
+	}
+	for _, seen := range o.Unexplained {
+		if seen.Property == property {
+			failures = append(failures, show.Unexplained(seen))
 		}
 	}
 	switch {
@@ -77,6 +87,7 @@ func (a *App) junitCase(o *outcome, property checker.Property) junitCase {
 		c.Failure = &junitNote{strings.Join(failures, "; "), text}
 	case o.Undecided != nil:
 		c.Error = &junitNote{"could not decide", o.Undecided.Error()}
+		c.Output = text
 	case o.Tally.Verdicts[property] == checker.NotApplicable:
 		c.Skipped = &junitNote{Message: "there was nothing to check"}
 	default:

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/artifact"
 	"github.com/locksim/locksim/internal/lesson"
 	"github.com/locksim/locksim/internal/show"
 )
@@ -20,7 +21,8 @@ func (a *App) Lessons() error {
 		rows = append(rows, []string{fmt.Sprintf("%2d", l.Number), l.Name, l.Title, l.Needs()})
 	}
 	if a.JSON {
-		return printJSON(a, doc)
+		printJSON(a, doc)
+		return nil
 	}
 	a.printf("%s\nEach breaks a real lock on a real server, and then mends it. Begin with: %s\n",
 		a.table([]string{"", "name", "lesson", "needs"}, rows), show.Safe(a.command("learn", "1")))
@@ -51,7 +53,8 @@ func (a *App) Learn(ctx context.Context, name string) error {
 		return fmt.Errorf("--out: %w", err)
 	}
 	if a.JSON {
-		return printJSON(a, a.lessonDocument(l, runs, edited))
+		printJSON(a, a.lessonDocument(l, runs, edited))
+		return nil
 	}
 	a.printLesson(l, runs, edited)
 	return nil
@@ -59,7 +62,9 @@ func (a *App) Learn(ctx context.Context, name string) error {
 
 func (a *App) lessonFile(s *lesson.Step) string { return filepath.Join(a.Out, s.File) }
 
-func (a *App) lessonReplay(s *lesson.Step) string { return a.command(s.Replay(a.lessonFile(s))...) }
+func (a *App) lessonReplay(s *lesson.Step) string {
+	return a.command(s.Replay(artifact.Operand(a.lessonFile(s)))...)
+}
 
 func (a *App) printLesson(l *lesson.Lesson, runs []lesson.Run, edited []string) {
 	heading := a.style().Bold(true)

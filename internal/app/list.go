@@ -105,7 +105,8 @@ func (a *App) List(markdown bool) error {
 		doc.Protocols = append(doc.Protocols, entry(r))
 	}
 	if a.JSON {
-		return printJSON(a, doc)
+		printJSON(a, doc)
+		return nil
 	}
 	if markdown {
 		a.printf("# The catalogue\n\nThis page is the output of `simrun list --markdown`.\n")

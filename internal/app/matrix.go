@@ -13,9 +13,8 @@ import (
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/matrix"
 	"github.com/locksim/locksim/internal/recipe"
-	"github.com/locksim/locksim/internal/schedule"
-	"github.com/locksim/locksim/internal/seam"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/testdata/seeds"
 )
 
 // DefaultMatrixCases is the length of each cell's search.
@@ -43,6 +42,10 @@ func (a *App) Matrix(ctx context.Context, names []string, flags MatrixFlags) err
 	if len(names) == 0 {
 		protocols = installed(m)
 	}
+	saved, err := matrix.ReadSeeds(seeds.Files)
+	if err != nil {
+		return undecided(err)
+	}
 	workers, err := a.pool()
 	if err != nil {
 		return err
@@ -51,13 +54,16 @@ func (a *App) Matrix(ctx context.Context, names []string, flags MatrixFlags) err
 	for n, p := range protocols {
 		r, _ := recipe.Find(p.Name) // it came from the catalogue
 		row := matrix.Row{Protocol: p.Name, Class: string(r.Class)}
+		replayer := saved.On(workers, p)
 		for _, column := range m.Columns {
-			cfg := search.Config{Plan: search.Plan{Seed: m.Seed, Kinds: column.Kinds}, Cases: m.Cases, SkipPitfalls: flags.NoPage}
-			result := a.searchCell(ctx, workers, p, cfg, fmt.Sprintf("%d/%d %s, %s", n+1, len(protocols), p.Name, column.Name))
-			cell := matrix.NewCell(column, result)
-			if err := a.saveCell(&cell, result); err != nil {
-				return undecided(err)
+			cfg := search.Config{
+				Plan: search.Plan{Seed: m.Seed, Kinds: column.Kinds}, Named: search.Named(column.Kinds),
+				Cases: m.Cases, UntilFired: flags.Cases == nil, SkipPitfalls: flags.NoPage,
 			}
+			result := a.searchCell(ctx, workers, p, cfg, fmt.Sprintf("%d/%d %s, %s", n+1, len(protocols), p.Name, column.Name))
+			replayer.Extend(ctx, column, &result)
+			cell := matrix.NewCell(column, result)
+			a.saveCell(&cell, result, !flags.NoPage)
 			row.Server, row.Cells = cmp.Or(row.Server, result.Server), append(row.Cells, cell)
 		}
 		m.Rows = append(m.Rows, row)
@@ -101,8 +107,8 @@ func installed(m *matrix.Matrix) (protocols []engine.Protocol) {
 				continue
 			}
 			p := bridge.Lower(r.Protocol)
-			if _, err := search.Servers(p, false); errors.As(err, new(*seam.MissingError)) {
-				m.Skip(p.Name, err)
+			if gone := absent(p, false); gone != nil {
+				m.Skip(p.Name, gone)
 			} else {
 				protocols = append(protocols, p)
 			}
@@ -113,7 +119,7 @@ func installed(m *matrix.Matrix) (protocols []engine.Protocol) {
 
 func (a *App) searchCell(ctx context.Context, runner search.Runner, p engine.Protocol, cfg search.Config, title string) search.Result {
 	if ctx.Err() != nil {
-		return search.Result{Protocol: p.Name, Undecided: search.ErrInterrupted}
+		return search.Result{Protocol: p.Name, Undecided: search.ErrInterrupted, Stopped: search.ErrInterrupted}
 	}
 	bar := a.progress(title, cfg)
 	defer bar.clear()
@@ -124,26 +130,21 @@ func (a *App) searchCell(ctx context.Context, runner search.Runner, p engine.Pro
 	return search.Run(ctx, runner, p, cfg)
 }
 
-// saveCell writes a cell's counterexamples, and the case that it could not judge.
-func (a *App) saveCell(cell *matrix.Cell, r search.Result) error {
-	at := func(what string) artifact.Paths {
-		return artifact.At(filepath.Join(a.Out, "matrix"), artifact.Name(r.Protocol, what, cell.Column))
-	}
+// saveCell writes a cell's broken promises, its pitfalls if they are wanted, and
+// the case that it could not judge.
+func (a *App) saveCell(cell *matrix.Cell, r search.Result, pitfalls bool) {
+	o := a.newOutcome(filepath.Join(a.Out, "matrix"), r.Protocol, cell.Column)
+	o.Result = r
 	for i := range cell.Breaks {
 		b := &cell.Breaks[i]
-		if b.Finding == nil {
-			continue
+		if b.Finding != nil && (b.Promised || pitfalls) {
+			paths := o.files.Save(b.Finding)
+			b.File, b.History, b.Report = paths.Seed, paths.History, paths.Report
 		}
-		paths := at(string(b.Property))
-		if err := artifact.Save(paths, b.Finding, a.command("replay", paths.Seed)); err != nil {
-			return err
-		}
-		b.File, b.History, b.Report, b.Finding = paths.Seed, paths.History, paths.Report, nil
+		b.Finding = nil
 	}
-	if r.Culprit == nil {
-		return nil
+	a.settle(o)
+	if o.culprit.Seed != "" {
+		cell.Doubt += ". To run that case again: " + a.replayCommand(o.culprit.Seed)
 	}
-	path := at("undecided").Seed
-	cell.Doubt += ". To run that case again: " + a.command("replay", path)
-	return artifact.Write(path, schedule.Encode(schedule.File{Protocol: r.Protocol, Schedule: *r.Culprit}))
 }

@@ -19,14 +19,13 @@ func (a *App) concludeMatrix(m *matrix.Matrix, markdown bool) error {
 			err = artifact.Write(m.Page, page)
 		}
 		if err != nil {
-			return undecided(err)
+			a.lose(err)
+			m.Page = ""
 		}
 	}
 	switch {
 	case a.JSON:
-		if err := printJSON(a, m); err != nil {
-			return err
-		}
+		printJSON(a, m)
 	case markdown:
 		a.printf("%s", m.Markdown())
 	default:
@@ -39,7 +38,7 @@ func (a *App) concludeMatrix(m *matrix.Matrix, markdown bool) error {
 	case m.Failed():
 		return exitWith(Broken)
 	case !m.Decided() && len(m.Remarks()) == 0:
-		return undecided(errors.New("could not decide: none of these faults applies to these protocols"))
+		return undecided(errors.New("could not decide: none of these faults can reach these protocols"))
 	case !m.Decided():
 		return exitWith(Undecided)
 	}
@@ -75,9 +74,9 @@ func (a *App) printMatrix(m *matrix.Matrix) {
 	}
 	a.printf("%s\nWhat broke: %s.\n", a.table(headers, rows), strings.Join(names, ", "))
 	for _, key := range m.Legend(initials) {
-		a.printf("  %-8s %s\n", key.Sign, key.Meaning)
+		a.printf("  %-9s %s\n", key.Sign, key.Meaning)
 	}
-	a.printf("\nSeed %d, %d cases a cell.\n", m.Seed, m.Cases)
+	a.printf("\nSeed %d, %d cases a cell, and the saved seeds.\n", m.Seed, m.Cases)
 	if m.Page != "" {
 		a.printf("Each break opens its minimal counterexample from %s\n", show.Safe(m.Page))
 	}

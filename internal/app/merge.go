@@ -3,9 +3,11 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/locksim/locksim/internal/campaign"
+	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/search"
 )
 
@@ -16,7 +18,7 @@ func (a *App) Merge(ctx context.Context, paths, accepted []string, junit string)
 		return err
 	}
 	accept, err := search.ParseIDs(accepted)
-	if err = cmp.Or(err, a.checkOut()); err != nil {
+	if err = cmp.Or(err, a.checkOut(), a.checkJUnit(junit)); err != nil {
 		return err
 	}
 	// A worker starts only if one machine would have minimised a case that its shard passed over.
@@ -25,19 +27,24 @@ func (a *App) Merge(ctx context.Context, paths, accepted []string, junit string)
 		return err
 	}
 	defer workers.Close()
-	var outcomes []*outcome
-	for _, m := range merged {
-		p, err := lookup(m.Protocol)
+	protocols := make([]engine.Protocol, len(merged))
+	for i, m := range merged {
+		protocols[i], err = lookup(m.Protocol)
 		if err != nil {
 			return fmt.Errorf("a shard is of an %w", err)
 		}
-		o := &outcome{Result: search.Result{Protocol: p.Name}}
+	}
+	var outcomes []*outcome
+	for i, m := range merged {
+		p := protocols[i]
+		o := &outcome{Result: search.Result{Protocol: p.Name, Seed: m.Seed}}
 		if cases := m.State.Tally.Cases; cases > 0 {
-			if o, err = a.search(ctx, m.Runner(p, workers), p, search.Config{Plan: m.Plan, Cases: cases, Accept: accept, Resume: &m.State}); err != nil {
-				return err
-			}
+			cfg := search.Config{Plan: m.Plan, Cases: cases, Named: search.Named(m.Kinds), Accept: accept, Resume: &m.State}
+			o = a.search(ctx, m.Runner(p, workers), p, cfg)
 		}
-		o.Undecided = cmp.Or(m.Gaps, o.Undecided)
+		if m.Gaps != nil {
+			o.Undecided = errors.Join(m.Gaps, o.Stopped)
+		}
 		outcomes = append(outcomes, o)
 	}
 	return a.conclude(outcomes, junit)

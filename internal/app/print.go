@@ -60,10 +60,9 @@ func (a *App) printVerdicts(outcomes []*outcome) {
 	for _, o := range outcomes {
 		row := []string{o.Protocol, show.Safe(cmp.Or(o.Server, "-")), fmt.Sprint(o.Tally.Cases)}
 		for _, property := range checker.Properties() {
-			fails := slices.ContainsFunc(o.Findings, func(f *search.Finding) bool { return f.Property == property && f.Fails() })
-			row = append(row, a.verdict(o.Verdicts()[property], fails))
+			row = append(row, a.verdict(o.Verdicts()[property], o.Fails(property)))
 		}
-		rows, broken = append(rows, row), broken || len(o.Findings) > 0
+		rows, broken = append(rows, row), broken || len(o.Findings) > 0 || o.Failed()
 	}
 	a.printf("%s", a.table(headers, rows))
 	if broken {
@@ -88,6 +87,9 @@ func (a *App) printOutcomes(outcomes []*outcome) {
 		first := o.foremost()
 		for _, f := range o.Findings {
 			a.printFinding(o, f, f == first && (len(outcomes) == 1 || f.Fails()))
+		}
+		for _, seen := range o.Unexplained {
+			a.printf("\n%s\n", a.style().Bold(true).Foreground(red).Render(show.Unexplained(seen)))
 		}
 	}
 }
@@ -125,12 +127,19 @@ func (a *App) printFinding(o *outcome, f *search.Finding, full bool) {
 		colour = red
 	}
 	a.printf("\n%s\n", a.style().Bold(true).Foreground(colour).Render(show.Headline(f)))
-	if full {
+	paths := o.files.Paths(f)
+	// The schedule of a broken promise must be somewhere.
+	if full || f.Fails() && paths.Seed == "" {
 		a.printf("\n%s\n", show.Finding(f))
 	} else {
 		a.printf("%s", show.Wrap(f.Summary+" "+f.Replays.Caveat(), "  "))
 	}
-	a.printf("  report  %s\n  replay  %s\n", show.Safe(o.paths[f].Report), show.Safe(a.command("replay", o.paths[f].Seed)))
+	if paths.Report != "" {
+		a.printf("  report  %s\n", show.Safe(paths.Report))
+	}
+	if paths.Seed != "" {
+		a.printf("  replay  %s\n", show.Safe(a.replayCommand(paths.Seed)))
+	}
 }
 
 func (a *App) printDoubts(outcomes []*outcome) {
@@ -138,8 +147,11 @@ func (a *App) printDoubts(outcomes []*outcome) {
 		if o.Undecided != nil {
 			fmt.Fprintf(a.Stderr, "\nsimrun: %s: could not decide: %s\n", o.Protocol, show.Safe(o.Undecided.Error()))
 		}
-		if o.culprit != "" {
-			fmt.Fprintf(a.Stderr, "To run that case again: %s\n", show.Safe(a.command("replay", o.culprit)))
+		if o.culprit.Seed != "" {
+			fmt.Fprintf(a.Stderr, "To run that case again: %s\n", show.Safe(a.replayCommand(o.culprit.Seed)))
+		}
+		if o.culprit.History != "" {
+			fmt.Fprintf(a.Stderr, "Its history: %s\n", show.Safe(o.culprit.History))
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package app
 
 import (
+	"fmt"
+	"io"
 	"os"
 	"time"
 
@@ -13,12 +15,13 @@ import (
 // A progress is a bar on stderr, which is drawn only on a terminal.
 type progress struct {
 	bar   *progressbar.ProgressBar
+	out   io.Writer
 	timed bool
 }
 
 func (a *App) progress(name string, cfg search.Config) progress {
 	file, ok := a.Stderr.(*os.File)
-	p, total := progress{timed: cfg.Cases == 0}, cfg.Shard.Share(cfg.Cases)
+	p, total := progress{out: a.Stderr, timed: cfg.Cases == 0}, cfg.Shard.Share(cfg.Cases)
 	if p.timed {
 		total = int(cfg.Time.Seconds()) + 1
 	}
@@ -34,7 +37,14 @@ func (p progress) show(state *search.State) {
 	if p.timed {
 		done = int(state.Elapsed.Seconds())
 	}
-	_ = p.bar.Set(min(done, p.bar.GetMax()))
+	// A full bar would vanish, and extra cases may follow the last.
+	_ = p.bar.Set(min(done, p.bar.GetMax()-1))
 }
 
 func (p progress) clear() { _ = p.bar.Finish() }
+
+// interrupt prints a line, under which the bar goes on.
+func (p progress) interrupt(line string) {
+	_ = p.bar.Clear()
+	fmt.Fprintln(p.out, line)
+}

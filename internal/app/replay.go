@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/locksim/locksim/internal/artifact"
@@ -52,7 +49,7 @@ func (a *App) Replay(ctx context.Context, path string, flags ReplayFlags) error 
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	accept, err := search.ParseIDs(flags.Accept)
-	if err = cmp.Or(err, a.checkOut()); err != nil {
+	if err = cmp.Or(err, a.checkOut(), a.checkJUnit(flags.JUnit)); err != nil {
 		return err
 	}
 	workers, err := a.pool()
@@ -61,27 +58,12 @@ func (a *App) Replay(ctx context.Context, path string, flags ReplayFlags) error 
 	}
 	defer workers.Close()
 
-	o, began := &outcome{paths: map[*search.Finding]artifact.Paths{}}, time.Now()
+	o, began := a.newOutcome(a.Out, "replay", p.Name), time.Now()
 	o.Result, _ = search.Replay(ctx, workers, p, file, accept)
 	o.Elapsed = time.Since(began)
 	for _, f := range o.Findings {
-		o.paths[f] = a.replayPaths(path, f)
-		if err := artifact.Save(o.paths[f], f, a.command("replay", o.paths[f].Seed)); err != nil {
-			return undecided(err)
-		}
+		o.files.Save(f)
 	}
+	a.settle(o)
 	return a.conclude([]*outcome{o}, flags.JUnit)
 }
-
-// replayPaths never names the file that is being replayed, nor a search's minimal ones.
-func (a *App) replayPaths(input string, f *search.Finding) artifact.Paths {
-	name := artifact.Name("replay", f.Seed.Protocol, f.ID())
-	if in, err := os.Stat(input); err == nil {
-		if out, err := os.Stat(artifact.At(a.Out, name).Seed); err == nil && os.SameFile(in, out) {
-			name += "-again"
-		}
-	}
-	return artifact.At(a.Out, name)
-}
-
-func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }

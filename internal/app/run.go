@@ -14,6 +14,7 @@ import (
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/show"
 )
 
 // DefaultCases is the length of a search with neither --cases nor --time.
@@ -39,6 +40,7 @@ func (f RunFlags) config(protocols int) (cfg search.Config, err error) {
 		if cfg.Kinds, err = schedule.ParseKinds(*f.Faults); err != nil {
 			return cfg, fmt.Errorf("--faults: %w", err)
 		}
+		cfg.Named = search.Named(cfg.Kinds)
 	}
 	if cfg.Wall, err = schedule.ParseClock(cmp.Or(f.Clock, "simulated")); err != nil {
 		return cfg, fmt.Errorf("--clock: %w", err)
@@ -55,6 +57,7 @@ func (f RunFlags) config(protocols int) (cfg search.Config, err error) {
 		return cfg, err
 	}
 	cfg.Shard, err = f.shard(cfg.Cases)
+	cfg.UntilFired = f.Cases == nil && f.Time == nil && f.Shard == ""
 	return cfg, err
 }
 
@@ -122,7 +125,7 @@ func (a *App) Run(ctx context.Context, names []string, flags RunFlags) error {
 		return err
 	}
 	cfg, err := flags.config(len(protocols))
-	if err = cmp.Or(err, a.checkOut()); err != nil {
+	if err = cmp.Or(err, a.checkOut(), a.checkJUnit(flags.JUnit)); err != nil {
 		return err
 	}
 	workers, err := a.pool()
@@ -130,49 +133,56 @@ func (a *App) Run(ctx context.Context, names []string, flags RunFlags) error {
 		return err
 	}
 	defer workers.Close()
-	var outcomes []*outcome
-	var campaigns []*campaign.Campaign
-	for _, p := range protocols {
-		cfg := cfg
-		c, err := campaign.Open(a.Out, p, &cfg, flags.Seed != nil)
+	// Every campaign begins now, or a shard that is stopped in its first protocol
+	// would leave an earlier result for its second.
+	campaigns, configs := make([]*campaign.Campaign, len(protocols)), make([]search.Config, len(protocols))
+	for i, p := range protocols {
+		configs[i] = cfg
+		campaigns[i], err = campaign.Open(a.Out, p, &configs[i], flags.Seed != nil)
 		if err != nil {
 			return err
 		}
-		if done := cfg.Resume.Tally.Cases; done > 0 {
-			fmt.Fprintf(a.Stderr, "%s: resuming after %d cases, with seed %d\n", p.Name, done, cfg.Seed)
-		}
-		cfg.OnCase = func(*search.State) error { return c.Tick() }
-		o, err := a.search(ctx, workers, p, cfg)
-		if err = cmp.Or(err, undecided(c.Save())); err != nil {
-			return err
-		}
-		outcomes, campaigns = append(outcomes, o), append(campaigns, c)
+		defer campaigns[i].Close()
+		a.lose(campaigns[i].Begin())
 	}
-	if err := a.finish(ctx, outcomes, campaigns); err != nil {
-		return err
+	outcomes := make([]*outcome, len(protocols))
+	for i, p := range protocols {
+		outcomes[i] = a.runCampaign(ctx, workers, p, configs[i], campaigns[i])
 	}
-	return a.conclude(outcomes, flags.JUnit)
+	interrupted := slices.ContainsFunc(outcomes, func(o *outcome) bool { return errors.Is(o.Stopped, search.ErrInterrupted) })
+	if interrupted {
+		fmt.Fprintln(a.Stderr, "Interrupted. What was found is saved, and the same command goes on from here.")
+	}
+	err = a.conclude(outcomes, flags.JUnit)
+	// Progress is kept until every result has been delivered, and after a failure:
+	// hours of cases must not be lost to a full disk, or a server that died once.
+	for i, o := range outcomes {
+		if !interrupted && len(a.lost) == 0 && o.Stopped == nil {
+			a.lose(campaigns[i].Forget())
+		}
+	}
+	return err
 }
 
-// finish keeps the progress of every protocol until all have ended, so that
-// resuming does not repeat the ones that were done.
-func (a *App) finish(ctx context.Context, outcomes []*outcome, campaigns []*campaign.Campaign) (err error) {
-	if ctx.Err() != nil {
-		fmt.Fprintln(a.Stderr, "Interrupted. What was found is saved, and the same command goes on from here.")
+func (a *App) runCampaign(ctx context.Context, runner search.Runner, p engine.Protocol, cfg search.Config, c *campaign.Campaign) *outcome {
+	if done := cfg.Resume.Tally.Cases; done > 0 {
+		fmt.Fprintf(a.Stderr, "%s: resuming after %d cases, with seed %d\n", p.Name, done, cfg.Seed)
+	}
+	cfg.OnCase = func(*search.State) error {
+		a.lose(c.Tick())
 		return nil
 	}
-	for i, o := range outcomes {
-		if o.shard, err = campaigns[i].Finish(o.Stopped); err != nil {
-			return undecided(err)
-		}
-	}
-	return nil
+	o := a.search(ctx, runner, p, cfg)
+	a.lose(c.End(o.Stopped))
+	o.shard = c.ShardFile()
+	return o
 }
 
 // search runs one search with a progress bar, and saves its findings as it goes.
-func (a *App) search(ctx context.Context, runner search.Runner, p engine.Protocol, cfg search.Config) (*outcome, error) {
-	o, bar, onCase := &outcome{}, a.progress(p.Name, cfg), cfg.OnCase
-	cfg.OnFinding = a.saver(o)
+func (a *App) search(ctx context.Context, runner search.Runner, p engine.Protocol, cfg search.Config) *outcome {
+	o, bar, onCase := a.newOutcome(a.Out, p.Name), a.progress(p.Name, cfg), cfg.OnCase
+	o.files.Announce = func(line string) { bar.interrupt(show.Safe(p.Name + ": " + line)) }
+	o.files.Watch(&cfg, func(*search.Finding) bool { return true })
 	cfg.OnCase = func(state *search.State) error {
 		if bar.show(state); onCase != nil {
 			return onCase(state)
@@ -181,5 +191,6 @@ func (a *App) search(ctx context.Context, runner search.Runner, p engine.Protoco
 	}
 	o.Result = search.Run(ctx, runner, p, cfg)
 	bar.clear()
-	return o, a.settle(o)
+	a.settle(o)
+	return o
 }

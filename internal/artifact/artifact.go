@@ -1,24 +1,16 @@
-// Package artifact writes a finding's files, each atomically.
+// Package artifact writes findings' files. Each is written atomically, and none
+// takes the place of another finding's.
 package artifact
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 
-	"github.com/natefinch/atomic"
-
-	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/lanes"
 	"github.com/locksim/locksim/internal/schedule"
-	"github.com/locksim/locksim/internal/search"
 )
-
-// Paths are the files of one finding.
-type Paths struct{ Seed, History, Report string }
 
 var unsafeInName = regexp.MustCompile(`[^\pL\pN_+-]+`)
 
@@ -28,49 +20,8 @@ func Name(parts ...string) string {
 	return fmt.Sprintf("%.120s", name)
 }
 
-// At returns the paths that share one base name in dir.
-func At(dir, base string) Paths {
-	stem := filepath.Join(dir, base)
-	return Paths{Seed: stem + ".yaml", History: stem + ".jsonl", Report: stem + ".html"}
-}
-
-// Save writes those of f's files that have a path. replay is the command that runs it again.
-func Save(paths Paths, f *search.Finding, replay string) error {
-	if paths.Seed != "" {
-		if err := Write(paths.Seed, schedule.Encode(f.Seed)); err != nil {
-			return err
-		}
-	}
-	if paths.History != "" {
-		if err := SaveHistory(paths.History, f.History); err != nil {
-			return err
-		}
-	}
-	if paths.Report == "" {
-		return nil
-	}
-	return SaveReport(paths.Report, f, lanes.New(f.History, f.Lock), replay)
-}
-
-// SaveHistory writes a history's file.
-func SaveHistory(path string, h history.History) error {
-	var out bytes.Buffer
-	if err := history.Encode(&out, h); err != nil {
-		return err
-	}
-	return Write(path, out.Bytes())
-}
-
-// Write replaces a file in one step, and makes its folder if need be.
-func Write(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	if err := atomic.WriteFile(path, bytes.NewReader(data)); err != nil {
-		return err
-	}
-	return os.Chmod(path, 0o644)
-}
+// Stem is a file's name, without its folder and its extension.
+func Stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
 
 // ReadSeed reads a saved or typed schedule. Its errors name the file.
 func ReadSeed(path string) (schedule.File, error) {
@@ -97,4 +48,13 @@ func Command(args ...string) string {
 		}
 	}
 	return strings.Join(words, " ")
+}
+
+// Operand spells a path so that a command does not take it for a flag. A lone
+// dash, for standard input, stays as it is.
+func Operand(path string) string {
+	if strings.HasPrefix(path, "-") && path != "-" {
+		return "." + string(filepath.Separator) + path
+	}
+	return path
 }

@@ -71,7 +71,7 @@ func (result *Result) measure(ctx context.Context, r search.Runner, p engine.Pro
 				result.Broken = append(result.Broken, search.ID(f.Property, c.Fired))
 			}
 		}
-		if err == nil && c.Unknown() {
+		if err == nil && c.Limited() {
 			err = errors.New("the checker reached its limit")
 		}
 		return c, err

@@ -36,7 +36,7 @@ func asWorker(b *testing.B, name string) engine.Protocol {
 }
 
 func run(b *testing.B, p engine.Protocol, seed uint64, cases int) search.Result {
-	result := search.Run(b.Context(), search.Local{}, p, search.Config{Plan: search.Plan{Seed: seed}, Cases: cases, SkipPitfalls: true})
+	result := search.Run(b.Context(), search.Local{}, p, search.Config{Plan: search.Plan{Seed: seed}, Cases: cases, UntilFired: true, SkipPitfalls: true})
 	require.NoError(b, result.Undecided)
 	require.False(b, result.Failed())
 	return result

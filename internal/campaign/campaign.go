@@ -4,83 +4,142 @@ package campaign
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/locksim/locksim/internal/artifact"
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/search"
 )
 
-const (
-	version     = 1
-	maxFileSize = 256 << 20
-	// checkpointEvery bounds the work that a SIGKILL or a power cut repeats.
-	checkpointEvery = 2 * time.Second
-)
+// checkpointEvery bounds the work that a SIGKILL or a power cut repeats.
+const checkpointEvery = 2 * time.Second
 
-// A File is one protocol's search, or one shard of it.
-type File struct {
-	Version int `json:"version"`
-	Terms
-	Shard search.Shard `json:"shard"`
-	State search.State `json:"state"`
-	// Failure is why a shard stopped before its end.
-	Failure string `json:"failure,omitempty"`
-}
-
-// Terms are what must be equal for two files to be parts of one search.
-type Terms struct {
-	Protocol string `json:"protocol"`
-	search.Plan
-	Cases int           `json:"cases"`
-	Time  time.Duration `json:"time"`
-	// Generator changes when a release draws other schedules from the same seed.
-	Generator string `json:"generator"`
-}
-
-func termsOf(p engine.Protocol, cfg search.Config) Terms {
-	sample := cfg.Plan
-	sample.Seed = 0
-	schedules, hash := search.Schedules(p, sample), sha256.New()
-	for number := 1; number <= 20; number++ {
-		fmt.Fprint(hash, schedules(number))
-	}
-	return Terms{p.Name, cfg.Plan, cfg.Cases, cfg.Time, fmt.Sprintf("%.6x", hash.Sum(nil))}
-}
+// unfinished is the Failure in the file of a shard that is running, or was killed.
+const unfinished = "it was interrupted, or is still running"
 
 // A Campaign is a search that is being kept in a folder.
 type Campaign struct {
 	file     File
 	dir      string
 	progress string
+	lock     *flock.Flock // on progress, for as long as the search runs
 	saved    time.Time
 }
 
 // Open returns the campaign for a search, and sets cfg to go on from wherever
-// the same search last stopped in dir. If the seed was not chosen by the user,
-// the earlier search's is taken.
+// the same search last stopped in dir, unless another process is running it. If
+// the seed was not chosen by the user, the earlier search's is taken. The caller
+// must call Close.
 func Open(dir string, p engine.Protocol, cfg *search.Config, seedChosen bool) (*Campaign, error) {
 	c := &Campaign{dir: dir, saved: time.Now(), file: File{Version: version, Terms: termsOf(p, *cfg), Shard: cfg.Shard}}
-	key := c.file.Terms
-	if !seedChosen {
-		key.Seed = 0
+	if err := c.claim(c.key(seedChosen)); err != nil {
+		return nil, err
 	}
-	sum := sha256.Sum256(fmt.Append(nil, key, key.Kinds == nil, cfg.Shard))
-	c.progress = filepath.Join(dir, artifact.Name("progress", p.Name, fmt.Sprintf("%.4x", sum))+".json")
-	if earlier, err := Read(c.progress); err == nil {
+	earlier, err := Read(c.progress)
+	switch {
+	case err == nil:
 		c.file = earlier
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	case !errors.Is(err, fs.ErrNotExist):
+		c.Close()
 		return nil, fmt.Errorf("%w. Delete that file to start again", err)
 	}
 	cfg.Seed, cfg.Resume = c.file.Seed, &c.file.State
 	return c, nil
+}
+
+// key names the progress of every search that c may resume.
+func (c *Campaign) key(seedChosen bool) string {
+	terms := c.file.Terms
+	if !seedChosen {
+		terms.Seed = 0
+	}
+	text := fmt.Append(nil, terms, terms.Kinds == nil, c.file.Shard)
+	if seedChosen && terms.Seed == 0 {
+		text = append(text, " chosen"...)
+	}
+	return artifact.Name("progress", terms.Protocol, fmt.Sprintf("%.4x", sha256.Sum256(text)))
+}
+
+// claim locks a progress file that no running search has: one that is there
+// already if it can, and else the first of key, key-2, key-3 and so on.
+func (c *Campaign) claim(key string) error {
+	if err := os.MkdirAll(c.dir, 0o777); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(c.dir)
+	for _, entry := range entries {
+		name, isJSON := strings.CutSuffix(entry.Name(), ".json")
+		if err == nil && c.lock == nil && isJSON && strings.HasPrefix(name, key) {
+			err = c.tryLock(name)
+		}
+	}
+	for n, name := 2, key; err == nil && c.lock == nil; n, name = n+1, fmt.Sprintf("%s-%d", key, n) {
+		err = c.tryLock(name)
+	}
+	return err
+}
+
+// tryLock uses a file of its own, since each checkpoint replaces the progress file.
+func (c *Campaign) tryLock(name string) error {
+	lock := flock.New(filepath.Join(c.dir, "."+name+".lock"))
+	won, err := lock.TryLock()
+	if won {
+		c.lock, c.progress = lock, filepath.Join(c.dir, name+".json")
+	}
+	return err
+}
+
+// Close lets another process resume the search.
+func (c *Campaign) Close() {
+	_ = os.Remove(c.lock.Path())
+	_ = c.lock.Close()
+}
+
+// ShardFile is the file for Merge, or empty for a search that is not a shard.
+func (c *Campaign) ShardFile() string {
+	shard := c.file.Shard
+	if shard.Of == 0 {
+		return ""
+	}
+	return filepath.Join(c.dir, artifact.Name("shard", fmt.Sprint(shard.Index), "of", fmt.Sprint(shard.Of), c.file.Protocol)+".json")
+}
+
+// Begin marks a shard as unfinished before its first case, so that Merge never
+// takes an earlier result for this one's. That result is kept under another name.
+func (c *Campaign) Begin() error {
+	path := c.ShardFile()
+	if path == "" {
+		return nil
+	}
+	old, err := Read(path)
+	resumed := c.file.State.Tally.Cases > 0 && old.sameSearch(c.file)
+	if err == nil && old.State.Tally.Cases > 0 && !resumed {
+		if err := c.setAside(path); err != nil {
+			return err
+		}
+	}
+	// If the disk is full, no file is better than a stale one.
+	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return c.writeShard(unfinished)
+}
+
+func (c *Campaign) setAside(path string) error {
+	for n := 1; ; n++ {
+		aside := filepath.Join(c.dir, fmt.Sprintf("earlier-%d-%s", n, filepath.Base(path)))
+		if _, err := os.Lstat(aside); err != nil {
+			return os.Rename(path, aside)
+		}
+	}
 }
 
 // Tick saves the state if it has not been saved for a while.
@@ -88,73 +147,34 @@ func (c *Campaign) Tick() error {
 	if time.Since(c.saved) < checkpointEvery {
 		return nil
 	}
-	return c.Save()
+	return c.save(unfinished)
 }
 
-// Save saves the state.
-func (c *Campaign) Save() error {
-	if c.file.State.Tally.Cases == 0 {
+// End saves the state of a search that has stopped. failure is why it stopped
+// early, or nil.
+func (c *Campaign) End(failure error) error {
+	if failure != nil {
+		return c.save(failure.Error())
+	}
+	return c.save("")
+}
+
+func (c *Campaign) save(failure string) (err error) {
+	c.saved = time.Now()
+	if c.file.State.Tally.Cases > 0 {
+		err = write(c.progress, c.file)
+	}
+	return errors.Join(err, c.writeShard(failure))
+}
+
+func (c *Campaign) writeShard(failure string) error {
+	if c.ShardFile() == "" {
 		return nil
 	}
-	c.saved = time.Now()
-	return write(c.progress, c.file)
+	result := c.file
+	result.Failure = failure
+	return write(c.ShardFile(), result)
 }
 
-// Finish forgets the progress of a search, unless a failure cut it short: hours
-// of cases must not be lost to a server that died once. A shard leaves its
-// result for Merge, with that failure, and returns the path.
-func (c *Campaign) Finish(failure error) (path string, err error) {
-	if shard := c.file.Shard; shard.Of > 0 {
-		result := c.file
-		if failure != nil {
-			result.Failure = failure.Error()
-		}
-		path = filepath.Join(c.dir, artifact.Name("shard", fmt.Sprint(shard.Index), "of", fmt.Sprint(shard.Of), c.file.Protocol)+".json")
-		if err := write(path, result); err != nil {
-			return "", err
-		}
-	}
-	if failure != nil && c.file.State.Tally.Cases > 0 {
-		return path, nil
-	}
-	return path, os.RemoveAll(c.progress)
-}
-
-func write(path string, f File) error {
-	data, err := json.Marshal(f)
-	if err != nil {
-		return err
-	}
-	return artifact.Write(path, append(data, '\n'))
-}
-
-// Read reads a campaign's file. Its errors name the file.
-func Read(path string) (f File, err error) {
-	in, err := os.Open(path)
-	if err != nil {
-		return f, err
-	}
-	defer in.Close()
-	data, err := io.ReadAll(io.LimitReader(in, maxFileSize+1))
-	if err != nil {
-		return f, err
-	}
-	var head struct {
-		Version  int
-		Protocol string
-	}
-	switch err := json.Unmarshal(data, &head); {
-	case len(data) > maxFileSize:
-		return f, fmt.Errorf("%s is larger than %d MiB, the limit", path, maxFileSize>>20)
-	case err != nil:
-		return f, fmt.Errorf("%s is damaged, or is not JSON: %w", path, err)
-	case head.Version > version:
-		return f, fmt.Errorf("%s is version %d, and this locksim reads up to version %d: upgrade it", path, head.Version, version)
-	case head.Protocol == "":
-		return f, fmt.Errorf("%s is not one of the shard-*.json files that simrun run --shard writes into its --out folder", path)
-	}
-	if err := json.Unmarshal(data, &f); err != nil {
-		return f, fmt.Errorf("%s is damaged: %w", path, err)
-	}
-	return f, nil
-}
+// Forget removes the progress of a search whose result has been delivered.
+func (c *Campaign) Forget() error { return os.RemoveAll(c.progress) }

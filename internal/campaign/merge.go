@@ -5,10 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -46,19 +45,19 @@ func (foreign) Run(context.Context, engine.Protocol, search.Job) (search.Case, e
 func Merge(paths []string) ([]Merged, error) {
 	byProtocol := map[string][]File{}
 	for _, root := range paths {
-		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-			if err != nil || entry.IsDir() || path != root && !isShard(entry.Name()) {
-				return err
-			}
-			f, err := Read(path)
-			if s := f.Shard; err == nil && (s.Index < 1 || s.Index > s.Of || s.Of > MaxShards) {
-				err = fmt.Errorf("%s is not from a run with --shard", path)
-			}
-			byProtocol[f.Protocol] = append(byProtocol[f.Protocol], f)
-			return err
-		})
+		found, err := shardFiles(root, true, map[string]bool{})
 		if err != nil {
 			return nil, err
+		}
+		for _, path := range found {
+			f, err := Read(path)
+			if err != nil {
+				return nil, err
+			}
+			if s := f.Shard; s.Index < 1 || s.Index > s.Of || s.Of > MaxShards {
+				return nil, fmt.Errorf("%s is not from a run with --shard", path)
+			}
+			byProtocol[f.Protocol] = append(byProtocol[f.Protocol], f)
 		}
 	}
 	if len(byProtocol) == 0 {
@@ -75,8 +74,36 @@ func Merge(paths []string) ([]Merged, error) {
 	return merged, nil
 }
 
-func isShard(name string) bool {
-	return strings.HasPrefix(name, "shard-") && strings.HasSuffix(name, ".json")
+// shardFiles returns the shards' files at or under path. It follows links, and
+// takes what several of them lead to once. A file that the user named may have any name.
+func shardFiles(path string, named bool, seen map[string]bool) ([]string, error) {
+	name := filepath.Base(path)
+	wanted := named || strings.HasPrefix(name, "shard-") && strings.HasSuffix(name, ".json")
+	info, err := os.Stat(path)
+	if err != nil && wanted {
+		return nil, err
+	}
+	if err != nil || !wanted && !info.IsDir() {
+		return nil, nil
+	}
+	target, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		target, err = filepath.Abs(target)
+	}
+	if err != nil || seen[target] {
+		return nil, err
+	}
+	seen[target] = true
+	if !info.IsDir() {
+		return []string{path}, nil
+	}
+	entries, err := os.ReadDir(path)
+	var found []string
+	for _, entry := range entries {
+		inside, entryErr := shardFiles(filepath.Join(path, entry.Name()), false, seen)
+		found, err = append(found, inside...), cmp.Or(err, entryErr)
+	}
+	return found, err
 }
 
 func join(files []File) (Merged, error) {
@@ -86,7 +113,7 @@ func join(files []File) (Merged, error) {
 	present := map[int]bool{}
 	for _, f := range files {
 		index := f.Shard.Index
-		if !reflect.DeepEqual(f.Terms, first.Terms) || f.Shard.Of != first.Shard.Of {
+		if !f.sameSearch(first) {
 			return m, fmt.Errorf("shards %d/%d and %d/%d are not from one search: their seeds, flags or releases of locksim differ",
 				first.Shard.Index, first.Shard.Of, index, f.Shard.Of)
 		}
@@ -98,8 +125,8 @@ func join(files []File) (Merged, error) {
 		maps.Copy(m.State.Studies, f.State.Studies)
 		m.State.Elapsed += f.State.Elapsed
 		m.State.Server, m.State.Empty = cmp.Or(m.State.Server, f.State.Server), cmp.Or(m.State.Empty, f.State.Empty)
-		if f.Failure != "" {
-			m.Gaps = errors.Join(m.Gaps, fmt.Errorf("shard %d/%d stopped early: %s", index, f.Shard.Of, f.Failure))
+		if shortfall := f.shortfall(); shortfall != "" {
+			m.Gaps = errors.Join(m.Gaps, fmt.Errorf("shard %d/%d stopped early: %s", index, f.Shard.Of, shortfall))
 		}
 	}
 	var missing []string

@@ -17,7 +17,7 @@ const maxWhole = 10_000
 // operation. An unknown outcome can double the steps that it takes to prove a
 // break, so some searches would never end.
 const (
-	wholeSteps     = 20_000
+	wholeSteps     = 100_000
 	wholeStepsEach = 20
 )
 

@@ -65,5 +65,5 @@ func (w *world) reportStuck(out *Outcome) {
 	if len(out.Fired) == 0 {
 		w.fail(fmt.Errorf("%s's %s never returned, although its context had ended, nothing went wrong and the lock was free", k.client, k.call.name))
 	}
-	out.Warnings = append(out.Warnings, fmt.Sprintf("a call to %s never returned, even after healing", k.call.name))
+	out.Stuck = fmt.Sprintf("a call to %s never returned, although the faults were over and the lock was free", k.call.name)
 }

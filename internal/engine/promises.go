@@ -25,7 +25,7 @@ func DefaultPromises(fenced bool) map[checker.Property][]schedule.Kind {
 // Promised reports whether p promises a property when the given kinds have fired.
 func (p Protocol) Promised(property checker.Property, fired []schedule.Kind) bool {
 	kinds := p.Promises[property]
-	return kinds != nil && !slices.ContainsFunc(fired, func(k schedule.Kind) bool { return !slices.Contains(kinds, k) })
+	return kinds != nil && schedule.Within(fired, kinds)
 }
 
 // Broke reports whether a finding breaks one of p's promises. A server's clock

@@ -41,6 +41,9 @@ type Outcome struct {
 	Messages int
 	// Empty, if set, says why the case checked next to nothing.
 	Empty string
+	// Stuck, if set, tells of a call that had not returned by the end of the case,
+	// although the faults were over and the lock was free.
+	Stuck string
 	// ClockRead says that some node read its own wall clock.
 	ClockRead bool
 	Warnings  []string

@@ -16,27 +16,30 @@ const inputBits = 2048
 // Fuzz runs the schedule that each input spells. The empty input stands for the
 // plain first case and the saved schedules.
 func (x *Test) Fuzz(f *testing.F) {
-	x.fuzzing = true
+	x.fuzzed = x.keeper()
 	f.Add([]byte{})
 	for i := range byte(8) {
 		input := sha512.Sum512([]byte{i})
 		f.Add(input[:])
 	}
-	space, _ := search.Space(x.Protocol, x.Config.Plan)
+	space, inapplicable := search.Space(x.Protocol, x.Config.Plan)
+	if err := search.Unusable(inapplicable, x.Config.Named); err != nil {
+		f.Fatalf("locksim could not decide: %v", err)
+	}
 	generator := space.Generator()
 	f.Fuzz(func(t *testing.T, input []byte) {
 		cfg := x.Config
-		cfg.Cases, cfg.SkipPitfalls, cfg.Kinds = 1, true, []schedule.Kind{}
+		cfg.Cases, cfg.SkipPitfalls, cfg.Kinds, cfg.UntilFired = 1, true, []schedule.Kind{}, false
 		if len(input) == 0 {
 			if x.ReplaySaved(t) {
-				x.search(t, cfg)
+				x.search(t, cfg, x.fuzzed)
 			}
 			return
 		}
 		var s schedule.Schedule
 		rapid.MakeFuzz(func(t *rapid.T) { s = generator.Draw(t, "schedule") })(t, tosses(input))
 		cfg.Only = &s
-		x.search(t, cfg)
+		x.search(t, cfg, x.fuzzed)
 	})
 }
 

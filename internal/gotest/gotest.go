@@ -2,20 +2,22 @@
 package gotest
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/artifact"
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/seam"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/show"
 )
@@ -25,8 +27,19 @@ type Test struct {
 	Name     string
 	Protocol engine.Protocol
 	Config   search.Config
+	// FreshSeed says that the seed was drawn for this run, so nobody knows it yet.
+	FreshSeed bool
 
-	fuzzing bool
+	// fuzzed is set for a fuzz target. The fuzzer tries many inputs that fail in
+	// one way, and with one Keeper for them all each replaces the last.
+	fuzzed *artifact.Keeper
+}
+
+// Skippable reports whether err is a missing server for which a test may be
+// skipped: nobody named the server, and this is not CI.
+func Skippable(err error) bool {
+	var missing *seam.MissingError
+	return errors.As(err, &missing) && !missing.Named && os.Getenv("CI") == ""
 }
 
 // dir is where the test's schedules are saved.
@@ -35,7 +48,7 @@ func (x *Test) dir() string { return filepath.Join("testdata", "locksim", artifa
 // command returns the command that runs one of the test's subtests.
 func (x *Test) command(subtest string, flags ...string) string {
 	levels := strings.Split(x.Name, "/")
-	if !x.fuzzing { // a fuzz target's inputs have no names of ours
+	if x.fuzzed == nil { // a fuzz target's inputs have no names of ours
 		levels = append(levels, subtest)
 	}
 	for i, level := range levels {
@@ -44,131 +57,114 @@ func (x *Test) command(subtest string, flags ...string) string {
 	return artifact.Command(append([]string{"go", "test", "-run", strings.Join(levels, "/")}, flags...)...)
 }
 
-// saved returns the names of the saved schedules' files.
-func (x *Test) saved(t testing.TB) []string {
-	entries, err := os.ReadDir(x.dir())
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		t.Fatalf("locksim: %v", err)
-	}
-	var names []string
-	for _, entry := range entries {
-		if slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(entry.Name()))) {
-			names = append(names, entry.Name())
-		}
-	}
-	return names
+// searchCommand returns the command that repeats the search.
+func (x *Test) searchCommand() string {
+	flags := []string{fmt.Sprint("-rapid.seed=", x.Config.Seed), fmt.Sprint("-rapid.checks=", x.Config.Cases)}
+	return x.command("search", flags...)
 }
 
-func stem(name string) string { return strings.TrimSuffix(name, filepath.Ext(name)) }
+func (x *Test) replayCommand(seed string) string { return x.command(artifact.Stem(seed)) }
 
-// ReplaySaved replays each saved schedule as a subtest, and reports whether all passed.
-func (x *Test) ReplaySaved(t *testing.T) bool {
-	t.Helper()
-	passed := true
-	for _, name := range x.saved(t) {
-		passed = t.Run(stem(name), func(t *testing.T) { x.replay(t, name) }) && passed
-	}
-	return passed
+// keeper returns a Keeper of the test's failures, which become its regression tests.
+func (x *Test) keeper() *artifact.Keeper {
+	return &artifact.Keeper{Dir: x.dir(), Replay: x.replayCommand, Announce: x.announce}
 }
 
-func (x *Test) replay(t *testing.T, name string) {
-	path := filepath.Join(x.dir(), name)
-	file, err := artifact.ReadSeed(path)
-	if err != nil {
-		t.Fatalf("locksim: %v", show.Safe(err.Error()))
-	}
-	file.Wall = x.Config.Wall
-	result, _ := search.Replay(t.Context(), search.Local{}, x.Protocol, file, x.Config.Accept)
-	// Mending a lock can take away the very call that a saved fault waited for.
-	if errors.Is(result.Undecided, search.ErrNothingFired) {
-		t.Skipf("%s no longer tests anything: %v", path, result.Undecided)
-	}
-	for _, f := range result.Findings {
-		x.tell(t, f, artifact.Paths{Report: filepath.Join(x.reportDir(t, f), artifact.Name(f.ID())+".html")}, path)
-	}
-	x.conclude(t, result)
-}
-
-// reportDir keeps a failure's report, and leaves the others to go test -artifacts.
-func (x *Test) reportDir(t *testing.T, f *search.Finding) string {
-	if f.Fails() {
-		return x.dir()
-	}
-	return t.ArtifactDir()
+// announce prints a line at once. Package testing holds a test's log until the
+// test ends, and loses it if the process dies first, as it does of a fatal
+// error or of a panic on one of the lock's own goroutines.
+func (x *Test) announce(line string) {
+	fmt.Fprintf(os.Stderr, "locksim: %s: %s\n", show.Safe(x.Name), show.Safe(line))
 }
 
 // Search runs the search.
 func (x *Test) Search(t *testing.T) {
-	result := x.search(t, x.Config)
-	if t.Failed() {
-		t.Logf("Repeat this search with: %s", x.command("search", fmt.Sprint("-rapid.seed=", x.Config.Seed)))
+	if x.FreshSeed {
+		x.announce(fmt.Sprint("searching with -rapid.seed=", x.Config.Seed))
 	}
-	t.Logf("%d cases on %s, seed %d, %.0f simulated seconds: %s",
-		result.Tally.Cases, result.Server, result.Seed, result.Tally.Simulated.Seconds(), verdicts(result))
+	result := x.search(t, x.Config, x.keeper())
+	if t.Failed() {
+		t.Logf("Repeat this search with: %s", x.searchCommand())
+	}
+	cases := min(result.Tally.Cases, x.Config.Cases)
+	t.Logf("%d cases on %s, seed %d, %.0f simulated seconds: %s", cases, result.Server, result.Seed, result.Tally.Simulated.Seconds(), verdicts(result))
+	if extra := result.Tally.Cases - cases; extra > 0 {
+		t.Logf("%d more cases were run, until each kind of fault had fired", extra)
+	}
 }
 
-func (x *Test) search(t *testing.T, cfg search.Config) search.Result {
-	// A finding is saved as it is made, in case the test is interrupted or times out.
-	paths := map[string]artifact.Paths{}
-	cfg.OnFinding = func(f *search.Finding) error {
-		if !f.Fails() {
-			return nil
-		}
-		if _, known := paths[f.ID()]; !known {
-			paths[f.ID()] = artifact.At(x.dir(), x.freeName(t, f))
-		}
-		at := paths[f.ID()]
-		return artifact.Save(at, f, x.command(stem(filepath.Base(at.Seed))))
-	}
-	result := search.Run(t.Context(), search.Local{}, x.Protocol, cfg)
+func (x *Test) search(t *testing.T, cfg search.Config, failures *artifact.Keeper) search.Result {
+	ctx, cancel := beforeTimeout(t)
+	defer cancel()
+	failures.Watch(&cfg, (*search.Finding).Fails)
+	result := search.Run(ctx, search.Local{}, x.Protocol, cfg)
+	failures.DropDraft()
+	others := &artifact.Keeper{Replay: func(string) string { return x.searchCommand() }}
 	for _, f := range result.Findings {
-		if at := paths[f.ID()]; f.Fails() {
-			x.tell(t, f, at, at.Seed)
-		} else {
-			x.tell(t, f, artifact.At(t.ArtifactDir(), artifact.Name(f.ID())), "")
+		paths, replay := failures.Paths(f), x.searchCommand()
+		if !f.Fails() {
+			others.Dir = t.ArtifactDir()
+			others.Save(f)
+		} else if paths.Seed != "" {
+			replay = x.replayCommand(paths.Seed)
 		}
+		tell(t, f, paths, replay)
 	}
-	x.conclude(t, result)
+	for _, seen := range result.Unexplained {
+		t.Error(show.Unexplained(seen))
+	}
+	if err := cmp.Or(failures.Err(), others.Err()); err != nil {
+		t.Errorf("locksim: could not save: %v", err)
+	}
+	x.conclude(ctx, t, result)
 	return result
 }
 
-// freeName never takes the file of an earlier failure, which is now a regression test.
-func (x *Test) freeName(t *testing.T, f *search.Finding) string {
-	taken := x.saved(t)
-	name := artifact.Name(f.ID())
-	for i := 2; !x.fuzzing && slices.Contains(taken, name+".yaml"); i++ {
-		name = artifact.Name(f.ID(), fmt.Sprint(i))
+// beforeTimeout returns a context that ends a little before go test's -timeout,
+// which would end the process with nothing told.
+func beforeTimeout(t *testing.T) (context.Context, context.CancelFunc) {
+	deadline, limited := t.Deadline()
+	if !limited {
+		return context.WithCancel(t.Context())
 	}
-	return name
+	margin := min(time.Until(deadline)/5, 10*time.Second)
+	return context.WithDeadline(t.Context(), deadline.Add(-margin))
 }
 
-// tell writes a finding's files and reports it. seed is the file that replays it, if one is kept.
-func (x *Test) tell(t *testing.T, f *search.Finding, paths artifact.Paths, seed string) {
-	replay := x.command("search", fmt.Sprint("-rapid.seed=", x.Config.Seed))
-	if seed != "" {
-		replay = x.command(stem(filepath.Base(seed)))
-	}
-	if err := artifact.Save(paths, f, replay); err != nil {
-		t.Errorf("locksim: %v", err)
-	}
+// tell reports a finding.
+func tell(t *testing.T, f *search.Finding, paths artifact.Paths, replay string) {
 	if !f.Fails() {
 		t.Logf("%s\n%s", show.Headline(f), show.Wrap(f.Summary+" "+f.Replays.Caveat(), "  "))
 		return
 	}
+	const unsaved = "(could not be saved)"
 	t.Errorf("%s\n\n%s\n  schedule  %s\n  report    %s\n  replay    %s\n  accept    sim.Accept(%q)\n",
-		show.Headline(f), show.Finding(f), seed, paths.Report, replay, f.ID())
+		show.Headline(f), show.Finding(f), cmp.Or(paths.Seed, unsaved), cmp.Or(paths.Report, unsaved), replay, f.ID())
 }
 
-func (x *Test) conclude(t *testing.T, result search.Result) {
+func (x *Test) conclude(ctx context.Context, t *testing.T, result search.Result) {
 	for _, note := range result.Notes() {
 		t.Log("note: " + show.Safe(note))
+	}
+	// A search that a failure ended has not tried every fault, and need not say so.
+	if result.Failed() && errors.As(result.Undecided, new(*search.Untested)) {
+		return
 	}
 	if result.Undecided == nil {
 		return
 	}
 	text := "locksim could not decide: " + show.Safe(result.Undecided.Error())
-	if result.Culprit != nil {
-		text += "\n\nThe schedule was:\n" + show.Indent(string(schedule.Encode(schedule.File{Schedule: *result.Culprit})), "    ")
+	if errors.Is(result.Undecided, search.ErrInterrupted) && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		text += ", since go test's -timeout is near"
+	}
+	// The schedule is not saved as a regression test: the lock may not be to blame.
+	culprit := result.Culprit
+	if culprit != nil {
+		text += "\n\nThe schedule was:\n" + show.Indent(string(schedule.Encode(culprit.Seed)), "    ")
+	}
+	if culprit != nil && culprit.History != nil {
+		path, err := artifact.KeepHistory(x.dir(), "undecided", *culprit.History)
+		text += fmt.Sprint("\nIts history: ", cmp.Or[any](err, path))
 	}
 	t.Error(text)
 }

@@ -2,6 +2,7 @@ package lesson
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -41,7 +42,8 @@ func (l *Lesson) Run(ctx context.Context, runner search.Runner) ([]Run, error) {
 
 func (s *Step) run(ctx context.Context, runner search.Runner) (Run, error) {
 	result, c := search.Replay(ctx, runner, s.lock, s.seed, nil)
-	if result.Undecided != nil {
+	// A lesson may show that a fault cannot reach a lock, and surprise looks at the faults for itself.
+	if result.Undecided != nil && !errors.As(result.Undecided, new(*search.Untested)) {
 		return Run{}, result.Undecided
 	}
 	r := Run{Step: s, Case: c, Server: result.Server}

@@ -107,6 +107,7 @@ const (
 	Broken        Status = "broken"
 	NotBroken     Status = "not broken"
 	NotApplicable Status = "does not apply"
+	Unreached     Status = "cannot reach the lock"
 	NeverFired    Status = "never fired"
 	Missing       Status = "server missing"
 	Undecided     Status = "could not decide"
@@ -123,7 +124,7 @@ type Cell struct {
 	Breaks   []Break                              `json:"breaks"`
 	// Doubt says why the properties that did not break prove nothing. A Broken cell may have one.
 	Doubt string `json:"doubt,omitempty"`
-	// Untried are the column's kinds that do not apply, where others do.
+	// Untried are the column's kinds that do not apply or cannot reach the lock, where others do.
 	Untried []schedule.Kind `json:"untried,omitempty"`
 	Notes   []string        `json:"notes,omitempty"`
 }
@@ -149,12 +150,12 @@ func NewCell(c Column, r search.Result) Cell {
 		cell.Status = NotApplicable
 		return cell
 	}
-	cell.Fired, cell.Verdicts, cell.Untried, cell.Notes = r.Tally.Fired, r.Verdicts(), r.Inapplicable, r.Notes()
+	cell.Fired, cell.Verdicts, cell.Untried, cell.Notes = r.Tally.Fired, r.Verdicts(), slices.Concat(r.Inapplicable, r.Unreached()), r.Notes()
 	cell.Status, cell.Doubt = doubt(r)
+	if cell.Status == Unreached {
+		cell.Untried = nil
+	}
 	for _, property := range checker.Properties() {
-		if cell.Verdicts[property] == checker.OK && cell.Doubt != "" {
-			cell.Verdicts[property] = checker.Unknown
-		}
 		if cell.Verdicts[property] != checker.Broken {
 			continue
 		}
@@ -174,17 +175,21 @@ func NewCell(c Column, r search.Result) Cell {
 
 // doubt gives the status of a search in which nothing broke.
 func doubt(r search.Result) (Status, string) {
+	var untested *search.Untested
 	switch {
+	case r.Undecided == nil:
+		return NotBroken, ""
 	case errors.As(r.Undecided, new(*seam.MissingError)):
 		return Missing, r.Undecided.Error()
-	case errors.Is(r.Undecided, search.ErrNothingFired):
-		return NeverFired, r.Undecided.Error()
-	case r.Undecided != nil:
+	case !errors.As(r.Undecided, &untested):
 		return Undecided, r.Undecided.Error()
-	case len(r.Unfired()) > 0:
-		return NeverFired, suggest.Join(r.Unfired(), ", ") + " never fired, so nothing was shown about it"
+	case len(untested.Unfired) > 0:
+		return NeverFired, r.Undecided.Error()
+	case schedule.Within(r.Tried, untested.Unreached):
+		// Like a fault that does not apply, it is no ok, and no doubt about the other cells.
+		return Unreached, ""
 	}
-	return NotBroken, ""
+	return Undecided, r.Undecided.Error()
 }
 
 func (m *Matrix) has(passes func(Cell) bool) bool {
@@ -198,5 +203,6 @@ func (m *Matrix) Failed() bool {
 
 // Decided reports whether something was tried, and no cell is in doubt.
 func (m *Matrix) Decided() bool {
-	return m.has(func(c Cell) bool { return c.Status != NotApplicable }) && !m.has(func(c Cell) bool { return c.Doubt != "" })
+	tried := m.has(func(c Cell) bool { return c.Status != NotApplicable && c.Status != Unreached })
+	return tried && !m.has(func(c Cell) bool { return c.Doubt != "" })
 }

@@ -73,14 +73,16 @@ func TestOnlyWhatWasCheckedIsOK(t *testing.T) {
 		result          search.Result
 		failed, decided bool
 	}{
-		"ok":              {searched(func(*search.Result) {}), false, true},
-		"ok/10":           {searched(func(r *search.Result) { r.Tally.Cases = 10 }), false, true},
+		"ok": {searched(func(*search.Result) {}), false, true},
+		"unreached": {searched(func(r *search.Result) {
+			r.Tried, r.Undecided = kinds{schedule.Skew}, &search.Untested{Unreached: kinds{schedule.Skew}}
+		}), false, false},
 		"ok*":             {searched(func(r *search.Result) { r.Inapplicable = kinds{schedule.Jump} }), false, true},
 		"exclusion data":  {searched(func(*search.Result) {}, checker.Data, checker.Exclusion), false, true},
 		"exclusion LEASE": {searched(promised, checker.Lease, checker.Exclusion), true, true},
 		"data ?":          {searched(died, checker.Data), false, false},
 		"?":               {searched(died), false, false},
-		"unfired":         {searched(func(r *search.Result) { r.Tried = append(r.Tried, schedule.Delay) }), false, false},
+		"unfired":         {searched(func(r *search.Result) { r.Undecided = &search.Untested{Unfired: kinds{schedule.Delay}} }), false, false},
 		"missing":         {search.Result{Undecided: fmt.Errorf("p: %w", &seam.MissingError{})}, false, false},
 		"n/a":             {search.Result{Inapplicable: kinds{schedule.Jump}, Undecided: errors.New("nothing to try")}, false, false},
 	} {

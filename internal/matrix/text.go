@@ -19,16 +19,13 @@ func (b Break) Name() string {
 	return string(b.Property)
 }
 
-var statusWords = map[Status]string{NotBroken: "ok", NotApplicable: "n/a", NeverFired: "unfired", Missing: "missing", Undecided: "?"}
+var statusWords = map[Status]string{NotBroken: "ok", NotApplicable: "n/a", Unreached: "unreached", NeverFired: "unfired", Missing: "missing", Undecided: "?"}
 
 // Word is what c shows after its breaks: its status, or any reservation about them.
 func (m *Matrix) Word(c Cell) string {
 	word := statusWords[c.Status]
 	if c.Status == Broken && c.Doubt != "" {
 		word = statusWords[Undecided]
-	}
-	if c.Status == NotBroken && c.Cases != m.Cases {
-		word += fmt.Sprint("/", c.Cases)
 	}
 	if len(c.Untried) > 0 {
 		word += "*"
@@ -53,7 +50,7 @@ func (m *Matrix) Legend(spell func(Break) string) []Key {
 	keys := []Key{
 		{spell(Break{Property: checker.Lease, Promised: true}), "capitals: a broken promise, which is a bug in the lock"},
 		{spell(Break{Property: checker.Data}), "lower case: a pitfall, broken under faults that the lock never claimed to survive"},
-		{"ok", fmt.Sprintf("not broken in %d cases, which is no proof", m.Cases)},
+		{"ok", fmt.Sprintf("not broken in %d cases or by a saved seed, which is no proof", m.Cases)},
 	}
 	add := func(used func(Cell) bool, sign, meaning string) {
 		if m.has(used) {
@@ -61,9 +58,9 @@ func (m *Matrix) Legend(spell func(Break) string) []Key {
 		}
 	}
 	is := func(s Status) func(Cell) bool { return func(c Cell) bool { return c.Status == s } }
-	add(func(c Cell) bool { return c.Status == NotBroken && c.Cases != m.Cases }, "ok/N", "not broken in N cases, on the wall clock")
 	add(is(NotApplicable), statusWords[NotApplicable], "the fault does not apply to this server, and was not tried")
-	add(func(c Cell) bool { return len(c.Untried) > 0 }, "*", "some of the column's faults do not apply, and were not tried")
+	add(is(Unreached), statusWords[Unreached], "the lock never read Node.Now, so skew could not reach it")
+	add(func(c Cell) bool { return len(c.Untried) > 0 }, "*", "some of the column's faults do not apply, or cannot reach the lock")
 	add(is(NeverFired), statusWords[NeverFired], "a fault never fired, so nothing was shown about it")
 	add(is(Missing), statusWords[Missing], "the server is not installed")
 	add(func(c Cell) bool { return strings.HasPrefix(m.Word(c), statusWords[Undecided]) }, statusWords[Undecided], "could not decide")
@@ -82,7 +79,7 @@ func (m *Matrix) Remarks() []string {
 		for _, c := range row.Cells {
 			reason := c.Doubt
 			if reason == "" && len(c.Untried) > 0 {
-				reason = suggest.Join(c.Untried, ", ") + " does not apply"
+				reason = suggest.Join(c.Untried, ", ") + " could not be tried"
 			}
 			if columns[reason] = append(columns[reason], c.Column); reason != "" && !slices.Contains(reasons, reason) {
 				reasons = append(reasons, reason)
@@ -142,7 +139,7 @@ func (m *Matrix) Markdown() string {
 		return b.Name()
 	}
 	var out strings.Builder
-	fmt.Fprintf(&out, "# The matrix\n\nWhich properties each lock breaks under each kind of fault. Each cell is a search of %d cases with seed %d.\nThis page is the output of:\n\n    %s\n\n",
+	fmt.Fprintf(&out, "# The matrix\n\nWhich properties each lock breaks under each kind of fault. Each cell is a search of %d cases with seed %d,\nand a replay of each saved seed in `testdata/seeds` whose faults are of that kind. This page is the output of:\n\n    %s\n\n",
 		m.Cases, m.Seed, show.Safe(m.Command))
 	if servers := m.Servers(); servers != "" {
 		fmt.Fprintf(&out, "Servers: %s.\n\n", plain(servers))

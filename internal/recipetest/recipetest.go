@@ -3,7 +3,6 @@ package recipetest
 
 import (
 	"errors"
-	"os"
 	"slices"
 	"testing"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/bridge"
+	"github.com/locksim/locksim/internal/gotest"
 	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/seam"
@@ -29,12 +29,12 @@ func Named(t testing.TB, name string) recipe.Recipe {
 	return r
 }
 
-// Need skips the test if a server is missing, and fails it where CI is set.
+// Need skips the test if a server is missing, and fails it where CI is set or the server was named.
 func Need(t testing.TB, servers ...sim.Server) {
 	t.Helper()
 	for _, server := range servers {
 		_, err := seam.Handle(server).Driver().Find(false)
-		if errors.As(err, new(*seam.MissingError)) && os.Getenv("CI") == "" {
+		if gotest.Skippable(err) {
 			t.Skip(err)
 		}
 		require.NoError(t, err)
@@ -48,6 +48,7 @@ func Search(t testing.TB, p sim.Protocol, faults string, cfg search.Config) sear
 	var err error
 	cfg.Kinds, err = schedule.ParseKinds(faults)
 	require.NoError(t, err)
+	cfg.UntilFired = true
 	result := search.Run(t.Context(), search.Local{}, bridge.Lower(p), cfg)
 	require.NoError(t, result.Undecided)
 	return result

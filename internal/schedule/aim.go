@@ -21,16 +21,11 @@ func (d draw) someone(kind Kind, s Schedule) Fault {
 	return f
 }
 
-// among returns those of wanted that are in kinds.
-func among(kinds []Kind, wanted ...Kind) []Kind {
-	return slices.DeleteFunc(wanted, func(k Kind) bool { return !slices.Contains(kinds, k) })
-}
-
 // betweenRequests stops a node, for longer than its lease, after the first request
 // of a call and before the second. That exposes whatever should be one atomic
 // step and is two.
 func (d draw) betweenRequests(kinds []Kind, s Schedule) []Fault {
-	stops := among(kinds, Pause, Crash)
+	stops := Among([]Kind{Pause, Crash}, kinds)
 	if len(stops) == 0 || oneIn(d.t, 2) {
 		return nil
 	}
@@ -48,7 +43,7 @@ func (d draw) betweenRequests(kinds []Kind, s Schedule) []Fault {
 // the servers, and then has one of the others lose what it knew. A quorum is safe
 // only while the server that two majorities share remembers.
 func (d draw) bareMajority(kinds []Kind, s Schedule) []Fault {
-	losses := among(kinds, Restart, Jump)
+	losses := Among([]Kind{Restart, Jump}, kinds)
 	if d.Servers < 3 || len(losses) == 0 || !slices.Contains(d.Kinds, Partition) || oneIn(d.t, 3) {
 		return nil
 	}

@@ -138,7 +138,7 @@ func (d draw) kinds() []Kind {
 	}
 	var pools [][]Kind
 	for _, promised := range d.Promised {
-		if inside := slices.DeleteFunc(slices.Clone(d.Kinds), func(k Kind) bool { return !slices.Contains(promised, k) }); len(inside) > 0 {
+		if inside := Among(d.Kinds, promised); len(inside) > 0 {
 			pools = append(pools, inside)
 		}
 	}

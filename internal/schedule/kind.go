@@ -90,8 +90,21 @@ func StrikesServer(k Kind) bool { return shapes[k].server }
 
 // Distinct returns each of kinds once, in the manual's order. It is never nil.
 func Distinct(kinds []Kind) []Kind {
-	return slices.DeleteFunc(Kinds(), func(k Kind) bool { return !slices.Contains(kinds, k) })
+	return Among(Kinds(), kinds)
 }
+
+// Among returns those of kinds that are among others.
+func Among(kinds, others []Kind) []Kind {
+	return slices.DeleteFunc(slices.Clone(kinds), func(k Kind) bool { return !slices.Contains(others, k) })
+}
+
+// Except returns those of kinds that are not among others.
+func Except(kinds, others []Kind) []Kind {
+	return slices.DeleteFunc(slices.Clone(kinds), func(k Kind) bool { return slices.Contains(others, k) })
+}
+
+// Within reports whether each of kinds is among others.
+func Within(kinds, others []Kind) bool { return len(Except(kinds, others)) == 0 }
 
 // ParseKinds reads a list such as "pause,delay", "client", "all" or "none".
 func ParseKinds(list string) ([]Kind, error) {

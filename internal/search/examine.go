@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/locksim/locksim/internal/engine"
@@ -21,15 +22,26 @@ type Study struct {
 
 func (s Sighting) key() string { return fmt.Sprint(s.Case, " ", s.Property) }
 
-func (s *search) examineAll(ctx context.Context, wanted func(Sighting) bool, seen *Case) error {
+// examineAll goes on past a sighting that cannot be examined, so that the
+// findings of the others are not lost, and returns the first error.
+func (s *search) examineAll(ctx context.Context, wanted func(Sighting) bool, seen *Case) (first error) {
 	for _, sighting := range s.state.Tally.Sightings {
-		if wanted(sighting) {
-			if err := s.examine(ctx, sighting, seen); err != nil {
-				return err
-			}
+		if !wanted(sighting) {
+			continue
 		}
+		err := s.examine(ctx, sighting, seen)
+		if err != nil && sighting.Promised {
+			s.unexamined = append(s.unexamined, sighting)
+		}
+		first = cmp.Or(first, err)
 	}
-	return nil
+	return cmp.Or(s.variants.bug, first)
+}
+
+// known reports whether a promised sighting may be a finding that is accepted,
+// or that has been made.
+func (s *search) known(sighting Sighting) bool {
+	return slices.ContainsFunc(s.Accept, sighting.mayBe) || slices.ContainsFunc(slices.Collect(maps.Keys(s.kept)), sighting.mayBe)
 }
 
 // examine decides whether a sighting is news, and if so makes a finding of it.
@@ -78,10 +90,10 @@ func (s *search) examine(ctx context.Context, sighting Sighting, seen *Case) err
 }
 
 func (s *search) reduce(ctx context.Context, sighting Sighting, seen *Case) (*minimiser, error) {
-	failing, err := s.protocol.Fit(s.schedules(sighting.Case))
+	failing, err := s.protocol.Fit(s.schedule(sighting.Case, sighting.Drawn))
 	for try := 0; err == nil && seen == nil; try++ {
 		var c Case
-		if c, err = s.runner.Run(ctx, s.protocol, Job{failing, engine.Options{Wall: s.Wall}}); err != nil {
+		if c, err = s.variants.run(ctx, s.protocol, Job{failing, engine.Options{Wall: s.Wall}}); err != nil {
 			break
 		}
 		if _, broke := c.finding(sighting.Property); broke {
@@ -93,35 +105,15 @@ func (s *search) reduce(ctx context.Context, sighting Sighting, seen *Case) (*mi
 	if err != nil {
 		return nil, err
 	}
-	if s.variants.of != sighting.Case {
-		s.variants = variants{s.runner, sighting.Case, map[string]Case{}}
+	if sighting.Promised && !s.known(sighting) && s.OnDraft != nil {
+		draft := newFinding(s.protocol, failing, *seen, sighting.Property)
+		draft.Seed.Found = schedule.Origin{Seed: s.Seed, Case: sighting.Case}
+		s.OnDraft(draft)
 	}
+	s.variants.begin(sighting.Case)
 	m := newMinimiser(s.variants, s.protocol, sighting.Property, failing, *seen)
 	m.dropFaults(ctx)
 	return m, nil
-}
-
-// variants is a Runner that runs each variant of one case once. Replays are
-// traced, and are always run.
-type variants struct {
-	Runner
-	of   int
-	runs map[string]Case
-}
-
-func (v variants) Run(ctx context.Context, p engine.Protocol, job Job) (Case, error) {
-	if job.Trace || job.Wall {
-		return v.Runner.Run(ctx, p, job)
-	}
-	key := fmt.Sprint(job.Schedule)
-	if c, ran := v.runs[key]; ran {
-		return c, nil
-	}
-	c, err := v.Runner.Run(ctx, p, job)
-	if err == nil {
-		v.runs[key] = c
-	}
-	return c, err
 }
 
 // keep adds a finding, unless one as small is known under the same name.

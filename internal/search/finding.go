@@ -27,7 +27,7 @@ type Finding struct {
 	Replays Replays
 }
 
-// Replays counts the runs that checked whether a finding happens again.
+// Replays counts the runs of a finding's schedule, other than the one that it shows.
 type Replays struct {
 	Tried int `json:"tried"`
 	// Broken counts those that broke the same property, and Identical those

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/engine"
@@ -110,23 +111,18 @@ func (m *minimiser) finish(ctx context.Context) *Finding {
 	if !m.shown.Wall {
 		m.descend(ctx, schedule.Simpler)
 	}
-	var runs []Case
-	for want, traced := replayRuns, false; len(runs) < want; {
-		c, err := m.runner.Run(ctx, m.protocol, Job{m.best, engine.Options{Wall: m.shown.Wall, Trace: true}})
-		if err != nil {
-			break
-		}
-		if runs = append(runs, c); c.Wall {
-			want = 1
-		} else if c.Digest != m.shown.Digest {
-			want = shakyReplayRuns
-		}
-		if !traced && m.shows(c) {
-			m.shown, traced = c, true
-		}
+	others := m.replay(ctx)
+	// A traced run makes the better report. It changes places with the run that
+	// it replaces, which is then counted against it like any other.
+	traced := slices.IndexFunc(others, func(c Case) bool { return c.Digest == m.shown.Digest })
+	if traced < 0 {
+		traced = slices.IndexFunc(others, m.shows)
+	}
+	if traced >= 0 {
+		m.shown, others[traced] = others[traced], m.shown
 	}
 	f := newFinding(m.protocol, m.best, m.shown, m.property)
-	for _, c := range runs {
+	for _, c := range others {
 		f.Replays.Tried++
 		if m.shows(c) {
 			f.Replays.Broken++
@@ -136,4 +132,25 @@ func (m *minimiser) finish(ctx context.Context) *Finding {
 		}
 	}
 	return f
+}
+
+// replay runs the best schedule again, traced. A run that gives no verdict is
+// the last, and is returned as the zero Case.
+func (m *minimiser) replay(ctx context.Context) []Case {
+	var runs []Case
+	for want := replayRuns; len(runs) < want; {
+		c, err := m.runner.Run(ctx, m.protocol, Job{m.best, engine.Options{Wall: m.shown.Wall, Trace: true}})
+		switch {
+		case ctx.Err() != nil:
+			return runs
+		case err != nil:
+			return append(runs, Case{})
+		case c.Wall:
+			want = 1
+		case c.Digest != m.shown.Digest:
+			want = shakyReplayRuns
+		}
+		runs = append(runs, c)
+	}
+	return runs
 }

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,12 +20,15 @@ func Replay(ctx context.Context, r Runner, p engine.Protocol, file schedule.File
 	result.Tally.OnWall = file.Wall
 	c, s, err := runFile(ctx, r, p, file, &result)
 	if err != nil {
-		if result.Undecided = err; ctx.Err() != nil {
+		result.Undecided = err
+		if ctx.Err() != nil {
 			result.Undecided = ErrInterrupted
+		} else if c.CheckFailed {
+			result.Culprit = newCulprit(p.Name, Job{s, engine.Options{Wall: file.Wall}}, c)
 		}
 		return result, c
 	}
-	result.Tally.Add(tallyOf(p, 1, c))
+	result.Tally.Add(tallyOf(p, 1, nil, c))
 	result.Digest, result.Empty = c.Digest, c.Empty
 	for _, broken := range c.Check.Findings {
 		f := newFinding(p, s, c, broken.Property)
@@ -32,13 +36,14 @@ func Replay(ctx context.Context, r Runner, p engine.Protocol, file schedule.File
 		result.Findings = append(result.Findings, f)
 	}
 	sortFindings(result.Findings)
-	result.remarkOnFaults(s, c)
 	if file.Protocol == p.Name {
 		result.compare(file, c)
 	}
+	untested := result.noteFates(s, c)
+	result.Undecided = cmp.Or(result.Tally.unchecked(), untested.err(), result.alone(s))
 	// A schedule that was meant to go wrong, and did, needs no write to show it.
-	if len(result.Findings) == 0 || result.Tally.Unknown > 0 {
-		result.Undecided = result.doubt()
+	if len(result.Findings) == 0 {
+		result.Undecided = cmp.Or(result.idle(), result.Undecided)
 	}
 	return result, c
 }
@@ -59,19 +64,36 @@ func runFile(ctx context.Context, r Runner, p engine.Protocol, file schedule.Fil
 	return c, s, err
 }
 
-func (r *Result) remarkOnFaults(s schedule.Schedule, c Case) {
+// noteFates records which kinds were in play, and returns the faults that did
+// not reach the lock. A schedule asks for each of its faults by name.
+func (r *Result) noteFates(s schedule.Schedule, c Case) *Untested {
+	var missed []int
 	for i, f := range s.Faults {
 		if c.Fates[i] == engine.NotApplicable {
 			r.Inapplicable = schedule.Distinct(append(r.Inapplicable, f.Kind))
 		} else {
 			r.Tried = schedule.Distinct(append(r.Tried, f.Kind))
 		}
-	}
-	for i, f := range s.Faults {
-		if c.Fates[i] == engine.Unfired && r.Tally.Fired[f.Kind] > 0 {
-			r.Remarks = append(r.Remarks, fmt.Sprintf("fault %d, a %s, never fired", i+1, f.Kind))
+		if c.Fates[i] == engine.Unfired {
+			missed = append(missed, i+1)
 		}
 	}
+	return &Untested{Inapplicable: r.Inapplicable, Unreached: r.Unreached(), Missed: missed}
+}
+
+// alone takes back the verdict on exclusion if s has one worker, who has nobody
+// to exclude. With no fault either, and nothing broken, it returns why that is no pass.
+func (r *Result) alone(s schedule.Schedule) error {
+	if s.Clients*s.Workers > 1 {
+		return nil
+	}
+	if r.Tally.Verdicts[checker.Exclusion] == checker.OK {
+		r.Tally.Verdicts[checker.Exclusion] = checker.NotApplicable
+	}
+	if len(r.Tally.Fired) > 0 || len(r.Findings) > 0 {
+		return nil
+	}
+	return errors.New("the schedule has one client and no fault, so nothing tested the lock")
 }
 
 // compare says how a run differs from what its file recorded.

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/schedule"
-	"github.com/locksim/locksim/internal/suggest"
 )
 
 // A Result is the end of a search or a replay.
@@ -21,53 +21,67 @@ type Result struct {
 	// that were asked for and cannot strike this protocol.
 	Tried, Inapplicable []schedule.Kind
 	Findings            []*Finding
+	// Unexplained has the cases that broke a promise which no finding covers, and
+	// that could not be run again to make one.
+	Unexplained []Sighting
 	// Undecided, if not nil, is why the lack of a finding proves nothing.
 	Undecided error
 	// Stopped, if not nil, is why the search ended early. It is then Undecided too.
 	Stopped error
-	// Culprit is the schedule of the case that could not be judged, if there was one.
-	Culprit *schedule.Schedule
+	// Culprit is the case that could not be judged, if there was one.
+	Culprit *Culprit
 	// Remarks are what a replay has to say beyond Notes' own.
 	Remarks []string
 }
 
+// A Culprit is a case that could not be judged.
+type Culprit struct {
+	Seed schedule.File
+	// History is set if the case ran to its end, and the checker failed on it.
+	History *history.History
+}
+
+func newCulprit(protocol string, job Job, c Case) *Culprit {
+	culprit := &Culprit{Seed: schedule.File{Protocol: protocol, Schedule: job.Schedule, Wall: job.Wall}}
+	if c.CheckFailed {
+		culprit.History = &c.History
+	}
+	return culprit
+}
+
 // Failed reports whether a promise was broken, and not accepted.
-func (r Result) Failed() bool { return slices.ContainsFunc(r.Findings, (*Finding).Fails) }
+func (r Result) Failed() bool { return slices.ContainsFunc(checker.Properties(), r.Fails) }
+
+// Fails reports whether a promise of one property was broken, and not accepted.
+func (r Result) Fails(p checker.Property) bool {
+	return slices.ContainsFunc(r.Findings, func(f *Finding) bool { return f.Property == p && f.Fails() }) ||
+		slices.ContainsFunc(r.Unexplained, func(s Sighting) bool { return s.Property == p })
+}
+
+// Adopt adds a finding that was made elsewhere, unless r has one of its property
+// that is at least as grave.
+func (r *Result) Adopt(f *Finding) {
+	covered := slices.ContainsFunc(r.Findings, func(own *Finding) bool { return own.Property == f.Property && (own.Promised || !f.Promised) })
+	if !covered {
+		r.Findings = sortFindings(append(r.Findings, f))
+		r.Tally.Verdicts[f.Property] = checker.Broken
+	}
+}
 
 // Verdicts returns a verdict on every property. A result that could not decide
 // calls nothing ok, though a break that it saw stands.
 func (r Result) Verdicts() map[checker.Property]checker.Verdict {
 	verdicts := map[checker.Property]checker.Verdict{}
 	for _, property := range checker.Properties() {
-		verdicts[property] = r.Tally.Verdicts[property]
-		if v := verdicts[property]; v == "" || v == checker.OK && r.Undecided != nil {
-			verdicts[property] = checker.Unknown
+		v := r.Tally.Verdicts[property]
+		doubted := v == checker.OK && r.Undecided != nil
+		lapsed := v == checker.NotApplicable && property == checker.Lease && r.Tally.lapsed()
+		if v == "" || doubted || lapsed {
+			v = checker.Unknown
 		}
+		verdicts[property] = v
 	}
 	return verdicts
-}
-
-// Unfired returns the kinds that were in play and never struck.
-func (r Result) Unfired() []schedule.Kind {
-	return slices.DeleteFunc(slices.Clone(r.Tried), func(k schedule.Kind) bool { return r.Tally.Fired[k] > 0 })
-}
-
-// ErrNothingFired is why a run whose faults all missed could not decide.
-var ErrNothingFired = errors.New("no fault fired")
-
-// doubt says why a search that ran to its end is still no pass.
-func (r Result) doubt() error {
-	switch t := r.Tally; {
-	case t.Cases == 0:
-		return errors.New("no case ran")
-	case t.Worked == 0:
-		return errors.New(r.Empty)
-	case t.Unknown > 0:
-		return fmt.Errorf("the checker reached its limit in %d of %d cases", t.Unknown, t.Cases)
-	case len(r.Tried)+len(r.Inapplicable) > 0 && len(t.Fired) == 0:
-		return fmt.Errorf("%w, so nothing was shown about %s", ErrNothingFired, suggest.Join(slices.Concat(r.Tried, r.Inapplicable), ", "))
-	}
-	return nil
 }
 
 // Notes lists what a reader must know so as not to take more from the verdicts
@@ -78,16 +92,14 @@ func (r Result) Notes() []string {
 	if t.Cases == 0 {
 		return notes
 	}
-	if len(r.Inapplicable) > 0 {
-		notes = append(notes, fmt.Sprintf("%s does not apply to this protocol on this clock, and was not tried", suggest.Join(r.Inapplicable, ", ")))
+	// Whatever keeps the run from passing is in Undecided, and is not said twice.
+	told := &Untested{}
+	errors.As(r.Undecided, &told)
+	rest := &Untested{Inapplicable: schedule.Except(r.Inapplicable, told.Inapplicable), Unreached: schedule.Except(r.Unreached(), told.Unreached)}
+	if rest.err() != nil {
+		notes = append(notes, rest.Error())
 	}
-	if unfired := r.Unfired(); len(unfired) > 0 {
-		notes = append(notes, fmt.Sprintf("%s never fired, so nothing was shown about it", suggest.Join(unfired, ", ")))
-	}
-	if t.Fired[schedule.Skew] > 0 && !t.ClockRead {
-		notes = append(notes, "the lock never read Node.Now, so skew could not reach it")
-	}
-	if t.Checkable*100 < t.Grants*95 {
+	if t.Checkable > 0 && t.Checkable*100 < t.Grants*95 {
 		notes = append(notes, fmt.Sprintf("the lease of only %d of %d grants could be checked: the rest had lapsed when Acquire returned, as they do after a long wait if the Grant has no Until", t.Checkable, t.Grants))
 	}
 	if t.OnWall {

@@ -4,6 +4,7 @@ package search
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,11 +21,13 @@ type Job struct {
 }
 
 // A Case is a job that has been run and checked. Its History is kept only if
-// it broke something or the job asked for a trace.
+// it broke something, the checker failed on it, or the job asked for a trace.
 type Case struct {
 	engine.Outcome
 	Digest string
 	Check  checker.Result
+	// CheckFailed marks a case that comes with an error which is a bug in locksim.
+	CheckFailed bool
 }
 
 // A Runner runs jobs, as many at once as it has slots.
@@ -46,8 +49,13 @@ func (Local) Run(ctx context.Context, p engine.Protocol, job Job) (Case, error) 
 		return Case{}, err
 	}
 	c := Case{Outcome: outcome, Digest: outcome.History.Digest()}
-	if c.Check, err = checker.Check(ctx, outcome.History, checker.Options{VerdictsOnly: true}); err != nil {
-		return Case{}, fmt.Errorf("locksim recorded a malformed history, which is a bug in locksim: %w", err)
+	c.Check, err = checker.Check(ctx, outcome.History, checker.Options{VerdictsOnly: true})
+	if err != nil {
+		c.CheckFailed = true
+		if !errors.Is(err, checker.ErrDisagreement) {
+			err = fmt.Errorf("locksim recorded a malformed history, which is a bug in locksim: %w", err)
+		}
+		return c, err
 	}
 	if len(c.Check.Findings) == 0 && !job.Trace {
 		c.History.Ops = nil
@@ -65,9 +73,19 @@ func (c Case) finding(property checker.Property) (checker.Finding, bool) {
 	return checker.Finding{}, false
 }
 
-// Unknown reports whether the checker reached its limit on some property.
-func (c Case) Unknown() bool {
-	return slices.Contains(slices.Collect(maps.Values(c.Check.Verdicts)), checker.Unknown)
+// Limited reports whether the checker reached its limit on some property.
+func (c Case) Limited() bool {
+	return slices.Contains(slices.Collect(maps.Values(c.Check.Doubts)), checker.Limit)
+}
+
+// verdicts are the case's part of a search's. A case in which no lease could be
+// checked adds nothing to lease, and leaves that to the other cases.
+func (c Case) verdicts() map[checker.Property]checker.Verdict {
+	verdicts := maps.Clone(c.Check.Verdicts)
+	if c.Check.Doubts[checker.Lease] == checker.Lapsed {
+		verdicts[checker.Lease] = checker.NotApplicable
+	}
+	return verdicts
 }
 
 // hollow reports that nothing went wrong and still next to nothing happened.

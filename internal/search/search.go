@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
-	"github.com/locksim/locksim/internal/suggest"
 )
 
 // A Config is one search.
@@ -22,6 +22,11 @@ type Config struct {
 	Cases int
 	Time  time.Duration
 	Shard Shard
+	// UntilFired adds cases after the last, until each kind of fault has fired.
+	// It is not for a shard, whose cases must not depend on one another.
+	UntilFired bool
+	// Named has the kinds that must reach the lock for the search to pass.
+	Named []schedule.Kind
 	// First ends it at the first finding that fails. Pitfalls are then left until
 	// the search has ended with none.
 	First bool
@@ -38,6 +43,9 @@ type Config struct {
 	// replaced by a smaller one. An error from either ends the search.
 	OnCase    func(*State) error
 	OnFinding func(*Finding) error
+	// OnDraft is called with a broken promise that is news, before it is shrunk,
+	// so that it can be kept in case the process does not live to call OnFinding.
+	OnDraft func(*Finding)
 }
 
 // A Shard is one of Of machines, from 1. It runs every Of-th case. The zero
@@ -71,15 +79,18 @@ type search struct {
 	state     *State
 	kept      map[string]*Finding // by id, or for a pitfall by property
 	fewest    map[string]int      // by id, the fewest faults of a sighting that was minimised
-	culprit   *schedule.Schedule
-	// variants has the runs made to shrink one case, which may break several properties.
-	variants variants
+	culprit   *Culprit
+	variants  *variants
+	origin    time.Time // when the search would have begun, had it never been stopped
+	// unexamined has the promised sightings that could not be run again.
+	unexamined []Sighting
 }
 
 // Run searches. It always returns what it found; Result.Undecided says why that
 // may not be the whole answer.
 func Run(ctx context.Context, r Runner, p engine.Protocol, cfg Config) Result {
 	s := &search{Config: cfg, runner: r, protocol: p, state: cfg.Resume, kept: map[string]*Finding{}, fewest: map[string]int{}}
+	s.variants = &variants{Runner: r}
 	if s.state == nil {
 		s.state = &State{}
 	}
@@ -98,15 +109,20 @@ func Run(ctx context.Context, r Runner, p engine.Protocol, cfg Config) Result {
 	}
 	result.Tried, result.Inapplicable = space.Kinds, inapplicable
 	if len(space.Kinds) == 0 && len(inapplicable) > 0 {
-		result.Undecided = fmt.Errorf("%s does not apply to %s, so there was nothing to try", suggest.Join(inapplicable, ", "), p.Name)
+		result.Stopped = &Untested{Inapplicable: inapplicable}
 	} else {
-		result.Undecided = s.run(ctx)
+		result.Stopped = s.run(ctx, space.Kinds)
 	}
-	result.State, result.Culprit, result.Stopped = *s.state, s.culprit, result.Undecided
+	result.State, result.Culprit = *s.state, cmp.Or(s.variants.culprit, s.culprit)
 	result.Findings = sortFindings(slices.Collect(maps.Values(s.kept)))
-	// One given schedule may well do no work, as when every client crashes.
-	if result.Undecided == nil && (cfg.Only == nil || result.Tally.Unknown > 0) {
-		result.Undecided = result.doubt()
+	result.Unexplained = slices.DeleteFunc(s.unexamined, s.known)
+	result.Undecided = result.Stopped
+	switch {
+	case cfg.Only == nil:
+		result.Undecided = cmp.Or(result.Stopped, result.idle(), result.Tally.unchecked(), result.untested(cfg.Named).err())
+	case result.Tally.Worked > 0 || result.Tally.Unknown > 0:
+		// One given schedule may well do no work, as when every client crashes.
+		result.Undecided = cmp.Or(result.Stopped, result.Tally.unchecked())
 	}
 	return result
 }
@@ -114,21 +130,22 @@ func Run(ctx context.Context, r Runner, p engine.Protocol, cfg Config) Result {
 // ErrInterrupted is why a search that was cut short could not decide.
 var ErrInterrupted = errors.New("interrupted")
 
-func (s *search) run(ctx context.Context) (err error) {
-	began, before := time.Now(), s.state.Elapsed
-	tick := func() { s.state.Elapsed = before + time.Since(began) }
+func (s *search) run(ctx context.Context, kinds []schedule.Kind) (err error) {
+	s.origin = time.Now().Add(-s.state.Elapsed)
 	defer func() {
-		if tick(); ctx.Err() != nil {
+		s.state.Elapsed = time.Since(s.origin)
+		if ctx.Err() != nil {
 			err, s.culprit = ErrInterrupted, nil
 		}
 	}()
 	if err := s.examineAll(ctx, s.due, nil); err != nil {
 		return err
 	}
-	if !s.over(s.state.Tally.Cases) {
-		if err := s.runCases(ctx, tick); err != nil {
-			return err
-		}
+	if err := s.runCases(ctx); err != nil {
+		return err
+	}
+	if err := s.runExtraCases(ctx, kinds); err != nil {
+		return err
 	}
 	return s.examineAll(ctx, func(seen Sighting) bool { return !s.due(seen) && !s.failed() }, nil)
 }
@@ -136,7 +153,10 @@ func (s *search) run(ctx context.Context) (err error) {
 // due reports whether a sighting is examined as soon as it is made.
 func (s *search) due(seen Sighting) bool { return seen.Promised || !s.First }
 
-func (s *search) runCases(ctx context.Context, tick func()) (err error) {
+func (s *search) runCases(ctx context.Context) (err error) {
+	if s.over(s.state.Tally.Cases) {
+		return nil
+	}
 	if s.state.Server, err = Servers(s.protocol, s.Wall); err != nil {
 		return err
 	}
@@ -151,17 +171,30 @@ func (s *search) runCases(ctx context.Context, tick func()) (err error) {
 		for ; len(ahead) < window && !s.over(next); next++ {
 			done, number := make(chan finished, 1), s.Shard.number(next)
 			ahead = append(ahead, done)
-			running.Go(func() { done <- s.runCase(ctx, number) })
+			running.Go(func() { done <- s.runCase(ctx, number, nil) })
 		}
 		first := <-ahead[0]
 		ahead = ahead[1:]
 		if err := s.take(ctx, first); err != nil {
 			return err
 		}
-		if tick(); s.OnCase != nil {
-			if err := s.OnCase(s.state); err != nil {
-				return err
-			}
+	}
+	return nil
+}
+
+// maxExtraCases bounds the wait for a kind that this lock gives no moment to strike.
+const maxExtraCases = 40
+
+// runExtraCases draws each case from those of kinds that have yet to fire.
+func (s *search) runExtraCases(ctx context.Context, kinds []schedule.Kind) error {
+	t := &s.state.Tally
+	for s.UntilFired && t.Cases < s.Cases+maxExtraCases && !s.cutShort() {
+		unfired := t.unfired(kinds)
+		if len(unfired) == 0 {
+			break
+		}
+		if err := s.take(ctx, s.runCase(ctx, t.Cases+1, unfired)); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -169,31 +202,47 @@ func (s *search) runCases(ctx context.Context, tick func()) (err error) {
 
 // over reports whether the search has ended once done cases have been taken.
 func (s *search) over(done int) bool {
-	return s.Cases > 0 && s.Shard.number(done) > s.Cases ||
-		s.Time > 0 && s.state.Elapsed >= s.Time ||
-		s.First && s.failed()
+	return s.cutShort() || s.Cases > 0 && s.Shard.number(done) > s.Cases
+}
+
+// cutShort reports whether the search has ended, however many cases it has run.
+func (s *search) cutShort() bool {
+	outOfTime := s.Time > 0 && s.state.Elapsed >= s.Time
+	return outOfTime || s.First && s.failed()
 }
 
 func (s *search) failed() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(s.kept)), (*Finding).Fails)
 }
 
-type finished struct {
-	number   int
-	schedule schedule.Schedule
-	result   Case
-	err      error
+// schedule returns a case's schedule. drawn is nil except for an extra case.
+func (s *search) schedule(number int, drawn []schedule.Kind) schedule.Schedule {
+	if drawn == nil {
+		return s.schedules(number)
+	}
+	plan := s.Plan
+	plan.Kinds = drawn
+	return Schedules(s.protocol, plan)(number)
 }
 
-func (s *search) runCase(ctx context.Context, number int) finished {
-	f := finished{number: number, schedule: s.schedules(number)}
-	f.result, f.err = s.runner.Run(ctx, s.protocol, Job{f.schedule, engine.Options{Wall: s.Wall}})
+type finished struct {
+	number int
+	drawn  []schedule.Kind
+	job    Job
+	result Case
+	err    error
+}
+
+func (s *search) runCase(ctx context.Context, number int, drawn []schedule.Kind) finished {
+	f := finished{number: number, drawn: drawn, job: Job{s.schedule(number, drawn), engine.Options{Wall: s.Wall}}}
+	f.result, f.err = s.runner.Run(ctx, s.protocol, f.job)
 	return f
 }
 
+// take adds a case to the tally, and examines what it broke.
 func (s *search) take(ctx context.Context, f finished) error {
 	if f.err != nil {
-		s.culprit = &f.schedule
+		s.culprit = newCulprit(s.protocol.Name, f.job, f.result)
 		return fmt.Errorf("case %d: %w", f.number, f.err)
 	}
 	if f.number == 1 && s.Only == nil && f.result.hollow() {
@@ -202,6 +251,15 @@ func (s *search) take(ctx context.Context, f finished) error {
 	if s.state.Empty == "" {
 		s.state.Empty = f.result.Empty
 	}
-	s.state.Tally.Add(tallyOf(s.protocol, f.number, f.result))
-	return s.examineAll(ctx, func(seen Sighting) bool { return seen.Case == f.number && s.due(seen) }, &f.result)
+	one := tallyOf(s.protocol, f.number, f.drawn, f.result)
+	if one.Stuck != "" && s.culprit == nil {
+		s.culprit = newCulprit(s.protocol.Name, f.job, f.result)
+	}
+	s.state.Tally.Add(one)
+	err := s.examineAll(ctx, func(seen Sighting) bool { return seen.Case == f.number && s.due(seen) }, &f.result)
+	s.state.Elapsed = time.Since(s.origin)
+	if err != nil || s.OnCase == nil {
+		return err
+	}
+	return s.OnCase(s.state)
 }

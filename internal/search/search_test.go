@@ -129,6 +129,7 @@ func TestResumedAndMergedSearchesGiveWhatOneRunGives(t *testing.T) {
 		defer cancel()
 		c, err := campaign.Open(dir, p, &cfg, true)
 		require.NoError(t, err)
+		defer c.Close()
 		cfg.OnCase = func(s *search.State) error {
 			if s.Tally.Cases == stopAfter {
 				cancel()
@@ -136,10 +137,10 @@ func TestResumedAndMergedSearchesGiveWhatOneRunGives(t *testing.T) {
 			return nil
 		}
 		result := search.Run(ctx, search.Local{}, p, cfg)
-		if err = c.Save(); result.Stopped == nil {
-			_, err = c.Finish(nil)
+		require.NoError(t, c.End(result.Stopped))
+		if result.Stopped == nil {
+			require.NoError(t, c.Forget())
 		}
-		require.NoError(t, err)
 		return result
 	}
 	cut := run(cfg, 15)

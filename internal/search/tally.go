@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/locksim/locksim/checker"
@@ -25,6 +26,12 @@ type Tally struct {
 	// and Unknown those that the checker could not decide.
 	Worked  int `json:"worked"`
 	Unknown int `json:"unknown"`
+	// DecidedBy is short of the checks made if some cases were run by a release
+	// that did not count them.
+	DecidedBy checker.DecidedBy `json:"decided_by"`
+	// Stuck tells of a call that never returned, in a case that promised progress
+	// and has no broken promise to show for it.
+	Stuck string `json:"stuck,omitempty"`
 	// Sum adds up a hash of each case's number and digest.
 	Sum       uint64                               `json:"sum,string"`
 	Fired     map[schedule.Kind]int                `json:"fired"`
@@ -44,31 +51,54 @@ type Sighting struct {
 	Kinds    []schedule.Kind  `json:"kinds"`
 	// Faults is how many fired, counting any more than two as three.
 	Faults int `json:"faults"`
+	// Drawn is set for an extra case: the kinds that it was drawn from, in place of the plan's.
+	Drawn []schedule.Kind `json:"drawn,omitempty"`
+}
+
+// String says what a sighting is, for one that has no finding to show.
+func (s Sighting) String() string {
+	return fmt.Sprintf("%s in case %d", ID(s.Property, s.Kinds), s.Case)
+}
+
+// mayBe reports whether s could shrink to the finding with the given id.
+func (s Sighting) mayBe(id string) bool {
+	property, list, _ := strings.Cut(id, ":")
+	kinds, err := schedule.ParseKinds(list)
+	return err == nil && property == string(s.Property) && schedule.Within(kinds, s.Kinds)
 }
 
 func (s Sighting) sameSort(other Sighting) bool {
 	return s.Property == other.Property && s.Promised == other.Promised && s.Faults == other.Faults && slices.Equal(s.Kinds, other.Kinds)
 }
 
-func tallyOf(p engine.Protocol, number int, c Case) Tally {
+func tallyOf(p engine.Protocol, number int, drawn []schedule.Kind, c Case) Tally {
 	t := Tally{
 		Cases: 1, Simulated: c.Simulated, Active: c.Active, Grants: c.Check.Grants, Checkable: c.Check.Checkable,
 		Contended: c.Contended, Messages: c.Messages, Sum: mix(c.Digest, number), Fired: map[schedule.Kind]int{},
-		Verdicts: c.Check.Verdicts, OnWall: c.Wall, ClockRead: c.ClockRead, Warnings: c.Warnings,
+		Verdicts: c.verdicts(), DecidedBy: c.Check.DecidedBy, OnWall: c.Wall, ClockRead: c.ClockRead, Warnings: c.Warnings,
 	}
 	if c.Empty == "" {
 		t.Worked = 1
 	}
-	if c.Unknown() {
+	if c.Limited() {
 		t.Unknown = 1
 	}
 	for _, kind := range c.Fired {
 		t.Fired[kind]++
 	}
 	for _, f := range c.Check.Findings {
-		t.Sightings = append(t.Sightings, Sighting{number, f.Property, p.Broke(f, c.Fired), schedule.Distinct(c.Fired), min(len(c.Fired), 3)})
+		t.Sightings = append(t.Sightings, Sighting{number, f.Property, p.Broke(f, c.Fired), schedule.Distinct(c.Fired), min(len(c.Fired), 3), drawn})
+	}
+	reported := slices.ContainsFunc(t.Sightings, func(s Sighting) bool { return s.Promised })
+	if c.Stuck != "" && !reported && p.Promised(checker.Progress, c.Fired) {
+		t.Stuck = c.Stuck
 	}
 	return t
+}
+
+// unfired returns those of kinds that have not struck.
+func (t Tally) unfired(kinds []schedule.Kind) []schedule.Kind {
+	return slices.DeleteFunc(slices.Clone(kinds), func(k schedule.Kind) bool { return t.Fired[k] > 0 })
 }
 
 // worse orders verdicts, so that one broken case outweighs any number of good ones.
@@ -85,6 +115,9 @@ func (t *Tally) Add(other Tally) {
 	t.Messages += other.Messages
 	t.Worked += other.Worked
 	t.Unknown += other.Unknown
+	t.DecidedBy.Porcupine += other.DecidedBy.Porcupine
+	t.DecidedBy.Sweep += other.DecidedBy.Sweep
+	t.Stuck = max(t.Stuck, other.Stuck)
 	t.Sum += other.Sum
 	t.OnWall, t.ClockRead = t.OnWall || other.OnWall, t.ClockRead || other.ClockRead
 	if t.Fired == nil || t.Verdicts == nil {

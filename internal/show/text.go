@@ -92,6 +92,11 @@ func Headline(f *search.Finding) string {
 	return fmt.Sprintf("%s %s: %s", Standing(f), f.ID(), Meaning(f.Property))
 }
 
+// Unexplained is the line for a broken promise that has no finding.
+func Unexplained(s search.Sighting) string {
+	return fmt.Sprintf("broken promise %v, which could not be run again to explain it: %s", s, Meaning(s.Property))
+}
+
 // Finding is the story, the timeline and the schedule of a finding, indented.
 func Finding(f *search.Finding) string {
 	parts := []string{Wrap(f.Summary, "  "), Indent(Timeline(f.History, f.Finding), "  ")}

@@ -1,0 +1,105 @@
+package search
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/suggest"
+)
+
+// Untested is why a run in which some faults did not reach the lock is no pass.
+type Untested struct {
+	// Inapplicable cannot strike the protocol's servers, Unfired never struck,
+	// and Unreached struck something that the lock does not use.
+	Inapplicable, Unfired, Unreached []schedule.Kind
+	// Missed stands for Unfired in a replay. It has the faults' numbers, from 1.
+	Missed []int
+}
+
+func (u *Untested) Error() string {
+	var clauses []string
+	if len(u.Inapplicable) > 0 {
+		clauses = append(clauses, suggest.Join(u.Inapplicable, ", ")+" does not apply to this protocol on this clock")
+	}
+	if len(u.Unfired) > 0 {
+		clauses = append(clauses, suggest.Join(u.Unfired, ", ")+" never fired in these cases, so run more")
+	}
+	for _, number := range u.Missed {
+		clauses = append(clauses, fmt.Sprintf("fault %d of the schedule never fired", number))
+	}
+	if len(u.Unreached) > 0 {
+		clauses = append(clauses, "the lock never read Node.Now, so skew could not reach it")
+	}
+	return strings.Join(clauses, "; ")
+}
+
+// err is nil if every fault was tested.
+func (u *Untested) err() error {
+	if len(u.Inapplicable)+len(u.Unfired)+len(u.Unreached)+len(u.Missed) == 0 {
+		return nil
+	}
+	return u
+}
+
+// Named returns those of kinds that were asked for by name. A whole group (all,
+// the default, or client) asks only for those of its kinds that can reach the lock.
+func Named(kinds []schedule.Kind) []schedule.Kind {
+	for _, group := range [][]schedule.Kind{schedule.Kinds(), DefaultKinds(), schedule.ClientKinds()} {
+		if schedule.Within(group, kinds) {
+			return schedule.Except(kinds, group)
+		}
+	}
+	return kinds
+}
+
+// Unusable is the doubt about the named kinds that are inapplicable, or nil if there is none.
+func Unusable(inapplicable, named []schedule.Kind) error {
+	return (&Untested{Inapplicable: schedule.Among(inapplicable, named)}).err()
+}
+
+// untested lists the kinds in play that never fired, and the named kinds that
+// could not reach the lock.
+func (r Result) untested(named []schedule.Kind) *Untested {
+	return &Untested{Inapplicable: schedule.Among(r.Inapplicable, named), Unfired: r.Unfired(), Unreached: schedule.Among(r.Unreached(), named)}
+}
+
+// Unfired returns the kinds that were in play and never struck.
+func (r Result) Unfired() []schedule.Kind { return r.Tally.unfired(r.Tried) }
+
+// Unreached returns the kinds that struck, and that the lock could not feel.
+func (r Result) Unreached() []schedule.Kind {
+	if r.Tally.Fired[schedule.Skew] > 0 && !r.Tally.ClockRead {
+		return []schedule.Kind{schedule.Skew}
+	}
+	return nil
+}
+
+// unchecked says why the cases that ran prove nothing, whatever their faults.
+func (t Tally) unchecked() error {
+	switch {
+	case t.Unknown > 0:
+		return fmt.Errorf("%s in %d of %d cases", checker.Limit, t.Unknown, t.Cases)
+	case t.lapsed():
+		return fmt.Errorf("%s. Grant.Until must be the end of the lease", checker.Lapsed)
+	case t.Stuck != "":
+		return errors.New(t.Stuck)
+	}
+	return nil
+}
+
+// lapsed reports that there were grants, and no lease to hold any of them to.
+func (t Tally) lapsed() bool { return t.Grants > 0 && t.Checkable == 0 }
+
+// idle says why no case did any work, if none did.
+func (r Result) idle() error {
+	switch {
+	case r.Tally.Cases == 0:
+		return errors.New("no case ran")
+	case r.Tally.Worked == 0:
+		return errors.New(r.Empty)
+	}
+	return nil
+}

@@ -1,0 +1,197 @@
+package search_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/sim"
+)
+
+func assertNoPass(t *testing.T, r search.Result, why string) {
+	t.Helper()
+	require.ErrorContains(t, r.Undecided, why)
+	for property, verdict := range r.Verdicts() {
+		assert.NotEqual(t, checker.OK, verdict, property)
+	}
+}
+
+func TestAGroupNamesNoKind(t *testing.T) {
+	for list, want := range map[string]string{
+		"all": "[]", "client": "[]", "client,jump": "[]", "none": "[]",
+		"client,failover": "[failover]", "pause,skew": "[pause skew]", "jump": "[jump]",
+	} {
+		kinds, err := schedule.ParseKinds(list)
+		require.NoError(t, err)
+		assert.Equal(t, want, fmt.Sprint(search.Named(kinds)), list)
+	}
+}
+
+func TestANamedKindMustReachTheLock(t *testing.T) {
+	for kind, why := range map[sim.FaultKind]string{sim.Failover: "failover does not apply", sim.Skew: "skew could not reach it"} {
+		cfg := config(3, sim.Crash, kind)
+		cfg.UntilFired = true
+		unnamed := search.Run(t.Context(), search.Local{}, protocol(t, "sqlite-row"), cfg)
+		require.NoError(t, unnamed.Undecided)
+		assert.Contains(t, fmt.Sprint(unnamed.Notes()), why)
+
+		cfg.Named = cfg.Kinds
+		assertNoPass(t, search.Run(t.Context(), search.Local{}, protocol(t, "sqlite-row"), cfg), why)
+	}
+}
+
+func TestASearchGoesOnUntilEachKindHasFired(t *testing.T) {
+	p, cfg := protocol(t, "sqlite-row"), config(2, search.DefaultKinds()...)
+	cfg.SkipPitfalls = true
+	assertNoPass(t, search.Run(t.Context(), search.Local{}, p, cfg), "never fired")
+
+	cfg.UntilFired = true
+	result := search.Run(t.Context(), search.Local{}, p, cfg)
+	require.NoError(t, result.Undecided)
+	assert.Len(t, result.Tally.Fired, len(cfg.Kinds))
+	assert.Less(t, result.Tally.Cases, 15, "the extra cases are drawn from the kinds that are missing")
+}
+
+func TestAnExtraCaseCanBeRunAgainFromItsSighting(t *testing.T) {
+	p, cfg := protocol(t, "sqlite-row"), config(1, search.DefaultKinds()...)
+	cfg.UntilFired = true
+	whole := search.Run(t.Context(), search.Local{}, p, cfg)
+	require.NotEmpty(t, whole.Findings)
+	cfg.First = true // which leaves pitfalls until their cases are no longer at hand
+	assert.Equal(t, essence(whole), essence(search.Run(t.Context(), search.Local{}, p, cfg)))
+}
+
+// changed returns a sound lock with each of its handles changed.
+func changed(t *testing.T, change func(*engine.Seat, *engine.Handle)) engine.Protocol {
+	p := protocol(t, "sqlite-row")
+	open := p.Open
+	p.Open = func(s *engine.Seat) (*engine.Handle, error) {
+		h, err := open(s)
+		if err == nil {
+			change(s, h)
+		}
+		return h, err
+	}
+	return p
+}
+
+func TestALockWhoseLeasesAreAllOverIsNoPass(t *testing.T) {
+	p := changed(t, func(_ *engine.Seat, h *engine.Handle) {
+		acquire := h.Acquire
+		h.Renew = nil
+		h.Acquire = func(ctx context.Context) (engine.Grant, error) {
+			_, err := acquire(ctx)
+			time.Sleep(2 * time.Second)
+			return engine.Grant{}, err
+		}
+	})
+	p.TTL = time.Second
+	p.Promises = map[checker.Property][]sim.FaultKind{}
+	result := search.Run(t.Context(), search.Local{}, p, config(2))
+	assertNoPass(t, result, "no lease could be checked")
+	assert.Equal(t, checker.Unknown, result.Verdicts()[checker.Lease])
+}
+
+func TestACallThatNeverReturnsIsNoPass(t *testing.T) {
+	p := changed(t, func(s *engine.Seat, h *engine.Handle) {
+		release := h.Release
+		h.Release = func(ctx context.Context) error {
+			err := release(ctx)
+			if s.Name() == "A" {
+				<-s.Context().Done()
+			}
+			return err
+		}
+	})
+	file := schedule.File{Schedule: sim.Schedule{Faults: []sim.Fault{{Kind: sim.Pause, Client: "B", For: time.Second}}}}
+	result, _ := search.Replay(t.Context(), search.Local{}, p, file, nil)
+	assertNoPass(t, result, "a call to Release never returned")
+}
+
+func TestAReplayPassesOnlyIfEachOfItsFaultsStrikes(t *testing.T) {
+	crash := sim.Fault{Kind: sim.Crash, Client: "A"}
+	for why, s := range map[string]sim.Schedule{
+		"fault 2 of the schedule never fired": {Faults: []sim.Fault{crash, {Kind: sim.Crash, Client: "B", At: "release", Message: 50}}},
+		"restart does not apply":              {Faults: []sim.Fault{crash, {Kind: sim.Restart}}},
+		"skew could not reach it":             {Faults: []sim.Fault{{Kind: sim.Skew, Client: "A"}}},
+		"one client and no fault":             {Clients: 1},
+	} {
+		result, _ := search.Replay(t.Context(), search.Local{}, protocol(t, "sqlite-row"), schedule.File{Schedule: s}, nil)
+		assertNoPass(t, result, why)
+	}
+
+	alone := sim.Schedule{Clients: 1, Faults: []sim.Fault{{Kind: sim.Crash, Client: "A", At: "release"}}}
+	result, _ := search.Replay(t.Context(), search.Local{}, protocol(t, "sqlite-row"), schedule.File{Schedule: alone}, nil)
+	require.NoError(t, result.Undecided)
+	assert.Equal(t, checker.OK, result.Verdicts()[checker.Progress])
+	assert.Equal(t, checker.NotApplicable, result.Verdicts()[checker.Exclusion])
+}
+
+// tampered runs each job, and then lets a test change what came of it.
+type tampered func(search.Job, *search.Case) error
+
+func (tampered) Slots() int { return 1 }
+
+func (f tampered) Run(ctx context.Context, p engine.Protocol, job search.Job) (search.Case, error) {
+	c, err := search.Local{}.Run(ctx, p, job)
+	if err == nil {
+		err = f(job, &c)
+	}
+	return c, err
+}
+
+func TestADisagreementIsLoudEvenWhileShrinking(t *testing.T) {
+	for _, breaks := range []int{1, 2} { // the case that was drawn, and then a variant of it
+		seen := 0
+		result := search.Run(t.Context(), tampered(func(_ search.Job, c *search.Case) error {
+			seen += min(len(c.Check.Findings), 1)
+			if seen != breaks || len(c.Check.Findings) == 0 {
+				return nil
+			}
+			c.CheckFailed = true
+			return checker.ErrDisagreement
+		}), protocol(t, "sqlite-row"), config(30, sim.Pause))
+		assertNoPass(t, result, "porcupine and the sweep disagree")
+		require.NotNil(t, result.Culprit.History)
+		assert.NotEmpty(t, result.Culprit.History.Ops)
+	}
+}
+
+func TestAFirstRunThatDiffersFromItsReplaysIsCounted(t *testing.T) {
+	result := search.Run(t.Context(), tampered(func(job search.Job, c *search.Case) error {
+		if !job.Trace {
+			c.Digest = "other"
+		}
+		return nil
+	}), protocol(t, "sqlite-row"), config(10, sim.Pause))
+	require.NotEmpty(t, result.Findings)
+	assert.Equal(t, search.Replays{Tried: 20, Broken: 20, Identical: 19}, result.Findings[0].Replays)
+	assert.Contains(t, result.Findings[0].Replays.Caveat(), "does not replay exactly")
+}
+
+func TestABrokenPromiseThatCannotBeRunAgainStillFails(t *testing.T) {
+	p, cfg := protocol(t, "sqlite-client-clock"), config(10, sim.Skew)
+	cfg.SkipPitfalls = true
+	first := search.Run(t.Context(), search.Local{}, p, cfg)
+	require.True(t, first.Failed())
+
+	gone := tampered(func(search.Job, *search.Case) error { return errors.New("the server is gone") })
+	cfg.Resume = &search.State{Tally: first.Tally}
+	again := search.Run(t.Context(), gone, p, cfg)
+	assert.Empty(t, again.Findings)
+	assert.True(t, again.Fails(checker.Lease))
+
+	cfg.Accept = []string{"lease:skew", "progress:skew"}
+	accepted := search.Run(t.Context(), gone, p, cfg)
+	assert.False(t, accepted.Failed())
+	assertNoPass(t, accepted, "the server is gone")
+}

@@ -1,0 +1,10 @@
+version: 1
+protocol: redis-nx
+clients: 2
+ttl: 30s
+work: 10s
+renew: false
+faults:
+  - {kind: restart, client: A, at: work, for: 1s, mode: forget}
+verdicts: {exclusion: broken, lease: broken, token: n/a, data: broken, progress: ok, deadline: ok}
+digest: 606705f9a2ab4154
