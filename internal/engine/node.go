@@ -108,6 +108,13 @@ func (n *node) skew(step time.Duration, drift float64) {
 	n.drift, n.drifting = max(n.drift+drift, -1), time.Now()
 }
 
+func (n *node) pause(until time.Duration) {
+	n.host.Gate.Shut(until)
+	for _, link := range n.links {
+		link.Resume(until)
+	}
+}
+
 // crash stops n for good. Its goroutines cannot be stopped, but its workers
 // never get another turn and nothing more that it sends is heard.
 func (n *node) crash(closing bool) {

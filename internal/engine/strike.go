@@ -25,7 +25,7 @@ func (j *injector) strike(t *trigger, c *network.Conn) {
 	}
 	switch t.Kind {
 	case schedule.Pause:
-		t.node.host.Gate.Shut(j.world.loop.Now() + t.For)
+		t.node.pause(j.world.loop.Now() + t.For)
 		j.note(t, "%s was paused", t.Client)
 	case schedule.Overrun:
 		t.worker.overrun, t.fate = t.For, Fired

@@ -2,6 +2,7 @@ package network
 
 import (
 	"errors"
+	"io"
 	"slices"
 	"syscall"
 	"time"
@@ -176,6 +177,18 @@ func (c *Conn) changed() {
 		l.net.mu.Lock()
 		defer l.net.mu.Unlock()
 		l.conns = slices.DeleteFunc(l.conns, func(other *Conn) bool { return other == c })
+	}
+}
+
+// foresee shows the client an end that is waiting in its kernel.
+func (c *Conn) foresee() {
+	for _, pk := range c.ways[Replies].received() {
+		switch pk.kind {
+		case closing:
+			c.client.Foresee(io.EOF)
+		case failing:
+			c.client.Foresee(pk.cause)
+		}
 	}
 }
 

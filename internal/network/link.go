@@ -75,6 +75,20 @@ func (l *Link) Hold(until time.Duration) {
 	l.heldUntil = max(l.heldUntil, until)
 }
 
+// Resume is for a near host whose gate opens at the given time. Its kernel has
+// gone on receiving, so whichever of its goroutines runs first must find the
+// connections that have ended, before the events that tell their readers.
+func (l *Link) Resume(at time.Duration) {
+	l.lane.At(at-time.Nanosecond, func() {
+		if l.from.Gate.Until() > at {
+			return
+		}
+		for _, c := range l.live() {
+			c.foresee()
+		}
+	})
+}
+
 // Seal ends the requests that have been written and have yet to leave, so that
 // whatever is written next arrives after the far end has dealt with them.
 func (l *Link) Seal() {

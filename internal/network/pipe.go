@@ -162,14 +162,23 @@ func (p *pipe) fly(pk packet) {
 // empty loses what is in flight.
 func (p *pipe) empty() { p.flight, p.heldUntil = nil, 0 }
 
+// received returns the packets in flight that only the receiver's gate holds back.
+func (p *pipe) received() []packet {
+	now := p.conn.link.net.loop.Now()
+	early := slices.IndexFunc(p.flight, func(pk packet) bool { return max(pk.due, p.heldUntil) >= now })
+	if early < 0 {
+		return p.flight
+	}
+	return p.flight[:early]
+}
+
 // unread reports whether a client's kernel has data that the client has not read.
 func (p *pipe) unread() bool {
-	client, now := p.conn.client, p.conn.link.net.loop.Now()
+	client := p.conn.client
 	if p.way != Replies || client == nil {
 		return false
 	}
-	waiting := func(pk packet) bool { return pk.kind == carrying && max(pk.due, p.heldUntil) < now }
-	return client.Unread() || slices.ContainsFunc(p.flight, waiting)
+	return client.Unread() || slices.ContainsFunc(p.received(), func(pk packet) bool { return pk.kind == carrying })
 }
 
 func (p *pipe) expect(at time.Duration) {

@@ -2,6 +2,8 @@ package seam
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"io"
 	"net"
 	"os"
@@ -19,6 +21,7 @@ type Conn struct {
 	mu       sync.Mutex
 	changed  sync.Cond
 	in       bytes.Buffer
+	ended    error // io.EOF or an errno, once the kernel knows that no more will come
 	readErr  error // what Read returns once in is empty
 	writeErr error
 	closed   bool
@@ -49,27 +52,40 @@ func (i inbox) Send(b []byte) error {
 }
 
 func (i inbox) Close() error {
-	i.c.update(func() {
-		if i.c.readErr == nil {
-			i.c.readErr = io.EOF
-		}
-	})
+	i.c.Break(io.EOF)
 	return nil
 }
 
-// Break makes every later write fail with cause, and every read once what has
-// already arrived is used up. After the peer's close, reads still end in io.EOF.
-func (c *Conn) Break(cause syscall.Errno) {
+// Break ends what the peer sends. With io.EOF the peer has closed, and with an
+// errno the connection has failed, and so do writes. Reads end with the first
+// cause, once what has already arrived is used up.
+func (c *Conn) Break(cause error) {
 	c.update(func() {
-		switch {
-		case c.writeErr != nil:
-		case c.readErr != nil:
-			c.writeErr = c.opError("write", os.NewSyscallError("write", syscall.EPIPE))
-		default:
-			c.readErr = c.opError("read", os.NewSyscallError("read", cause))
-			c.writeErr = c.opError("write", os.NewSyscallError("write", cause))
+		c.end(cause)
+		c.readErr = c.ended
+		if !errors.Is(c.ended, io.EOF) {
+			c.readErr = c.syscallError("read", c.ended)
 		}
 	})
+}
+
+// Foresee is like Break for writes and for SyscallConn, but reads go on waiting
+// until Break is called.
+func (c *Conn) Foresee(cause error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.end(cause)
+}
+
+func (c *Conn) end(cause error) {
+	switch {
+	case errors.Is(cause, io.EOF) || c.writeErr != nil:
+	case c.ended == nil:
+		c.writeErr = c.syscallError("write", cause)
+	default:
+		c.writeErr = c.syscallError("write", syscall.EPIPE)
+	}
+	c.ended = cmp.Or(c.ended, cause)
 }
 
 // Unread reports whether data has arrived that has not been read.
@@ -88,6 +104,10 @@ func (c *Conn) update(f func()) {
 
 func (c *Conn) opError(op string, err error) error {
 	return &net.OpError{Op: op, Net: "tcp", Addr: c.remote, Err: err}
+}
+
+func (c *Conn) syscallError(op string, errno error) error {
+	return c.opError(op, os.NewSyscallError(op, errno))
 }
 
 func passed(deadline time.Time) bool { return !deadline.IsZero() && !time.Now().Before(deadline) }
@@ -110,6 +130,10 @@ func (c *Conn) Read(b []byte) (int, error) {
 		c.changed.Wait()
 	}
 }
+
+// WriteTo implements io.WriterTo. Without it, io.Copy to a real socket would
+// hand the socket that SyscallConn lends to sendfile.
+func (c *Conn) WriteTo(w io.Writer) (int64, error) { return io.Copy(w, struct{ io.Reader }{c}) }
 
 // Write implements net.Conn.
 func (c *Conn) Write(b []byte) (int, error) {

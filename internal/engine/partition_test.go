@@ -1,0 +1,100 @@
+package engine_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/recipetest"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/sim"
+)
+
+func faultOps(c search.Case) []history.Op {
+	return slices.DeleteFunc(slices.Clone(c.History.Ops), func(op history.Op) bool { return op.Kind != history.Fault })
+}
+
+func cutOff(at schedule.Anchor, mode schedule.Mode, length time.Duration) sim.Fault {
+	return sim.Fault{Kind: sim.Partition, Client: "A", At: at, Mode: mode, For: length}
+}
+
+func TestASessionOutlivesItsClientWhenAPartitionLosesTheClose(t *testing.T) {
+	crash := sim.Fault{Kind: sim.Crash, Client: "A", At: "work", Mode: "close", After: time.Millisecond}
+	reset := sim.Fault{Kind: sim.Reset, Client: "A", At: "work", Mode: "now", After: time.Millisecond}
+	for name, row := range map[string]struct {
+		faults   []sim.Fault
+		progress checker.Verdict
+	}{
+		"50s":                 {[]sim.Fault{cutOff("release", "both", 50*time.Second)}, checker.OK},
+		"60s":                 {[]sim.Fault{cutOff("release", "both", time.Minute)}, checker.Broken},
+		"1h":                  {[]sim.Fault{cutOff("release", "both", time.Hour)}, checker.Broken},
+		"requests":            {[]sim.Fault{cutOff("release", "request", time.Minute)}, checker.Broken},
+		"replies":             {[]sim.Fault{cutOff("release", "reply", time.Minute)}, checker.OK},
+		"refused":             {[]sim.Fault{cutOff("release", "refuse", time.Minute)}, checker.OK},
+		"a crash within 50s":  {[]sim.Fault{cutOff("work", "both", 50*time.Second), crash}, checker.OK},
+		"a crash within 60s":  {[]sim.Fault{cutOff("work", "both", time.Minute), crash}, checker.Broken},
+		"a reset within 0.1s": {[]sim.Fault{cutOff("work", "both", time.Second/10), reset}, checker.Broken},
+	} {
+		for _, recipe := range []string{"postgres-advisory", "mysql-getlock"} {
+			t.Run(recipe+"/"+name, func(t *testing.T) {
+				c := strike(t, recipetest.Named(t, recipe).Protocol, sim.Schedule{Clients: 1}, row.faults...)
+				assert.Equal(t, row.progress, c.Check.Verdicts[checker.Progress])
+			})
+		}
+	}
+}
+
+// The probe has three TTLs, which are over long before the close is sent again.
+func TestTheProbeWaitsUntilTCPHasGotOverAPartition(t *testing.T) {
+	p := recipetest.Named(t, "postgres-advisory").Protocol
+	c := strike(t, p, sim.Schedule{Clients: 1, TTL: 2 * time.Second}, cutOff("release", "both", 28*time.Second))
+	assert.Empty(t, c.Check.Findings)
+	assert.Empty(t, c.Warnings)
+	assert.Equal(t, []sim.FaultKind{sim.Partition}, c.Fired)
+
+	faults := faultOps(c)
+	require.Len(t, faults, 2)
+	partition, backOff := faults[0], faults[1]
+	around(t, 28, partition.Return-partition.Call)
+	around(t, 28, backOff.Call-partition.Call)
+	assert.InDelta(t, 53.2, (backOff.Return - partition.Call).Seconds(), 1)
+	assert.Equal(t, "partition", backOff.Fault)
+	assert.Equal(t, "TCP was still backing off from the partition between A and postgres", backOff.Text)
+	assert.GreaterOrEqual(t, first(t, c, "probe", history.Probe).Call, backOff.Return)
+}
+
+func TestACallThatWaitsForAResendIsNotStuck(t *testing.T) {
+	p := rowLock(t)
+	open := p.Open
+	p.Open = func(n *sim.Node) (sim.Lock, error) {
+		// A dial with no timeout, whose SYN gets through at 67s.
+		if _, err := n.Dial(n.Context(), "tcp", n.Addr(0)); err != nil {
+			return nil, err
+		}
+		return open(n)
+	}
+	c := strike(t, p, sim.Schedule{Clients: 1, TTL: time.Second}, cutOff("open", "both", 36*time.Second))
+	around(t, 67, first(t, c, "A", history.Acquire).Return)
+	assert.Empty(t, c.Empty)
+	assert.Empty(t, c.Warnings)
+}
+
+func TestAPartitionThatDropsNothingEndsOnTime(t *testing.T) {
+	c := strike(t, rowLock(t), sim.Schedule{Clients: 1, Work: 5 * time.Second}, cutOff("work", "both", time.Second))
+	assert.Len(t, faultOps(c), 1)
+}
+
+func TestBothClocksBackOff(t *testing.T) {
+	s := sim.Schedule{Clients: 1, TTL: 10 * time.Second, Faults: []sim.Fault{cutOff("release", "both", time.Second)}}
+	for _, wall := range []bool{false, true} {
+		release := first(t, recipetest.Replay(t, rowLock(t), schedule.File{Schedule: s, Wall: wall}), "A", history.Release)
+		assert.Empty(t, release.Error)
+		assert.Greater(t, release.Return-release.Call, time.Second)
+	}
+}
