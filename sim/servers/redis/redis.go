@@ -8,7 +8,10 @@
 package redis
 
 import (
+	"cmp"
 	"context"
+	"net"
+	"time"
 
 	goredis "github.com/redis/go-redis/v9"
 
@@ -46,5 +49,26 @@ func Client(n *sim.Node) *goredis.Client {
 func Options(n *sim.Node, i int) *goredis.Options { return options(n, n.Addr(i)) }
 
 func options(n *sim.Node, addr string) *goredis.Options {
-	return &goredis.Options{Addr: addr, Dialer: n.Dial, PoolSize: poolSize}
+	o := &goredis.Options{Addr: addr, PoolSize: poolSize}
+	o.Dialer = dialer(n, o)
+	askForNoticesUnlocked(o)
+	return o
+}
+
+// defaultDialTimeout is what go-redis takes a DialTimeout of zero to mean.
+const defaultDialTimeout = 5 * time.Second
+
+// dialer keeps to the DialTimeout that o has at the time of the dial. go-redis
+// leaves that to the dialer: older releases always, and newer ones for pub/sub.
+func dialer(n *sim.Node, o *goredis.Options) func(ctx context.Context, network, addr string) (net.Conn, error) {
+	return func(ctx context.Context, network, addr string) (net.Conn, error) {
+		timeout := cmp.Or(o.DialTimeout, defaultDialTimeout)
+		deadline, bounded := ctx.Deadline()
+		if timeout < 0 || bounded && time.Until(deadline) <= timeout {
+			return n.Dial(ctx, network, addr)
+		}
+		ctx, cancel := context.WithTimeout(ctx, timeout)
+		defer cancel()
+		return n.Dial(ctx, network, addr)
+	}
 }
