@@ -19,7 +19,7 @@ func TestTheClockStepsBackOnlyWhileTheBackgroundSleeps(t *testing.T) {
 	clock, err := dir.NewClock("a shell")
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, clock.Close()) }()
-	in := &instance{clock: clock, stepper: &stepper{background: map[int]task{}}}
+	in := &instance{clock: clock, stepper: &stepper{table: &table{}, background: map[int]task{}}}
 	defer in.stepper.keepOnly(nil)
 	in.setClock(seam.Epoch.Add(time.Minute), 0)
 

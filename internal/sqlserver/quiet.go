@@ -76,6 +76,9 @@ func (s *stepper) awaitBackground() {
 }
 
 func (s *stepper) backgroundAsleep() bool {
+	if s.table.backgroundWaking() {
+		return false
+	}
 	ids := slices.DeleteFunc(threads(s.pid), func(tid int) bool {
 		return slices.ContainsFunc(s.links, func(l *link) bool { return int(l.slot.tid.Load()) == tid })
 	})

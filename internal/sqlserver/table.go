@@ -71,6 +71,17 @@ func (t *table) offer() *slot {
 	return nil
 }
 
+// backgroundWaking reports whether a thread of the background has been timed out
+// and has yet to go on.
+func (t *table) backgroundWaking() bool {
+	for i := range t.background {
+		if t.background[i].state.Load() == ready {
+			return true
+		}
+	}
+	return false
+}
+
 // clear frees every slot, once the server has gone.
 func (t *table) clear() { *t = table{} }
 
@@ -80,6 +91,13 @@ func (s *slot) clear() { *s = slot{} }
 func (s *slot) waiting() bool {
 	state := s.state.Load()
 	return state == idle || state == blocked
+}
+
+// endWait makes a task that waits ready.
+func (s *slot) endWait() {
+	if !s.state.CompareAndSwap(blocked, ready) {
+		s.state.CompareAndSwap(idle, ready)
+	}
 }
 
 // giveTurn lets the task go on as soon as its wait is over.

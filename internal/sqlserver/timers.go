@@ -17,8 +17,14 @@ type timer struct {
 	signal syscall.Signal
 }
 
+// fire marks a wait that times out as over before the task is told. On its way
+// out, libc waits once more for a time that has passed, and for that moment the
+// kernel shows the task asleep, as if it still waited.
 func (t timer) fire() {
 	t.due.Store(0)
+	if t.signal == timeoutSignal {
+		t.slot.endWait()
+	}
 	t.slot.signal(t.signal)
 }
 

@@ -114,9 +114,10 @@ static void end_wait(void) {
 	int cause = errno;
 	if (!self.client)
 		STORE(slot->state, RUNNING);
-	else if (SWAP(slot->state, IDLE, READY) || SWAP(slot->state, BLOCKED, READY))
-		while (LOAD(slot->state) == READY)
-			syscall(SYS_futex, &slot->state, FUTEX_WAIT, READY, NULL, NULL, 0);
+	else if (!SWAP(slot->state, IDLE, READY))
+		SWAP(slot->state, BLOCKED, READY); // unless the simulator has moved it on
+	while (self.client && LOAD(slot->state) == READY)
+		syscall(SYS_futex, &slot->state, FUTEX_WAIT, READY, NULL, NULL, 0);
 	STORE(slot->timeout[WALL], 0);
 	STORE(slot->timeout[MONOTONIC], 0);
 	errno = cause;

@@ -114,3 +114,16 @@ func TestTooManyConnectionsAreRefused(t *testing.T) {
 	})
 	assert.ErrorContains(t, err, "more than 256 connections")
 }
+
+// Nothing else happens here, so if the server is once taken for quiet while a
+// timeout is waking it, its next timeout is never seen and the query has no end.
+func TestNoTimeoutIsLost(t *testing.T) {
+	sqltest.During(t, mysql.Server(), func(n *sim.Node) {
+		db := mysql.DB(n)
+		a, b := sqltest.Conn(t, n, db), sqltest.Conn(t, n, db)
+		sqltest.Exec(t, a, `DO GET_LOCK('l', 0)`)
+		sqltest.Takes(t, 20*time.Second, func() {
+			assert.Zero(t, sqltest.Value[int](t, b, `SELECT SUM(GET_LOCK('l', 0.001)) FROM seq_1_to_20000`))
+		})
+	})
+}
