@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -14,10 +13,6 @@ import (
 
 //go:embed guard.sh
 var guardScript string
-
-// longestBase leaves room under the temporary folder for our own two levels and
-// a socket's name, within the 104 bytes that macOS allows.
-const longestBase = 50
 
 // ErrStopped is the answer to starting anything after StopAll.
 var ErrStopped = errors.New("locksim is shutting down")
@@ -125,21 +120,6 @@ func startGuard(root string) (input *Socket, pid int, err error) {
 		return nil, 0, err
 	}
 	return newSocket(ours), pid, nil
-}
-
-// tempBase is the usual temporary folder, unless a socket under it would have
-// too long a name or a server that drops root could not reach it.
-func tempBase() string {
-	base, err := filepath.Abs(os.TempDir())
-	if err != nil || len(base) > longestBase {
-		return "/tmp"
-	}
-	for dir := base; os.Geteuid() == 0 && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if info, err := os.Stat(dir); err == nil && info.Mode()&0o001 == 0 {
-			return "/tmp"
-		}
-	}
-	return base
 }
 
 // These channels are made outside any bubble, so a bubble's time stands still

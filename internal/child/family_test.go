@@ -151,6 +151,10 @@ func TestKillEndsTheWholeGroup(t *testing.T) {
 func TestAnUnfitTemporaryFolderIsPassedOver(t *testing.T) {
 	t.Setenv("TMPDIR", "/tmp/"+strings.Repeat("x", 80))
 	assert.Equal(t, "/tmp", tempBase())
+	for _, awkward := range awkwardNames {
+		t.Setenv("TMPDIR", "/var/tmp/"+awkward)
+		assert.Equal(t, "/tmp", tempBase(), awkward)
+	}
 	t.Setenv("TMPDIR", "/var/tmp")
 	assert.Equal(t, "/var/tmp", tempBase())
 }

@@ -31,6 +31,8 @@ func Signal(int, syscall.Signal) error { return errors.ErrUnsupported }
 
 func fork(launch) (int, error)                     { return 0, errors.ErrUnsupported }
 func reap(int) string                              { return errors.ErrUnsupported.Error() }
+func oursAlone(string) bool                        { return false }
+func mayRun(string) bool                           { return false }
 func mapFile(*os.File, int) ([]byte, error)        { return nil, errors.ErrUnsupported }
 func unmap([]byte) error                           { return errors.ErrUnsupported }
 func socketPair() (int, int, error)                { return 0, 0, errors.ErrUnsupported }

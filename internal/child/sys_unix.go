@@ -71,6 +71,18 @@ func uninterrupted(call func() (int, error)) (int, error) {
 	}
 }
 
+// oursAlone reports whether we own a folder, can write in it, and are the only ones who can.
+func oursAlone(dir string) bool {
+	var stat unix.Stat_t
+	if unix.Stat(dir, &stat) != nil || unix.Access(dir, unix.W_OK) != nil {
+		return false
+	}
+	return int(stat.Uid) == os.Geteuid() && stat.Mode&0o022 == 0
+}
+
+// mayRun is false for any file on a file system that is mounted noexec.
+func mayRun(path string) bool { return unix.Access(path, unix.X_OK) == nil }
+
 func mapFile(f *os.File, size int) ([]byte, error) {
 	return unix.Mmap(int(f.Fd()), 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 }
