@@ -25,6 +25,7 @@ type registry struct {
 	root    string  // holds every Dir
 	guard   *Socket // the guard's input; it cleans up when this closes
 	guardID int
+	hold    *Socket // the guard keeps root until we and every sweeper have closed this
 	running []*Process
 	stopped bool
 }
@@ -49,7 +50,7 @@ func (r *registry) dismissGuard() {
 	if r.root == "" {
 		return
 	}
-	_ = r.guard.Close()
+	_, _ = r.guard.Close(), r.hold.Close()
 	poll(killLimit, func() bool { return reap(r.guardID) != "" })
 	_ = os.RemoveAll(r.root) // in case somebody killed the guard
 	r.root = ""
@@ -87,7 +88,7 @@ func (r *registry) found() error {
 	}
 	// Other users may pass through to a folder of their own, but not look round.
 	if err = os.Chmod(root, 0o711); err == nil {
-		r.guard, r.guardID, err = startGuard(root)
+		err = r.startGuard(root)
 	}
 	if err != nil {
 		return errors.Join(err, os.Remove(root))
@@ -97,29 +98,23 @@ func (r *registry) found() error {
 	return nil
 }
 
-func startGuard(root string) (input *Socket, pid int, err error) {
-	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
-	if err != nil {
-		return nil, 0, err
-	}
-	defer null.Close()
+func (r *registry) startGuard(root string) error {
 	ours, theirs, err := socketPair()
 	if err != nil {
-		return nil, 0, err
+		return err
 	}
 	defer closeFD(theirs)
-	// It has none of our output, which "go test" would wait for.
-	pid, err = fork(launch{
+	r.guard, r.guardID, err = startScript(launch{
 		argv:  []string{"/bin/sh", "-c", guardScript, "locksim-guard", root},
-		env:   []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")},
 		dir:   "/",
-		files: []uintptr{uintptr(theirs), null.Fd(), null.Fd()},
+		files: []uintptr{uintptr(theirs)},
 	})
 	if err != nil {
 		closeFD(ours)
-		return nil, 0, err
+		return err
 	}
-	return newSocket(ours), pid, nil
+	r.hold = newSocket(ours)
+	return nil
 }
 
 // These channels are made outside any bubble, so a bubble's time stands still
@@ -139,19 +134,29 @@ func forkForever() {
 	}
 }
 
-func (r *registry) start(p *Process, l launch) (err error) {
+func (r *registry) start(p *Process, l launch, cleanup string) (err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.stopped {
 		return ErrStopped
 	}
+	if cleanup != "" {
+		if p.sweeper, err = startSweeper(l, cleanup, r.hold); err != nil {
+			return err
+		}
+	}
 	forkRequests <- func() { p.pid, err = fork(l) }
 	<-forkDone
-	if err == nil {
-		r.running = append(r.running, p)
-		r.tellGuard()
+	if err != nil {
+		p.sweeper.sweep()
+		return err
 	}
-	return err
+	if p.sweeper != nil {
+		p.sweeper.follow(p.pid)
+	}
+	r.running = append(r.running, p)
+	r.tellGuard()
+	return nil
 }
 
 func (r *registry) forget(p *Process) {

@@ -52,6 +52,10 @@ func playParent() error {
 		return err
 	}
 	c := shell("trap '' QUIT; sleep 600 & echo $!; wait")
+	if os.Getenv("STRAY") != "" {
+		c = shell(stray)
+		c.Cleanup = ":"
+	}
 	c.Pipe = true
 	if os.Getenv("STOP") == "quit" {
 		c.Stop = syscall.SIGQUIT
@@ -94,6 +98,7 @@ func TestNothingOutlivesItsParent(t *testing.T) {
 			end: func(pid int, _ io.Writer) error { return syscall.Kill(-pid, syscall.SIGKILL) },
 		},
 		"SIGKILL, and a child that ignores its stop signal": {end: kill, env: "STOP=quit"},
+		"SIGKILL, and a grandchild in its own session":      {end: kill, env: "STRAY=yes"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -157,4 +162,27 @@ func TestAnUnfitTemporaryFolderIsPassedOver(t *testing.T) {
 	}
 	t.Setenv("TMPDIR", "/var/tmp")
 	assert.Equal(t, "/var/tmp", tempBase())
+}
+
+// stray starts a process whose child has a session of its own, as a PostgreSQL backend has.
+const stray = `setsid sh -c 'echo $$; exec sleep 600' & wait`
+
+func TestACleanupFollowsTheEndOfEveryDescendant(t *testing.T) {
+	d := newDir(t, "nobody")
+	c := shell(stray)
+	c.Pipe, c.Cleanup = true, ": >cleaned"
+	p, err := d.Start(c)
+	require.NoError(t, err)
+	defer p.Pipe.Close()
+	bystander, err := d.Start(shell("exec sleep 600"))
+	require.NoError(t, err)
+	var grandchild int
+	_, err = fmt.Fscan(p.Pipe, &grandchild)
+	require.NoError(t, err)
+	require.NoFileExists(t, d.Path("cleaned"))
+
+	p.Kill()
+	assert.FileExists(t, d.Path("cleaned"))
+	assert.True(t, poll(DefaultLimit, func() bool { return !running(grandchild) }))
+	assert.True(t, bystander.Alive())
 }

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/locksim/locksim/internal/seam"
 )
 
 const (
@@ -30,8 +32,12 @@ type Command struct {
 	// Pipe its output too, go to its log.
 	Pipe bool
 	// Stop is the signal that ends it promptly, which it also gets if we die.
-	// The default is SIGKILL; PostgreSQL needs SIGQUIT to free shared memory.
+	// The default is SIGKILL.
 	Stop syscall.Signal
+	// Cleanup is for a program that leaves more than its process group and its
+	// folder. However the process ends, and even if we have died, its remaining
+	// descendants are killed, and then this shell command runs in the folder.
+	Cleanup string
 }
 
 // A Process is a child in a process group of its own, so that Ctrl-C in a
@@ -45,6 +51,8 @@ type Process struct {
 	log  string
 	pid  int
 	stop syscall.Signal
+
+	sweeper *sweeper // nil unless the Command has a Cleanup
 
 	mu     sync.Mutex
 	ending string // how it ended; empty while it runs
@@ -98,7 +106,7 @@ func (p *Process) start(c Command) error {
 		defer closeFD(theirs)
 		p.Pipe, l.files[0], l.files[1] = newSocket(ours), uintptr(theirs), uintptr(theirs)
 	}
-	if err = family.start(p, l); err != nil && c.Pipe {
+	if err = family.start(p, l, c.Cleanup); err != nil && c.Pipe {
 		_ = p.Pipe.Close()
 	}
 	return err
@@ -158,6 +166,7 @@ func (p *Process) status() string {
 	if p.ending == "" {
 		if p.ending = reap(p.pid); p.ending != "" {
 			_ = Signal(-p.pid, syscall.SIGKILL) // whatever it left in its group
+			p.sweeper.sweep()
 			family.forget(p)
 		}
 	}
@@ -167,11 +176,11 @@ func (p *Process) status() string {
 // Alive reports whether the process is still running.
 func (p *Process) Alive() bool { return p.status() == "" }
 
-// Died returns nil while the process runs, and afterwards an error that says
-// how it ended and quotes the end of its log.
+// Died returns nil while the process runs, and afterwards a *seam.DiedError that
+// says how it ended and quotes the end of its log.
 func (p *Process) Died() error {
 	if ending := p.status(); ending != "" {
-		return fmt.Errorf("%s died (%s)%s", p.name, ending, p.quoteLog())
+		return &seam.DiedError{Cause: fmt.Sprintf("%s died (%s)%s", p.name, ending, p.quoteLog())}
 	}
 	return nil
 }

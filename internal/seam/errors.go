@@ -21,3 +21,12 @@ type MissingError struct {
 func (e *MissingError) Error() string {
 	return fmt.Sprintf("%s is not available: %s. To get it: %s", e.Server, e.Cause, e.Install)
 }
+
+// A DiedError says that a server has died, though no fault killed it. The driver
+// reports it once and then starts another server, so a caller that tries again
+// after other errors must stop at this one.
+type DiedError struct {
+	Cause string // how it ended, and the end of its log
+}
+
+func (e *DiedError) Error() string { return e.Cause }
