@@ -3,6 +3,7 @@ package sqlserver
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"net"
 	"slices"
 	"time"
@@ -26,11 +27,17 @@ type instance struct {
 	dir     *child.Dir
 	process *child.Process
 	cases   int
-	spoilt  bool // it is in no state for another case
+	spoilt  bool // we have killed it, left it busy or reported its failure, so it is to be replaced
 
 	// admin is used outside bubbles only, and adminOf is the process that it reaches.
 	admin   *sql.DB
 	adminOf *child.Process
+
+	env []string // what has the server load our library, if it does
+	// keepAlives is nil if clients cannot choose theirs. If the Product allows it
+	// and this machine does not, noKeepAlives says why.
+	keepAlives   *keepAlives
+	noKeepAlives error
 
 	// The rest are for simulated time.
 	clock   *child.Clock
@@ -47,22 +54,19 @@ func (in *instance) create(data string, wall bool) (err error) {
 	if err := in.dir.CopyIn(DataFolder, data); err != nil {
 		return err
 	}
-	if !wall {
-		if in.clock, err = in.dir.NewClock(in.Program.Server, waitsSource); err != nil {
-			return err
-		}
-		table, err := newTable(in.dir)
-		if err != nil {
-			return err
-		}
-		in.stepper = &stepper{table: table, socket: in.dir.Path(in.Socket), background: map[int]task{}}
-		in.setClock(seam.Epoch, 0)
+	if wall {
+		in.preloadKeepAlives()
+	} else if err := in.simulate(); err != nil {
+		return err
 	}
 	if err := in.start(); err != nil {
 		return err
 	}
 	if err := in.administer(in.Setup...); err != nil {
-		return in.process.Explain(err)
+		return in.fail(err)
+	}
+	if err := in.followKeepAlives(); err != nil {
+		return err
 	}
 	if !wall {
 		return in.prove()
@@ -70,15 +74,32 @@ func (in *instance) create(data string, wall bool) (err error) {
 	return nil
 }
 
+// simulate arranges for the server to start on simulated time.
+func (in *instance) simulate() (err error) {
+	sources := []string{waitsSource}
+	if in.KeepAlives != nil {
+		sources = append(sources, in.KeepAlives.Source)
+	}
+	if in.clock, err = in.dir.NewClock(in.Program.Server, sources...); err != nil {
+		return err
+	}
+	table, err := newTable(in.dir)
+	if err != nil {
+		return err
+	}
+	in.env = append(in.clock.Env(), "LOCKSIM_WAITS="+in.dir.Path(tableFile))
+	in.stepper = &stepper{table: table, socket: in.dir.Path(in.Socket), background: map[int]task{}}
+	in.setClock(seam.Epoch, 0)
+	return nil
+}
+
 // start returns when the server answers.
 func (in *instance) start() error {
 	command := in.Command(in.program, in.dir)
-	if in.clock != nil {
-		command.Env = slices.Concat(command.Env, in.clock.Env(), []string{"LOCKSIM_WAITS=" + in.dir.Path(tableFile)})
-		if in.Calibrates {
-			in.clock.ShowRealTime()
-			defer in.setClock(in.wall, in.elapsed)
-		}
+	command.Env = slices.Concat(command.Env, in.env, []string{"LOCKSIM_KEEPALIVES=" + in.dir.Path(keepAliveFile)})
+	if in.clock != nil && in.Calibrates {
+		in.clock.ShowRealTime()
+		defer in.setClock(in.wall, in.elapsed)
 	}
 	process, err := in.dir.Start(command)
 	if err != nil {
@@ -92,16 +113,42 @@ func (in *instance) start() error {
 
 // kill ends the server without the orderly shutdown that would save it a recovery.
 func (in *instance) kill() {
+	in.spoilt = true
 	in.process.Stop()
 	if in.stepper != nil {
 		in.stepper.abandon()
 	}
 }
 
+// fail returns an error that quotes the server's log, and says so if it has died.
+func (in *instance) fail(err error) error {
+	if errors.Is(err, errVanished) {
+		return in.lose(err)
+	}
+	in.spoilt = true
+	return in.process.Explain(err)
+}
+
+// lose is fail for a server that no longer serves. It counts as dead even if it
+// still runs, since PostgreSQL takes a while to end after a backend has died.
+func (in *instance) lose(err error) error {
+	in.spoilt = true
+	return &seam.DiedError{Cause: in.process.Explain(err).Error()}
+}
+
+// checkHealth fails unless the server takes a new connection.
+func (in *instance) checkHealth() error {
+	if err := in.once("SELECT 1"); err != nil {
+		return in.lose(err)
+	}
+	return nil
+}
+
 func (in *instance) discard() {
 	if in.admin != nil {
 		_ = in.admin.Close()
 	}
+	in.keepAlives.close()
 	if in.dir != nil {
 		_ = in.dir.Remove() // what remains goes with this process
 	}
@@ -115,6 +162,9 @@ func (in *instance) discard() {
 }
 
 func (in *instance) reset() error {
+	if err := in.process.Died(); err != nil {
+		return err
+	}
 	if in.clock == nil {
 		if err := in.administer(in.Evict); err != nil {
 			return err
@@ -130,7 +180,10 @@ func (in *instance) reset() error {
 			return err
 		}
 	}
-	return in.administer(in.Reset...)
+	if err := in.administer(in.Reset...); err != nil {
+		return err
+	}
+	return in.keepAlives.forget()
 }
 
 func (in *instance) setClock(wall time.Time, elapsed time.Duration) {

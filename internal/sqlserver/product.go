@@ -47,6 +47,9 @@ type Product struct {
 	// Clock selects the time in whole Unix seconds, and Sleep waits for %d seconds.
 	Clock, Sleep string
 
+	// KeepAlives is nil if a client cannot choose its connection's keep-alives.
+	KeepAlives *KeepAliveSettings
+
 	// SessionID finds the session's id in what the server has said so far.
 	SessionID func(heard []byte) (int64, bool)
 	// Goodbye reports whether b, from either side, may announce the session's end.
@@ -110,7 +113,8 @@ func (d *Driver) find(wall bool) (program, release string, err error) {
 	return program, release, nil
 }
 
-// Prepare implements seam.Driver.
+// Prepare implements seam.Driver. A server that has died since the last case is
+// reported, and the next call starts another.
 func (d *Driver) Prepare(ctx context.Context, spec seam.Spec) (seam.Server, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -119,8 +123,7 @@ func (d *Driver) Prepare(ctx context.Context, spec seam.Spec) (seam.Server, erro
 		return nil, err
 	}
 	if err := in.reset(); err != nil {
-		in.spoilt = true
-		return nil, in.process.Explain(fmt.Errorf("emptying the database: %w", err))
+		return nil, in.lose(fmt.Errorf("emptying the database: %w", err))
 	}
 	if spec.Wall {
 		return &stock{instance: in, sessions: spec.Sessions}, nil
@@ -135,7 +138,7 @@ func (d *Driver) instance(ctx context.Context, spec seam.Spec) (*instance, error
 	}
 	key := form{program, spec.Slot, spec.Wall}
 	if in := d.instances[key]; in != nil {
-		if !in.spoilt && in.process.Alive() {
+		if !in.spoilt {
 			return in, nil
 		}
 		in.discard()

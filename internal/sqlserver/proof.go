@@ -25,10 +25,14 @@ func (in *instance) prove() error {
 		}
 		err = errors.Join(err, db.Close())
 	}
-	if err != nil {
-		return in.Program.Refuse(fmt.Sprintf("%s does not follow simulated time (%v), so it can run only on the wall clock", in.program, err))
+	if err == nil {
+		return nil
 	}
-	return nil
+	in.stepper.table.withdraw()
+	if died := in.checkHealth(); died != nil {
+		return died
+	}
+	return in.Program.Refuse(fmt.Sprintf("%s does not follow simulated time (%v), so it can run only on the wall clock", in.program, err))
 }
 
 func (in *instance) checkClock(db *sql.DB, want time.Time) error {

@@ -24,13 +24,16 @@ type simulated struct {
 	open  []*session
 	used  map[int64]bool // session ids
 	armed []time.Duration
+	// turnedAway says that a connection ended with no session, as each does while
+	// the server is dying.
+	turnedAway bool
 }
 
 // A session is one client's connection.
 type session struct {
 	server *simulated
 	link   *link
-	client seam.End
+	client seam.Socket
 	node   string
 	closed bool // by the client
 	identity
@@ -75,8 +78,8 @@ func (s *simulated) step(act func() error) error {
 		}
 	}
 	if err != nil {
-		s.spoilt, s.down = true, true
-		return s.process.Explain(err)
+		s.down = true
+		return s.fail(err)
 	}
 	s.arm()
 	return s.deliver()
@@ -100,12 +103,16 @@ func (s *simulated) arm() {
 	})
 }
 
-// deliver reports the sessions that have ended, and sends what the server said.
-func (s *simulated) deliver() (err error) {
+// deliver reports the sessions that have ended, and passes on what the server
+// said and the options that it set.
+func (s *simulated) deliver() error {
+	err := s.keepAlives.catchUp()
 	for _, c := range s.open {
 		if c.hear(s.Product, c.link.heard); c.known {
 			s.used[c.id] = true
 		}
+		s.keepAlives.apply(c.identity, c.client)
+		s.turnedAway = s.turnedAway || c.link.ended && !c.known
 		if c.link.ended && c.known && s.sessions {
 			s.env.SessionEnded(c.node, c.id, s.env.Elapsed())
 		}
@@ -123,7 +130,7 @@ func (s *simulated) deliver() (err error) {
 }
 
 func (s *simulated) Accept(node string, client seam.End) (seam.End, error) {
-	c := &session{server: s, client: client, node: node}
+	c := &session{server: s, client: socketOf(client), node: node}
 	err := s.step(func() (err error) {
 		if c.link, err = s.openUnused(); err == nil {
 			s.open = append(s.open, c)
@@ -179,9 +186,9 @@ func (s *simulated) Jumped() error { return s.step(nil) }
 func (s *simulated) Kill(bool) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.down, s.spoilt = true, true
+	s.down = true
 	if err := s.once(s.Flush); err != nil {
-		return s.process.Explain(err)
+		return s.lose(err)
 	}
 	s.kill()
 	return s.deliver()
@@ -212,8 +219,15 @@ func (s *simulated) Finish() error {
 	for i, more := 0, true; err == nil && more && i < lastTimers; i++ {
 		more, err = s.skipToTimer()
 	}
-	if s.spoilt = err != nil || len(s.stepper.links) > 0; err != nil {
-		return s.process.Explain(err)
+	if err == nil {
+		err = s.process.Died()
 	}
-	return s.process.Died()
+	if err != nil {
+		return s.fail(err)
+	}
+	s.spoilt = len(s.stepper.links) > 0
+	if s.turnedAway {
+		return s.checkHealth()
+	}
+	return nil
 }

@@ -1,17 +1,16 @@
 package sqlserver
 
 import (
-	"errors"
 	"net"
-	"os"
 	"sync"
 	"time"
 
 	"github.com/locksim/locksim/internal/seam"
 )
 
-// lookEvery is how often a silent session is seen to be alive.
-const lookEvery = 20 * time.Millisecond
+// partingLimit bounds the wait for a session to end after a goodbye. One whose
+// statement is blocked does not notice that its client has gone.
+const partingLimit = 3 * time.Second
 
 // stock is one case's use of an instance on the wall clock.
 type stock struct {
@@ -21,13 +20,13 @@ type stock struct {
 	env    seam.Env
 	relays sync.WaitGroup
 
-	mu      sync.Mutex
-	down    bool
-	sockets map[net.Conn]bool
+	mu   sync.Mutex
+	down bool
+	open map[*relay]bool
 }
 
 func (s *stock) Begin(env seam.Env) error {
-	s.env, s.sockets = env, map[net.Conn]bool{}
+	s.env, s.open = env, map[*relay]bool{}
 	return nil
 }
 
@@ -39,97 +38,43 @@ func (s *stock) Accept(node string, client seam.End) (seam.End, error) {
 	}
 	socket, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: s.dir.Path(s.Socket)})
 	if err != nil {
-		return nil, s.process.Explain(err)
+		return nil, s.lose(err)
 	}
-	s.sockets[socket] = true
 	r := &relay{server: s, socket: socket, lastAlive: s.env.Elapsed()}
-	s.relays.Go(func() { r.listen(node, client) })
+	s.open[r] = true
+	back := socketOf(client)
+	s.relays.Go(func() { r.listen(node, back) })
 	return r, nil
 }
 
-// A relay carries one connection, and sees its session end from outside.
-//
-// Both servers say goodbye, or close the socket, before they let go of a
-// session's locks. So a session was alive at the start of any read that finds
-// the socket open and silent, until either side has said goodbye.
-type relay struct {
-	server *stock
-	socket *net.UnixConn
-
-	mu        sync.Mutex
-	lastAlive time.Duration
-	parting   bool
+// CatchUp returns when each session has been reported or seen alive. PostgreSQL
+// hands a session's locks on before it closes the socket, so the last grant of a
+// case may come before the end that allowed it is seen.
+func (s *stock) CatchUp() error {
+	now := s.env.Elapsed()
+	for s.sessions && !s.allAliveSince(now) && s.env.Elapsed() < now+partingLimit {
+		time.Sleep(lookEvery / 4)
+	}
+	return nil
 }
 
-func (r *relay) listen(node string, client seam.End) {
-	s, buffer := r.server, make([]byte, 16<<10)
-	var session identity
-	for {
-		n, err := r.read(buffer)
-		if n > 0 {
-			session.hear(s.Product, buffer[:n])
-			r.note(s.Goodbye(buffer[:n]))
-			_ = client.Send(buffer[:n])
-		}
-		if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
-			break
-		}
-	}
-	if session.known && s.sessions {
-		s.env.SessionEnded(node, session.id, r.lastAlive)
-	}
-	_ = r.socket.Close()
-	_ = client.Close()
+func (s *stock) allAliveSince(since time.Duration) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.sockets, r.socket)
-}
-
-func (r *relay) read(buffer []byte) (int, error) {
-	if !r.server.sessions {
-		return r.socket.Read(buffer)
+	for r := range s.open {
+		if !r.aliveSince(since) {
+			return false
+		}
 	}
-	_ = r.socket.SetReadDeadline(time.Now().Add(lookEvery))
-	raw, err := r.socket.SyscallConn()
-	if err != nil {
-		return 0, err
-	}
-	// A deadline can pass before a read has looked, so silence is asked for outright.
-	now, silent := r.server.env.Elapsed(), false
-	_ = raw.Control(func(fd uintptr) { silent = isSilent(fd) })
-	r.mu.Lock()
-	if silent && !r.parting {
-		r.lastAlive = now
-	}
-	r.mu.Unlock()
-	return r.socket.Read(buffer)
-}
-
-func (r *relay) note(goodbye bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.parting = r.parting || goodbye
-}
-
-func (r *relay) Send(b []byte) error {
-	r.note(r.server.Goodbye(b))
-	_, _ = r.socket.Write(b) // listen sees a socket that has failed
-	return nil
-}
-
-// Close goes on listening, since the session lasts until the server has noticed.
-func (r *relay) Close() error {
-	r.note(true)
-	_ = r.socket.CloseWrite()
-	return nil
+	return true
 }
 
 // Kill ignores forget, since a database always keeps what it has committed.
 func (s *stock) Kill(bool) error {
-	if err := s.process.Died(); err != nil {
+	s.setDown(true)
+	if err := s.checkHealth(); err != nil {
 		return err
 	}
-	s.setDown(true)
 	s.kill()
 	s.relays.Wait()
 	return nil
@@ -139,6 +84,7 @@ func (s *stock) Start() error {
 	if err := s.start(); err != nil {
 		return err
 	}
+	s.spoilt = false
 	s.setDown(false)
 	return nil
 }
@@ -153,13 +99,13 @@ func (s *stock) Finish() error {
 	s.mu.Lock()
 	killed := s.down
 	s.down = true
-	for socket := range s.sockets {
-		_ = socket.Close()
+	for r := range s.open {
+		_ = r.socket.Close()
 	}
 	s.mu.Unlock()
 	s.relays.Wait()
 	if killed {
 		return nil
 	}
-	return s.process.Died()
+	return s.checkHealth()
 }

@@ -71,6 +71,9 @@ func (t *table) offer() *slot {
 	return nil
 }
 
+// withdraw takes back an offer that no task has taken.
+func (t *table) withdraw() { t.offered.Store(0) }
+
 // backgroundWaking reports whether a thread of the background has been timed out
 // and has yet to go on.
 func (t *table) backgroundWaking() bool {

@@ -19,14 +19,18 @@ import (
 	"github.com/locksim/locksim/sim/servers/mysql"
 )
 
+func serverPID(t *testing.T, db sqltest.Runner) int {
+	text, err := os.ReadFile(sqltest.Value[string](t, db, `SELECT @@pid_file`))
+	require.NoError(t, err)
+	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	require.NoError(t, err)
+	return pid
+}
+
 func TestAServerThatDiesGivesNoVerdict(t *testing.T) {
 	err := sqltest.Try(t, mysql.Server(), func(n *sim.Node) {
 		db := mysql.DB(n)
-		text, err := os.ReadFile(sqltest.Value[string](t, db, `SELECT @@pid_file`))
-		require.NoError(t, err)
-		pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
-		require.NoError(t, err)
-		require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
+		require.NoError(t, syscall.Kill(serverPID(t, db), syscall.SIGKILL))
 		_, _ = db.Exec(`SELECT 1`)
 	})
 	require.ErrorContains(t, err, "mariadbd died")
@@ -44,4 +48,16 @@ func TestOraclesServerIsRefused(t *testing.T) {
 	require.ErrorAs(t, err, &missing)
 	assert.Contains(t, missing.Cause, "is not MariaDB")
 	assert.True(t, missing.Named && missing.Refused)
+}
+
+func TestAServerThatDiesBetweenCasesIsReported(t *testing.T) {
+	for _, clock := range [][]sim.Option{nil, {sim.WallClock()}} {
+		var pid int
+		sqltest.During(t, mysql.Server(), func(n *sim.Node) { pid = serverPID(t, mysql.DB(n)) }, clock...)
+		require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
+		err := sqltest.Try(t, mysql.Server(), func(*sim.Node) {}, clock...)
+		require.ErrorAs(t, err, new(*seam.DiedError))
+		require.ErrorContains(t, err, "ready for connections", "the end of its log")
+		sqltest.During(t, mysql.Server(), func(n *sim.Node) { sqltest.Exec(t, mysql.DB(n), `SELECT 1`) }, clock...)
+	}
 }

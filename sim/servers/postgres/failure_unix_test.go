@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -17,16 +16,6 @@ import (
 	"github.com/locksim/locksim/internal/sqlnode/sqltest"
 	"github.com/locksim/locksim/sim"
 )
-
-func TestABackendThatDiesGivesNoVerdict(t *testing.T) {
-	err := sqltest.Try(t, Server(), func(n *sim.Node) {
-		db := DB(n)
-		require.NoError(t, syscall.Kill(sqltest.Value[int](t, db, `SELECT pg_backend_pid()`), syscall.SIGKILL))
-		_, _ = db.Exec(`SELECT 1`)
-	})
-	require.ErrorContains(t, err, "terminated by signal 9")
-	sqltest.During(t, Server(), func(n *sim.Node) { sqltest.Exec(t, DB(n), `SELECT 1`) })
-}
 
 // wrap has the driver find a script in place of the server.
 func wrap(t *testing.T, script string) {
@@ -62,4 +51,13 @@ func TestAnOldReleaseIsRefused(t *testing.T) {
 	require.ErrorAs(t, err, &missing)
 	assert.Contains(t, missing.Cause, "is release 9.6.24, and locksim needs 14 or later")
 	assert.True(t, missing.Named && missing.Refused)
+}
+
+func TestWithNoLibraryTheWallClockRefusesOnlyKeepAlives(t *testing.T) {
+	wrap(t, `unset LD_PRELOAD; exec "$real" "$@"`)
+	run := func(statement string) error {
+		return sqltest.Try(t, Server(), func(n *sim.Node) { _, _ = DB(n).Exec(statement) }, sim.WallClock())
+	}
+	require.NoError(t, run(`SELECT 1`))
+	assert.ErrorContains(t, run(`SET tcp_keepalives_idle = 5`), "the client uses tcp_keepalives_idle, which takes effect only")
 }

@@ -3,6 +3,7 @@ package postgres
 import (
 	"bytes"
 	"database/sql/driver"
+	_ "embed"
 	"encoding/binary"
 	"fmt"
 	"path/filepath"
@@ -22,6 +23,9 @@ const (
 	clientRole  = "locksim"
 	oldestMajor = 14 // the first whose pg_terminate_backend waits
 )
+
+//go:embed shim/keepalive.c
+var keepAliveSource string
 
 var product = sqlserver.Product{
 	Program: child.Program{
@@ -55,6 +59,12 @@ var product = sqlserver.Product{
 	Clock: `SELECT floor(extract(epoch FROM clock_timestamp()))::bigint`,
 	Sleep: `SELECT pg_sleep(%d)`,
 
+	KeepAlives: &sqlserver.KeepAliveSettings{
+		Source: keepAliveSource,
+		Idle:   `SELECT current_setting('tcp_keepalives_idle')::int`,
+		Names:  regexp.MustCompile(`(?i)tcp[_-](keepalives[_-](idle|interval|count)|user[_-]timeout)`),
+	},
+
 	SessionID: backendPID,
 	Goodbye:   goodbye,
 }
@@ -75,6 +85,10 @@ func release(version string) (string, error) {
 	return serverName + " " + match[1], nil
 }
 
+// freeSharedMemory removes the System V segment of a server that was killed. Its
+// lock file is then still there, with the segment's key and id on the seventh line.
+const freeSharedMemory = `set -- $(sed -n 7p ` + sqlserver.DataFolder + `/postmaster.pid); [ "$2" ] && ipcrm -m "$2"`
+
 func initdb(program string, dir *child.Dir) (child.Command, error) {
 	program, err := filepath.EvalSymlinks(program)
 	return child.Command{
@@ -83,6 +97,7 @@ func initdb(program string, dir *child.Dir) (child.Command, error) {
 			"--pgdata", dir.Path(sqlserver.DataFolder), "--username=postgres", "--auth=trust",
 			"--no-locale", "--encoding=UTF8", "--no-sync", "--wal-segsize=1",
 		},
+		Cleanup: freeSharedMemory,
 	}, err
 }
 
@@ -104,7 +119,7 @@ func command(program string, dir *child.Dir) child.Command {
 		args = append(args, "-c", setting)
 	}
 	// Symbols are bound once, and not again in each backend.
-	return child.Command{Path: program, Args: args, Env: []string{"LD_BIND_NOW=1"}, Stop: syscall.SIGQUIT}
+	return child.Command{Path: program, Args: args, Env: []string{"LD_BIND_NOW=1"}, Stop: syscall.SIGQUIT, Cleanup: freeSharedMemory}
 }
 
 // backendPID finds the BackendKeyData message.
