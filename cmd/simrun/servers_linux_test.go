@@ -70,14 +70,15 @@ func TestEveryServerRunsWhereverItsFoldersAre(t *testing.T) {
 	require.NoError(t, os.Chmod(base, 0o755))
 	require.NoError(t, os.Mkdir(awkward, 0o755))
 	for name, env := range map[string][]string{
-		"awkward paths": {"TMPDIR=" + awkward, "XDG_CACHE_HOME=" + awkward},
-		"no home":       {"HOME=", "XDG_CACHE_HOME="},
+		"awkward paths":   {"TMPDIR=" + awkward, "XDG_CACHE_HOME=" + awkward},
+		"no home or PATH": {"HOME=", "XDG_CACHE_HOME=", "PATH="},
 	} {
 		t.Run(name, func(t *testing.T) {
 			doctor := exec.Command("simrun", "doctor")
 			doctor.Env = append(os.Environ(), env...)
 			output, err := doctor.CombinedOutput()
-			assert.NoError(t, err, string(output))
+			require.NoError(t, err, string(output))
+			assert.NotContains(t, string(output), "missing")
 		})
 	}
 }

@@ -29,6 +29,8 @@ func (p Program) CanSimulate() error {
 	return err
 }
 
+var compilerPlaces = []string{"/usr/bin", "/usr/local/bin"}
+
 func compiler(server string) (string, error) {
 	if runtime.GOOS != "linux" {
 		return "", &seam.MissingError{
@@ -41,6 +43,7 @@ func compiler(server string) (string, error) {
 		Server:  server,
 		Name:    "cc",
 		Env:     "LOCKSIM_CC",
+		Places:  compilerPlaces,
 		Install: "sudo apt-get install gcc libc6-dev (simulated time needs a C compiler)",
 	}.Find()
 }

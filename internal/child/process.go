@@ -116,10 +116,9 @@ func (p *Process) start(c Command) error {
 func (d *Dir) environment(extra []string) []string {
 	env := append([]string(nil), extra...)
 	env = append(env, "LC_ALL=C", "TZ=UTC", "HOME="+d.path, "TMPDIR="+d.path)
-	for _, name := range []string{"PATH", "LD_LIBRARY_PATH"} {
-		if value, ok := os.LookupEnv(name); ok {
-			env = append(env, name+"="+value)
-		}
+	env = append(env, "PATH="+cmp.Or(os.Getenv("PATH"), "/usr/bin:/bin"))
+	if libraries := os.Getenv("LD_LIBRARY_PATH"); libraries != "" {
+		env = append(env, "LD_LIBRARY_PATH="+libraries)
 	}
 	return env
 }
