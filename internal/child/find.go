@@ -7,6 +7,7 @@
 package child
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -38,7 +39,12 @@ func (p Program) Find() (string, error) {
 		}
 		return "", p.Missing(fmt.Sprintf("%s is %q, which is neither %s nor a folder that holds it", p.Env, named, p.Name))
 	}
-	candidates := []string{p.Name}
+	var candidates []string
+	for _, folder := range filepath.SplitList(searchPath()) {
+		if filepath.IsAbs(folder) {
+			candidates = append(candidates, filepath.Join(folder, p.Name))
+		}
+	}
 	for _, place := range p.Places {
 		matches, _ := filepath.Glob(filepath.Join(place, p.Name))
 		// A later name is usually a later release.
@@ -63,6 +69,9 @@ func (p Program) Refuse(cause string) error {
 }
 
 func (p Program) named() bool { return os.Getenv(p.Env) != "" }
+
+// searchPath is PATH, or what a shell would use if that is not set.
+func searchPath() string { return cmp.Or(os.Getenv("PATH"), "/usr/bin:/bin") }
 
 func firstProgram(candidates ...string) (string, bool) {
 	for _, candidate := range candidates {

@@ -50,9 +50,6 @@ func TestFind(t *testing.T) {
 func TestANamedServerWithNoCompilerIsStillNamed(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	t.Setenv("LOCKSIM_CC", "")
-	usual := compilerPlaces
-	compilerPlaces = nil
-	defer func() { compilerPlaces = usual }()
 	for _, variable := range []string{"", "/opt/server"} {
 		t.Setenv("LOCKSIM_TEST", variable)
 		var missing *seam.MissingError

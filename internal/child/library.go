@@ -29,8 +29,6 @@ func (p Program) CanSimulate() error {
 	return err
 }
 
-var compilerPlaces = []string{"/usr/bin", "/usr/local/bin"}
-
 func compiler(server string) (string, error) {
 	if runtime.GOOS != "linux" {
 		return "", &seam.MissingError{
@@ -43,7 +41,6 @@ func compiler(server string) (string, error) {
 		Server:  server,
 		Name:    "cc",
 		Env:     "LOCKSIM_CC",
-		Places:  compilerPlaces,
 		Install: "sudo apt-get install gcc libc6-dev (simulated time needs a C compiler)",
 	}.Find()
 }

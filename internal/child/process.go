@@ -115,8 +115,7 @@ func (p *Process) start(c Command) error {
 // environment puts extra first, since getenv takes the first of two settings.
 func (d *Dir) environment(extra []string) []string {
 	env := append([]string(nil), extra...)
-	env = append(env, "LC_ALL=C", "TZ=UTC", "HOME="+d.path, "TMPDIR="+d.path)
-	env = append(env, "PATH="+cmp.Or(os.Getenv("PATH"), "/usr/bin:/bin"))
+	env = append(env, "LC_ALL=C", "TZ=UTC", "HOME="+d.path, "TMPDIR="+d.path, "PATH="+searchPath())
 	if libraries := os.Getenv("LD_LIBRARY_PATH"); libraries != "" {
 		env = append(env, "LD_LIBRARY_PATH="+libraries)
 	}
