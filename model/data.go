@@ -17,11 +17,14 @@ import (
 //	A reads 0   B reads 0   B writes 1   A writes 2
 //
 // which is the lost update itself.
+//
+// Reads and writes that name no grant go by their client: a write builds on its
+// client's last read, and on what that client has written since.
 func Data(h history.History) (porcupine.Model, []porcupine.Operation) {
 	var ops operations
 	for _, l := range ledger.New(h.Ops).Locks {
 		for _, a := range l.Accesses {
-			in := input{Op: &h.Ops[a.Op], lock: l.Name}
+			in := input{Op: &h.Ops[a.Op], lock: l.Name, turn: a.Turn}
 			if a.Base != ledger.None {
 				in.base = &h.Ops[a.Base]
 			}
@@ -33,16 +36,16 @@ func Data(h history.History) (porcupine.Model, []porcupine.Operation) {
 
 type resource struct {
 	value int64
-	// writer is the grant that wrote value.
-	writer string
+	// writer is the turn that wrote value.
+	writer int
 }
 
 func (s resource) step(in *input) (resource, bool) {
 	switch {
 	case in.Kind == history.Read:
 		return s, in.Value == s.value
-	case in.base == nil || in.base.Value == s.value || in.Grant == s.writer:
-		return resource{in.Value, in.Grant}, true
+	case in.base == nil || in.base.Value == s.value || in.turn == s.writer:
+		return resource{in.Value, in.turn}, true
 	}
 	// An unknown write that does not fit here is one that never happened.
 	return s, in.Outcome == history.Unknown

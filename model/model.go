@@ -30,6 +30,8 @@ type input struct {
 	later bool
 	// base is the answer that a write builds on, or nil.
 	base *history.Op
+	// turn is the same for the reads and writes of one holder, and never zero.
+	turn int
 }
 
 // A state is what a model remembers between steps. It is never changed in place.

@@ -29,8 +29,8 @@ type access struct {
 
 // Data decides the data model.
 func Data(ctx context.Context, b *Budget, l *ledger.Lock) Answer {
-	if !slices.ContainsFunc(l.Accesses, func(a ledger.Access) bool { return l.Ops[a.Op].Outcome == history.OK }) {
-		return Answer{}
+	if !testsData(l) {
+		return firstValues(l)
 	}
 	as := reduceAccesses(l)
 	if !as.direct {
@@ -46,7 +46,38 @@ func Data(ctx context.Context, b *Budget, l *ledger.Lock) Answer {
 	return a
 }
 
-// A habit is how one grant used the resource.
+// testsData reports whether the accesses put an update at stake: a write
+// builds on something, or a read can have come after a write.
+func testsData(l *ledger.Lock) bool {
+	firstWrite, lastRead := history.Never, -history.Never
+	for _, a := range l.Accesses {
+		op := &l.Ops[a.Op]
+		switch {
+		case op.Kind == history.Read:
+			lastRead = max(lastRead, op.Return)
+		case a.Base != ledger.None:
+			return true
+		default:
+			firstWrite = min(firstWrite, op.Call)
+		}
+	}
+	return firstWrite <= lastRead
+}
+
+// firstValues decides accesses whose reads all come before their writes. They
+// earn no pass, but a read of anything but zero is still a break.
+func firstValues(l *ledger.Lock) Answer {
+	var answer Answer
+	for _, a := range l.Accesses {
+		op := &l.Ops[a.Op]
+		if op.Kind == history.Read && op.Value != 0 {
+			answer.earlier(impossible(op.Return, a.Op, ledger.None))
+		}
+	}
+	return answer
+}
+
+// A habit is how one turn used the resource.
 type habit struct {
 	writes, kept int
 	// base is that of its first write, and mixed says that another has a different one.
@@ -54,13 +85,15 @@ type habit struct {
 	mixed bool
 	// loose says that its writes may have taken effect out of turn.
 	loose bool
+	// last is when its latest access was over, if it has begun.
+	begun bool
 	last  time.Duration
 }
 
 // reduceAccesses drops the unknown writes that nobody read, and ends the others
 // at their first reader's return.
 //
-// A write may replace any write of its own grant, so an unread one can still be
+// A write may replace any write of its own turn, so an unread one can still be
 // a stepping stone to the next. It is dropped only where that gains nothing.
 func reduceAccesses(l *ledger.Lock) *accesses {
 	seen, unique := firstReads(l)
@@ -70,7 +103,7 @@ func reduceAccesses(l *ledger.Lock) *accesses {
 		op := &l.Ops[a.Op]
 		end := ledger.End(op)
 		if op.Kind == history.Write {
-			h := habits[op.Grant]
+			h := &habits[a.Turn]
 			read, wasRead := seen[op.Value]
 			if op.Outcome == history.Unknown && !wasRead && (!h.mixed || unique && !h.loose) {
 				continue
@@ -113,16 +146,14 @@ func firstReads(l *ledger.Lock) (map[int64]time.Duration, bool) {
 	return seen, len(slices.Compact(written)) == len(written)
 }
 
-func findHabits(l *ledger.Lock, seen map[int64]time.Duration) map[string]habit {
-	habits := make(map[string]habit, len(l.Accesses)/2)
+// findHabits returns the habit of each turn.
+func findHabits(l *ledger.Lock, seen map[int64]time.Duration) []habit {
+	habits := make([]habit, l.Turns+1)
 	for _, a := range l.Accesses {
-		op := &l.Ops[a.Op]
-		if op.Grant == "" {
-			continue
-		}
-		h, known := habits[op.Grant]
-		h.loose = h.loose || known && op.Call <= h.last
-		if h.last = op.Return; op.Outcome == history.Unknown {
+		op, h := &l.Ops[a.Op], &habits[a.Turn]
+		h.loose = h.loose || h.begun && op.Call <= h.last
+		h.begun, h.last = true, op.Return
+		if op.Outcome == history.Unknown {
 			h.last = op.Call
 		}
 		if op.Kind == history.Write {
@@ -136,7 +167,6 @@ func findHabits(l *ledger.Lock, seen map[int64]time.Duration) map[string]habit {
 			h.mixed = h.mixed || a.Base != h.base
 			h.loose = h.loose || op.Outcome == history.Unknown && (wasRead || a.Base == ledger.None)
 		}
-		habits[op.Grant] = h
 	}
 	return habits
 }
@@ -212,22 +242,29 @@ func (as *accesses) operations(p [2]int) (porcupine.Model, []porcupine.Operation
 	indices = slices.Compact(indices)
 	ops := make([]history.Op, len(indices))
 	for n, i := range indices {
-		ops[n] = as.Ops[i]
+		ops[n] = as.InTurn(as.AccessOf(i))
+	}
+	if p[0] > 0 {
+		// A copy that comes before all else has no base, so it can set the state.
+		opening := as.InTurn(piece[0].Access)
+		opening.Call, opening.Outcome = -history.Never, history.Unknown
+		ops = append(ops, opening)
+		delete(ends, piece[0].Op)
 	}
 	m, all := model.Data(history.History{Ops: ops})
 	var steps []porcupine.Operation
 	for _, step := range all {
-		i := indices[step.Output.(int)]
-		if end, ok := ends[i]; ok && (p[0] == 0 || i != piece[0].Op) {
-			step.Output, step.Return = i, int64(end)
+		n := step.Output.(int)
+		if n == len(indices) {
+			_, state := m.Step(m.Init(), step.Input, step.Output)
+			m.Init = func() any { return state }
+			continue
+		}
+		end, inPiece := ends[indices[n]]
+		if inPiece {
+			step.Output, step.Return = indices[n], int64(end)
 			steps = append(steps, step)
 		}
-	}
-	if p[0] > 0 {
-		// By itself the opening write has no base, so it sets the state.
-		_, opening := model.Data(history.History{Ops: as.Ops[piece[0].Op:][:1]})
-		_, state := m.Step(m.Init(), opening[0].Input, opening[0].Output)
-		m.Init = func() any { return state }
 	}
 	return m, steps
 }

@@ -52,7 +52,6 @@ func (c *Chart) hold(h *ledger.Hold) (Hold, bool) {
 }
 
 func (c *Chart) lease(h *ledger.Hold, hold *Hold) {
-	acquire := &c.Ops[h.Acquire]
 	live, release := c.claims(h)
 	end := live[len(live)-1].To
 	if hold.EndedBy = None; end != history.Never {
@@ -61,23 +60,15 @@ func (c *Chart) lease(h *ledger.Hold, hold *Hold) {
 	if release != None && c.Ops[release].Call <= end {
 		end, hold.Ending, hold.EndedBy = c.Ops[release].Call, Released, release
 	}
-	for i := range c.lock.Endings(acquire, end) {
-		// An expire that names no session may be of one that the client had before.
-		if x := &c.Ops[i]; x.Session != "" && acquire.Session != "" || !c.outlived(h, x) {
-			end, hold.Ending, hold.EndedBy = x.Call, Expired, i
-			break
-		}
+	expiry := c.lock.Expiry(h, end)
+	if expiry != None {
+		end, hold.Ending, hold.EndedBy = c.Ops[expiry].Call, Expired, expiry
 	}
 	for _, s := range live {
 		if s.To = min(s.To, end); s.From <= s.To {
 			hold.Live = append(hold.Live, s)
 		}
 	}
-}
-
-// outlived reports whether one of h's later calls succeeded after x.
-func (c *Chart) outlived(h *ledger.Hold, x *history.Op) bool {
-	return slices.ContainsFunc(h.Later, func(i int) bool { return ledger.Proves(&c.Ops[i]) && c.Ops[i].Call > x.Return })
 }
 
 // claims joins the leases that h was given, and finds its outermost release.

@@ -1,8 +1,10 @@
 package lanes_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -40,6 +42,10 @@ func TestBeliefAgainstLease(t *testing.T) {
 			[]history.Op{granted, op("A", history.Acquire, 3, 4, 30), op("A", history.Release, 5, 6, 0), op("A", history.Release, 7, 8, 0)},
 			spans{{2, 7}}, nil, lanes.Released,
 		},
+		"released after its session ended": {
+			[]history.Op{op("A", history.Acquire, 1, 2, 0), op("A", history.Expire, 20, 21, 0), op("A", history.Release, 30, 31, 0)},
+			spans{{2, 20}}, spans{{20, 30}}, lanes.Expired,
+		},
 		"session ended": {
 			[]history.Op{op("A", history.Acquire, 1, 2, 0), op("A", history.Expire, 20, 21, 0)},
 			spans{{2, 20}}, spans{{20, history.Never}}, lanes.Expired,
@@ -49,6 +55,32 @@ func TestBeliefAgainstLease(t *testing.T) {
 		assert.Equal(t, c.live, hold.Live, name)
 		assert.Equal(t, c.stale, hold.Stale, name)
 		assert.Equal(t, c.ending, hold.Ending, name)
+	}
+}
+
+func TestStoryAndTimelineEndASessionAlike(t *testing.T) {
+	const s = time.Second
+	expire := func(at time.Duration) history.Op { return op("A", history.Expire, at, at, 0) }
+	for name, c := range map[string]struct {
+		ops []history.Op
+		end time.Duration
+	}{
+		"the first of two": {[]history.Op{op("A", history.Acquire, 0, s, 0), expire(10 * s), expire(20 * s)}, 10 * s},
+		"not one from before the grant": {
+			[]history.Op{op("A", history.Acquire, 0, 11*s, 0), expire(10 * s), op("A", history.Renew, 12*s, 13*s, 0), expire(20 * s)}, 20 * s,
+		},
+	} {
+		for _, outcome := range []history.Outcome{history.Done, history.No} {
+			release := op("A", history.Release, 30*s, 31*s, 0)
+			release.Outcome = outcome
+			h := history.History{Ops: slices.Concat(c.ops, []history.Op{op("B", history.Acquire, 25*s, 26*s, 0), release})}
+			result, err := checker.Check(t.Context(), h, checker.Options{})
+			require.NoError(t, err)
+			hold := lanes.New(h, "").Clients[0].Holds[0]
+			assert.Equal(t, c.end, hold.Live[0].To, name)
+			assert.Contains(t, result.Findings[0].Witness, hold.EndedBy, name)
+			assert.Contains(t, result.Findings[0].Summary, fmt.Sprintf("Its session ended at %.1fs", c.end.Seconds()), name)
+		}
 	}
 }
 

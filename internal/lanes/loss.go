@@ -34,9 +34,9 @@ func (c *Chart) findLosses() {
 	}
 }
 
-// unseen reports whether over builds on something other than another grant's write, lost.
+// unseen reports whether over builds on something other than another turn's write, lost.
 func (c *Chart) unseen(lost int, over ledger.Access) bool {
-	return over.Base != None && c.Ops[lost].Grant != c.Ops[over.Op].Grant && c.Ops[over.Base].Value != c.Ops[lost].Value
+	return over.Base != None && c.lock.AccessOf(lost).Turn != over.Turn && c.Ops[over.Base].Value != c.Ops[lost].Value
 }
 
 // LossIn returns the lost update that a finding tells of, if it tells of one. The

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/locksim/locksim/history"
@@ -10,7 +11,10 @@ import (
 // An Access is a read that succeeded, or a write that was not rejected.
 type Access struct {
 	Op int
-	// Base is, for a write, the read or accepted write of the same grant that it
+	// Turn is the same for the accesses of one holder of the lock: those of one
+	// grant, or what stands for one where they name none. It counts from 1.
+	Turn int
+	// Base is, for a write, the read or accepted write of the same turn that it
 	// builds on. It is None for a plain write.
 	Base int
 }
@@ -23,26 +27,21 @@ func (l *Lock) addAccess(i int) {
 }
 
 func (l *Lock) findBases() {
-	if len(l.Accesses) == 0 {
-		return
-	}
-	known := make(map[string][]int, len(l.Accesses)/2)
+	l.Turns = l.findTurns()
+	known := make([][]int, l.Turns+1)
 	for n := range l.Accesses {
 		a := &l.Accesses[n]
 		op := &l.Ops[a.Op]
-		if op.Grant == "" {
-			continue
-		}
 		if op.Kind == history.Write {
-			a.Base = l.base(op, known[op.Grant])
+			a.Base = l.base(op, known[a.Turn])
 		}
 		if op.Outcome == history.OK {
-			known[op.Grant] = append(known[op.Grant], a.Op)
+			known[a.Turn] = append(known[a.Turn], a.Op)
 		}
 	}
 }
 
-// base picks the last of a grant's answers that had come when write was called.
+// base picks the last of a turn's answers that had come when write was called.
 func (l *Lock) base(write *history.Op, known []int) int {
 	for _, i := range slices.Backward(known) {
 		op := &l.Ops[i]
@@ -53,6 +52,20 @@ func (l *Lock) base(write *history.Op, known []int) int {
 		}
 	}
 	return None
+}
+
+// AccessOf returns operation i, which must be one of Accesses.
+func (l *Lock) AccessOf(i int) Access {
+	n, _ := slices.BinarySearchFunc(l.Accesses, i, func(a Access, i int) int { return l.Compare(a.Op, i) })
+	return l.Accesses[n]
+}
+
+// InTurn returns a copy of a's operation whose grant is its turn. In a part of a
+// history, such copies build on each other as they do in the whole.
+func (l *Lock) InTurn(a Access) history.Op {
+	op := l.Ops[a.Op]
+	op.Grant = strconv.Itoa(a.Turn)
+	return op
 }
 
 // Reader returns the first read that saw a write's value, or None.

@@ -61,5 +61,30 @@ func (l *Ledger) Endings(acquire *history.Op, limit time.Duration) iter.Seq[int]
 	}
 }
 
+// Expiry returns the expire that ended h, which has an acquire, if it began by
+// limit. Otherwise it returns None. Stories and timelines both go by it.
+//
+// It is the first that can have ended h. The exception is one that h outlived,
+// if it may be of a session that the client had before the grant:
+//
+//	A acquire [0, 10]   A expire at 5   A renew at 12, ok   A expire at 20
+func (l *Lock) Expiry(h *Hold, limit time.Duration) int {
+	acquire := &l.Ops[h.Acquire]
+	for i := range l.Endings(acquire, limit) {
+		x := &l.Ops[i]
+		named := x.Session != "" && acquire.Session != ""
+		certain := x.Outcome != history.Unknown && (named || x.Call > End(acquire))
+		if certain || !l.outlived(h, x) {
+			return i
+		}
+	}
+	return None
+}
+
+// outlived reports whether one of h's later calls succeeded after x.
+func (l *Lock) outlived(h *Hold, x *history.Op) bool {
+	return slices.ContainsFunc(h.Later, func(i int) bool { return Proves(&l.Ops[i]) && l.Ops[i].Call > x.Return })
+}
+
 // SameSession reports whether two session names may mean the same session.
 func SameSession(a, b string) bool { return a == b || a == "" || b == "" }

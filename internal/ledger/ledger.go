@@ -38,6 +38,8 @@ type Lock struct {
 	Holds []Hold
 	// Accesses holds the reads and writes that may have taken effect, sorted by call.
 	Accesses []Access
+	// Turns is the highest Turn among Accesses.
+	Turns int
 	// Probes is sorted by call.
 	Probes []int
 
@@ -149,8 +151,12 @@ func (l *Ledger) Compare(i, j int) int {
 	if c := cmp.Or(cmp.Compare(End(a), End(b)), cmp.Compare(a.Kind, b.Kind)); c != 0 {
 		return c
 	}
-	return cmp.Or(cmp.Compare(a.Grant, b.Grant), cmp.Compare(a.Client, b.Client), cmp.Compare(b.Token, a.Token),
-		cmp.Compare(a.Value, b.Value), cmp.Compare(Claim(a), Claim(b)), cmp.Compare(a.Session, b.Session), cmp.Compare(i, j))
+	who := cmp.Or(cmp.Compare(a.Client, b.Client), cmp.Compare(b.Token, a.Token), cmp.Compare(a.Value, b.Value))
+	// One turn's accesses keep their order whichever of them name its grant.
+	if who != 0 && (a.Kind == history.Read || a.Kind == history.Write) {
+		return who
+	}
+	return cmp.Or(cmp.Compare(a.Grant, b.Grant), who, cmp.Compare(Claim(a), Claim(b)), cmp.Compare(a.Session, b.Session), cmp.Compare(i, j))
 }
 
 func (l *Lock) add(i int) {

@@ -4,10 +4,12 @@
 package oracle
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/locksim/locksim/history"
@@ -228,14 +230,40 @@ func (s server) key() string {
 }
 
 // Data plays a resource that takes a write only from a grant that has seen its
-// value. It needs each grant's accesses to come one by one.
+// value. It needs each client's accesses to come one by one.
 func Data(h history.History) bool {
 	return each(h, func(ops []history.Op) bool {
 		ops = slices.DeleteFunc(ops, func(op history.Op) bool {
 			return op.Outcome == history.No || op.Kind == history.Read && op.Outcome == history.Unknown
 		})
+		ops = withGrants(ops)
 		return possible(resource{all: ops}, ops)
 	}, history.Read, history.Write)
+}
+
+// withGrants makes up a grant for each access that has none, as a client would
+// that knew only what it had read and written.
+func withGrants(ops []history.Op) []history.Op {
+	slices.SortFunc(ops, func(a, b history.Op) int { return cmp.Or(cmp.Compare(a.Client, b.Client), cmp.Compare(a.Call, b.Call)) })
+	named := slices.Clone(ops)
+	for i, op := range ops {
+		follows := i > 0 && ops[i-1].Client == op.Client
+		if op.Grant != "" {
+			if follows && op.Kind == history.Write && ops[i-1].Kind == history.Read && ops[i-1].Grant == "" {
+				named[i-1].Grant = op.Grant
+			}
+			continue
+		}
+		named[i].Grant = fmt.Sprint(op.Kind, " ", i)
+		if !follows || strings.HasPrefix(named[i-1].Grant, "write ") {
+			continue
+		}
+		known := slices.ContainsFunc(named[:i], func(o history.Op) bool { return o.Grant == named[i-1].Grant && o.Value == op.Value })
+		if op.Kind == history.Write || known {
+			named[i].Grant = named[i-1].Grant
+		}
+	}
+	return named
 }
 
 type resource struct {

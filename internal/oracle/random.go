@@ -136,15 +136,26 @@ func (d *Dice) claim(f features, op history.Op, now time.Duration) history.Op {
 }
 
 // Accesses makes a valid history of reads and writes. Most reads see one of the
-// last values written, and now and then a value is written twice.
+// last values written, and now and then a value is written twice. In some
+// histories clients come back for more, and leave out some or all of the grants.
 func (d *Dice) Accesses() history.History {
 	d.ops = nil
 	repeats, gap := d.oneIn(5), 1+d.span(9)
 	var written int64
+	unnamed, clients := pick(d, 0, 0, 1, 2), 1+d.Intn(3)
+	busyUntil := make([]time.Duration, clients)
 	for g := range 1 + d.Intn(d.Grants) {
 		now := time.Duration(g)*gap + d.span(4)
+		client := g
+		if unnamed > 0 {
+			client = g % clients
+			now = max(now, busyUntil[client])
+		}
 		for step := range 1 + d.Intn(4) {
-			op := history.Op{Client: strconv.Itoa(g), Grant: strconv.Itoa(g), Kind: history.Read, Outcome: history.OK}
+			op := history.Op{Client: strconv.Itoa(client), Grant: strconv.Itoa(g), Kind: history.Read, Outcome: history.OK}
+			if unnamed > 0 && d.oneIn(unnamed) {
+				op.Grant = ""
+			}
 			op.Value = max(written-pick[int64](d, 0, 0, 0, 0, 0, 0, 1, 1, 2, -1), 0)
 			if step > 0 && !d.oneIn(4) || d.oneIn(6) {
 				written++
@@ -157,6 +168,7 @@ func (d *Dice) Accesses() history.History {
 			}
 			d.call(op, &now, pick(d, 1, 2, 2, 8))
 		}
+		busyUntil[client%clients] = now
 	}
 	return history.History{Ops: d.ops}
 }

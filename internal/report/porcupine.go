@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"html"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/lanes"
+	"github.com/locksim/locksim/internal/ledger"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/show"
 	"github.com/locksim/locksim/model"
@@ -51,7 +53,7 @@ func newPorcupineView(f *search.Finding) porcupineView {
 	if page := visualise(f, build, whole); page != "" {
 		return porcupineView{Page: page}
 	}
-	if page := visualise(f, build, excerpt(f)); page != "" {
+	if page := visualise(f, build, excerpt(withGrants(f))); page != "" {
 		return porcupineView{page, "The history is too long to show whole. These are the grants in the story, which fail the model on their own."}
 	}
 	return porcupineView{Note: "The part of the history that fails the model is too large for porcupine to draw."}
@@ -65,6 +67,23 @@ func pick(f *search.Finding, passes func(*history.Op) bool) (ops []history.Op) {
 		}
 	}
 	return ops
+}
+
+// withGrants returns f with a grant on each read and write, if its story has one
+// with none. Cut out of their history, those would build on other reads.
+func withGrants(f *search.Finding) *search.Finding {
+	ops := f.History.Ops
+	if !slices.ContainsFunc(f.Witness, func(i int) bool { return isAccess(&ops[i]) && ops[i].Grant == "" }) {
+		return f
+	}
+	named := *f
+	named.History.Ops = slices.Clone(ops)
+	for _, l := range ledger.New(ops).Locks {
+		for _, a := range l.Accesses {
+			named.History.Ops[a.Op] = l.InTurn(a)
+		}
+	}
+	return &named
 }
 
 // excerpt keeps the witness's grants, and all that could excuse them: their
@@ -91,7 +110,7 @@ func excerpt(f *search.Finding) []history.Op {
 		return op.Kind == history.Write && op.Lock == f.Lock && values[op.Value] && !own(op)
 	})
 	for i := range sources {
-		sources[i].Grant = "" // a plain write, which builds on nothing that was left out
+		sources[i].Grant = fmt.Sprint("source ", i) // a plain write, which builds on nothing that was left out
 	}
 	expires := pick(f, func(op *history.Op) bool {
 		over := op.Return < from && op.Outcome != history.Unknown

@@ -145,7 +145,7 @@ func (t *teller) ending(h *ledger.Hold, by time.Duration) (time.Duration, int) {
 		return history.Never, ledger.None
 	}
 	until, _ := t.lease(h, by)
-	return until, t.expiry(h, by)
+	return until, t.Expiry(h, by)
 }
 
 // innerRelease returns the last release, by a given time, that should have left h held.

@@ -30,11 +30,9 @@ func Data(l *ledger.Lock, a decide.Answer, damage string) Story {
 	})
 }
 
-func (t *teller) base(write int) int {
-	return t.Accesses[slices.IndexFunc(t.Accesses, func(a ledger.Access) bool { return a.Op == write })].Base
-}
+func (t *teller) base(write int) int { return t.AccessOf(write).Base }
 
-// overwritten finds another grant's write that landed between a.Op and its base.
+// overwritten finds another turn's write that landed between a.Op and its base.
 func (t *teller) overwritten(a decide.Answer) int {
 	write := &t.Ops[a.Op]
 	if write.Kind != history.Write || t.base(a.Op) == ledger.None {
@@ -46,7 +44,7 @@ func (t *teller) overwritten(a decide.Answer) int {
 	base, by := &t.Ops[t.base(a.Op)], t.Landed(a.Op)
 	for _, other := range slices.Backward(t.Accesses) {
 		op := &t.Ops[other.Op]
-		if op.Kind == history.Write && op.Grant != write.Grant && op.Value != base.Value && op.Call <= by && ledger.End(op) >= base.Call {
+		if op.Kind == history.Write && other.Turn != t.AccessOf(a.Op).Turn && op.Value != base.Value && op.Call <= by && ledger.End(op) >= base.Call {
 			if t.Landed(other.Op) <= by {
 				return other.Op
 			}

@@ -42,31 +42,27 @@ func (t *teller) lease(h *ledger.Hold, at time.Duration) (time.Duration, int) {
 	return until, by
 }
 
-// expiry returns the last expire that can have ended h by a given time.
-func (t *teller) expiry(h *ledger.Hold, by time.Duration) int {
-	last := ledger.None
-	for last = range t.Endings(t.acquire(h), by) {
-		continue
-	}
-	return last
-}
-
 // over reports whether h's lease or session can have ended by a given time.
 func (t *teller) over(h *ledger.Hold, by time.Duration) bool {
 	until, _ := t.lease(h, by)
-	return until <= by || t.expiry(h, by) != ledger.None
+	return until <= by || t.Expiry(h, by) != ledger.None
 }
 
 // deadWaiter returns the expire of h's session that came before h's answer did.
 func (t *teller) deadWaiter(h *ledger.Hold) int {
 	acquire := t.acquire(h)
+	if !t.Granted(h) {
+		return ledger.None
+	}
 	for _, i := range t.Expires(acquire.Client) {
 		x := &t.Ops[i]
-		sameName := x.Session != "" && x.Session == acquire.Session
-		waiting := x.Return >= acquire.Call && ledger.SameSession(x.Session, acquire.Session)
-		if t.Granted(h) && ledger.End(x) < acquire.Return && (sameName || waiting) {
+		if x.Session != "" && x.Session == acquire.Session && ledger.End(x) < acquire.Call {
 			return i
 		}
+	}
+	i := t.Expiry(h, acquire.Return)
+	if i != ledger.None && ledger.End(&t.Ops[i]) < acquire.Return {
+		return i
 	}
 	return ledger.None
 }
@@ -108,7 +104,8 @@ func (t *teller) lapse(h *ledger.Hold, did deeds, by time.Duration) int {
 	if len(t.sentences) > told {
 		its = whose(op)
 	}
-	switch x := t.expiry(h, by); {
+	x := t.Expiry(h, by)
+	switch {
 	case until <= by && claim != h.Acquire:
 		t.say(its, " lease, last renewed at ", t.at(t.cite(claim).Return), ", ran out at ", t.at(until))
 	case until <= by:
@@ -149,6 +146,21 @@ func (t *teller) holding(h *ledger.Hold, did deeds, at time.Duration) {
 	default:
 		t.say(list(granted, did, t.renewed(claim)), ", with a lease until ", t.at(until))
 	}
+	t.gaveUp(h, at)
+}
+
+// gaveUp tells of an error on which h's client had stopped believing by a given time.
+func (t *teller) gaveUp(h *ledger.Hold, by time.Duration) {
+	b, believed := t.Belief(h)
+	if !believed || b.End == ledger.None || b.To > by || t.Ops[b.End].Kind != history.Stop || t.Ops[b.End].Error == "" {
+		return
+	}
+	stop := t.cite(b.End)
+	reason := ""
+	if stop.Text != "" {
+		reason = ": " + plain(stop.Text)
+	}
+	t.say(who(stop), " stopped using the lock at ", t.at(stop.Call), reason, because(stop))
 }
 
 func (t *teller) renewed(i int) string {
