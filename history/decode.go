@@ -31,7 +31,8 @@ type DecodeOptions struct {
 
 // Decode reads a history as JSON Lines, or as Jepsen's history.edn or
 // history.txt, and tells them apart by their first line. The result is valid.
-// An error names the line and the cause.
+// An error names the line and the cause. A file is refused, not guessed at, where
+// its numbers are unlikely to be in the unit that they would be read in.
 func Decode(r io.Reader, opts DecodeOptions) (History, error) {
 	if opts.TTL < 0 {
 		return History{}, fmt.Errorf("the ttl is negative: %v", opts.TTL)
@@ -45,11 +46,11 @@ func Decode(r io.Reader, opts DecodeOptions) (History, error) {
 	t := newTable()
 	switch {
 	case startsEDN.Match(head):
-		err = readEDN(in, newJepsen(t, opts.TTL))
+		err = readJepsen(in, t, opts.TTL, readEDN)
 	case startsText.Match(head):
-		err = readJepsenText(in, newJepsen(t, opts.TTL))
+		err = readJepsen(in, t, opts.TTL, readJepsenText)
 	default:
-		err = readJSONLines(in, t, opts.TTL)
+		err = readJSONLines(in, head, t, opts.TTL)
 	}
 	if err != nil {
 		return History{}, err

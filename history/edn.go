@@ -5,12 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"time"
 	"unicode/utf8"
-
-	"olympos.io/encoding/edn"
 )
 
 // brackets follows the nesting of JSON or EDN, a byte at a time.
@@ -131,72 +128,34 @@ func (s *mapSplitter) finish() error {
 	return nil
 }
 
-// An ednEvent keeps raw the fields whose type varies.
-type ednEvent struct {
-	Type    edn.Keyword    `edn:"type"`
-	F       edn.RawMessage `edn:"f"`
-	Process edn.RawMessage `edn:"process"`
-	Time    *int64         `edn:"time"`
-	Value   edn.RawMessage `edn:"value"`
-	Error   edn.RawMessage `edn:"error"`
-}
-
 func (j *jepsen) readEDN(line int, text []byte) error {
 	if !utf8.Valid(text) {
 		return errNotText
 	}
-	var e ednEvent
-	if err := unmarshalEDN(text, &e); err != nil {
+	e, err := parseEvent(form(text))
+	if err != nil {
 		return fmt.Errorf("not a Jepsen event: %w", err)
 	}
-	ev := event{line: line, process: bare(e.Process), kind: string(e.Type), f: bare(e.F), value: e.Value, err: bare(e.Error)}
-	if e.Time != nil {
-		ev.time, ev.timed = time.Duration(*e.Time), true
-	}
-	return j.add(ev)
+	e.line = line
+	return j.add(e)
 }
 
-// prefixes matches a run of tags or discards, which nest without a bracket.
-var prefixes = regexp.MustCompile(fmt.Sprintf(`(?:#[^\s,#{}\[\]()"]+[\s,]*){%d}`, maxNesting))
-
-// unmarshalEDN turns the parser's panics, such as for a map as a map's key, into errors.
-func unmarshalEDN[T any](text []byte, v *T) (err error) {
-	if len(text) > 2*maxNesting && strings.Count(string(text), "#") >= maxNesting && prefixes.Match(text) {
-		return errNesting
+// parseEvent reads the fields that matter, and passes over all others.
+func parseEvent(text form) (event, error) {
+	fields, err := text.entries()
+	if err != nil {
+		return event{}, err
 	}
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("%v", p)
-		}
-	}()
-	return edn.Unmarshal(text, v)
-}
-
-// bare is a value's text without a keyword's colon, and empty for nil.
-func bare(raw []byte) string {
-	text := strings.TrimSpace(string(raw))
-	if text == "nil" {
-		return ""
+	e := event{
+		process: fields[":process"].bare(), kind: fields[":type"].bare(), f: fields[":f"].bare(),
+		value: fields[":value"], err: fields[":error"].bare(), timed: fields[":time"].bare() != "",
 	}
-	return strings.TrimPrefix(text, ":")
-}
-
-var textLine = regexp.MustCompile(`^(\S+)\s+(\S+)\s+(\S+)\s*([^\t]*)\t*(.*)$`)
-
-// readJepsenText reads history.txt: process, type, f, value and error.
-func readJepsenText(r io.Reader, j *jepsen) error {
-	return eachLine(r, func(line int, text []byte) error {
-		m := textLine.FindSubmatch(text)
-		if m == nil || len(m[4]) == 0 {
-			return errors.New("the line is cut off: it needs a process, a type, a function and a value")
+	if e.timed {
+		stamp, ok := fields[":time"].integer()
+		if !ok {
+			return event{}, fmt.Errorf(":time is %.60q, and must be whole nanoseconds", fields[":time"])
 		}
-		if nesting(string(m[4])) > maxNesting {
-			return errNesting
-		}
-		// An editor may have turned the tab before the error into spaces.
-		if rest, ok := strings.CutPrefix(string(m[4]), "nil "); ok {
-			m[4], m[5] = nil, []byte(rest)
-		}
-		return j.add(event{line: line, process: bare(m[1]), kind: bare(m[2]), f: bare(m[3]), value: m[4], err: bare(m[5])})
-	})
+		e.time = time.Duration(stamp)
+	}
+	return e, nil
 }

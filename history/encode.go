@@ -15,6 +15,7 @@ type headerLine struct {
 	Protocol string    `json:"protocol,omitempty"`
 	Damage   string    `json:"damage,omitempty"`
 	Origin   time.Time `json:"origin,omitzero"`
+	Unit     string    `json:"unit,omitempty"`
 }
 
 type opLine struct {
@@ -39,12 +40,12 @@ type opLine struct {
 }
 
 // Encode writes h as JSON Lines: a header, then one line for each operation,
-// in the order of Ops.
+// in the order of Ops. It leaves Assumed out.
 func Encode(w io.Writer, h History) error {
 	buf := bufio.NewWriter(w)
 	enc := json.NewEncoder(buf)
 	enc.SetEscapeHTML(false)
-	if err := enc.Encode(headerLine{version, h.Protocol, h.Damage, h.Origin.UTC()}); err != nil {
+	if err := enc.Encode(headerLine{version, h.Protocol, h.Damage, h.Origin.UTC(), h.unitToDeclare().symbol}); err != nil {
 		return err
 	}
 	for i := range h.Ops {
@@ -53,6 +54,21 @@ func Encode(w io.Writer, h History) error {
 		}
 	}
 	return buf.Flush()
+}
+
+// unitToDeclare is nanoseconds if h's numbers would be taken for something else.
+// Otherwise it is the zero unit, so that the first release can read the file too.
+func (h History) unitToDeclare() unit {
+	var s survey
+	s.addHeader(h.Protocol != "" || !h.Origin.IsZero())
+	for i := range h.Ops {
+		s.addOp(i+2, &h.Ops[i])
+	}
+	startsAtADate := dateUnit(s.plain.first.n) > 0
+	if startsAtADate || s.doubt() != nil {
+		return nanoseconds
+	}
+	return unit{}
 }
 
 func lineOf(op *Op) opLine {

@@ -22,6 +22,8 @@ type record struct {
 
 func (r *record) has(f field) bool { return r.present&(1<<f) != 0 }
 
+func (r *record) isHeader() bool { return r.has(fVersion) && !r.has(fOp) }
+
 func (r *record) failf(format string, args ...any) {
 	if r.err == nil {
 		r.err = fmt.Errorf(format, args...)
@@ -104,17 +106,42 @@ func (r *record) whole(f field) (int64, bool) {
 	return exact.Num().Int64(), true
 }
 
-func (r *record) duration(f field) time.Duration {
-	if n, ok := r.whole(f); ok {
+// number reads a plain number, which may be in a string, and says whether the field is one.
+func (r *record) number(f field) (float64, bool) {
+	v := &r.values[f]
+	if v.Type != gjson.String {
+		return v.Num, v.Type == gjson.Number
+	}
+	digits := strings.TrimSpace(v.Str)
+	if strings.Trim(digits, "+-.0123456789") != "" {
+		return 0, false
+	}
+	n, err := strconv.ParseFloat(digits, 64)
+	return n, err == nil
+}
+
+// duration reads a length with its unit, or a plain number of u.
+func (r *record) duration(f field, u unit) time.Duration {
+	n, whole := r.whole(f)
+	if whole && (u.length <= time.Nanosecond || n == 0 || time.Duration(n) == Never) {
 		return time.Duration(n)
 	}
-	d, err := time.ParseDuration(strings.ToLower(strings.Join(strings.Fields(r.values[f].Str), "")))
+	text := r.values[f].Str
+	number, plain := r.number(f)
+	if plain && u.length > time.Nanosecond {
+		text = decimal(number) + u.symbol
+	}
+	d, err := time.ParseDuration(strings.ToLower(strings.Join(strings.Fields(text), "")))
 	switch {
 	case err == nil:
+	case plain && u.length > time.Nanosecond:
+		r.wrong(f, "within 146 years, as a number of "+u.name)
 	case f == fTTL:
 		r.wrong(f, `whole nanoseconds, or a duration such as "30s"`)
+	case looksLike(number) != "":
+		r.failf("%w", otherUnit(f, number))
 	default:
-		r.wrong(f, `whole nanoseconds, a duration such as "1.5s", or a time such as "2026-01-02T15:04:05.123Z"`)
+		r.wrong(f, `whole nanoseconds, a duration such as "1.5s", or a time such as "2026-01-02T15:04:05.123Z", unless a header gives the "unit"`)
 	}
 	return d
 }

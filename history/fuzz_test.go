@@ -31,7 +31,8 @@ func fuzz(f *testing.F, seeds ...string) {
 }
 
 func FuzzJSONLines(f *testing.F) {
-	seeds := []string{sample(f, "version-1.jsonl"), `{"client":1,"op":"stop","grant":1,"call":"2026-03-04T10:00:00Z"}`}
+	seeds := []string{sample(f, "version-1.jsonl"), `{"client":1,"op":"stop","grant":1,"call":"2026-03-04T10:00:00Z"}`,
+		handover(epochMS, ttl30), `{"version":1,"unit":"s"}` + "\n" + handover(fractional, `,"ttl":0.5`)}
 	paths, err := filepath.Glob("../testdata/histories/*.jsonl")
 	require.NoError(f, err)
 	for _, path := range paths {
@@ -43,9 +44,11 @@ func FuzzJSONLines(f *testing.F) {
 }
 
 func FuzzJepsenEDN(f *testing.F) {
-	fuzz(f, sample(f, "jepsen.edn"), "["+sample(f, "jepsen.edn")+"]", `#a.Op{:type :invoke :f :lock :process 1 :value [1 #{\a 1.5M}]}`)
+	fuzz(f, sample(f, "jepsen.edn"), "["+sample(f, "jepsen.edn")+"]", `#a.Op{:type :invoke :f :lock :process 1 :value [1 #{\a 1.5M}]}`,
+		`{:type :invoke :f :lock :process 0}{:type :ok :f :lock :process 0 :value #:a{:token 1 :b ##Inf} :x #object[a 0x1 #"b"]}`)
 }
 
 func FuzzJepsenText(f *testing.F) {
-	fuzz(f, sample(f, "jepsen.txt"), calls("0 acquire ok [1 {:fence 2}]", "0 renew fail nil\t:timeout"))
+	fuzz(f, sample(f, "jepsen.txt"), calls("0 acquire ok [1 {:fence 2}]", "0 renew fail nil\t:timeout"),
+		calls("0 lock ok nil", "0 lock ok nil", "0 unlock ok nil", "0 unlock ok nil", "0 lock ok nil", "0 unlock info nil", "2 lock ok nil", "2 unlock fail nil\ta\nb"))
 }

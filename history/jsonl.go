@@ -16,23 +16,45 @@ type jsonReader struct {
 	ttl   time.Duration
 	// origin is that of the last header, since 1970, or zero.
 	origin time.Duration
+	// declared is the unit that the last header gave. Where there is none, evident
+	// is the unit of the file's dates, and where there is neither, survey judges.
+	declared, evident unit
+	survey            survey
 	*record
 }
 
-func readJSONLines(r io.Reader, t *table, ttl time.Duration) error {
-	j := &jsonReader{table: t, ttl: ttl}
+// readJSONLines reads a file that begins with head.
+func readJSONLines(r io.Reader, head []byte, t *table, ttl time.Duration) error {
+	j := &jsonReader{table: t, ttl: ttl, evident: evidentUnit(head)}
 	lines := splitter{use: j.readLine}
 	err := eachLine(r, lines.add)
-	return cmp.Or(lines.finish(), err)
+	err = cmp.Or(lines.finish(), err)
+	if err != nil {
+		return err
+	}
+	t.about.Assumed = append(t.about.Assumed, j.survey.assumed()...)
+	return j.survey.doubt()
 }
 
+// unit is that of the plain numbers on this line.
+func (j *jsonReader) unit() unit { return cmp.Or(j.declared, j.evident) }
+
 func (j *jsonReader) readLine(line int, r *record) error {
-	if j.record = r; j.has(fVersion) && !j.has(fOp) {
+	j.record = r
+	if j.isHeader() {
+		j.survey.addRecord(line, r, j.ttl)
 		return j.readHeader()
 	}
 	op := j.readOp()
 	if j.err != nil {
 		return j.err
+	}
+	switch {
+	case j.unit() == unit{}:
+		j.survey.addRecord(line, r, j.ttl)
+		j.survey.addCall(op.Call)
+	case j.declared == unit{} && j.table.about.Assumed == nil:
+		j.table.about.Assumed = []string{"The times are plain numbers, and are read as " + j.evident.name + " since 1970."}
 	}
 	if err := op.validate(); err != nil {
 		return err
@@ -61,7 +83,12 @@ func (j *jsonReader) readHeader() error {
 	if about.Damage == "" {
 		about.Damage = j.text(fDamage)
 	}
-	if j.origin = 0; j.has(fOrigin) {
+	j.declared = units[strings.ToLower(j.text(fUnit))]
+	if j.has(fUnit) && j.declared == (unit{}) {
+		j.wrong(fUnit, `"s", "ms", "us" or "ns"`)
+	}
+	j.origin = 0
+	if j.has(fOrigin) {
 		j.origin = j.date(fOrigin)
 		if origin := time.Unix(0, int64(j.origin)).UTC(); about.Origin.IsZero() || origin.Before(about.Origin) {
 			about.Origin = origin
@@ -82,7 +109,7 @@ func (j *jsonReader) readOp() Op {
 		Client: j.text(fClient), Node: j.text(fNode), Lock: j.text(fLock), Grant: j.text(fGrant), Session: j.text(fSession),
 		Kind: word(j.record, fOp, kinds), Outcome: word(j.record, fOutcome, outcomes),
 		Shared: word(j.record, fMode, []string{"exclusive", "shared"}) == "shared",
-		TTL:    j.duration(fTTL), Token: j.integer(fToken), Value: j.integer(fValue),
+		TTL:    j.lease(), Token: j.integer(fToken), Value: j.integer(fValue),
 		Fault: j.text(fFault), Text: j.text(fText), Error: j.text(fError),
 		Call: j.stamp(fCall), Return: Never, Until: j.bound(fUntil), Deadline: j.bound(fDeadline),
 	}
@@ -103,16 +130,32 @@ func (j *jsonReader) readOp() Op {
 	return op
 }
 
+// lease reads the ttl. Dates show their unit by their size, but a length does
+// not: beside stamps in milliseconds, 30 is as likely to be seconds.
+func (j *jsonReader) lease() time.Duration {
+	const week = 7 * 24 * time.Hour
+	n, plain := j.number(fTTL)
+	guessing := j.declared == unit{} && j.evident != unit{}
+	if guessing && plain && n > 0 && n < float64(max(week/j.evident.length, time.Second)) {
+		j.failf(`"ttl" is %s, in a file whose times are %s since 1970: %s, or begin the file with the line %s`,
+			decimal(n), j.evident.name, giveUnit(n), j.evident.header())
+	}
+	return j.duration(fTTL, j.declared)
+}
+
 // epoch tells the two kinds of number apart. As a time since 1970 it is in 1973,
 // and as a time since a run began it is over three years.
 const epoch = time.Duration(1e17)
 
 // moment reads a time, and says whether it counts from 1970.
 func (j *jsonReader) moment(f field) (time.Duration, bool) {
+	if j.declared == (unit{}) && j.evident != (unit{}) {
+		j.requireEvidentUnit(f)
+	}
 	if v := &j.values[f]; v.Type == gjson.String && strings.Contains(v.Str, ":") {
 		return j.date(f), true
 	}
-	t := j.duration(f)
+	t := j.duration(f, j.unit())
 	switch {
 	case t >= epoch || j.origin == 0:
 		return t, t >= epoch
@@ -120,6 +163,17 @@ func (j *jsonReader) moment(f field) (time.Duration, bool) {
 		j.failf("%q is more than three years before the origin", fieldNames[f])
 	}
 	return j.origin + t, true
+}
+
+// requireEvidentUnit refuses a time in another unit than the file began with. A
+// coarse stamp beside a fine one can put two events in the wrong order.
+func (j *jsonReader) requireEvidentUnit(f field) {
+	n, plain := j.number(f)
+	u := dateUnit(n)
+	if plain && (n >= float64(Never) || u >= 0 && dateUnits[u] == j.evident) {
+		return
+	}
+	j.wrong(f, fmt.Sprintf("%s since 1970, like the file's first times: %s", j.evident.name, oneUnit))
 }
 
 // stamp reads a call or a return. The first one sets the kind of time for the file.
@@ -148,9 +202,18 @@ func (j *jsonReader) bound(f field) time.Duration {
 }
 
 func (j *jsonReader) mixed(f field) {
+	n, _ := j.number(f)
+	if j.table.dated && j.unit() == (unit{}) && looksLike(n) != "" {
+		j.failf("%w", otherUnit(f, n))
+	}
 	kinds := [2]string{"a date", "a time since the start"}
 	if j.table.dated {
 		kinds[0], kinds[1] = kinds[1], kinds[0]
 	}
-	j.failf("%q is %s, but the file's first call is %s: use one kind of time throughout", fieldNames[f], kinds[0], kinds[1])
+	first := kinds[1]
+	date := looksLike(j.survey.plain.first.n)
+	if date != "" && !j.table.dated {
+		first = "a plain number" + date
+	}
+	j.failf("%q is %s, but the file's first call is %s: use one kind of time throughout", fieldNames[f], kinds[0], first)
 }

@@ -39,12 +39,13 @@ const (
 	fProtocol
 	fDamage
 	fOrigin
+	fUnit
 	fieldCount
 )
 
 var fieldNames = [fieldCount]string{
 	"client", "node", "op", "lock", "grant", "session", "call", "return", "outcome", "ttl", "until", "deadline",
-	"mode", "token", "value", "fault", "text", "error", "version", "protocol", "damage", "origin",
+	"mode", "token", "value", "fault", "text", "error", "version", "protocol", "damage", "origin", "unit",
 }
 
 // parse splits a line into its fields.

@@ -27,7 +27,7 @@ const pageRows = 1024
 type row struct {
 	line                                                                   int32
 	client, node, kind, lock, grant, session, outcome, fault, text, errMsg int32
-	shared                                                                 bool
+	shared, dropped                                                        bool
 	call, ret, ttl, until, deadline                                        time.Duration
 	token, value                                                           int64
 }
@@ -63,7 +63,7 @@ func (t *table) add(line int, op *Op) error {
 	r := row{
 		int32(line), t.id(op.Client), t.id(op.Node), t.id(string(op.Kind)), t.id(op.Lock), t.fresh(op.Grant), t.id(op.Session),
 		t.id(string(op.Outcome)), t.id(op.Fault), t.id(op.Text), t.id(op.Error),
-		op.Shared, op.Call, op.Return, op.TTL, op.Until, op.Deadline, op.Token, op.Value,
+		op.Shared, false, op.Call, op.Return, op.TTL, op.Until, op.Deadline, op.Token, op.Value,
 	}
 	if t.clients[r.client] = struct{}{}; len(t.clients) > maxClients {
 		return fmt.Errorf("the file is over the limit of %d clients", maxClients)
@@ -79,21 +79,24 @@ func (t *table) add(line int, op *Op) error {
 func (t *table) row(i int) *row { return &t.pages[i/pageRows][i%pageRows] }
 
 func (t *table) history() (History, error) {
-	if t.count == 0 {
-		return History{}, errors.New("the file has no operations")
-	}
 	h, name := t.about, t.names
 	t.ids = nil
-	h.Ops = make([]Op, t.count)
-	lines := make([]int32, t.count)
-	for i := range h.Ops {
+	h.Ops = make([]Op, 0, t.count)
+	lines := make([]int32, 0, t.count)
+	for i := range t.count {
 		r := t.row(i)
-		lines[i] = r.line
-		h.Ops[i] = Op{
+		if r.dropped {
+			continue
+		}
+		lines = append(lines, r.line)
+		h.Ops = append(h.Ops, Op{
 			Client: name[r.client], Node: name[r.node], Kind: Kind(name[r.kind]), Lock: name[r.lock], Grant: name[r.grant],
 			Session: name[r.session], Outcome: Outcome(name[r.outcome]), Fault: name[r.fault], Text: name[r.text], Error: name[r.errMsg],
 			Shared: r.shared, Call: r.call, Return: r.ret, TTL: r.ttl, Until: r.until, Deadline: r.deadline, Token: r.token, Value: r.value,
-		}
+		})
+	}
+	if len(h.Ops) == 0 {
+		return History{}, errors.New("the file has no operations")
 	}
 	t.pages = nil
 	if t.dated {

@@ -196,6 +196,24 @@ func TestALongHistoryOpensOnItsWitness(t *testing.T) {
 	}
 }
 
+func TestALongHistoryWithNoGrantsOnItsAccessesHasAView(t *testing.T) {
+	h := turns(500, 3, 1, "")
+	for i := range h.Ops {
+		if isAccess(&h.Ops[i]) {
+			h.Ops[i].Grant = ""
+		}
+	}
+	page := render(t, findings(t, h)[checker.Data])
+	assert.Contains(t, page, "fail the model on their own")
+	assert.Contains(t, page, "builds on its client&#39;s last read (500 of 500 writes).")
+}
+
+func TestAReportStatesWhatWasAssumed(t *testing.T) {
+	f := findings(t, sample(t, "session-ends"))[checker.Exclusion]
+	f.History.Assumed = []string{"A <b> stays text."}
+	assert.Regexp(t, `(?s)id="assumed".*<li>A &lt;b&gt; stays text.</li><li>A hold that claims no lease has no end`, render(t, f))
+}
+
 func TestAGapInTheWindowIsMarked(t *testing.T) {
 	marks := drawn(findings(t, turns(5000, 3, 2000, ""))[checker.Exclusion])
 	assert.NotEmpty(t, titles(marks, "gap"))

@@ -218,19 +218,7 @@ func (p *painter) omissions(hidden int) string {
 	if more := len(p.finding.Witness) - len(p.steps); more > 0 {
 		parts = append(parts, fmt.Sprintf("Steps left out of the middle of the story: %d.", more))
 	}
-	if p.onlyOrdered() {
-		parts = append(parts, "If the file gives no times, each of its events counts here as one second, and only their order means anything.")
-	}
 	return strings.Join(parts, " ")
-}
-
-// onlyOrdered reports whether the stamps look like those that are made up for a
-// Jepsen log with no times. The history itself does not say.
-func (p *painter) onlyOrdered() bool {
-	return !slices.ContainsFunc(slices.Concat(p.runs...), func(i int) bool {
-		op := &p.Ops[i]
-		return op.Call%time.Second != 0 || op.Return != history.Never && op.Return%time.Second != 0 || op.TTL != 0 || op.Until != 0
-	})
 }
 
 // rejection tells of the first access that was turned away while the story ran.

@@ -3,6 +3,7 @@ package story
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/ledger"
@@ -12,70 +13,98 @@ import (
 // granted: first what its reader assumed, then what follows from operations
 // that leave something unsaid. It does not sort h.
 func Assumptions(h history.History) []string {
-	all := slices.Clone(h.Assumed)
-	g := findGaps(h.Ops)
-	if g.unleased > 0 {
-		all = append(all, fmt.Sprintf("A hold that claims no lease has no end: it lasts until it is released or its session expires (%s).",
-			share(g.unleased, g.grants, "grant")))
-	}
-	if g.unended > 0 {
-		all = append(all, fmt.Sprintf("A holder with no release and no stop believes that it holds the lock to the end of the history (%s).",
-			share(g.unended, g.grants, "grant")))
-	}
-	if g.tied > 0 {
-		all = append(all, fmt.Sprintf("Where a write or the read before it names no grant, the write builds on its client's last read (%s).",
-			share(g.tied, g.writes, "write")))
-	}
-	return all
+	return slices.Concat(h.Assumed, aboutHolds(h.Ops), aboutAccesses(h.Ops))
 }
 
-// gaps counts the operations that leave something unsaid.
-type gaps struct {
-	grants, unleased, unended int
-	writes, tied              int
+// An assumption applies to some of a history's grants, or of its reads and writes.
+type assumption struct {
+	text  string
+	count int
 }
 
-func findGaps(ops []history.Op) gaps {
-	type grant struct{ lock, name string }
-	type hold struct{ granted, leased, ended bool }
-	holds := map[grant]hold{}
-	var g gaps
+// state returns a sentence for each assumption that applies to any of total things.
+func state(total int, one, many string, all ...assumption) []string {
+	things := many
+	if total == 1 {
+		things = one
+	}
+	var sentences []string
+	for _, a := range all {
+		if a.count > 0 {
+			sentences = append(sentences, fmt.Sprintf("%s (%d of %d %s).", a.text, a.count, total, things))
+		}
+	}
+	return sentences
+}
+
+// A name is that of a grant or a client, on one lock.
+type name struct{ lock, name string }
+
+func aboutHolds(ops []history.Op) []string {
+	type hold struct{ granted, leased, brief, ended bool }
+	holds := make(map[name]hold, len(ops)/4)
 	for i := range ops {
 		op := &ops[i]
-		key := grant{op.Lock, op.Grant}
-		switch {
-		case op.Kind == history.Acquire && op.Outcome == history.OK:
-			h := holds[key]
-			holds[key] = hold{true, h.leased || ledger.Claim(op) != history.Never, h.ended}
-		case op.Kind == history.Release || op.Kind == history.Stop:
-			h := holds[key]
-			holds[key] = hold{h.granted, h.leased, true}
-		case op.Kind == history.Write:
-			g.writes++
-			if op.Grant == "" {
-				g.tied++
-			}
-		}
-	}
-	for _, h := range holds {
-		if !h.granted {
+		granted := op.Kind == history.Acquire && op.Outcome == history.OK
+		if !granted && op.Kind != history.Release && op.Kind != history.Stop {
 			continue
 		}
-		g.grants++
-		if !h.leased {
-			g.unleased++
-		}
-		if !h.ended {
-			g.unended++
+		key := name{op.Lock, op.Grant}
+		h := holds[key]
+		h.granted, h.ended = h.granted || granted, h.ended || !granted
+		h.leased = h.leased || granted && ledger.Claim(op) != history.Never
+		h.brief = h.brief || granted && op.Until == 0 && op.TTL != 0 && op.TTL < time.Millisecond
+		holds[key] = h
+	}
+	unleased := assumption{text: "A hold that claims no lease has no end: it lasts until it is released or its session expires"}
+	brief := assumption{text: "A lease of less than a millisecond is meant to be that short"}
+	unended := assumption{text: "A holder with no release and no stop believes that it holds the lock to the end of the history"}
+	grants := 0
+	for _, h := range holds {
+		if h.granted {
+			grants++
+			unleased.countIf(!h.leased)
+			brief.countIf(h.brief)
+			unended.countIf(!h.ended)
 		}
 	}
-	return g
+	return state(grants, "grant", "grants", unleased, brief, unended)
 }
 
-// share is such as "1 of 3 grants".
-func share(part, whole int, noun string) string {
-	if whole != 1 {
-		noun += "s"
+func aboutAccesses(ops []history.Op) []string {
+	// A loose reader is a client that has read with no grant.
+	grants, readers, looseReaders := map[name]bool{}, map[name]bool{}, map[name]bool{}
+	for i := range ops {
+		op := &ops[i]
+		if op.Kind != history.Read || op.Outcome != history.OK {
+			continue
+		}
+		readers[name{op.Lock, op.Client}] = true
+		if op.Grant == "" {
+			looseReaders[name{op.Lock, op.Client}] = true
+		} else {
+			grants[name{op.Lock, op.Grant}] = true
+		}
 	}
-	return fmt.Sprintf("%d of %d %s", part, whole, noun)
+	tied := assumption{text: "Where a write or a read names no grant, the write builds on its client's last read"}
+	blind := assumption{text: "A holder that writes without reading may replace any value, and loses no update by that"}
+	writes := 0
+	for i := range ops {
+		op := &ops[i]
+		if op.Kind != history.Write || op.Outcome == history.No {
+			continue
+		}
+		client := name{op.Lock, op.Client}
+		byClient := looseReaders[client] || op.Grant == "" && readers[client]
+		writes++
+		tied.countIf(byClient)
+		blind.countIf(!byClient && !grants[name{op.Lock, op.Grant}])
+	}
+	return state(writes, "write", "writes", tied, blind)
+}
+
+func (a *assumption) countIf(applies bool) {
+	if applies {
+		a.count++
+	}
 }
