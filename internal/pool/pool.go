@@ -34,7 +34,8 @@ func New(size int, command ...string) *Pool {
 // Slots implements search.Runner.
 func (p *Pool) Slots() int { return cap(p.slots) }
 
-// Run implements search.Runner. If the worker dies, a new one runs the case again.
+// Run implements search.Runner. If the worker dies, a new one runs the case
+// again. If it freezes, the case fails.
 func (p *Pool) Run(ctx context.Context, protocol engine.Protocol, job search.Job) (search.Case, error) {
 	select {
 	case p.slots <- struct{}{}:
@@ -55,6 +56,9 @@ func (p *Pool) Run(ctx context.Context, protocol engine.Protocol, job search.Job
 		}
 		if ctx.Err() != nil {
 			return search.Case{}, ctx.Err()
+		}
+		if errors.Is(err, errFrozen) {
+			return search.Case{}, err
 		}
 	}
 	return search.Case{}, fmt.Errorf("it killed %d workers in a row: %w", attempts, err)
@@ -84,25 +88,8 @@ func (p *Pool) put(w *worker) {
 func (p *Pool) Close() {
 	var stopping sync.WaitGroup
 	for _, w := range p.idle {
-		stopping.Go(func() { _ = w.stop() })
+		stopping.Go(w.stop)
 	}
 	stopping.Wait()
 	p.idle = nil
-}
-
-type request struct {
-	Protocol string
-	Job      search.Job
-}
-
-type reply struct {
-	Case  search.Case
-	Error string
-}
-
-func (r reply) err() error {
-	if r.Error == "" {
-		return nil
-	}
-	return errors.New(r.Error)
 }

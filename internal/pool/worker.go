@@ -1,33 +1,39 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"encoding/gob"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
-	"strings"
-	"sync"
+	"runtime"
 	"time"
 )
 
-// grace is how long a worker has to stop its servers before it is killed.
+// grace is how long a live worker has to stop its servers before it is killed.
 const grace = 20 * time.Second
 
+// A worker is one process that runs cases, as its parent sees it.
 type worker struct {
 	cmd    *exec.Cmd
 	stdin  io.Closer
 	send   *gob.Encoder
 	hear   *gob.Decoder
 	stderr lastWords
+	pulse  pulse
+
+	exited chan struct{}
+	ending error // how it exited, once exited is closed
 }
 
 func start(command []string) (*worker, error) {
-	w := &worker{cmd: exec.Command(command[0], command[1:]...)}
+	w := &worker{cmd: exec.Command(command[0], command[1:]...), exited: make(chan struct{})}
 	// A case does one thing at a time, and a second thread only adds hand-offs.
 	w.cmd.Env = append([]string{"GOMAXPROCS=1", "GOGC=400"}, os.Environ()...)
-	w.cmd.Stderr, w.cmd.WaitDelay = &w.stderr, time.Second
+	w.pulse.words = &w.stderr
+	w.cmd.Stderr, w.cmd.WaitDelay, w.cmd.SysProcAttr = &w.pulse, time.Second, diesWithParent()
 	stdin, err := w.cmd.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -37,51 +43,61 @@ func start(command []string) (*worker, error) {
 		return nil, err
 	}
 	w.stdin, w.send, w.hear = stdin, gob.NewEncoder(stdin), gob.NewDecoder(stdout)
-	return w, w.cmd.Start()
+	started := make(chan error)
+	go w.run(started)
+	return w, <-started
+}
+
+// run keeps a thread for the worker's whole life, because the kernel sends the
+// parent-death signal when the thread that forked it ends.
+func (w *worker) run(started chan<- error) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	err := w.cmd.Start()
+	started <- err
+	if err == nil {
+		w.ending = w.cmd.Wait()
+		close(w.exited)
+	}
 }
 
 // ask has the worker run one job. After an error the worker is gone.
-func (w *worker) ask(ctx context.Context, q request) (r reply, err error) {
-	keep := context.AfterFunc(ctx, func() { _ = w.stdin.Close() })
-	if err = w.send.Encode(q); err == nil {
-		err = w.hear.Decode(&r)
-	}
-	if !keep() || err != nil {
-		return r, fmt.Errorf("the worker ended (%w)%s", w.stop(), w.stderr.text())
+func (w *worker) ask(ctx context.Context, q request) (reply, error) {
+	var r reply
+	var err error
+	answered := make(chan struct{})
+	go func() {
+		defer close(answered)
+		err = w.send.Encode(q)
+		if err == nil {
+			err = w.hear.Decode(&r)
+		}
+	}()
+	switch {
+	case !w.pulse.await(ctx, answered, frozenTicks):
+		w.kill()
+		return reply{}, fmt.Errorf("%w: process %d gave no sign of life for %v, and was killed%s", errFrozen, w.cmd.Process.Pid, frozenTicks*tick, w.stderr.text())
+	case ctx.Err() != nil:
+		w.stop()
+		return reply{}, ctx.Err()
+	case err != nil:
+		w.stop()
+		return reply{}, fmt.Errorf("the worker ended (%w)%s", cmp.Or(w.ending, err), w.stderr.text())
 	}
 	return r, nil
 }
 
-func (w *worker) stop() error {
+// stop lets the worker stop its servers, and kills it if it is frozen or lingers.
+// Its servers then go a moment later.
+func (w *worker) stop() {
 	_ = w.stdin.Close()
-	defer time.AfterFunc(grace, func() { _ = w.cmd.Process.Kill() }).Stop()
-	if err := w.cmd.Wait(); err != nil {
-		return err
-	}
-	return io.EOF
+	ctx, cancel := context.WithTimeout(context.Background(), grace)
+	defer cancel()
+	w.pulse.await(ctx, w.exited, stoppingTicks)
+	w.kill()
 }
 
-// lastWords keeps what a worker printed, from its panic on if it had one.
-type lastWords struct {
-	mu    sync.Mutex
-	words string
-}
-
-func (l *lastWords) Write(b []byte) (int, error) {
-	const most = 3000
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.words += string(b)
-	if i := max(strings.Index(l.words, "panic: "), strings.Index(l.words, "fatal error: ")); i >= 0 {
-		l.words = l.words[i:min(i+most, len(l.words))]
-	} else {
-		l.words = l.words[max(0, len(l.words)-most):]
-	}
-	return len(b), nil
-}
-
-func (l *lastWords) text() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return strings.TrimRight("\n"+l.words, "\n")
+func (w *worker) kill() {
+	_ = w.cmd.Process.Kill() // fails only if it has exited
+	<-w.exited
 }
