@@ -5,6 +5,7 @@ package zkserver
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -50,6 +51,8 @@ func (Driver) Traits() seam.Traits {
 
 // A host is the processes behind one form of the server, which outlive a case.
 type host interface {
+	// spent reports whether the host has already ended a case with an error.
+	spent() bool
 	// ready returns an error if the host cannot take another case.
 	ready(ctx context.Context) error
 	newCase(spec seam.Spec) seam.Server
@@ -61,24 +64,33 @@ var (
 	hosts   = map[seam.Spec]host{}
 )
 
-// Prepare implements seam.Driver.
+// Prepare implements seam.Driver. A host that has failed since its last case is
+// an error, and only then is it replaced.
 func (Driver) Prepare(ctx context.Context, spec seam.Spec) (seam.Server, error) {
 	hostsMu.Lock()
 	defer hostsMu.Unlock()
 	form := seam.Spec{Slot: spec.Slot, Wall: spec.Wall, Cluster: spec.Cluster}
-	if h, ok := hosts[form]; ok {
-		if h.ready(ctx) == nil {
-			return h.newCase(spec), nil
+	if h, ok := hosts[form]; ok && !h.spent() {
+		if err := h.ready(ctx); err != nil {
+			discard(form)
+			return nil, fmt.Errorf("%s, between two cases: %w", name, err)
 		}
-		h.remove()
-		delete(hosts, form)
+		return h.newCase(spec), nil
 	}
+	discard(form)
 	h, err := startHost(ctx, form)
 	if err != nil {
 		return nil, err
 	}
 	hosts[form] = h
 	return h.newCase(spec), nil
+}
+
+func discard(form seam.Spec) {
+	if h, ok := hosts[form]; ok {
+		h.remove()
+		delete(hosts, form)
+	}
 }
 
 func startHost(ctx context.Context, form seam.Spec) (host, error) {

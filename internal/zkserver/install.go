@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/locksim/locksim/internal/child"
+	"github.com/locksim/locksim/internal/seam"
 )
 
 // homeVariable may name ZooKeeper's folder or its jar.
@@ -27,6 +28,8 @@ var (
 		"/opt/homebrew/opt/zookeeper/libexec",
 		"/usr/local/opt/zookeeper/libexec",
 	}
+	// unlisted is a logger, and the parts of Netty that TLS needs.
+	unlisted    = []string{"slf4j-simple.jar", "netty-codec.jar", "netty-resolver.jar", "netty-transport-native-unix-common.jar"}
 	javaProgram = child.Program{
 		Server:  name,
 		Name:    "java",
@@ -46,7 +49,11 @@ type installation struct {
 
 // findInstallation needs a Java compiler only for simulated time.
 func findInstallation(wall bool) (in installation, err error) {
-	if in.java, err = javaProgram.Find(); err != nil {
+	in.java, err = javaProgram.Find()
+	if noJava, ok := errors.AsType[*seam.MissingError](err); ok {
+		return in, missing(noJava.Cause)
+	}
+	if err != nil {
 		return in, err
 	}
 	if in.java, err = filepath.EvalSymlinks(in.java); err != nil {
@@ -58,7 +65,7 @@ func findInstallation(wall bool) (in installation, err error) {
 	// Only the compiler beside it is sure to write classes that this Java can load.
 	in.javac = filepath.Join(filepath.Dir(in.java), "javac")
 	if _, err := os.Stat(in.javac); err != nil {
-		return in, javaProgram.Missing("simulated time needs a JDK, and there is no javac beside " + in.java)
+		return in, missing("simulated time needs a JDK, and there is no javac beside " + in.java)
 	}
 	return in, nil
 }
@@ -74,18 +81,34 @@ func findJars() (release string, jars []string, err error) {
 			return release, jars, nil
 		}
 	}
-	return "", nil, javaProgram.Missing(cause)
+	return "", nil, missing(cause)
+}
+
+// missing says that part of the installation is not there. Either variable names the server.
+func missing(cause string) *seam.MissingError {
+	named := os.Getenv(homeVariable) != "" || os.Getenv(javaProgram.Env) != ""
+	return &seam.MissingError{Server: name, Cause: cause, Install: installAdvice, Named: named}
+}
+
+// unusable says that the installation is there, and cannot be used.
+func unusable(cause string) error {
+	err := missing(cause)
+	err.Refused = true
+	return err
 }
 
 // jarsAt reads Apache's layout, which is a folder of jars, or Debian's, where
-// one jar's manifest names all the others but a logger.
+// one jar's manifest names all the others but the unlisted.
 func jarsAt(home string) (release string, jars []string) {
 	home, err := filepath.Abs(home)
 	if err != nil {
 		return "", nil
 	}
 	if strings.HasSuffix(home, ".jar") {
-		jars = []string{home, filepath.Join(filepath.Dir(home), "slf4j-simple.jar")}
+		jars = []string{home}
+		for _, jar := range unlisted {
+			jars = append(jars, filepath.Join(filepath.Dir(home), jar))
+		}
 	} else {
 		jars = slices.Concat(jarsIn(home), jarsIn(filepath.Join(home, "lib")))
 	}

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/locksim/locksim/internal/child"
 	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/watchdog"
 )
 
 // A command goes to the launcher as its kind, the monotonic and wall clocks in
@@ -66,15 +66,16 @@ type answer struct {
 // from that clock, and must not be zero.
 const bootTime = time.Hour
 
-// answerLimit bounds the wait for an answer, in real time. The first waits for a
-// JVM to start, which on a busy machine can take half a minute.
-const answerLimit = 2 * time.Minute
+// startLimit bounds the wait for each answer of a JVM that is starting, which on
+// a busy machine can take half a minute.
+const startLimit = 2 * time.Minute
 
 // A launcher is the Java process that steps a server.
 type launcher struct {
 	size    int // the number of servers
 	dir     *child.Dir
 	process *child.Process
+	pipe    *watchdog.Stream
 	answers *bufio.Reader
 	failed  error // once an answer has gone missing, no later one can be trusted
 }
@@ -103,11 +104,16 @@ func runLauncher(in installation, size int, classPath string) (_ *launcher, err 
 	if l.process, err = l.dir.Start(child.Command{Path: in.java, Args: l.arguments(classPath), Pipe: true}); err != nil {
 		return nil, err
 	}
-	l.answers = bufio.NewReader(l.process.Pipe)
-	l.process.Pipe.Limit = answerLimit
-	if err := l.proveClock(); err != nil {
-		return nil, fmt.Errorf("ZooKeeper %s does not follow the simulated clock: %w", in.release, err)
+	l.pipe = watchdog.NewStream(l.process.Pipe)
+	l.pipe.Limit, l.answers = startLimit, bufio.NewReader(l.pipe)
+	follows, err := l.followsClock()
+	if err != nil {
+		return nil, err
 	}
+	if !follows {
+		return nil, unusable(fmt.Sprintf("ZooKeeper %s does not follow the simulated clock: a session did not end when its timeout had passed", in.release))
+	}
+	l.pipe.Limit = watchdog.Limit
 	return l, nil
 }
 
@@ -126,9 +132,9 @@ func (l *launcher) arguments(classPath string) []string {
 	return append(args, fmt.Sprint("-Dlocksim.tick=", tick.Milliseconds()), "-cp", classPath, main, l.dir.Path("data"), strconv.Itoa(l.size))
 }
 
-// proveClock checks that a session outlives its timeout by at most a tick,
+// followsClock reports whether a session outlives its timeout by at most a tick,
 // of a clock that only we move.
-func (l *launcher) proveClock() error {
+func (l *launcher) followsClock() (bool, error) {
 	const timeout = 30 * time.Second
 	steps := []struct {
 		at    time.Duration
@@ -144,13 +150,14 @@ func (l *launcher) proveClock() error {
 	for _, step := range steps {
 		a, err := l.call(step.do, step.at, seam.Epoch.Add(step.at))
 		if err != nil {
-			return err
+			return false, err
 		}
-		if ended := len(a.events) > 0 && a.events[0].kind == sessionEnded; ended != step.ended {
-			return fmt.Errorf("a session of %v did not end when that time had passed", timeout)
+		ended := len(a.events) > 0 && a.events[0].kind == sessionEnded
+		if ended != step.ended {
+			return false, nil
 		}
 	}
-	return nil
+	return true, nil
 }
 
 // call sets the clocks and runs c.
@@ -163,7 +170,7 @@ func (l *launcher) call(c command, elapsed time.Duration, wall time.Time) (a ans
 	b = binary.BigEndian.AppendUint32(b, uint32(c.member))
 	b = binary.BigEndian.AppendUint64(b, uint64(c.conn))
 	b = binary.BigEndian.AppendUint32(b, uint32(len(c.data)))
-	_, err = l.process.Pipe.Write(append(b, c.data...))
+	_, err = l.pipe.Write(append(b, c.data...))
 	for err == nil {
 		var e event
 		if e, err = l.readEvent(); err == nil && e.kind == quiet {
@@ -172,7 +179,7 @@ func (l *launcher) call(c command, elapsed time.Duration, wall time.Time) (a ans
 		}
 		a.events = append(a.events, e)
 	}
-	l.failed = fmt.Errorf("%s: %w", name, l.process.Explain(err))
+	l.failed = l.process.Explain(err)
 	return answer{}, l.failed
 }
 
@@ -190,7 +197,17 @@ func (l *launcher) readEvent() (event, error) {
 	return e, err
 }
 
-func (l *launcher) ready(context.Context) error { return errors.Join(l.failed, l.process.Died()) }
+// check returns an error if the launcher has failed, or has died since its last answer.
+func (l *launcher) check() error {
+	if l.failed == nil {
+		l.failed = l.process.Died()
+	}
+	return l.failed
+}
+
+func (l *launcher) spent() bool { return l.failed != nil }
+
+func (l *launcher) ready(context.Context) error { return l.check() }
 
 func (l *launcher) newCase(spec seam.Spec) seam.Server {
 	s := &simulated{launcher: l, report: spec.Sessions}

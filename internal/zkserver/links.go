@@ -2,6 +2,7 @@ package zkserver
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -94,14 +95,18 @@ func (l *links) newRoute() (r route, err error) {
 // callback is the proxy that leads the other way.
 func (l *links) serve(listener net.Listener, from, to *member, port int, callback string) {
 	for {
-		near, err := listener.Accept()
+		socket, err := listener.Accept()
 		if err != nil {
 			return
 		}
 		go func() {
+			near := tls.Server(socket, to.tls)
 			defer near.Close()
 			l.pass(from, to)
-			far, err := dialPeer(port)
+			if near.HandshakeContext(l.ctx) != nil {
+				return
+			}
+			far, err := dialPeer(to, port)
 			if err != nil {
 				return
 			}
@@ -117,9 +122,9 @@ func (l *links) serve(listener net.Listener, from, to *member, port int, callbac
 
 // dialPeer keeps trying for a moment, as a follower does while its new leader
 // opens its port. The follower cannot, since the proxy has already accepted it.
-func dialPeer(port int) (conn net.Conn, err error) {
+func dialPeer(to *member, port int) (conn net.Conn, err error) {
 	for range 10 {
-		if conn, err = net.Dial("tcp", loopback(port)); err == nil {
+		if conn, err = to.dial(port); err == nil {
 			break
 		}
 		time.Sleep(50 * time.Millisecond)

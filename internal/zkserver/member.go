@@ -1,6 +1,7 @@
 package zkserver
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -12,26 +13,34 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/internal/child"
+	"github.com/locksim/locksim/internal/watchdog"
 )
 
 // askLimit bounds a four-letter word, so that a stalled member counts as silent.
-const askLimit = 500 * time.Millisecond
+const askLimit = watchdog.Tick
 
 // A member is one stock server, alone or in an ensemble.
 type member struct {
 	id                       int // from 1
 	client, quorum, election int // its ports
 	dir                      *child.Dir
+	tls                      *tls.Config
 	command                  child.Command
+	patience                 time.Duration // the silence after which it counts as frozen
 
 	mu      sync.Mutex
-	process *child.Process // nil while it is meant to be down
+	process *child.Process     // nil while it is meant to be down
+	stalled bool               // it is meant to be silent
+	silence *watchdog.Deadline // nil unless the last word timed out, and should not have
+	frozen  bool
 }
 
-func loopback(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
+const loopbackIP = "127.0.0.1"
 
-func newMember(id int, dir *child.Dir) (m *member, err error) {
-	m = &member{id: id, dir: dir}
+func loopback(port int) string { return net.JoinHostPort(loopbackIP, strconv.Itoa(port)) }
+
+func newMember(id int, dir *child.Dir, config *tls.Config) (m *member, err error) {
+	m = &member{id: id, dir: dir, tls: config, patience: watchdog.Limit}
 	for _, port := range []*int{&m.client, &m.quorum, &m.election} {
 		if *port, err = child.FreePort(); err != nil {
 			return nil, err
@@ -44,15 +53,16 @@ func newMember(id int, dir *child.Dir) (m *member, err error) {
 func (m *member) configure(in installation, peers []string, options ...string) error {
 	data, file := fmt.Sprintf("data%d", m.id), fmt.Sprintf("zoo%d.cfg", m.id)
 	settings := fmt.Sprintf(`dataDir=%s
-clientPortAddress=127.0.0.1
-clientPort=%d
+secureClientPortAddress=%s
+secureClientPort=%d
 maxClientCnxns=0
 tickTime=%d
 syncLimit=%d
 initLimit=%d
 4lw.commands.whitelist=dump
 %s
-`, data, m.client, tick.Milliseconds(), syncTicks, initTicks, strings.Join(peers, "\n"))
+%s
+`, data, loopbackIP, m.client, tick.Milliseconds(), syncTicks, initTicks, tlsSettings, strings.Join(peers, "\n"))
 	args := append(javaOptions(m.dir, "warn"), options...)
 	args = append(args, "-cp", in.classPath(), "org.apache.zookeeper.server.quorum.QuorumPeerMain", m.dir.Path(file))
 	m.command = child.Command{Path: in.java, Args: args}
@@ -79,10 +89,22 @@ func (m *member) kill() {
 	if m.process != nil {
 		m.process.Kill()
 	}
-	m.process = nil
+	m.process, m.silence = nil, nil
 }
 
-// ifUp returns what f makes of the member's process, unless it is meant to be down.
+// stall stops the member's process, or lets it go on.
+func (m *member) stall(on bool) error {
+	return m.ifUp(func(p *child.Process) error {
+		m.stalled, m.silence = on, nil
+		if on {
+			return p.Signal(child.SIGSTOP)
+		}
+		return p.Signal(child.SIGCONT)
+	})
+}
+
+// ifUp returns what f, under the lock, makes of the member's process, unless it
+// is meant to be down.
 func (m *member) ifUp(f func(*child.Process) error) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -90,22 +112,64 @@ func (m *member) ifUp(f func(*child.Process) error) error {
 		return nil
 	}
 	if err := f(m.process); err != nil {
-		return fmt.Errorf("%s server %d: %w", name, m.id, err)
+		return fmt.Errorf("server %d: %w", m.id, err)
 	}
 	return nil
 }
 
-// dump returns the member's answer to the four-letter word of that name, or ""
-// if it gives none in time.
-func (m *member) dump() string {
-	conn, err := net.DialTimeout("tcp", loopback(m.client), askLimit)
+// check returns an error, with the member's log, if it has died or frozen.
+func (m *member) check() error {
+	return m.ifUp(func(p *child.Process) error {
+		if m.frozen {
+			return p.Explain(watchdog.Frozen(m.patience))
+		}
+		return p.Died()
+	})
+}
+
+// dial connects to one of the member's ports. It does not wait for the member,
+// which may be stalled: the first read or write makes the TLS handshake.
+func (m *member) dial(port int) (net.Conn, error) {
+	conn, err := net.DialTimeout("tcp", loopback(port), askLimit)
 	if err != nil {
-		return ""
+		return nil, err
+	}
+	return tls.Client(conn, m.tls), nil
+}
+
+// dump returns the member's answer to the four-letter word of that name, or as
+// much of it as came in time. The word is also the member's heartbeat.
+func (m *member) dump() string {
+	answer, err := m.ask("dump")
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch {
+	case !os.IsTimeout(err) || m.stalled:
+		m.silence = nil // a member with no leader may just hang up
+	case m.silence == nil:
+		m.silence = watchdog.After(m.patience)
+	case m.silence.Passed():
+		m.frozen = true
+	}
+	// The server may end with a reset, so the parser checks that nothing is missing.
+	return string(answer)
+}
+
+func (m *member) ask(word string) ([]byte, error) {
+	conn, err := m.dial(m.client)
+	if err != nil {
+		return nil, err
 	}
 	defer conn.Close()
 	_ = conn.SetDeadline(time.Now().Add(askLimit))
-	_, _ = io.WriteString(conn, "dump")
-	// The server may end with a reset, so the parser checks that nothing is missing.
-	answer, _ := io.ReadAll(conn)
-	return string(answer)
+	if _, err := io.WriteString(conn, word); err != nil {
+		return nil, err
+	}
+	return io.ReadAll(conn)
+}
+
+func (m *member) silent() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.silence != nil
 }

@@ -104,7 +104,7 @@ func (s *simulated) Finish() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.finished, s.roles = true, ""
-	return nil
+	return s.launcher.check()
 }
 
 func (s *simulated) step(c command) error {

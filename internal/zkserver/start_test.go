@@ -32,7 +32,10 @@ func TestAServerOnItsOwnClockIsRefused(t *testing.T) {
 	require.NoError(t, err)
 	// With the launcher's classes last, ZooKeeper's own clock class wins.
 	_, err = runLauncher(in, 1, in.classPath()+":"+classes)
-	require.ErrorContains(t, err, "does not follow the simulated clock: a session of 30s did not end")
+	var missing *seam.MissingError
+	require.ErrorAs(t, err, &missing)
+	assert.Contains(t, missing.Cause, "does not follow the simulated clock")
+	assert.True(t, missing.Refused)
 }
 
 func TestALauncherThatDiesIsReportedAndReplaced(t *testing.T) {
@@ -48,7 +51,9 @@ func TestALauncherThatDiesIsReportedAndReplaced(t *testing.T) {
 
 	second, err := Driver{}.Prepare(t.Context(), spec)
 	require.NoError(t, err)
-	assert.NoError(t, second.(*simulated).launcher.proveClock())
+	follows, err := second.(*simulated).launcher.followsClock()
+	require.NoError(t, err)
+	assert.True(t, follows)
 }
 
 func TestAnEnsembleThatNeverFormsLeavesNothingRunning(t *testing.T) {

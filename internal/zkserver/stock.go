@@ -7,14 +7,18 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"path"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-zookeeper/zk"
 
 	"github.com/locksim/locksim/internal/child"
 	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/watchdog"
 )
 
 // censusEvery is how closely a session's end is timed from outside.
@@ -26,7 +30,8 @@ type stock struct {
 	members  []*member
 	links    *links
 	limit    time.Duration
-	password string // the superuser's, who may delete nodes whatever their ACLs
+	password string      // the superuser's, who may delete nodes whatever their ACLs
+	failed   atomic.Bool // and has said so
 }
 
 // startStock returns servers that are serving, or an error with nothing left running.
@@ -57,8 +62,12 @@ func tryStock(ctx context.Context, in installation, size int, limit time.Duratio
 }
 
 func (s *stock) configure(in installation, size int) (err error) {
+	config, err := newCertificate(s.dir)
+	if err != nil {
+		return err
+	}
 	for id := 1; id <= size; id++ {
-		m, err := newMember(id, s.dir)
+		m, err := newMember(id, s.dir, config)
 		if err != nil {
 			return err
 		}
@@ -79,6 +88,8 @@ func (s *stock) configure(in installation, size int) (err error) {
 	return nil
 }
 
+func (s *stock) spent() bool { return s.failed.Load() }
+
 // ready starts the members that are down, and waits until all serve.
 func (s *stock) ready(ctx context.Context) error {
 	for _, m := range s.members {
@@ -92,30 +103,43 @@ func (s *stock) ready(ctx context.Context) error {
 
 // await returns the first census that is good.
 func (s *stock) await(ctx context.Context, good func(census) bool) (census, error) {
-	for deadline := time.Now().Add(s.limit); ; time.Sleep(censusEvery) {
-		if err := errors.Join(ctx.Err(), s.died()); err != nil {
+	for deadline := watchdog.After(s.limit); ; time.Sleep(censusEvery) {
+		if err := errors.Join(ctx.Err(), s.check()); err != nil {
 			return census{}, err
 		}
 		c := takeCensus(s.members)
 		if good(c) {
 			return c, nil
 		}
-		if time.Now().After(deadline) {
+		if deadline.Passed() {
 			return c, s.explain(fmt.Errorf("%s did not form within %v: %d of %d servers are serving", name, s.limit, c.answers, c.members))
 		}
 	}
 }
 
-func (s *stock) died() error {
+// rollCall returns when every member that should be running has shown that it is.
+func (s *stock) rollCall() error {
+	_, err := s.await(context.Background(), func(census) bool { return !slices.ContainsFunc(s.members, (*member).silent) })
+	if err != nil {
+		return err
+	}
+	return s.check()
+}
+
+// check returns an error if a member has died or frozen.
+func (s *stock) check() error {
 	for _, m := range s.members {
-		if err := m.ifUp((*child.Process).Died); err != nil {
+		if err := m.check(); err != nil {
+			s.failed.Store(true)
 			return err
 		}
 	}
 	return nil
 }
 
+// explain adds the members' logs to an error, after which they are not trusted again.
 func (s *stock) explain(err error) error {
+	s.failed.Store(true)
 	for _, m := range s.members {
 		err = errors.Join(err, m.ifUp(func(p *child.Process) error { return p.Explain(errors.New("still running")) }))
 	}
@@ -124,17 +148,15 @@ func (s *stock) explain(err error) error {
 
 // wipe deletes every node that a case made. Earlier sessions are left to
 // expire: they have no clients and now own nothing.
-func (s *stock) wipe() error {
-	var addrs []string
-	for _, m := range s.members {
-		addrs = append(addrs, loopback(m.client))
-	}
-	conn, _, err := zk.Connect(addrs, 10*time.Second, zk.WithLogger(log.New(io.Discard, "", 0)))
+func (s *stock) wipe(ctx context.Context) error {
+	first := s.members[0]
+	dial := func(string, string, time.Duration) (net.Conn, error) { return first.dial(first.client) }
+	conn, _, err := zk.Connect([]string{loopback(first.client)}, 20*tick, zk.WithDialer(dial), zk.WithLogger(log.New(io.Discard, "", 0)))
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	defer time.AfterFunc(s.limit, conn.Close).Stop()
+	defer context.AfterFunc(ctx, conn.Close)()
 	if err := conn.AddAuth("digest", []byte("super:"+s.password)); err != nil {
 		return err
 	}

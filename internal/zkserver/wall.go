@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net"
 	"sync"
 	"time"
 
 	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/watchdog"
 )
 
 // wall is stock servers for one case.
@@ -37,25 +39,37 @@ type sighting struct {
 func (w *wall) Begin(env seam.Env) error {
 	w.env, w.turns, w.sessions = env, turns{}, map[int64]sighting{}
 	w.ctx, w.stop = context.WithCancel(context.Background())
-	if err := w.stock.wipe(); err != nil {
+	w.watching.Go(w.watch)
+	if err := w.stock.wipe(w.ctx); err != nil {
 		return w.stock.explain(fmt.Errorf("emptying %s: %w", name, err))
 	}
-	w.watching.Go(w.watch)
 	return nil
 }
 
 func (w *wall) Accept(node string, client seam.End) (seam.End, error) {
 	for range w.stock.members {
-		socket, err := net.DialTimeout("tcp", loopback(w.stock.members[w.turns.next(node, len(w.stock.members))].client), askLimit)
+		m := w.stock.members[w.turns.next(node, len(w.stock.members))]
+		socket, err := m.dial(m.client)
 		if err == nil {
-			context.AfterFunc(w.ctx, func() { _ = socket.Close() })
-			return seam.Relay(socket, &wallConn{End: client, wall: w, opened: sighting{node, w.env.Elapsed()}}), nil
+			return w.relay(socket, &wallConn{End: client, wall: w, opened: sighting{node, w.env.Elapsed()}}), nil
 		}
 	}
-	if err := w.stock.died(); err != nil {
+	if err := w.stock.check(); err != nil {
 		return nil, err
 	}
 	return nil, seam.ErrRefused
+}
+
+// relay is seam.Relay with a queue in front. A write to the socket waits for
+// the TLS handshake, and the scheduler must not wait for a stalled member.
+func (w *wall) relay(socket net.Conn, client seam.End) seam.End {
+	queue := seam.NewConn(seam.Relay(socket, client), socket.LocalAddr(), socket.RemoteAddr())
+	context.AfterFunc(w.ctx, func() { _ = queue.Close() })
+	go func() {
+		defer queue.Close()
+		_, _ = io.Copy(queue, queue)
+	}()
+	return queue.Inbox()
 }
 
 // A wallConn notes the session that the server grants on its way to the client.
@@ -77,6 +91,8 @@ func (c *wallConn) Send(b []byte) error {
 	return c.End.Send(b)
 }
 
+// watch looks at the members and their sessions until the case ends. If a member
+// fails, it ends the case and whatever waits for the members.
 func (w *wall) watch() {
 	ticker := time.NewTicker(censusEvery)
 	defer ticker.Stop()
@@ -86,11 +102,12 @@ func (w *wall) watch() {
 			return
 		case <-ticker.C:
 		}
-		if err := w.stock.died(); err != nil {
+		w.checkSessions()
+		if err := w.stock.check(); err != nil {
 			w.env.Fail(err)
+			w.stop()
 			return
 		}
-		w.checkSessions()
 	}
 }
 
@@ -103,9 +120,6 @@ func (w *wall) checkSessions() (certain bool) {
 	w.mu.Lock()
 	known := maps.Clone(w.sessions)
 	w.mu.Unlock()
-	if len(known) == 0 {
-		return true
-	}
 	began := w.env.Elapsed()
 	first := takeCensus(w.stock.members)
 	// A dump can miss a session that is being touched, so an absence is checked again.
@@ -131,6 +145,10 @@ func (w *wall) checkSessions() (certain bool) {
 // Kill implements seam.Restarter, for every member. ZooKeeper always persists
 // its sessions and their nodes, so it has nothing to forget.
 func (w *wall) Kill(bool) error {
+	// The kill must not hide a member that had already failed.
+	if err := w.stock.rollCall(); err != nil {
+		return err
+	}
 	for _, m := range w.stock.members {
 		m.kill()
 	}
@@ -142,11 +160,11 @@ func (w *wall) Start() error { return w.stock.ready(w.ctx) }
 
 // CatchUp implements seam.Onlooker.
 func (w *wall) CatchUp() error {
-	for deadline := time.Now().Add(formLimit); time.Now().Before(deadline); time.Sleep(censusEvery) {
+	for deadline := watchdog.After(formLimit); !deadline.Passed(); time.Sleep(censusEvery) {
 		if w.checkSessions() {
 			return nil
 		}
-		if err := w.stock.died(); err != nil {
+		if err := w.stock.check(); err != nil {
 			return err
 		}
 	}
@@ -156,5 +174,5 @@ func (w *wall) CatchUp() error {
 func (w *wall) Finish() error {
 	w.stop()
 	w.watching.Wait()
-	return w.stock.died()
+	return w.stock.rollCall()
 }

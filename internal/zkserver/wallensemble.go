@@ -3,8 +3,6 @@ package zkserver
 import (
 	"slices"
 	"time"
-
-	"github.com/locksim/locksim/internal/child"
 )
 
 // wallEnsemble is three stock servers for one case.
@@ -30,11 +28,11 @@ func (e *wallEnsemble) Failover(isolate bool, d time.Duration) error {
 // Stall implements seam.Staller, by stopping the leader's process.
 func (e *wallEnsemble) Stall(d time.Duration) error {
 	return e.strikeLeader(func(leader *member) error {
-		if err := leader.ifUp(func(p *child.Process) error { return p.Signal(sigStop) }); err != nil {
+		if err := leader.stall(true); err != nil {
 			return err
 		}
 		e.sleep(d)
-		return leader.ifUp(func(p *child.Process) error { return p.Signal(sigContinue) })
+		return leader.stall(false)
 	})
 }
 
