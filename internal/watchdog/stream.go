@@ -62,5 +62,8 @@ func (s *Stream) retry(wait func() error) error {
 	return s.frozen
 }
 
+// ErrSilent is the cause of every error that Frozen returns.
+var ErrSilent = errors.New("no answer")
+
 // Frozen returns the error for a server that has been silent for d.
-func Frozen(d time.Duration) error { return fmt.Errorf("it has not answered for %v", d) }
+func Frozen(d time.Duration) error { return fmt.Errorf("frozen: %w in %v", ErrSilent, d) }
