@@ -1,9 +1,14 @@
 package engine
 
 import (
+	"fmt"
 	"io"
 	"net"
 )
+
+// A peerCheck reports whether a connection to one listener, from the given
+// address, is our own. Anybody else who got through could act as us on the server.
+type peerCheck func(peer *net.TCPAddr) (bool, error)
 
 // listen gives each of n's addresses a real loopback port, on the wall clock,
 // so that a library with no dialer option goes through the faults too.
@@ -15,17 +20,37 @@ func (n *node) listen() error {
 		}
 		n.addrs[server] = listener.Addr().(*net.TCPAddr)
 		n.addCleanup(listener.Close)
-		go func() {
-			for {
-				socket, err := listener.AcceptTCP()
-				if err != nil {
-					return
-				}
-				go n.proxy(socket, server)
-			}
-		}()
+		check, err := newPeerCheck(n.addrs[server])
+		if err != nil {
+			return cannotCheck(err)
+		}
+		go n.serve(listener, check, server)
 	}
 	return nil
+}
+
+func cannotCheck(err error) error {
+	return fmt.Errorf("the wall clock's ports must keep other users out, and the owner of a connection cannot be looked up: %w", err)
+}
+
+// serve proxies our own connections, and resets all others unread.
+func (n *node) serve(listener *net.TCPListener, check peerCheck, server int) {
+	for {
+		socket, err := listener.AcceptTCP()
+		if err != nil {
+			return
+		}
+		ours, err := check(socket.RemoteAddr().(*net.TCPAddr))
+		if err != nil {
+			n.world.fail(cannotCheck(err))
+		}
+		if ours {
+			go n.proxy(socket, server)
+			continue
+		}
+		_ = socket.SetLinger(0)
+		_ = socket.Close()
+	}
 }
 
 func (n *node) proxy(socket *net.TCPConn, server int) {
