@@ -8,6 +8,7 @@ import (
 
 	"github.com/locksim/locksim/internal/child"
 	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/watchdog"
 )
 
 // turnBytes is what Redis is sure to read, or write, for one client in one turn
@@ -108,7 +109,7 @@ var blockedInFlush = regexp.MustCompile(` flags=\w*b.* cmd=flush`)
 
 // awaitFlush extends the barrier to a flush, which Redis 8 finishes on another thread.
 func (m *member) awaitFlush() error {
-	for deadline := child.After(child.DefaultLimit); !deadline.Passed(); {
+	for deadline := watchdog.After(m.patience); !deadline.Passed(); {
 		clients, err := m.do("CLIENT", "LIST")
 		if err != nil {
 			return err

@@ -7,33 +7,35 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/locksim/locksim/internal/child"
+	"github.com/locksim/locksim/internal/watchdog"
 )
 
 // A control is our own connection to a server, outside the simulated network.
 // go-redis cannot serve here, since its timers and channels belong to one bubble.
 type control struct {
-	socket  *child.Socket
+	stream  *watchdog.Stream
 	replies *bufio.Reader
 	request []byte
 }
 
-func dialControl(path string) (*control, error) {
+// dialControl returns a control that gives up on a server that is silent for limit.
+func dialControl(path string, limit time.Duration) (*control, error) {
 	socket, err := child.DialUnix(path)
 	if err != nil {
 		return nil, err
 	}
-	return &control{socket: socket, replies: bufio.NewReader(socket)}, nil
+	stream := watchdog.NewStream(socket)
+	stream.Limit = limit
+	return &control{stream: stream, replies: bufio.NewReader(stream)}, nil
 }
 
 // do runs a command, and returns the scalars of its reply in order.
 func (c *control) do(args ...string) ([]string, error) {
-	c.request = appendHeader(c.request[:0], '*', len(args))
-	for _, arg := range args {
-		c.request = append(append(appendHeader(c.request, '$', len(arg)), arg...), "\r\n"...)
-	}
-	_, err := c.socket.Write(c.request)
+	c.request = appendCommand(c.request[:0], args...)
+	_, err := c.stream.Write(c.request)
 	var reply []string
 	if err == nil {
 		reply, err = c.read(nil)
@@ -42,6 +44,14 @@ func (c *control) do(args ...string) ([]string, error) {
 		return nil, fmt.Errorf("%s: %w", args[0], err)
 	}
 	return reply, nil
+}
+
+func appendCommand(b []byte, args ...string) []byte {
+	b = appendHeader(b, '*', len(args))
+	for _, arg := range args {
+		b = append(append(appendHeader(b, '$', len(arg)), arg...), "\r\n"...)
+	}
+	return b
 }
 
 func appendHeader(b []byte, kind byte, size int) []byte {

@@ -97,15 +97,15 @@ func find(wall bool) (release, error) {
 func identify(path string) (release, error) {
 	output, err := exec.Command(path, "--version").Output()
 	if err != nil {
-		return release{}, program.Missing(fmt.Sprintf("%s --version failed: %v", path, err))
+		return release{}, program.Refuse(fmt.Sprintf("%s --version failed: %v", path, err))
 	}
 	match := versionPattern.FindStringSubmatch(string(output))
 	if match == nil {
-		return release{}, program.Missing(path + " is not a Redis server")
+		return release{}, program.Refuse(path + " is not a Redis server")
 	}
 	major, _ := strconv.Atoi(match[2])
 	if major < oldestMajor {
-		return release{}, program.Missing(fmt.Sprintf("%s is release %s, and %d.0 or later is needed", path, match[1], oldestMajor))
+		return release{}, program.Refuse(fmt.Sprintf("%s is release %s, and %d.0 or later is needed", path, match[1], oldestMajor))
 	}
 	return release{path: path, version: match[1], major: major}, nil
 }
@@ -121,7 +121,8 @@ var (
 	processes   = map[place]*process{}
 )
 
-// processFor returns a running process, which is new only if it has to be.
+// processFor returns a running process, which is new only if it has to be. One
+// that has died since its last case is an error, and only then is it replaced.
 func processFor(at place) (*process, error) {
 	processesMu.Lock()
 	defer processesMu.Unlock()
@@ -131,6 +132,9 @@ func processFor(at place) (*process, error) {
 		p, err := newProcess(at.form)
 		processes[at] = p
 		return p, err
+	}
+	if err := p.diedUnseen(); err != nil {
+		return nil, fmt.Errorf("%s, between two cases: %w", name, err)
 	}
 	if !p.stale() {
 		return p, nil

@@ -27,7 +27,9 @@ type member struct {
 
 func (m *member) begin(env seam.Env) error {
 	m.inUse.Store(true)
-	if !m.wall {
+	if m.wall {
+		go m.watch(m.server.done)
+	} else {
 		m.clock.NewCase()
 		m.setClock(env.Now())
 		m.origin = m.now.Add(-env.Elapsed())
@@ -38,6 +40,11 @@ func (m *member) begin(env seam.Env) error {
 func (m *member) up() bool { return m.running != nil }
 
 func (m *member) accept(client seam.End) (seam.End, error) {
+	keepAlive, err := m.keepAlive()
+	if err != nil {
+		return nil, err
+	}
+	client.(seam.Socket).SetKeepAlive(keepAlive)
 	socket, err := m.dial()
 	if err != nil {
 		return nil, err

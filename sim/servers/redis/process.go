@@ -1,6 +1,7 @@
 package redis
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/locksim/locksim/internal/child"
 	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/watchdog"
 )
 
 const (
@@ -33,12 +35,17 @@ type process struct {
 	form
 	dir   *child.Dir
 	clock *child.Clock // nil on the wall clock
+	// secret is how it proves, as a replica, who it is. It is drawn outside any
+	// case, where randomness is not seeded.
+	secret   string
+	patience time.Duration // the silence after which it counts as frozen
 
 	running *child.Process // nil while we have it down
 	control *control
 
 	inUse   atomic.Bool // by a case that has begun and not finished
 	altered bool        // a client may have changed something that no reset undoes
+	failed  bool        // and a case has been told so
 	cases   int         // served with the present files
 }
 
@@ -47,7 +54,7 @@ func newProcess(f form) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &process{form: f, dir: dir}
+	p := &process{form: f, dir: dir, secret: rand.Text(), patience: watchdog.Limit}
 	if err := p.firstStart(); err != nil {
 		return nil, errors.Join(err, p.discard())
 	}
@@ -97,8 +104,9 @@ func (p *process) start() (err error) {
 	if p.running, err = p.dir.Start(p.command()); err != nil {
 		return err
 	}
-	p.altered = false
-	if err = p.running.Await(child.DefaultLimit, p.connect); err == nil && !p.wall {
+	p.altered, p.failed = false, false
+	err = p.awaitStart()
+	if err == nil && !p.wall {
 		_, err = p.do("DEBUG", "SET-ACTIVE-EXPIRE", "0") // see expiry.go
 	}
 	if err != nil {
@@ -107,14 +115,26 @@ func (p *process) start() (err error) {
 	return err
 }
 
+func (p *process) awaitStart() error {
+	for deadline := watchdog.After(p.patience); ; child.Sleep(500 * time.Microsecond) {
+		err := p.connect()
+		if err == nil {
+			return nil
+		}
+		if !p.running.Alive() || deadline.Passed() || errors.Is(err, watchdog.ErrSilent) {
+			return p.explain(fmt.Errorf("not ready after %v: %w", p.patience, err))
+		}
+	}
+}
+
 func (p *process) connect() error {
-	c, err := dialControl(p.dir.Path(socketName))
+	c, err := dialControl(p.dir.Path(socketName), p.patience)
 	if err != nil {
 		return err
 	}
 	// DBSIZE is refused until the data has been loaded.
 	if _, err := c.do("DBSIZE"); err != nil {
-		return errors.Join(err, c.socket.Close())
+		return errors.Join(err, c.stream.Close())
 	}
 	p.control = c
 	return nil
@@ -122,7 +142,7 @@ func (p *process) connect() error {
 
 func (p *process) kill() {
 	if p.control != nil {
-		_ = p.control.socket.Close()
+		_ = p.control.stream.Close()
 	}
 	if p.running != nil {
 		p.running.Kill()
@@ -145,9 +165,19 @@ func (p *process) discard() error {
 	return p.dir.Remove()
 }
 
+// diedUnseen returns, once, the error of a death that no case has been told of.
+func (p *process) diedUnseen() error {
+	if p.running == nil || p.failed {
+		return nil
+	}
+	err := p.running.Died()
+	p.failed = err != nil
+	return err
+}
+
 // stale reports whether the next case needs a fresh start, and not just a reset.
 func (p *process) stale() bool {
-	return p.running == nil || !p.running.Alive() || p.altered || p.durable && p.cases >= casesPerLog
+	return p.running == nil || p.failed || p.altered || p.durable && p.cases >= casesPerLog
 }
 
 // reset empties the server.
@@ -182,7 +212,7 @@ func (p *process) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	p.altered = true
+	p.failed = true
 	return p.running.Explain(err)
 }
 
@@ -207,11 +237,9 @@ func (p *process) proveClock() error {
 		got = append(got, reply...)
 	}
 	if want := []string{fmt.Sprint(seam.Epoch.Unix()), "0", "OK", "1", "0"}; !slices.Equal(got, want) {
-		return &seam.MissingError{
-			Server:  name,
-			Cause:   fmt.Sprintf("%s does not follow the simulated clock (it answered %v, not %v)", p.path, got, want),
-			Install: "name a dynamically linked redis-server in " + program.Env + ", or run on the wall clock (--clock wall)",
-		}
+		refuser := program
+		refuser.Install = "name a dynamically linked redis-server in " + program.Env + ", or run on the wall clock (--clock wall)"
+		return refuser.Refuse(fmt.Sprintf("%s does not follow the simulated clock (it answered %v, not %v)", p.path, got, want))
 	}
 	return nil
 }

@@ -3,6 +3,8 @@
 package redis
 
 import (
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,7 +16,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/locksim/locksim/internal/child"
 	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/watchdog"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -41,6 +45,63 @@ func TestAServerThatDiesGivesItsLogAndNoVerdict(t *testing.T) {
 	})
 }
 
+// idle runs a case, and returns the process that served it.
+func idle(t *testing.T, opts ...sim.Option) *process {
+	t.Helper()
+	var pid int
+	play(t, sim.Schedule{TTL: time.Second}, func(s scene) { pid = s.pid() }, opts...)
+	for _, p := range processes {
+		if p != nil && p.running != nil && p.running.PID() == pid {
+			return p
+		}
+	}
+	require.FailNow(t, "no process has the server's id")
+	return nil
+}
+
+func TestAServerThatDiesBetweenCasesIsReportedOnceAndThenReplaced(t *testing.T) {
+	onBothClocks(t, func(t *testing.T, _ time.Duration, opts ...sim.Option) {
+		idle(t, opts...).running.Kill()
+		_, err := try(t, sim.Schedule{}, func(scene) {}, opts...)
+		require.ErrorContains(t, err, "redis, between two cases: redis-server died (signal: killed); its log ends:")
+		assert.True(t, idle(t, opts...).running.Alive())
+	})
+}
+
+func TestAFrozenServerGivesItsLogAndNoVerdict(t *testing.T) {
+	onBothClocks(t, func(t *testing.T, _ time.Duration, opts ...sim.Option) {
+		p := idle(t, opts...)
+		p.patience = 2 * time.Second
+		_, err := try(t, sim.Schedule{}, func(s scene) {
+			p.control.stream.Limit = p.patience
+			assert.NoError(t, p.running.Signal(syscall.SIGSTOP))
+			// This is more than the socket holds, so the scheduler waits to write it.
+			if p.wall {
+				_ = s.Set(s.ctx, "big", make([]byte, 4<<20), 0)
+			}
+		}, opts...)
+		p.patience = watchdog.Limit
+		require.ErrorContains(t, err, "frozen: no answer in 2s; its log ends:")
+		assert.True(t, idle(t, opts...).running.Alive())
+	})
+}
+
+func TestOnlyTheReplicaIsTakenForTheReplica(t *testing.T) {
+	p := idle(t)
+	for secret, want := range map[string]error{p.secret: nil, rand.Text(): errStranger} {
+		var caller *child.Socket
+		socket, err := child.AcceptOne(func(port int) (err error) {
+			caller, err = child.DialPort(port)
+			return err
+		})
+		require.NoError(t, err)
+		_, err = caller.Write(appendCommand(appendCommand(nil, "PING"), "AUTH", secret))
+		require.NoError(t, err)
+		assert.Equal(t, want, p.authenticate(socket))
+		require.NoError(t, errors.Join(caller.Close(), socket.Close()))
+	}
+}
+
 // install puts a shell script in the place of redis-server.
 func install(t *testing.T, script string) {
 	t.Helper()
@@ -64,6 +125,8 @@ func TestAnUnfitServerIsRefused(t *testing.T) {
 			var missing *seam.MissingError
 			require.ErrorAs(t, err, &missing)
 			assert.Contains(t, missing.Cause, cause)
+			assert.True(t, missing.Named)
+			assert.True(t, missing.Refused)
 		})
 	}
 }

@@ -3,12 +3,12 @@ package redis
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/locksim/locksim/internal/child"
 	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/watchdog"
 )
 
 // cronsPerAck is how many rounds of housekeeping a replica does between reports
@@ -31,10 +31,7 @@ func (s *server) replicate() (err error) {
 		return err
 	}
 	s.link = l
-	l.downstream, err = child.AcceptOne(func(port int) error {
-		_, err := l.replica.do("REPLICAOF", "127.0.0.1", strconv.Itoa(port))
-		return err
-	})
+	l.downstream, err = l.replica.invite()
 	if err == nil {
 		err = l.synchronise()
 	}
@@ -47,7 +44,7 @@ func (s *server) replicate() (err error) {
 
 // synchronise passes bytes both ways until the replica has caught up.
 func (l *link) synchronise() error {
-	for deadline := child.After(child.DefaultLimit); !deadline.Passed(); {
+	for deadline := watchdog.After(l.replica.patience); !deadline.Passed(); {
 		// The primary notices in its housekeeping that its snapshot is written.
 		if err := errors.Join(l.primary.runCron(), l.replica.runCron(), l.shuttle()); err != nil {
 			return err
@@ -62,7 +59,7 @@ func (l *link) synchronise() error {
 			return err
 		}
 	}
-	return l.replica.explain(fmt.Errorf("it did not catch up in %v", child.DefaultLimit))
+	return l.replica.explain(fmt.Errorf("it did not catch up in %v", l.replica.patience))
 }
 
 func (l *link) shuttle() error {

@@ -20,6 +20,7 @@ type server struct {
 	link      *link // nil unless the replica is following
 	failovers int   // under way
 	finished  bool
+	done      chan struct{} // closed when it has finished
 }
 
 // locked runs f under the lock, unless the case is over.
@@ -34,7 +35,7 @@ func (s *server) locked(f func() error) error {
 
 func (s *server) Begin(env seam.Env) error {
 	return s.locked(func() error {
-		s.env = env
+		s.env, s.done = env, make(chan struct{})
 		for _, m := range s.members {
 			if err := m.begin(env); err != nil {
 				return err
@@ -56,6 +57,7 @@ func (s *server) Accept(_ string, client seam.End) (seam.End, error) {
 func (s *server) Finish() error {
 	return s.locked(func() (err error) {
 		s.finished = true
+		close(s.done)
 		err = s.sever()
 		for _, m := range s.members {
 			m.hangUp(false)

@@ -1,0 +1,67 @@
+package redis
+
+import (
+	"errors"
+	"io"
+	"time"
+
+	"github.com/locksim/locksim/internal/child"
+	"github.com/locksim/locksim/internal/watchdog"
+)
+
+// watch ends the case if the member's process dies or freezes, until done is
+// closed. It is for the wall clock, where no barrier would notice.
+func (m *member) watch(done <-chan struct{}) {
+	ticker := time.NewTicker(watchdog.Tick)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-done:
+			return
+		case <-ticker.C:
+		}
+		if asked, err := m.heartbeat(); err != nil {
+			m.server.env.Fail(err)
+			asked.Kill() // the scheduler may be waiting to write to it
+			return
+		}
+	}
+}
+
+// heartbeat pings the member's process, if it is up. It waits for the answer
+// without the server's lock, so that the case goes on meanwhile.
+func (m *member) heartbeat() (asked *child.Process, err error) {
+	var socket *child.Socket
+	err = m.server.locked(func() (err error) {
+		if m.up() {
+			asked = m.running
+			socket, err = m.dial()
+		}
+		return err
+	})
+	if socket == nil {
+		return asked, err
+	}
+	silence := ping(socket, m.patience)
+	return asked, m.server.locked(func() error {
+		if m.running != asked {
+			return nil // a fault has killed it
+		}
+		return m.explain(silence)
+	})
+}
+
+// ping takes any answer, even a refusal, for a sign of life. It closes the socket.
+func ping(socket *child.Socket, limit time.Duration) error {
+	stream := watchdog.NewStream(socket)
+	stream.Limit = limit
+	defer stream.Close()
+	_, err := io.WriteString(stream, "PING\r\n")
+	if err == nil {
+		_, err = stream.Read(make([]byte, 1))
+	}
+	if errors.Is(err, io.EOF) {
+		return nil // a client may have closed everybody's connection; if it died, the next dial fails
+	}
+	return err
+}

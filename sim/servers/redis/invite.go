@@ -1,0 +1,60 @@
+package redis
+
+import (
+	"crypto/subtle"
+	"errors"
+	"io"
+	"strconv"
+	"time"
+
+	"github.com/locksim/locksim/internal/child"
+	"github.com/locksim/locksim/internal/watchdog"
+)
+
+var errStranger = errors.New("another program connected to the port that was meant for it")
+
+// invite has the process dial us as its primary, and returns that connection.
+// A replica can dial only TCP, where any local user could get in first and send
+// the primary commands. So the caller must show the process's secret, or
+// nothing that it sends is passed on.
+func (p *process) invite() (*child.Socket, error) {
+	if _, err := p.do("CONFIG", "SET", "masterauth", p.secret); err != nil {
+		return nil, err
+	}
+	socket, err := child.AcceptOne(func(port int) error {
+		_, err := p.do("REPLICAOF", "127.0.0.1", strconv.Itoa(port))
+		return err
+	})
+	if err != nil {
+		return nil, p.explain(err)
+	}
+	if err := p.authenticate(socket); err != nil {
+		return nil, errors.Join(p.explain(err), socket.Close())
+	}
+	return socket, nil
+}
+
+// authenticate answers, in the primary's place, the two commands with which a replica begins.
+func (p *process) authenticate(socket *child.Socket) error {
+	defer func(limit time.Duration) { socket.Limit = limit }(socket.Limit)
+	stream := watchdog.NewStream(socket)
+	for _, step := range []struct {
+		command []byte
+		reply   string
+	}{
+		{appendCommand(nil, "PING"), "+PONG\r\n"},
+		{appendCommand(nil, "AUTH", p.secret), "+OK\r\n"},
+	} {
+		got := make([]byte, len(step.command))
+		if _, err := io.ReadFull(stream, got); err != nil {
+			return err
+		}
+		if subtle.ConstantTimeCompare(got, step.command) == 0 {
+			return errStranger
+		}
+		if _, err := io.WriteString(stream, step.reply); err != nil {
+			return err
+		}
+	}
+	return nil
+}
