@@ -133,12 +133,13 @@ func (p *process) serve(sessions *sessions, wall bool) {
 		sessions.watch(p)
 		interceptors = append(interceptors, sessions.noteGrants)
 	}
-	p.rpc = v3rpc.Server(p.etcd.Server, nil, nil,
+	options := append(pingOptions(p.etcd.Config()),
 		grpc.ChainUnaryInterceptor(interceptors...),
 		grpc.NumStreamWorkers(streamWorkers),
 		grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window),
 		grpc.ReadBufferSize(bufferSize), grpc.WriteBufferSize(bufferSize),
 		grpc.WaitForHandlers(true)) // none may outlive the store
+	p.rpc = v3rpc.Server(p.etcd.Server, nil, nil, options...)
 	p.tasks.Go(func() { _ = p.rpc.Serve(p.clients) })
 }
 

@@ -81,6 +81,7 @@ func (s *server) Accept(node string, client seam.End) (seam.End, error) {
 			if err != nil {
 				return nil, err
 			}
+			client.(seam.Socket).SetKeepAlive(tcpKeepAlive)
 			return m.gate.guard(countedEnd{end, &p.arrivals}), nil
 		}
 	}
