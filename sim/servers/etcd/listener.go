@@ -2,6 +2,7 @@ package etcd
 
 import (
 	"net"
+	"slices"
 	"sync"
 
 	"github.com/locksim/locksim/internal/seam"
@@ -32,25 +33,41 @@ func newListener(addr address) *listener {
 // admit hands the server a connection whose replies go to back.
 func (l *listener) admit(from address, back seam.End) (seam.End, error) {
 	conn := seam.NewConn(back, l.addr, from)
-	if l.own(conn) {
-		select {
-		case l.incoming <- conn:
-			return conn.Inbox(), nil
-		case <-l.closed:
-		}
+	owned, err := l.own(conn)
+	if err != nil {
+		return nil, seam.ErrRefused
 	}
-	return nil, seam.ErrRefused
+	select {
+	case l.incoming <- owned:
+		return conn.Inbox(), nil
+	case <-l.closed:
+		return nil, seam.ErrRefused
+	}
 }
 
-// own has conn closed with l, and reports false if it is too late for that.
-func (l *listener) own(conn net.Conn) bool {
+// own has conn closed with l, and fails if it is too late for that. Use the
+// connection that it returns, which l lets go of when it is closed.
+func (l *listener) own(conn net.Conn) (net.Conn, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if isClosed(l.closed) {
-		return false
+		return nil, net.ErrClosed
 	}
 	l.conns = append(l.conns, conn)
-	return true
+	return ownedConn{conn, l}, nil
+}
+
+type ownedConn struct {
+	net.Conn
+	owner *listener
+}
+
+func (c ownedConn) Close() error {
+	l := c.owner
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.conns = slices.DeleteFunc(l.conns, func(other net.Conn) bool { return other == c.Conn })
+	return c.Conn.Close()
 }
 
 func (l *listener) Accept() (net.Conn, error) {

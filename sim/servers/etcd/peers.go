@@ -90,11 +90,11 @@ func (ps *peers) dial(_ context.Context, _, host string) (net.Conn, error) {
 		}
 		return p.peers.listener.admit(ps.listener.addr, back)
 	})
-	if !ps.listener.own(conn) {
+	owned, err := ps.listener.own(conn)
+	if err != nil {
 		_ = conn.Close()
-		return nil, net.ErrClosed
 	}
-	return conn, nil
+	return owned, err
 }
 
 func (ps *peers) close() {
