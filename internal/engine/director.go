@@ -8,7 +8,6 @@ import (
 
 	"github.com/locksim/locksim/internal/bubble"
 	"github.com/locksim/locksim/internal/loop"
-	"github.com/locksim/locksim/internal/network"
 	"github.com/locksim/locksim/internal/schedule"
 )
 
@@ -98,7 +97,7 @@ func (w *world) start() {
 	w.record.origin = w.loop.Now()
 	w.net.Delivered = 0
 	if w.opts.Trace {
-		w.net.Trace = func(m *network.Message) { w.wire = append(w.wire, m) }
+		w.net.Trace = w.trace
 	}
 	for _, n := range w.nodes[:w.schedule.Clients] {
 		for i := range w.schedule.Workers {

@@ -3,20 +3,32 @@ package engine
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/loop"
+	"github.com/locksim/locksim/internal/network"
+	"github.com/locksim/locksim/internal/schedule"
 )
 
 var legible = regexp.MustCompile(`[[:print:]]{3,}`)
 
-// messages returns the traced messages of the nodes, in the history's time.
-func (w *world) messages() []Message {
-	isNode := map[string]bool{}
-	for _, n := range w.nodes {
-		isNode[n.name] = true
+// trace keeps the messages of the probe and of nodes that are still at work. The
+// rest are heartbeats, which serve no call and go on for as long as a fault does.
+func (w *world) trace(m *network.Message) {
+	node := m.From
+	if m.Reply {
+		node = m.To
 	}
+	atWork := func(k *worker) bool { return k.node.name == node && !k.done }
+	if node == schedule.ProbeName || slices.ContainsFunc(w.workers, atWork) {
+		w.wire = append(w.wire, m)
+	}
+}
+
+// messages returns the traced messages, in the history's time.
+func (w *world) messages() []Message {
 	var messages []Message
 	for _, m := range w.wire {
 		out := Message{Node: m.From, Server: m.To, Conn: m.Conn, Reply: m.Reply, Sent: m.Sent - w.record.origin, Arrived: history.Never, Size: len(m.Data)}
@@ -26,11 +38,9 @@ func (w *world) messages() []Message {
 		if m.Arrived != loop.Forever {
 			out.Arrived = m.Arrived - w.record.origin
 		}
-		if isNode[out.Node] {
-			words := legible.FindAllString(string(m.Data[:min(len(m.Data), 400)]), -1)
-			out.Text = fmt.Sprintf("%.120s", address.ReplaceAllString(strings.Join(words, " "), "server"))
-			messages = append(messages, out)
-		}
+		words := legible.FindAllString(string(m.Data[:min(len(m.Data), 400)]), -1)
+		out.Text = fmt.Sprintf("%.120s", address.ReplaceAllString(strings.Join(words, " "), "server"))
+		messages = append(messages, out)
 	}
 	return messages
 }
