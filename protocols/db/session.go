@@ -10,8 +10,9 @@ import (
 )
 
 // A sessionLock is held by a database session, for as long as that lives. It has
-// no TTL, so no pause ends it, and a holder that vanishes without closing its
-// connection keeps it until the server gives up on that connection.
+// no TTL, so no pause ends it. A holder that vanishes without closing its
+// connection, or whose close is lost in a partition, keeps it until the server
+// gives up on that connection.
 type sessionLock struct {
 	name string
 	// lock selects whether it won and the session's id, and unlock whether it held.
@@ -42,7 +43,7 @@ func sessionProtocol(name string, server sim.Server, open func(n *sim.Node) *ses
 			checker.Exclusion: append([]sim.FaultKind{sim.Delay}, keepData...),
 			checker.Data:      keepData,
 			checker.Lease:     sim.ClientFaults(sim.Jump, sim.Stall, sim.Restart),
-			checker.Progress:  {sim.Pause, sim.Overrun, sim.Skew, sim.Delay, sim.Reset, sim.Partition, sim.Cancel, sim.Jump, sim.Stall, sim.Restart},
+			checker.Progress:  {sim.Pause, sim.Overrun, sim.Skew, sim.Delay, sim.Reset, sim.Cancel, sim.Jump, sim.Stall, sim.Restart},
 		},
 	}
 }

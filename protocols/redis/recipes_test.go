@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/bridge"
 	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/recipetest"
@@ -104,6 +105,14 @@ func TestTheSameScheduleGivesTheSameHistory(t *testing.T) {
 	for name, cases := range map[string]int{"redis-nx-fenced": 10, "redis-reentrant": 10, "redlock": 3} {
 		t.Run(name, func(t *testing.T) { recipetest.Deterministic(t, recipetest.Named(t, name).Protocol, "all", cases) })
 	}
+}
+
+func TestASilentMinorityCostsRedlockNextToNothing(t *testing.T) {
+	silence := sim.Fault{Kind: sim.Partition, Client: "A", At: "acquire", Servers: []int{3, 4}}
+	c := recipetest.Replay(t, recipetest.Named(t, "redlock").Protocol, schedule.File{Schedule: sim.Schedule{Clients: 1, Faults: []sim.Fault{silence}}})
+	acquire := c.History.Ops[slices.IndexFunc(c.History.Ops, func(op history.Op) bool { return op.Kind == history.Acquire })]
+	assert.Equal(t, history.OK, acquire.Outcome)
+	assert.Equal(t, 50*time.Millisecond, (acquire.Return - acquire.Call).Round(time.Millisecond))
 }
 
 // pausedAt has A, which takes the lock first, paused until B has taken it over.

@@ -2,8 +2,8 @@ package redis
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/locksim/locksim/internal/recipe"
@@ -13,6 +13,8 @@ import (
 const (
 	redlockServers = 5
 	majority       = redlockServers/2 + 1
+	// serverTimeout is the most that the algorithm's description suggests for a TTL of 10 s.
+	serverTimeout = 50 * time.Millisecond
 )
 
 // redlock holds the nx key on a majority of independent servers. It has no token:
@@ -61,8 +63,8 @@ func (l *redlock) withdraw(ctx context.Context, owner string, try votes) {
 // Renew counts only if it ends within the old validity. After that the keys that
 // remain may be a majority again, with somebody else's hold in between.
 func (l *redlock) Renew(ctx context.Context) (sim.Grant, error) {
-	until := l.validity()
-	v := l.ask(ctx, func(ctx context.Context, i int) error { return l.keys[i].extend(ctx, l.owner) })
+	owner, until := l.owner, l.validity()
+	v := l.ask(ctx, func(ctx context.Context, i int) error { return l.keys[i].extend(ctx, owner) })
 	switch {
 	case v.no >= majority || !time.Now().Before(l.until):
 		return sim.Grant{}, sim.ErrNotHeld
@@ -74,8 +76,9 @@ func (l *redlock) Renew(ctx context.Context) (sim.Grant, error) {
 }
 
 func (l *redlock) Release(ctx context.Context) error {
-	v := l.ask(ctx, func(ctx context.Context, i int) error { return l.keys[i].remove(ctx, l.owner) })
-	l.tidy(l.owner, v)
+	owner := l.owner
+	v := l.ask(ctx, func(ctx context.Context, i int) error { return l.keys[i].remove(ctx, owner) })
+	l.tidy(owner, v)
 	if v.yes+v.no < majority {
 		return v.undecided()
 	}
@@ -103,28 +106,51 @@ type votes struct {
 	yes, no int
 }
 
-// ask calls every server at once. It waits only a small part of the TTL, since a
-// dead server would otherwise use up the lease.
+var errSilent = errors.New("the server had not answered")
+
+func (v *votes) count(server int, answer error) {
+	v.answers[server] = answer
+	if answer == nil {
+		v.yes++
+	} else if !unanswered(answer) {
+		v.no++
+	}
+}
+
+// ask calls every server at once. A silent minority costs only serverTimeout,
+// since it would otherwise use up the lease. A majority may take a fifth of the
+// TTL: if a busy client gave up on them all, its redials would keep it too busy.
 func (l *redlock) ask(ctx context.Context, call func(ctx context.Context, server int) error) votes {
 	ctx, cancel := context.WithTimeout(ctx, l.node.TTL()/5)
 	defer cancel()
-	var v votes
-	var calls sync.WaitGroup
-	for i := range l.keys {
-		calls.Go(func() { v.answers[i] = call(ctx, i) })
+	type reply struct {
+		server int
+		answer error
 	}
-	calls.Wait()
-	for _, answer := range v.answers {
-		if answer == nil {
-			v.yes++
-		} else if !unanswered(answer) {
-			v.no++
+	var v votes
+	replies := make(chan reply, redlockServers)
+	for i := range l.keys {
+		v.answers[i] = errSilent
+		go func() { replies <- reply{i, call(ctx, i)} }()
+	}
+	timer := time.NewTimer(serverTimeout)
+	defer timer.Stop()
+	var enough <-chan time.Time // nil until a majority has answered
+	for range redlockServers {
+		select {
+		case r := <-replies:
+			v.count(r.server, r.answer)
+		case <-enough:
+			return v
+		}
+		if v.yes+v.no >= majority {
+			enough = timer.C
 		}
 	}
 	return v
 }
 
 // undecided wraps none of the answers, since one server's "busy" is not the lock's.
-func (v votes) undecided() error {
+func (v *votes) undecided() error {
 	return fmt.Errorf("no majority: %d servers said yes, %d said no and the rest did not answer", v.yes, v.no)
 }

@@ -36,8 +36,8 @@ steps:
       The lock still failed. The second write was rejected, so no update was lost.
   - title: A slow reply does not break it
     text: |
-      One server's yes is slow to reach A. If A counted its TTL from that reply, it would still be
-      working when its keys expired.
+      The replies of three servers are slow to reach A. If A counted its TTL from them, it would still
+      be working when its keys expired.
     schedule: |
       version: 1
       protocol: redlock
@@ -47,6 +47,8 @@ steps:
       renew: false
       faults:
         - {kind: delay, client: A, at: acquire, message: 3, servers: [0], mode: reply, for: 1.8s}
+        - {kind: delay, client: A, at: acquire, message: 3, servers: [1], mode: reply, for: 1.8s}
+        - {kind: delay, client: A, at: acquire, message: 3, servers: [2], mode: reply, for: 1.8s}
     expect: {exclusion: ok, lease: ok, data: ok}
     moral: |
       Redlock counts from before its first request, so the delay came out of A's lease, and A stopped in time.
