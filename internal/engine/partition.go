@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/network"
 	"github.com/locksim/locksim/internal/schedule"
 )
@@ -29,33 +28,29 @@ func (j *injector) partition(t *trigger) {
 		schedule.Reply:   "%s could hear nothing from %s",
 		schedule.Refuse:  "%s's connections to %s were refused",
 	}[t.Mode]
-	j.note(t, format, t.Client, j.targets(t))
+	op := j.note(t, format, t.Client, j.targets(t))
 	if t.Mode != schedule.Refuse {
 		j.busy++
 		j.lane.At(until, func() {
-			j.awaitRecovery(t)
+			j.awaitRecovery(t, op)
 			j.ended()
 		})
 	}
 }
 
 // awaitRecovery keeps a partition that has ended in force until TCP has got over
-// it. That stretch is an op of its own, so that the first keeps its true length.
-// A link that is still silent is left to the partition that silences it.
-func (j *injector) awaitRecovery(t *trigger) {
+// it, and stretches its op to match: what arrives late is the partition's doing.
+func (j *injector) awaitRecovery(t *trigger, op int) {
 	var links []*network.Link
 	for _, i := range j.links(t) {
 		links = append(links, t.node.links[i])
 	}
-	links = slices.DeleteFunc(links, func(l *network.Link) bool { return l.Silent() || !l.Recovering() })
+	links = slices.DeleteFunc(links, func(l *network.Link) bool { return !l.Recovering() })
 	if len(links) == 0 {
 		return
 	}
 	record := &j.world.record
-	op := record.mark(history.Op{
-		Client: t.Client, Kind: history.Fault, Fault: string(t.Kind),
-		Text: fmt.Sprintf("TCP was still backing off from the partition between %s and %s", t.Client, j.targets(t)),
-	})
+	record.ops[op].Text += fmt.Sprintf(" for %gs, and TCP then backed off", t.For.Seconds())
 	j.backOff += network.LongestBackOff(t.For)
 	for _, link := range links {
 		j.busy++

@@ -10,15 +10,12 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/bridge"
 	"github.com/locksim/locksim/internal/recipetest"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/sim"
 )
-
-func faultOps(c search.Case) []history.Op {
-	return slices.DeleteFunc(slices.Clone(c.History.Ops), func(op history.Op) bool { return op.Kind != history.Fault })
-}
 
 func cutOff(at schedule.Anchor, mode schedule.Mode, length time.Duration) sim.Fault {
 	return sim.Fault{Kind: sim.Partition, Client: "A", At: at, Mode: mode, For: length}
@@ -58,15 +55,19 @@ func TestTheProbeWaitsUntilTCPHasGotOverAPartition(t *testing.T) {
 	assert.Empty(t, c.Warnings)
 	assert.Equal(t, []sim.FaultKind{sim.Partition}, c.Fired)
 
-	faults := faultOps(c)
-	require.Len(t, faults, 2)
-	partition, backOff := faults[0], faults[1]
-	around(t, 28, partition.Return-partition.Call)
-	around(t, 28, backOff.Call-partition.Call)
-	assert.InDelta(t, 53.2, (backOff.Return - partition.Call).Seconds(), 1)
-	assert.Equal(t, "partition", backOff.Fault)
-	assert.Equal(t, "TCP was still backing off from the partition between A and postgres", backOff.Text)
-	assert.GreaterOrEqual(t, first(t, c, "probe", history.Probe).Call, backOff.Return)
+	partition := first(t, c, "A", history.Fault)
+	assert.InDelta(t, 53.2, (partition.Return - partition.Call).Seconds(), 1)
+	assert.Equal(t, "A was cut off from postgres for 28s, and TCP then backed off", partition.Text)
+	assert.GreaterOrEqual(t, first(t, c, "probe", history.Probe).Call, partition.Return)
+}
+
+// The write has timed out, and the partition has ended, before B reads.
+func TestAWriteThatIsResentLateIsBlamedOnThePartition(t *testing.T) {
+	s := sim.Schedule{TTL: 10 * time.Second, Work: 30 * time.Second, Faults: []sim.Fault{cutOff("write", "both", 28*time.Second)}}
+	result, _ := search.Replay(t.Context(), search.Local{}, bridge.Lower(rowLock(t)), schedule.File{Schedule: s}, nil)
+	i := slices.IndexFunc(result.Findings, func(f *search.Finding) bool { return f.Property == checker.Data })
+	require.GreaterOrEqual(t, i, 0)
+	assert.Contains(t, result.Findings[i].Summary, "A was cut off from the resource for 28s, and TCP then backed off")
 }
 
 func TestACallThatWaitsForAResendIsNotStuck(t *testing.T) {
@@ -87,7 +88,9 @@ func TestACallThatWaitsForAResendIsNotStuck(t *testing.T) {
 
 func TestAPartitionThatDropsNothingEndsOnTime(t *testing.T) {
 	c := strike(t, rowLock(t), sim.Schedule{Clients: 1, Work: 5 * time.Second}, cutOff("work", "both", time.Second))
-	assert.Len(t, faultOps(c), 1)
+	partition := first(t, c, "A", history.Fault)
+	around(t, 1, partition.Return-partition.Call)
+	assert.Equal(t, "A was cut off from sqlite", partition.Text)
 }
 
 func TestBothClocksBackOff(t *testing.T) {

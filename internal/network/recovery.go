@@ -2,9 +2,6 @@ package network
 
 import "slices"
 
-// Silent reports whether the link is dropping what travels either way.
-func (l *Link) Silent() bool { return l.silent(Requests) || l.silent(Replies) }
-
 // Recovering reports whether TCP has yet to get over a silence: a packet or a
 // SYN waits to be sent again, or a client has yet to learn that the server has
 // forgotten it. On a link that stays healthy this lasts two minutes at most.
