@@ -7,4 +7,4 @@ patience: 3s
 faults:
   - {kind: partition, client: B, at: waiting, for: 20s}
 verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, progress: ok, deadline: broken}
-digest: 35366b71b88fc160
+digest: 34204e3073af5ec3

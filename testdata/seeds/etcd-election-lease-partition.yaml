@@ -9,4 +9,4 @@ together: true
 faults:
   - {kind: partition, client: B, at: waiting, for: 45s}
 verdicts: {exclusion: broken, lease: broken, token: n/a, data: broken, progress: ok, deadline: ok}
-digest: 4675e6833d6cae5e
+digest: 1820feb29c361b73

@@ -9,4 +9,4 @@ faults:
   - {kind: failover, client: A, at: acquire, for: 12.5s}
 found: {seed: 1, case: 7}
 verdicts: {exclusion: ok, lease: broken, token: broken, data: ok, progress: ok, deadline: ok}
-digest: 0af6200f4dff4fec
+digest: b112289e53087227

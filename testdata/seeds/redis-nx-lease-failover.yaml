@@ -9,4 +9,4 @@ faults:
   - {kind: failover, client: A, at: acquire, for: 12.5s}
 found: {seed: 1, case: 7}
 verdicts: {exclusion: ok, lease: broken, token: n/a, data: ok, progress: ok, deadline: ok}
-digest: 5ec08700d8053e37
+digest: 39c07533cae66fbc

@@ -7,4 +7,4 @@ renew: false
 faults:
   - {kind: restart, client: A, at: work, for: 1s, mode: forget}
 verdicts: {exclusion: broken, lease: broken, token: n/a, data: broken, progress: ok, deadline: ok}
-digest: 606705f9a2ab4154
+digest: 8df67c71f53a58a7

@@ -8,4 +8,4 @@ faults:
   - {kind: jump, client: A, at: after-grant, by: 45s, servers: [1]}
 found: {seed: 1, case: 14}
 verdicts: {exclusion: broken, lease: broken, token: n/a, data: broken, progress: ok, deadline: ok}
-digest: 988a38832bde1e4d
+digest: e6e2bf3837357edf

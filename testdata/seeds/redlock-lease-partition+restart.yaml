@@ -7,4 +7,4 @@ faults:
   - {kind: partition, client: A, at: acquire, for: 45s, servers: [2, 3]}
   - {kind: restart, client: A, at: after-grant, for: 600ms, mode: forget, servers: [1]}
 verdicts: {exclusion: broken, lease: broken, token: n/a, data: broken, progress: ok, deadline: ok}
-digest: ab018bba56aa16ea
+digest: ecd0ad3680f56b40

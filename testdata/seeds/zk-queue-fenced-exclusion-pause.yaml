@@ -10,4 +10,4 @@ faults:
   - {kind: pause, client: A, at: waiting, after: 2.25s, for: 45s}
 found: {seed: 1, case: 3}
 verdicts: {exclusion: broken, lease: ok, token: ok, data: ok, progress: ok, deadline: ok}
-digest: 2a813ffa3bfe94ee
+digest: af6ede120a575e6d

@@ -7,5 +7,5 @@ work: 2s
 faults:
   - {kind: failover, client: A, at: work, after: 1s, for: 3s, mode: kill}
   - {kind: failover, client: B, at: work, round: 2, for: 3s, mode: isolate}
-verdicts: {exclusion: ok, lease: ok, token: ok, data: ok, progress: ok, deadline: ok}
+verdicts: {exclusion: ok, lease: ok, token: ok, data: ok, progress: ok, deadline: broken}
 digest: 2a1bce4f1956be24
