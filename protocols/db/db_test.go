@@ -49,6 +49,7 @@ func TestSessionLocks(t *testing.T) {
 		recipetest.Row{Faults: "pause,overrun,skew,cancel,jump,stall", Cases: 20, Holds: these(exclusion, lease, data, progress)},
 		recipetest.Row{Faults: "delay", Cases: 10, Holds: these(exclusion, lease, progress)},
 		recipetest.Row{Faults: "reset", Cases: 20, Breaks: these(exclusion), Holds: these(lease, progress)},
+		recipetest.Row{Faults: "partition", Cases: 10, Holds: these(lease)},
 		recipetest.Row{Faults: "crash", Cases: 10, Breaks: these(progress), Holds: these(exclusion, lease, data)},
 	)
 }
