@@ -125,7 +125,7 @@ func (w *world) heal() {
 	if !w.await(schedule.Horizon(w.schedule)+10*time.Minute, w.faults.over) {
 		w.fail(fmt.Errorf("a server had not come back %v after the workers stopped", w.record.now()))
 	}
-	w.await(3*w.schedule.TTL+w.schedule.Work, w.workersDone)
+	w.await(3*w.lease()+w.schedule.Work, w.workersDone)
 }
 
 // tearDown breaks the connections first, because a clean-up such as

@@ -16,14 +16,14 @@ func (w *world) probe(lock string) {
 		return
 	}
 	n := w.probeNode()
-	allowed := time.Duration(len(w.workers)+2)*w.schedule.TTL + w.faults.backward
+	allowed := time.Duration(len(w.workers)+2)*w.lease() + w.faults.backward
 	mark := w.record.begin(history.Op{Client: n.name, Kind: history.Probe, Lock: lock})
 	limit := w.record.ops[mark].Call + allowed
 	w.record.ops[mark].Until = limit
 
 	k := newWorker(n, 0, 0)
 	k.probing = true
-	w.runFor(allowed+w.schedule.TTL, n, func(a *loop.Actor) {
+	w.runFor(allowed+w.lease(), n, func(a *loop.Actor) {
 		k.actor = a
 		for w.record.now() < limit {
 			if desk := k.open(lock); desk != nil {
@@ -41,6 +41,9 @@ func (w *world) probe(lock string) {
 	}
 	w.lastRead(n, lock)
 }
+
+// lease is how long the servers keep a lease that asks for the schedule's TTL.
+func (w *world) lease() time.Duration { return max(w.schedule.TTL, w.protocol.ShortestLease()) }
 
 func (w *world) probeNode() *node {
 	if i := slices.IndexFunc(w.nodes, func(n *node) bool { return n.name == schedule.ProbeName }); i >= 0 {

@@ -107,6 +107,14 @@ func (p Protocol) Applies(kind schedule.Kind, server int, wall bool) bool {
 	}
 }
 
+// ShortestLease is the most that one of p's servers raises a short TTL to.
+func (p Protocol) ShortestLease() (shortest time.Duration) {
+	for _, server := range p.Servers {
+		shortest = max(shortest, server.Traits().ShortestLease)
+	}
+	return shortest
+}
+
 // Fit resolves s for p: it takes p's pinned TTL, and must ask for nothing that p lacks.
 func (p Protocol) Fit(s schedule.Schedule) (schedule.Schedule, error) {
 	if p.TTL != 0 {

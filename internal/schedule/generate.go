@@ -26,6 +26,8 @@ type Space struct {
 	// TTL, if not zero, is the only one to use.
 	TTL      time.Duration
 	Workload string
+	// ShortestLease is what the servers raise a shorter TTL to.
+	ShortestLease time.Duration
 	// Short keeps cases to a few seconds, for the wall clock.
 	Short bool
 }
@@ -214,7 +216,7 @@ func (d draw) time(f *Fault, s Schedule) {
 // length is mostly just past the TTL, where leases are lost. The short ones
 // land in the same client's next hold, or just past a client library's timeout.
 func (d draw) length(kind Kind, s Schedule) time.Duration {
-	long := s.TTL * pick[time.Duration](d.t, 15, 11, 12, 15, 25) / 10
+	long := max(s.TTL, d.ShortestLease) * pick[time.Duration](d.t, 15, 11, 12, 15, 25) / 10
 	if kind == Overrun || !oneIn(d.t, 3) && kind != Delay && kind != Restart || oneIn(d.t, 3) {
 		return long
 	}

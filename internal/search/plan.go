@@ -32,6 +32,7 @@ func DefaultKinds() []schedule.Kind {
 func Space(p engine.Protocol, plan Plan) (space schedule.Space, inapplicable []schedule.Kind) {
 	space = schedule.Space{
 		Servers: len(p.Servers), Workers: p.Workers, TTL: p.TTL, Workload: plan.Workload, Targets: map[schedule.Kind][]int{},
+		ShortestLease: p.ShortestLease(),
 	}
 	asked := plan.Kinds
 	if asked == nil {

@@ -46,7 +46,10 @@ func (Driver) Find(wall bool) (string, error) {
 // Traits implements seam.Driver. Sessions follow the monotonic clock, so a jump
 // does not apply.
 func (Driver) Traits() seam.Traits {
-	return seam.Traits{Restart: true, Failover: true, Durability: "one server, whose log is written without fsync (forceSync=no)"}
+	return seam.Traits{
+		Restart: true, Failover: true, ShortestLease: 2 * tick,
+		Durability: "one server, whose log is written without fsync (forceSync=no)",
+	}
 }
 
 // A host is the processes behind one form of the server, which outlive a case.

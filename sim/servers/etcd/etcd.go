@@ -9,6 +9,7 @@ package etcd
 
 import (
 	"context"
+	"time"
 
 	"go.etcd.io/etcd/api/v3/version"
 
@@ -28,7 +29,10 @@ func (driver) Find(bool) (string, error) { return "etcd " + version.Version, nil
 
 // Traits leaves out Jump, because etcd's leases follow its monotonic clock.
 func (driver) Traits() seam.Traits {
-	return seam.Traits{Restart: true, Failover: true, Durability: "one embedded member, whose log is written without fsync"}
+	return seam.Traits{
+		Restart: true, Failover: true, ShortestLease: 2 * time.Second,
+		Durability: "one embedded member, whose log is written without fsync",
+	}
 }
 
 func (driver) Prepare(_ context.Context, spec seam.Spec) (seam.Server, error) {

@@ -227,3 +227,16 @@ func TestNodesAndContainersFollowTheSimulatedClock(t *testing.T) {
 		})
 	}
 }
+
+func TestTheProbeAllowsForASessionThatWasRaisedToFourSeconds(t *testing.T) {
+	for _, cluster := range []bool{false, true} {
+		crash := sim.Fault{Kind: sim.Crash, Client: "A", At: schedule.AtRelease}
+		run(t, sim.Schedule{Cluster: cluster, Clients: 1, TTL: 100 * time.Millisecond, Faults: []sim.Fault{crash}}, nil)
+	}
+}
+
+func TestASearchOutlastsASessionThatWasRaisedToFourSeconds(t *testing.T) {
+	p := recipetest.Named(t, "zk-queue").Protocol
+	p.TTL = time.Second
+	recipetest.Row{Faults: "pause", Cases: 20, Breaks: []checker.Property{checker.Exclusion}, Holds: []checker.Property{checker.Progress}}.Check(t, p)
+}
