@@ -17,10 +17,12 @@ import (
 
 func connectedPair(t *testing.T) (near, far *Socket) {
 	t.Helper()
-	far, err := AcceptOne(func(port int) (err error) {
-		near, err = DialPort(port)
-		return err
-	})
+	listener, err := Listen()
+	require.NoError(t, err)
+	defer listener.Close()
+	near, err = DialPort(listener.Port)
+	require.NoError(t, err)
+	far, err = listener.Accept()
 	require.NoError(t, err)
 	t.Cleanup(func() { _, _ = near.Close(), far.Close() })
 	return near, far

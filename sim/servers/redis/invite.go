@@ -17,14 +17,14 @@ var errStranger = errors.New("another program connected to the port that was mea
 // A replica can dial only TCP, where any local user could get in first and send
 // the primary commands. So the caller must show the process's secret, or
 // nothing that it sends is passed on.
-func (p *process) invite() (*child.Socket, error) {
+func (p *process) invite(port *child.Listener) (*child.Socket, error) {
 	if _, err := p.do("CONFIG", "SET", "masterauth", p.secret); err != nil {
 		return nil, err
 	}
-	socket, err := child.AcceptOne(func(port int) error {
-		_, err := p.do("REPLICAOF", "127.0.0.1", strconv.Itoa(port))
-		return err
-	})
+	if _, err := p.do("REPLICAOF", "127.0.0.1", strconv.Itoa(port.Port)); err != nil {
+		return nil, err
+	}
+	socket, err := port.Accept()
 	if err != nil {
 		return nil, p.explain(err)
 	}

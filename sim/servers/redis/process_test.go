@@ -89,17 +89,37 @@ func TestAFrozenServerGivesItsLogAndNoVerdict(t *testing.T) {
 func TestOnlyTheReplicaIsTakenForTheReplica(t *testing.T) {
 	p := idle(t)
 	for secret, want := range map[string]error{p.secret: nil, rand.Text(): errStranger} {
-		var caller *child.Socket
-		socket, err := child.AcceptOne(func(port int) (err error) {
-			caller, err = child.DialPort(port)
-			return err
-		})
+		port, err := child.Listen()
+		require.NoError(t, err)
+		caller, err := child.DialPort(port.Port)
+		require.NoError(t, err)
+		socket, err := port.Accept()
 		require.NoError(t, err)
 		_, err = caller.Write(appendCommand(appendCommand(nil, "PING"), "AUTH", secret))
 		require.NoError(t, err)
 		assert.Equal(t, want, p.authenticate(socket))
-		require.NoError(t, errors.Join(caller.Close(), socket.Close()))
+		require.NoError(t, errors.Join(caller.Close(), socket.Close(), port.Close()))
 	}
+}
+
+func TestTheReplicasPortStaysOursWhenItsLinkDrops(t *testing.T) {
+	play(t, sim.Schedule{Cluster: true}, func(s scene) {
+		assert.EqualValues(t, 1, s.ClientKillByFilter(s.ctx, "TYPE", "replica").Val())
+		s.at(time.Second)
+		for at, p := range processes {
+			if at.member == 1 && p.inUse.Load() {
+				replication, err := p.info("replication")
+				assert.NoError(t, err)
+				port, _ := strconv.Atoi(replication.field("master_port"))
+				socket, err := child.DialPort(port)
+				if assert.NoError(t, err) {
+					assert.NoError(t, socket.Close())
+				}
+				return
+			}
+		}
+		assert.Fail(t, "there is no replica")
+	})
 }
 
 // install puts a shell script in the place of redis-server.

@@ -21,6 +21,9 @@ type link struct {
 	server               *server
 	primary, replica     *member
 	upstream, downstream *child.Socket
+	// port is where the replica dials. It stays ours until the link is severed,
+	// or a replica that redialled could take another user's commands.
+	port *child.Listener
 }
 
 // replicate makes the other member a copy of the primary. The copying takes no
@@ -30,8 +33,11 @@ func (s *server) replicate() (err error) {
 	if l.upstream, err = l.primary.dial(); err != nil {
 		return err
 	}
+	if l.port, err = child.Listen(); err != nil {
+		return errors.Join(err, l.upstream.Close())
+	}
 	s.link = l
-	l.downstream, err = l.replica.invite()
+	l.downstream, err = l.replica.invite(l.port)
 	if err == nil {
 		err = l.synchronise()
 	}
@@ -125,6 +131,7 @@ func (s *server) sever() error {
 	s.link = nil
 	_, err := l.replica.do("REPLICAOF", "NO", "ONE")
 	l.replica.hangUp(false)
+	_ = l.port.Close()
 	if l.downstream != nil {
 		_ = l.downstream.Close()
 	}
