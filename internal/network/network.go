@@ -38,6 +38,7 @@ type Network struct {
 
 	// Delivered counts the messages that have arrived.
 	Delivered int
+	ofNodes   int // those of them that a node sent or received
 	// Trace, if not nil, is told of each message as it leaves.
 	Trace func(*Message)
 
@@ -82,8 +83,15 @@ func (n *Network) Link(from, to *Host) *Link {
 	return n.links[key]
 }
 
-func (n *Network) count() {
-	if n.Delivered++; n.Delivered == maxMessages {
+// count notes a message's arrival. What a cluster's members say to each other is
+// not the lock's doing, so it does not count toward maxMessages.
+func (n *Network) count(ofNode bool) {
+	n.Delivered++
+	if !ofNode {
+		return
+	}
+	n.ofNodes++
+	if n.ofNodes == maxMessages {
 		n.fail(fmt.Errorf("the case passed %d messages: the lock may be polling with no pause between tries", maxMessages))
 	}
 }

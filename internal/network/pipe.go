@@ -208,7 +208,7 @@ func (p *pipe) arrive() {
 		p.expect(max(now, p.flight[0].due))
 	}
 	if pk.kind == carrying {
-		link.net.count()
+		link.net.count(p.conn.client != nil)
 	}
 	if pk.message != nil {
 		pk.message.Arrived = now
