@@ -68,10 +68,25 @@ func (l *Link) answerSYN() answer {
 		return reset
 	case max(l.silentUntil[Requests], l.silentUntil[Replies]) > now:
 		return noAnswer
-	case l.down > 0:
+	case l.down > 0, l.waitingToOpen(now) >= backlog:
 		return reset
 	}
 	return acknowledgement
+}
+
+// backlog bounds the connections that wait for a pause to end. A paused node's
+// timers still fire, so its library may time out and redial all the while.
+const backlog = 128
+
+// waitingToOpen counts the connections that were dialled before now, and have yet to leave.
+func (l *Link) waitingToOpen(now time.Duration) (count int) {
+	for _, c := range l.conns {
+		outbox := c.ways[Requests].outbox
+		if len(outbox) > 0 && outbox[0].kind == opening && outbox[0].written < now {
+			count++
+		}
+	}
+	return count
 }
 
 // wait sleeps for d within a dial. Dials that wake together go on in order.

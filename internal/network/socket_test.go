@@ -347,3 +347,19 @@ func TestRecoveryEndsWhenTCPHasNothingLeftToDo(t *testing.T) {
 		},
 	})
 }
+
+func TestAPausedHostsRedialsDoNotPileUp(t *testing.T) {
+	onBench(t, func(b *bench) {
+		b.link.from.Gate.Shut(time.Hour)
+		for range 3 * backlog {
+			b.actor.Outside(func() {
+				conn, err := b.link.Dial(context.Background(), 0, &net.TCPAddr{}, func(seam.End) (seam.End, error) { return nil, seam.ErrRefused })
+				if err == nil {
+					_ = conn.Close()
+				}
+			})
+			b.actor.Sleep(time.Second)
+		}
+		assert.Len(t, b.link.conns, 1+backlog)
+	})
+}
