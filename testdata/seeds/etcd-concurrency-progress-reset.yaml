@@ -6,5 +6,5 @@ on-error: idle
 faults:
   - {kind: reset, client: A, at: acquire, message: 3, mode: reply}
 found: {seed: 1, case: 23}
-verdicts: {exclusion: n/a, lease: n/a, token: n/a, data: ok, progress: broken, deadline: ok}
+verdicts: {exclusion: n/a, lease: n/a, token: n/a, data: n/a, progress: broken, deadline: ok}
 digest: b7287aee3a26bd26

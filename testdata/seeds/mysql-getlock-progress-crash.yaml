@@ -5,5 +5,5 @@ ttl: 30s
 faults:
   - {kind: crash, client: A, at: write, mode: silent}
 found: {seed: 1, case: 2}
-verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, progress: broken, deadline: ok}
+verdicts: {exclusion: ok, lease: ok, token: n/a, data: n/a, progress: broken, deadline: ok}
 digest: c285ceddbdaa45d7
