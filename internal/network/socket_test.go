@@ -87,7 +87,7 @@ func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Se
 
 func (b *bench) at(s float64)      { b.actor.Sleep(seconds(s) - b.loop.Now()) }
 func (b *bench) write(data string) { _, _ = b.client.Write([]byte(data)) }
-func (b *bench) reply(data string) { _ = b.server.Send([]byte(data)) }
+func (b *bench) reply()            { _ = b.server.Send([]byte("x")) }
 func (b *bench) close()            { _ = b.client.Close() }
 
 func (b *bench) silence(until float64, ways ...Way) {
@@ -141,12 +141,12 @@ func TestResendsBackOff(t *testing.T) {
 				b.at(1)
 				b.write("2")
 				b.at(9)
-				b.reply("x")
+				b.reply()
 			},
 			[]string{"0.0 server: 1", "9.0 server: 2", "9.0 client: x"},
 		},
 		"and not what it lacks": {
-			func(b *bench) { b.silence(7, Requests, Replies); b.write("1"); b.at(9); b.reply("x") },
+			func(b *bench) { b.silence(7, Requests, Replies); b.write("1"); b.at(9); b.reply() },
 			[]string{"9.0 client: x", "13.3 server: 1"},
 		},
 		"an open connection gives up after a quarter of an hour": {
@@ -166,11 +166,11 @@ func TestALongSilenceLosesAClose(t *testing.T) {
 		"60s requests": {closeInSilence(60, Requests), nil},
 		"60s replies":  {closeInSilence(60, Replies), []string{"0.0 server: 1"}},
 		"the server learns when it sends": {
-			func(b *bench) { closeInSilence(60, Requests, Replies)(b); b.at(200); b.reply("x") },
+			func(b *bench) { closeInSilence(60, Requests, Replies)(b); b.at(200); b.reply() },
 			[]string{"200.0 server: closed"},
 		},
 		"data ends a closed socket, and its resends": {
-			func(b *bench) { closeInSilence(20, Requests)(b); b.at(21); b.reply("x") },
+			func(b *bench) { closeInSilence(20, Requests)(b); b.at(21); b.reply() },
 			[]string{"21.0 server: closed"},
 		},
 		"a crashed process's kernel resends its close": {
@@ -201,14 +201,14 @@ func TestAResetIsSentOnce(t *testing.T) {
 				b.at(1)
 				b.link.Break()
 				b.at(30)
-				b.reply("x")
+				b.reply()
 			},
 			[]string{"1.0 client: reset", "30.0 server: closed"},
 		},
 		"a close over unread data is a reset": {
 			func(b *bench) {
 				b.link.from.Gate.Shut(time.Hour)
-				b.reply("x")
+				b.reply()
 				b.at(1)
 				b.silence(2, Requests)
 				b.link.Abandon(true)
@@ -234,17 +234,18 @@ func TestAHeldRequestOutlastsItsSender(t *testing.T) {
 }
 
 func TestAWriteAfterThePeersCloseFailsTheNext(t *testing.T) {
+	var first, second, read error
 	log := onBench(t, func(b *bench) {
 		_ = b.server.Close()
 		b.at(1)
-		_, first := b.client.Write([]byte("1"))
+		_, first = b.client.Write([]byte("1"))
 		b.at(2)
-		_, second := b.client.Write([]byte("2"))
-		_, read := b.client.Read(make([]byte, 1))
-		assert.NoError(t, first)
-		assert.ErrorIs(t, second, syscall.EPIPE)
-		assert.ErrorIs(t, read, io.EOF)
+		_, second = b.client.Write([]byte("2"))
+		_, read = b.client.Read(make([]byte, 1))
 	})
+	require.NoError(t, first)
+	require.ErrorIs(t, second, syscall.EPIPE)
+	require.ErrorIs(t, read, io.EOF)
 	assert.Equal(t, []string{"0.0 client: EOF"}, log)
 }
 
@@ -271,15 +272,15 @@ func TestKeepAlives(t *testing.T) {
 			[]string{"0.0 client: reset", "11.0 server: closed"},
 		},
 		"and bounds resends": {
-			func(b *bench) { b.keepAlive(0, 0, 0, 10); b.link.Abandon(false); b.reply("x") },
+			func(b *bench) { b.keepAlive(0, 0, 0, 10); b.link.Abandon(false); b.reply() },
 			[]string{"0.0 client: reset", "10.4 server: closed"},
 		},
 		"no probe is sent over unacknowledged data": {
-			func(b *bench) { b.keepAlive(3, 2, 2, 0); b.link.Abandon(false); b.reply("x") },
+			func(b *bench) { b.keepAlive(3, 2, 2, 0); b.link.Abandon(false); b.reply() },
 			[]string{"0.0 client: reset", "933.0 server: closed"},
 		},
 		"a paused client's kernel answers": {
-			func(b *bench) { b.keepAlive(3, 2, 2, 5); b.link.from.Gate.Shut(time.Hour); b.reply("x") },
+			func(b *bench) { b.keepAlive(3, 2, 2, 5); b.link.from.Gate.Shut(time.Hour); b.reply() },
 			[]string{"3600.0 client: x"},
 		},
 		"a short silence is outlived": {
@@ -338,9 +339,9 @@ func TestRecoveryEndsWhenTCPHasNothingLeftToDo(t *testing.T) {
 	try(t, map[string]trial{
 		"idle":           {recovery(func(*bench) {}), []string{"60.0 recovered"}},
 		"a request":      {recovery(func(b *bench) { b.write("1") }), []string{"106.5 server: 1", "106.5 recovered"}},
-		"a reply":        {recovery(func(b *bench) { b.reply("x") }), []string{"106.5 client: x", "106.5 recovered"}},
+		"a reply":        {recovery(func(b *bench) { b.reply() }), []string{"106.5 client: x", "106.5 recovered"}},
 		"a lost close":   {recovery((*bench).close), []string{"106.5 recovered"}},
-		"a dead machine": {recovery(func(b *bench) { b.reply("x"); b.link.Abandon(false) }), []string{"0.0 client: reset", "60.0 recovered", "933.0 server: closed"}},
+		"a dead machine": {recovery(func(b *bench) { b.reply(); b.link.Abandon(false) }), []string{"0.0 client: reset", "60.0 recovered", "933.0 server: closed"}},
 		"a dial": {
 			recovery(func(b *bench) { go func() { assert.NoError(t, b.link.handshake(context.Background(), ticket{})) }() }),
 			[]string{"67.0 recovered"},

@@ -72,15 +72,17 @@ func TestAFrozenServerGivesItsLogAndNoVerdict(t *testing.T) {
 	onBothClocks(t, func(t *testing.T, _ time.Duration, opts ...sim.Option) {
 		p := idle(t, opts...)
 		p.patience = 2 * time.Second
+		var stopped error
 		_, err := try(t, sim.Schedule{}, func(s scene) {
 			p.control.stream.Limit = p.patience
-			assert.NoError(t, p.running.Signal(syscall.SIGSTOP))
+			stopped = p.running.Signal(syscall.SIGSTOP)
 			// This is more than the socket holds, so the scheduler waits to write it.
 			if p.wall {
 				_ = s.Set(s.ctx, "big", make([]byte, 4<<20), 0)
 			}
 		}, opts...)
 		p.patience = watchdog.Limit
+		require.NoError(t, stopped)
 		require.ErrorContains(t, err, "frozen: no answer in 2s; its log ends:")
 		assert.True(t, idle(t, opts...).running.Alive())
 	})
@@ -103,23 +105,29 @@ func TestOnlyTheReplicaIsTakenForTheReplica(t *testing.T) {
 }
 
 func TestTheReplicasPortStaysOursWhenItsLinkDrops(t *testing.T) {
+	dialItsPort := func(replica *process) error {
+		replication, err := replica.info("replication")
+		if err != nil {
+			return err
+		}
+		port, _ := strconv.Atoi(replication.field("master_port"))
+		socket, err := child.DialPort(port)
+		if err != nil {
+			return err
+		}
+		return socket.Close()
+	}
+	err := errors.New("there is no replica")
 	play(t, sim.Schedule{Cluster: true}, func(s scene) {
 		assert.EqualValues(t, 1, s.ClientKillByFilter(s.ctx, "TYPE", "replica").Val())
 		s.at(time.Second)
 		for at, p := range processes {
 			if at.member == 1 && p.inUse.Load() {
-				replication, err := p.info("replication")
-				assert.NoError(t, err)
-				port, _ := strconv.Atoi(replication.field("master_port"))
-				socket, err := child.DialPort(port)
-				if assert.NoError(t, err) {
-					assert.NoError(t, socket.Close())
-				}
-				return
+				err = dialItsPort(p)
 			}
 		}
-		assert.Fail(t, "there is no replica")
 	})
+	require.NoError(t, err)
 }
 
 // install puts a shell script in the place of redis-server.

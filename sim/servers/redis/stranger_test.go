@@ -3,6 +3,7 @@
 package redis
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -39,16 +40,18 @@ func TestOnTheWallClockOnlyOurOwnUserReachesTheServer(t *testing.T) {
 		t.Skip("only root can start a process as another user")
 	}
 	var keys []string
+	var failed error
 	play(t, sim.Schedule{}, func(s scene) {
 		for user, answered := range map[*syscall.Credential]bool{nil: true, nobody: false} {
 			caller := exec.Command(binary, "-test.run=^"+t.Name()+"$")
 			caller.Env, caller.Dir = []string{addrVariable + "=" + s.node.Addr(0)}, home
 			caller.SysProcAttr = &syscall.SysProcAttr{Credential: user}
 			output, err := caller.Output()
-			assert.NoError(t, err)
+			failed = errors.Join(failed, err)
 			assert.Equal(t, answered, strings.Contains(string(output), "+OK"))
 		}
 		keys = s.Keys(s.ctx, "user:*").Val()
 	}, sim.WallClock())
+	require.NoError(t, failed)
 	require.Equal(t, []string{"user:0"}, keys)
 }
