@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -64,8 +65,13 @@ func TestASearchGoesOnUntilEachKindHasFired(t *testing.T) {
 func TestAnExtraCaseCanBeRunAgainFromItsSighting(t *testing.T) {
 	p, cfg := protocol(t, "sqlite-row"), config(1, search.DefaultKinds()...)
 	cfg.UntilFired = true
-	whole := search.Run(t.Context(), search.Local{}, p, cfg)
-	require.NotEmpty(t, whole.Findings)
+	var whole search.Result
+	inExtraCase := func(f *search.Finding) bool { return f.Seed.Found.Case > cfg.Cases }
+	for !slices.ContainsFunc(whole.Findings, inExtraCase) {
+		cfg.Seed++
+		require.Less(t, cfg.Seed, uint64(30), "no extra case broke anything")
+		whole = search.Run(t.Context(), search.Local{}, p, cfg)
+	}
 	cfg.First = true // which leaves pitfalls until their cases are no longer at hand
 	assert.Equal(t, essence(whole), essence(search.Run(t.Context(), search.Local{}, p, cfg)))
 }
