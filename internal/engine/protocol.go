@@ -107,7 +107,7 @@ func (p Protocol) Applies(kind schedule.Kind, server int, wall bool) bool {
 	}
 }
 
-// ShortestLease is the most that one of p's servers raises a short TTL to.
+// ShortestLease is how long one of p's servers may keep a lease, however short its TTL.
 func (p Protocol) ShortestLease() (shortest time.Duration) {
 	for _, server := range p.Servers {
 		shortest = max(shortest, server.Traits().ShortestLease)

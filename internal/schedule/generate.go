@@ -26,7 +26,7 @@ type Space struct {
 	// TTL, if not zero, is the only one to use.
 	TTL      time.Duration
 	Workload string
-	// ShortestLease is what the servers raise a shorter TTL to.
+	// ShortestLease is how long the servers may keep a lease, however short its TTL.
 	ShortestLease time.Duration
 	// Short keeps cases to a few seconds, for the wall clock.
 	Short bool

@@ -35,7 +35,8 @@ type Traits struct {
 	Jump     bool // its leases follow its wall clock; the Server is a Jumper
 	Restart  bool // the Server is a Restarter
 	Failover bool // it has a clustered form, whose Server is a Cluster
-	// ShortestLease is what the server raises a shorter TTL to, or zero.
+	// ShortestLease is how long the server may keep a lease however short its TTL:
+	// the least TTL that it grants, and the time between its looks for expired ones.
 	ShortestLease time.Duration
 	// Durability says what the server does before it answers a write, which
 	// decides how it ranks in a benchmark.

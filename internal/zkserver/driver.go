@@ -47,7 +47,7 @@ func (Driver) Find(wall bool) (string, error) {
 // does not apply.
 func (Driver) Traits() seam.Traits {
 	return seam.Traits{
-		Restart: true, Failover: true, ShortestLease: 2 * tick,
+		Restart: true, Failover: true, ShortestLease: 3 * tick,
 		Durability: "one server, whose log is written without fsync (forceSync=no)",
 	}
 }

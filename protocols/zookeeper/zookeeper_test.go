@@ -111,7 +111,7 @@ func TestReentryNeedsTheNode(t *testing.T) {
 func TestAPartitionedHolderStopsBeforeTheNextIsLetIn(t *testing.T) {
 	c := replay(t, "zk-queue", sim.Schedule{Work: 2 * time.Minute, Faults: []sim.Fault{{Kind: sim.Partition, Client: "A", At: schedule.AtWork}}})
 	require.Len(t, grants(c.History), 2)
-	assert.Less(t, grants(c.History)[1].Return, 31*time.Second)
+	assert.Less(t, grants(c.History)[1].Return, 32*time.Second, "the session ends at the first tick after its 30 s")
 	assert.Equal(t, checker.OK, c.Check.Verdicts[exclusion])
 }
 
@@ -139,7 +139,8 @@ func TestBothClocksAgree(t *testing.T) {
 	const ttl = 2 * time.Second
 	t.Run("pause", func(t *testing.T) {
 		// With two rounds, B has one to play during the pause whoever wins the first.
-		pause := sim.Fault{Kind: sim.Pause, Client: "A", At: schedule.AtBeforeWrite, For: 2 * ttl}
+		// The server raises the session to 4 s, and may take a tick of 2 s to end it.
+		pause := sim.Fault{Kind: sim.Pause, Client: "A", At: schedule.AtBeforeWrite, For: 8 * time.Second}
 		recipetest.SameOnBothClocks(t, protocol(t, "zk-queue"), sim.Schedule{TTL: ttl, Together: true, Rounds: 2, Faults: []sim.Fault{pause}}, exclusion, data)
 	})
 	t.Run("flawed", func(t *testing.T) {

@@ -30,7 +30,7 @@ func (driver) Find(bool) (string, error) { return "etcd " + version.Version, nil
 // Traits leaves out Jump, because etcd's leases follow its monotonic clock.
 func (driver) Traits() seam.Traits {
 	return seam.Traits{
-		Restart: true, Failover: true, ShortestLease: 2 * time.Second,
+		Restart: true, Failover: true, ShortestLease: 2500 * time.Millisecond,
 		Durability: "one embedded member, whose log is written without fsync",
 	}
 }
