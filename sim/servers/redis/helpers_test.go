@@ -3,8 +3,6 @@ package redis
 import (
 	"cmp"
 	"context"
-	"errors"
-	"os"
 	"sync"
 	"testing"
 	"time"
@@ -13,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/gotest"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -45,7 +43,7 @@ func (scripted) Release(context.Context) error { return nil }
 func need(t testing.TB) {
 	t.Helper()
 	_, err := driver{}.Find(false)
-	if _, missing := errors.AsType[*seam.MissingError](err); missing && os.Getenv("CI") == "" {
+	if gotest.Skippable(err) {
 		t.Skip(err)
 	}
 	require.NoError(t, err)
