@@ -11,7 +11,8 @@ go test -c -o "$dir/hunt.test" "$@"
 for seed in 1 2 3 4 5 6 7 8 9 10; do
 	mkdir "$dir/$seed"
 	cd "$dir/$seed"
-	../hunt.test -test.run TestHunt -test.v -test.failfast -hunt -rapid.seed="$seed" >log 2>&1 || true
+	../hunt.test -test.run TestHunt -test.v -test.failfast -hunt -rapid.seed="$seed" >log 2>errors || true
+	grep -v '^locksim: TestHunt: broken promise' errors >&2 || true
 	echo "seed $seed: $(grep -o '[0-9]* cases on' log | cut -d' ' -f1) cases," \
-		"$(grep -o -m 1 'broken promise [^ ,:]*:[^ ,:]*' log || echo 'nothing found'): $(grep -c '{kind:' log) faults"
+		"$(grep -o 'broken promise [^ ]*' log || echo 'nothing found:') $(grep -c '{kind:' log) faults"
 done
