@@ -16,7 +16,7 @@ import (
 
 // startAndFreeze begins an endless search with nothing to minimise, and stops the
 // process of it that has the given name. It returns all that the search started.
-func startAndFreeze(t *testing.T, protocol, name string) (*process, map[int]string) {
+func startAndFreeze(t *testing.T, protocol, name string) (*invocation, map[int]string) {
 	recipetest.Named(t, protocol)
 	out := t.TempDir()
 	p := start(t, out, nil, "run", protocol, "--faults=none", "--seed=1", "--time=1h", "--workers=1")
@@ -31,7 +31,7 @@ func startAndFreeze(t *testing.T, protocol, name string) (*process, map[int]stri
 	return nil, nil
 }
 
-func (p *process) leavesNothing(t *testing.T, family map[int]string) {
+func (p *invocation) leavesNothing(t *testing.T, family map[int]string) {
 	eventually(t, "the end of everything that simrun started", func() bool { return len(p.left(family)) == 0 })
 }
 

@@ -22,19 +22,19 @@ import (
 	"github.com/locksim/locksim/internal/recipetest"
 )
 
-// A process is one simrun, in a process group and a temporary folder of its own.
-type process struct {
+// An invocation is one simrun, in a process group and a temporary folder of its own.
+type invocation struct {
 	*exec.Cmd
 	stdout, stderr bytes.Buffer
 	temp           string
 }
 
-func start(t *testing.T, out string, env []string, args ...string) *process {
+func start(t *testing.T, out string, env []string, args ...string) *invocation {
 	temp, err := os.MkdirTemp("", "t") // t.TempDir is too deep for a unix socket
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(temp) })
 	require.NoError(t, os.Chmod(temp, 0o755))
-	p := &process{Cmd: exec.Command("simrun", append(args, "--json", "--out", out)...), temp: temp}
+	p := &invocation{Cmd: exec.Command("simrun", append(args, "--json", "--out", out)...), temp: temp}
 	p.Stdout, p.Stderr, p.SysProcAttr = &p.stdout, &p.stderr, &syscall.SysProcAttr{Setpgid: true}
 	p.Env = append(append(os.Environ(), "TMPDIR="+temp), env...)
 	require.NoError(t, p.Start())
@@ -49,7 +49,7 @@ type result struct {
 	Undecided string
 }
 
-func (p *process) wait(t *testing.T, status int) []result {
+func (p *invocation) wait(t *testing.T, status int) []result {
 	_ = p.Wait()
 	require.Equal(t, status, p.ProcessState.ExitCode(), p.stderr.String())
 	var doc struct{ Results []result }
@@ -89,7 +89,7 @@ func eventually(t *testing.T, what string, done func() bool) {
 }
 
 // underWay waits for a campaign's first checkpoint, and returns its processes.
-func (p *process) underWay(t *testing.T, out string) map[int]string {
+func (p *invocation) underWay(t *testing.T, out string) map[int]string {
 	eventually(t, "a checkpoint", func() bool {
 		saved, _ := filepath.Glob(filepath.Join(out, "progress-*.json"))
 		return len(saved) > 0
@@ -108,7 +108,7 @@ func kill(t *testing.T, family map[int]string, name string) {
 }
 
 // left lists the processes of family that still run, and what is in the temporary folder.
-func (p *process) left(family map[int]string) (left []string) {
+func (p *invocation) left(family map[int]string) (left []string) {
 	for pid := range family {
 		if line := commandLine(pid); line != "" {
 			left = append(left, line)

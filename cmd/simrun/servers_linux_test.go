@@ -17,7 +17,7 @@ import (
 
 // awaitPostgres returns a search's processes at a moment when PostgreSQL has a
 // client, and the one of them that is its checkpointer, which lasts as a backend does not.
-func awaitPostgres(t *testing.T, p *process) (family map[int]string, checkpointer int) {
+func awaitPostgres(t *testing.T, p *invocation) (family map[int]string, checkpointer int) {
 	eventually(t, "a client's backend", func() bool {
 		family = descendants(p.Process.Pid)
 		serving := false

@@ -102,9 +102,9 @@ func confirm(ctx context.Context, a Answer, m modeller, evidence []history.Op) A
 }
 
 // opsOf copies the operations of some holds.
-func opsOf(l *ledger.Lock, holds ...*ledger.Hold) []history.Op {
+func opsOf(l *ledger.Lock, chosen ...*ledger.Hold) []history.Op {
 	var ops []history.Op
-	for _, h := range holds {
+	for _, h := range chosen {
 		if h.Acquire != ledger.None {
 			ops = append(ops, l.Ops[h.Acquire])
 		}

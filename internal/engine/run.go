@@ -116,13 +116,13 @@ const linger = time.Minute
 
 func prepare(ctx context.Context, p Protocol, s schedule.Schedule, wall bool) ([]seam.Server, error) {
 	servers := make([]seam.Server, len(p.Servers))
-	for i, driver := range p.Servers {
+	for i, product := range p.Servers {
 		durable := slices.ContainsFunc(s.Faults, func(f schedule.Fault) bool {
 			return f.Kind == schedule.Restart && f.Mode == schedule.Keep && slices.Contains(f.Servers, i)
 		})
-		spec := seam.Spec{Slot: i, Wall: wall, Cluster: s.Cluster && driver.Traits().Failover, Durable: durable, Sessions: p.Sessions}
+		spec := seam.Spec{Slot: i, Wall: wall, Cluster: s.Cluster && product.Traits().Failover, Durable: durable, Sessions: p.Sessions}
 		var err error
-		if servers[i], err = driver.Prepare(ctx, spec); err != nil {
+		if servers[i], err = product.Prepare(ctx, spec); err != nil {
 			return nil, err
 		}
 	}

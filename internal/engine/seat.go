@@ -50,8 +50,8 @@ func (s *Seat) Addr(i int) string {
 
 // AddrOf is the address of the protocol's first server whose driver has the name.
 func (s *Seat) AddrOf(name string) string {
-	for i, driver := range s.node.world.protocol.Servers {
-		if driver.Name() == name {
+	for i, product := range s.node.world.protocol.Servers {
+		if product.Name() == name {
 			return s.Addr(i)
 		}
 	}

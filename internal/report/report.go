@@ -65,7 +65,7 @@ type page struct {
 	Lesson                             lesson
 	// Window says what the timeline leaves out, if anything.
 	Window   string
-	Timeline timeline
+	Timeline drawing
 	// Schedule is empty for a history that was only checked.
 	Schedule, Command, Log string
 	Porcupine              porcupineView

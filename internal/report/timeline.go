@@ -15,9 +15,9 @@ import (
 
 const mostClients = 12
 
-// A timeline is what the page's script draws. Its times are nanoseconds after
+// A drawing is what the page's script draws. Its times are nanoseconds after
 // Origin, which keeps them exact as JavaScript numbers.
-type timeline struct {
+type drawing struct {
 	Origin float64          `json:"origin"` // in seconds
 	Focus  [2]time.Duration `json:"focus"`
 	Lanes  []*lane          `json:"lanes"`
@@ -65,7 +65,7 @@ type painter struct {
 	window
 	finding *search.Finding
 	opening lanes.Span
-	out     timeline
+	out     drawing
 	losses  []lanes.Loss
 	// spare is how many more marks may be drawn for operations outside the window.
 	spare int
@@ -74,9 +74,9 @@ type painter struct {
 }
 
 // draw also says what the timeline leaves out, and what a fence turned away.
-func draw(f *search.Finding, chart *lanes.Chart, w window) (t timeline, omitted, fence string) {
+func draw(f *search.Finding, chart *lanes.Chart, w window) (t drawing, omitted, fence string) {
 	p := &painter{Chart: chart, window: w, finding: f, opening: w.focus(f), spare: w.budget / 10, stepped: map[int]bool{}}
-	p.out = timeline{Origin: p.opening.From.Seconds(), Focus: [2]time.Duration{0, p.opening.To - p.opening.From}, Messages: map[int]traffic{}}
+	p.out = drawing{Origin: p.opening.From.Seconds(), Focus: [2]time.Duration{0, p.opening.To - p.opening.From}, Messages: map[int]traffic{}}
 	if loss, ok := chart.LossIn(f.Finding); ok {
 		p.losses = append(p.losses, loss)
 	}

@@ -109,7 +109,7 @@ func writeVerdicts(verdicts map[checker.Property]checker.Verdict) *yaml.Node {
 	var fields []field
 	for _, property := range checker.Properties() {
 		verdict := verdicts[property]
-		fields = append(fields, text(string(property), &verdict))
+		fields = append(fields, textField(string(property), &verdict))
 	}
 	return writeMapping(fields, yaml.FlowStyle)
 }

@@ -54,9 +54,11 @@ func bind[T any](key string, place *T, read func(*yaml.Node) (T, error), write f
 	}
 }
 
-func text[T ~string](key string, place *T) field { return bind(key, place, readText[T], writeText[T]) }
-func count(key string, place *int) field         { return bind(key, place, readCount, writeNumber[int]) }
-func flag(key string, place *bool) field         { return bind(key, place, readFlag, writeFlag) }
+func textField[T ~string](key string, place *T) field {
+	return bind(key, place, readText[T], writeText[T])
+}
+func count(key string, place *int) field { return bind(key, place, readCount, writeNumber[int]) }
+func flag(key string, place *bool) field { return bind(key, place, readFlag, writeFlag) }
 
 func duration(key string, place *time.Duration) field {
 	return bind(key, place, readLength, writeDuration)
@@ -69,7 +71,7 @@ func scheduleFields(s *Schedule) []field {
 		bind("names", &s.Names, readList(readText[string]), writeList(writeText[string])),
 		count("workers", &s.Workers),
 		bind("locks", &s.Locks, readList(readText[string]), writeList(writeText[string])),
-		text("workload", &s.Workload),
+		textField("workload", &s.Workload),
 		flag("cluster", &s.Cluster),
 		duration("ttl", &s.TTL),
 		count("rounds", &s.Rounds),
@@ -82,25 +84,25 @@ func scheduleFields(s *Schedule) []field {
 		flag("recheck", &s.Recheck),
 		flag("reenter", &s.Reenter),
 		flag("shared", &s.Shared),
-		text("on-error", &s.OnError),
+		textField("on-error", &s.OnError),
 		bind("faults", &s.Faults, readList(readFault), writeFaults),
 	}
 }
 
 func faultFields(f *Fault) []field {
 	return []field{
-		text("kind", &f.Kind),
-		text("client", &f.Client),
-		text("at", &f.At),
+		textField("kind", &f.Kind),
+		textField("client", &f.Client),
+		textField("at", &f.At),
 		count("round", &f.Round),
 		bind("after", &f.After, readDuration, writeDuration),
 		count("message", &f.Message),
 		duration("for", &f.For),
 		bind("by", &f.By, readLength, writeDuration),
 		bind("drift", &f.Drift, readRate, writeNumber[float64]),
-		text("mode", &f.Mode),
+		textField("mode", &f.Mode),
 		bind("servers", &f.Servers, readList(readIndex), writeList(writeNumber[int])),
-		text("link", &f.Link),
+		textField("link", &f.Link),
 	}
 }
 
@@ -109,11 +111,11 @@ func originFields(o *Origin) []field {
 }
 
 func fileFields(f *File, version *int) []field {
-	fields := []field{count("version", version), text("protocol", &f.Protocol)}
+	fields := []field{count("version", version), textField("protocol", &f.Protocol)}
 	return append(append(fields, scheduleFields(&f.Schedule)...),
 		bind("found", &f.Found, readOrigin, func(o Origin) *yaml.Node { return writeMapping(originFields(&o), yaml.FlowStyle) }),
 		bind("clock", &f.Wall, readClock, func(bool) *yaml.Node { return writeText("wall") }),
 		bind("verdicts", &f.Verdicts, readVerdicts, writeVerdicts),
-		text("digest", &f.Digest),
+		textField("digest", &f.Digest),
 	)
 }

@@ -56,7 +56,7 @@ type Product struct {
 	Goodbye func(b []byte) bool
 }
 
-// A Driver is the seam's driver for one Product.
+// A Driver is the driver for one Product.
 type Driver struct {
 	product Product
 

@@ -42,7 +42,7 @@ type name struct{ lock, name string }
 
 func aboutHolds(ops []history.Op) []string {
 	type hold struct{ granted, leased, brief, ended bool }
-	holds := make(map[name]hold, len(ops)/4)
+	byName := make(map[name]hold, len(ops)/4)
 	for i := range ops {
 		op := &ops[i]
 		granted := op.Kind == history.Acquire && op.Outcome == history.OK
@@ -50,17 +50,17 @@ func aboutHolds(ops []history.Op) []string {
 			continue
 		}
 		key := name{op.Lock, op.Grant}
-		h := holds[key]
+		h := byName[key]
 		h.granted, h.ended = h.granted || granted, h.ended || !granted
 		h.leased = h.leased || granted && ledger.Claim(op) != history.Never
 		h.brief = h.brief || granted && op.Until == 0 && op.TTL != 0 && op.TTL < time.Millisecond
-		holds[key] = h
+		byName[key] = h
 	}
 	unleased := assumption{text: "A hold that claims no lease has no end: it lasts until it is released or its session expires"}
 	brief := assumption{text: "A lease of less than a millisecond is meant to be that short"}
 	unended := assumption{text: "A holder with no release and no stop believes that it holds the lock to the end of the history"}
 	grants := 0
-	for _, h := range holds {
+	for _, h := range byName {
 		if h.granted {
 			grants++
 			unleased.countIf(!h.leased)

@@ -69,7 +69,7 @@ func (l lossyEnd) Send(b []byte) error {
 
 func prepareCluster(t *testing.T) cluster {
 	t.Helper()
-	s, err := driver{}.Prepare(t.Context(), seam.Spec{Cluster: true})
+	s, err := embedded{}.Prepare(t.Context(), seam.Spec{Cluster: true})
 	require.NoError(t, err)
 	return s.(cluster)
 }

@@ -19,23 +19,23 @@ import (
 )
 
 // Server returns an embedded etcd, for [sim.Protocol].
-func Server() sim.Server { return sim.Server(seam.Seal(driver{})) }
+func Server() sim.Server { return sim.Server(seam.Seal(embedded{})) }
 
-type driver struct{}
+type embedded struct{}
 
-func (driver) Name() string { return "etcd" }
+func (embedded) Name() string { return "etcd" }
 
-func (driver) Find(bool) (string, error) { return "etcd " + version.Version, nil }
+func (embedded) Find(bool) (string, error) { return "etcd " + version.Version, nil }
 
 // Traits leaves out Jump, because etcd's leases follow its monotonic clock.
-func (driver) Traits() seam.Traits {
+func (embedded) Traits() seam.Traits {
 	return seam.Traits{
 		Restart: true, Failover: true, ShortestLease: 2500 * time.Millisecond,
 		Durability: "one embedded member, whose log is written without fsync",
 	}
 }
 
-func (driver) Prepare(_ context.Context, spec seam.Spec) (seam.Server, error) {
+func (embedded) Prepare(_ context.Context, spec seam.Spec) (seam.Server, error) {
 	if err := adapt(); err != nil {
 		return nil, err
 	}

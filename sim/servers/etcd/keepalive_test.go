@@ -40,7 +40,7 @@ func TestAnIdleWatcherMayPingEveryTenSeconds(t *testing.T) {
 
 // A spy is the real server, and notes when it is first told that a connection has ended.
 type spy struct {
-	driver
+	embedded
 	seam.Server
 	env    seam.Env
 	closed time.Duration
@@ -49,7 +49,7 @@ type spy struct {
 func (s *spy) Traits() seam.Traits { return seam.Traits{} }
 
 func (s *spy) Prepare(ctx context.Context, spec seam.Spec) (_ seam.Server, err error) {
-	s.Server, err = s.driver.Prepare(ctx, spec)
+	s.Server, err = s.embedded.Prepare(ctx, spec)
 	return s, err
 }
 

@@ -22,7 +22,7 @@ const revokeGap = time.Microsecond
 // revokeInOrder has the leases that run out in one tick revoked in order of id.
 // Left alone, etcd revokes them in parallel, and who is let in next would vary
 // from run to run. After a restart or a failover every lease is in that tie.
-func (p *process) revokeInOrder() {
+func (p *instance) revokeInOrder() {
 	found, revoke := p.internals.divertExpired()
 	stopping := p.etcd.Server.StoppingNotify()
 	p.tasks.Go(func() {
@@ -71,7 +71,7 @@ func (s *sessions) noteGrants(ctx context.Context, request any, _ *grpc.UnarySer
 // watch reports the revocations that p applies from now on. The lessor opens a
 // transaction for each, but does not say for which lease, so that is found by
 // looking at what has gone once the transaction is over.
-func (s *sessions) watch(p *process) {
+func (s *sessions) watch(p *instance) {
 	lessor := p.internals.lessor
 	lessor.SetRangeDeleter(func() lease.TxnDelete {
 		alive, lastAlive := lessor.Leases(), s.env.Elapsed()
@@ -91,7 +91,7 @@ func (s *sessions) watch(p *process) {
 // reconcile reports the leases that p, which is up to date, does not have. A
 // revocation that was logged just before a kill is applied during the restart,
 // where watch does not see it.
-func (s *sessions) reconcile(p *process, lastAlive time.Duration) {
+func (s *sessions) reconcile(p *instance, lastAlive time.Duration) {
 	var gone []lease.LeaseID
 	s.mu.Lock()
 	for id := range s.owners {

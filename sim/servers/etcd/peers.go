@@ -28,7 +28,7 @@ type peers struct {
 	outbound *http.Transport
 }
 
-func (s *server) joinPeers(index int, p *process) *peers {
+func (s *server) joinPeers(index int, p *instance) *peers {
 	etcd := p.etcd.Server
 	ps := &peers{server: s, index: index, listener: newListener(address(memberName(index)))}
 	ps.outbound = &http.Transport{DialContext: ps.dial, DisableCompression: true}

@@ -20,8 +20,8 @@ import (
 // growing a new stack for most calls.
 const streamWorkers = 16
 
-// A process is one member from its start to its death.
-type process struct {
+// An instance is one member from its start to its death.
+type instance struct {
 	etcd      *embed.Etcd
 	internals *internals
 	rpc       *grpc.Server
@@ -90,12 +90,12 @@ func startEtcd(c *embed.Config) (*embed.Etcd, error) {
 }
 
 // boot starts a member on whatever data it has. It does not wait for a leader.
-func (s *server) boot(index int) (*process, error) {
+func (s *server) boot(index int) (*instance, error) {
 	e, err := startEtcd(s.config(index))
 	if err != nil {
 		return nil, fmt.Errorf("starting etcd: %w", err)
 	}
-	p := &process{etcd: e, clients: newListener(address(memberName(index)))}
+	p := &instance{etcd: e, clients: newListener(address(memberName(index)))}
 	if err := p.open(s.size); err != nil {
 		p.kill()
 		return nil, err
@@ -112,7 +112,7 @@ func (s *server) boot(index int) (*process, error) {
 
 // open waits until the member has applied the first entries of its log, which
 // list the members. From then on it leaves alone the parts that we replace.
-func (p *process) open(members int) (err error) {
+func (p *instance) open(members int) (err error) {
 	limit := time.NewTimer(patience)
 	defer limit.Stop()
 	select {
@@ -124,7 +124,7 @@ func (p *process) open(members int) (err error) {
 	}
 }
 
-func (p *process) serve(sessions *sessions, wall bool) {
+func (p *instance) serve(sessions *sessions, wall bool) {
 	var interceptors []grpc.UnaryServerInterceptor
 	if !wall {
 		interceptors = append(interceptors, p.arrivals.intercept)
@@ -145,13 +145,15 @@ func (p *process) serve(sessions *sessions, wall bool) {
 
 // ready reports whether the member has joined a cluster that has a leader.
 // Until then a stock etcd serves no client. A nil process is a dead member.
-func (p *process) ready() bool { return p != nil && isClosed(p.etcd.Server.ReadyNotify()) }
+func (p *instance) ready() bool { return p != nil && isClosed(p.etcd.Server.ReadyNotify()) }
 
-func (p *process) leads() bool { return p != nil && p.etcd.Server.Leader() == p.etcd.Server.MemberID() }
+func (p *instance) leads() bool {
+	return p != nil && p.etcd.Server.Leader() == p.etcd.Server.MemberID()
+}
 
 // kill stops the member with no goodbye: its connections close first, and it
 // does not hand over its leadership.
-func (p *process) kill() {
+func (p *instance) kill() {
 	_ = p.clients.Close()
 	if p.peers != nil {
 		p.peers.close()

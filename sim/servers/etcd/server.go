@@ -44,7 +44,7 @@ type server struct {
 // A member is one etcd's place in the cluster, which outlives its processes.
 type member struct {
 	index   int
-	process atomic.Pointer[process] // nil while it is down
+	process atomic.Pointer[instance] // nil while it is down
 	gate    gate
 }
 

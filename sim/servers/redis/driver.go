@@ -25,15 +25,15 @@ var program = child.Program{
 	Install: "sudo apt-get install redis-server (or micromamba install -c conda-forge redis-server, or brew install redis)",
 }
 
-type driver struct{}
+type installed struct{}
 
-func (driver) Name() string { return name }
+func (installed) Name() string { return name }
 
-func (driver) Traits() seam.Traits {
+func (installed) Traits() seam.Traits {
 	return seam.Traits{Jump: true, Restart: true, Failover: true, Durability: "memory only, with no replica"}
 }
 
-func (driver) Find(wall bool) (string, error) {
+func (installed) Find(wall bool) (string, error) {
 	r, err := find(wall)
 	if err != nil {
 		return "", err
@@ -41,7 +41,7 @@ func (driver) Find(wall bool) (string, error) {
 	return name + " " + r.version, nil
 }
 
-func (driver) Prepare(_ context.Context, spec seam.Spec) (seam.Server, error) {
+func (installed) Prepare(_ context.Context, spec seam.Spec) (seam.Server, error) {
 	r, err := find(spec.Wall)
 	if err != nil {
 		return nil, err
@@ -56,7 +56,7 @@ func (driver) Prepare(_ context.Context, spec seam.Spec) (seam.Server, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.members = append(s.members, &member{process: p, server: s})
+		s.members = append(s.members, &member{instance: p, server: s})
 	}
 	return s, nil
 }
@@ -118,12 +118,12 @@ type place struct {
 
 var (
 	processesMu sync.Mutex
-	processes   = map[place]*process{}
+	processes   = map[place]*instance{}
 )
 
 // processFor returns a running process, which is new only if it has to be. One
 // that has died since its last case is an error, and only then is it replaced.
-func processFor(at place) (*process, error) {
+func processFor(at place) (*instance, error) {
 	processesMu.Lock()
 	defer processesMu.Unlock()
 	p := processes[at]

@@ -42,7 +42,7 @@ func (scripted) Release(context.Context) error { return nil }
 
 func need(t testing.TB) {
 	t.Helper()
-	_, err := driver{}.Find(false)
+	_, err := installed{}.Find(false)
 	if gotest.Skippable(err) {
 		t.Skip(err)
 	}

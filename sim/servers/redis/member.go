@@ -9,7 +9,7 @@ import (
 
 // A member is a process for the length of one case.
 type member struct {
-	*process
+	*instance
 	server *server
 
 	relays []seam.End // its connections on the wall clock

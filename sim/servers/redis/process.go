@@ -30,8 +30,8 @@ type form struct {
 	durable bool
 }
 
-// A process is a redis-server and its folder. It is kept from case to case.
-type process struct {
+// An instance is a redis-server and its folder. It is kept from case to case.
+type instance struct {
 	form
 	dir   *child.Dir
 	clock *child.Clock // nil on the wall clock
@@ -49,19 +49,19 @@ type process struct {
 	cases   int         // served with the present files
 }
 
-func newProcess(f form) (*process, error) {
+func newProcess(f form) (*instance, error) {
 	dir, err := child.NewDir()
 	if err != nil {
 		return nil, err
 	}
-	p := &process{form: f, dir: dir, secret: rand.Text(), patience: watchdog.Limit}
+	p := &instance{form: f, dir: dir, secret: rand.Text(), patience: watchdog.Limit}
 	if err := p.firstStart(); err != nil {
 		return nil, errors.Join(err, p.discard())
 	}
 	return p, nil
 }
 
-func (p *process) firstStart() (err error) {
+func (p *instance) firstStart() (err error) {
 	if !p.wall {
 		if p.clock, err = p.dir.NewClock(name); err != nil {
 			return err
@@ -77,7 +77,7 @@ func (p *process) firstStart() (err error) {
 	return p.proveClock()
 }
 
-func (p *process) command() child.Command {
+func (p *instance) command() child.Command {
 	c := child.Command{Path: p.path, Args: []string{
 		"--port", "0",
 		"--unixsocket", p.dir.Path(socketName),
@@ -100,7 +100,7 @@ func (p *process) command() child.Command {
 }
 
 // start starts the server with whatever its folder holds.
-func (p *process) start() (err error) {
+func (p *instance) start() (err error) {
 	if p.running, err = p.dir.Start(p.command()); err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (p *process) start() (err error) {
 	return err
 }
 
-func (p *process) awaitStart() error {
+func (p *instance) awaitStart() error {
 	for deadline := watchdog.After(p.patience); ; child.Sleep(500 * time.Microsecond) {
 		err := p.connect()
 		if err == nil {
@@ -127,7 +127,7 @@ func (p *process) awaitStart() error {
 	}
 }
 
-func (p *process) connect() error {
+func (p *instance) connect() error {
 	c, err := dialControl(p.dir.Path(socketName), p.patience)
 	if err != nil {
 		return err
@@ -140,7 +140,7 @@ func (p *process) connect() error {
 	return nil
 }
 
-func (p *process) kill() {
+func (p *instance) kill() {
 	if p.control != nil {
 		_ = p.control.stream.Close()
 	}
@@ -152,12 +152,12 @@ func (p *process) kill() {
 }
 
 // forget empties the data folder of a process that is down.
-func (p *process) forget() error {
+func (p *instance) forget() error {
 	p.cases = 0
 	return errors.Join(os.RemoveAll(p.dir.Path(dataFolder)), os.Mkdir(p.dir.Path(dataFolder), 0o700))
 }
 
-func (p *process) discard() error {
+func (p *instance) discard() error {
 	p.kill()
 	if p.clock != nil {
 		_ = p.clock.Close()
@@ -166,7 +166,7 @@ func (p *process) discard() error {
 }
 
 // diedUnseen returns, once, the error of a death that no case has been told of.
-func (p *process) diedUnseen() error {
+func (p *instance) diedUnseen() error {
 	if p.running == nil || p.failed {
 		return nil
 	}
@@ -176,12 +176,12 @@ func (p *process) diedUnseen() error {
 }
 
 // stale reports whether the next case needs a fresh start, and not just a reset.
-func (p *process) stale() bool {
+func (p *instance) stale() bool {
 	return p.running == nil || p.failed || p.altered || p.durable && p.cases >= casesPerLog
 }
 
 // reset empties the server.
-func (p *process) reset() error {
+func (p *instance) reset() error {
 	p.cases++
 	for _, command := range []string{"FLUSHALL", "SCRIPT FLUSH"} {
 		if _, err := p.do(strings.Fields(command)...); err != nil {
@@ -192,23 +192,23 @@ func (p *process) reset() error {
 }
 
 // do runs a command on the control connection.
-func (p *process) do(args ...string) ([]string, error) {
+func (p *instance) do(args ...string) ([]string, error) {
 	reply, err := p.control.do(args...)
 	return reply, p.explain(err)
 }
 
-func (p *process) info(section string) (info, error) {
+func (p *instance) info(section string) (info, error) {
 	reply, err := p.do("INFO", section)
 	return info(strings.Join(reply, "")), err
 }
 
-func (p *process) dial() (*child.Socket, error) {
+func (p *instance) dial() (*child.Socket, error) {
 	socket, err := child.DialUnix(p.dir.Path(socketName))
 	return socket, p.explain(err)
 }
 
 // explain adds the server's log to an error, after which it is not trusted again.
-func (p *process) explain(err error) error {
+func (p *instance) explain(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -218,7 +218,7 @@ func (p *process) explain(err error) error {
 
 // proveClock checks that the server tells the simulated time, and that a key
 // lives by it to the millisecond. A static or wrapped binary may ignore the shim.
-func (p *process) proveClock() error {
+func (p *instance) proveClock() error {
 	var got []string
 	for _, step := range []struct {
 		at      time.Duration

@@ -46,7 +46,7 @@ func TestAServerThatDiesGivesItsLogAndNoVerdict(t *testing.T) {
 }
 
 // idle runs a case, and returns the process that served it.
-func idle(t *testing.T, opts ...sim.Option) *process {
+func idle(t *testing.T, opts ...sim.Option) *instance {
 	t.Helper()
 	var pid int
 	play(t, sim.Schedule{TTL: time.Second}, func(s scene) { pid = s.pid() }, opts...)
@@ -105,7 +105,7 @@ func TestOnlyTheReplicaIsTakenForTheReplica(t *testing.T) {
 }
 
 func TestTheReplicasPortStaysOursWhenItsLinkDrops(t *testing.T) {
-	dialItsPort := func(replica *process) error {
+	dialItsPort := func(replica *instance) error {
 		replication, err := replica.info("replication")
 		if err != nil {
 			return err
@@ -149,7 +149,7 @@ func TestAnUnfitServerIsRefused(t *testing.T) {
 	} {
 		t.Run(cause, func(t *testing.T) {
 			install(t, script)
-			_, err := driver{}.Prepare(t.Context(), seam.Spec{})
+			_, err := installed{}.Prepare(t.Context(), seam.Spec{})
 			var missing *seam.MissingError
 			require.ErrorAs(t, err, &missing)
 			assert.Contains(t, missing.Cause, cause)

@@ -34,7 +34,7 @@ const poolSize = 20
 
 // Server returns a Redis server. Under failover it is a primary and a replica
 // behind one address.
-func Server() sim.Server { return sim.Server(seam.Seal(driver{})) }
+func Server() sim.Server { return sim.Server(seam.Seal(installed{})) }
 
 // Client returns a client of the protocol's first Redis server, with go-redis's
 // defaults. It is closed when the case ends.

@@ -19,7 +19,7 @@ import (
 var errBusyTimeout = errors.New("SQLite was asked to wait for another connection's lock, which it can do only on real time: " +
 	"leave busy_timeout at 0, and try again on SQLITE_BUSY")
 
-// embedded is the seam's driver.
+// embedded is the driver.
 type embedded struct{}
 
 func (embedded) Name() string              { return serverName }
