@@ -15,6 +15,7 @@ import (
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/gotest"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/seam"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/suggest"
 )
@@ -74,7 +75,7 @@ func newTest(t testing.TB, p Protocol, s settings) *gotest.Test {
 	if err == nil {
 		_, err = search.Servers(low, s.wall)
 	}
-	if gotest.Skippable(err) {
+	if seam.Skippable(err) {
 		t.Skip(err)
 	} else if err != nil {
 		t.Fatalf("locksim: %v", err)

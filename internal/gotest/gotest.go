@@ -17,7 +17,6 @@ import (
 	"github.com/locksim/locksim/internal/artifact"
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
-	"github.com/locksim/locksim/internal/seam"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/show"
 )
@@ -33,13 +32,6 @@ type Test struct {
 	// fuzzed is set for a fuzz target. The fuzzer tries many inputs that fail in
 	// one way, and with one Keeper for them all each replaces the last.
 	fuzzed *artifact.Keeper
-}
-
-// Skippable reports whether err is a missing server for which a test may be
-// skipped: nobody named the server, and this is not CI.
-func Skippable(err error) bool {
-	var missing *seam.MissingError
-	return errors.As(err, &missing) && !missing.Named && os.Getenv("CI") == ""
 }
 
 // dir is where the test's schedules are saved.

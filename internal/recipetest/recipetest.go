@@ -11,7 +11,6 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/bridge"
-	"github.com/locksim/locksim/internal/gotest"
 	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/seam"
@@ -34,7 +33,7 @@ func Need(t testing.TB, servers ...sim.Server) {
 	t.Helper()
 	for _, server := range servers {
 		_, err := seam.Handle(server).Driver().Find(false)
-		if gotest.Skippable(err) {
+		if seam.Skippable(err) {
 			t.Skip(err)
 		}
 		require.NoError(t, err)

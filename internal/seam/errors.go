@@ -3,6 +3,7 @@ package seam
 import (
 	"errors"
 	"fmt"
+	"os"
 )
 
 // ErrRefused is what Accept returns to turn a connection away.
@@ -30,3 +31,10 @@ type DiedError struct {
 }
 
 func (e *DiedError) Error() string { return e.Cause }
+
+// Skippable reports whether err is a missing server for which a test may be
+// skipped: nobody named the server, and this is not CI.
+func Skippable(err error) bool {
+	missing, ok := errors.AsType[*MissingError](err)
+	return ok && !missing.Named && os.Getenv("CI") == ""
+}

@@ -14,13 +14,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/locksim/locksim/internal/gotest"
 	"github.com/locksim/locksim/internal/seam"
 )
 
 func installed(t *testing.T) installation {
 	in, err := findInstallation(false)
-	if gotest.Skippable(err) {
+	if seam.Skippable(err) {
 		t.Skip(err)
 	}
 	require.NoError(t, err)

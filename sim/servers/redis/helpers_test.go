@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/gotest"
+	"github.com/locksim/locksim/internal/seam"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -43,7 +43,7 @@ func (scripted) Release(context.Context) error { return nil }
 func need(t testing.TB) {
 	t.Helper()
 	_, err := installed{}.Find(false)
-	if gotest.Skippable(err) {
+	if seam.Skippable(err) {
 		t.Skip(err)
 	}
 	require.NoError(t, err)
