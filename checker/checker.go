@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/decide"
-	"github.com/locksim/locksim/internal/ledger"
+	"github.com/locksim/locksim/internal/check/decide"
+	"github.com/locksim/locksim/internal/holds"
 )
 
 // Options adjust a check. The zero value is ready to use.
@@ -40,7 +40,7 @@ func Check(ctx context.Context, h history.History, opts Options) (Result, error)
 	if err := h.Validate(); err != nil {
 		return Result{}, err
 	}
-	l := ledger.New(h.Ops)
+	l := holds.New(h.Ops)
 	budget := decide.Budget{
 		Steps:  cmp.Or(opts.MaxSteps, 1_000_000+20*int64(len(h.Ops))),
 		Memory: cmp.Or(opts.MaxMemory, 256<<20),
@@ -68,10 +68,10 @@ type check struct {
 
 type answer struct {
 	decide.Answer
-	lock *ledger.Lock
+	lock *holds.Lock
 }
 
-func (c *check) decideLock(ctx context.Context, l *ledger.Lock, whole decide.Whole) {
+func (c *check) decideLock(ctx context.Context, l *holds.Lock, whole decide.Whole) {
 	grants, checkable := countGrants(l)
 	c.Grants += grants
 	c.Checkable += checkable
@@ -101,7 +101,7 @@ func (c *check) decideLock(ctx context.Context, l *ledger.Lock, whole decide.Who
 	c.decide(ctx, Deadline, l, func() decide.Answer { return c.deadlines[l.Name] })
 }
 
-func (c *check) decide(ctx context.Context, p Property, l *ledger.Lock, method func() decide.Answer) decide.Status {
+func (c *check) decide(ctx context.Context, p Property, l *holds.Lock, method func() decide.Answer) decide.Status {
 	a := decide.Answer{Status: decide.Undecided}
 	if ctx.Err() == nil {
 		a = method()
@@ -164,7 +164,7 @@ func (c *check) conclude(h history.History, opts Options) (Result, error) {
 	return r, nil
 }
 
-func countGrants(l *ledger.Lock) (grants, checkable int) {
+func countGrants(l *holds.Lock) (grants, checkable int) {
 	for n := range l.Holds {
 		h := &l.Holds[n]
 		if !l.Granted(h) {
@@ -183,5 +183,5 @@ func countGrants(l *ledger.Lock) (grants, checkable int) {
 // claimsLease reports whether op won a lease that outlasted the call.
 func claimsLease(op *history.Op) bool {
 	claims := op.Kind == history.Acquire || op.Kind == history.Renew
-	return claims && op.Outcome == history.OK && ledger.Claim(op) > op.Return
+	return claims && op.Outcome == history.OK && holds.Claim(op) > op.Return
 }

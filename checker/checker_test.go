@@ -10,7 +10,7 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/oracle"
+	"github.com/locksim/locksim/internal/testkit/oracle"
 )
 
 // overlap has A and then B granted a lock, a second apart, with no release.

@@ -2,12 +2,12 @@ package checker
 
 import (
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/ledger"
-	"github.com/locksim/locksim/internal/story"
+	"github.com/locksim/locksim/internal/check/explain"
+	"github.com/locksim/locksim/internal/holds"
 )
 
 func (a answer) finding(p Property, h history.History, opts Options) Finding {
-	f := Finding{Property: p, Lock: a.lock.Name, Culprit: ledger.None, Joint: a.Joint}
+	f := Finding{Property: p, Lock: a.lock.Name, Culprit: holds.None, Joint: a.Joint}
 	if !opts.VerdictsOnly {
 		s := a.story(p, h.Damage)
 		f.Summary, f.Witness, f.Culprit, f.From, f.To = s.Text, s.Witness, s.Culprit, s.From, s.To
@@ -15,18 +15,18 @@ func (a answer) finding(p Property, h history.History, opts Options) Finding {
 	return f
 }
 
-func (a answer) story(p Property, damage string) story.Story {
+func (a answer) story(p Property, damage string) explain.Story {
 	switch p {
 	case Exclusion:
-		return story.Exclusion(a.lock, a.Answer)
+		return explain.Exclusion(a.lock, a.Answer)
 	case Lease:
-		return story.Lease(a.lock, a.Answer)
+		return explain.Lease(a.lock, a.Answer)
 	case Token:
-		return story.Token(a.lock, a.Answer)
+		return explain.Token(a.lock, a.Answer)
 	case Data:
-		return story.Data(a.lock, a.Answer, damage)
+		return explain.Data(a.lock, a.Answer, damage)
 	case Progress:
-		return story.Progress(a.lock, a.Answer)
+		return explain.Progress(a.lock, a.Answer)
 	}
-	return story.Deadline(a.lock, a.Answer)
+	return explain.Deadline(a.lock, a.Answer)
 }

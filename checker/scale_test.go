@@ -12,7 +12,7 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/oracle"
+	"github.com/locksim/locksim/internal/testkit/oracle"
 	"github.com/locksim/locksim/model"
 )
 

@@ -17,7 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/oracle"
+	"github.com/locksim/locksim/internal/testkit/oracle"
 )
 
 func sample(t testing.TB, name string) string {

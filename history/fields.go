@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/locksim/locksim/internal/suggest"
+	"github.com/locksim/locksim/internal/text"
 )
 
 // A record is one line of JSON. Its methods read a field as some type: they give
@@ -63,7 +63,7 @@ func word[S ~string](r *record, f field, words []S) S {
 	if !r.has(f) {
 		return ""
 	}
-	found, err := suggest.Find(fieldNames[f], r.text(f), words)
+	found, err := text.Find(fieldNames[f], r.text(f), words)
 	if err != nil {
 		r.failf("%w", err)
 	}

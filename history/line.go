@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/locksim/locksim/internal/suggest"
+	"github.com/locksim/locksim/internal/text"
 )
 
 // A field is a key of a line.
@@ -83,7 +83,7 @@ func findField(key string) (field, error) {
 	if f := slices.Index(fieldNames[:], strings.ToLower(key)); f >= 0 {
 		return field(f), nil
 	}
-	name, err := suggest.Find("field", key, fieldNames[:])
+	name, err := text.Find("field", key, fieldNames[:])
 	if err != nil {
 		return 0, fmt.Errorf(`%w Start a field of your own with "_"`, err)
 	}

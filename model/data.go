@@ -6,7 +6,7 @@ import (
 	"github.com/anishathalye/porcupine"
 
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/ledger"
+	"github.com/locksim/locksim/internal/holds"
 )
 
 // Data lets the protected resource lose no update. A read returns the current
@@ -22,13 +22,13 @@ import (
 // client's last read, and on what that client has written since.
 func Data(h history.History) (porcupine.Model, []porcupine.Operation) {
 	var ops operations
-	for _, l := range ledger.New(h.Ops).Locks {
+	for _, l := range holds.New(h.Ops).Locks {
 		for _, a := range l.Accesses {
 			in := input{Op: &h.Ops[a.Op], lock: l.Name, turn: a.Turn}
-			if a.Base != ledger.None {
+			if a.Base != holds.None {
 				in.base = &h.Ops[a.Base]
 			}
-			ops.add(a.Op, in, in.Call, ledger.End(in.Op))
+			ops.add(a.Op, in, in.Call, holds.End(in.Op))
 		}
 	}
 	return build(resource{}, describeCall), ops.numbered()

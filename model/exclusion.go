@@ -8,7 +8,7 @@ import (
 	"github.com/anishathalye/porcupine"
 
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/ledger"
+	"github.com/locksim/locksim/internal/holds"
 )
 
 // Exclusion allows two clients to believe at once that they hold the lock only
@@ -16,14 +16,14 @@ import (
 // ends when the outermost release is called, whatever its outcome, or at a stop.
 func Exclusion(h history.History) (porcupine.Model, []porcupine.Operation) {
 	var ops operations
-	for _, l := range ledger.New(h.Ops).Locks {
+	for _, l := range holds.New(h.Ops).Locks {
 		for n := range l.Holds {
 			b, ok := l.Belief(&l.Holds[n])
 			if !ok {
 				continue
 			}
 			ops.add(b.Hold.Acquire, input{Op: &h.Ops[b.Hold.Acquire], lock: l.Name}, b.From, b.From)
-			if b.End != ledger.None {
+			if b.End != holds.None {
 				ops.add(b.End, input{Op: &h.Ops[b.End], lock: l.Name, later: true}, b.To, b.To)
 			}
 		}

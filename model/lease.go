@@ -10,7 +10,7 @@ import (
 	"github.com/anishathalye/porcupine"
 
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/ledger"
+	"github.com/locksim/locksim/internal/holds"
 )
 
 // Lease lets nobody in, and puts no holder out, while a lease is certainly live.
@@ -20,14 +20,14 @@ func Lease(h history.History) (porcupine.Model, []porcupine.Operation) {
 
 func leaseOperations(h history.History) []porcupine.Operation {
 	var ops operations
-	for _, l := range ledger.New(h.Ops).Locks {
+	for _, l := range holds.New(h.Ops).Locks {
 		add := func(i int, later bool) {
 			op := &h.Ops[i]
-			ops.add(i, input{Op: op, lock: l.Name, later: later}, op.Call, ledger.End(op))
+			ops.add(i, input{Op: op, lock: l.Name, later: later}, op.Call, holds.End(op))
 		}
 		seen := map[string]bool{}
 		for _, hold := range l.Holds {
-			if hold.Acquire != ledger.None {
+			if hold.Acquire != holds.None {
 				add(hold.Acquire, false)
 				if client := h.Ops[hold.Acquire].Client; !seen[client] {
 					seen[client] = true
@@ -72,14 +72,14 @@ func (s leases) step(in *input) (leases, bool) {
 	switch {
 	case in.Kind == history.Expire:
 		s.holders = slices.DeleteFunc(s.holders, func(h holder) bool {
-			return h.acquire.Client == in.Client && ledger.SameSession(h.acquire.Session, in.Session)
+			return h.acquire.Client == in.Client && holds.SameSession(h.acquire.Session, in.Session)
 		})
 	case in.later:
 		ok = s.use(in.Op)
 	default:
 		s.enter(in.Op)
 	}
-	return s, ok && s.now <= ledger.End(in.Op)
+	return s, ok && s.now <= holds.End(in.Op)
 }
 
 func (s *leases) find(grant string) (int, bool) {
@@ -96,7 +96,7 @@ func (s *leases) enter(op *history.Op) {
 		return true
 	})
 	at, _ := s.find(op.Grant)
-	s.holders = slices.Insert(s.holders, at, holder{op, 1, ledger.Claim(op)})
+	s.holders = slices.Insert(s.holders, at, holder{op, 1, holds.Claim(op)})
 }
 
 // use applies a re-entry, a renewal or a release.
@@ -115,7 +115,7 @@ func (s *leases) use(op *history.Op) bool {
 		h.depth++
 	}
 	if op.Outcome == history.OK && op.Kind != history.Release {
-		h.expiry = max(h.expiry, ledger.Claim(op))
+		h.expiry = max(h.expiry, holds.Claim(op))
 	}
 	if h.depth == 0 {
 		s.holders = slices.Delete(s.holders, at, at+1)

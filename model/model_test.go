@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/oracle"
+	"github.com/locksim/locksim/internal/testkit/oracle"
 	"github.com/locksim/locksim/model"
 )
 

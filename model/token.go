@@ -6,14 +6,14 @@ import (
 	"github.com/anishathalye/porcupine"
 
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/ledger"
+	"github.com/locksim/locksim/internal/holds"
 )
 
 // Token wants an order of the successful exclusive grants in which their
 // fencing tokens strictly rise.
 func Token(h history.History) (porcupine.Model, []porcupine.Operation) {
 	var ops operations
-	for _, l := range ledger.New(h.Ops).Locks {
+	for _, l := range holds.New(h.Ops).Locks {
 		for n := range l.Holds {
 			if hold := &l.Holds[n]; l.Token(hold) != 0 {
 				op := &h.Ops[hold.Acquire]

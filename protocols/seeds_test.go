@@ -10,10 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/locksim/locksim/checker"
-	"github.com/locksim/locksim/internal/artifact"
 	"github.com/locksim/locksim/internal/recipe"
-	"github.com/locksim/locksim/internal/recipetest"
+	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/testkit/recipetest"
 	"github.com/locksim/locksim/protocols"
 )
 
@@ -24,7 +24,7 @@ func seedsIn(t *testing.T, folder string) map[string]schedule.File {
 	require.NotEmpty(t, paths)
 	files := map[string]schedule.File{}
 	for _, path := range paths {
-		files[path], err = artifact.ReadSeed(path)
+		files[path], err = report.ReadSeed(path)
 		require.NoError(t, err)
 	}
 	return files
@@ -44,7 +44,7 @@ func TestSavedSeedsReplayToTheirVerdicts(t *testing.T) {
 			require.Equal(t, c.Digest, recipetest.Replay(t, p, file).Digest)
 			if os.Getenv("UPDATE") != "" && c.Digest != file.Digest {
 				file.Digest = c.Digest
-				require.NoError(t, artifact.Write(path, schedule.Encode(file)))
+				require.NoError(t, report.Write(path, schedule.Encode(file)))
 			}
 		})
 	}

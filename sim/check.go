@@ -13,11 +13,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/locksim/locksim/internal/engine"
-	"github.com/locksim/locksim/internal/gotest"
+	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/schedule"
-	"github.com/locksim/locksim/internal/seam"
 	"github.com/locksim/locksim/internal/search"
-	"github.com/locksim/locksim/internal/suggest"
+	"github.com/locksim/locksim/internal/text"
+	"github.com/locksim/locksim/sim/internal/gotest"
 )
 
 // Check tests p. It first replays each schedule saved in testdata/locksim/NAME,
@@ -75,7 +75,7 @@ func newTest(t testing.TB, p Protocol, s settings) *gotest.Test {
 	if err == nil {
 		_, err = search.Servers(low, s.wall)
 	}
-	if seam.Skippable(err) {
+	if driver.Skippable(err) {
 		t.Skip(err)
 	} else if err != nil {
 		t.Fatalf("locksim: %v", err)
@@ -89,7 +89,7 @@ func (s settings) plan(p engine.Protocol) (search.Plan, error) {
 		return plan, err
 	}
 	for _, kind := range s.faults {
-		if _, err := suggest.Find("fault", string(kind), schedule.Kinds()); err != nil || !slices.Contains(schedule.Kinds(), kind) {
+		if _, err := text.Find("fault", string(kind), schedule.Kinds()); err != nil || !slices.Contains(schedule.Kinds(), kind) {
 			return plan, cmp.Or(err, fmt.Errorf("the fault %q must be in lower case", kind))
 		}
 	}

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"maps"
 
-	"github.com/locksim/locksim/internal/bridge"
 	"github.com/locksim/locksim/internal/engine"
-	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/engine/bridge"
+	"github.com/locksim/locksim/internal/engine/driver"
 )
 
 func init() { bridge.Offer(lower) }
@@ -24,7 +24,7 @@ func lower(p Protocol) engine.Protocol {
 		low.Workers = 1
 	}
 	for _, server := range p.Servers {
-		low.Servers = append(low.Servers, seam.Handle(server).Driver())
+		low.Servers = append(low.Servers, driver.Handle(server).Driver())
 	}
 	if p.Setup != nil {
 		low.Setup = func(s *engine.Seat) error { return p.Setup((*Node)(s)) }

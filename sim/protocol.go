@@ -3,7 +3,7 @@ package sim
 import (
 	"time"
 
-	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/engine/driver"
 )
 
 // A Protocol is a lock, the servers that it needs and what it claims to survive.
@@ -49,7 +49,7 @@ type Protocol struct {
 
 // A Server is a real server that locksim can run. The packages under
 // sim/servers provide them.
-type Server seam.Handle
+type Server driver.Handle
 
 // A Lease says how a hold ends when its holder does not end it.
 type Lease int

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/artifact"
 	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/schedule"
 )
 
@@ -42,7 +42,7 @@ type Fault = schedule.Fault
 // ReadSchedule reads the schedule in a saved or typed file, so that a test can
 // give it to [Run] and assert on the verdicts. An error names the file and the line.
 func ReadSchedule(path string) (Schedule, error) {
-	file, err := artifact.ReadSeed(path)
+	file, err := report.ReadSeed(path)
 	return file.Schedule, err
 }
 

@@ -3,10 +3,10 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/locksim/locksim/internal/app"
+	"github.com/locksim/locksim/internal/cli"
 )
 
-func benchCommand(a *app.App) *cobra.Command {
+func benchCommand(a *cli.App) *cobra.Command {
 	c := &cobra.Command{
 		Use:   "bench [PROTOCOL...]",
 		Short: "Measure latency, throughput and fairness on the wall clock",

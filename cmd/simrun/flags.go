@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/locksim/locksim/internal/suggest"
+	"github.com/locksim/locksim/internal/text"
 )
 
 // given returns value if the flag was typed, and otherwise nil.
@@ -35,7 +35,7 @@ func suggestFlag(c *cobra.Command, err error) error {
 	}
 	var names []string
 	c.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
-	if _, nearest := suggest.Find("flag", "--"+unknown.GetSpecifiedName(), names); nearest != nil {
+	if _, nearest := text.Find("flag", "--"+unknown.GetSpecifiedName(), names); nearest != nil {
 		return nearest
 	}
 	return err

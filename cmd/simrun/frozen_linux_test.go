@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/locksim/locksim/internal/recipetest"
+	"github.com/locksim/locksim/internal/testkit/recipetest"
 )
 
 // startAndFreeze begins an endless search with nothing to minimise, and stops the

@@ -3,10 +3,10 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/locksim/locksim/internal/app"
+	"github.com/locksim/locksim/internal/cli"
 )
 
-func learnCommand(a *app.App) *cobra.Command {
+func learnCommand(a *cli.App) *cobra.Command {
 	return &cobra.Command{
 		Use:   "learn [LESSON]",
 		Short: "Take a short lesson, in which a real lock breaks and is mended",

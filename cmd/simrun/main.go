@@ -11,21 +11,21 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/locksim/locksim/internal/app"
-	"github.com/locksim/locksim/internal/child"
+	"github.com/locksim/locksim/internal/cli"
+	"github.com/locksim/locksim/internal/process"
 )
 
 func main() {
-	if len(os.Args) == 2 && os.Args[1] == app.WorkerCommand {
-		app.Serve()
+	if len(os.Args) == 2 && os.Args[1] == cli.WorkerCommand {
+		cli.Serve()
 		return
 	}
 	os.Exit(execute())
 }
 
 func execute() int {
-	defer child.StopAll() // asking a server for its release starts a child, even here
-	a := &app.App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Program: program()}
+	defer process.StopAll() // asking a server for its release starts a child, even here
+	a := &cli.App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Program: program()}
 	return a.Status(rootCommand(a).ExecuteContext(interruptible()))
 }
 

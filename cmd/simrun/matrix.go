@@ -3,12 +3,12 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/locksim/locksim/internal/app"
-	"github.com/locksim/locksim/internal/matrix"
+	"github.com/locksim/locksim/internal/cli"
+	"github.com/locksim/locksim/internal/cli/matrix"
 )
 
-func matrixCommand(a *app.App) *cobra.Command {
-	var flags app.MatrixFlags
+func matrixCommand(a *cli.App) *cobra.Command {
+	var flags cli.MatrixFlags
 	c := &cobra.Command{
 		Use:   "matrix [PROTOCOL...]",
 		Short: "Show which properties break, by protocol and by kind of fault",
@@ -24,7 +24,7 @@ for each client fault. "all" is the default columns, and stall, restart and fail
 	}
 	f := c.Flags()
 	f.StringVar(&flags.Faults, "faults", matrix.DefaultFaults, "the `columns`")
-	cases := f.Int("cases", app.DefaultMatrixCases, "cases for each cell")
+	cases := f.Int("cases", cli.DefaultMatrixCases, "cases for each cell")
 	f.Uint64Var(&flags.Seed, "seed", 1, "the seed of the searches")
 	f.BoolVar(&flags.Markdown, "markdown", false, "print Markdown")
 	f.BoolVar(&flags.NoPage, "no-page", false, "write no page and minimise no pitfall, which is quicker")

@@ -19,7 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"github.com/locksim/locksim/internal/recipetest"
+	"github.com/locksim/locksim/internal/testkit/recipetest"
 )
 
 // An invocation is one simrun, in a process group and a temporary folder of its own.

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/locksim/locksim/internal/app"
+	"github.com/locksim/locksim/internal/cli"
 )
 
-func rootCommand(a *app.App) *cobra.Command {
+func rootCommand(a *cli.App) *cobra.Command {
 	var seed uint64
 	root := &cobra.Command{
 		Use:   "simrun",
@@ -41,7 +41,7 @@ Exit status: 0, no promise broken; 1, a promise broken (for check, any property)
 	return root
 }
 
-func listCommand(a *app.App) *cobra.Command {
+func listCommand(a *cli.App) *cobra.Command {
 	var markdown bool
 	c := &cobra.Command{
 		Use:     "list",
@@ -54,7 +54,7 @@ func listCommand(a *app.App) *cobra.Command {
 	return c
 }
 
-func doctorCommand(a *app.App) *cobra.Command {
+func doctorCommand(a *cli.App) *cobra.Command {
 	return &cobra.Command{
 		Use:     "doctor",
 		Short:   "Try each server, and say how to install those that are missing",

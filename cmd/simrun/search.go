@@ -3,11 +3,11 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/locksim/locksim/internal/app"
+	"github.com/locksim/locksim/internal/cli"
 )
 
-func runCommand(a *app.App) *cobra.Command {
-	var flags app.RunFlags
+func runCommand(a *cli.App) *cobra.Command {
+	var flags cli.RunFlags
 	c := &cobra.Command{
 		Use:   "run PROTOCOL...",
 		Short: "Search for schedules that break a lock",
@@ -25,7 +25,7 @@ A kind that you name must reach the lock, or the run is no pass.`,
 	}
 	f := c.Flags()
 	faults := f.String("faults", "client,jump", "the `kinds` of fault to try")
-	cases := f.Int("cases", app.DefaultCases, "cases for each protocol; by default 10 on the wall clock, and more until each kind of fault has fired")
+	cases := f.Int("cases", cli.DefaultCases, "cases for each protocol; by default 10 on the wall clock, and more until each kind of fault has fired")
 	limit := f.String("time", "", "search for this `long` in all, such as 90s or 8h")
 	seed := f.Uint64("seed", 0, "the seed (default: a new one)")
 	f.StringVar(&flags.Clock, "clock", "simulated", "simulated, or wall for real time and stock servers")
@@ -41,8 +41,8 @@ A kind that you name must reach the lock, or the run is no pass.`,
 	return c
 }
 
-func replayCommand(a *app.App) *cobra.Command {
-	var flags app.ReplayFlags
+func replayCommand(a *cli.App) *cobra.Command {
+	var flags cli.ReplayFlags
 	c := &cobra.Command{
 		Use:   "replay FILE",
 		Short: "Run a saved or typed schedule",
@@ -59,7 +59,7 @@ func replayCommand(a *app.App) *cobra.Command {
 	return c
 }
 
-func mergeCommand(a *app.App) *cobra.Command {
+func mergeCommand(a *cli.App) *cobra.Command {
 	var accept []string
 	var junit string
 	c := &cobra.Command{
@@ -73,8 +73,8 @@ func mergeCommand(a *app.App) *cobra.Command {
 	return c
 }
 
-func checkCommand(a *app.App) *cobra.Command {
-	var flags app.CheckFlags
+func checkCommand(a *cli.App) *cobra.Command {
+	var flags cli.CheckFlags
 	c := &cobra.Command{
 		Use:   "check [FILE]",
 		Short: "Give the verdicts on a history",

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/locksim/locksim/internal/recipetest"
-	"github.com/locksim/locksim/internal/sqlnode/sqltest"
+	"github.com/locksim/locksim/internal/testkit/recipetest"
+	"github.com/locksim/locksim/internal/testkit/sqltest"
 )
 
 // awaitPostgres returns a search's processes at a moment when PostgreSQL has a

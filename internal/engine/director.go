@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/locksim/locksim/internal/bubble"
-	"github.com/locksim/locksim/internal/loop"
+	"github.com/locksim/locksim/internal/engine/bubble"
+	"github.com/locksim/locksim/internal/engine/loop"
 	"github.com/locksim/locksim/internal/schedule"
 )
 

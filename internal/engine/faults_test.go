@@ -14,10 +14,10 @@ import (
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/engine"
-	"github.com/locksim/locksim/internal/recipetest"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/schedule/workload"
 	"github.com/locksim/locksim/internal/search"
-	"github.com/locksim/locksim/internal/workload"
+	"github.com/locksim/locksim/internal/testkit/recipetest"
 	_ "github.com/locksim/locksim/protocols/db"
 	"github.com/locksim/locksim/sim"
 )

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/locksim/locksim/internal/loop"
-	"github.com/locksim/locksim/internal/network"
+	"github.com/locksim/locksim/internal/engine/loop"
+	"github.com/locksim/locksim/internal/engine/network"
 	"github.com/locksim/locksim/internal/schedule"
 )
 

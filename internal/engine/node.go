@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/loop"
-	"github.com/locksim/locksim/internal/network"
+	"github.com/locksim/locksim/internal/engine/loop"
+	"github.com/locksim/locksim/internal/engine/network"
 	"github.com/locksim/locksim/internal/schedule"
 )
 

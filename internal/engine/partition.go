@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/locksim/locksim/internal/network"
+	"github.com/locksim/locksim/internal/engine/network"
 	"github.com/locksim/locksim/internal/schedule"
 )
 

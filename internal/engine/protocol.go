@@ -10,15 +10,15 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/schedule"
-	"github.com/locksim/locksim/internal/seam"
 )
 
 // A Protocol is sim.Protocol with its defaults filled in, in types that do not
 // need package sim.
 type Protocol struct {
 	Name            string
-	Servers         []seam.Driver
+	Servers         []driver.Driver
 	Setup           func(*Seat) error
 	Open            func(*Seat) (*Handle, error)
 	Resource        func(*Seat) (*Resource, error)

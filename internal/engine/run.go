@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/bubble"
-	"github.com/locksim/locksim/internal/loop"
+	"github.com/locksim/locksim/internal/engine/bubble"
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/engine/loop"
 	"github.com/locksim/locksim/internal/schedule"
-	"github.com/locksim/locksim/internal/seam"
 )
 
 // Options say how to run a case.
@@ -75,7 +75,7 @@ type Message struct {
 var oneAtATime sync.Mutex
 
 // Run runs one case. An error means that there is no verdict: the schedule is
-// bad (*schedule.Error), a server is missing (*seam.MissingError) or failed,
+// bad (*schedule.Error), a server is missing (*driver.MissingError) or failed,
 // the lock panicked or froze time, or ctx ended.
 func Run(ctx context.Context, p Protocol, s schedule.Schedule, opts Options) (Outcome, error) {
 	if err := p.Validate(); err != nil {
@@ -98,7 +98,7 @@ func Run(ctx context.Context, p Protocol, s schedule.Schedule, opts Options) (Ou
 	}
 	var outcome Outcome
 	leak, frozen := bubble.Run(s.Seed, &steps, func() {
-		time.Sleep(time.Until(seam.Epoch))
+		time.Sleep(time.Until(driver.Epoch))
 		outcome, err = play(ctx, p, s, opts, servers, loop.New(synctest.Wait, &steps))
 		time.Sleep(linger)
 	})
@@ -114,13 +114,13 @@ func Run(ctx context.Context, p Protocol, s schedule.Schedule, opts Options) (Ou
 // linger lets goroutines that are on their way out finish before they count as leaked.
 const linger = time.Minute
 
-func prepare(ctx context.Context, p Protocol, s schedule.Schedule, wall bool) ([]seam.Server, error) {
-	servers := make([]seam.Server, len(p.Servers))
+func prepare(ctx context.Context, p Protocol, s schedule.Schedule, wall bool) ([]driver.Server, error) {
+	servers := make([]driver.Server, len(p.Servers))
 	for i, product := range p.Servers {
 		durable := slices.ContainsFunc(s.Faults, func(f schedule.Fault) bool {
 			return f.Kind == schedule.Restart && f.Mode == schedule.Keep && slices.Contains(f.Servers, i)
 		})
-		spec := seam.Spec{Slot: i, Wall: wall, Cluster: s.Cluster && product.Traits().Failover, Durable: durable, Sessions: p.Sessions}
+		spec := driver.Spec{Slot: i, Wall: wall, Cluster: s.Cluster && product.Traits().Failover, Durable: durable, Sessions: p.Sessions}
 		var err error
 		if servers[i], err = product.Prepare(ctx, spec); err != nil {
 			return nil, err

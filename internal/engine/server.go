@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/loop"
-	"github.com/locksim/locksim/internal/network"
-	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/engine/loop"
+	"github.com/locksim/locksim/internal/engine/network"
 )
 
 // Hosts are numbered: nodes from 0, then these.
@@ -17,10 +17,10 @@ const (
 	maxMembers    = 9
 )
 
-// A server is a seam.Server's place in the world, and is its seam.Env.
+// A server is a driver.Server's place in the world, and is its driver.Env.
 type server struct {
 	world   *world
-	backend seam.Server
+	backend driver.Server
 	host    network.Host
 	members [maxMembers]network.Host
 	timers  *loop.Lane // held while it stalls
@@ -32,7 +32,7 @@ type server struct {
 	jumped  atomic.Int64
 }
 
-func (w *world) addServer(name string, backend seam.Server) {
+func (w *world) addServer(name string, backend driver.Server) {
 	id := int32(firstServerID + len(w.servers)*(maxMembers+1))
 	s := &server{world: w, backend: backend, host: network.Host{ID: id, Name: name}}
 	for i := range s.members {
@@ -56,7 +56,7 @@ func (s *server) begin(a *loop.Actor) {
 
 // catchUp keeps a session's end that has yet to be seen from making the last grant look wrong.
 func (s *server) catchUp(a *loop.Actor) {
-	if onlooker, ok := s.backend.(seam.Onlooker); ok && s.world.failure() == nil {
+	if onlooker, ok := s.backend.(driver.Onlooker); ok && s.world.failure() == nil {
 		s.do(a, onlooker.CatchUp)
 	}
 }
@@ -70,9 +70,9 @@ func (s *server) finish(a *loop.Actor) {
 
 // accept returns how n's connections reach the server.
 func (s *server) accept(n *node) network.Accept {
-	return func(back seam.End) (seam.End, error) {
+	return func(back driver.End) (driver.End, error) {
 		if !s.started {
-			return nil, seam.ErrRefused
+			return nil, driver.ErrRefused
 		}
 		return s.backend.Accept(n.name, back)
 	}
@@ -109,7 +109,7 @@ func (s *server) SessionEnded(node string, id int64, lastAlive time.Duration) {
 	})
 }
 
-func (s *server) Connect(from, to int, near seam.End, accept func(seam.End) (seam.End, error)) seam.End {
+func (s *server) Connect(from, to int, near driver.End, accept func(driver.End) (driver.End, error)) driver.End {
 	return s.world.net.Link(&s.members[from], &s.members[to]).Connect(near, accept)
 }
 

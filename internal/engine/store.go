@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/engine/driver"
 )
 
 // A store is the built-in resource: an integer and a fence for each lock name,
@@ -23,10 +23,12 @@ type cell struct{ value, mark int64 }
 
 func newStore(fence Fence) *store { return &store{fence, map[string]*cell{}} }
 
-func (*store) Begin(seam.Env) error { return nil }
-func (*store) Finish() error        { return nil }
+func (*store) Begin(driver.Env) error { return nil }
+func (*store) Finish() error          { return nil }
 
-func (s *store) Accept(_ string, client seam.End) (seam.End, error) { return storeConn{s, client}, nil }
+func (s *store) Accept(_ string, client driver.End) (driver.End, error) {
+	return storeConn{s, client}, nil
+}
 
 // apply reports whether the fence let the request through.
 func (s *store) apply(c *cell, write bool, token, seen, value int64) bool {
@@ -51,7 +53,7 @@ func (s *store) apply(c *cell, write bool, token, seen, value int64) bool {
 
 type storeConn struct {
 	store  *store
-	client seam.End
+	client driver.End
 }
 
 func (c storeConn) Close() error { return nil }

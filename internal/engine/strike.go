@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/network"
+	"github.com/locksim/locksim/internal/engine/network"
 	"github.com/locksim/locksim/internal/schedule"
 )
 

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/locksim/locksim/internal/loop"
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/engine/loop"
 	"github.com/locksim/locksim/internal/schedule"
-	"github.com/locksim/locksim/internal/seam"
 )
 
 // strikeServer makes a server's fault happen, unless another has the server.
@@ -20,10 +20,10 @@ func (j *injector) strikeServer(t *trigger, s *server) {
 		s.jumped.Add(int64(t.By))
 		j.backward += max(0, -t.By)
 		j.note(t, "%s's clock %s", name, clockChange(t.By, 0))
-		s.Fail(s.backend.(seam.Jumper).Jumped())
+		s.Fail(s.backend.(driver.Jumper).Jumped())
 	case schedule.Stall:
 		op := j.note(t, "%s stalled", name)
-		if staller, ok := s.backend.(seam.Staller); ok {
+		if staller, ok := s.backend.(driver.Staller); ok {
 			j.occupy(s, op, func(a *loop.Actor) { s.do(a, func() error { return staller.Stall(t.For) }) })
 		} else {
 			s.host.Gate.Shut(now + t.For)
@@ -40,7 +40,7 @@ func (j *injector) strikeServer(t *trigger, s *server) {
 			format = "%s's leader was dead"
 		}
 		j.occupy(s, j.note(t, format, name), func(a *loop.Actor) {
-			s.do(a, func() error { return s.backend.(seam.Cluster).Failover(t.Mode == schedule.Isolate, t.For) })
+			s.do(a, func() error { return s.backend.(driver.Cluster).Failover(t.Mode == schedule.Isolate, t.For) })
 		})
 	}
 }
@@ -59,7 +59,7 @@ func (j *injector) occupy(s *server, op int, script func(*loop.Actor)) {
 }
 
 func (j *injector) restart(s *server, op int, forget bool, down time.Duration) {
-	w, backend := j.world, s.backend.(seam.Restarter)
+	w, backend := j.world, s.backend.(driver.Restarter)
 	index := slices.Index(w.servers, s)
 	j.occupy(s, op, func(a *loop.Actor) {
 		nodes := slices.Clone(w.nodes)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/loop"
+	"github.com/locksim/locksim/internal/engine/loop"
 	"github.com/locksim/locksim/internal/schedule"
 )
 

@@ -9,11 +9,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/locksim/locksim/internal/loop"
-	"github.com/locksim/locksim/internal/network"
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/engine/loop"
+	"github.com/locksim/locksim/internal/engine/network"
 	"github.com/locksim/locksim/internal/schedule"
-	"github.com/locksim/locksim/internal/seam"
-	"github.com/locksim/locksim/internal/workload"
+	"github.com/locksim/locksim/internal/schedule/workload"
 )
 
 // The first part of each lane's rank: what goes first when events fall due together.
@@ -58,7 +58,7 @@ type world struct {
 	log       []string
 }
 
-func play(ctx context.Context, p Protocol, s schedule.Schedule, opts Options, backends []seam.Server, l *loop.Loop) (Outcome, error) {
+func play(ctx context.Context, p Protocol, s schedule.Schedule, opts Options, backends []driver.Server, l *loop.Loop) (Outcome, error) {
 	w := &world{protocol: p, schedule: s, opts: opts, loop: l, ledgers: map[string]*workload.Ledger{}}
 	w.net = network.New(l, s.Seed, w.fail)
 	w.lane = l.Lane(loop.Rank{rankDirector}, nil)

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/locksim/locksim/checker"
-	"github.com/locksim/locksim/internal/suggest"
+	"github.com/locksim/locksim/internal/text"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -52,7 +52,7 @@ func Find(name string) (Recipe, error) {
 	for i, r := range all {
 		names[i] = r.Name
 	}
-	name, err := suggest.Find("protocol", name, names)
+	name, err := text.Find("protocol", name, names)
 	if err != nil {
 		return Recipe{}, err
 	}

@@ -1,128 +1,60 @@
-// Package report writes a finding as one HTML page that needs nothing else.
-// The same finding always gives the same bytes.
+// Package report writes findings' files. Each is written atomically, and none
+// takes the place of another finding's.
 package report
 
 import (
-	"bytes"
-	"embed"
 	"fmt"
-	"html/template"
+	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
-	"sync"
 
-	"github.com/locksim/locksim/internal/lanes"
 	"github.com/locksim/locksim/internal/schedule"
-	"github.com/locksim/locksim/internal/search"
-	"github.com/locksim/locksim/internal/show"
-	"github.com/locksim/locksim/internal/story"
-	"github.com/locksim/locksim/internal/suggest"
 )
 
-// MaxSize is the size in bytes that no report reaches.
-const MaxSize = 2_000_000
+var unsafeInName = regexp.MustCompile(`[^\pL\pN_+-]+`)
 
-// Limits on what a page quotes, in operations, lines and characters.
-const (
-	mostOps      = 1000
-	mostLogLines = 100
-	longestName  = 60
-	longestText  = 240
-	longestBlock = 8000
-)
+// Name makes a file's name from any text.
+func Name(parts ...string) string {
+	name := strings.Trim(unsafeInName.ReplaceAllString(strings.Join(parts, "-"), "-"), "-")
+	return fmt.Sprintf("%.120s", name)
+}
 
-var (
-	//go:embed assets
-	assets embed.FS
+// Stem is a file's name, without its folder and its extension.
+func Stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
 
-	// Theme is the colours and type that every page of locksim shares.
-	//go:embed assets/theme.css
-	Theme string
-
-	layout = sync.OnceValue(func() *template.Template { return template.Must(template.ParseFS(assets, "assets/report.html")) })
-)
-
-// joined returns the text of the named assets, which are all embedded.
-func joined(names ...string) string {
-	var out strings.Builder
-	for _, name := range names {
-		text, _ := assets.ReadFile("assets/" + name)
-		out.Write(text)
+// ReadSeed reads a saved or typed schedule. Its errors name the file.
+func ReadSeed(path string) (schedule.File, error) {
+	in, err := os.Open(path)
+	if err != nil {
+		return schedule.File{}, err
 	}
-	return out.String()
+	defer in.Close()
+	file, err := schedule.Decode(in)
+	if err != nil {
+		err = fmt.Errorf("%s: %w", path, err)
+	}
+	return file, err
 }
 
-// Style is the page's own style sheet.
-func (page) Style() template.CSS { return template.CSS(Theme + joined("report.css")) }
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
-// Script is the page's own code.
-func (page) Script() template.JS { return template.JS(joined("scale.js", "draw.js", "page.js")) }
-
-type page struct {
-	Protocol, Lock, Property, Headline string
-	Standing, StandingWhy              string
-	Story, Fence, Caveat               string
-	Assumed                            []string
-	Lesson                             lesson
-	// Window says what the timeline leaves out, if anything.
-	Window   string
-	Timeline drawing
-	// Schedule is empty for a history that was only checked.
-	Schedule, Command, Log string
-	Porcupine              porcupineView
-}
-
-// HTML returns f's report. chart is that of f's lock, and command is what shows it
-// again. Of a history that was only checked, f needs only its Finding and its History.
-func HTML(f *search.Finding, chart *lanes.Chart, command string) ([]byte, error) {
-	p := heading(f, command)
-	// Escaping makes the size of hostile text hard to foresee, so it is measured.
-	for budget := mostOps; budget > 0; budget /= 2 {
-		w := newWindow(f, chart.Order, budget)
-		p.Timeline, p.Window, p.Fence = draw(f, chart, w)
-		var out bytes.Buffer
-		if err := layout().ExecuteTemplate(&out, "report.html", p); err != nil {
-			return nil, err
-		}
-		if out.Len() < MaxSize {
-			return out.Bytes(), nil
+// Command writes a command line that a POSIX shell would split into args.
+func Command(args ...string) string {
+	words := make([]string, len(args))
+	for i, arg := range args {
+		if words[i] = arg; !plainWord.MatchString(arg) {
+			words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 		}
 	}
-	return nil, fmt.Errorf("the report does not fit in %d bytes", MaxSize)
+	return strings.Join(words, " ")
 }
 
-func heading(f *search.Finding, command string) page {
-	meaning := show.Meaning(f.Property)
-	p := page{
-		Protocol: name(f.History.Protocol), Lock: name(f.Lock), Property: string(f.Property),
-		Headline: strings.ToUpper(meaning[:1]) + meaning[1:], Lesson: lessons[f.Property],
-		Story: show.Clip(f.Summary, longestBlock), Caveat: f.Replays.Caveat(), Command: show.Clip(command, longestBlock),
-		Porcupine: newPorcupineView(f),
+// Operand spells a path so that a command does not take it for a flag. A lone
+// dash, for standard input, stays as it is.
+func Operand(path string) string {
+	if strings.HasPrefix(path, "-") && path != "-" {
+		return "." + string(filepath.Separator) + path
 	}
-	for _, sentence := range story.Assumptions(f.History) {
-		p.Assumed = append(p.Assumed, show.Clip(sentence, longestBlock))
-	}
-	for _, line := range f.Log[max(0, len(f.Log)-mostLogLines):] {
-		p.Log += show.Clip(line, longestText) + "\n"
-	}
-	if ran := f.Seed.Digest != ""; ran {
-		p.Schedule = show.Clip(string(schedule.Encode(f.Seed)), longestBlock)
-		p.Standing, p.StandingWhy = show.Standing(f), standing(f)
-	}
-	return p
+	return path
 }
-
-func standing(f *search.Finding) string {
-	under := "with no fault at all"
-	if len(f.Faults) > 0 {
-		under = "under " + suggest.Join(schedule.Distinct(f.Faults), " and ")
-	}
-	switch {
-	case f.Accepted:
-		return fmt.Sprintf("The lock promises %s %s. This break is a known one, and fails nothing.", f.Property, under)
-	case f.Promised:
-		return fmt.Sprintf("The lock promises %s %s, so this is a bug.", f.Property, under)
-	}
-	return fmt.Sprintf("The lock does not promise this %s. It is not a bug in the lock, but code that uses the lock must allow for it.", under)
-}
-
-func name(text string) string { return show.Clip(text, longestName) }

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/locksim/locksim/checker"
-	"github.com/locksim/locksim/internal/suggest"
+	"github.com/locksim/locksim/internal/text"
 )
 
 // maxFileSize bounds a saved seed. Its nesting is bounded by its shape, a
@@ -107,7 +107,7 @@ func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Tag == "!
 
 func child(mapping *yaml.Node, key string) *yaml.Node {
 	for i := 0; mapping.Kind == yaml.MappingNode && i+1 < len(mapping.Content); i += 2 {
-		if _, err := suggest.Find("", mapping.Content[i].Value, []string{key}); err == nil {
+		if _, err := text.Find("", mapping.Content[i].Value, []string{key}); err == nil {
 			return mapping.Content[i+1]
 		}
 	}
@@ -136,7 +136,7 @@ func readMapping(n *yaml.Node, fields []field) error {
 	var seen []string
 	for i := 0; i < len(n.Content); i += 2 {
 		name, value := n.Content[i], n.Content[i+1]
-		key, err := suggest.Find("field", name.Value, keys)
+		key, err := text.Find("field", name.Value, keys)
 		switch {
 		case err != nil:
 			return &lineError{name.Line, err}
@@ -201,7 +201,7 @@ func readVerdicts(n *yaml.Node) (map[checker.Property]checker.Verdict, error) {
 	var fields []field
 	for _, property := range checker.Properties() {
 		fields = append(fields, field{key: string(property), read: func(n *yaml.Node) (err error) {
-			verdicts[property], err = suggest.Find("verdict", n.Value, []checker.Verdict{checker.OK, checker.Broken, checker.Unknown, checker.NotApplicable})
+			verdicts[property], err = text.Find("verdict", n.Value, []checker.Verdict{checker.OK, checker.Broken, checker.Unknown, checker.NotApplicable})
 			return err
 		}})
 	}
@@ -262,7 +262,7 @@ func readClock(n *yaml.Node) (bool, error) { return ParseClock(n.Value) }
 
 // ParseClock reports whether name is the wall clock and not the simulated one.
 func ParseClock(name string) (bool, error) {
-	clock, err := suggest.Find("clock", name, []string{"simulated", "sim", "wall"})
+	clock, err := text.Find("clock", name, []string{"simulated", "sim", "wall"})
 	return clock == "wall", err
 }
 

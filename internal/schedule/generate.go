@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/locksim/locksim/internal/workload"
+	"github.com/locksim/locksim/internal/schedule/workload"
 )
 
 // A Space is the schedules that a search may try on one protocol.

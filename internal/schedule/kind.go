@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/locksim/locksim/internal/suggest"
+	"github.com/locksim/locksim/internal/text"
 )
 
 // A Kind is a kind of fault.
@@ -111,7 +111,7 @@ func ParseKinds(list string) ([]Kind, error) {
 	groups := map[Kind][]Kind{"none": nil, "client": ClientKinds(), "all": Kinds()}
 	var kinds []Kind
 	for name := range strings.SplitSeq(strings.ReplaceAll(list, "+", ","), ",") {
-		kind, err := suggest.Find("fault", name, append(Kinds(), "none", "client", "all"))
+		kind, err := text.Find("fault", name, append(Kinds(), "none", "client", "all"))
 		if err != nil {
 			return nil, err
 		}

@@ -10,8 +10,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/locksim/locksim/internal/suggest"
-	"github.com/locksim/locksim/internal/workload"
+	"github.com/locksim/locksim/internal/schedule/workload"
+	"github.com/locksim/locksim/internal/text"
 )
 
 // The limits of a schedule.
@@ -85,7 +85,7 @@ func within[T int | time.Duration | float64](c *checks, field string, v, low, hi
 }
 
 func oneOf[T ~string](c *checks, field string, v *T, known []T) {
-	found, err := suggest.Find(field, string(cmp.Or(*v, known[0])), known)
+	found, err := text.Find(field, string(cmp.Or(*v, known[0])), known)
 	c.add(field, err)
 	*v = found
 }

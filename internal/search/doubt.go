@@ -7,7 +7,7 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/schedule"
-	"github.com/locksim/locksim/internal/suggest"
+	"github.com/locksim/locksim/internal/text"
 )
 
 // Untested is why a run in which some faults did not reach the lock is no pass.
@@ -22,10 +22,10 @@ type Untested struct {
 func (u *Untested) Error() string {
 	var clauses []string
 	if len(u.Inapplicable) > 0 {
-		clauses = append(clauses, suggest.Join(u.Inapplicable, ", ")+" does not apply to this protocol on this clock")
+		clauses = append(clauses, text.Join(u.Inapplicable, ", ")+" does not apply to this protocol on this clock")
 	}
 	if len(u.Unfired) > 0 {
-		clauses = append(clauses, suggest.Join(u.Unfired, ", ")+" never fired in these cases, so run more")
+		clauses = append(clauses, text.Join(u.Unfired, ", ")+" never fired in these cases, so run more")
 	}
 	for _, number := range u.Missed {
 		clauses = append(clauses, fmt.Sprintf("fault %d of the schedule never fired", number))

@@ -10,7 +10,7 @@ import (
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
-	"github.com/locksim/locksim/internal/suggest"
+	"github.com/locksim/locksim/internal/text"
 )
 
 // A Plan fixes the schedule of every case of a search.
@@ -76,7 +76,7 @@ func mix(text string, number int) uint64 {
 }
 
 // Servers names p's servers and their releases. The error is a
-// *seam.MissingError if one is not installed.
+// *driver.MissingError if one is not installed.
 func Servers(p engine.Protocol, wall bool) (string, error) {
 	var names []string
 	for _, server := range p.Servers {
@@ -95,7 +95,7 @@ func ID(property checker.Property, faults []schedule.Kind) string {
 	if len(faults) == 0 {
 		return string(property) + ":none"
 	}
-	return string(property) + ":" + suggest.Join(schedule.Distinct(faults), "+")
+	return string(property) + ":" + text.Join(schedule.Distinct(faults), "+")
 }
 
 // ParseIDs checks findings' ids as a person typed them, and spells them as ID does.
@@ -106,7 +106,7 @@ func ParseIDs(typed []string) ([]string, error) {
 		if !ok {
 			return nil, fmt.Errorf("%q is not the id of a finding, such as lease:delay+reset", id)
 		}
-		property, err := suggest.Find("property", name, checker.Properties())
+		property, err := text.Find("property", name, checker.Properties())
 		if err != nil {
 			return nil, err
 		}

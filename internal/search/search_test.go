@@ -10,12 +10,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/locksim/locksim/checker"
-	"github.com/locksim/locksim/internal/bridge"
-	"github.com/locksim/locksim/internal/campaign"
+	"github.com/locksim/locksim/internal/cli/campaign"
 	"github.com/locksim/locksim/internal/engine"
-	"github.com/locksim/locksim/internal/recipetest"
+	"github.com/locksim/locksim/internal/engine/bridge"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/testkit/recipetest"
 	_ "github.com/locksim/locksim/protocols/db"
 	"github.com/locksim/locksim/sim"
 )

@@ -13,11 +13,11 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/artifact"
-	"github.com/locksim/locksim/internal/bridge"
-	"github.com/locksim/locksim/internal/recipetest"
+	"github.com/locksim/locksim/internal/engine/bridge"
+	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/testkit/recipetest"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -42,7 +42,7 @@ func (l *tryLock) Acquire(ctx context.Context) (sim.Grant, error) {
 // that the control keeps it under the same faults. It returns the control's run.
 func compare(t *testing.T, seed string, property checker.Property, control sim.Protocol) search.Case {
 	t.Helper()
-	file, err := artifact.ReadSeed(filepath.Join("..", "..", "testdata", "seeds", seed+".yaml"))
+	file, err := report.ReadSeed(filepath.Join("..", "..", "testdata", "seeds", seed+".yaml"))
 	require.NoError(t, err)
 	buggy, clean := recipetest.Replay(t, recipetest.Named(t, file.Protocol).Protocol, file), recipetest.Replay(t, control, file)
 	assert.Equal(t, checker.Broken, buggy.Check.Verdicts[property])

@@ -12,7 +12,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/engine/driver"
 )
 
 // arrivals puts the calls that reach a member at one instant in a fixed order.
@@ -28,7 +28,7 @@ type arrivals struct {
 // A countedEnd numbers the messages that it delivers, so that calls which came
 // in separate messages keep their order.
 type countedEnd struct {
-	seam.End
+	driver.End
 	arrivals *arrivals
 }
 

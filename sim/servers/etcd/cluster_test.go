@@ -10,13 +10,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/engine/driver"
 )
 
 // A directEnv joins members with no latency, and drops what crosses a cut. It
 // is for what a schedule cannot say or a history cannot show.
 type directEnv struct {
-	seam.Env
+	driver.Env
 	t *testing.T
 
 	mu       sync.Mutex
@@ -40,7 +40,7 @@ func (e *directEnv) Cut(a, b int, d time.Duration) {
 	e.cutUntil[min(a, b)][max(a, b)] = time.Now().Add(d)
 }
 
-func (e *directEnv) Connect(from, to int, near seam.End, accept func(seam.End) (seam.End, error)) seam.End {
+func (e *directEnv) Connect(from, to int, near driver.End, accept func(driver.End) (driver.End, error)) driver.End {
 	cut := func() bool {
 		e.mu.Lock()
 		defer e.mu.Unlock()
@@ -56,7 +56,7 @@ func (e *directEnv) Connect(from, to int, near seam.End, accept func(seam.End) (
 
 // A lossyEnd closes in place of sending, while its link is cut.
 type lossyEnd struct {
-	seam.End
+	driver.End
 	cut func() bool
 }
 
@@ -69,7 +69,7 @@ func (l lossyEnd) Send(b []byte) error {
 
 func prepareCluster(t *testing.T) cluster {
 	t.Helper()
-	s, err := embedded{}.Prepare(t.Context(), seam.Spec{Cluster: true})
+	s, err := embedded{}.Prepare(t.Context(), driver.Spec{Cluster: true})
 	require.NoError(t, err)
 	return s.(cluster)
 }

@@ -13,13 +13,13 @@ import (
 
 	"go.etcd.io/etcd/api/v3/version"
 
-	"github.com/locksim/locksim/internal/child"
-	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/process"
 	"github.com/locksim/locksim/sim"
 )
 
 // Server returns an embedded etcd, for [sim.Protocol].
-func Server() sim.Server { return sim.Server(seam.Seal(embedded{})) }
+func Server() sim.Server { return sim.Server(driver.Seal(embedded{})) }
 
 type embedded struct{}
 
@@ -28,18 +28,18 @@ func (embedded) Name() string { return "etcd" }
 func (embedded) Find(bool) (string, error) { return "etcd " + version.Version, nil }
 
 // Traits leaves out Jump, because etcd's leases follow its monotonic clock.
-func (embedded) Traits() seam.Traits {
-	return seam.Traits{
+func (embedded) Traits() driver.Traits {
+	return driver.Traits{
 		Restart: true, Failover: true, ShortestLease: 2500 * time.Millisecond,
 		Durability: "one embedded member, whose log is written without fsync",
 	}
 }
 
-func (embedded) Prepare(_ context.Context, spec seam.Spec) (seam.Server, error) {
+func (embedded) Prepare(_ context.Context, spec driver.Spec) (driver.Server, error) {
 	if err := adapt(); err != nil {
 		return nil, err
 	}
-	dir, err := child.NewDir()
+	dir, err := process.NewDir()
 	if err != nil {
 		return nil, err
 	}

@@ -15,9 +15,9 @@ import (
 	"go.etcd.io/etcd/client/v3/concurrency"
 
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/bridge"
-	"github.com/locksim/locksim/internal/child"
 	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/engine/bridge"
+	"github.com/locksim/locksim/internal/process"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -231,7 +231,7 @@ func TestCallsThatWereHeldUpKeepTheirOrder(t *testing.T) {
 }
 
 func TestCasesLeaveNothingBehind(t *testing.T) {
-	marker, err := child.NewDir()
+	marker, err := process.NewDir()
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, marker.Remove()) }()
 	count := func(dir string) int {

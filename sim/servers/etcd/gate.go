@@ -5,12 +5,12 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/engine/driver"
 )
 
 // A gate holds the traffic between a member and its clients while it stalls.
 type gate struct {
-	env seam.Env
+	env driver.Env
 
 	mu      sync.Mutex
 	closed  bool
@@ -21,12 +21,12 @@ type gate struct {
 // A guardedEnd is one direction of one connection through a gate.
 type guardedEnd struct {
 	gate *gate
-	to   seam.End
+	to   driver.End
 	rank int      // its place in the order of release
 	held [][]byte // in order; nil stands for the close
 }
 
-func (g *gate) guard(to seam.End) seam.End {
+func (g *gate) guard(to driver.End) driver.End {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.ends++

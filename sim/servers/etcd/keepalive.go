@@ -7,12 +7,12 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/keepalive"
 
-	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/engine/driver"
 )
 
 // tcpKeepAlive is what a stock etcd's client connections have: its own idle
 // time, and the probes of Go's listener.
-var tcpKeepAlive = seam.KeepAlive{Idle: 30 * time.Second, Interval: 15 * time.Second, Count: 9}
+var tcpKeepAlive = driver.KeepAlive{Idle: 30 * time.Second, Interval: 15 * time.Second, Count: 9}
 
 // pingOptions say how often a client may ping, and when the server does. Package
 // embed applies them only to listeners of its own.

@@ -13,7 +13,7 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 
-	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -41,30 +41,30 @@ func TestAnIdleWatcherMayPingEveryTenSeconds(t *testing.T) {
 // A spy is the real server, and notes when it is first told that a connection has ended.
 type spy struct {
 	embedded
-	seam.Server
-	env    seam.Env
+	driver.Server
+	env    driver.Env
 	closed time.Duration
 }
 
-func (s *spy) Traits() seam.Traits { return seam.Traits{} }
+func (s *spy) Traits() driver.Traits { return driver.Traits{} }
 
-func (s *spy) Prepare(ctx context.Context, spec seam.Spec) (_ seam.Server, err error) {
+func (s *spy) Prepare(ctx context.Context, spec driver.Spec) (_ driver.Server, err error) {
 	s.Server, err = s.embedded.Prepare(ctx, spec)
 	return s, err
 }
 
-func (s *spy) Begin(env seam.Env) error {
+func (s *spy) Begin(env driver.Env) error {
 	s.env = env
 	return s.Server.Begin(env)
 }
 
-func (s *spy) Accept(node string, client seam.End) (seam.End, error) {
+func (s *spy) Accept(node string, client driver.End) (driver.End, error) {
 	end, err := s.Server.Accept(node, client)
 	return spiedEnd{end, s}, err
 }
 
 type spiedEnd struct {
-	seam.End
+	driver.End
 	spy *spy
 }
 
@@ -75,7 +75,7 @@ func (e spiedEnd) Close() error {
 
 func TestASilentClientIsGivenUpAfterNineProbes(t *testing.T) {
 	server, p := &spy{}, sessionProtocol()
-	p.Servers = []sim.Server{sim.Server(seam.Seal(server))}
+	p.Servers = []sim.Server{sim.Server(driver.Seal(server))}
 	const start, idle, probing = 4 * time.Second, 30 * time.Second, 9 * 15 * time.Second
 	partition := sim.Fault{Kind: sim.Partition, Client: "A", At: "work", After: 2 * time.Second, For: 10 * time.Minute}
 	run(t, p, sim.Schedule{Clients: 1, Work: 3 * time.Second, Faults: []sim.Fault{partition}})

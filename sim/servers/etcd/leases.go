@@ -13,7 +13,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/peer"
 
-	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/engine/driver"
 )
 
 // revokeGap separates the revocations of leases that ran out in one tick.
@@ -50,7 +50,7 @@ func (p *instance) revokeInOrder() {
 // node that asked for it. A lease ends when the first member applies its
 // revocation, whether it ran out or its client gave it up.
 type sessions struct {
-	env seam.Env
+	env driver.Env
 
 	mu     sync.Mutex
 	owners map[lease.LeaseID]string

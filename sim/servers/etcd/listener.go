@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/engine/driver"
 )
 
 // An address names a node or a member. gRPC hands it to interceptors, which is
@@ -31,17 +31,17 @@ func newListener(addr address) *listener {
 }
 
 // admit hands the server a connection whose replies go to back.
-func (l *listener) admit(from address, back seam.End) (seam.End, error) {
-	conn := seam.NewConn(back, l.addr, from)
+func (l *listener) admit(from address, back driver.End) (driver.End, error) {
+	conn := driver.NewConn(back, l.addr, from)
 	owned, err := l.own(conn)
 	if err != nil {
-		return nil, seam.ErrRefused
+		return nil, driver.ErrRefused
 	}
 	select {
 	case l.incoming <- owned:
 		return conn.Inbox(), nil
 	case <-l.closed:
-		return nil, seam.ErrRefused
+		return nil, driver.ErrRefused
 	}
 }
 

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/locksim/locksim/internal/bridge"
 	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/engine/bridge"
 	"github.com/locksim/locksim/sim"
 )
 

@@ -16,7 +16,7 @@ import (
 	"go.etcd.io/etcd/server/v3/etcdserver/api/rafthttp"
 	"go.uber.org/zap"
 
-	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/engine/driver"
 )
 
 // peers carries a member's own raft HTTP over the simulated network.
@@ -82,11 +82,11 @@ func (ps *peers) dial(_ context.Context, _, host string) (net.Conn, error) {
 		return nil, net.ErrClosed
 	}
 	far := &lateEnd{}
-	conn := seam.NewConn(far, ps.listener.addr, address(host))
-	far.End = ps.server.env.Connect(ps.index, to, conn.Inbox(), func(back seam.End) (seam.End, error) {
+	conn := driver.NewConn(far, ps.listener.addr, address(host))
+	far.End = ps.server.env.Connect(ps.index, to, conn.Inbox(), func(back driver.End) (driver.End, error) {
 		p := ps.server.members[to].process.Load()
 		if p == nil {
-			return nil, seam.ErrRefused
+			return nil, driver.ErrRefused
 		}
 		return p.peers.listener.admit(ps.listener.addr, back)
 	})
@@ -105,7 +105,7 @@ func (ps *peers) close() {
 
 // A lateEnd is an End that is filled in after the connection that writes to it
 // has been made, since each needs the other.
-type lateEnd struct{ seam.End }
+type lateEnd struct{ driver.End }
 
 // nowhere is a transport that reaches nobody.
 type nowhere struct{}

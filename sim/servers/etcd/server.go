@@ -8,8 +8,8 @@ import (
 
 	"go.etcd.io/etcd/server/v3/lease"
 
-	"github.com/locksim/locksim/internal/child"
-	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/process"
 )
 
 const (
@@ -30,11 +30,11 @@ const (
 // A server is the members that stand behind one address for one case. The
 // engine gives it one fault at a time.
 type server struct {
-	spec seam.Spec
-	dir  *child.Dir
+	spec driver.Spec
+	dir  *process.Dir
 	size int
 
-	env      seam.Env
+	env      driver.Env
 	sessions *sessions // nil unless the spec asks for them
 	members  []*member
 	turns    map[string]int // for each node, the member to try next
@@ -48,7 +48,7 @@ type member struct {
 	gate    gate
 }
 
-func (s *server) Begin(env seam.Env) error {
+func (s *server) Begin(env driver.Env) error {
 	begun := time.Now()
 	s.env, s.turns = env, map[string]int{}
 	if s.spec.Sessions {
@@ -69,7 +69,7 @@ func (s *server) Begin(env seam.Env) error {
 
 // Accept spreads the nodes over the members, and moves a node on to the next
 // member each time that it connects, as a load balancer would.
-func (s *server) Accept(node string, client seam.End) (seam.End, error) {
+func (s *server) Accept(node string, client driver.End) (driver.End, error) {
 	if _, known := s.turns[node]; !known {
 		s.turns[node] = len(s.turns)
 	}
@@ -81,11 +81,11 @@ func (s *server) Accept(node string, client seam.End) (seam.End, error) {
 			if err != nil {
 				return nil, err
 			}
-			client.(seam.Socket).SetKeepAlive(tcpKeepAlive)
+			client.(driver.Socket).SetKeepAlive(tcpKeepAlive)
 			return m.gate.guard(countedEnd{end, &p.arrivals}), nil
 		}
 	}
-	return nil, seam.ErrRefused
+	return nil, driver.ErrRefused
 }
 
 // Kill kills every member. etcd always keeps its log, so it cannot forget.

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/locksim/locksim/internal/seam"
-	"github.com/locksim/locksim/internal/sqlnode/sqltest"
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/testkit/sqltest"
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/servers/mysql"
 )
@@ -43,8 +43,8 @@ func TestOraclesServerIsRefused(t *testing.T) {
 	script := "#!/bin/sh\necho 'mysqld  Ver 9.6.0 for Linux on x86_64'\n"
 	require.NoError(t, os.WriteFile(program, []byte(script), 0o755))
 	t.Setenv("LOCKSIM_MYSQL", program)
-	_, err := seam.Handle(mysql.Server()).Driver().Find(true)
-	var missing *seam.MissingError
+	_, err := driver.Handle(mysql.Server()).Driver().Find(true)
+	var missing *driver.MissingError
 	require.ErrorAs(t, err, &missing)
 	assert.Contains(t, missing.Cause, "is not MariaDB")
 	assert.True(t, missing.Named && missing.Refused)
@@ -56,7 +56,7 @@ func TestAServerThatDiesBetweenCasesIsReported(t *testing.T) {
 		sqltest.During(t, mysql.Server(), func(n *sim.Node) { pid = serverPID(t, mysql.DB(n)) }, clock...)
 		require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
 		err := sqltest.Try(t, mysql.Server(), func(*sim.Node) {}, clock...)
-		require.ErrorAs(t, err, new(*seam.DiedError))
+		require.ErrorAs(t, err, new(*driver.DiedError))
 		require.ErrorContains(t, err, "ready for connections", "the end of its log")
 		sqltest.During(t, mysql.Server(), func(n *sim.Node) { sqltest.Exec(t, mysql.DB(n), `SELECT 1`) }, clock...)
 	}

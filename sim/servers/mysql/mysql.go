@@ -9,16 +9,16 @@ package mysql
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
+	sqldriver "database/sql/driver"
 	"fmt"
 	"net"
 
 	"github.com/go-sql-driver/mysql"
 
-	"github.com/locksim/locksim/internal/seam"
-	"github.com/locksim/locksim/internal/sqlnode"
-	"github.com/locksim/locksim/internal/sqlserver"
+	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/sim"
+	"github.com/locksim/locksim/sim/servers/internal/sqlnode"
+	"github.com/locksim/locksim/sim/servers/internal/sqlserver"
 )
 
 // DriverName is the database/sql driver that opens a [DSN].
@@ -32,11 +32,11 @@ var installed = sqlserver.NewDriver(product)
 func init() { mysql.RegisterDialContext(network, sqlnode.DialPublished) }
 
 // Server returns a private MariaDB server.
-func Server() sim.Server { return sim.Server(seam.Seal(installed)) }
+func Server() sim.Server { return sim.Server(driver.Seal(installed)) }
 
 // Connector connects the node to the database with the driver's default
 // settings. What the driver logs goes to the node's Logger.
-func Connector(n *sim.Node) driver.Connector {
+func Connector(n *sim.Node) sqldriver.Connector {
 	return connector(clientUser, database, sqlnode.Dial(n, serverName), nodeLogger{n})
 }
 
@@ -49,7 +49,7 @@ func DSN(n *sim.Node) string {
 	return fmt.Sprintf("%s@%s(%s)/%s", clientUser, network, sqlnode.Publish(n, sqlnode.Dial(n, serverName)), database)
 }
 
-func connector(user, database string, dial sqlnode.Dialer, logger mysql.Logger) driver.Connector {
+func connector(user, database string, dial sqlnode.Dialer, logger mysql.Logger) sqldriver.Connector {
 	c := mysql.NewConfig()
 	c.User, c.DBName, c.Net, c.Addr, c.Logger = user, database, network, serverName, logger
 	c.DialFunc = func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) }

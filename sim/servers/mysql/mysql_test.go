@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/locksim/locksim/internal/seam"
-	"github.com/locksim/locksim/internal/sqlnode/sqltest"
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/testkit/sqltest"
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/servers/mysql"
 )
@@ -18,9 +18,9 @@ import (
 func TestTimeIsSimulated(t *testing.T) {
 	sqltest.During(t, mysql.Server(), func(n *sim.Node) {
 		db := sqltest.Open(t, n, mysql.DriverName, mysql.DSN(n)+"?parseTime=true")
-		assert.Equal(t, seam.Epoch, sqltest.Value[time.Time](t, db, `SELECT NOW()`))
+		assert.Equal(t, driver.Epoch, sqltest.Value[time.Time](t, db, `SELECT NOW()`))
 		sqltest.Takes(t, 41*time.Second, func() { sqltest.Exec(t, db, `DO SLEEP(41)`) })
-		assert.Equal(t, seam.Epoch.Add(41*time.Second), sqltest.Value[time.Time](t, db, `SELECT SYSDATE()`))
+		assert.Equal(t, driver.Epoch.Add(41*time.Second), sqltest.Value[time.Time](t, db, `SELECT SYSDATE()`))
 	})
 }
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"github.com/locksim/locksim/internal/child"
-	"github.com/locksim/locksim/internal/sqlnode"
-	"github.com/locksim/locksim/internal/sqlserver"
+	"github.com/locksim/locksim/internal/process"
+	"github.com/locksim/locksim/sim/servers/internal/sqlnode"
+	"github.com/locksim/locksim/sim/servers/internal/sqlserver"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 )
 
 var product = sqlserver.Product{
-	Program: child.Program{
+	Program: process.Program{
 		Server:  serverName,
 		Name:    "mariadbd",
 		Env:     "LOCKSIM_MYSQL",
@@ -64,7 +64,7 @@ func release(version string) (string, error) {
 }
 
 // storage returns the options that the installer and the server must share.
-func storage(dir *child.Dir) []string {
+func storage(dir *process.Dir) []string {
 	return []string{
 		"--no-defaults", "--datadir=" + dir.Path(sqlserver.DataFolder),
 		"--innodb-log-file-size=8M", "--innodb-buffer-pool-size=32M", "--innodb-use-native-aio=0",
@@ -74,23 +74,23 @@ func storage(dir *child.Dir) []string {
 	}
 }
 
-func installDB(program string, dir *child.Dir) (child.Command, error) {
+func installDB(program string, dir *process.Dir) (process.Command, error) {
 	program, err := filepath.EvalSymlinks(program)
 	if err != nil {
-		return child.Command{}, err
+		return process.Command{}, err
 	}
 	base := filepath.Dir(filepath.Dir(program))
 	for _, folder := range []string{"bin", "scripts"} {
 		if script, err := exec.LookPath(filepath.Join(base, folder, "mariadb-install-db")); err == nil {
 			args := append(storage(dir), "--basedir="+base, "--auth-root-authentication-method=normal", "--skip-name-resolve", "--skip-test-db")
-			return child.Command{Path: script, Args: args}, nil
+			return process.Command{Path: script, Args: args}, nil
 		}
 	}
-	return child.Command{}, fmt.Errorf("%s has no mariadb-install-db", base)
+	return process.Command{}, fmt.Errorf("%s has no mariadb-install-db", base)
 }
 
-func command(program string, dir *child.Dir) child.Command {
-	return child.Command{Path: program, Args: append(storage(dir),
+func command(program string, dir *process.Dir) process.Command {
+	return process.Command{Path: program, Args: append(storage(dir),
 		"--skip-networking", "--socket="+dir.Path(socket), "--pid-file="+dir.Path("mysql.pid"),
 		"--max-connections=300", "--log-warnings=1",
 		// A connection's thread must end with it, which is how its locks are seen to go.

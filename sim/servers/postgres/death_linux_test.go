@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/locksim/locksim/internal/seam"
-	"github.com/locksim/locksim/internal/sqlnode/sqltest"
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/testkit/sqltest"
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/servers/postgres"
 )
@@ -46,7 +46,7 @@ func TestABackendThatDiesGivesNoVerdict(t *testing.T) {
 		require.NoError(t, syscall.Kill(backend, syscall.SIGKILL))
 		_, _ = db.Exec(`SELECT 1`)
 	})
-	require.ErrorAs(t, err, new(*seam.DiedError))
+	require.ErrorAs(t, err, new(*driver.DiedError))
 	require.ErrorContains(t, err, "its log ends")
 	replaced(t, backend, postmaster)
 }
@@ -65,7 +65,7 @@ func TestAPostmasterThatDiesInACaseGivesNoVerdict(t *testing.T) {
 			return 1, postgres.DB(n).Ping()
 		})
 		_, err := sim.Run(t.Context(), p, sim.Schedule{Clients: 1}, clock...)
-		require.ErrorAs(t, err, new(*seam.DiedError))
+		require.ErrorAs(t, err, new(*driver.DiedError))
 		require.ErrorContains(t, err, "ready to accept connections", "the end of its log")
 		replaced(t, backend, postmaster, clock...)
 	})
@@ -78,7 +78,7 @@ func TestAPostmasterThatDiesBetweenCasesIsReported(t *testing.T) {
 		require.NoError(t, syscall.Kill(postmaster, syscall.SIGKILL))
 		require.Eventually(t, func() bool { return !sqltest.Running(postmaster) }, time.Minute, time.Millisecond)
 		err := sqltest.Try(t, postgres.Server(), func(n *sim.Node) { _ = postgres.DB(n).Ping() }, clock...)
-		require.ErrorAs(t, err, new(*seam.DiedError))
+		require.ErrorAs(t, err, new(*driver.DiedError))
 		require.ErrorContains(t, err, "postgres died (signal: killed); its log ends")
 		replaced(t, backend, postmaster, clock...)
 	})

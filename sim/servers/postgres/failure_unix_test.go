@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/locksim/locksim/internal/recipetest"
-	"github.com/locksim/locksim/internal/seam"
-	"github.com/locksim/locksim/internal/sqlnode/sqltest"
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/testkit/recipetest"
+	"github.com/locksim/locksim/internal/testkit/sqltest"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -37,8 +37,8 @@ func wrap(t *testing.T, script string) {
 
 func TestAServerOnRealTimeIsRefused(t *testing.T) {
 	wrap(t, `unset LD_PRELOAD; exec "$real" "$@"`)
-	_, err := installed.Prepare(t.Context(), seam.Spec{})
-	var missing *seam.MissingError
+	_, err := installed.Prepare(t.Context(), driver.Spec{})
+	var missing *driver.MissingError
 	require.ErrorAs(t, err, &missing)
 	assert.Contains(t, missing.Cause, "does not follow simulated time")
 	assert.True(t, missing.Named && missing.Refused)
@@ -47,7 +47,7 @@ func TestAServerOnRealTimeIsRefused(t *testing.T) {
 func TestAnOldReleaseIsRefused(t *testing.T) {
 	wrap(t, `echo "postgres (PostgreSQL) 9.6.24"`)
 	_, err := installed.Find(false)
-	var missing *seam.MissingError
+	var missing *driver.MissingError
 	require.ErrorAs(t, err, &missing)
 	assert.Contains(t, missing.Cause, "is release 9.6.24, and locksim needs 14 or later")
 	assert.True(t, missing.Named && missing.Refused)

@@ -9,17 +9,17 @@ package postgres
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
+	sqldriver "database/sql/driver"
 	"net"
 	"sync"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 
-	"github.com/locksim/locksim/internal/seam"
-	"github.com/locksim/locksim/internal/sqlnode"
-	"github.com/locksim/locksim/internal/sqlserver"
+	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/sim"
+	"github.com/locksim/locksim/sim/servers/internal/sqlnode"
+	"github.com/locksim/locksim/sim/servers/internal/sqlserver"
 )
 
 // DriverName is the database/sql driver that opens a [DSN].
@@ -28,14 +28,14 @@ const DriverName = "pgx"
 var installed = sqlserver.NewDriver(product)
 
 // Server returns a private PostgreSQL server.
-func Server() sim.Server { return sim.Server(seam.Seal(installed)) }
+func Server() sim.Server { return sim.Server(driver.Seal(installed)) }
 
 // Config returns a new configuration for pgx.ConnectConfig, or for the
 // ConnConfig of a pgxpool.Config, that connects the node to the database.
 func Config(n *sim.Node) *pgx.ConnConfig { return config(clientRole, sqlnode.Dial(n, serverName)) }
 
 // Connector connects the node to the database through pgx's database/sql driver.
-func Connector(n *sim.Node) driver.Connector { return stdlib.GetConnector(*Config(n)) }
+func Connector(n *sim.Node) sqldriver.Connector { return stdlib.GetConnector(*Config(n)) }
 
 // DB returns a new pool of the node's connections, which is closed when the case ends.
 func DB(n *sim.Node) *sql.DB { return sqlnode.DB(n, Connector(n)) }

@@ -13,9 +13,9 @@ import (
 
 	"github.com/jackc/pgx/v5/stdlib"
 
-	"github.com/locksim/locksim/internal/child"
-	"github.com/locksim/locksim/internal/sqlnode"
-	"github.com/locksim/locksim/internal/sqlserver"
+	"github.com/locksim/locksim/internal/process"
+	"github.com/locksim/locksim/sim/servers/internal/sqlnode"
+	"github.com/locksim/locksim/sim/servers/internal/sqlserver"
 )
 
 const (
@@ -28,7 +28,7 @@ const (
 var keepAliveSource string
 
 var product = sqlserver.Product{
-	Program: child.Program{
+	Program: process.Program{
 		Server:  serverName,
 		Name:    "postgres",
 		Env:     "LOCKSIM_POSTGRES",
@@ -89,9 +89,9 @@ func release(version string) (string, error) {
 // lock file is then still there, with the segment's key and id on the seventh line.
 const freeSharedMemory = `set -- $(sed -n 7p ` + sqlserver.DataFolder + `/postmaster.pid); [ "$2" ] && ipcrm -m "$2"`
 
-func initdb(program string, dir *child.Dir) (child.Command, error) {
+func initdb(program string, dir *process.Dir) (process.Command, error) {
 	program, err := filepath.EvalSymlinks(program)
-	return child.Command{
+	return process.Command{
 		Path: filepath.Join(filepath.Dir(program), "initdb"),
 		Args: []string{
 			"--pgdata", dir.Path(sqlserver.DataFolder), "--username=postgres", "--auth=trust",
@@ -101,7 +101,7 @@ func initdb(program string, dir *child.Dir) (child.Command, error) {
 	}, err
 }
 
-func command(program string, dir *child.Dir) child.Command {
+func command(program string, dir *process.Dir) process.Command {
 	args := []string{"-D", dir.Path(sqlserver.DataFolder)}
 	for _, setting := range []string{
 		"unix_socket_directories=" + dir.Path(), "listen_addresses=", "port=5432",
@@ -119,7 +119,7 @@ func command(program string, dir *child.Dir) child.Command {
 		args = append(args, "-c", setting)
 	}
 	// Symbols are bound once, and not again in each backend.
-	return child.Command{Path: program, Args: args, Env: []string{"LD_BIND_NOW=1"}, Stop: syscall.SIGQUIT, Cleanup: freeSharedMemory}
+	return process.Command{Path: program, Args: args, Env: []string{"LD_BIND_NOW=1"}, Stop: syscall.SIGQUIT, Cleanup: freeSharedMemory}
 }
 
 // backendPID finds the BackendKeyData message.

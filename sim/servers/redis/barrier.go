@@ -6,9 +6,9 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/locksim/locksim/internal/child"
-	"github.com/locksim/locksim/internal/seam"
-	"github.com/locksim/locksim/internal/watchdog"
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/process"
+	"github.com/locksim/locksim/internal/process/watchdog"
 )
 
 // turnBytes is what Redis is sure to read, or write, for one client in one turn
@@ -18,8 +18,8 @@ const turnBytes = 16 << 10
 // A conn is a connection to a process on simulated time.
 type conn struct {
 	member *member
-	socket *child.Socket
-	peer   seam.End
+	socket *process.Socket
+	peer   driver.End
 
 	unanswered int    // bytes sent since the server last said anything
 	output     []byte // read from the server and not yet passed on
@@ -134,11 +134,11 @@ func (m *member) turn() (err error) {
 // collect reads what the server has written, and returns the most that any one
 // connection had.
 func (m *member) collect() (most int, err error) {
-	sockets := make([]*child.Socket, len(m.conns))
+	sockets := make([]*process.Socket, len(m.conns))
 	for i, c := range m.conns {
 		sockets[i] = c.socket
 	}
-	ready, err := child.Readable(sockets, 0)
+	ready, err := process.Readable(sockets, 0)
 	for _, i := range ready {
 		c := m.conns[i]
 		had := len(c.output)

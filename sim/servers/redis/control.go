@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/locksim/locksim/internal/child"
-	"github.com/locksim/locksim/internal/watchdog"
+	"github.com/locksim/locksim/internal/process"
+	"github.com/locksim/locksim/internal/process/watchdog"
 )
 
 // A control is our own connection to a server, outside the simulated network.
@@ -23,7 +23,7 @@ type control struct {
 
 // dialControl returns a control that gives up on a server that is silent for limit.
 func dialControl(path string, limit time.Duration) (*control, error) {
-	socket, err := child.DialUnix(path)
+	socket, err := process.DialUnix(path)
 	if err != nil {
 		return nil, err
 	}

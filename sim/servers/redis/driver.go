@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/locksim/locksim/internal/child"
-	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/process"
 )
 
 const name = "redis"
@@ -17,7 +17,7 @@ const name = "redis"
 // oldestMajor is the first release with the client counts that the barrier reads.
 const oldestMajor = 6
 
-var program = child.Program{
+var program = process.Program{
 	Server:  name,
 	Name:    "redis-server",
 	Env:     "LOCKSIM_REDIS",
@@ -29,8 +29,8 @@ type installed struct{}
 
 func (installed) Name() string { return name }
 
-func (installed) Traits() seam.Traits {
-	return seam.Traits{Jump: true, Restart: true, Failover: true, Durability: "memory only, with no replica"}
+func (installed) Traits() driver.Traits {
+	return driver.Traits{Jump: true, Restart: true, Failover: true, Durability: "memory only, with no replica"}
 }
 
 func (installed) Find(wall bool) (string, error) {
@@ -41,7 +41,7 @@ func (installed) Find(wall bool) (string, error) {
 	return name + " " + r.version, nil
 }
 
-func (installed) Prepare(_ context.Context, spec seam.Spec) (seam.Server, error) {
+func (installed) Prepare(_ context.Context, spec driver.Spec) (driver.Server, error) {
 	r, err := find(spec.Wall)
 	if err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ var (
 func find(wall bool) (release, error) {
 	path, err := program.Find()
 	if err == nil && !wall {
-		err = child.CanSimulate(name)
+		err = process.CanSimulate(name)
 	}
 	if err != nil {
 		return release{}, err

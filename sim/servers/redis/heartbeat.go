@@ -5,8 +5,8 @@ import (
 	"io"
 	"time"
 
-	"github.com/locksim/locksim/internal/child"
-	"github.com/locksim/locksim/internal/watchdog"
+	"github.com/locksim/locksim/internal/process"
+	"github.com/locksim/locksim/internal/process/watchdog"
 )
 
 // watch ends the case if the member's process dies or freezes, until done is
@@ -30,8 +30,8 @@ func (m *member) watch(done <-chan struct{}) {
 
 // heartbeat pings the member's process, if it is up. It waits for the answer
 // without the server's lock, so that the case goes on meanwhile.
-func (m *member) heartbeat() (asked *child.Process, err error) {
-	var socket *child.Socket
+func (m *member) heartbeat() (asked *process.Process, err error) {
+	var socket *process.Socket
 	err = m.server.locked(func() (err error) {
 		if m.up() {
 			asked = m.running
@@ -52,7 +52,7 @@ func (m *member) heartbeat() (asked *child.Process, err error) {
 }
 
 // ping takes any answer, even a refusal, for a sign of life. It closes the socket.
-func ping(socket *child.Socket, limit time.Duration) error {
+func ping(socket *process.Socket, limit time.Duration) error {
 	stream := watchdog.NewStream(socket)
 	stream.Limit = limit
 	defer stream.Close()

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -43,7 +43,7 @@ func (scripted) Release(context.Context) error { return nil }
 func need(t testing.TB) {
 	t.Helper()
 	_, err := installed{}.Find(false)
-	if seam.Skippable(err) {
+	if driver.Skippable(err) {
 		t.Skip(err)
 	}
 	require.NoError(t, err)

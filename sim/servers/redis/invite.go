@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/locksim/locksim/internal/child"
-	"github.com/locksim/locksim/internal/watchdog"
+	"github.com/locksim/locksim/internal/process"
+	"github.com/locksim/locksim/internal/process/watchdog"
 )
 
 var errStranger = errors.New("another program connected to the port that was meant for it")
@@ -17,7 +17,7 @@ var errStranger = errors.New("another program connected to the port that was mea
 // A replica can dial only TCP, where any local user could get in first and send
 // the primary commands. So the caller must show the process's secret, or
 // nothing that it sends is passed on.
-func (p *instance) invite(port *child.Listener) (*child.Socket, error) {
+func (p *instance) invite(port *process.Listener) (*process.Socket, error) {
 	if _, err := p.do("CONFIG", "SET", "masterauth", p.secret); err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func (p *instance) invite(port *child.Listener) (*child.Socket, error) {
 }
 
 // authenticate answers, in the primary's place, the two commands with which a replica begins.
-func (p *instance) authenticate(socket *child.Socket) error {
+func (p *instance) authenticate(socket *process.Socket) error {
 	defer func(limit time.Duration) { socket.Limit = limit }(socket.Limit)
 	stream := watchdog.NewStream(socket)
 	for _, step := range []struct {

@@ -3,8 +3,8 @@ package redis
 import (
 	"time"
 
-	"github.com/locksim/locksim/internal/child"
-	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/process"
 )
 
 // A member is a process for the length of one case.
@@ -12,7 +12,7 @@ type member struct {
 	*instance
 	server *server
 
-	relays []seam.End // its connections on the wall clock
+	relays []driver.End // its connections on the wall clock
 
 	// The rest is for simulated time.
 	conns   []*conn
@@ -25,7 +25,7 @@ type member struct {
 	wakeAt  time.Duration // when a timer will next call wake; zero for never
 }
 
-func (m *member) begin(env seam.Env) error {
+func (m *member) begin(env driver.Env) error {
 	m.inUse.Store(true)
 	if m.wall {
 		go m.watch(m.server.done)
@@ -39,12 +39,12 @@ func (m *member) begin(env seam.Env) error {
 
 func (m *member) up() bool { return m.running != nil }
 
-func (m *member) accept(client seam.End) (seam.End, error) {
+func (m *member) accept(client driver.End) (driver.End, error) {
 	keepAlive, err := m.keepAlive()
 	if err != nil {
 		return nil, err
 	}
-	client.(seam.Socket).SetKeepAlive(keepAlive)
+	client.(driver.Socket).SetKeepAlive(keepAlive)
 	socket, err := m.dial()
 	if err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func (m *member) accept(client seam.End) (seam.End, error) {
 }
 
 // adopt joins one of the process's sockets to the simulated network.
-func (m *member) adopt(socket *child.Socket, peer seam.End) (seam.End, error) {
+func (m *member) adopt(socket *process.Socket, peer driver.End) (driver.End, error) {
 	if !m.wall {
 		c := &conn{member: m, socket: socket, peer: peer}
 		m.conns = append(m.conns, c)
@@ -68,14 +68,14 @@ func (m *member) adopt(socket *child.Socket, peer seam.End) (seam.End, error) {
 	if err != nil {
 		return nil, err
 	}
-	end := seam.Relay(stream, peer)
+	end := driver.Relay(stream, peer)
 	m.relays = append(m.relays, end)
 	return watched{end, m}, nil
 }
 
 // watched notices, on the wall clock, a client that alters the server.
 type watched struct {
-	seam.End
+	driver.End
 	member *member
 }
 

@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/locksim/locksim/internal/child"
-	"github.com/locksim/locksim/internal/seam"
-	"github.com/locksim/locksim/internal/watchdog"
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/process"
+	"github.com/locksim/locksim/internal/process/watchdog"
 )
 
 const (
@@ -33,14 +33,14 @@ type form struct {
 // An instance is a redis-server and its folder. It is kept from case to case.
 type instance struct {
 	form
-	dir   *child.Dir
-	clock *child.Clock // nil on the wall clock
+	dir   *process.Dir
+	clock *process.Clock // nil on the wall clock
 	// secret is how it proves, as a replica, who it is. It is drawn outside any
 	// case, where randomness is not seeded.
 	secret   string
 	patience time.Duration // the silence after which it counts as frozen
 
-	running *child.Process // nil while we have it down
+	running *process.Process // nil while we have it down
 	control *control
 
 	inUse   atomic.Bool // by a case that has begun and not finished
@@ -50,7 +50,7 @@ type instance struct {
 }
 
 func newProcess(f form) (*instance, error) {
-	dir, err := child.NewDir()
+	dir, err := process.NewDir()
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (p *instance) firstStart() (err error) {
 		if p.clock, err = p.dir.NewClock(name); err != nil {
 			return err
 		}
-		p.clock.Set(seam.Epoch, 0)
+		p.clock.Set(driver.Epoch, 0)
 	}
 	if err := p.forget(); err != nil {
 		return err
@@ -77,8 +77,8 @@ func (p *instance) firstStart() (err error) {
 	return p.proveClock()
 }
 
-func (p *instance) command() child.Command {
-	c := child.Command{Path: p.path, Args: []string{
+func (p *instance) command() process.Command {
+	c := process.Command{Path: p.path, Args: []string{
 		"--port", "0",
 		"--unixsocket", p.dir.Path(socketName),
 		"--dir", p.dir.Path(dataFolder),
@@ -116,7 +116,7 @@ func (p *instance) start() (err error) {
 }
 
 func (p *instance) awaitStart() error {
-	for deadline := watchdog.After(p.patience); ; child.Sleep(500 * time.Microsecond) {
+	for deadline := watchdog.After(p.patience); ; process.Sleep(500 * time.Microsecond) {
 		err := p.connect()
 		if err == nil {
 			return nil
@@ -202,8 +202,8 @@ func (p *instance) info(section string) (info, error) {
 	return info(strings.Join(reply, "")), err
 }
 
-func (p *instance) dial() (*child.Socket, error) {
-	socket, err := child.DialUnix(p.dir.Path(socketName))
+func (p *instance) dial() (*process.Socket, error) {
+	socket, err := process.DialUnix(p.dir.Path(socketName))
 	return socket, p.explain(err)
 }
 
@@ -229,14 +229,14 @@ func (p *instance) proveClock() error {
 		{time.Hour - time.Millisecond, "EXISTS proof"},
 		{time.Hour + time.Millisecond, "EXISTS proof"},
 	} {
-		p.clock.Set(seam.Epoch.Add(step.at), step.at)
+		p.clock.Set(driver.Epoch.Add(step.at), step.at)
 		reply, err := p.do(strings.Fields(step.command)...)
 		if err != nil {
 			return err
 		}
 		got = append(got, reply...)
 	}
-	if want := []string{fmt.Sprint(seam.Epoch.Unix()), "0", "OK", "1", "0"}; !slices.Equal(got, want) {
+	if want := []string{fmt.Sprint(driver.Epoch.Unix()), "0", "OK", "1", "0"}; !slices.Equal(got, want) {
 		refuser := program
 		refuser.Install = "name a dynamically linked redis-server in " + program.Env + ", or run on the wall clock (--clock wall)"
 		return refuser.Refuse(fmt.Sprintf("%s does not follow the simulated clock (it answered %v, not %v)", p.path, got, want))

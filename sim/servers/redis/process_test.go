@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/locksim/locksim/internal/child"
-	"github.com/locksim/locksim/internal/seam"
-	"github.com/locksim/locksim/internal/watchdog"
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/process"
+	"github.com/locksim/locksim/internal/process/watchdog"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -91,9 +91,9 @@ func TestAFrozenServerGivesItsLogAndNoVerdict(t *testing.T) {
 func TestOnlyTheReplicaIsTakenForTheReplica(t *testing.T) {
 	p := idle(t)
 	for secret, want := range map[string]error{p.secret: nil, rand.Text(): errStranger} {
-		port, err := child.Listen()
+		port, err := process.Listen()
 		require.NoError(t, err)
-		caller, err := child.DialPort(port.Port)
+		caller, err := process.DialPort(port.Port)
 		require.NoError(t, err)
 		socket, err := port.Accept()
 		require.NoError(t, err)
@@ -111,7 +111,7 @@ func TestTheReplicasPortStaysOursWhenItsLinkDrops(t *testing.T) {
 			return err
 		}
 		port, _ := strconv.Atoi(replication.field("master_port"))
-		socket, err := child.DialPort(port)
+		socket, err := process.DialPort(port)
 		if err != nil {
 			return err
 		}
@@ -149,8 +149,8 @@ func TestAnUnfitServerIsRefused(t *testing.T) {
 	} {
 		t.Run(cause, func(t *testing.T) {
 			install(t, script)
-			_, err := installed{}.Prepare(t.Context(), seam.Spec{})
-			var missing *seam.MissingError
+			_, err := installed{}.Prepare(t.Context(), driver.Spec{})
+			var missing *driver.MissingError
 			require.ErrorAs(t, err, &missing)
 			assert.Contains(t, missing.Cause, cause)
 			assert.True(t, missing.Named)

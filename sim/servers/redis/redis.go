@@ -16,7 +16,7 @@ import (
 	goredis "github.com/redis/go-redis/v9"
 
 	"github.com/locksim/locksim/internal/engine"
-	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -34,7 +34,7 @@ const poolSize = 20
 
 // Server returns a Redis server. Under failover it is a primary and a replica
 // behind one address.
-func Server() sim.Server { return sim.Server(seam.Seal(installed{})) }
+func Server() sim.Server { return sim.Server(driver.Seal(installed{})) }
 
 // Client returns a client of the protocol's first Redis server, with go-redis's
 // defaults. It is closed when the case ends.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/locksim/locksim/internal/child"
-	"github.com/locksim/locksim/internal/seam"
-	"github.com/locksim/locksim/internal/watchdog"
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/process"
+	"github.com/locksim/locksim/internal/process/watchdog"
 )
 
 // cronsPerAck is how many rounds of housekeeping a replica does between reports
@@ -20,10 +20,10 @@ const cronsPerAck = 10
 type link struct {
 	server               *server
 	primary, replica     *member
-	upstream, downstream *child.Socket
+	upstream, downstream *process.Socket
 	// port is where the replica dials. It stays ours until the link is severed,
 	// or a replica that redialled could take another user's commands.
-	port *child.Listener
+	port *process.Listener
 }
 
 // replicate makes the other member a copy of the primary. The copying takes no
@@ -33,7 +33,7 @@ func (s *server) replicate() (err error) {
 	if l.upstream, err = l.primary.dial(); err != nil {
 		return err
 	}
-	if l.port, err = child.Listen(); err != nil {
+	if l.port, err = process.Listen(); err != nil {
 		return errors.Join(err, l.upstream.Close())
 	}
 	s.link = l
@@ -61,7 +61,7 @@ func (l *link) synchronise() error {
 		case done:
 			return l.acknowledge()
 		}
-		if _, err := child.Readable([]*child.Socket{l.upstream, l.downstream}, time.Millisecond); err != nil {
+		if _, err := process.Readable([]*process.Socket{l.upstream, l.downstream}, time.Millisecond); err != nil {
 			return err
 		}
 	}
@@ -72,7 +72,7 @@ func (l *link) shuttle() error {
 	return errors.Join(l.primary.explain(pass(l.upstream, l.downstream)), l.replica.explain(pass(l.downstream, l.upstream)))
 }
 
-func pass(from, to *child.Socket) error {
+func pass(from, to *process.Socket) error {
 	b, err := from.Drain(nil)
 	if err == nil && len(b) > 0 {
 		_, err = to.Write(b)
@@ -109,7 +109,7 @@ func (l *link) acknowledge() error {
 func (l *link) route() (err error) {
 	s := l.server
 	toPrimary, toReplica := &gate{link: l}, &gate{link: l}
-	wire := s.env.Connect(s.primary, 1-s.primary, toPrimary, func(back seam.End) (seam.End, error) {
+	wire := s.env.Connect(s.primary, 1-s.primary, toPrimary, func(back driver.End) (driver.End, error) {
 		return toReplica, s.locked(func() (err error) {
 			if s.link == l {
 				toReplica.to, err = l.replica.adopt(l.downstream, back)
@@ -141,7 +141,7 @@ func (s *server) sever() error {
 // A gate passes one direction of a link's traffic until the link is severed.
 type gate struct {
 	link *link
-	to   seam.End
+	to   driver.End
 }
 
 func (g *gate) Send(b []byte) error {
@@ -158,7 +158,7 @@ func (g *gate) Close() error {
 	return nil
 }
 
-func (g *gate) open() seam.End {
+func (g *gate) open() driver.End {
 	s := g.link.server
 	s.mu.Lock()
 	defer s.mu.Unlock()

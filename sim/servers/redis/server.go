@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/engine/driver"
 )
 
 // A server is what stands behind one address for one case: a lone process, or a
@@ -14,7 +14,7 @@ type server struct {
 	// mu guards the server, its members and their connections. It is never held
 	// while simulated time passes.
 	mu        sync.Mutex
-	env       seam.Env
+	env       driver.Env
 	members   []*member
 	primary   int
 	link      *link // nil unless the replica is following
@@ -33,7 +33,7 @@ func (s *server) locked(f func() error) error {
 	return f()
 }
 
-func (s *server) Begin(env seam.Env) error {
+func (s *server) Begin(env driver.Env) error {
 	return s.locked(func() error {
 		s.env, s.done = env, make(chan struct{})
 		for _, m := range s.members {
@@ -45,11 +45,11 @@ func (s *server) Begin(env seam.Env) error {
 	})
 }
 
-func (s *server) Accept(_ string, client seam.End) (seam.End, error) {
+func (s *server) Accept(_ string, client driver.End) (driver.End, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.finished || !s.members[s.primary].up() {
-		return nil, seam.ErrRefused
+		return nil, driver.ErrRefused
 	}
 	return s.members[s.primary].accept(client)
 }

@@ -3,7 +3,7 @@ package sqlite
 import (
 	"bytes"
 	"context"
-	"database/sql/driver"
+	sqldriver "database/sql/driver"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,7 +13,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"github.com/locksim/locksim/internal/seam"
+	"github.com/locksim/locksim/internal/engine/driver"
 )
 
 var errBusyTimeout = errors.New("SQLite was asked to wait for another connection's lock, which it can do only on real time: " +
@@ -24,30 +24,30 @@ type embedded struct{}
 
 func (embedded) Name() string              { return serverName }
 func (embedded) Find(bool) (string, error) { return serverName + " " + sqlite3.SQLITE_VERSION, nil }
-func (embedded) Traits() seam.Traits       { return seam.Traits{Jump: true, Durability: "memory only"} }
+func (embedded) Traits() driver.Traits     { return driver.Traits{Jump: true, Durability: "memory only"} }
 
-func (embedded) Prepare(_ context.Context, spec seam.Spec) (seam.Server, error) {
+func (embedded) Prepare(_ context.Context, spec driver.Spec) (driver.Server, error) {
 	return &server{spec: spec}, nil
 }
 
 // A connection is what we use of modernc's.
 type connection interface {
 	io.Closer
-	driver.ExecerContext
-	driver.QueryerContext
+	sqldriver.ExecerContext
+	sqldriver.QueryerContext
 }
 
 // A server is one database for one case.
 type server struct {
-	spec     seam.Spec
-	env      seam.Env
+	spec     driver.Spec
+	env      driver.Env
 	system   *fileSystem
 	keeper   connection // a database in memory lasts as long as a connection to it
 	sessions []*session
 	lastID   int64
 }
 
-func (s *server) Begin(env seam.Env) (err error) {
+func (s *server) Begin(env driver.Env) (err error) {
 	s.env = env
 	if s.system, err = newFileSystem(env.Now); err != nil {
 		return err
@@ -64,7 +64,7 @@ func (s *server) open() (connection, error) {
 	return conn.(connection), nil
 }
 
-func (s *server) Accept(node string, client seam.End) (seam.End, error) {
+func (s *server) Accept(node string, client driver.End) (driver.End, error) {
 	db, err := s.open()
 	if err != nil {
 		return nil, err
@@ -98,7 +98,7 @@ type session struct {
 	server *server
 	node   string
 	id     int64
-	client seam.End
+	client driver.End
 	db     connection // nil once closed
 	unread []byte
 }
@@ -155,9 +155,9 @@ func (c *session) Close() error {
 }
 
 func run(db connection, req request) (r reply, err error) {
-	args := make([]driver.NamedValue, len(req.Args))
+	args := make([]sqldriver.NamedValue, len(req.Args))
 	for i, arg := range req.Args {
-		args[i] = driver.NamedValue{Name: arg.Name, Ordinal: i + 1}
+		args[i] = sqldriver.NamedValue{Name: arg.Name, Ordinal: i + 1}
 		if args[i].Value, err = arg.decode(); err != nil {
 			return r, err
 		}
@@ -177,14 +177,14 @@ func run(db connection, req request) (r reply, err error) {
 }
 
 // query reads every row, so that the statement holds no lock between messages.
-func query(db connection, sql string, args []driver.NamedValue) (r reply, err error) {
+func query(db connection, sql string, args []sqldriver.NamedValue) (r reply, err error) {
 	found, err := db.QueryContext(context.Background(), sql, args)
 	if err != nil {
 		return r, err
 	}
 	defer found.Close()
 	r.Columns = found.Columns()
-	cells := make([]driver.Value, len(r.Columns))
+	cells := make([]sqldriver.Value, len(r.Columns))
 	for {
 		if err := found.Next(cells); errors.Is(err, io.EOF) {
 			return r, nil

@@ -11,12 +11,12 @@ package sqlite
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
+	sqldriver "database/sql/driver"
 	"net"
 
-	"github.com/locksim/locksim/internal/seam"
-	"github.com/locksim/locksim/internal/sqlnode"
+	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/sim"
+	"github.com/locksim/locksim/sim/servers/internal/sqlnode"
 )
 
 // DriverName is the database/sql driver that opens a [DSN].
@@ -27,10 +27,10 @@ const serverName = "sqlite"
 func init() { sql.Register(DriverName, wireDriver{}) }
 
 // Server returns a SQLite database, in memory, that is empty in each case.
-func Server() sim.Server { return sim.Server(seam.Seal(embedded{})) }
+func Server() sim.Server { return sim.Server(driver.Seal(embedded{})) }
 
 // Connector connects the node to the database.
-func Connector(n *sim.Node) driver.Connector { return connector{sqlnode.Dial(n, serverName)} }
+func Connector(n *sim.Node) sqldriver.Connector { return connector{sqlnode.Dial(n, serverName)} }
 
 // DB returns a new pool of the node's connections, which is closed when the case ends.
 func DB(n *sim.Node) *sql.DB { return sqlnode.DB(n, Connector(n)) }
@@ -40,11 +40,11 @@ func DSN(n *sim.Node) string { return sqlnode.Publish(n, sqlnode.Dial(n, serverN
 
 type wireDriver struct{}
 
-func (wireDriver) Open(dsn string) (driver.Conn, error) {
+func (wireDriver) Open(dsn string) (sqldriver.Conn, error) {
 	return byName(dsn).Connect(context.Background())
 }
 
-func (wireDriver) OpenConnector(dsn string) (driver.Connector, error) { return byName(dsn), nil }
+func (wireDriver) OpenConnector(dsn string) (sqldriver.Connector, error) { return byName(dsn), nil }
 
 func byName(dsn string) connector {
 	return connector{func(ctx context.Context) (net.Conn, error) { return sqlnode.DialPublished(ctx, dsn) }}
@@ -52,9 +52,9 @@ func byName(dsn string) connector {
 
 type connector struct{ dial sqlnode.Dialer }
 
-func (connector) Driver() driver.Driver { return wireDriver{} }
+func (connector) Driver() sqldriver.Driver { return wireDriver{} }
 
-func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
+func (c connector) Connect(ctx context.Context) (sqldriver.Conn, error) {
 	wire, err := c.dial(ctx)
 	if err != nil {
 		return nil, err

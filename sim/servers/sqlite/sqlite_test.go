@@ -12,8 +12,8 @@ import (
 	stock "modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"github.com/locksim/locksim/internal/seam"
-	"github.com/locksim/locksim/internal/sqlnode/sqltest"
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/testkit/sqltest"
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/servers/sqlite"
 )
@@ -24,7 +24,7 @@ func TestNowIsTheServersClock(t *testing.T) {
 		assert.Equal(t, "2036-01-01 00:00:00", sqltest.Value[string](t, db, `SELECT CURRENT_TIMESTAMP`))
 		time.Sleep(41500 * time.Millisecond)
 		assert.Equal(t, "00:00:41", sqltest.Value[string](t, db, `SELECT time('now')`))
-		assert.InDelta(t, 41.5, sqltest.Value[float64](t, db, `SELECT unixepoch('subsec') - ?`, seam.Epoch.Unix()), 0.1)
+		assert.InDelta(t, 41.5, sqltest.Value[float64](t, db, `SELECT unixepoch('subsec') - ?`, driver.Epoch.Unix()), 0.1)
 	})
 }
 
@@ -36,8 +36,8 @@ func TestValuesCrossTheWire(t *testing.T) {
 		}
 		assert.Equal(t, "blob", sqltest.Value[string](t, db, `SELECT typeof(?)`, []byte{}))
 		assert.True(t, sqltest.Value[bool](t, db, `SELECT ?`, true))
-		sqltest.Exec(t, db, `CREATE TABLE times (at DATETIME); INSERT INTO times VALUES (?)`, seam.Epoch)
-		assert.True(t, seam.Epoch.Equal(sqltest.Value[time.Time](t, db, `SELECT at FROM times`)))
+		sqltest.Exec(t, db, `CREATE TABLE times (at DATETIME); INSERT INTO times VALUES (?)`, driver.Epoch)
+		assert.True(t, driver.Epoch.Equal(sqltest.Value[time.Time](t, db, `SELECT at FROM times`)))
 	})
 }
 

@@ -11,15 +11,15 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/locksim/locksim/internal/engine"
-	"github.com/locksim/locksim/internal/seam"
-	"github.com/locksim/locksim/internal/zkserver"
+	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/sim"
+	"github.com/locksim/locksim/sim/servers/internal/zkserver"
 )
 
 // Server returns the installed ZooKeeper, or the one whose folder or jar
 // LOCKSIM_ZOOKEEPER names. A lock that lives on ephemeral nodes should set
 // Protocol.Lease to sim.Session.
-func Server() sim.Server { return sim.Server(seam.Seal(zkserver.Driver{})) }
+func Server() sim.Server { return sim.Server(driver.Seal(zkserver.Driver{})) }
 
 // Client is zk.Connect for the protocol's first ZooKeeper, with n.TTL as the
 // session timeout. Like zk.Connect it returns before it has a session, and drops

@@ -15,8 +15,8 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/recipetest"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/testkit/recipetest"
 	_ "github.com/locksim/locksim/protocols/zookeeper"
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/servers/zookeeper"

@@ -1,0 +1,68 @@
+// Package decide finds out whether one lock's history keeps a property.
+//
+// porcupine decides, on the whole of the lock's history (see Whole). Each model
+// also has a sweep, which finds the witness of a break, and which decides where
+// the history is too long or porcupine runs out of budget. What a sweep cannot
+// settle is reduced, cut into pieces and given to porcupine, and so are the few
+// operations concerned in a break that it finds. Wherever the two disagree the
+// answer is Disputed.
+package decide
+
+import (
+	"context"
+	"time"
+
+	"github.com/locksim/locksim/internal/holds"
+)
+
+// A Status is an answer. A greater one outranks a lesser one among several locks.
+type Status int
+
+// The statuses.
+const (
+	Nothing Status = iota // there was nothing to check
+	Holds
+	Lapsed // it holds only because every lease was over when it was granted
+	Undecided
+	Broken
+	Disputed // porcupine and a sweep disagree, which is a bug in one of them
+)
+
+// An Answer is a Status and, if it is Broken, the first break.
+type Answer struct {
+	Status Status
+	// At is about when the break happened.
+	At time.Duration
+	// First is the hold that was in place, and Second the one that cannot go with
+	// it. Second is nil if First contradicts itself.
+	First, Second *holds.Hold
+	// Op is the operation that cannot be, where no pair of holds says it, and
+	// Other is one that rules it out. Either may be holds.None.
+	Op, Other int
+	// Joint marks a break of the tokens' order that only the leases reveal.
+	Joint bool
+	// Porcupine says that porcupine reached this answer, with no reduction.
+	Porcupine bool
+}
+
+func clash(at time.Duration, first, second *holds.Hold) Answer {
+	return Answer{Status: Broken, At: at, First: first, Second: second, Op: holds.None, Other: holds.None}
+}
+
+func impossible(at time.Duration, op, other int) Answer {
+	return Answer{Status: Broken, At: at, Op: op, Other: other}
+}
+
+// A Budget bounds porcupine's searches. It counts, and reads no clock, so the
+// same history always gets the same answer.
+type Budget struct {
+	// Steps is what is left for all the searches together.
+	Steps int64
+	// Memory is the bytes that one search may keep.
+	Memory int64
+}
+
+// stopped is asked on every turn of a long loop, and looks at ctx now and then.
+func stopped(ctx context.Context, turn int) bool {
+	return turn%1024 == 0 && ctx.Err() != nil
+}

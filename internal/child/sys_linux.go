@@ -1,5 +1,0 @@
-package child
-
-import "syscall"
-
-func signalOnDeath(sys *syscall.SysProcAttr, sig syscall.Signal) { sys.Pdeathsig = sig }

@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/locksim/locksim/internal/cli/bench"
+	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/recipe"
+	"github.com/locksim/locksim/internal/report"
+	"github.com/locksim/locksim/internal/report/terminal"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search"
+)
+
+type benchJSON struct {
+	Version int            `json:"version"`
+	TTL     float64        `json:"ttl_seconds"`
+	Window  float64        `json:"window_seconds"`
+	Plot    string         `json:"plot"`
+	Results []bench.Result `json:"results"`
+}
+
+// Bench measures the named protocols, or every sound one whose server is installed.
+func (a *App) Bench(ctx context.Context, names []string, contenders []int, time string) error {
+	window, err := positive("--time", cmp.Or(time, "0s"))
+	if err != nil {
+		return err
+	}
+	if len(contenders) == 0 || slices.Min(contenders) < 1 || slices.Max(contenders) > schedule.MaxClients {
+		return fmt.Errorf("--contenders must be from 1 to %d", schedule.MaxClients)
+	}
+	protocols, err := a.benched(names)
+	if err = cmp.Or(err, a.checkOut()); err != nil {
+		return err
+	}
+	workers, err := a.pool() // one measurement runs at a time, so one worker starts
+	if err != nil {
+		return err
+	}
+	defer workers.Close()
+	doc := benchJSON{Version: 1, TTL: bench.TTL.Seconds(), Window: window.Seconds(), Plot: filepath.Join(a.Out, "bench.svg")}
+	for _, p := range protocols {
+		bar, state := a.progress(p.Name, search.Config{Cases: len(contenders) + 1}), &search.State{}
+		doc.Results = append(doc.Results, bench.Run(ctx, workers, p, contenders, window, func() {
+			state.Tally.Cases++
+			bar.show(state)
+		}))
+		if bar.clear(); ctx.Err() != nil {
+			break
+		}
+	}
+	a.lose(report.Write(doc.Plot, bench.Plot(doc.Results)))
+	if a.JSON {
+		printJSON(a, doc)
+	} else {
+		a.printBench(doc, protocols)
+	}
+	return a.benchStatus(doc.Results)
+}
+
+func (a *App) benched(names []string) ([]engine.Protocol, error) {
+	if len(names) > 0 {
+		return lookupAll(names)
+	}
+	for _, r := range recipe.All() {
+		if r.Class == recipe.Sound {
+			names = append(names, r.Name)
+		}
+	}
+	protocols, err := lookupAll(names)
+	return slices.DeleteFunc(protocols, func(p engine.Protocol) bool {
+		gone := absent(p, true)
+		if gone != nil {
+			fmt.Fprintf(a.Stderr, "Left out %s: %s\n", p.Name, terminal.Safe(gone.Error()))
+		}
+		return gone != nil
+	}), err
+}
+
+func (a *App) benchStatus(results []bench.Result) error {
+	exit := Passed
+	for _, r := range results {
+		if r.Undecided != "" {
+			fmt.Fprintf(a.Stderr, "simrun: %s: could not decide: %s\n", r.Protocol, terminal.Safe(r.Undecided))
+			exit = cmp.Or(exit, Undecided)
+		}
+		if len(r.Broken) > 0 {
+			exit = Broken
+		}
+	}
+	return exitWith(exit)
+}
+
+func (a *App) printBench(doc benchJSON, protocols []engine.Protocol) {
+	var rows [][]string
+	durability := map[string]string{}
+	for i, r := range doc.Results {
+		lead := []string{r.Protocol, "never", "ok"}
+		if r.Recovery != nil {
+			lead[1] = fmt.Sprintf("%.2f", *r.Recovery)
+		}
+		if len(r.Broken) > 0 {
+			lead[2] = "BROKEN " + strings.Join(r.Broken, " ")
+		} else if r.Undecided != "" {
+			lead[1], lead[2] = "-", "unknown"
+		}
+		for _, p := range r.Points {
+			rows = append(rows, []string{
+				lead[0], fmt.Sprint(p.Contenders), bench.Figure(p.Median), bench.Figure(p.P99), bench.Figure(p.HandOvers),
+				fmt.Sprintf("%.2f", p.Fairness), bench.Figure(p.Messages), lead[1], lead[2],
+			})
+			lead = make([]string, len(lead))
+		}
+		durability[protocols[i].Servers[0].Name()] = r.Durability
+	}
+	a.printf("%s\n", a.table([]string{"protocol", "contenders", "median ms", "p99 ms", "hand-overs/s", "fairness", "messages", "recovery s", "promises"}, rows))
+	a.printf("%s\n", terminal.Wrap(fmt.Sprintf("Each point is %g s of real time, with a TTL of %g s, a hold of one read, 1 ms and one write, and "+
+		"links of 0.5 to 0.8 ms each way. Fairness is Jain's index: 1 is even. Messages are to and from the lock's servers, "+
+		"for each hand-over. Recovery is from a holder's crash to the next grant.", doc.Window, doc.TTL), ""))
+	a.printf("Durability decides the ranking, and production settings are slower:\n")
+	for _, server := range slices.Sorted(maps.Keys(durability)) {
+		a.printf("  %s: %s\n", server, durability[server])
+	}
+	a.printf("\nplot  %s\n", terminal.Safe(doc.Plot))
+}

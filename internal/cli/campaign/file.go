@@ -1,0 +1,110 @@
+package campaign
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"time"
+
+	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/report"
+	"github.com/locksim/locksim/internal/search"
+)
+
+const (
+	version     = 1
+	maxFileSize = 256 << 20
+)
+
+// A File is one protocol's search, or one shard of it.
+type File struct {
+	Version int `json:"version"`
+	Terms
+	Shard search.Shard `json:"shard"`
+	State search.State `json:"state"`
+	// Failure is why a shard stopped before its end.
+	Failure string `json:"failure,omitempty"`
+}
+
+// Terms are what must be equal for two files to be parts of one search.
+type Terms struct {
+	Protocol string `json:"protocol"`
+	search.Plan
+	Cases int           `json:"cases"`
+	Time  time.Duration `json:"time"`
+	// Generator changes when a release draws other schedules from the same seed.
+	Generator string `json:"generator"`
+}
+
+func termsOf(p engine.Protocol, cfg search.Config) Terms {
+	sample := cfg.Plan
+	sample.Seed = 0
+	schedules, hash := search.Schedules(p, sample), sha256.New()
+	for number := 1; number <= 20; number++ {
+		fmt.Fprint(hash, schedules(number))
+	}
+	return Terms{p.Name, cfg.Plan, cfg.Cases, cfg.Time, fmt.Sprintf("%.6x", hash.Sum(nil))}
+}
+
+// sameSearch reports whether two files are parts of one search.
+func (f File) sameSearch(other File) bool {
+	return reflect.DeepEqual(f.Terms, other.Terms) && f.Shard.Of == other.Shard.Of
+}
+
+// shortfall says why f has not run all of its cases, or is empty if it has.
+func (f File) shortfall() string {
+	ran, share := f.State.Tally.Cases, f.Shard.Share(f.Cases)
+	allCases := f.Cases > 0 && ran >= share
+	allTime := f.Time > 0 && f.State.Elapsed >= f.Time
+	switch {
+	case f.Failure != "":
+		return f.Failure
+	case allCases || allTime:
+		return ""
+	case f.Cases > 0:
+		return fmt.Sprintf("it ran %d of its %d cases", ran, share)
+	}
+	return fmt.Sprintf("it ran for %v of its %v", f.State.Elapsed.Round(time.Second), f.Time)
+}
+
+func write(path string, f File) error {
+	data, err := json.Marshal(f)
+	if err != nil {
+		return err
+	}
+	return report.Write(path, append(data, '\n'))
+}
+
+// Read reads a campaign's file. Its errors name the file.
+func Read(path string) (f File, err error) {
+	in, err := os.Open(path)
+	if err != nil {
+		return f, err
+	}
+	defer in.Close()
+	data, err := io.ReadAll(io.LimitReader(in, maxFileSize+1))
+	if err != nil {
+		return f, err
+	}
+	var head struct {
+		Version  int
+		Protocol string
+	}
+	switch err := json.Unmarshal(data, &head); {
+	case len(data) > maxFileSize:
+		return f, fmt.Errorf("%s is larger than %d MiB, the limit", path, maxFileSize>>20)
+	case err != nil:
+		return f, fmt.Errorf("%s is damaged, or is not JSON: %w", path, err)
+	case head.Version > version:
+		return f, fmt.Errorf("%s is version %d, and this locksim reads up to version %d: upgrade it", path, head.Version, version)
+	case head.Protocol == "":
+		return f, fmt.Errorf("%s is not one of the shard-*.json files that simrun run --shard writes into its --out folder", path)
+	}
+	if err := json.Unmarshal(data, &f); err != nil {
+		return f, fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	return f, nil
+}

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/report/terminal"
+)
+
+type checkDocument struct {
+	Version    int               `json:"version"`
+	Operations int               `json:"operations"`
+	Grants     int               `json:"grants"`
+	Checkable  int               `json:"checkable_grants"`
+	Verdicts   verdictsJSON      `json:"verdicts"`
+	DecidedBy  checker.DecidedBy `json:"decided_by"`
+	Findings   []checkFinding    `json:"findings"`
+	Assumed    []string          `json:"assumed"`
+	Notes      []string          `json:"notes"`
+	Undecided  string            `json:"undecided,omitempty"`
+}
+
+type checkFinding struct {
+	Property   checker.Property `json:"property"`
+	Lock       string           `json:"lock,omitempty"`
+	OtherLocks []string         `json:"other_locks,omitempty"`
+	Summary    string           `json:"summary"`
+	Witness    []string         `json:"witness"`
+	Report     string           `json:"report,omitempty"`
+	timeline   string
+}
+
+func (a *App) printCheck(name string, doc checkDocument) {
+	a.printf("%s: %d operations, %d grants\n\n", terminal.Safe(name), doc.Operations, doc.Grants)
+	var rows [][]string
+	for _, property := range checker.Properties() {
+		rows = append(rows, []string{string(property), a.verdict(doc.Verdicts[property], true)})
+	}
+	a.printf("%s", a.table([]string{"property", "verdict"}, rows))
+	for _, note := range doc.Notes {
+		a.printf("\nnote: %s.\n", note)
+	}
+	if len(doc.Assumed) > 0 {
+		a.printf("\nAssumed:\n")
+	}
+	for _, assumption := range doc.Assumed {
+		a.printf("%s", terminal.Wrap(assumption, "  "))
+	}
+	for _, f := range doc.Findings {
+		a.printf("\n%s\n\n%s\n%s", a.style().Bold(true).Render(fmt.Sprint(f.Property, ": ", terminal.Meaning(f.Property))),
+			terminal.Wrap(f.Summary, "  "), terminal.Indent(f.timeline, "  "))
+		if len(f.OtherLocks) > 0 {
+			a.printf("\n%s", terminal.Wrap(f.otherLocks(), "  "))
+		}
+		if f.Report != "" {
+			a.printf("\n  report  %s\n", terminal.Safe(f.Report))
+		}
+	}
+}
+
+// otherLocks names the first few of them. The JSON has them all.
+func (f checkFinding) otherLocks() string {
+	const most = 10
+	var names []string
+	for _, name := range f.OtherLocks[:min(len(f.OtherLocks), most)] {
+		names = append(names, fmt.Sprintf("%.100q", name))
+	}
+	if more := len(f.OtherLocks) - most; more > 0 {
+		names = append(names, fmt.Sprintf("and %d more", more))
+	}
+	return fmt.Sprintf("That is the lock %.100q. Also broken for: %s. --lock NAME tells each one's story.", f.Lock, strings.Join(names, ", "))
+}

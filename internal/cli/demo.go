@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/report"
+	"github.com/locksim/locksim/internal/report/terminal"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search"
+)
+
+// The main job runs one lock of each family, plain and fenced.
+var families = []string{"etcd-cas", "zk-queue", "redis-nx", "sqlite-row"}
+
+const (
+	fenced = "-fenced"
+	// DemoCases is the number of cases of each lock in the main job.
+	DemoCases = 60
+)
+
+// DemoProtocols returns the names of the main job's locks.
+func DemoProtocols() (names []string) {
+	for _, family := range families {
+		names = append(names, family, family+fenced)
+	}
+	return names
+}
+
+// DemoPlan is the plan of each of the main job's searches.
+func DemoPlan(seed uint64) search.Plan {
+	return search.Plan{Seed: seed, Kinds: []schedule.Kind{schedule.Pause, schedule.Crash, schedule.Delay, schedule.Partition}}
+}
+
+// Demo is the main job: it shows a lease lock losing an update, and fencing saving it.
+func (a *App) Demo(ctx context.Context, seed uint64) error {
+	if err := a.checkOut(); err != nil {
+		return err
+	}
+	workers, err := a.pool()
+	if err != nil {
+		return err
+	}
+	defer workers.Close()
+	var outcomes []*outcome
+	missing := map[string]*driver.MissingError{}
+	protocols, err := lookupAll(DemoProtocols())
+	if err != nil {
+		return undecided(err)
+	}
+	for _, p := range protocols {
+		if gone := absent(p, false); gone != nil {
+			missing[strings.TrimSuffix(p.Name, fenced)] = gone
+			continue
+		}
+		outcomes = append(outcomes, a.search(ctx, workers, p, search.Config{Plan: DemoPlan(seed), Cases: DemoCases, UntilFired: true}))
+	}
+	if a.JSON || status(outcomes) != Passed || len(a.lost) > 0 {
+		err = a.conclude(outcomes, "")
+	} else {
+		a.printf("Each lock ran against its real server, under GC pauses, crashes, delays and partitions.\n\n")
+		a.printVerdicts(outcomes)
+		err = a.explain(ctx, workers, outcomes)
+	}
+	for _, family := range slices.Sorted(maps.Keys(missing)) {
+		fmt.Fprintf(a.Stderr, "Left out %s: %s\n", family, terminal.Safe(missing[family].Error()))
+	}
+	return err
+}
+
+// lostUpdate picks the plainest lost update of an unfenced lock: one pause, if there is one.
+func lostUpdate(outcomes []*outcome) (best *outcome, lost *search.Finding) {
+	classic := func(f *search.Finding) bool { return slices.Equal(f.Faults, []schedule.Kind{schedule.Pause}) }
+	for _, o := range outcomes {
+		for _, f := range o.Findings {
+			if f.Property == checker.Data && !strings.HasSuffix(o.Protocol, fenced) && (lost == nil || classic(f) && !classic(lost)) {
+				best, lost = o, f
+			}
+		}
+	}
+	return best, lost
+}
+
+// explain shows one lost update, and then runs its schedule on the fenced lock.
+func (a *App) explain(ctx context.Context, runner search.Runner, outcomes []*outcome) error {
+	o, lost := lostUpdate(outcomes)
+	if lost == nil {
+		a.printf("\nNo update was lost in these cases. Try: %s\n", a.command("run", families[0], "--faults", "pause"))
+		return nil
+	}
+	heading := a.style().Bold(true)
+	a.printf("\n%s\n\n%s", heading.Render("How "+o.Protocol+" lost an update"), terminal.Finding(lost))
+
+	p, err := lookup(o.Protocol + fenced)
+	if err != nil {
+		return undecided(err)
+	}
+	result, c := search.Replay(ctx, runner, p, lost.Seed, nil)
+	if result.Undecided != nil {
+		return undecided(result.Undecided)
+	}
+	a.printf("\n%s\n\n", heading.Render("The same schedule on "+p.Name))
+	a.printf("%s", terminal.Wrap(fmt.Sprintf("%s Now exclusion is %s, and data is %s.",
+		terminal.Rejections(c.History), c.Check.Verdicts[checker.Exclusion], c.Check.Verdicts[checker.Data]), "  "))
+
+	paths := o.files.Paths(lost)
+	a.printf("\n%s\n\n%s", heading.Render("Next"), terminal.Indent(a.table(nil, [][]string{
+		{"open the report", paths.Report},
+		{"replay it", a.replayCommand(paths.Seed)},
+		{"with fencing", a.command("replay", report.Operand(paths.Seed), "--protocol", p.Name)},
+		{"find a real bug", a.command("run", "etcd-blind-delete")},
+		{"take the lessons", a.command("learn")},
+	}), "  "))
+	return nil
+}

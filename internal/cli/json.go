@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search"
+)
+
+// The fields of these documents are a contract with scripts: add, and never change.
+type resultsJSON struct {
+	Version int          `json:"version"`
+	Results []resultJSON `json:"results"`
+}
+
+type resultJSON struct {
+	Protocol      string                `json:"protocol"`
+	Server        string                `json:"server"`
+	Clock         string                `json:"clock"`
+	Seed          uint64                `json:"seed"`
+	Cases         int                   `json:"cases"`
+	Simulated     float64               `json:"simulated_seconds"`
+	Active        float64               `json:"active_seconds"`
+	Wall          float64               `json:"wall_seconds"`
+	Digest        string                `json:"digest"`
+	Grants        int                   `json:"grants"`
+	Contended     int                   `json:"contended_grants"`
+	Checkable     int                   `json:"checkable_grants"`
+	Messages      int                   `json:"messages"`
+	Fired         map[schedule.Kind]int `json:"fired"`
+	Unfired       []schedule.Kind       `json:"never_fired"`
+	NotApplicable []schedule.Kind       `json:"not_applicable"`
+	Unreached     []schedule.Kind       `json:"unreached"`
+	Verdicts      verdictsJSON          `json:"verdicts"`
+	DecidedBy     checker.DecidedBy     `json:"decided_by"`
+	Unexplained   []unexplainedJSON     `json:"unexplained,omitempty"`
+	Findings      []findingJSON         `json:"findings"`
+	Notes         []string              `json:"notes"`
+	Undecided     string                `json:"undecided,omitempty"`
+	Shard         string                `json:"shard_file,omitempty"`
+}
+
+type unexplainedJSON struct {
+	Property checker.Property `json:"property"`
+	Case     int              `json:"case"`
+	Faults   []schedule.Kind  `json:"faults"`
+}
+
+type findingJSON struct {
+	ID       string           `json:"id"`
+	Property checker.Property `json:"property"`
+	Promised bool             `json:"promised"`
+	Accepted bool             `json:"accepted"`
+	Case     int              `json:"case"`
+	Faults   []schedule.Kind  `json:"faults"`
+	File     string           `json:"file"`
+	History  string           `json:"history"`
+	Report   string           `json:"report"`
+	Summary  string           `json:"summary"`
+	Damage   string           `json:"damage,omitempty"`
+	Digest   string           `json:"digest"`
+	Replays  *search.Replays  `json:"replays,omitempty"`
+}
+
+// verdictsJSON has every property, in the manual's order. One that was never
+// reached is unknown.
+type verdictsJSON map[checker.Property]checker.Verdict
+
+func (v verdictsJSON) MarshalJSON() ([]byte, error) {
+	var pairs []string
+	for _, property := range checker.Properties() {
+		pairs = append(pairs, fmt.Sprintf("%q:%q", property, cmp.Or(v[property], checker.Unknown)))
+	}
+	return json.RawMessage("{" + strings.Join(pairs, ",") + "}"), nil
+}
+
+func seconds(d time.Duration) float64 { return math.Round(d.Seconds()*1000) / 1000 }
+
+// list makes an empty list print as [] and not as null.
+func list[T any](items []T) []T { return append([]T{}, items...) }
+
+func resultsDocument(outcomes []*outcome) resultsJSON {
+	doc := resultsJSON{Version: 1}
+	for _, o := range outcomes {
+		t := o.Tally
+		r := resultJSON{
+			Protocol: o.Protocol, Server: o.Server, Clock: "simulated", Seed: o.Seed, Cases: t.Cases,
+			Simulated: seconds(t.Simulated), Active: seconds(t.Active), Wall: seconds(o.Elapsed), Digest: cmp.Or(o.Digest, t.Digest()),
+			Grants: t.Grants, Contended: t.Contended, Checkable: t.Checkable, Messages: t.Messages,
+			Fired: t.Fired, Unfired: list(o.Unfired()), NotApplicable: list(o.Inapplicable), Unreached: list(o.Unreached()),
+			Verdicts: o.Verdicts(), DecidedBy: t.DecidedBy, Findings: []findingJSON{}, Notes: list(o.Notes()), Shard: o.shard,
+		}
+		if t.OnWall {
+			r.Clock = "wall"
+		}
+		if t.Fired == nil {
+			r.Fired = map[schedule.Kind]int{}
+		}
+		if o.Undecided != nil {
+			r.Undecided = o.Undecided.Error()
+		}
+		for _, f := range o.Findings {
+			r.Findings = append(r.Findings, o.findingJSON(f))
+		}
+		for _, seen := range o.Unexplained {
+			r.Unexplained = append(r.Unexplained, unexplainedJSON{seen.Property, seen.Case, list(seen.Kinds)})
+		}
+		doc.Results = append(doc.Results, r)
+	}
+	return doc
+}
+
+func (o *outcome) findingJSON(f *search.Finding) findingJSON {
+	paths := o.files.Paths(f)
+	out := findingJSON{
+		ID: f.ID(), Property: f.Property, Promised: f.Promised, Accepted: f.Accepted, Case: max(f.Seed.Found.Case, 1),
+		Faults: list(slices.Clone(f.Faults)), File: paths.Seed, History: paths.History, Report: paths.Report,
+		Summary: f.Summary, Digest: f.Seed.Digest,
+	}
+	if f.Property == checker.Data {
+		out.Damage = f.History.Damage
+	}
+	if f.Replays.Tried > 0 {
+		out.Replays = &f.Replays
+	}
+	return out
+}

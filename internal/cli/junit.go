@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"encoding/xml"
+	"strings"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/report/terminal"
+)
+
+type junitSuites struct {
+	XMLName xml.Name     `xml:"testsuites"`
+	Suites  []junitSuite `xml:"testsuite"`
+}
+
+type junitSuite struct {
+	Name     string      `xml:"name,attr"`
+	Tests    int         `xml:"tests,attr"`
+	Failures int         `xml:"failures,attr"`
+	Errors   int         `xml:"errors,attr"`
+	Skipped  int         `xml:"skipped,attr"`
+	Time     float64     `xml:"time,attr"`
+	Cases    []junitCase `xml:"testcase"`
+	Output   string      `xml:"system-out,omitempty"`
+}
+
+type junitCase struct {
+	Name    string     `xml:"name,attr"`
+	Class   string     `xml:"classname,attr"`
+	Failure *junitNote `xml:"failure"`
+	Error   *junitNote `xml:"error"`
+	Skipped *junitNote `xml:"skipped"`
+	Output  string     `xml:"system-out,omitempty"`
+}
+
+type junitNote struct {
+	Message string `xml:"message,attr"`
+	Text    string `xml:",chardata"`
+}
+
+// junit has a suite for each protocol and a test for each property.
+func (a *App) junit(outcomes []*outcome) []byte {
+	var doc junitSuites
+	for _, o := range outcomes {
+		suite := junitSuite{Name: o.Protocol, Time: seconds(o.Elapsed), Output: strings.Join(o.Notes(), "\n")}
+		for _, property := range checker.Properties() {
+			c := a.junitCase(o, property)
+			suite.Cases = append(suite.Cases, c)
+			switch suite.Tests++; {
+			case c.Failure != nil:
+				suite.Failures++
+			case c.Error != nil:
+				suite.Errors++
+			case c.Skipped != nil:
+				suite.Skipped++
+			}
+		}
+		doc.Suites = append(doc.Suites, suite)
+	}
+	out, _ := xml.MarshalIndent(doc, "", "  ") // these types always marshal
+	return []byte(xml.Header + string(out) + "\n")
+}
+
+func (a *App) junitCase(o *outcome, property checker.Property) junitCase {
+	c := junitCase{Name: string(property), Class: "locksim." + o.Protocol}
+	var failures []string
+	var text string
+	for _, f := range o.Findings {
+		if f.Property != property {
+			continue
+		}
+		text += terminal.Headline(f) + "\n" + terminal.Finding(f)
+		if seed := o.files.Paths(f).Seed; seed != "" {
+			text += "  " + a.replayCommand(seed) + "\n\n"
+		}
+		if f.Fails() {
+			failures = append(failures, terminal.Headline(f))
+		}
+	}
+	for _, seen := range o.Unexplained {
+		if seen.Property == property {
+			failures = append(failures, terminal.Unexplained(seen))
+		}
+	}
+	switch {
+	case failures != nil:
+		c.Failure = &junitNote{strings.Join(failures, "; "), text}
+	case o.Undecided != nil:
+		c.Error = &junitNote{"could not decide", o.Undecided.Error()}
+		c.Output = text
+	case o.Tally.Verdicts[property] == checker.NotApplicable:
+		c.Skipped = &junitNote{Message: "there was nothing to check"}
+	default:
+		c.Output = text
+	}
+	return c
+}

@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/cli/lesson"
+	"github.com/locksim/locksim/internal/report"
+	"github.com/locksim/locksim/internal/report/terminal"
+)
+
+// Lessons lists the lessons.
+func (a *App) Lessons() error {
+	doc := lessonsJSON{Version: 1}
+	var rows [][]string
+	for _, l := range lesson.All() {
+		doc.Lessons = append(doc.Lessons, lessonHead(l))
+		rows = append(rows, []string{fmt.Sprintf("%2d", l.Number), l.Name, l.Title, l.Needs()})
+	}
+	if a.JSON {
+		printJSON(a, doc)
+		return nil
+	}
+	a.printf("%s\nEach breaks a real lock on a real server, and then mends it. Begin with: %s\n",
+		a.table([]string{"", "name", "lesson", "needs"}, rows), terminal.Safe(a.command("learn", "1")))
+	return nil
+}
+
+// Learn runs the lesson with that number or name. Its breaks are the point, so
+// they leave the exit status at Passed.
+func (a *App) Learn(ctx context.Context, name string) error {
+	l, err := lesson.Find(name)
+	if err != nil {
+		return err
+	}
+	if err := a.checkOut(); err != nil {
+		return err
+	}
+	workers, err := a.pool()
+	if err != nil {
+		return err
+	}
+	defer workers.Close()
+	runs, err := l.Run(ctx, workers)
+	if err != nil {
+		return undecided(err)
+	}
+	edited, err := l.Leave(a.Out)
+	if err != nil {
+		return fmt.Errorf("--out: %w", err)
+	}
+	if a.JSON {
+		printJSON(a, a.lessonDocument(l, runs, edited))
+		return nil
+	}
+	a.printLesson(l, runs, edited)
+	return nil
+}
+
+func (a *App) lessonFile(s *lesson.Step) string { return filepath.Join(a.Out, s.File) }
+
+func (a *App) lessonReplay(s *lesson.Step) string {
+	return a.command(s.Replay(report.Operand(a.lessonFile(s)))...)
+}
+
+func (a *App) printLesson(l *lesson.Lesson, runs []lesson.Run, edited []string) {
+	heading := a.style().Bold(true)
+	a.printf("%s\n", heading.Underline(true).Render(fmt.Sprintf("Lesson %d: %s", l.Number, l.Title)))
+	a.printProse(l.Intro)
+	a.printProse(l.Question)
+	for _, r := range runs {
+		a.printf("\n%s\n", heading.Render(r.Title))
+		a.printProse(r.Text)
+		a.printLessonRun(r)
+		a.printProse(r.Moral)
+	}
+	a.printf("\n%s\n", heading.Render("Try it"))
+	a.printProse(l.Try.Task(a.lessonFile(l.Try)))
+	a.printf("\n  $ %s\n", terminal.Safe(a.lessonReplay(l.Try)))
+	for _, path := range edited {
+		a.printf("\n%s", terminal.Wrap(path+" differs from the lesson's schedule, and was left as it is. The runs above did not use it. Delete it to get the lesson's back.", "  "))
+	}
+	if l.Number < len(lesson.All()) {
+		a.printf("\nNext: %s\n", terminal.Safe(a.command("learn", fmt.Sprint(l.Number+1))))
+	}
+}
+
+func (a *App) printProse(text string) {
+	for paragraph := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n\n") {
+		if strings.HasPrefix(paragraph, "    ") {
+			a.printf("\n%s\n", terminal.Indent(paragraph, "  "))
+		} else {
+			a.printf("\n%s", terminal.Wrap(paragraph, "  "))
+		}
+	}
+}
+
+func (a *App) printLessonRun(r lesson.Run) {
+	const indent = "    "
+	if r.Fresh {
+		a.printf("\n%s", terminal.Indent(r.Schedule, indent+"  "))
+	}
+	a.printf("\n  $ %s\n\n", terminal.Safe(a.lessonReplay(r.Step)))
+	if r.Finding != nil {
+		a.printf("%s\n%s", terminal.Wrap(r.Finding.Summary, indent), terminal.Indent(terminal.Timeline(r.History, r.Finding.Finding), indent))
+	} else {
+		a.printf("%s", terminal.Indent(r.Account(), indent))
+	}
+	var verdicts []string
+	for _, property := range checker.Properties() {
+		verdicts = append(verdicts, fmt.Sprint(property, " ", a.verdict(r.Check.Verdicts[property], false)))
+	}
+	a.printf("\n%sOn %s: %s\n", indent, terminal.Safe(r.Server), strings.Join(verdicts, ", "))
+}

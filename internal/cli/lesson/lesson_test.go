@@ -1,0 +1,171 @@
+package lesson
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/report"
+	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/testkit/recipetest"
+)
+
+var update = flag.Bool("update", false, "rewrite the manual's lessons and pictures")
+
+const (
+	docs  = "../../../docs"
+	pages = docs + "/lessons"
+)
+
+func current(t *testing.T, path string, want []byte) {
+	t.Helper()
+	if *update {
+		require.NoError(t, report.Write(path, want))
+	}
+	got, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.Equal(t, string(want), strings.ReplaceAll(string(got), "\r\n", "\n"),
+		"%s has drifted. Run go test ./internal/cli/lesson -update, and read the text against the new run", path)
+}
+
+// only checks that no page or picture is left over from an earlier version.
+func only(t *testing.T, pattern string, wanted func(name string) bool) {
+	t.Helper()
+	paths, err := filepath.Glob(filepath.Join(pages, pattern))
+	require.NoError(t, err)
+	for _, path := range paths {
+		if !wanted(filepath.Base(path)) && assert.True(t, *update, "no lesson makes %s", path) {
+			require.NoError(t, os.Remove(path))
+		}
+	}
+}
+
+func TestLessons(t *testing.T) {
+	for _, l := range All() {
+		t.Run(l.Slug(), func(t *testing.T) {
+			for _, step := range l.Steps {
+				recipetest.Named(t, step.Protocol)
+			}
+			runs, err := l.Run(t.Context(), search.Local{})
+			require.NoError(t, err)
+			files := l.Page(runs)
+			for name, content := range files {
+				current(t, filepath.Join(pages, name), content)
+			}
+			only(t, l.Slug()+"*", func(name string) bool { return files[name] != nil })
+			if l.Number == 1 {
+				current(t, filepath.Join(docs, "failure.svg"), runs[0].Picture("A 45 s pause outlasts a 30 s lease, and an update is lost"))
+			}
+
+			_, err = l.Try.run(t.Context(), search.Local{})
+			require.NoError(t, err, "what the reader is to try")
+		})
+	}
+}
+
+func TestIndex(t *testing.T) {
+	current(t, filepath.Join(pages, "README.md"), Index())
+	all := All()
+	only(t, "*", func(name string) bool {
+		return name == "README.md" || slices.ContainsFunc(all, func(l *Lesson) bool { return strings.HasPrefix(name, l.Slug()) })
+	})
+}
+
+func TestEachLessonBreaksAndThenMendsTheSameSchedule(t *testing.T) {
+	for _, l := range All() {
+		mended := false
+		for i, step := range l.Steps {
+			require.NotEmpty(t, step.Expect, l.Name)
+			for property, verdict := range step.Expect {
+				mended = mended || !step.Fresh && verdict == checker.OK && l.Steps[i-1].Expect[property] == checker.Broken
+			}
+		}
+		assert.True(t, mended, l.Name)
+		assert.True(t, strings.HasSuffix(l.Question, "?"), l.Name)
+		assert.NotEmpty(t, l.Try.Expect, l.Name)
+		assert.NotZero(t, l.Try.Change, l.Name)
+		assert.Equal(t, l.Number <= 5, l.Needs() == "only Go", l.Name)
+	}
+}
+
+func find(t *testing.T, name string) *Lesson {
+	t.Helper()
+	l, err := Find(name)
+	require.NoError(t, err)
+	return l
+}
+
+func TestFind(t *testing.T) {
+	for _, typed := range []string{"3", "03", " 3 ", "fencing", "Fencing", "03-fencing"} {
+		assert.Equal(t, 3, find(t, typed).Number, typed)
+	}
+	for typed, want := range map[string]string{"fensing": `did you mean "fencing"`, "0": "from 1 to 11", "12": "from 1 to 11", "": "unknown lesson"} {
+		_, err := Find(typed)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestProseThatTheRunBeliesIsRefused(t *testing.T) {
+	for want, spoil := range map[string]func(*Step){
+		"data is ok, and should be broken":  func(s *Step) { s.Expect[checker.Data] = checker.Broken },
+		"lease is ok, and should be broken": func(s *Step) { s.Expect, s.Tell = nil, checker.Lease },
+		"should have rejected A's write":    func(s *Step) { s.Rejected = "A" },
+		"fault 2, a pause, never fired": func(s *Step) {
+			change(t, s, "faults:\n", "faults:\n  - {kind: skew, client: A}\n  - {kind: pause, client: A, at: renew}\n")
+		},
+		"rejected A's write, and should not ha": func(s *Step) { *s = *find(t, "fencing").Steps[1]; s.Rejected = "" },
+	} {
+		l := find(t, "clocks")
+		l.Steps = l.Steps[1:]
+		spoil(l.Steps[0])
+		runs, err := l.Run(t.Context(), search.Local{})
+		require.ErrorContains(t, err, want)
+		assert.Empty(t, runs)
+	}
+}
+
+func change(t *testing.T, s *Step, from, to string) {
+	t.Helper()
+	s.Change = Change{from, to}
+	require.NoError(t, s.follow(nil))
+}
+
+func TestAMissingServerStopsTheLessonWithAdvice(t *testing.T) {
+	l := find(t, "unlock")
+	t.Setenv("PATH", t.TempDir())
+	_, err := l.Run(t.Context(), search.Local{})
+	var missing *driver.MissingError
+	require.ErrorAs(t, err, &missing)
+	assert.ErrorContains(t, err, missing.Install)
+}
+
+func TestLeaveKeepsWhatTheReaderHasEdited(t *testing.T) {
+	l, dir := find(t, "lease"), filepath.Join(t.TempDir(), "out")
+	for range 2 {
+		edited, err := l.Leave(dir)
+		require.NoError(t, err)
+		assert.Empty(t, edited)
+	}
+	for _, step := range l.Steps {
+		left, err := report.ReadSeed(filepath.Join(dir, step.File))
+		require.NoError(t, err)
+		assert.Equal(t, step.seed, left)
+	}
+
+	mine := filepath.Join(dir, l.Try.File)
+	require.NoError(t, os.WriteFile(mine, []byte("mine"), 0o644))
+	edited, err := l.Leave(dir)
+	require.NoError(t, err)
+	assert.Equal(t, []string{mine}, edited)
+	after, err := os.ReadFile(mine)
+	require.NoError(t, err)
+	assert.Equal(t, "mine", string(after))
+}

@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/locksim/locksim/internal/cli/matrix"
+	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/engine/bridge"
+	"github.com/locksim/locksim/internal/recipe"
+	"github.com/locksim/locksim/internal/report"
+	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/testdata/seeds"
+)
+
+// DefaultMatrixCases is the length of each cell's search.
+const DefaultMatrixCases = 12
+
+// MatrixFlags are the flags of matrix, as typed. Nil is a flag that was not given.
+type MatrixFlags struct {
+	Faults           string
+	Cases            *int
+	Seed             uint64
+	Markdown, NoPage bool
+}
+
+// Matrix searches each protocol under each column of faults. With no names it
+// takes every protocol whose servers are installed.
+func (a *App) Matrix(ctx context.Context, names []string, flags MatrixFlags) error {
+	m, err := a.newMatrix(names, flags)
+	if err != nil {
+		return err
+	}
+	protocols, err := lookupAll(names)
+	if err = cmp.Or(err, a.checkOut()); err != nil {
+		return err
+	}
+	if len(names) == 0 {
+		protocols = installed(m)
+	}
+	saved, err := matrix.ReadSeeds(seeds.Files)
+	if err != nil {
+		return undecided(err)
+	}
+	workers, err := a.pool()
+	if err != nil {
+		return err
+	}
+	defer workers.Close()
+	for n, p := range protocols {
+		r, _ := recipe.Find(p.Name) // it came from the catalogue
+		row := matrix.Row{Protocol: p.Name, Class: string(r.Class)}
+		replayer := saved.On(workers, p)
+		for _, column := range m.Columns {
+			cfg := search.Config{
+				Plan: search.Plan{Seed: m.Seed, Kinds: column.Kinds}, Named: search.Named(column.Kinds),
+				Cases: m.Cases, UntilFired: flags.Cases == nil, SkipPitfalls: flags.NoPage,
+			}
+			result := a.searchCell(ctx, workers, p, cfg, fmt.Sprintf("%d/%d %s, %s", n+1, len(protocols), p.Name, column.Name))
+			replayer.Extend(ctx, column, &result)
+			cell := matrix.NewCell(column, result)
+			a.saveCell(&cell, result, !flags.NoPage)
+			row.Server, row.Cells = cmp.Or(row.Server, result.Server), append(row.Cells, cell)
+		}
+		m.Rows = append(m.Rows, row)
+	}
+	return a.concludeMatrix(m, flags.Markdown)
+}
+
+func (a *App) newMatrix(names []string, flags MatrixFlags) (m *matrix.Matrix, err error) {
+	m = &matrix.Matrix{Version: 1, Seed: flags.Seed, Cases: DefaultMatrixCases, Rows: []matrix.Row{}, Skipped: []matrix.Skip{}}
+	if m.Columns, err = matrix.ParseColumns(flags.Faults); err != nil {
+		return nil, fmt.Errorf("--faults: %w", err)
+	}
+	if flags.Markdown && a.JSON {
+		return nil, errors.New("give --json or --markdown, not both")
+	}
+	// The command says "simrun" however it was started, since its output may be published.
+	again := slices.Concat([]string{"simrun", "matrix"}, names, []string{"--faults", flags.Faults, "--seed", fmt.Sprint(m.Seed)})
+	if flags.Cases != nil {
+		if m.Cases = *flags.Cases; m.Cases < 1 {
+			return nil, errors.New("--cases must be at least 1")
+		}
+		again = append(again, "--cases", fmt.Sprint(m.Cases))
+	}
+	if flags.Markdown {
+		again = append(again, "--markdown")
+	}
+	if flags.NoPage {
+		again = append(again, "--no-page")
+	} else {
+		m.Page = filepath.Join(a.Out, "matrix.html")
+	}
+	m.Command = report.Command(again...)
+	return m, nil
+}
+
+// installed returns the catalogue by class, less the protocols that it tells m to skip.
+func installed(m *matrix.Matrix) (protocols []engine.Protocol) {
+	for _, c := range classes {
+		for _, r := range recipe.All() {
+			if r.Class != c.class {
+				continue
+			}
+			p := bridge.Lower(r.Protocol)
+			if gone := absent(p, false); gone != nil {
+				m.Skip(p.Name, gone)
+			} else {
+				protocols = append(protocols, p)
+			}
+		}
+	}
+	return protocols
+}
+
+func (a *App) searchCell(ctx context.Context, runner search.Runner, p engine.Protocol, cfg search.Config, title string) search.Result {
+	if ctx.Err() != nil {
+		return search.Result{Protocol: p.Name, Undecided: search.ErrInterrupted, Stopped: search.ErrInterrupted}
+	}
+	bar := a.progress(title, cfg)
+	defer bar.clear()
+	cfg.OnCase = func(state *search.State) error {
+		bar.show(state)
+		return nil
+	}
+	return search.Run(ctx, runner, p, cfg)
+}
+
+// saveCell writes a cell's broken promises, its pitfalls if they are wanted, and
+// the case that it could not judge.
+func (a *App) saveCell(cell *matrix.Cell, r search.Result, pitfalls bool) {
+	o := a.newOutcome(filepath.Join(a.Out, "matrix"), r.Protocol, cell.Column)
+	o.Result = r
+	for i := range cell.Breaks {
+		b := &cell.Breaks[i]
+		if b.Finding != nil && (b.Promised || pitfalls) {
+			paths := o.files.Save(b.Finding)
+			b.File, b.History, b.Report = paths.Seed, paths.History, paths.Report
+		}
+		b.Finding = nil
+	}
+	a.settle(o)
+	if o.culprit.Seed != "" {
+		cell.Doubt += ". To run that case again: " + a.replayCommand(o.culprit.Seed)
+	}
+}

@@ -1,0 +1,108 @@
+package matrix_test
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/cli/matrix"
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search"
+)
+
+type kinds = []schedule.Kind
+
+func TestColumns(t *testing.T) {
+	const client = "pause overrun crash skew delay reset partition cancel"
+	for list, want := range map[string]string{
+		"pause,delay+reset":            "[pause delay+reset]",
+		"Pause , reset + delay, pause": "[pause delay+reset]",
+		matrix.DefaultFaults:           "[none " + client + " jump]",
+		"all":                          "[none pause overrun crash skew jump delay reset partition cancel stall restart failover]",
+	} {
+		columns, err := matrix.ParseColumns(list)
+		require.NoError(t, err, list)
+		var names []string
+		for _, c := range columns {
+			names = append(names, c.Name)
+			assert.NotNil(t, c.Kinds, "nil would search the default kinds")
+		}
+		assert.Equal(t, want, fmt.Sprint(names))
+	}
+	for _, list := range []string{"", "pause,", "puase", "delay+"} {
+		_, err := matrix.ParseColumns(list)
+		assert.Error(t, err, list)
+	}
+}
+
+func TestTheDefaultColumnsAreTheDefaultKinds(t *testing.T) {
+	all, err := schedule.ParseKinds(matrix.DefaultFaults)
+	require.NoError(t, err)
+	assert.Equal(t, search.DefaultKinds(), all)
+}
+
+// searched is 30 cases in which pause fired, with the given properties broken.
+func searched(change func(*search.Result), broken ...checker.Property) search.Result {
+	r := search.Result{Tried: kinds{schedule.Pause}}
+	r.Tally = search.Tally{Cases: 30, Fired: map[schedule.Kind]int{schedule.Pause: 9}, Verdicts: map[checker.Property]checker.Verdict{checker.Token: checker.OK}}
+	for _, p := range broken {
+		r.Tally.Verdicts[p] = checker.Broken
+	}
+	change(&r)
+	return r
+}
+
+func of(r search.Result) *matrix.Matrix {
+	column := matrix.Column{Name: "pause"}
+	return &matrix.Matrix{Cases: 30, Columns: []matrix.Column{column}, Rows: []matrix.Row{{Protocol: "p", Cells: []matrix.Cell{matrix.NewCell(column, r)}}}}
+}
+
+func promised(r *search.Result) {
+	r.Findings = []*search.Finding{{Finding: checker.Finding{Property: checker.Lease, Summary: `"><img src=x>`}, Promised: true}}
+}
+
+func TestOnlyWhatWasCheckedIsOK(t *testing.T) {
+	died := func(r *search.Result) { r.Undecided = errors.New("the server died") }
+	for want, c := range map[string]struct {
+		result          search.Result
+		failed, decided bool
+	}{
+		"ok": {searched(func(*search.Result) {}), false, true},
+		"unreached": {searched(func(r *search.Result) {
+			r.Tried, r.Undecided = kinds{schedule.Skew}, &search.Untested{Unreached: kinds{schedule.Skew}}
+		}), false, false},
+		"ok*":             {searched(func(r *search.Result) { r.Inapplicable = kinds{schedule.Jump} }), false, true},
+		"exclusion data":  {searched(func(*search.Result) {}, checker.Data, checker.Exclusion), false, true},
+		"exclusion LEASE": {searched(promised, checker.Lease, checker.Exclusion), true, true},
+		"data ?":          {searched(died, checker.Data), false, false},
+		"?":               {searched(died), false, false},
+		"unfired":         {searched(func(r *search.Result) { r.Undecided = &search.Untested{Unfired: kinds{schedule.Delay}} }), false, false},
+		"missing":         {search.Result{Undecided: fmt.Errorf("p: %w", &driver.MissingError{})}, false, false},
+		"n/a":             {search.Result{Inapplicable: kinds{schedule.Jump}, Undecided: errors.New("nothing to try")}, false, false},
+	} {
+		m := of(c.result)
+		cell := m.Rows[0].Cells[0]
+		assert.Equal(t, want, m.Text(cell, matrix.Break.Name))
+		assert.Equal(t, c.failed, m.Failed(), want)
+		assert.Equal(t, c.decided, m.Decided(), want)
+		assert.Equal(t, c.decided, cell.Verdicts[checker.Token] == checker.OK, want)
+	}
+}
+
+func TestThePageLinksEachBreakToItsReport(t *testing.T) {
+	m := of(searched(promised, checker.Lease))
+	m.Page, m.Rows[0].Cells[0].Breaks[0].Report = filepath.Join("out", "matrix.html"), filepath.Join("out", "matrix", "p #1.html")
+	m.Skip("q", errors.New("<img src=y> | is missing"))
+	page, err := m.HTML()
+	require.NoError(t, err)
+	assert.Regexp(t, `href="matrix/p%20%231.html"[^>]*>LEASE</a>`, string(page))
+	assert.NotContains(t, string(page), "<img")
+	assert.Contains(t, m.Markdown(), "| `p` | **LEASE** |\n")
+	assert.Contains(t, m.Markdown(), `- Left out q: \<img src=y> \| is missing`)
+}

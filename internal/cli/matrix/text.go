@@ -1,0 +1,183 @@
+package matrix
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/report/terminal"
+	"github.com/locksim/locksim/internal/text"
+)
+
+// Name is the property, in capitals if it was promised, so that a broken promise
+// stands out with no colour.
+func (b Break) Name() string {
+	if b.Promised {
+		return strings.ToUpper(string(b.Property))
+	}
+	return string(b.Property)
+}
+
+var statusWords = map[Status]string{NotBroken: "ok", NotApplicable: "n/a", Unreached: "unreached", NeverFired: "unfired", Missing: "missing", Undecided: "?"}
+
+// Word is what c shows after its breaks: its status, or any reservation about them.
+func (m *Matrix) Word(c Cell) string {
+	word := statusWords[c.Status]
+	if c.Status == Broken && c.Doubt != "" {
+		word = statusWords[Undecided]
+	}
+	if len(c.Untried) > 0 {
+		word += "*"
+	}
+	return word
+}
+
+// Text is a cell in one line, with each break as spell gives it.
+func (m *Matrix) Text(c Cell, spell func(Break) string) string {
+	var words []string
+	for _, b := range c.Breaks {
+		words = append(words, spell(b))
+	}
+	return strings.TrimSpace(strings.Join(append(words, m.Word(c)), " "))
+}
+
+// A Key is an entry of the legend.
+type Key struct{ Sign, Meaning string }
+
+// Legend explains the signs that m uses, with breaks as spell gives them.
+func (m *Matrix) Legend(spell func(Break) string) []Key {
+	keys := []Key{
+		{spell(Break{Property: checker.Lease, Promised: true}), "capitals: a broken promise, which is a bug in the lock"},
+		{spell(Break{Property: checker.Data}), "lower case: a pitfall, broken under faults that the lock never claimed to survive"},
+		{"ok", fmt.Sprintf("not broken in %d cases or by a saved seed, which is no proof", m.Cases)},
+	}
+	add := func(used func(Cell) bool, sign, meaning string) {
+		if m.has(used) {
+			keys = append(keys, Key{sign, meaning})
+		}
+	}
+	is := func(s Status) func(Cell) bool { return func(c Cell) bool { return c.Status == s } }
+	add(is(NotApplicable), statusWords[NotApplicable], "the fault does not apply to this server, and was not tried")
+	add(is(Unreached), statusWords[Unreached], "the lock never read Node.Now, so skew could not reach it")
+	add(func(c Cell) bool { return len(c.Untried) > 0 }, "*", "some of the column's faults do not apply, or cannot reach the lock")
+	add(is(NeverFired), statusWords[NeverFired], "a fault never fired, so nothing was shown about it")
+	add(is(Missing), statusWords[Missing], "the server is not installed")
+	add(func(c Cell) bool { return strings.HasPrefix(m.Word(c), statusWords[Undecided]) }, statusWords[Undecided], "could not decide")
+	return keys
+}
+
+// Remarks says, once for each reason, what was skipped, left out or left in doubt.
+func (m *Matrix) Remarks() []string {
+	var remarks []string
+	for _, s := range m.Skipped {
+		remarks = append(remarks, fmt.Sprintf("Left out %s: %s", strings.Join(s.Protocols, ", "), s.Reason))
+	}
+	for _, row := range m.Rows {
+		var reasons []string
+		columns := map[string][]string{}
+		for _, c := range row.Cells {
+			reason := c.Doubt
+			if reason == "" && len(c.Untried) > 0 {
+				reason = text.Join(c.Untried, ", ") + " could not be tried"
+			}
+			if columns[reason] = append(columns[reason], c.Column); reason != "" && !slices.Contains(reasons, reason) {
+				reasons = append(reasons, reason)
+			}
+		}
+		for _, reason := range reasons {
+			remarks = append(remarks, fmt.Sprintf("%s under %s: %s", row.Protocol, strings.Join(columns[reason], ", "), reason))
+		}
+	}
+	return remarks
+}
+
+// A Group is the rows of one class of recipe.
+type Group struct {
+	Class string
+	Rows  []Row
+}
+
+// Groups splits the rows wherever their class changes.
+func (m *Matrix) Groups() (groups []Group) {
+	for _, row := range m.Rows {
+		if len(groups) == 0 || groups[len(groups)-1].Class != row.Class {
+			groups = append(groups, Group{Class: row.Class})
+		}
+		last := &groups[len(groups)-1]
+		last.Rows = append(last.Rows, row)
+	}
+	return groups
+}
+
+// Servers names the releases that ran.
+func (m *Matrix) Servers() string {
+	var servers []string
+	for _, row := range m.Rows {
+		if row.Server != "" {
+			servers = append(servers, row.Server)
+		}
+	}
+	slices.Sort(servers)
+	return strings.Join(slices.Compact(servers), "; ")
+}
+
+// Meanings says what it is for each property to break.
+func (m *Matrix) Meanings() (keys []Key) {
+	for _, p := range checker.Properties() {
+		keys = append(keys, Key{string(p), terminal.Meaning(p)})
+	}
+	return keys
+}
+
+// Markdown is the manual's page.
+func (m *Matrix) Markdown() string {
+	spell := func(b Break) string {
+		if b.Promised {
+			return "**" + b.Name() + "**"
+		}
+		return b.Name()
+	}
+	var out strings.Builder
+	fmt.Fprintf(&out, "# The matrix\n\nWhich properties each lock breaks under each kind of fault. Each cell is a search of %d cases with seed %d,\nand a replay of each saved seed in `testdata/seeds` whose faults are of that kind. This page is the output of:\n\n    %s\n\n",
+		m.Cases, m.Seed, terminal.Safe(m.Command))
+	if servers := m.Servers(); servers != "" {
+		fmt.Fprintf(&out, "Servers: %s.\n\n", plain(servers))
+	}
+	out.WriteString("| A cell | Means |\n|---|---|\n")
+	for _, key := range m.Legend(spell) {
+		fmt.Fprintf(&out, "| %s | %s |\n", key.Sign, key.Meaning)
+	}
+	for _, group := range m.Groups() {
+		fmt.Fprintf(&out, "\n## Class: %s\n\n| Protocol |", group.Class)
+		for _, c := range m.Columns {
+			fmt.Fprintf(&out, " %s |", c.Name)
+		}
+		fmt.Fprintf(&out, "\n%s|\n", strings.Repeat("|---", len(m.Columns)+1))
+		for _, row := range group.Rows {
+			fmt.Fprintf(&out, "| `%s` |", row.Protocol)
+			for _, c := range row.Cells {
+				fmt.Fprintf(&out, " %s |", m.Text(c, spell))
+			}
+			out.WriteString("\n")
+		}
+	}
+	out.WriteString("\n## Properties\n\n| Property | Broken when |\n|---|---|\n")
+	for _, key := range m.Meanings() {
+		fmt.Fprintf(&out, "| %s | %s |\n", key.Sign, key.Meaning)
+	}
+	for i, remark := range m.Remarks() {
+		if i == 0 {
+			out.WriteString("\n## Not checked\n\n")
+		}
+		fmt.Fprintf(&out, "- %s\n", plain(remark))
+	}
+	return out.String()
+}
+
+var markup = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "<", `\<`, "|", `\|`, "&", `\&`)
+
+// plain keeps a server's words from being read as Markdown.
+func plain(text string) string {
+	return markup.Replace(strings.Join(strings.Fields(terminal.Safe(text)), " "))
+}

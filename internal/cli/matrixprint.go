@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/cli/matrix"
+	"github.com/locksim/locksim/internal/report"
+	"github.com/locksim/locksim/internal/report/terminal"
+)
+
+// concludeMatrix saves the page, prints the matrix and returns its status.
+func (a *App) concludeMatrix(m *matrix.Matrix, markdown bool) error {
+	if m.Page != "" {
+		page, err := m.HTML()
+		if err == nil {
+			err = report.Write(m.Page, page)
+		}
+		if err != nil {
+			a.lose(err)
+			m.Page = ""
+		}
+	}
+	switch {
+	case a.JSON:
+		printJSON(a, m)
+	case markdown:
+		a.printf("%s", m.Markdown())
+	default:
+		a.printMatrix(m)
+	}
+	for _, remark := range m.Remarks() {
+		fmt.Fprintf(a.Stderr, "simrun: %s\n", terminal.Safe(remark))
+	}
+	switch {
+	case m.Failed():
+		return exitWith(Broken)
+	case !m.Decided() && len(m.Remarks()) == 0:
+		return undecided(errors.New("could not decide: none of these faults can reach these protocols"))
+	case !m.Decided():
+		return exitWith(Undecided)
+	}
+	return nil
+}
+
+// initials are a break's first two letters, which tell the six properties apart
+// and keep ten columns within a terminal.
+func initials(b matrix.Break) string { return b.Name()[:2] }
+
+func (a *App) printMatrix(m *matrix.Matrix) {
+	spell := func(b matrix.Break) string {
+		if b.Promised {
+			return a.style().Foreground(red).Bold(true).Render(initials(b))
+		}
+		return a.style().Foreground(yellow).Render(initials(b))
+	}
+	headers := []string{"protocol", "class"}
+	for _, c := range m.Columns {
+		headers = append(headers, c.Name)
+	}
+	var rows [][]string
+	for _, row := range m.Rows {
+		cells := []string{row.Protocol, row.Class}
+		for _, c := range row.Cells {
+			cells = append(cells, m.Text(c, spell))
+		}
+		rows = append(rows, cells)
+	}
+	var names []string
+	for _, property := range checker.Properties() {
+		names = append(names, fmt.Sprint(initials(matrix.Break{Property: property}), " ", property))
+	}
+	a.printf("%s\nWhat broke: %s.\n", a.table(headers, rows), strings.Join(names, ", "))
+	for _, key := range m.Legend(initials) {
+		a.printf("  %-9s %s\n", key.Sign, key.Meaning)
+	}
+	a.printf("\nSeed %d, %d cases a cell, and the saved seeds.\n", m.Seed, m.Cases)
+	if m.Page != "" {
+		a.printf("Each break opens its minimal counterexample from %s\n", terminal.Safe(m.Page))
+	}
+}

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/locksim/locksim/internal/cli/campaign"
+	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/search"
+)
+
+// Merge joins the results of shards into what one machine would have given.
+func (a *App) Merge(ctx context.Context, paths, accepted []string, junit string) error {
+	merged, err := campaign.Merge(paths)
+	if err != nil {
+		return err
+	}
+	accept, err := search.ParseIDs(accepted)
+	if err = cmp.Or(err, a.checkOut(), a.checkJUnit(junit)); err != nil {
+		return err
+	}
+	// A worker starts only if one machine would have minimised a case that its shard passed over.
+	workers, err := a.pool()
+	if err != nil {
+		return err
+	}
+	defer workers.Close()
+	protocols := make([]engine.Protocol, len(merged))
+	for i, m := range merged {
+		protocols[i], err = lookup(m.Protocol)
+		if err != nil {
+			return fmt.Errorf("a shard is of an %w", err)
+		}
+	}
+	var outcomes []*outcome
+	for i, m := range merged {
+		p := protocols[i]
+		o := &outcome{Result: search.Result{Protocol: p.Name, Seed: m.Seed}}
+		if cases := m.State.Tally.Cases; cases > 0 {
+			cfg := search.Config{Plan: m.Plan, Cases: cases, Named: search.Named(m.Kinds), Accept: accept, Resume: &m.State}
+			o = a.search(ctx, m.Runner(p, workers), p, cfg)
+		}
+		if m.Gaps != nil {
+			o.Undecided = errors.Join(m.Gaps, o.Stopped)
+		}
+		outcomes = append(outcomes, o)
+	}
+	return a.conclude(outcomes, junit)
+}

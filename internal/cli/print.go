@@ -1,0 +1,157 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/lipgloss"
+	"github.com/charmbracelet/lipgloss/table"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/report/terminal"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search"
+)
+
+// The terminal's own colours.
+const (
+	red    = lipgloss.Color("1")
+	green  = lipgloss.Color("2")
+	yellow = lipgloss.Color("3")
+)
+
+// table lays out columns with no rules, so that it can be searched and pasted.
+func (a *App) table(headers []string, rows [][]string) string {
+	cell := a.style().PaddingRight(2)
+	t := table.New().Headers(headers...).Rows(rows...).
+		BorderTop(false).BorderBottom(false).BorderLeft(false).BorderRight(false).BorderColumn(false).BorderHeader(false).
+		StyleFunc(func(row, _ int) lipgloss.Style { return cell.Bold(row == table.HeaderRow) })
+	var out strings.Builder
+	for line := range strings.Lines(t.String()) {
+		if line = strings.TrimRight(line, " \n"); line != "" {
+			out.WriteString(line + "\n")
+		}
+	}
+	return out.String()
+}
+
+// verdict spells a broken promise in capitals, so that it stands out with no colour too.
+func (a *App) verdict(v checker.Verdict, fails bool) string {
+	switch {
+	case v == checker.Broken && fails:
+		return a.style().Foreground(red).Bold(true).Render("BROKEN")
+	case v == checker.Broken:
+		return a.style().Foreground(yellow).Render(string(v))
+	case v == checker.OK:
+		return a.style().Foreground(green).Render(string(v))
+	}
+	return string(cmp.Or(v, checker.Unknown))
+}
+
+func (a *App) printVerdicts(outcomes []*outcome) {
+	headers := []string{"protocol", "server", "cases"}
+	for _, property := range checker.Properties() {
+		headers = append(headers, string(property))
+	}
+	var rows [][]string
+	broken := false
+	for _, o := range outcomes {
+		row := []string{o.Protocol, terminal.Safe(cmp.Or(o.Server, "-")), fmt.Sprint(o.Tally.Cases)}
+		for _, property := range checker.Properties() {
+			row = append(row, a.verdict(o.Verdicts()[property], o.Fails(property)))
+		}
+		rows, broken = append(rows, row), broken || len(o.Findings) > 0 || o.Failed()
+	}
+	a.printf("%s", a.table(headers, rows))
+	if broken {
+		a.printf("\nBROKEN: a promise was broken. broken: a pitfall, under faults that the lock never claimed to survive,\nor a finding that you accepted. ok: not broken in these cases.\n")
+	}
+}
+
+func (a *App) printOutcomes(outcomes []*outcome) {
+	a.printVerdicts(outcomes)
+	for _, o := range outcomes {
+		if o.Tally.Cases == 0 {
+			continue
+		}
+		a.printf("\n%s\n", a.style().Bold(true).Underline(true).Render(o.Protocol))
+		a.printf("%s", terminal.Wrap(o.summary(), "  "))
+		for _, note := range o.Notes() {
+			a.printf("%s", terminal.Wrap("Note: "+note+".", "  "))
+		}
+		if o.shard != "" {
+			a.printf("  This shard's file, for merge: %s\n", terminal.Safe(o.shard))
+		}
+		first := o.foremost()
+		for _, f := range o.Findings {
+			a.printFinding(o, f, f == first && (len(outcomes) == 1 || f.Fails()))
+		}
+		for _, seen := range o.Unexplained {
+			a.printf("\n%s\n", a.style().Bold(true).Foreground(red).Render(terminal.Unexplained(seen)))
+		}
+	}
+}
+
+func (o *outcome) summary() string {
+	t := o.Tally
+	var fired []string
+	for _, kind := range schedule.Kinds() {
+		if t.Fired[kind] > 0 {
+			fired = append(fired, fmt.Sprint(kind, " ", t.Fired[kind]))
+		}
+	}
+	text := fmt.Sprintf("%.0f simulated seconds in %.1f s, with %d grants.", t.Simulated.Seconds(), o.Elapsed.Seconds(), t.Grants)
+	if o.Digest == "" {
+		text += fmt.Sprintf(" Seed %d.", o.Seed)
+	}
+	return fmt.Sprintf("%s Digest %s. Faults fired: %s.", text, cmp.Or(o.Digest, t.Digest()), cmp.Or(strings.Join(fired, ", "), "none"))
+}
+
+// foremost is the finding to show in full: the first failure, or else the lost update.
+func (o *outcome) foremost() *search.Finding {
+	if len(o.Findings) == 0 {
+		return nil
+	}
+	lost := slices.IndexFunc(o.Findings, func(f *search.Finding) bool { return f.Property == checker.Data })
+	if o.Findings[0].Promised || lost < 0 {
+		return o.Findings[0]
+	}
+	return o.Findings[lost]
+}
+
+func (a *App) printFinding(o *outcome, f *search.Finding, full bool) {
+	colour := yellow
+	if f.Fails() {
+		colour = red
+	}
+	a.printf("\n%s\n", a.style().Bold(true).Foreground(colour).Render(terminal.Headline(f)))
+	paths := o.files.Paths(f)
+	// The schedule of a broken promise must be somewhere.
+	if full || f.Fails() && paths.Seed == "" {
+		a.printf("\n%s\n", terminal.Finding(f))
+	} else {
+		a.printf("%s", terminal.Wrap(f.Summary+" "+f.Replays.Caveat(), "  "))
+	}
+	if paths.Report != "" {
+		a.printf("  report  %s\n", terminal.Safe(paths.Report))
+	}
+	if paths.Seed != "" {
+		a.printf("  replay  %s\n", terminal.Safe(a.replayCommand(paths.Seed)))
+	}
+}
+
+func (a *App) printDoubts(outcomes []*outcome) {
+	for _, o := range outcomes {
+		if o.Undecided != nil {
+			fmt.Fprintf(a.Stderr, "\nsimrun: %s: could not decide: %s\n", o.Protocol, terminal.Safe(o.Undecided.Error()))
+		}
+		if o.culprit.Seed != "" {
+			fmt.Fprintf(a.Stderr, "To run that case again: %s\n", terminal.Safe(a.replayCommand(o.culprit.Seed)))
+		}
+		if o.culprit.History != "" {
+			fmt.Fprintf(a.Stderr, "Its history: %s\n", terminal.Safe(o.culprit.History))
+		}
+	}
+}

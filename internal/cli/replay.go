@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/locksim/locksim/internal/report"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search"
+)
+
+// ReplayFlags are the flags of replay, as typed.
+type ReplayFlags struct {
+	Protocol, Clock, Workload, JUnit string
+	Accept                           []string
+}
+
+func (f ReplayFlags) apply(file *schedule.File) (err error) {
+	if f.Clock != "" {
+		if file.Wall, err = schedule.ParseClock(f.Clock); err != nil {
+			return fmt.Errorf("--clock: %w", err)
+		}
+	}
+	if f.Workload != "" {
+		file.Schedule.Workload, file.Digest = f.Workload, ""
+	}
+	return nil
+}
+
+// Replay runs a saved or typed schedule.
+func (a *App) Replay(ctx context.Context, path string, flags ReplayFlags) error {
+	file, err := report.ReadSeed(path)
+	if err = cmp.Or(err, flags.apply(&file)); err != nil {
+		return err
+	}
+	name := cmp.Or(flags.Protocol, file.Protocol)
+	if name == "" {
+		return fmt.Errorf("%s names no protocol: add one, or give --protocol", path)
+	}
+	p, err := lookup(name)
+	if err != nil && flags.Protocol == "" {
+		return fmt.Errorf("%s: %w A schedule that a test saved is replayed by that test, or on a built-in lock with --protocol", path, err)
+	} else if err != nil {
+		return err
+	}
+	if _, err := p.Fit(file.Schedule); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	accept, err := search.ParseIDs(flags.Accept)
+	if err = cmp.Or(err, a.checkOut(), a.checkJUnit(flags.JUnit)); err != nil {
+		return err
+	}
+	workers, err := a.pool()
+	if err != nil {
+		return err
+	}
+	defer workers.Close()
+
+	o, began := a.newOutcome(a.Out, "replay", p.Name), time.Now()
+	o.Result, _ = search.Replay(ctx, workers, p, file, accept)
+	o.Elapsed = time.Since(began)
+	for _, f := range o.Findings {
+		o.files.Save(f)
+	}
+	a.settle(o)
+	return a.conclude([]*outcome{o}, flags.JUnit)
+}

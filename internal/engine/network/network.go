@@ -1,0 +1,97 @@
+// Package network carries bytes between nodes and servers as events of the
+// loop, and can hold, drop or break whatever it carries. A connection behaves as
+// Linux's TCP does with its default settings.
+package network
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/locksim/locksim/internal/engine/loop"
+)
+
+// Each link has a latency of its own, one way, in this range, so that events on
+// different links seldom fall on the same instant.
+const (
+	minLatency    = 500 * time.Microsecond
+	latencySpread = 300 * time.Microsecond
+)
+
+// maxMessages stops a lock that polls with no pause from running for hours.
+const maxMessages = 2_000_000
+
+// The first part of the network's ranks. Lower ranks are free for other users of the loop.
+const (
+	rankPipe   = 8  // and the next, one for each way
+	rankSocket = 10 // likewise
+	rankLink   = 12
+)
+
+// A Network is the links of one case. Link, Dial, Connect and the Ends that
+// they return may be used from any goroutine; all else only from the loop.
+type Network struct {
+	loop *loop.Loop
+	seed uint64
+	fail func(error)
+
+	// Delivered counts the messages that have arrived.
+	Delivered int
+	ofNodes   int // those of them that a node sent or received
+	// Trace, if not nil, is told of each message as it leaves.
+	Trace func(*Message)
+
+	mu    sync.Mutex // guards links, and what Link and pipe mark as shared
+	links map[[2]int32]*Link
+}
+
+// A Host is a process on the network. While its Gate is shut it neither sends
+// nor receives.
+type Host struct {
+	ID   int32
+	Name string
+	Gate loop.Gate
+}
+
+// A Message is what one side wrote to one connection at one instant.
+type Message struct {
+	From, To      string
+	Conn          int // the connection's number on its link, from 1
+	Reply         bool
+	Sent, Arrived time.Duration // Arrived is loop.Forever if it never did
+	Data          []byte
+}
+
+// New returns an empty network, which reports a server's errors to fail.
+func New(l *loop.Loop, seed uint64, fail func(error)) *Network {
+	return &Network{loop: l, seed: seed, fail: fail, links: map[[2]int32]*Link{}}
+}
+
+// Link returns the link on which from opens connections to to.
+func (n *Network) Link(from, to *Host) *Link {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	key := [2]int32{from.ID, to.ID}
+	if n.links[key] == nil {
+		random := rand.New(rand.NewPCG(n.seed, uint64(from.ID)<<32|uint64(to.ID)))
+		n.links[key] = &Link{
+			net: n, from: from, to: to, latency: minLatency + time.Duration(random.Int64N(int64(latencySpread))),
+			lane: n.loop.Lane(loop.Rank{rankLink, from.ID, to.ID}, nil),
+		}
+	}
+	return n.links[key]
+}
+
+// count notes a message's arrival. What a cluster's members say to each other is
+// not the lock's doing, so it does not count toward maxMessages.
+func (n *Network) count(ofNode bool) {
+	n.Delivered++
+	if !ofNode {
+		return
+	}
+	n.ofNodes++
+	if n.ofNodes == maxMessages {
+		n.fail(fmt.Errorf("the case passed %d messages: the lock may be polling with no pause between tries", maxMessages))
+	}
+}

@@ -1,0 +1,198 @@
+// Package holds sorts a history by lock and by grant, and works out what each
+// operation claims. The models, the shortcuts and the stories all start here.
+package holds
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/locksim/locksim/history"
+)
+
+// None stands where an index into the operations has nothing to name.
+const None = -1
+
+// A Ledger is a history in order. Its ints are indices into Ops.
+type Ledger struct {
+	Ops []history.Op
+	// Order has every operation, in the order of Compare.
+	Order []int
+	// Locks is sorted by name.
+	Locks []*Lock
+	// Faults is sorted by call.
+	Faults []int
+	// End is the last stamp in the history.
+	End time.Duration
+
+	expires map[string]*expiries
+}
+
+// A Lock is the part of a history that concerns one lock name.
+type Lock struct {
+	*Ledger
+	Name string
+	// Holds has one entry for each grant, sorted by first call. An attempt that
+	// was refused, and did nothing else, has none.
+	Holds []Hold
+	// Accesses holds the reads and writes that may have taken effect, sorted by call.
+	Accesses []Access
+	// Turns is the highest Turn among Accesses.
+	Turns int
+	// Probes is sorted by call.
+	Probes []int
+
+	grants map[string]int
+	calls  []grantOp
+}
+
+type grantOp struct{ hold, op int }
+
+// New sorts ops, which it keeps and does not change.
+func New(ops []history.Op) *Ledger {
+	l := &Ledger{Ops: ops, expires: map[string]*expiries{}, End: -history.Never}
+	byName := l.makeLocks()
+	l.Order = l.byCall()
+	var lock *Lock
+	for _, i := range l.Order {
+		op := &ops[i]
+		l.End = max(l.End, op.Call)
+		if op.Return != history.Never {
+			l.End = max(l.End, op.Return)
+		}
+		switch op.Kind {
+		case history.Fault:
+			l.Faults = append(l.Faults, i)
+		case history.Expire:
+			l.addExpire(i)
+		default:
+			if lock == nil || lock.Name != op.Lock {
+				lock = byName[op.Lock]
+			}
+			lock.add(i)
+		}
+	}
+	for _, lock := range l.Locks {
+		lock.gatherHolds()
+		lock.findBases()
+	}
+	return l
+}
+
+// makeLocks makes a Lock for each name, with room for its operations: in a long
+// history, growing by appends would leave more garbage than there is data.
+func (l *Ledger) makeLocks() map[string]*Lock {
+	type size struct{ grants, calls, accesses int }
+	sizes := map[string]*size{}
+	for i := range l.Ops {
+		op := &l.Ops[i]
+		if op.Kind == history.Fault || op.Kind == history.Expire {
+			continue
+		}
+		s := sizes[op.Lock]
+		if s == nil {
+			s = &size{}
+			sizes[op.Lock] = s
+		}
+		switch {
+		case op.Kind == history.Read || op.Kind == history.Write:
+			s.accesses++
+		case op.Kind != history.Acquire:
+			s.calls++
+		case op.Outcome != history.No:
+			s.grants++
+		}
+	}
+	byName := make(map[string]*Lock, len(sizes))
+	for _, name := range slices.Sorted(maps.Keys(sizes)) {
+		s := sizes[name]
+		byName[name] = &Lock{
+			Ledger: l, Name: name, Accesses: make([]Access, 0, s.accesses),
+			grants: make(map[string]int, s.grants), calls: make([]grantOp, 0, s.grants+s.calls),
+		}
+		l.Locks = append(l.Locks, byName[name])
+	}
+	return byName
+}
+
+// byCall returns every index, in the order of Compare.
+func (l *Ledger) byCall() []int {
+	// The stamp is copied out because sorting a million wide Ops through their
+	// indices spends its time on cache misses.
+	type stamped struct {
+		call time.Duration
+		op   int
+	}
+	keys := make([]stamped, len(l.Ops))
+	for i := range keys {
+		keys[i] = stamped{l.Ops[i].Call, i}
+	}
+	slices.SortFunc(keys, func(a, b stamped) int {
+		if a.call != b.call {
+			return cmp.Compare(a.call, b.call)
+		}
+		return l.Compare(a.op, b.op)
+	})
+	order := make([]int, len(keys))
+	for i, k := range keys {
+		order[i] = k.op
+	}
+	return order
+}
+
+// Compare orders two operations by call. It breaks ties by what they say, so
+// that the order of a file's lines changes no verdict.
+func (l *Ledger) Compare(i, j int) int {
+	a, b := &l.Ops[i], &l.Ops[j]
+	if a.Call != b.Call {
+		return cmp.Compare(a.Call, b.Call)
+	}
+	if c := cmp.Or(cmp.Compare(End(a), End(b)), cmp.Compare(a.Kind, b.Kind)); c != 0 {
+		return c
+	}
+	who := cmp.Or(cmp.Compare(a.Client, b.Client), cmp.Compare(b.Token, a.Token), cmp.Compare(a.Value, b.Value))
+	// One turn's accesses keep their order whichever of them name its grant.
+	if who != 0 && (a.Kind == history.Read || a.Kind == history.Write) {
+		return who
+	}
+	return cmp.Or(cmp.Compare(a.Grant, b.Grant), who, cmp.Compare(Claim(a), Claim(b)), cmp.Compare(a.Session, b.Session), cmp.Compare(i, j))
+}
+
+func (l *Lock) add(i int) {
+	switch op := &l.Ops[i]; {
+	case op.Kind == history.Probe:
+		l.Probes = append(l.Probes, i)
+	case op.Kind == history.Read || op.Kind == history.Write:
+		l.addAccess(i)
+	case op.Kind != history.Acquire || op.Outcome != history.No:
+		n, seen := l.grants[op.Grant]
+		if !seen {
+			n = len(l.grants)
+			l.grants[op.Grant] = n
+		}
+		l.calls = append(l.calls, grantOp{n, i})
+	}
+}
+
+// End is the latest time at which op can have taken effect.
+func End(op *history.Op) time.Duration {
+	if op.Outcome == history.Unknown {
+		return history.Never
+	}
+	return op.Return
+}
+
+// Claim is when the lease that an acquire or a renewal claims runs out.
+func Claim(op *history.Op) time.Duration {
+	switch {
+	case op.Until != 0:
+		return op.Until
+	case op.TTL != 0 && op.Call+op.TTL > op.Call:
+		return op.Call + op.TTL
+	}
+	return history.Never
+}
+
+// Node is the process that made op, or that it struck.
+func Node(op *history.Op) string { return cmp.Or(op.Node, op.Client) }

@@ -1,0 +1,86 @@
+package process
+
+import (
+	_ "embed"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+	"unsafe"
+)
+
+//go:embed shim/clock.c
+var clockSource string
+
+// readings is the layout of the file that shim/clock.c maps.
+type readings struct{ wall, monotonic atomic.Int64 }
+
+// A Clock is the time as the processes started with its Env see it. It shows
+// real time until the first Set, and afterwards stands still between Sets.
+type Clock struct {
+	page []byte
+	now  *readings
+	env  []string
+	base time.Duration // the monotonic reading at which the case began
+}
+
+// NewClock makes a clock for processes in the folder, compiling the shim if it
+// is not yet in the cache. Each source in extra is more C for the same library.
+func (d *Dir) NewClock(server string, extra ...string) (*Clock, error) {
+	preload, err := d.Preload(server, append([]string{clockSource}, extra...)...)
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.CreateTemp(d.path, "clock-")
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	const size = int(unsafe.Sizeof(readings{}))
+	if err := file.Truncate(int64(size)); err != nil {
+		return nil, err
+	}
+	if err := d.Own(filepath.Base(file.Name())); err != nil {
+		return nil, err
+	}
+	page, err := mapFile(file, size)
+	if err != nil {
+		return nil, err
+	}
+	c := &Clock{
+		page: page,
+		now:  (*readings)(unsafe.Pointer(&page[0])),
+		env:  []string{preload, "LOCKSIM_CLOCK=" + file.Name()},
+	}
+	c.NewCase()
+	return c, nil
+}
+
+// Env returns what Command.Env needs for a process to follow the clock.
+func (c *Clock) Env() []string { return append([]string(nil), c.env...) }
+
+// NewCase makes elapsed time count from zero again. The monotonic clock must
+// never go back, so it goes on from a whole hour that is later than any reading
+// so far, real or simulated.
+func (c *Clock) NewCase() {
+	latest := max(time.Duration(c.now.monotonic.Load()), RealTime())
+	c.base = latest.Truncate(time.Hour) + 2*time.Hour
+}
+
+// Set moves the wall clock to wall, and the monotonic clock to elapsed since NewCase.
+func (c *Clock) Set(wall time.Time, elapsed time.Duration) {
+	c.now.wall.Store(wall.UnixNano())
+	c.now.monotonic.Store(int64(c.base + elapsed))
+}
+
+// ShowRealTime lets the clock run, as it did before the first Set, until the next.
+func (c *Clock) ShowRealTime() {
+	c.now.wall.Store(0)
+	c.now.monotonic.Store(0)
+}
+
+// Monotonic returns the monotonic clock as the processes read it.
+func (c *Clock) Monotonic() time.Duration { return time.Duration(c.now.monotonic.Load()) }
+
+// Close frees the clock, which must not be used again.
+func (c *Clock) Close() error { return unmap(c.page) }

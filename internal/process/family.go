@@ -1,0 +1,176 @@
+package process
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+)
+
+//go:embed guard.sh
+var guardScript string
+
+// ErrStopped is the answer to starting anything after StopAll.
+var ErrStopped = errors.New("locksim is shutting down")
+
+// family is every process and folder that this process has made.
+var family registry
+
+type registry struct {
+	mu      sync.Mutex
+	root    string  // holds every Dir
+	guard   *Socket // the guard's input; it cleans up when this closes
+	guardID int
+	hold    *Socket // the guard keeps root until we and every sweeper have closed this
+	running []*Process
+	stopped bool
+}
+
+// StopAll stops every child and removes every folder, for an orderly exit.
+// Nothing can be started afterwards. Without it the same happens a moment after
+// this process has gone.
+func StopAll() {
+	family.mu.Lock()
+	family.stopped = true
+	family.mu.Unlock()
+	for _, p := range family.members() {
+		p.Stop()
+	}
+	family.dismissGuard()
+}
+
+// dismissGuard has the guard clean up now, and waits for it to end.
+func (r *registry) dismissGuard() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.root == "" {
+		return
+	}
+	_, _ = r.guard.Close(), r.hold.Close()
+	poll(killLimit, func() bool { return reap(r.guardID) != "" })
+	_ = os.RemoveAll(r.root) // in case somebody killed the guard
+	r.root = ""
+}
+
+func (r *registry) members() []*Process {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.running)
+}
+
+func (r *registry) newFolder() (string, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.stopped {
+		return "", ErrStopped
+	}
+	if !supported {
+		// There is no guard here, and only in-process servers ask.
+		return os.MkdirTemp("", "locksim-")
+	}
+	if r.root == "" {
+		if err := r.found(); err != nil {
+			return "", err
+		}
+	}
+	return os.MkdirTemp(r.root, "")
+}
+
+// found makes the root folder and starts its guard.
+func (r *registry) found() error {
+	root, err := os.MkdirTemp(tempBase(), "locksim-")
+	if err != nil {
+		return err
+	}
+	// Other users may pass through to a folder of their own, but not look round.
+	if err = os.Chmod(root, 0o711); err == nil {
+		err = r.startGuard(root)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(root))
+	}
+	r.root = root
+	go forkForever()
+	return nil
+}
+
+func (r *registry) startGuard(root string) error {
+	ours, theirs, err := socketPair()
+	if err != nil {
+		return err
+	}
+	defer closeFD(theirs)
+	r.guard, r.guardID, err = startScript(launch{
+		argv:  []string{"/bin/sh", "-c", guardScript, "locksim-guard", root},
+		dir:   "/",
+		files: []uintptr{uintptr(theirs)},
+	})
+	if err != nil {
+		closeFD(ours)
+		return err
+	}
+	r.hold = newSocket(ours)
+	return nil
+}
+
+// These channels are made outside any bubble, so a bubble's time stands still
+// while one of its goroutines waits for a fork.
+var (
+	forkRequests = make(chan func())
+	forkDone     = make(chan struct{})
+)
+
+// forkForever forks from a thread that never exits: the kernel sends a child
+// its parent-death signal when the thread that forked it ends.
+func forkForever() {
+	runtime.LockOSThread()
+	for request := range forkRequests {
+		request()
+		forkDone <- struct{}{}
+	}
+}
+
+func (r *registry) start(p *Process, l launch, cleanup string) (err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.stopped {
+		return ErrStopped
+	}
+	if cleanup != "" {
+		if p.sweeper, err = startSweeper(l, cleanup, r.hold); err != nil {
+			return err
+		}
+	}
+	forkRequests <- func() { p.pid, err = fork(l) }
+	<-forkDone
+	if err != nil {
+		p.sweeper.sweep()
+		return err
+	}
+	if p.sweeper != nil {
+		p.sweeper.follow(p.pid)
+	}
+	r.running = append(r.running, p)
+	r.tellGuard()
+	return nil
+}
+
+func (r *registry) forget(p *Process) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.running = slices.DeleteFunc(r.running, func(q *Process) bool { return q == p })
+	r.tellGuard()
+}
+
+func (r *registry) tellGuard() {
+	var line strings.Builder
+	for _, p := range r.running {
+		fmt.Fprintf(&line, "%d:%d ", p.stop, p.pid)
+	}
+	// If somebody has killed the guard, the parent-death signal still holds.
+	_, _ = r.guard.Write([]byte(line.String() + "\n"))
+}

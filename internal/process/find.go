@@ -1,0 +1,84 @@
+// Package process runs servers as private child processes that never outlive
+// this one.
+//
+// Everything here but the first NewDir may be called inside a synctest bubble.
+// It waits in system calls, which holds the bubble's time still, and measures
+// every limit on the real clock.
+package process
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+
+	"github.com/locksim/locksim/internal/engine/driver"
+)
+
+// A Program says how to look for an installed program.
+type Program struct {
+	Server  string   // the driver's name, for messages
+	Name    string   // the file's name, such as "redis-server"
+	Env     string   // a variable that may name the program or its folder
+	Places  []string // glob patterns of folders to try after PATH
+	Install string   // how to get it
+}
+
+// Find returns the program's absolute path, or a *driver.MissingError. A variable
+// that is set but wrong is an error, so that nobody tests a release other than
+// the one they asked for.
+func (p Program) Find() (string, error) {
+	if !supported {
+		return "", p.Missing("locksim cannot start servers on " + runtime.GOOS)
+	}
+	if named := os.Getenv(p.Env); named != "" {
+		if path, ok := firstProgram(named, filepath.Join(named, p.Name), filepath.Join(named, "bin", p.Name)); ok {
+			return path, nil
+		}
+		return "", p.Missing(fmt.Sprintf("%s is %q, which is neither %s nor a folder that holds it", p.Env, named, p.Name))
+	}
+	var candidates []string
+	for _, folder := range filepath.SplitList(searchPath()) {
+		if filepath.IsAbs(folder) {
+			candidates = append(candidates, filepath.Join(folder, p.Name))
+		}
+	}
+	for _, place := range p.Places {
+		matches, _ := filepath.Glob(filepath.Join(place, p.Name))
+		// A later name is usually a later release.
+		for i := range matches {
+			candidates = append(candidates, matches[len(matches)-1-i])
+		}
+	}
+	if path, ok := firstProgram(candidates...); ok {
+		return path, nil
+	}
+	return "", p.Missing(p.Name + " is not installed")
+}
+
+// Missing returns a *driver.MissingError for a program that is not there.
+func (p Program) Missing(cause string) error {
+	return &driver.MissingError{Server: p.Server, Cause: cause, Install: p.Install, Named: p.named()}
+}
+
+// Refuse returns a *driver.MissingError for a program that is there and cannot be used.
+func (p Program) Refuse(cause string) error {
+	return &driver.MissingError{Server: p.Server, Cause: cause, Install: p.Install, Named: p.named(), Refused: true}
+}
+
+func (p Program) named() bool { return os.Getenv(p.Env) != "" }
+
+// searchPath is PATH, or what a shell would use if that is not set.
+func searchPath() string { return cmp.Or(os.Getenv("PATH"), "/usr/bin:/bin") }
+
+func firstProgram(candidates ...string) (string, bool) {
+	for _, candidate := range candidates {
+		if path, err := exec.LookPath(candidate); err == nil {
+			path, err = filepath.Abs(path)
+			return path, err == nil
+		}
+	}
+	return "", false
+}

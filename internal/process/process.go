@@ -1,0 +1,261 @@
+package process
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/locksim/locksim/internal/engine/driver"
+)
+
+const (
+	stopGrace = 2 * time.Second
+	killLimit = 30 * time.Second
+	tailBytes = 4 << 10
+	tailLines = 15
+)
+
+// A Command says how to start a process.
+type Command struct {
+	Path string // absolute, as Find returns it
+	Args []string
+	// Env adds to a small fixed environment: PATH, the library path, the C
+	// locale, UTC, and the Dir as HOME and TMPDIR.
+	Env []string
+	// Pipe joins its input and output to Process.Pipe. Its errors, and without
+	// Pipe its output too, go to its log.
+	Pipe bool
+	// Stop is the signal that ends it promptly, which it also gets if we die.
+	// The default is SIGKILL.
+	Stop syscall.Signal
+	// Cleanup is for a program that leaves more than its process group and its
+	// folder. However the process ends, and even if we have died, its remaining
+	// descendants are killed, and then this shell command runs in the folder.
+	Cleanup string
+}
+
+// A Process is a child in a process group of its own, so that Ctrl-C in a
+// terminal reaches us and not it. Its methods are safe for concurrent use.
+type Process struct {
+	// Pipe is its input and output, if the Command asked. The caller closes it.
+	Pipe *Socket
+
+	dir  *Dir
+	name string
+	log  string
+	pid  int
+	stop syscall.Signal
+
+	sweeper *sweeper // nil unless the Command has a Cleanup
+
+	mu     sync.Mutex
+	ending string // how it ended; empty while it runs
+}
+
+// launch is what the operating system needs to start a process.
+type launch struct {
+	argv, env []string
+	dir       string
+	files     []uintptr
+	owner     *account
+	onDeath   syscall.Signal
+}
+
+const cleanExit = "exit status 0"
+
+// Start starts a process in the folder, as the folder's user.
+func (d *Dir) Start(c Command) (*Process, error) {
+	p := &Process{dir: d, name: filepath.Base(c.Path), stop: cmp.Or(c.Stop, syscall.SIGKILL)}
+	if err := p.start(c); err != nil {
+		return nil, fmt.Errorf("starting %s: %w", c.Path, err)
+	}
+	return p, nil
+}
+
+func (p *Process) start(c Command) error {
+	log, err := os.CreateTemp(p.dir.path, p.name+"-*.log")
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	p.log = log.Name()
+	null, err := os.Open(os.DevNull)
+	if err != nil {
+		return err
+	}
+	defer null.Close()
+	l := launch{
+		argv:    append([]string{c.Path}, c.Args...),
+		env:     p.dir.environment(c.Env),
+		dir:     p.dir.path,
+		files:   []uintptr{null.Fd(), log.Fd(), log.Fd()},
+		owner:   p.dir.owner,
+		onDeath: p.stop,
+	}
+	if c.Pipe {
+		ours, theirs, err := socketPair()
+		if err != nil {
+			return err
+		}
+		defer closeFD(theirs)
+		p.Pipe, l.files[0], l.files[1] = newSocket(ours), uintptr(theirs), uintptr(theirs)
+	}
+	if err = family.start(p, l, c.Cleanup); err != nil && c.Pipe {
+		_ = p.Pipe.Close()
+	}
+	return err
+}
+
+// environment puts extra first, since getenv takes the first of two settings.
+func (d *Dir) environment(extra []string) []string {
+	env := append([]string(nil), extra...)
+	env = append(env, "LC_ALL=C", "TZ=UTC", "HOME="+d.path, "TMPDIR="+d.path, "PATH="+searchPath())
+	if libraries := os.Getenv("LD_LIBRARY_PATH"); libraries != "" {
+		env = append(env, "LD_LIBRARY_PATH="+libraries)
+	}
+	return env
+}
+
+// Run runs a command to its end, for at most limit, and returns its output.
+func (d *Dir) Run(c Command, limit time.Duration) (string, error) {
+	p, err := d.Start(c)
+	if err != nil {
+		return "", err
+	}
+	defer os.Remove(p.log)
+	if !p.Wait(limit) {
+		defer p.Kill()
+		return "", p.Explain(fmt.Errorf("not finished after %v", limit))
+	}
+	if p.status() != cleanExit {
+		return "", p.Died()
+	}
+	output, err := os.ReadFile(p.log)
+	return string(output), err
+}
+
+// Output runs a short command, such as a compiler or a --version, in a folder
+// of its own and returns its output. It is subject to NewDir's rule on bubbles.
+func Output(path string, args ...string) (string, error) {
+	d, err := NewDir()
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = d.Remove() }()
+	return d.Run(Command{Path: path, Args: args}, 5*time.Minute)
+}
+
+// PID returns the process's id.
+func (p *Process) PID() int { return p.pid }
+
+// LogPath returns the file that takes the process's output.
+func (p *Process) LogPath() string { return p.log }
+
+// status reaps the process if it has ended, and returns how it did, or "".
+func (p *Process) status() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ending == "" {
+		if p.ending = reap(p.pid); p.ending != "" {
+			_ = Signal(-p.pid, syscall.SIGKILL) // whatever it left in its group
+			p.sweeper.sweep()
+			family.forget(p)
+		}
+	}
+	return p.ending
+}
+
+// Alive reports whether the process is still running.
+func (p *Process) Alive() bool { return p.status() == "" }
+
+// Died returns nil while the process runs, and afterwards a *driver.DiedError that
+// says how it ended and quotes the end of its log.
+func (p *Process) Died() error {
+	if ending := p.status(); ending != "" {
+		return &driver.DiedError{Cause: fmt.Sprintf("%s died (%s)%s", p.name, ending, p.quoteLog())}
+	}
+	return nil
+}
+
+// Explain turns a failure to talk to the process into an error for the user,
+// with the end of its log and, if it has died, how.
+func (p *Process) Explain(err error) error {
+	// A dying process's sockets close a moment before it can be reaped.
+	if p.Wait(200 * time.Millisecond) {
+		return p.Died()
+	}
+	return fmt.Errorf("%s: %w%s", p.name, err, p.quoteLog())
+}
+
+func (p *Process) quoteLog() string {
+	tail := p.LogTail()
+	if tail == "" {
+		return "; its log is empty"
+	}
+	return "; its log ends:\n    " + strings.ReplaceAll(tail, "\n", "\n    ")
+}
+
+// LogTail returns the last lines of the log.
+func (p *Process) LogTail() string {
+	f, err := os.Open(p.log)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	_, _ = f.Seek(-tailBytes, io.SeekEnd) // fails, and stays at the start, in a short file
+	text, _ := io.ReadAll(io.LimitReader(f, tailBytes))
+	lines := strings.Split(strings.TrimSpace(string(text)), "\n")
+	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
+}
+
+// Signal sends sig to the process alone, unless it has ended.
+func (p *Process) Signal(sig syscall.Signal) error { return p.signal(p.pid, sig) }
+
+func (p *Process) signal(target int, sig syscall.Signal) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ending != "" {
+		return os.ErrProcessDone
+	}
+	return Signal(target, sig)
+}
+
+// Wait waits up to limit for the process to end, and reports whether it has.
+func (p *Process) Wait(limit time.Duration) bool {
+	return poll(limit, func() bool { return !p.Alive() })
+}
+
+// Kill sends SIGKILL to the process and its group, and waits for it to end.
+func (p *Process) Kill() {
+	_ = p.signal(-p.pid, syscall.SIGKILL)
+	p.Wait(killLimit)
+}
+
+// Stop sends the Command's Stop signal, and kills the process if it lingers.
+func (p *Process) Stop() {
+	_ = p.Signal(p.stop)
+	_ = p.Signal(SIGCONT)
+	if !p.Wait(stopGrace) {
+		p.Kill()
+	}
+}
+
+// Await calls ready until it returns nil, for a server that is starting. It
+// gives up, with the end of the log, if the process dies or limit passes.
+func (p *Process) Await(limit time.Duration, ready func() error) error {
+	var err error
+	poll(limit, func() bool {
+		err = ready()
+		return err == nil || !p.Alive()
+	})
+	if err != nil {
+		return p.Explain(fmt.Errorf("not ready after %v: %w", limit, err))
+	}
+	return nil
+}

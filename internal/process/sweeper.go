@@ -1,0 +1,69 @@
+package process
+
+import (
+	_ "embed"
+	"fmt"
+	"os"
+)
+
+//go:embed sweep.sh
+var sweepScript string
+
+// A sweeper is a shell that outlasts one Process, and this one if need be, to end
+// the descendants that a signal to the Process's group does not reach.
+type sweeper struct {
+	pid   int
+	input *Socket // it sweeps when this closes
+}
+
+// startSweeper starts the sweeper of the process that l describes. It keeps hold
+// open for as long as it lives.
+func startSweeper(l launch, cleanup string, hold *Socket) (*sweeper, error) {
+	log := l.files[2]
+	input, pid, err := startScript(launch{
+		argv:  []string{"/bin/sh", "-c", sweepScript, "locksim-sweeper", cleanup},
+		dir:   l.dir,
+		files: []uintptr{uintptr(hold.fd), log},
+		owner: l.owner,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &sweeper{pid: pid, input: input}, nil
+}
+
+// follow tells the sweeper which process was started.
+func (s *sweeper) follow(pid int) {
+	_, _ = fmt.Fprintln(s.input, pid) // fails only if somebody has killed it
+}
+
+// sweep returns when nothing is left of the process. A nil sweeper does nothing.
+func (s *sweeper) sweep() {
+	if s != nil {
+		_ = s.input.Close()
+		poll(killLimit, func() bool { return reap(s.pid) != "" })
+	}
+}
+
+// startScript starts a shell that does not end with us, and returns its input. Its
+// descriptors from 3 on are l.files. It has none of our output, which "go test"
+// would wait for.
+func startScript(l launch) (input *Socket, pid int, err error) {
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer null.Close()
+	ours, theirs, err := socketPair()
+	if err != nil {
+		return nil, 0, err
+	}
+	defer closeFD(theirs)
+	l.env = []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
+	l.files = append([]uintptr{uintptr(theirs), null.Fd(), null.Fd()}, l.files...)
+	if pid, err = fork(l); err != nil {
+		closeFD(ours)
+		return nil, 0, err
+	}
+	return newSocket(ours), pid, nil
+}

@@ -1,0 +1,47 @@
+//go:build !linux && !darwin
+
+package process
+
+import (
+	"errors"
+	"os"
+	"syscall"
+	"time"
+)
+
+// Program.Find refuses on these systems, so no driver gets as far as the rest.
+const supported = false
+
+// Signals that package syscall lacks on some systems.
+const (
+	SIGSTOP = syscall.Signal(-1)
+	SIGCONT = syscall.Signal(-2)
+)
+
+var started = time.Now()
+
+// RealTime reads the monotonic clock.
+func RealTime() time.Duration { return time.Since(started) }
+
+// Sleep waits for d.
+func Sleep(d time.Duration) { time.Sleep(d) }
+
+// Signal is not supported on this system.
+func Signal(int, syscall.Signal) error { return errors.ErrUnsupported }
+
+func fork(launch) (int, error)                     { return 0, errors.ErrUnsupported }
+func reap(int) string                              { return errors.ErrUnsupported.Error() }
+func oursAlone(string) bool                        { return false }
+func mayRun(string) bool                           { return false }
+func mapFile(*os.File, int) ([]byte, error)        { return nil, errors.ErrUnsupported }
+func unmap([]byte) error                           { return errors.ErrUnsupported }
+func socketPair() (int, int, error)                { return 0, 0, errors.ErrUnsupported }
+func connectUnix(string) (int, error)              { return 0, errors.ErrUnsupported }
+func connectPort(int) (int, error)                 { return 0, errors.ErrUnsupported }
+func listenLoopback() (int, int, error)            { return 0, 0, errors.ErrUnsupported }
+func acceptFD(int) (int, error)                    { return 0, errors.ErrUnsupported }
+func canBind(int) bool                             { return false }
+func readFD(int, []byte) (int, error)              { return 0, errors.ErrUnsupported }
+func writeFD(int, []byte) (int, error)             { return 0, errors.ErrUnsupported }
+func closeFD(int)                                  {}
+func pollFDs([]int, bool, Deadline) ([]int, error) { return nil, errors.ErrUnsupported }

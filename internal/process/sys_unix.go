@@ -1,0 +1,231 @@
+//go:build linux || darwin
+
+package process
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const supported = true
+
+// Signals that package syscall lacks on some systems.
+const (
+	SIGSTOP = syscall.SIGSTOP
+	SIGCONT = syscall.SIGCONT
+)
+
+// RealTime reads the real monotonic clock, even inside a bubble.
+func RealTime() time.Duration {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // fails only for an unknown clock
+	return time.Duration(now.Nano())
+}
+
+// Sleep waits for d of real time, while a bubble's time stands still.
+func Sleep(d time.Duration) {
+	for deadline := After(d); !deadline.Passed(); {
+		left := unix.NsecToTimeval(int64(deadline.Left()))
+		_, _ = unix.Select(0, nil, nil, nil, &left)
+	}
+}
+
+// Signal sends sig to a process by its id, such as one that a child forked.
+func Signal(pid int, sig syscall.Signal) error { return unix.Kill(pid, sig) }
+
+func fork(l launch) (int, error) {
+	sys := &syscall.SysProcAttr{Setsid: true}
+	signalOnDeath(sys, l.onDeath)
+	if l.owner != nil {
+		sys.Credential = &syscall.Credential{Uid: uint32(l.owner.uid), Gid: uint32(l.owner.gid)}
+	}
+	return syscall.ForkExec(l.argv[0], l.argv, &syscall.ProcAttr{Dir: l.dir, Env: l.env, Files: l.files, Sys: sys})
+}
+
+// reap returns how a child ended, or "" if it has not.
+func reap(pid int) string {
+	var status unix.WaitStatus
+	reaped, err := uninterrupted(func() (int, error) { return unix.Wait4(pid, &status, unix.WNOHANG, nil) })
+	switch {
+	case err != nil:
+		return err.Error()
+	case reaped == 0:
+		return ""
+	case status.Signaled():
+		return "signal: " + status.Signal().String()
+	}
+	return fmt.Sprint("exit status ", status.ExitStatus())
+}
+
+func uninterrupted(call func() (int, error)) (int, error) {
+	for {
+		if n, err := call(); !errors.Is(err, unix.EINTR) {
+			return n, err
+		}
+	}
+}
+
+// oursAlone reports whether we own a folder, can write in it, and are the only ones who can.
+func oursAlone(dir string) bool {
+	var stat unix.Stat_t
+	if unix.Stat(dir, &stat) != nil || unix.Access(dir, unix.W_OK) != nil {
+		return false
+	}
+	return int(stat.Uid) == os.Geteuid() && stat.Mode&0o022 == 0
+}
+
+// mayRun is false for any file on a file system that is mounted noexec.
+func mayRun(path string) bool { return unix.Access(path, unix.X_OK) == nil }
+
+func mapFile(f *os.File, size int) ([]byte, error) {
+	return unix.Mmap(int(f.Fd()), 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+}
+
+func unmap(page []byte) error { return unix.Munmap(page) }
+
+// socketPair returns a non-blocking end for us and a blocking one for a child.
+func socketPair() (ours, theirs int, err error) {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
+	if err != nil {
+		return 0, 0, err
+	}
+	unix.CloseOnExec(fds[0])
+	unix.CloseOnExec(fds[1])
+	return fds[0], fds[1], unix.SetNonblock(fds[0], true)
+}
+
+func openSocket(domain int) (int, error) {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	fd, err := unix.Socket(domain, unix.SOCK_STREAM, 0)
+	if err != nil {
+		return 0, err
+	}
+	unix.CloseOnExec(fd)
+	return fd, unix.SetNonblock(fd, true)
+}
+
+func loopback(port int) unix.Sockaddr {
+	return &unix.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: port}
+}
+
+func connectUnix(path string) (int, error) {
+	return connect(unix.AF_UNIX, &unix.SockaddrUnix{Name: path})
+}
+
+func connectPort(port int) (int, error) {
+	fd, err := connect(unix.AF_INET, loopback(port))
+	if err == nil {
+		err = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1)
+	}
+	return fd, err
+}
+
+func connect(domain int, address unix.Sockaddr) (int, error) {
+	fd, err := openSocket(domain)
+	if err != nil {
+		return 0, err
+	}
+	if err = unix.Connect(fd, address); errors.Is(err, unix.EINPROGRESS) {
+		err = finishConnect(fd)
+	}
+	if err != nil {
+		closeFD(fd)
+	}
+	return fd, err
+}
+
+func finishConnect(fd int) error {
+	if err := newSocket(fd).await(true, After(DefaultLimit)); err != nil {
+		return err
+	}
+	code, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_ERROR)
+	if code != 0 {
+		return syscall.Errno(code)
+	}
+	return err
+}
+
+func canBind(port int) bool {
+	fd, err := openSocket(unix.AF_INET)
+	if err != nil {
+		return false
+	}
+	defer closeFD(fd)
+	return unix.Bind(fd, loopback(port)) == nil
+}
+
+func listenLoopback() (fd, port int, err error) {
+	if fd, err = openSocket(unix.AF_INET); err != nil {
+		return 0, 0, err
+	}
+	var bound unix.Sockaddr
+	if err = errors.Join(unix.Bind(fd, loopback(0)), unix.Listen(fd, 1)); err == nil {
+		bound, err = unix.Getsockname(fd)
+	}
+	if err != nil {
+		closeFD(fd)
+		return 0, 0, err
+	}
+	return fd, bound.(*unix.SockaddrInet4).Port, nil
+}
+
+func acceptFD(listener int) (int, error) {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	fd, _, err := unix.Accept(listener)
+	if err != nil {
+		return 0, err
+	}
+	unix.CloseOnExec(fd)
+	return fd, errors.Join(unix.SetNonblock(fd, true), unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1))
+}
+
+func readFD(fd int, b []byte) (int, error) {
+	return transferred(uninterrupted(func() (int, error) { return unix.Read(fd, b) }))
+}
+
+func writeFD(fd int, b []byte) (int, error) {
+	return transferred(uninterrupted(func() (int, error) { return unix.Write(fd, b) }))
+}
+
+func transferred(n int, err error) (int, error) {
+	switch {
+	case errors.Is(err, unix.EAGAIN):
+		err = errWouldBlock
+	case errors.Is(err, unix.ECONNRESET), errors.Is(err, unix.EPIPE):
+		err = io.EOF
+	}
+	return max(n, 0), err
+}
+
+func closeFD(fd int) { _ = unix.Close(fd) }
+
+// pollFDs returns the indexes of the descriptors that are ready by the deadline.
+func pollFDs(fds []int, write bool, deadline Deadline) ([]int, error) {
+	polled := make([]unix.PollFd, len(fds))
+	for i, fd := range fds {
+		polled[i] = unix.PollFd{Fd: int32(fd), Events: unix.POLLIN}
+		if write {
+			polled[i].Events = unix.POLLOUT
+		}
+	}
+	_, err := uninterrupted(func() (int, error) {
+		return unix.Poll(polled, int((deadline.Left()+time.Millisecond-1)/time.Millisecond))
+	})
+	var ready []int
+	for i, p := range polled {
+		if p.Revents != 0 {
+			ready = append(ready, i)
+		}
+	}
+	return ready, err
+}

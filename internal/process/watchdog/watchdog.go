@@ -1,0 +1,32 @@
+// Package watchdog bounds waits for a server that may have frozen. It counts
+// ticks of real time, in a bubble too, so that Ctrl-Z or a laptop's sleep uses up
+// one tick and not the whole limit.
+package watchdog
+
+import (
+	"time"
+
+	"github.com/locksim/locksim/internal/process"
+)
+
+// Limit is the silence after which a running server counts as frozen. It is long
+// because it must never be reached on a machine that is merely busy.
+const Limit = 30 * time.Second
+
+// Tick is the most time that one look at a Deadline counts.
+const Tick = time.Second
+
+// A Deadline is a limit for a loop that looks at it at least once a Tick. It is
+// not safe for concurrent use.
+type Deadline struct{ left, lastLook time.Duration }
+
+// After returns a Deadline that is d from now.
+func After(d time.Duration) *Deadline { return &Deadline{left: d, lastLook: process.RealTime()} }
+
+// Passed counts the time since the last look, and reports whether none remains.
+func (d *Deadline) Passed() bool {
+	now := process.RealTime()
+	d.left -= min(now-d.lastLook, Tick)
+	d.lastLook = now
+	return d.left <= 0
+}

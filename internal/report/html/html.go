@@ -1,0 +1,128 @@
+// Package html writes a finding as one HTML page that needs nothing else.
+// The same finding always gives the same bytes.
+package html
+
+import (
+	"bytes"
+	"embed"
+	"fmt"
+	"html/template"
+	"strings"
+	"sync"
+
+	"github.com/locksim/locksim/internal/check/explain"
+	"github.com/locksim/locksim/internal/report/terminal"
+	"github.com/locksim/locksim/internal/report/timeline"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/text"
+)
+
+// MaxSize is the size in bytes that no report reaches.
+const MaxSize = 2_000_000
+
+// Limits on what a page quotes, in operations, lines and characters.
+const (
+	mostOps      = 1000
+	mostLogLines = 100
+	longestName  = 60
+	longestText  = 240
+	longestBlock = 8000
+)
+
+var (
+	//go:embed assets
+	assets embed.FS
+
+	// Theme is the colours and type that every page of locksim shares.
+	//go:embed assets/theme.css
+	Theme string
+
+	layout = sync.OnceValue(func() *template.Template { return template.Must(template.ParseFS(assets, "assets/report.html")) })
+)
+
+// joined returns the text of the named assets, which are all embedded.
+func joined(names ...string) string {
+	var out strings.Builder
+	for _, name := range names {
+		text, _ := assets.ReadFile("assets/" + name)
+		out.Write(text)
+	}
+	return out.String()
+}
+
+// Style is the page's own style sheet.
+func (page) Style() template.CSS { return template.CSS(Theme + joined("report.css")) }
+
+// Script is the page's own code.
+func (page) Script() template.JS { return template.JS(joined("scale.js", "draw.js", "page.js")) }
+
+type page struct {
+	Protocol, Lock, Property, Headline string
+	Standing, StandingWhy              string
+	Story, Fence, Caveat               string
+	Assumed                            []string
+	Lesson                             lesson
+	// Window says what the timeline leaves out, if anything.
+	Window   string
+	Timeline drawing
+	// Schedule is empty for a history that was only checked.
+	Schedule, Command, Log string
+	Porcupine              porcupineView
+}
+
+// HTML returns f's report. chart is that of f's lock, and command is what shows it
+// again. Of a history that was only checked, f needs only its Finding and its History.
+func HTML(f *search.Finding, chart *timeline.Chart, command string) ([]byte, error) {
+	p := heading(f, command)
+	// Escaping makes the size of hostile text hard to foresee, so it is measured.
+	for budget := mostOps; budget > 0; budget /= 2 {
+		w := newWindow(f, chart.Order, budget)
+		p.Timeline, p.Window, p.Fence = draw(f, chart, w)
+		var out bytes.Buffer
+		if err := layout().ExecuteTemplate(&out, "report.html", p); err != nil {
+			return nil, err
+		}
+		if out.Len() < MaxSize {
+			return out.Bytes(), nil
+		}
+	}
+	return nil, fmt.Errorf("the report does not fit in %d bytes", MaxSize)
+}
+
+func heading(f *search.Finding, command string) page {
+	meaning := terminal.Meaning(f.Property)
+	p := page{
+		Protocol: name(f.History.Protocol), Lock: name(f.Lock), Property: string(f.Property),
+		Headline: strings.ToUpper(meaning[:1]) + meaning[1:], Lesson: lessons[f.Property],
+		Story: terminal.Clip(f.Summary, longestBlock), Caveat: f.Replays.Caveat(), Command: terminal.Clip(command, longestBlock),
+		Porcupine: newPorcupineView(f),
+	}
+	for _, sentence := range explain.Assumptions(f.History) {
+		p.Assumed = append(p.Assumed, terminal.Clip(sentence, longestBlock))
+	}
+	for _, line := range f.Log[max(0, len(f.Log)-mostLogLines):] {
+		p.Log += terminal.Clip(line, longestText) + "\n"
+	}
+	if ran := f.Seed.Digest != ""; ran {
+		p.Schedule = terminal.Clip(string(schedule.Encode(f.Seed)), longestBlock)
+		p.Standing, p.StandingWhy = terminal.Standing(f), standing(f)
+	}
+	return p
+}
+
+func standing(f *search.Finding) string {
+	under := "with no fault at all"
+	if len(f.Faults) > 0 {
+		under = "under " + text.Join(schedule.Distinct(f.Faults), " and ")
+	}
+	switch {
+	case f.Accepted:
+		return fmt.Sprintf("The lock promises %s %s. This break is a known one, and fails nothing.", f.Property, under)
+	case f.Promised:
+		return fmt.Sprintf("The lock promises %s %s, so this is a bug.", f.Property, under)
+	}
+	return fmt.Sprintf("The lock does not promise this %s. It is not a bug in the lock, but code that uses the lock must allow for it.", under)
+}
+
+func name(text string) string { return terminal.Clip(text, longestName) }

@@ -1,0 +1,233 @@
+package html
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/report/timeline"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search"
+)
+
+func decode(t testing.TB, text string) history.History {
+	h, err := history.Decode(strings.NewReader(text), history.DecodeOptions{})
+	require.NoError(t, err)
+	return h
+}
+
+func sample(t testing.TB, name string) history.History {
+	text, err := os.ReadFile("../../../testdata/histories/" + name + ".jsonl")
+	require.NoError(t, err)
+	return decode(t, string(text))
+}
+
+func findings(t testing.TB, h history.History) map[checker.Property]*search.Finding {
+	result, err := checker.Check(t.Context(), h, checker.Options{})
+	require.NoError(t, err)
+	all := map[checker.Property]*search.Finding{}
+	for _, f := range result.Findings {
+		all[f.Property] = &search.Finding{Finding: f, History: h}
+	}
+	return all
+}
+
+func render(t testing.TB, f *search.Finding) string {
+	page, err := HTML(f, timeline.New(f.History, f.Lock), "simrun check history.jsonl")
+	require.NoError(t, err)
+	require.Less(t, len(page), MaxSize)
+	return string(page)
+}
+
+func drawn(f *search.Finding) (marks []*mark) {
+	chart := timeline.New(f.History, f.Lock)
+	t, _, _ := draw(f, chart, newWindow(f, chart.Order, mostOps))
+	for _, l := range t.Lanes {
+		marks = append(marks, slices.Concat(l.Tracks...)...)
+	}
+	return marks
+}
+
+func titles(marks []*mark, kind string) (titles []string) {
+	for _, m := range marks {
+		if m.Kind == kind {
+			titles = append(titles, m.Title)
+		}
+	}
+	return titles
+}
+
+func TestEverySampleFailureIsDrawnInFull(t *testing.T) {
+	files, err := filepath.Glob("../../../testdata/histories/*.jsonl")
+	require.NoError(t, err)
+	seen := map[checker.Property]bool{}
+	for _, file := range files {
+		for property, f := range findings(t, sample(t, strings.TrimSuffix(filepath.Base(file), ".jsonl"))) {
+			seen[property] = true
+			about := fmt.Sprint(file, " ", property)
+			marks := drawn(f)
+			numbered := slices.DeleteFunc(marks, func(m *mark) bool { return m.Step == 0 })
+			var ops []int
+			for _, m := range numbered {
+				ops = append(ops, m.Op)
+				assert.Equal(t, m.Op == f.Culprit, m.Cause, about)
+			}
+			assert.ElementsMatch(t, f.Witness, ops, about)
+			if build := modelOf(f.Finding); build != nil {
+				assert.NotEmpty(t, newPorcupineView(f).Page, about)
+			}
+			first := render(t, f)
+			assert.Equal(t, first, render(t, f), about)
+		}
+	}
+	assert.Len(t, seen, len(checker.Properties()))
+}
+
+func TestALostUpdateAndARejectedWriteAreMarked(t *testing.T) {
+	marks := drawn(findings(t, sample(t, "pause-loses-update"))[checker.Data])
+	assert.Equal(t, []string{"lost update: A overwrites B"}, titles(marks, "lost"))
+	assert.Equal(t, []string{"A and B both believe they hold the lock"}, titles(marks, "overlap"))
+	assert.Equal(t, []string{"A still believes that it holds the lock, but its lease is over"}, titles(marks, "stale"))
+
+	fenced := findings(t, sample(t, "pause-fenced"))[checker.Exclusion]
+	marks = drawn(fenced)
+	assert.Empty(t, titles(marks, "lost"))
+	assert.Len(t, titles(marks, "rejected"), 2, "at the client and at the resource")
+	assert.Contains(t, render(t, fenced), "it rejected A&#39;s write")
+}
+
+func TestOnlyARunSpeaksOfPromisesAndSchedules(t *testing.T) {
+	f := findings(t, sample(t, "pause-loses-update"))[checker.Data]
+	assert.NotRegexp(t, `id="(standing|schedule|caveat)"`, render(t, f))
+
+	var err error
+	f.Seed, err = schedule.Decode(strings.NewReader("version: 1\nfaults:\n  - {kind: pause, client: A, for: 45s}\ndigest: 12d693b91d7c7ed8\n"))
+	require.NoError(t, err)
+	f.Faults, f.Replays = []schedule.Kind{schedule.Pause}, search.Replays{Tried: 3}
+	assert.Regexp(t, `(?s)>pitfall<.*does not replay.*kind: pause`, render(t, f))
+	f.Promised = true
+	assert.Contains(t, render(t, f), "promises data under pause, so this is a bug")
+}
+
+func TestAMessageBelongsToTheCallThatWasOut(t *testing.T) {
+	const ms = time.Millisecond
+	wire := []engine.Message{
+		{Node: "A", Sent: 0, Arrived: ms, Text: "SET"},
+		{Node: "B", Sent: 0, Arrived: ms, Text: "another node's"},
+		{Node: "A", Reply: true, Sent: ms, Arrived: 2 * ms, Text: "OK"},
+		{Node: "A", Sent: 2 * ms, Arrived: history.Never, Text: "GET"},
+	}
+	texts := func(call, ret time.Duration) (texts []string) {
+		for _, row := range trafficDuring(&history.Op{Client: "A1", Node: "A", Call: call, Return: ret}, wire, mostOps).Rows {
+			texts = append(texts, row[4]+" "+row[1])
+		}
+		return texts
+	}
+	assert.Equal(t, []string{"SET 0.001s", "OK 0.002s"}, texts(1, 2*ms))
+	assert.Equal(t, []string{"GET never"}, texts(2*ms+1, history.Never))
+}
+
+func TestAJepsenLogWithNoTimesSaysSo(t *testing.T) {
+	var log string
+	for _, process := range []int{0, 1} {
+		log += fmt.Sprintf("{:process %d :type :invoke :f :acquire}\n{:process %d :type :ok :f :acquire}\n", process, process)
+	}
+	const note = "only their order means anything"
+	assert.Contains(t, render(t, findings(t, decode(t, log))[checker.Exclusion]), note)
+	assert.NotContains(t, render(t, findings(t, sample(t, "pause-fenced"))[checker.Exclusion]), note)
+}
+
+// turns is a history in which clients take turns, and the holder in the middle
+// makes its write only after the next gap turns.
+func turns(count, clients, gap int, padding string) (h history.History) {
+	for n := range count {
+		at := time.Duration(n) * time.Second
+		op := history.Op{Client: fmt.Sprint(n%clients, padding), Grant: fmt.Sprint(n), Outcome: history.OK, Error: padding}
+		if n == count/2 {
+			op.Client = "late" + padding
+		}
+		for _, kind := range []history.Kind{history.Acquire, history.Read, history.Write, history.Release} {
+			op.Kind, op.TTL, op.Value, op.Text = kind, 0, 0, ""
+			switch kind {
+			case history.Acquire:
+				op.TTL = time.Second / 2
+			case history.Read:
+				if op.Value = int64(n); n == count/2+1 || n == count/2+gap+1 {
+					op.Value = int64(count/2 + min(n-count/2-1, 1))
+				}
+			case history.Write:
+				if op.Value, op.Text = int64(n+1), padding; n == count/2 {
+					at += time.Duration(gap)*time.Second + time.Second/2
+				}
+			}
+			at += 2 * time.Millisecond
+			op.Call, op.Return = at, at+time.Millisecond
+			h.Ops = append(h.Ops, op)
+		}
+	}
+	return h
+}
+
+func TestALongHistoryOpensOnItsWitness(t *testing.T) {
+	for name, h := range map[string]history.History{
+		"a short story": turns(5000, 3, 1, ""),
+		"a long story":  turns(5000, 500, 2000, ""),
+		"hostile text":  turns(300, 10, 1, strings.Repeat("<", 300)),
+	} {
+		all := findings(t, h)
+		require.Contains(t, all, checker.Data, name)
+		for _, property := range []checker.Property{checker.Exclusion, checker.Data} {
+			f := all[property]
+			page := render(t, f)
+			assert.Contains(t, page, fmt.Sprintf("nearest to the failure, of %d.", len(h.Ops)), name)
+			assert.Contains(t, page, "fail the model on their own", name)
+			assert.Contains(t, page, fmt.Sprintf(`"step":%d`, len(f.Witness)), name)
+		}
+	}
+}
+
+func TestALongHistoryWithNoGrantsOnItsAccessesHasAView(t *testing.T) {
+	h := turns(500, 3, 1, "")
+	for i := range h.Ops {
+		if isAccess(&h.Ops[i]) {
+			h.Ops[i].Grant = ""
+		}
+	}
+	page := render(t, findings(t, h)[checker.Data])
+	assert.Contains(t, page, "fail the model on their own")
+	assert.Contains(t, page, "builds on its client&#39;s last read (500 of 500 writes).")
+}
+
+func TestAReportStatesWhatWasAssumed(t *testing.T) {
+	f := findings(t, sample(t, "session-ends"))[checker.Exclusion]
+	f.History.Assumed = []string{"A <b> stays text."}
+	assert.Regexp(t, `(?s)id="assumed".*<li>A &lt;b&gt; stays text.</li><li>A hold that claims no lease has no end`, render(t, f))
+}
+
+func TestAGapInTheWindowIsMarked(t *testing.T) {
+	marks := drawn(findings(t, turns(5000, 3, 2000, ""))[checker.Exclusion])
+	assert.NotEmpty(t, titles(marks, "gap"))
+}
+
+func BenchmarkReport(b *testing.B) {
+	for _, count := range []int{4, 250_000} {
+		b.Run(fmt.Sprint(4*count, "ops"), func(b *testing.B) {
+			f := findings(b, turns(count, 3, 1, ""))[checker.Data]
+			size := 0
+			for b.Loop() {
+				size = len(render(b, f))
+			}
+			b.ReportMetric(float64(size), "page-bytes")
+		})
+	}
+}

@@ -1,0 +1,149 @@
+package benchmarks
+
+import (
+	"bytes"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/pprof"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/pprof/profile"
+	"github.com/stretchr/testify/require"
+
+	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/engine/bridge"
+	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/testkit/recipetest"
+	_ "github.com/locksim/locksim/protocols"
+)
+
+var families = []string{"etcd-cas", "zk-queue", "redis-nx", "sqlite-row", "postgres-row", "mysql-row"}
+
+// asWorker gives this process the settings of one of simrun's workers, and
+// returns the protocol with its server started and warm.
+func asWorker(b *testing.B, name string) engine.Protocol {
+	threads, gc := runtime.GOMAXPROCS(1), debug.SetGCPercent(400)
+	b.Cleanup(func() {
+		runtime.GOMAXPROCS(threads)
+		debug.SetGCPercent(gc)
+	})
+	p := bridge.Lower(recipetest.Named(b, name).Protocol)
+	run(b, p, 0, 20)
+	return p
+}
+
+func run(b *testing.B, p engine.Protocol, seed uint64, cases int) search.Result {
+	result := search.Run(b.Context(), search.Local{}, p, search.Config{Plan: search.Plan{Seed: seed}, Cases: cases, UntilFired: true, SkipPitfalls: true})
+	require.NoError(b, result.Undecided)
+	require.False(b, result.Failed())
+	return result
+}
+
+// BenchmarkFamily runs the default schedules, generation and checking included.
+// Simulated time counts only up to the workers' last call.
+func BenchmarkFamily(b *testing.B) {
+	const cases = 200
+	for _, name := range families {
+		b.Run(name, func(b *testing.B) {
+			p := asWorker(b, name)
+			var cpu bytes.Buffer
+			profiling := pprof.StartCPUProfile(&cpu) == nil // -cpuprofile has it otherwise
+			var t search.Tally
+			for b.Loop() {
+				t.Add(run(b, p, 1, cases).Tally)
+			}
+			elapsed, n := b.Elapsed().Seconds(), float64(t.Cases)
+			b.ReportMetric(n/elapsed, "cases/s")
+			b.ReportMetric(t.Active.Seconds()/elapsed, "simulated-s/s")
+			b.ReportMetric(float64(t.Contended)/n, "contended-grants/case")
+			b.ReportMetric(float64(t.Messages)/n, "messages/case")
+			if profiling {
+				pprof.StopCPUProfile()
+				own, goRuntime := shares(b, &cpu)
+				b.ReportMetric(100*own.Seconds()/elapsed, "%-in-locksim")
+				b.ReportMetric(100*goRuntime.Seconds()/elapsed, "%-in-go-runtime")
+			}
+		})
+	}
+}
+
+// shares gives each sample to the innermost frame that is not the standard
+// library's. What has none, such as the scheduler and the collector, is the runtime's.
+func shares(b *testing.B, cpu *bytes.Buffer) (own, goRuntime time.Duration) {
+	parsed, err := profile.Parse(cpu)
+	require.NoError(b, err)
+	for _, sample := range parsed.Sample {
+		switch owner, spent := ownerOf(sample), time.Duration(sample.Value[1]); {
+		case owner == "":
+			goRuntime += spent
+		case strings.Contains(owner, "/locksim/") || strings.Contains(owner, "porcupine") || strings.Contains(owner, "rapid"):
+			own += spent
+		}
+	}
+	return own, goRuntime
+}
+
+func ownerOf(sample *profile.Sample) string {
+	for _, location := range sample.Location {
+		for _, line := range location.Line {
+			if domain, _, nested := strings.Cut(line.Function.Name, "/"); nested && strings.Contains(domain, ".") {
+				return line.Function.Name
+			}
+		}
+	}
+	return ""
+}
+
+// BenchmarkAgainstWall runs the same default schedule on both clocks.
+func BenchmarkAgainstWall(b *testing.B) {
+	for _, name := range families {
+		b.Run(name, func(b *testing.B) {
+			p := asWorker(b, name)
+			s := search.Schedules(p, search.Plan{Seed: 1})(2)
+			timed := func(wall bool, runs int) (time.Duration, search.Case) {
+				began := time.Now()
+				var c search.Case
+				for range runs {
+					var err error
+					c, err = search.Local{}.Run(b.Context(), p, search.Job{Schedule: s, Options: engine.Options{Wall: wall}})
+					require.NoError(b, err)
+				}
+				return time.Since(began) / time.Duration(runs), c
+			}
+			for b.Loop() {
+				simulated, c := timed(false, 20)
+				_, onWall := timed(true, 1)
+				b.ReportMetric(onWall.Active.Seconds()/simulated.Seconds(), "times-faster")
+				b.ReportMetric(onWall.Active.Seconds()/c.Active.Seconds(), "wall-s/simulated-s")
+			}
+		})
+	}
+}
+
+// BenchmarkFlat compares what the process holds after 2,000 cases with what it held after 200.
+func BenchmarkFlat(b *testing.B) {
+	held := func() [3]float64 {
+		runtime.GC()
+		var memory runtime.MemStats
+		runtime.ReadMemStats(&memory)
+		descriptors, err := os.ReadDir("/dev/fd")
+		require.NoError(b, err)
+		return [3]float64{float64(memory.HeapAlloc), float64(runtime.NumGoroutine()), float64(len(descriptors))}
+	}
+	for _, name := range []string{"etcd-cas", "sqlite-row"} {
+		b.Run(name, func(b *testing.B) {
+			p := asWorker(b, name)
+			for b.Loop() {
+				run(b, p, 1, 200)
+				before := held()
+				run(b, p, 2, 1800)
+				for i, after := range held() {
+					b.ReportMetric(after/before[i], []string{"heap", "goroutines", "descriptors"}[i]+"-ratio")
+				}
+			}
+		})
+	}
+}

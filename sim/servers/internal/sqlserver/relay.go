@@ -1,0 +1,105 @@
+package sqlserver
+
+import (
+	"errors"
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/locksim/locksim/internal/engine/driver"
+)
+
+// lookEvery is how often a silent session is seen to be alive, and its
+// keep-alives are looked at.
+const lookEvery = 20 * time.Millisecond
+
+// A relay carries one connection, and sees its session end from outside.
+//
+// Both servers say goodbye, or close the socket, before they let go of a
+// session's locks. So a session was alive at the start of any read that finds
+// the socket open and silent, until either side has said goodbye.
+type relay struct {
+	server *stock
+	socket *net.UnixConn
+
+	mu        sync.Mutex
+	lastAlive time.Duration
+	parting   bool
+}
+
+func (r *relay) listen(node string, client driver.Socket) {
+	s, buffer := r.server, make([]byte, 16<<10)
+	var session identity
+	for {
+		n, err := r.read(buffer)
+		session.hear(s.Product, buffer[:n])
+		if err := s.keepAlives.catchUp(); err != nil {
+			s.env.Fail(err)
+		}
+		s.keepAlives.apply(session, client)
+		if n > 0 {
+			r.note(s.Goodbye(buffer[:n]))
+			_ = client.Send(buffer[:n])
+		}
+		if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+			break
+		}
+	}
+	if session.known && s.sessions {
+		s.env.SessionEnded(node, session.id, r.lastAlive)
+	}
+	_ = r.socket.Close()
+	_ = client.Close()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.open, r)
+}
+
+func (r *relay) read(buffer []byte) (int, error) {
+	if !r.server.sessions && r.server.keepAlives == nil {
+		return r.socket.Read(buffer)
+	}
+	_ = r.socket.SetReadDeadline(time.Now().Add(lookEvery))
+	raw, err := r.socket.SyscallConn()
+	if err != nil {
+		return 0, err
+	}
+	// A deadline can pass before a read has looked, so silence is asked for outright.
+	now, silent := r.server.env.Elapsed(), false
+	_ = raw.Control(func(fd uintptr) { silent = isSilent(fd) })
+	r.mu.Lock()
+	if silent && !r.parting {
+		r.lastAlive = now
+	}
+	r.mu.Unlock()
+	return r.socket.Read(buffer)
+}
+
+func (r *relay) aliveSince(since time.Duration) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.lastAlive >= since
+}
+
+func (r *relay) note(goodbye bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.parting = r.parting || goodbye
+}
+
+func (r *relay) Send(b []byte) error {
+	if err := r.server.checkRequest(b); err != nil {
+		return err
+	}
+	r.note(r.server.Goodbye(b))
+	_, _ = r.socket.Write(b) // listen sees a socket that has failed
+	return nil
+}
+
+// Close goes on listening, since the session lasts until the server has noticed.
+func (r *relay) Close() error {
+	r.note(true)
+	_ = r.socket.CloseWrite()
+	return nil
+}

@@ -1,0 +1,233 @@
+package sqlserver
+
+import (
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/locksim/locksim/internal/engine/driver"
+)
+
+// lastTimers bounds the timers that Finish fires to end statements that outlast
+// their clients. Past it the server is replaced.
+const lastTimers = 200
+
+// simulated is one case's use of an instance on simulated time.
+type simulated struct {
+	*instance
+	sessions bool
+
+	mu    sync.Mutex // Kill, Start and Finish are not called by the scheduler
+	env   driver.Env
+	down  bool
+	open  []*session
+	used  map[int64]bool // session ids
+	armed []time.Duration
+	// turnedAway says that a connection ended with no session, as each does while
+	// the server is dying.
+	turnedAway bool
+}
+
+// A session is one client's connection.
+type session struct {
+	server *simulated
+	link   *link
+	client driver.Socket
+	node   string
+	closed bool // by the client
+	identity
+}
+
+// An identity is a session's id, once the server has told it to the client.
+type identity struct {
+	id      int64
+	known   bool
+	opening []byte
+}
+
+// longestOpening bounds the search for an id that never comes.
+const longestOpening = 16 << 10
+
+func (i *identity) hear(p *Product, b []byte) {
+	if !i.known && len(i.opening) < longestOpening {
+		i.opening = append(i.opening, b...)
+		i.id, i.known = p.SessionID(i.opening)
+	}
+}
+
+func (s *simulated) Begin(env driver.Env) error {
+	s.env, s.used = env, map[int64]bool{}
+	s.clock.NewCase()
+	s.setClock(env.Now(), env.Elapsed())
+	return nil
+}
+
+// step brings the server up to the present, does act, and passes on what follows.
+func (s *simulated) step(act func() error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.down {
+		return nil
+	}
+	s.setClock(s.env.Now(), s.env.Elapsed())
+	err := s.stepper.catchUp(s.now())
+	if err == nil && act != nil {
+		if err = act(); err == nil {
+			err = s.stepper.settle()
+		}
+	}
+	if err != nil {
+		s.down = true
+		return s.fail(err)
+	}
+	s.arm()
+	return s.deliver()
+}
+
+// arm makes sure of a step when the next timer is due.
+func (s *simulated) arm() {
+	next, ok := s.stepper.nextTimer(s.now())
+	if !ok {
+		return
+	}
+	left := min(max(0, next.left), 24*time.Hour)
+	due := s.elapsed + left
+	if len(s.armed) > 0 && slices.Min(s.armed) <= due {
+		return
+	}
+	s.armed = append(s.armed, due)
+	s.env.After(left, func() error {
+		s.armed = slices.DeleteFunc(s.armed, func(at time.Duration) bool { return at == due })
+		return s.step(nil)
+	})
+}
+
+// deliver reports the sessions that have ended, and passes on what the server
+// said and the options that it set.
+func (s *simulated) deliver() error {
+	err := s.keepAlives.catchUp()
+	for _, c := range s.open {
+		if c.hear(s.Product, c.link.heard); c.known {
+			s.used[c.id] = true
+		}
+		s.keepAlives.apply(c.identity, c.client)
+		s.turnedAway = s.turnedAway || c.link.ended && !c.known
+		if c.link.ended && c.known && s.sessions {
+			s.env.SessionEnded(c.node, c.id, s.env.Elapsed())
+		}
+	}
+	for _, c := range s.open {
+		if len(c.link.heard) > 0 && !c.closed {
+			err = errors.Join(err, c.client.Send(c.link.heard))
+		}
+		if c.link.heard = c.link.heard[:0]; c.link.ended {
+			err = errors.Join(err, c.client.Close())
+		}
+	}
+	s.open = slices.DeleteFunc(s.open, func(c *session) bool { return c.link.ended })
+	return err
+}
+
+func (s *simulated) Accept(node string, client driver.End) (driver.End, error) {
+	c := &session{server: s, client: socketOf(client), node: node}
+	err := s.step(func() (err error) {
+		if c.link, err = s.openUnused(); err == nil {
+			s.open = append(s.open, c)
+		}
+		return err
+	})
+	if err == nil && c.link == nil {
+		return nil, driver.ErrRefused
+	}
+	return c, err
+}
+
+// openUnused passes over the ids that a restarted server gives out again.
+// Whether two sessions of a case share one would depend on the cases before it.
+func (s *simulated) openUnused() (*link, error) {
+	for {
+		l, err := s.stepper.open()
+		if err != nil {
+			return nil, err
+		}
+		if id, known := s.SessionID(l.heard); !known || !s.used[id] {
+			return l, nil
+		}
+		l.hangUp = true
+		if err := s.stepper.settle(); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (c *session) Send(b []byte) error {
+	return c.server.step(func() error {
+		if !c.closed {
+			c.link.unsent = append(c.link.unsent, b...)
+		}
+		return nil
+	})
+}
+
+func (c *session) Close() error {
+	return c.server.step(func() error {
+		if !c.closed {
+			c.closed, c.link.hangUp = true, true
+		}
+		return nil
+	})
+}
+
+// Jumped fires the waits that the wall clock has jumped over.
+func (s *simulated) Jumped() error { return s.step(nil) }
+
+// Kill ignores forget, since a database always keeps what it has committed.
+func (s *simulated) Kill(bool) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.down = true
+	if err := s.once(s.Flush); err != nil {
+		return s.lose(err)
+	}
+	s.kill()
+	return s.deliver()
+}
+
+func (s *simulated) Start() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.setClock(s.env.Now(), s.env.Elapsed())
+	if err := s.start(); err != nil {
+		return err
+	}
+	s.down, s.spoilt = false, false
+	return nil
+}
+
+func (s *simulated) Finish() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.down {
+		return nil
+	}
+	s.down = true
+	for _, c := range s.open {
+		c.link.unsent, c.link.hangUp = nil, !c.closed || c.link.hangUp
+	}
+	err := s.stepper.settle()
+	for i, more := 0, true; err == nil && more && i < lastTimers; i++ {
+		more, err = s.skipToTimer()
+	}
+	if err == nil {
+		err = s.process.Died()
+	}
+	if err != nil {
+		return s.fail(err)
+	}
+	s.spoilt = len(s.stepper.links) > 0
+	if s.turnedAway {
+		return s.checkHealth()
+	}
+	return nil
+}

@@ -1,0 +1,114 @@
+package sqlserver
+
+import (
+	_ "embed"
+	"sync/atomic"
+	"syscall"
+	"unsafe"
+
+	"github.com/locksim/locksim/internal/process"
+)
+
+//go:embed shim/waits.c
+var waitsSource string
+
+// The states of a slot.
+const (
+	free    int32 = iota
+	running       // it has the turn
+	idle          // it waits for its client
+	blocked       // it waits for something else, such as a lock
+	ready         // its wait is over, and it wants the turn
+	gone
+)
+
+// The signals that end a wait, as Linux numbers them.
+const (
+	timeoutSignal = syscall.Signal(60)
+	alarmSignal   = syscall.Signal(14)
+)
+
+// A slot is what one of the server's tasks shows of itself. Its times are in
+// nanoseconds, and zero when not set.
+type slot struct {
+	state, pid, tid, _            atomic.Int32
+	wallTimeout, monotonicTimeout atomic.Int64
+	alarm                         atomic.Int64
+}
+
+// A table is the file that shim/waits.c maps.
+type table struct {
+	offered, _ atomic.Int32
+	clients    [256]slot
+	background [32]slot
+}
+
+const tableFile = "waits"
+
+func newTable(dir *process.Dir) (*table, error) {
+	const size = int(unsafe.Sizeof(table{}))
+	if err := dir.WriteFile(tableFile, make([]byte, size)); err != nil {
+		return nil, err
+	}
+	pages, err := mapFile(dir.Path(tableFile), size)
+	if err != nil {
+		return nil, err
+	}
+	return (*table)(unsafe.Pointer(&pages[0])), nil
+}
+
+func (t *table) close() { unmap(unsafe.Slice((*byte)(unsafe.Pointer(t)), unsafe.Sizeof(*t))) }
+
+// offer reserves a slot for the task that serves the next connection, or
+// returns nil if none is free.
+func (t *table) offer() *slot {
+	for i := range t.clients {
+		if s := &t.clients[i]; s.state.CompareAndSwap(free, running) {
+			t.offered.Store(int32(i + 1))
+			return s
+		}
+	}
+	return nil
+}
+
+// withdraw takes back an offer that no task has taken.
+func (t *table) withdraw() { t.offered.Store(0) }
+
+// backgroundWaking reports whether a thread of the background has been timed out
+// and has yet to go on.
+func (t *table) backgroundWaking() bool {
+	for i := range t.background {
+		if t.background[i].state.Load() == ready {
+			return true
+		}
+	}
+	return false
+}
+
+// clear frees every slot, once the server has gone.
+func (t *table) clear() { *t = table{} }
+
+// clear frees a slot whose task has gone.
+func (s *slot) clear() { *s = slot{} }
+
+func (s *slot) waiting() bool {
+	state := s.state.Load()
+	return state == idle || state == blocked
+}
+
+// endWait makes a task that waits ready.
+func (s *slot) endWait() {
+	if !s.state.CompareAndSwap(blocked, ready) {
+		s.state.CompareAndSwap(idle, ready)
+	}
+}
+
+// giveTurn lets the task go on as soon as its wait is over.
+func (s *slot) giveTurn() {
+	if s.state.CompareAndSwap(idle, running) {
+		return
+	}
+	if s.state.CompareAndSwap(ready, running) {
+		wakeWaiter(&s.state)
+	}
+}

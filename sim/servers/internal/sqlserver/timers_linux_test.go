@@ -1,0 +1,60 @@
+package sqlserver
+
+import (
+	"fmt"
+	"os/exec"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/locksim/locksim/internal/process"
+)
+
+// deafSleeper puts a process in the slot, with a timeout that is due. It ignores
+// the timeout's signal, so it stays as a server's thread is for a moment: timed
+// out, and asleep to the kernel.
+func deafSleeper(t *testing.T, s *slot) int {
+	c := exec.Command("sh", "-c", fmt.Sprintf(`trap '' %d; echo; read -r _`, int(timeoutSignal)))
+	input, err := c.StdinPipe()
+	require.NoError(t, err)
+	output, err := c.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, c.Start())
+	t.Cleanup(func() { _, _ = input.Close(), c.Wait() })
+	_, err = output.Read(make([]byte, 1))
+	require.NoError(t, err)
+	s.pid.Store(int32(c.Process.Pid))
+	s.tid.Store(int32(c.Process.Pid))
+	s.state.Store(blocked)
+	s.wallTimeout.Store(1)
+	return c.Process.Pid
+}
+
+func TestAConnectionThatHasTimedOutWantsItsTurn(t *testing.T) {
+	s := &stepper{table: &table{}}
+	l := &link{slot: &s.table.clients[0]}
+	pid := deafSleeper(t, l.slot)
+	task, err := openTask(pid, pid)
+	require.NoError(t, err)
+	defer task.close()
+	l.task, s.links = &task, []*link{l}
+
+	next, ok := s.nextTimer(instant{wall: 1})
+	require.True(t, ok)
+	next.fire()
+	woken, err := s.firstReady(nil, process.After(stepLimit))
+	require.NoError(t, err)
+	assert.Same(t, l, woken)
+}
+
+func TestABackgroundThatHasTimedOutIsNotAsleep(t *testing.T) {
+	s := &stepper{table: &table{}, background: map[int]task{}}
+	defer s.keepOnly(nil)
+	s.pid = deafSleeper(t, &s.table.background[0])
+	s.awaitBackground()
+	require.True(t, s.backgroundAsleep())
+
+	s.stirBackground(instant{wall: 1})
+	assert.False(t, s.backgroundAsleep())
+}

@@ -1,0 +1,118 @@
+//go:build unix
+
+package zkserver
+
+import (
+	"context"
+	"crypto/tls"
+	"io"
+	"net"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/process"
+	"github.com/locksim/locksim/internal/schedule"
+)
+
+// play runs a case whose lock asks the server for a session, and is then always granted.
+func play(t *testing.T, form driver.Spec, setup func()) error {
+	p := engine.Protocol{
+		Servers: []driver.Driver{Driver{}}, Workers: 1,
+		Setup: func(*engine.Seat) error {
+			setup()
+			return nil
+		},
+		Open: func(seat *engine.Seat) (*engine.Handle, error) {
+			acquire := func(ctx context.Context) (engine.Grant, error) {
+				conn, err := seat.Dial(ctx, seat.AddrOf(name))
+				if err == nil {
+					seat.Cleanup(conn.Close)
+					_, err = conn.Write(connectRequest(2 * tick))
+					time.Sleep(10 * time.Millisecond) // for the request to leave
+				}
+				return engine.Grant{}, err
+			}
+			return &engine.Handle{Acquire: acquire, Release: func(context.Context) error { return nil }}, nil
+		},
+	}
+	_, err := engine.Run(t.Context(), p, schedule.Schedule{Clients: 1, Cluster: form.Cluster}, engine.Options{Wall: form.Wall})
+	return err
+}
+
+// jvm returns one of a form's processes, which from now on counts as frozen after a short silence.
+func jvm(form driver.Spec) *process.Process {
+	const patience = 2 * time.Second
+	if l, ok := hosts[form].(*launcher); ok {
+		l.pipe.Limit = patience
+		return l.process
+	}
+	m := hosts[form].(*stock).members[0]
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.patience = patience
+	return m.process
+}
+
+func TestAJVMThatFailsIsReportedOnceAndThenReplaced(t *testing.T) {
+	installed(t)
+	for clock, form := range map[string]driver.Spec{"simulated": {}, "wall": {Wall: true}} {
+		t.Run(clock, func(t *testing.T) {
+			require.NoError(t, play(t, form, func() {}))
+			jvm(form).Kill()
+			assert.Regexp(t, `zookeeper, between two cases: .*java died \(signal: killed\); its log`, play(t, form, func() {}))
+
+			err := play(t, form, func() { assert.NoError(t, jvm(form).Signal(syscall.SIGSTOP)) })
+			require.ErrorContains(t, err, "java: frozen: no answer in 2s; its log")
+
+			assert.NoError(t, play(t, form, func() {}))
+		})
+	}
+}
+
+func TestEveryPortOfAStockEnsembleTurnsAStrangerAway(t *testing.T) {
+	s, err := startStock(t.Context(), installed(t), ensembleSize, formLimit)
+	require.NoError(t, err)
+	defer s.remove()
+	c, err := s.await(t.Context(), census.whole)
+	require.NoError(t, err)
+	leader := s.members[c.leaders[0]]
+	proxy, err := s.links.newRoute()
+	require.NoError(t, err)
+	go s.links.serve(proxy.quorum, leader, leader, leader.quorum, "")
+
+	// The stranger trusts our certificate, and shows one of its own or none.
+	dir, err := process.NewDir()
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, dir.Remove()) }()
+	forged, err := newCertificate(dir)
+	require.NoError(t, err)
+	forged.RootCAs = leader.tls.RootCAs
+	anonymous := forged.Clone()
+	anonymous.Certificates = nil
+
+	for _, port := range []int{leader.client, leader.quorum, leader.election, portOf(proxy.quorum)} {
+		for config, admitted := range map[*tls.Config]bool{leader.tls: true, forged: false, anonymous: false} {
+			config = config.Clone()
+			config.MaxVersion = tls.VersionTLS12 // the last in which a client is told during the handshake
+			conn, err := tls.Dial("tcp", loopback(port), config)
+			assert.Equal(t, admitted, err == nil, "port %d: %v", port, err)
+			if err == nil {
+				_ = conn.Close()
+			}
+		}
+	}
+
+	plain, err := net.Dial("tcp", loopback(leader.client))
+	require.NoError(t, err)
+	defer plain.Close()
+	_, err = plain.Write(connectRequest(2 * tick))
+	require.NoError(t, err)
+	answer, _ := io.ReadAll(plain)
+	assert.Zero(t, new(handshake).session(answer))
+}

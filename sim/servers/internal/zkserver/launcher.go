@@ -1,0 +1,225 @@
+package zkserver
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/process"
+	"github.com/locksim/locksim/internal/process/watchdog"
+)
+
+// A command goes to the launcher as its kind, the monotonic and wall clocks in
+// milliseconds, a member's index, a connection's id, and data with its length in front. Whatever
+// its kind, the server first does what the clock has made due.
+type command struct {
+	kind   byte
+	member int
+	conn   int64
+	data   []byte
+}
+
+// The kinds of command.
+const (
+	doTick    = 'T'
+	doBegin   = 'B' // start again, empty
+	doKill    = 'K'
+	doStart   = 'S' // start with what was persisted
+	doIsolate = 'I'
+	doRejoin  = 'i'
+	doFreeze  = 'F'
+	doThaw    = 'f'
+	doOpen    = 'O'
+	doSend    = 'D'
+	doClose   = 'C'
+)
+
+// An event comes back as its kind, a number, and data with its length in front.
+type event struct {
+	kind   byte
+	number int64
+	data   []byte
+}
+
+// The kinds of event, and what their numbers are.
+const (
+	sessionEnded = 'E' // a session's id
+	sent         = 'D' // a connection's id
+	closed       = 'C' // a connection's id
+	quiet        = '.' // the monotonic clock at the next timer, or 0 for none; it ends an answer, and its data is the roles
+)
+
+// An answer is all that came of a command.
+type answer struct {
+	events []event
+	next   time.Duration // the elapsed time of the next timer; negative if there is none
+	roles  string        // a letter for each member: L leads or serves alone, F follows, and - does not serve
+}
+
+// bootTime is the server's monotonic clock when a case begins. Session ids come
+// from that clock, and must not be zero.
+const bootTime = time.Hour
+
+// startLimit bounds the wait for each answer of a JVM that is starting, which on
+// a busy machine can take half a minute.
+const startLimit = 2 * time.Minute
+
+// A launcher is the Java process that steps a server.
+type launcher struct {
+	size    int // the number of servers
+	dir     *process.Dir
+	process *process.Process
+	pipe    *watchdog.Stream
+	answers *bufio.Reader
+	failed  error // once an answer has gone missing, no later one can be trusted
+}
+
+func startLauncher(in installation, size int) (*launcher, error) {
+	classes, err := compileLauncher(in)
+	if err != nil {
+		return nil, err
+	}
+	return runLauncher(in, size, in.classPath(classes))
+}
+
+func runLauncher(in installation, size int, classPath string) (_ *launcher, err error) {
+	l := &launcher{size: size}
+	if l.dir, err = newDir(); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			l.remove()
+		}
+	}()
+	if err := os.Mkdir(l.dir.Path("data"), 0o700); err != nil {
+		return nil, err
+	}
+	if l.process, err = l.dir.Start(process.Command{Path: in.java, Args: l.arguments(classPath), Pipe: true}); err != nil {
+		return nil, err
+	}
+	l.pipe = watchdog.NewStream(l.process.Pipe)
+	l.pipe.Limit, l.answers = startLimit, bufio.NewReader(l.pipe)
+	follows, err := l.followsClock()
+	if err != nil {
+		return nil, err
+	}
+	if !follows {
+		return nil, unusable(fmt.Sprintf("ZooKeeper %s does not follow the simulated clock: a session did not end when its timeout had passed", in.release))
+	}
+	l.pipe.Limit = watchdog.Limit
+	return l, nil
+}
+
+func (l *launcher) arguments(classPath string) []string {
+	args, main := javaOptions(l.dir, "error"), "org.apache.zookeeper.server.Launcher"
+	if l.size > 1 {
+		main = "locksim.Rewriter"
+		args = append(args,
+			// With equal identity hashes, the order of a hash table depends only on what was done to it.
+			"-XX:+UnlockExperimentalVMOptions", "-XX:hashCode=2",
+			"-Dzookeeper.commitProcessor.numWorkerThreads=0",
+			fmt.Sprint("-Dlocksim.syncLimit=", syncTicks),
+			fmt.Sprint("-Dlocksim.initLimit=", initTicks),
+		)
+	}
+	return append(args, fmt.Sprint("-Dlocksim.tick=", tick.Milliseconds()), "-cp", classPath, main, l.dir.Path("data"), strconv.Itoa(l.size))
+}
+
+// followsClock reports whether a session outlives its timeout by at most a tick,
+// of a clock that only we move.
+func (l *launcher) followsClock() (bool, error) {
+	const timeout = 30 * time.Second
+	steps := []struct {
+		at    time.Duration
+		do    command
+		ended bool
+	}{
+		{0, command{kind: doBegin}, false},
+		{0, command{kind: doOpen}, false},
+		{0, command{kind: doSend, data: connectRequest(timeout)}, false},
+		{timeout, command{kind: doTick}, false},
+		{timeout + tick, command{kind: doTick}, true},
+	}
+	for _, step := range steps {
+		a, err := l.call(step.do, step.at, driver.Epoch.Add(step.at))
+		if err != nil {
+			return false, err
+		}
+		ended := len(a.events) > 0 && a.events[0].kind == sessionEnded
+		if ended != step.ended {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+// call sets the clocks and runs c.
+func (l *launcher) call(c command, elapsed time.Duration, wall time.Time) (a answer, err error) {
+	if l.failed != nil {
+		return answer{}, l.failed
+	}
+	b := binary.BigEndian.AppendUint64([]byte{c.kind}, uint64((bootTime + elapsed).Milliseconds()))
+	b = binary.BigEndian.AppendUint64(b, uint64(wall.UnixMilli()))
+	b = binary.BigEndian.AppendUint32(b, uint32(c.member))
+	b = binary.BigEndian.AppendUint64(b, uint64(c.conn))
+	b = binary.BigEndian.AppendUint32(b, uint32(len(c.data)))
+	_, err = l.pipe.Write(append(b, c.data...))
+	for err == nil {
+		var e event
+		if e, err = l.readEvent(); err == nil && e.kind == quiet {
+			a.next, a.roles = time.Duration(e.number)*time.Millisecond-bootTime, string(e.data)
+			return a, nil
+		}
+		a.events = append(a.events, e)
+	}
+	l.failed = l.process.Explain(err)
+	return answer{}, l.failed
+}
+
+func (l *launcher) readEvent() (event, error) {
+	var head [1 + 8 + 4]byte
+	if _, err := io.ReadFull(l.answers, head[:]); err != nil {
+		return event{}, err
+	}
+	e := event{kind: head[0], number: int64(binary.BigEndian.Uint64(head[1:]))}
+	if e.kind != sessionEnded && e.kind != sent && e.kind != closed && e.kind != quiet {
+		return event{}, fmt.Errorf("unexpected output %q", head)
+	}
+	e.data = make([]byte, binary.BigEndian.Uint32(head[9:]))
+	_, err := io.ReadFull(l.answers, e.data)
+	return e, err
+}
+
+// check returns an error if the launcher has failed, or has died since its last answer.
+func (l *launcher) check() error {
+	if l.failed == nil {
+		l.failed = l.process.Died()
+	}
+	return l.failed
+}
+
+func (l *launcher) spent() bool { return l.failed != nil }
+
+func (l *launcher) ready(context.Context) error { return l.check() }
+
+func (l *launcher) newCase(spec driver.Spec) driver.Server {
+	s := &simulated{launcher: l, report: spec.Sessions}
+	if spec.Cluster {
+		return &simulatedEnsemble{simulated: s}
+	}
+	return s
+}
+
+func (l *launcher) remove() {
+	if l.process != nil {
+		_ = l.process.Pipe.Close()
+	}
+	_ = l.dir.Remove() // it goes with this process in any case
+}

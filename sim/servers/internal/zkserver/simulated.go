@@ -1,0 +1,161 @@
+package zkserver
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/locksim/locksim/internal/engine/driver"
+)
+
+// simulated is a launcher's server, or servers, for one case.
+type simulated struct {
+	launcher *launcher
+	report   bool // whether to report sessions that end
+	env      driver.Env
+
+	mu       sync.Mutex
+	conns    map[int64]*simulatedConn
+	lastID   int64
+	owners   map[int64]string // the node that opened each session
+	alarm    time.Duration    // when the scheduler will next run the timers, or 0
+	turns    turns
+	roles    string // as of the last step
+	finished bool
+}
+
+type simulatedConn struct {
+	handshake
+	server *simulated
+	id     int64
+	node   string
+	out    *pacer
+}
+
+func (s *simulated) Begin(env driver.Env) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.env, s.conns, s.owners, s.turns = env, map[int64]*simulatedConn{}, map[int64]string{}, turns{}
+	if err := s.step(command{kind: doBegin}); err != nil {
+		return err
+	}
+	if !whole(s.roles) {
+		return s.notFormed()
+	}
+	return nil
+}
+
+// whole reports whether every member serves under one leader.
+func whole(roles string) bool { return !strings.Contains(roles, "-") && strings.Count(roles, "L") == 1 }
+
+func (s *simulated) notFormed() error {
+	serving := len(s.roles) - strings.Count(s.roles, "-")
+	return s.launcher.process.Explain(fmt.Errorf("%s did not form: %d of %d servers are serving", name, serving, len(s.roles)))
+}
+
+func (s *simulated) Accept(node string, client driver.End) (driver.End, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for range s.roles {
+		if member := s.turns.next(node, len(s.roles)); s.roles[member] != '-' {
+			s.lastID++
+			c := &simulatedConn{server: s, id: s.lastID, node: node, out: &pacer{env: s.env, to: client}}
+			s.conns[c.id] = c
+			return c, s.step(command{kind: doOpen, member: member, conn: c.id})
+		}
+	}
+	return nil, driver.ErrRefused
+}
+
+func (c *simulatedConn) Send(b []byte) error { return c.do(doSend, b) }
+func (c *simulatedConn) Close() error        { return c.do(doClose, nil) }
+
+func (c *simulatedConn) do(kind byte, data []byte) error {
+	s := c.server
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.conns[c.id] == nil {
+		return nil
+	}
+	return s.step(command{kind: kind, conn: c.id, data: data})
+}
+
+// Kill implements driver.Restarter. ZooKeeper always persists its sessions and
+// their nodes, so it has nothing to forget.
+func (s *simulated) Kill(bool) error { return s.tellAll(doKill) }
+
+// Start implements driver.Restarter.
+func (s *simulated) Start() error { return s.tellAll(doStart) }
+
+func (s *simulated) tellAll(kind byte) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for member := range s.roles {
+		if err := s.step(command{kind: kind, member: member}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Finish leaves the server as it is, since it does nothing until the next Begin.
+func (s *simulated) Finish() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.finished, s.roles = true, ""
+	return s.launcher.check()
+}
+
+func (s *simulated) step(c command) error {
+	if s.finished {
+		return nil
+	}
+	now := s.env.Elapsed()
+	a, err := s.launcher.call(c, now, s.env.Now())
+	if err != nil {
+		return err
+	}
+	s.roles = a.roles
+	for _, e := range a.events {
+		s.handle(e, now)
+	}
+	// Traffic mostly puts the next timer off, and an early alarm does no harm.
+	if next := a.next; next > now && (s.alarm == 0 || next < s.alarm) {
+		s.alarm = next
+		s.env.After(next-now, func() error { return s.ring(next) })
+	}
+	return nil
+}
+
+func (s *simulated) ring(alarm time.Duration) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if alarm != s.alarm {
+		return nil
+	}
+	s.alarm = 0
+	return s.step(command{kind: doTick})
+}
+
+func (s *simulated) handle(e event, now time.Duration) {
+	if e.kind == sessionEnded {
+		if node, ok := s.owners[e.number]; ok && s.report {
+			s.env.SessionEnded(node, e.number, now)
+		}
+		delete(s.owners, e.number)
+		return
+	}
+	c := s.conns[e.number]
+	switch {
+	case c == nil:
+	case e.kind == closed:
+		delete(s.conns, c.id)
+		c.out.close()
+	default:
+		if id := c.session(e.data); id != 0 {
+			s.owners[id] = c.node
+		}
+		c.out.send(e.data)
+	}
+}

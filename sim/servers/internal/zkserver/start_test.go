@@ -1,0 +1,86 @@
+//go:build unix
+
+package zkserver
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/locksim/locksim/internal/engine/driver"
+)
+
+func installed(t *testing.T) installation {
+	in, err := findInstallation(false)
+	if driver.Skippable(err) {
+		t.Skip(err)
+	}
+	require.NoError(t, err)
+	return in
+}
+
+func TestAServerOnItsOwnClockIsRefused(t *testing.T) {
+	in := installed(t)
+	classes, err := compileLauncher(in)
+	require.NoError(t, err)
+	// With the launcher's classes last, ZooKeeper's own clock class wins.
+	_, err = runLauncher(in, 1, in.classPath()+":"+classes)
+	var missing *driver.MissingError
+	require.ErrorAs(t, err, &missing)
+	assert.Contains(t, missing.Cause, "does not follow the simulated clock")
+	assert.True(t, missing.Refused)
+}
+
+func TestALauncherThatDiesIsReportedAndReplaced(t *testing.T) {
+	installed(t)
+	spec := driver.Spec{Slot: 1}
+	first, err := Driver{}.Prepare(t.Context(), spec)
+	require.NoError(t, err)
+	l := first.(*simulated).launcher
+	_, _ = l.call(command{kind: '?'}, time.Hour, driver.Epoch)
+	_, err = l.call(command{kind: doTick}, time.Hour, driver.Epoch)
+	require.ErrorContains(t, err, "java died")
+	require.ErrorContains(t, err, "unknown command", "the end of its log")
+
+	second, err := Driver{}.Prepare(t.Context(), spec)
+	require.NoError(t, err)
+	follows, err := second.(*simulated).launcher.followsClock()
+	require.NoError(t, err)
+	assert.True(t, follows)
+}
+
+func TestAnEnsembleThatNeverFormsLeavesNothingRunning(t *testing.T) {
+	in := installed(t)
+	dir := t.TempDir()
+	// The first server is real. It has no majority, since the others hang.
+	script := `#!/bin/sh
+echo $$ "$PWD" >> '` + dir + `/started'
+case "$*" in *zoo1.cfg) exec '` + in.java + `' "$@";; esac
+echo hanging; exec sleep 600
+`
+	in.java = filepath.Join(dir, "java")
+	require.NoError(t, os.WriteFile(in.java, []byte(script), 0o700))
+
+	_, err := startStock(t.Context(), in, ensembleSize, 2*time.Second)
+	require.ErrorContains(t, err, "did not form within 2s: 0 of 3 servers are serving")
+	require.ErrorContains(t, err, "hanging", "the end of a log")
+
+	started, err := os.ReadFile(filepath.Join(dir, "started"))
+	require.NoError(t, err)
+	lines := strings.Split(strings.TrimSpace(string(started)), "\n")
+	require.Len(t, lines, ensembleSize)
+	for _, line := range lines {
+		number, folder, _ := strings.Cut(line, " ")
+		pid, err := strconv.Atoi(number)
+		require.NoError(t, err)
+		require.ErrorIs(t, syscall.Kill(pid, 0), syscall.ESRCH)
+		assert.NoDirExists(t, folder)
+	}
+}

@@ -1,0 +1,200 @@
+package zkserver
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"path"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/process"
+	"github.com/locksim/locksim/internal/process/watchdog"
+)
+
+// censusEvery is how closely a session's end is timed from outside.
+const censusEvery = 100 * time.Millisecond
+
+// stock is one unmodified server, or an ensemble of them, on the wall clock.
+type stock struct {
+	dir      *process.Dir
+	members  []*member
+	links    *links
+	limit    time.Duration
+	password string      // the superuser's, who may delete nodes whatever their ACLs
+	failed   atomic.Bool // and has said so
+}
+
+// startStock returns servers that are serving, or an error with nothing left running.
+func startStock(ctx context.Context, in installation, size int, limit time.Duration) (s *stock, err error) {
+	// Another program can take a port between our choosing it and the server's start.
+	for range 3 {
+		if s, err = tryStock(ctx, in, size, limit); err == nil || !strings.Contains(err.Error(), "Address already in use") {
+			break
+		}
+	}
+	return s, err
+}
+
+func tryStock(ctx context.Context, in installation, size int, limit time.Duration) (*stock, error) {
+	dir, err := newDir()
+	if err != nil {
+		return nil, err
+	}
+	s := &stock{dir: dir, links: newLinks(), limit: limit, password: rand.Text()}
+	if err = s.configure(in, size); err == nil {
+		err = s.ready(ctx)
+	}
+	if err != nil {
+		s.remove()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *stock) configure(in installation, size int) (err error) {
+	config, err := newCertificate(s.dir)
+	if err != nil {
+		return err
+	}
+	for id := 1; id <= size; id++ {
+		m, err := newMember(id, s.dir, config)
+		if err != nil {
+			return err
+		}
+		s.members = append(s.members, m)
+	}
+	var peers map[*member][]string
+	if size > 1 {
+		if peers, err = s.links.join(s.members); err != nil {
+			return err
+		}
+	}
+	superuser := "-Dzookeeper.DigestAuthenticationProvider.superDigest=" + zk.DigestACL(zk.PermAll, "super", s.password)[0].ID
+	for _, m := range s.members {
+		if err := m.configure(in, peers[m], superuser); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *stock) spent() bool { return s.failed.Load() }
+
+// ready starts the members that are down, and waits until all serve.
+func (s *stock) ready(ctx context.Context) error {
+	for _, m := range s.members {
+		if err := m.start(); err != nil {
+			return err
+		}
+	}
+	_, err := s.await(ctx, census.whole)
+	return err
+}
+
+// await returns the first census that is good.
+func (s *stock) await(ctx context.Context, good func(census) bool) (census, error) {
+	for deadline := watchdog.After(s.limit); ; time.Sleep(censusEvery) {
+		if err := errors.Join(ctx.Err(), s.check()); err != nil {
+			return census{}, err
+		}
+		c := takeCensus(s.members)
+		if good(c) {
+			return c, nil
+		}
+		if deadline.Passed() {
+			return c, s.explain(fmt.Errorf("%s did not form within %v: %d of %d servers are serving", name, s.limit, c.answers, c.members))
+		}
+	}
+}
+
+// rollCall returns when every member that should be running has shown that it is.
+func (s *stock) rollCall() error {
+	_, err := s.await(context.Background(), func(census) bool { return !slices.ContainsFunc(s.members, (*member).silent) })
+	if err != nil {
+		return err
+	}
+	return s.check()
+}
+
+// check returns an error if a member has died or frozen.
+func (s *stock) check() error {
+	for _, m := range s.members {
+		if err := m.check(); err != nil {
+			s.failed.Store(true)
+			return err
+		}
+	}
+	return nil
+}
+
+// explain adds the members' logs to an error, after which they are not trusted again.
+func (s *stock) explain(err error) error {
+	s.failed.Store(true)
+	for _, m := range s.members {
+		err = errors.Join(err, m.ifUp(func(p *process.Process) error { return p.Explain(errors.New("still running")) }))
+	}
+	return err
+}
+
+// wipe deletes every node that a case made. Earlier sessions are left to
+// expire: they have no clients and now own nothing.
+func (s *stock) wipe(ctx context.Context) error {
+	first := s.members[0]
+	dial := func(string, string, time.Duration) (net.Conn, error) { return first.dial(first.client) }
+	conn, _, err := zk.Connect([]string{loopback(first.client)}, 20*tick, zk.WithDialer(dial), zk.WithLogger(log.New(io.Discard, "", 0)))
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, conn.Close)()
+	if err := conn.AddAuth("digest", []byte("super:"+s.password)); err != nil {
+		return err
+	}
+	if _, err := conn.Sync("/"); err != nil {
+		return err
+	}
+	return deleteUnder(conn, "/")
+}
+
+func deleteUnder(conn *zk.Conn, parent string) error {
+	children, _, err := conn.Children(parent)
+	if err != nil {
+		return err
+	}
+	for _, child := range children {
+		node := path.Join(parent, child)
+		if node == "/zookeeper" {
+			continue
+		}
+		if err = deleteUnder(conn, node); err == nil {
+			err = conn.Delete(node, -1)
+		}
+		if err != nil && !errors.Is(err, zk.ErrNoNode) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *stock) newCase(spec driver.Spec) driver.Server {
+	w := &wall{stock: s, report: spec.Sessions}
+	if spec.Cluster {
+		return &wallEnsemble{wall: w}
+	}
+	return w
+}
+
+func (s *stock) remove() {
+	s.links.close()
+	_ = s.dir.Remove() // it goes with this process in any case
+}
