@@ -63,7 +63,7 @@ type Op struct {
 	// Value is the integer read or written. A resource starts at zero, and
 	// every write has a value of its own.
 	Value int64
-	// Fault is a Fault's kind, such as "pause".
+	// Fault is a Fault's kind, such as [FaultPause].
 	Fault string
 	// Text is for the reader. On a Read or a Write it is what Value stands for
 	// ("9 in stock"). On a Fault it is a clause with no time in it ("A's link

@@ -7,9 +7,9 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/locksim/locksim/checker"
-	"github.com/locksim/locksim/internal/engine/bridge"
 	"github.com/locksim/locksim/internal/recipe"
-	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search/bridge"
+	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	"github.com/locksim/locksim/sim"
 )
@@ -17,7 +17,7 @@ import (
 // A write that is held up lands after its holder has released the lock. No lock
 // can stop it, and a short search seldom draws it.
 func TestOnlyAFenceStopsALateWrite(t *testing.T) {
-	late := schedule.File{Schedule: sim.Schedule{Faults: []sim.Fault{{Kind: sim.Delay, Client: "A", At: "write", For: 45 * time.Second}}}}
+	late := seedfile.File{Schedule: sim.Schedule{Faults: []sim.Fault{{Kind: sim.Delay, Client: "A", At: "write", For: 45 * time.Second}}}}
 	for _, r := range recipe.All() {
 		if r.Class != recipe.Sound {
 			continue

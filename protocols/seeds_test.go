@@ -12,17 +12,17 @@ import (
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/report"
-	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	"github.com/locksim/locksim/protocols"
 )
 
 // seedsIn returns the files in a folder of testdata, by path.
-func seedsIn(t *testing.T, folder string) map[string]schedule.File {
+func seedsIn(t *testing.T, folder string) map[string]seedfile.File {
 	paths, err := filepath.Glob("../testdata/" + folder + "/*.yaml")
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
-	files := map[string]schedule.File{}
+	files := map[string]seedfile.File{}
 	for _, path := range paths {
 		files[path], err = report.ReadSeed(path)
 		require.NoError(t, err)
@@ -44,7 +44,7 @@ func TestSavedSeedsReplayToTheirVerdicts(t *testing.T) {
 			require.Equal(t, c.Digest, recipetest.Replay(t, p, file).Digest)
 			if os.Getenv("UPDATE") != "" && c.Digest != file.Digest {
 				file.Digest = c.Digest
-				require.NoError(t, report.Write(path, schedule.Encode(file)))
+				require.NoError(t, report.Write(path, seedfile.Encode(file)))
 			}
 		})
 	}

@@ -12,7 +12,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
@@ -83,7 +82,7 @@ func newTest(t testing.TB, p Protocol, s settings) *gotest.Test {
 	return &gotest.Test{Name: t.Name(), Protocol: low, Config: cfg, FreshSeed: s.fixedSeed() == nil}
 }
 
-func (s settings) plan(p engine.Protocol) (search.Plan, error) {
+func (s settings) plan(p search.Protocol) (search.Plan, error) {
 	plan := search.Plan{Kinds: s.faults, Workload: s.workload, Wall: s.wall}
 	if err := p.Validate(); err != nil {
 		return plan, err
@@ -107,7 +106,7 @@ func (s settings) plan(p engine.Protocol) (search.Plan, error) {
 	return plan, err
 }
 
-func (s settings) config(p engine.Protocol) (cfg search.Config, err error) {
+func (s settings) config(p search.Protocol) (cfg search.Config, err error) {
 	if cfg.Plan, err = s.plan(p); err != nil {
 		return cfg, err
 	}

@@ -6,20 +6,19 @@ import (
 	"maps"
 
 	"github.com/locksim/locksim/internal/engine"
-	"github.com/locksim/locksim/internal/engine/bridge"
 	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/bridge"
 )
 
 func init() { bridge.Offer(lower) }
 
-// lower restates p in the engine's types, with its defaults filled in.
-func lower(p Protocol) engine.Protocol {
+// lower restates p in the types of the engine and the search, with its defaults filled in.
+func lower(p Protocol) search.Protocol {
 	low := engine.Protocol{
 		Name: p.Name, TTL: p.TTL, Sessions: p.Lease == Session, ReliableRelease: p.ReliableRelease,
 		Workers: p.Workers, ShareHandle: p.ShareHandle, Fence: engine.Fence(p.Fence),
-		Promises: engine.DefaultPromises(p.Fence != Unfenced || p.Resource != nil),
 	}
-	maps.Copy(low.Promises, p.Promises)
 	if low.Workers == 0 {
 		low.Workers = 1
 	}
@@ -35,7 +34,9 @@ func lower(p Protocol) engine.Protocol {
 	if p.Resource != nil {
 		low.Resource = func(s *engine.Seat) (*engine.Resource, error) { return lowerResource(p.Resource((*Node)(s))) }
 	}
-	return low
+	promises := search.DefaultPromises(p.Fence != Unfenced || p.Resource != nil)
+	maps.Copy(promises, p.Promises)
+	return search.Protocol{Protocol: low, Promises: promises}
 }
 
 func lowerLock(lock Lock, err error) (*engine.Handle, error) {

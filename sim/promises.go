@@ -12,18 +12,18 @@ type FaultKind = schedule.Kind
 
 // The kinds of fault.
 const (
-	Pause     FaultKind = "pause"     // a GC pause: the node does nothing, and its traffic waits
-	Overrun   FaultKind = "overrun"   // the work takes longer than the TTL
-	Crash     FaultKind = "crash"     // the node stops for good
-	Skew      FaultKind = "skew"      // the node's wall clock steps or drifts
-	Jump      FaultKind = "jump"      // a server's wall clock steps
-	Delay     FaultKind = "delay"     // one request or reply is held, then delivered
-	Reset     FaultKind = "reset"     // a connection breaks
-	Partition FaultKind = "partition" // a link is silent, or refuses connections, for a while
-	Cancel    FaultKind = "cancel"    // a call's context is cancelled part-way
-	Stall     FaultKind = "stall"     // a server stops for a while
-	Restart   FaultKind = "restart"   // a server is killed and started again
-	Failover  FaultKind = "failover"  // a cluster loses its leader or primary
+	Pause     FaultKind = schedule.Pause     // a GC pause: the node does nothing, and its traffic waits
+	Overrun   FaultKind = schedule.Overrun   // the work takes longer than the TTL
+	Crash     FaultKind = schedule.Crash     // the node stops for good
+	Skew      FaultKind = schedule.Skew      // the node's wall clock steps or drifts
+	Jump      FaultKind = schedule.Jump      // a server's wall clock steps
+	Delay     FaultKind = schedule.Delay     // one request or reply is held, then delivered
+	Reset     FaultKind = schedule.Reset     // a connection breaks
+	Partition FaultKind = schedule.Partition // a link is silent, or refuses connections, for a while
+	Cancel    FaultKind = schedule.Cancel    // a call's context is cancelled part-way
+	Stall     FaultKind = schedule.Stall     // a server stops for a while
+	Restart   FaultKind = schedule.Restart   // a server is killed and started again
+	Failover  FaultKind = schedule.Failover  // a cluster loses its leader or primary
 )
 
 // ClientFaults returns the faults that strike clients and their links (all but

@@ -3,6 +3,7 @@ package sim
 import (
 	"time"
 
+	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/engine/driver"
 )
 
@@ -65,8 +66,12 @@ type Fence int
 
 // The fences.
 const (
-	Unfenced      Fence = iota // it accepts everything
-	FenceTokens                // it rejects a token below the highest that it has seen, in a read or a write
-	FenceWrites                // likewise, but only writes raise the mark, which is not enough
-	FenceVersions              // it needs no token, and rejects a write if the value has changed since the writer read it
+	// Unfenced accepts everything.
+	Unfenced = Fence(engine.Unfenced)
+	// FenceTokens rejects a token below the highest that it has seen, in a read or a write.
+	FenceTokens = Fence(engine.FenceTokens)
+	// FenceWrites is as FenceTokens, but only writes raise the mark, which is not enough.
+	FenceWrites = Fence(engine.FenceWrites)
+	// FenceVersions needs no token, and rejects a write if the value has changed since the writer read it.
+	FenceVersions = Fence(engine.FenceVersions)
 )

@@ -53,7 +53,11 @@ func ReadSchedule(path string) (Schedule, error) {
 // server is missing or died, the lock panicked or froze simulated time, or no
 // fault fired and yet nothing was granted or written.
 func Run(ctx context.Context, p Protocol, s Schedule, opts ...Option) (history.History, error) {
-	outcome, err := engine.Run(ctx, lower(p), s, engine.Options{Wall: apply(opts).wall})
+	protocol := lower(p)
+	if err := protocol.Validate(); err != nil {
+		return history.History{}, err
+	}
+	outcome, err := engine.Run(ctx, protocol.Protocol, s, engine.Options{Wall: apply(opts).wall})
 	if err == nil && outcome.Empty != "" && len(outcome.Fired) == 0 {
 		err = fmt.Errorf("could not decide: %s", outcome.Empty)
 	}

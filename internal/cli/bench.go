@@ -10,12 +10,11 @@ import (
 	"strings"
 
 	"github.com/locksim/locksim/internal/cli/bench"
-	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/report"
-	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/text"
 )
 
 type benchJSON struct {
@@ -64,7 +63,7 @@ func (a *App) Bench(ctx context.Context, names []string, contenders []int, time 
 	return a.benchStatus(doc.Results)
 }
 
-func (a *App) benched(names []string) ([]engine.Protocol, error) {
+func (a *App) benched(names []string) ([]search.Protocol, error) {
 	if len(names) > 0 {
 		return lookupAll(names)
 	}
@@ -74,10 +73,10 @@ func (a *App) benched(names []string) ([]engine.Protocol, error) {
 		}
 	}
 	protocols, err := lookupAll(names)
-	return slices.DeleteFunc(protocols, func(p engine.Protocol) bool {
+	return slices.DeleteFunc(protocols, func(p search.Protocol) bool {
 		gone := absent(p, true)
 		if gone != nil {
-			fmt.Fprintf(a.Stderr, "Left out %s: %s\n", p.Name, terminal.Safe(gone.Error()))
+			fmt.Fprintf(a.Stderr, "Left out %s: %s\n", p.Name, text.Safe(gone.Error()))
 		}
 		return gone != nil
 	}), err
@@ -87,7 +86,7 @@ func (a *App) benchStatus(results []bench.Result) error {
 	exit := Passed
 	for _, r := range results {
 		if r.Undecided != "" {
-			fmt.Fprintf(a.Stderr, "simrun: %s: could not decide: %s\n", r.Protocol, terminal.Safe(r.Undecided))
+			fmt.Fprintf(a.Stderr, "simrun: %s: could not decide: %s\n", r.Protocol, text.Safe(r.Undecided))
 			exit = cmp.Or(exit, Undecided)
 		}
 		if len(r.Broken) > 0 {
@@ -97,7 +96,7 @@ func (a *App) benchStatus(results []bench.Result) error {
 	return exitWith(exit)
 }
 
-func (a *App) printBench(doc benchJSON, protocols []engine.Protocol) {
+func (a *App) printBench(doc benchJSON, protocols []search.Protocol) {
 	var rows [][]string
 	durability := map[string]string{}
 	for i, r := range doc.Results {
@@ -120,12 +119,12 @@ func (a *App) printBench(doc benchJSON, protocols []engine.Protocol) {
 		durability[protocols[i].Servers[0].Name()] = r.Durability
 	}
 	a.printf("%s\n", a.table([]string{"protocol", "contenders", "median ms", "p99 ms", "hand-overs/s", "fairness", "messages", "recovery s", "promises"}, rows))
-	a.printf("%s\n", terminal.Wrap(fmt.Sprintf("Each point is %g s of real time, with a TTL of %g s, a hold of one read, 1 ms and one write, and "+
+	a.printf("%s\n", text.Wrap(fmt.Sprintf("Each point is %g s of real time, with a TTL of %g s, a hold of one read, 1 ms and one write, and "+
 		"links of 0.5 to 0.8 ms each way. Fairness is Jain's index: 1 is even. Messages are to and from the lock's servers, "+
 		"for each hand-over. Recovery is from a holder's crash to the next grant.", doc.Window, doc.TTL), ""))
 	a.printf("Durability decides the ranking, and production settings are slower:\n")
 	for _, server := range slices.Sorted(maps.Keys(durability)) {
 		a.printf("  %s: %s\n", server, durability[server])
 	}
-	a.printf("\nplot  %s\n", terminal.Safe(doc.Plot))
+	a.printf("\nplot  %s\n", text.Safe(doc.Plot))
 }

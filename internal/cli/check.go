@@ -18,8 +18,8 @@ import (
 	"github.com/locksim/locksim/internal/report/html"
 	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/report/timeline"
-	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/text"
 )
 
@@ -34,7 +34,7 @@ func positive(flag, typed string) (time.Duration, error) {
 	if typed == "" {
 		return 0, nil
 	}
-	d, err := schedule.ParseDuration(typed)
+	d, err := seedfile.ParseDuration(typed)
 	if err == nil && d <= 0 {
 		err = errors.New("it must be above zero")
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/report/terminal"
+	"github.com/locksim/locksim/internal/text"
 )
 
 type checkDocument struct {
@@ -32,7 +33,7 @@ type checkFinding struct {
 }
 
 func (a *App) printCheck(name string, doc checkDocument) {
-	a.printf("%s: %d operations, %d grants\n\n", terminal.Safe(name), doc.Operations, doc.Grants)
+	a.printf("%s: %d operations, %d grants\n\n", text.Safe(name), doc.Operations, doc.Grants)
 	var rows [][]string
 	for _, property := range checker.Properties() {
 		rows = append(rows, []string{string(property), a.verdict(doc.Verdicts[property], true)})
@@ -45,16 +46,16 @@ func (a *App) printCheck(name string, doc checkDocument) {
 		a.printf("\nAssumed:\n")
 	}
 	for _, assumption := range doc.Assumed {
-		a.printf("%s", terminal.Wrap(assumption, "  "))
+		a.printf("%s", text.Wrap(assumption, "  "))
 	}
 	for _, f := range doc.Findings {
 		a.printf("\n%s\n\n%s\n%s", a.style().Bold(true).Render(fmt.Sprint(f.Property, ": ", terminal.Meaning(f.Property))),
-			terminal.Wrap(f.Summary, "  "), terminal.Indent(f.timeline, "  "))
+			text.Wrap(f.Summary, "  "), text.Indent(f.timeline, "  "))
 		if len(f.OtherLocks) > 0 {
-			a.printf("\n%s", terminal.Wrap(f.otherLocks(), "  "))
+			a.printf("\n%s", text.Wrap(f.otherLocks(), "  "))
 		}
 		if f.Report != "" {
-			a.printf("\n  report  %s\n", terminal.Safe(f.Report))
+			a.printf("\n  report  %s\n", text.Safe(f.Report))
 		}
 	}
 }

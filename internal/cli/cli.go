@@ -12,12 +12,12 @@ import (
 
 	"github.com/charmbracelet/lipgloss"
 
-	"github.com/locksim/locksim/internal/engine"
-	"github.com/locksim/locksim/internal/engine/bridge"
 	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/report"
-	"github.com/locksim/locksim/internal/report/terminal"
+	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/internal/search/pool"
+	"github.com/locksim/locksim/internal/text"
 	_ "github.com/locksim/locksim/protocols" // the catalogue
 )
 
@@ -77,7 +77,7 @@ func (a *App) Status(err error) int {
 	}
 	errors.As(err, &exit)
 	if exit.Err != nil {
-		fmt.Fprintln(a.Stderr, "simrun:", terminal.Safe(exit.Err.Error()))
+		fmt.Fprintln(a.Stderr, "simrun:", text.Safe(exit.Err.Error()))
 	}
 	if exit.Status == Passed && len(a.lost) > 0 {
 		return Undecided
@@ -90,7 +90,7 @@ func (a *App) Status(err error) int {
 func (a *App) lose(err error) {
 	if err != nil && !slices.Contains(a.lost, err.Error()) {
 		a.lost = append(a.lost, err.Error())
-		fmt.Fprintln(a.Stderr, "simrun: could not save:", terminal.Safe(err.Error()))
+		fmt.Fprintln(a.Stderr, "simrun: could not save:", text.Safe(err.Error()))
 	}
 }
 
@@ -100,10 +100,10 @@ const WorkerCommand = "worker-process"
 // Serve runs this process as a worker.
 func Serve() { pool.Serve(lookup) }
 
-func lookup(name string) (engine.Protocol, error) {
+func lookup(name string) (search.Protocol, error) {
 	r, err := recipe.Find(name)
 	if err != nil {
-		return engine.Protocol{}, err
+		return search.Protocol{}, err
 	}
 	return bridge.Lower(r.Protocol), nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/text"
 )
 
 // The main job runs one lock of each family, plain and fenced.
@@ -68,7 +69,7 @@ func (a *App) Demo(ctx context.Context, seed uint64) error {
 		err = a.explain(ctx, workers, outcomes)
 	}
 	for _, family := range slices.Sorted(maps.Keys(missing)) {
-		fmt.Fprintf(a.Stderr, "Left out %s: %s\n", family, terminal.Safe(missing[family].Error()))
+		fmt.Fprintf(a.Stderr, "Left out %s: %s\n", family, text.Safe(missing[family].Error()))
 	}
 	return err
 }
@@ -90,7 +91,7 @@ func lostUpdate(outcomes []*outcome) (best *outcome, lost *search.Finding) {
 func (a *App) explain(ctx context.Context, runner search.Runner, outcomes []*outcome) error {
 	o, lost := lostUpdate(outcomes)
 	if lost == nil {
-		a.printf("\nNo update was lost in these cases. Try: %s\n", a.command("run", families[0], "--faults", "pause"))
+		a.printf("\nNo update was lost in these cases. Try: %s\n", a.command("run", families[0], "--faults", string(schedule.Pause)))
 		return nil
 	}
 	heading := a.style().Bold(true)
@@ -105,11 +106,11 @@ func (a *App) explain(ctx context.Context, runner search.Runner, outcomes []*out
 		return undecided(result.Undecided)
 	}
 	a.printf("\n%s\n\n", heading.Render("The same schedule on "+p.Name))
-	a.printf("%s", terminal.Wrap(fmt.Sprintf("%s Now exclusion is %s, and data is %s.",
+	a.printf("%s", text.Wrap(fmt.Sprintf("%s Now exclusion is %s, and data is %s.",
 		terminal.Rejections(c.History), c.Check.Verdicts[checker.Exclusion], c.Check.Verdicts[checker.Data]), "  "))
 
 	paths := o.files.Paths(lost)
-	a.printf("\n%s\n\n%s", heading.Render("Next"), terminal.Indent(a.table(nil, [][]string{
+	a.printf("\n%s\n\n%s", heading.Render("Next"), text.Indent(a.table(nil, [][]string{
 		{"open the report", paths.Report},
 		{"replay it", a.replayCommand(paths.Seed)},
 		{"with fencing", a.command("replay", report.Operand(paths.Seed), "--protocol", p.Name)},

@@ -5,13 +5,12 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/locksim/locksim/internal/engine"
-	"github.com/locksim/locksim/internal/engine/bridge"
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/recipe"
-	"github.com/locksim/locksim/internal/report/terminal"
-	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/bridge"
+	"github.com/locksim/locksim/internal/search/seedfile"
+	"github.com/locksim/locksim/internal/text"
 )
 
 type doctorJSON struct {
@@ -52,22 +51,22 @@ func (a *App) Doctor(ctx context.Context) error {
 	}
 	var rows [][]string
 	for _, s := range doc.Servers {
-		rows = append(rows, []string{s.Name, s.Status, terminal.Safe(s.Release)})
+		rows = append(rows, []string{s.Name, s.Status, text.Safe(s.Release)})
 	}
 	a.printf("%s", a.table([]string{"server", "status", "release"}, rows))
 	for _, s := range doc.Servers {
 		if s.Problem != "" {
-			a.printf("\n%s: %s\n", s.Name, terminal.Safe(s.Problem))
+			a.printf("\n%s: %s\n", s.Name, text.Safe(s.Problem))
 		}
 		if s.Install != "" {
-			a.printf("  %s\n", terminal.Safe(s.Install))
+			a.printf("  %s\n", text.Safe(s.Install))
 		}
 	}
 	return exitWith(exit)
 }
 
-func examine(ctx context.Context, runner search.Runner, p engine.Protocol) serverJSON {
-	result, _ := search.Replay(ctx, runner, p, schedule.File{}, nil)
+func examine(ctx context.Context, runner search.Runner, p search.Protocol) serverJSON {
+	result, _ := search.Replay(ctx, runner, p, seedfile.File{}, nil)
 	s := serverJSON{Name: p.Servers[0].Name(), Status: "ready", Release: result.Server}
 	var missing *driver.MissingError
 	if errors.As(result.Undecided, &missing) {
@@ -86,7 +85,7 @@ func examine(ctx context.Context, runner search.Runner, p engine.Protocol) serve
 func optional(missing *driver.MissingError) bool { return !missing.Named || !missing.Refused }
 
 // absent says why such a command leaves p out, or is nil if it must try p.
-func absent(p engine.Protocol, wall bool) *driver.MissingError {
+func absent(p search.Protocol, wall bool) *driver.MissingError {
 	_, err := search.Servers(p, wall)
 	var missing *driver.MissingError
 	if errors.As(err, &missing) && optional(missing) {

@@ -10,6 +10,7 @@ import (
 	"github.com/locksim/locksim/internal/cli/lesson"
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/report/terminal"
+	"github.com/locksim/locksim/internal/text"
 )
 
 // Lessons lists the lessons.
@@ -25,7 +26,7 @@ func (a *App) Lessons() error {
 		return nil
 	}
 	a.printf("%s\nEach breaks a real lock on a real server, and then mends it. Begin with: %s\n",
-		a.table([]string{"", "name", "lesson", "needs"}, rows), terminal.Safe(a.command("learn", "1")))
+		a.table([]string{"", "name", "lesson", "needs"}, rows), text.Safe(a.command("learn", "1")))
 	return nil
 }
 
@@ -79,21 +80,21 @@ func (a *App) printLesson(l *lesson.Lesson, runs []lesson.Run, edited []string) 
 	}
 	a.printf("\n%s\n", heading.Render("Try it"))
 	a.printProse(l.Try.Task(a.lessonFile(l.Try)))
-	a.printf("\n  $ %s\n", terminal.Safe(a.lessonReplay(l.Try)))
+	a.printf("\n  $ %s\n", text.Safe(a.lessonReplay(l.Try)))
 	for _, path := range edited {
-		a.printf("\n%s", terminal.Wrap(path+" differs from the lesson's schedule, and was left as it is. The runs above did not use it. Delete it to get the lesson's back.", "  "))
+		a.printf("\n%s", text.Wrap(path+" differs from the lesson's schedule, and was left as it is. The runs above did not use it. Delete it to get the lesson's back.", "  "))
 	}
 	if l.Number < len(lesson.All()) {
-		a.printf("\nNext: %s\n", terminal.Safe(a.command("learn", fmt.Sprint(l.Number+1))))
+		a.printf("\nNext: %s\n", text.Safe(a.command("learn", fmt.Sprint(l.Number+1))))
 	}
 }
 
-func (a *App) printProse(text string) {
-	for paragraph := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n\n") {
+func (a *App) printProse(prose string) {
+	for paragraph := range strings.SplitSeq(strings.TrimRight(prose, "\n"), "\n\n") {
 		if strings.HasPrefix(paragraph, "    ") {
-			a.printf("\n%s\n", terminal.Indent(paragraph, "  "))
+			a.printf("\n%s\n", text.Indent(paragraph, "  "))
 		} else {
-			a.printf("\n%s", terminal.Wrap(paragraph, "  "))
+			a.printf("\n%s", text.Wrap(paragraph, "  "))
 		}
 	}
 }
@@ -101,17 +102,17 @@ func (a *App) printProse(text string) {
 func (a *App) printLessonRun(r lesson.Run) {
 	const indent = "    "
 	if r.Fresh {
-		a.printf("\n%s", terminal.Indent(r.Schedule, indent+"  "))
+		a.printf("\n%s", text.Indent(r.Schedule, indent+"  "))
 	}
-	a.printf("\n  $ %s\n\n", terminal.Safe(a.lessonReplay(r.Step)))
+	a.printf("\n  $ %s\n\n", text.Safe(a.lessonReplay(r.Step)))
 	if r.Finding != nil {
-		a.printf("%s\n%s", terminal.Wrap(r.Finding.Summary, indent), terminal.Indent(terminal.Timeline(r.History, r.Finding.Finding), indent))
+		a.printf("%s\n%s", text.Wrap(r.Finding.Summary, indent), text.Indent(terminal.Timeline(r.History, r.Finding.Finding), indent))
 	} else {
-		a.printf("%s", terminal.Indent(r.Account(), indent))
+		a.printf("%s", text.Indent(r.Account(), indent))
 	}
 	var verdicts []string
 	for _, property := range checker.Properties() {
 		verdicts = append(verdicts, fmt.Sprint(property, " ", a.verdict(r.Check.Verdicts[property], false)))
 	}
-	a.printf("\n%sOn %s: %s\n", indent, terminal.Safe(r.Server), strings.Join(verdicts, ", "))
+	a.printf("\n%sOn %s: %s\n", indent, text.Safe(r.Server), strings.Join(verdicts, ", "))
 }

@@ -6,11 +6,10 @@ import (
 	"strings"
 
 	"github.com/locksim/locksim/checker"
-	"github.com/locksim/locksim/internal/engine"
-	"github.com/locksim/locksim/internal/engine/bridge"
 	"github.com/locksim/locksim/internal/recipe"
-	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/internal/text"
 )
 
@@ -44,7 +43,7 @@ func entry(r recipe.Recipe) entryJSON {
 	return e
 }
 
-func appliesAnywhere(p engine.Protocol, kind schedule.Kind) bool {
+func appliesAnywhere(p search.Protocol, kind schedule.Kind) bool {
 	for i := range p.Servers {
 		if p.Applies(kind, i, false) {
 			return true
@@ -120,7 +119,7 @@ func (a *App) List(markdown bool) error {
 		}
 		a.printf("%s%s\n%s\n", strings.Repeat("\n", min(i, 1)), a.style().Bold(true).Underline(true).Render(c.title), c.about)
 		for _, e := range entries {
-			a.printf("\n%s (%s)\n%s%s", a.style().Bold(true).Render(e.Name), e.servers(), terminal.Wrap(e.about(), "  "), terminal.Wrap("Promises "+e.promises()+".", "  "))
+			a.printf("\n%s (%s)\n%s%s", a.style().Bold(true).Render(e.Name), e.servers(), text.Wrap(e.about(), "  "), text.Wrap("Promises "+e.promises()+".", "  "))
 		}
 	}
 	a.printf("\nThe client faults are %s.\n", text.Join(schedule.ClientKinds(), ", "))

@@ -9,11 +9,10 @@ import (
 	"slices"
 
 	"github.com/locksim/locksim/internal/cli/matrix"
-	"github.com/locksim/locksim/internal/engine"
-	"github.com/locksim/locksim/internal/engine/bridge"
 	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/testdata/seeds"
 )
 
@@ -100,7 +99,7 @@ func (a *App) newMatrix(names []string, flags MatrixFlags) (m *matrix.Matrix, er
 }
 
 // installed returns the catalogue by class, less the protocols that it tells m to skip.
-func installed(m *matrix.Matrix) (protocols []engine.Protocol) {
+func installed(m *matrix.Matrix) (protocols []search.Protocol) {
 	for _, c := range classes {
 		for _, r := range recipe.All() {
 			if r.Class != c.class {
@@ -117,7 +116,7 @@ func installed(m *matrix.Matrix) (protocols []engine.Protocol) {
 	return protocols
 }
 
-func (a *App) searchCell(ctx context.Context, runner search.Runner, p engine.Protocol, cfg search.Config, title string) search.Result {
+func (a *App) searchCell(ctx context.Context, runner search.Runner, p search.Protocol, cfg search.Config, title string) search.Result {
 	if ctx.Err() != nil {
 		return search.Result{Protocol: p.Name, Undecided: search.ErrInterrupted, Stopped: search.ErrInterrupted}
 	}

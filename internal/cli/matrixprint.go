@@ -8,7 +8,7 @@ import (
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/cli/matrix"
 	"github.com/locksim/locksim/internal/report"
-	"github.com/locksim/locksim/internal/report/terminal"
+	"github.com/locksim/locksim/internal/text"
 )
 
 // concludeMatrix saves the page, prints the matrix and returns its status.
@@ -32,7 +32,7 @@ func (a *App) concludeMatrix(m *matrix.Matrix, markdown bool) error {
 		a.printMatrix(m)
 	}
 	for _, remark := range m.Remarks() {
-		fmt.Fprintf(a.Stderr, "simrun: %s\n", terminal.Safe(remark))
+		fmt.Fprintf(a.Stderr, "simrun: %s\n", text.Safe(remark))
 	}
 	switch {
 	case m.Failed():
@@ -78,6 +78,6 @@ func (a *App) printMatrix(m *matrix.Matrix) {
 	}
 	a.printf("\nSeed %d, %d cases a cell, and the saved seeds.\n", m.Seed, m.Cases)
 	if m.Page != "" {
-		a.printf("Each break opens its minimal counterexample from %s\n", terminal.Safe(m.Page))
+		a.printf("Each break opens its minimal counterexample from %s\n", text.Safe(m.Page))
 	}
 }

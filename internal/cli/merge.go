@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"github.com/locksim/locksim/internal/cli/campaign"
-	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/search"
 )
 
@@ -27,7 +26,7 @@ func (a *App) Merge(ctx context.Context, paths, accepted []string, junit string)
 		return err
 	}
 	defer workers.Close()
-	protocols := make([]engine.Protocol, len(merged))
+	protocols := make([]search.Protocol, len(merged))
 	for i, m := range merged {
 		protocols[i], err = lookup(m.Protocol)
 		if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/text"
 )
 
 // The terminal's own colours.
@@ -58,7 +59,7 @@ func (a *App) printVerdicts(outcomes []*outcome) {
 	var rows [][]string
 	broken := false
 	for _, o := range outcomes {
-		row := []string{o.Protocol, terminal.Safe(cmp.Or(o.Server, "-")), fmt.Sprint(o.Tally.Cases)}
+		row := []string{o.Protocol, text.Safe(cmp.Or(o.Server, "-")), fmt.Sprint(o.Tally.Cases)}
 		for _, property := range checker.Properties() {
 			row = append(row, a.verdict(o.Verdicts()[property], o.Fails(property)))
 		}
@@ -77,12 +78,12 @@ func (a *App) printOutcomes(outcomes []*outcome) {
 			continue
 		}
 		a.printf("\n%s\n", a.style().Bold(true).Underline(true).Render(o.Protocol))
-		a.printf("%s", terminal.Wrap(o.summary(), "  "))
+		a.printf("%s", text.Wrap(o.summary(), "  "))
 		for _, note := range o.Notes() {
-			a.printf("%s", terminal.Wrap("Note: "+note+".", "  "))
+			a.printf("%s", text.Wrap("Note: "+note+".", "  "))
 		}
 		if o.shard != "" {
-			a.printf("  This shard's file, for merge: %s\n", terminal.Safe(o.shard))
+			a.printf("  This shard's file, for merge: %s\n", text.Safe(o.shard))
 		}
 		first := o.foremost()
 		for _, f := range o.Findings {
@@ -102,11 +103,11 @@ func (o *outcome) summary() string {
 			fired = append(fired, fmt.Sprint(kind, " ", t.Fired[kind]))
 		}
 	}
-	text := fmt.Sprintf("%.0f simulated seconds in %.1f s, with %d grants.", t.Simulated.Seconds(), o.Elapsed.Seconds(), t.Grants)
+	line := fmt.Sprintf("%.0f simulated seconds in %.1f s, with %d grants.", t.Simulated.Seconds(), o.Elapsed.Seconds(), t.Grants)
 	if o.Digest == "" {
-		text += fmt.Sprintf(" Seed %d.", o.Seed)
+		line += fmt.Sprintf(" Seed %d.", o.Seed)
 	}
-	return fmt.Sprintf("%s Digest %s. Faults fired: %s.", text, cmp.Or(o.Digest, t.Digest()), cmp.Or(strings.Join(fired, ", "), "none"))
+	return fmt.Sprintf("%s Digest %s. Faults fired: %s.", line, cmp.Or(o.Digest, t.Digest()), cmp.Or(strings.Join(fired, ", "), "none"))
 }
 
 // foremost is the finding to show in full: the first failure, or else the lost update.
@@ -132,26 +133,26 @@ func (a *App) printFinding(o *outcome, f *search.Finding, full bool) {
 	if full || f.Fails() && paths.Seed == "" {
 		a.printf("\n%s\n", terminal.Finding(f))
 	} else {
-		a.printf("%s", terminal.Wrap(f.Summary+" "+f.Replays.Caveat(), "  "))
+		a.printf("%s", text.Wrap(f.Summary+" "+f.Replays.Caveat(), "  "))
 	}
 	if paths.Report != "" {
-		a.printf("  report  %s\n", terminal.Safe(paths.Report))
+		a.printf("  report  %s\n", text.Safe(paths.Report))
 	}
 	if paths.Seed != "" {
-		a.printf("  replay  %s\n", terminal.Safe(a.replayCommand(paths.Seed)))
+		a.printf("  replay  %s\n", text.Safe(a.replayCommand(paths.Seed)))
 	}
 }
 
 func (a *App) printDoubts(outcomes []*outcome) {
 	for _, o := range outcomes {
 		if o.Undecided != nil {
-			fmt.Fprintf(a.Stderr, "\nsimrun: %s: could not decide: %s\n", o.Protocol, terminal.Safe(o.Undecided.Error()))
+			fmt.Fprintf(a.Stderr, "\nsimrun: %s: could not decide: %s\n", o.Protocol, text.Safe(o.Undecided.Error()))
 		}
 		if o.culprit.Seed != "" {
-			fmt.Fprintf(a.Stderr, "To run that case again: %s\n", terminal.Safe(a.replayCommand(o.culprit.Seed)))
+			fmt.Fprintf(a.Stderr, "To run that case again: %s\n", text.Safe(a.replayCommand(o.culprit.Seed)))
 		}
 		if o.culprit.History != "" {
-			fmt.Fprintf(a.Stderr, "Its history: %s\n", terminal.Safe(o.culprit.History))
+			fmt.Fprintf(a.Stderr, "Its history: %s\n", text.Safe(o.culprit.History))
 		}
 	}
 }

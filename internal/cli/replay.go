@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/internal/report"
-	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/seedfile"
 )
 
 // ReplayFlags are the flags of replay, as typed.
@@ -17,9 +17,9 @@ type ReplayFlags struct {
 	Accept                           []string
 }
 
-func (f ReplayFlags) apply(file *schedule.File) (err error) {
+func (f ReplayFlags) apply(file *seedfile.File) (err error) {
 	if f.Clock != "" {
-		if file.Wall, err = schedule.ParseClock(f.Clock); err != nil {
+		if file.Wall, err = seedfile.ParseClock(f.Clock); err != nil {
 			return fmt.Errorf("--clock: %w", err)
 		}
 	}

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/internal/cli/campaign"
-	"github.com/locksim/locksim/internal/engine"
-	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/seedfile"
+	"github.com/locksim/locksim/internal/text"
 )
 
 // DefaultCases is the length of a search with neither --cases nor --time.
@@ -42,7 +42,7 @@ func (f RunFlags) config(protocols int) (cfg search.Config, err error) {
 		}
 		cfg.Named = search.Named(cfg.Kinds)
 	}
-	if cfg.Wall, err = schedule.ParseClock(cmp.Or(f.Clock, "simulated")); err != nil {
+	if cfg.Wall, err = seedfile.ParseClock(cmp.Or(f.Clock, "simulated")); err != nil {
 		return cfg, fmt.Errorf("--clock: %w", err)
 	}
 	plain, err := schedule.Resolve(schedule.Schedule{Workload: f.Workload})
@@ -63,7 +63,7 @@ func (f RunFlags) config(protocols int) (cfg search.Config, err error) {
 
 func (f RunFlags) length(cfg *search.Config, protocols int) (err error) {
 	if f.Time != nil {
-		if cfg.Time, err = schedule.ParseDuration(*f.Time); err != nil {
+		if cfg.Time, err = seedfile.ParseDuration(*f.Time); err != nil {
 			return fmt.Errorf("--time: %w", err)
 		}
 		if cfg.Time /= time.Duration(protocols); cfg.Time <= 0 {
@@ -101,14 +101,14 @@ func (f RunFlags) shard(cases int) (s search.Shard, err error) {
 }
 
 // lookupAll returns each named protocol once.
-func lookupAll(names []string) ([]engine.Protocol, error) {
-	var protocols []engine.Protocol
+func lookupAll(names []string) ([]search.Protocol, error) {
+	var protocols []search.Protocol
 	for _, name := range names {
 		p, err := lookup(name)
 		if err != nil {
 			return nil, fmt.Errorf("%w See simrun list", err)
 		}
-		if !slices.ContainsFunc(protocols, func(other engine.Protocol) bool { return other.Name == p.Name }) {
+		if !slices.ContainsFunc(protocols, func(other search.Protocol) bool { return other.Name == p.Name }) {
 			protocols = append(protocols, p)
 		}
 	}
@@ -164,7 +164,7 @@ func (a *App) Run(ctx context.Context, names []string, flags RunFlags) error {
 	return err
 }
 
-func (a *App) runCampaign(ctx context.Context, runner search.Runner, p engine.Protocol, cfg search.Config, c *campaign.Campaign) *outcome {
+func (a *App) runCampaign(ctx context.Context, runner search.Runner, p search.Protocol, cfg search.Config, c *campaign.Campaign) *outcome {
 	if done := cfg.Resume.Tally.Cases; done > 0 {
 		fmt.Fprintf(a.Stderr, "%s: resuming after %d cases, with seed %d\n", p.Name, done, cfg.Seed)
 	}
@@ -179,9 +179,9 @@ func (a *App) runCampaign(ctx context.Context, runner search.Runner, p engine.Pr
 }
 
 // search runs one search with a progress bar, and saves its findings as it goes.
-func (a *App) search(ctx context.Context, runner search.Runner, p engine.Protocol, cfg search.Config) *outcome {
+func (a *App) search(ctx context.Context, runner search.Runner, p search.Protocol, cfg search.Config) *outcome {
 	o, bar, onCase := a.newOutcome(a.Out, p.Name), a.progress(p.Name, cfg), cfg.OnCase
-	o.files.Announce = func(line string) { bar.interrupt(terminal.Safe(p.Name + ": " + line)) }
+	o.files.Announce = func(line string) { bar.interrupt(text.Safe(p.Name + ": " + line)) }
 	o.files.Watch(&cfg, func(*search.Finding) bool { return true })
 	cfg.OnCase = func(state *search.State) error {
 		if bar.show(state); onCase != nil {

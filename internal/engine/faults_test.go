@@ -17,6 +17,7 @@ import (
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/schedule/workload"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	_ "github.com/locksim/locksim/protocols/db"
 	"github.com/locksim/locksim/sim"
@@ -28,7 +29,7 @@ func rowLock(t *testing.T) sim.Protocol { return recipetest.Named(t, "sqlite-row
 func strike(t *testing.T, p sim.Protocol, s sim.Schedule, faults ...sim.Fault) search.Case {
 	t.Helper()
 	s.Faults = faults
-	c := recipetest.Replay(t, p, schedule.File{Schedule: s})
+	c := recipetest.Replay(t, p, seedfile.File{Schedule: s})
 	require.NotContains(t, c.Fates, engine.Unfired)
 	return c
 }
@@ -191,7 +192,7 @@ func TestAStallHoldsEveryClient(t *testing.T) {
 }
 
 func TestAFaultThatMissesOrCannotApplyIsNotCounted(t *testing.T) {
-	c := recipetest.Replay(t, rowLock(t), schedule.File{Schedule: sim.Schedule{Faults: []sim.Fault{
+	c := recipetest.Replay(t, rowLock(t), seedfile.File{Schedule: sim.Schedule{Faults: []sim.Fault{
 		{Kind: sim.Reset, Client: "A", At: "release", Message: 9}, {Kind: sim.Failover},
 	}}})
 	assert.Equal(t, []engine.Fate{engine.Unfired, engine.NotApplicable}, c.Fates)

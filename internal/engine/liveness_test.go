@@ -14,6 +14,7 @@ import (
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/servers/mysql"
@@ -26,7 +27,7 @@ func released(t *testing.T, p sim.Protocol, s sim.Schedule) {
 	t.Helper()
 	s.Clients, s.TTL, s.OnError = 1, 4*time.Second, schedule.Idle
 	for _, wall := range []bool{false, true} {
-		c := recipetest.Replay(t, p, schedule.File{Schedule: s, Wall: wall})
+		c := recipetest.Replay(t, p, seedfile.File{Schedule: s, Wall: wall})
 		assert.Len(t, c.Fired, len(s.Faults))
 		assert.Empty(t, first(t, c, "A", history.Release).Error)
 		assert.Equal(t, checker.OK, c.Check.Verdicts[checker.Progress])

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/schedule"
 )
@@ -28,7 +27,6 @@ type Protocol struct {
 	Workers         int
 	ShareHandle     bool
 	Fence           Fence
-	Promises        map[checker.Property][]schedule.Kind
 }
 
 // A Handle is a sim.Lock. The calls that it lacks are nil.
@@ -64,7 +62,7 @@ type fatal struct{ error }
 // A Fence is a sim.Fence.
 type Fence int
 
-// The fences, in sim's order.
+// The fences. Package sim documents them.
 const (
 	Unfenced Fence = iota
 	FenceTokens
@@ -89,7 +87,7 @@ func (p Protocol) Validate() error {
 			return fmt.Errorf("the protocol's Servers[%d] is empty: take it from a package under sim/servers", i)
 		}
 	}
-	return p.validatePromises()
+	return nil
 }
 
 // Applies reports whether a kind of fault can strike one of p's servers.

@@ -13,6 +13,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/engine/loop"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/trace"
 )
 
 // Options say how to run a case.
@@ -47,7 +48,7 @@ type Outcome struct {
 	// ClockRead says that some node read its own wall clock.
 	ClockRead bool
 	Warnings  []string
-	Wire      []Message
+	Wire      []trace.Message
 	Log       []string
 }
 
@@ -60,16 +61,6 @@ const (
 	Fired                     // it struck
 	NotApplicable             // it cannot strike this protocol's servers on this clock
 )
-
-// A Message is one message on the simulated network, in the history's time.
-type Message struct {
-	Node, Server  string
-	Conn          int
-	Reply         bool
-	Sent, Arrived time.Duration // Arrived is history.Never if it was lost
-	Size          int
-	Text          string // the legible part of its first bytes
-}
 
 // oneAtATime is needed because randomness and child servers belong to the process.
 var oneAtATime sync.Mutex

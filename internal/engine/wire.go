@@ -10,6 +10,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/loop"
 	"github.com/locksim/locksim/internal/engine/network"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/trace"
 )
 
 var legible = regexp.MustCompile(`[[:print:]]{3,}`)
@@ -28,10 +29,10 @@ func (w *world) trace(m *network.Message) {
 }
 
 // messages returns the traced messages, in the history's time.
-func (w *world) messages() []Message {
-	var messages []Message
+func (w *world) messages() []trace.Message {
+	var messages []trace.Message
 	for _, m := range w.wire {
-		out := Message{Node: m.From, Server: m.To, Conn: m.Conn, Reply: m.Reply, Sent: m.Sent - w.record.origin, Arrived: history.Never, Size: len(m.Data)}
+		out := trace.Message{Node: m.From, Server: m.To, Conn: m.Conn, Reply: m.Reply, Sent: m.Sent - w.record.origin, Arrived: history.Never, Size: len(m.Data)}
 		if m.Reply {
 			out.Node, out.Server = m.To, m.From
 		}

@@ -13,8 +13,8 @@ import (
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/report/html"
 	"github.com/locksim/locksim/internal/report/timeline"
-	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/seedfile"
 )
 
 // Paths are the files of one finding. One that could not be written is empty.
@@ -84,7 +84,7 @@ func (k *Keeper) Paths(f *search.Finding) Paths { return k.saved[f.ID()].Paths }
 func (k *Keeper) Err() error { return k.err }
 
 func (k *Keeper) save(name string, f *search.Finding) Paths {
-	seed, before := schedule.Encode(f.Seed), k.saved[name]
+	seed, before := seedfile.Encode(f.Seed), k.saved[name]
 	stem, made, err := claim(filepath.Join(k.Dir, Name(k.Prefix, name)), extensions, seed, before.own)
 	if stem != before.own {
 		k.discard(name)
@@ -142,7 +142,7 @@ func (k *Keeper) Settle(r search.Result) (culprit Paths) {
 	}
 	var seedErr, historyErr error
 	name := Name(k.Prefix, "undecided")
-	culprit.Seed, seedErr = Keep(k.Dir, name, ".yaml", schedule.Encode(r.Culprit.Seed))
+	culprit.Seed, seedErr = Keep(k.Dir, name, ".yaml", seedfile.Encode(r.Culprit.Seed))
 	if r.Culprit.History != nil {
 		culprit.History, historyErr = KeepHistory(k.Dir, name, *r.Culprit.History)
 	}

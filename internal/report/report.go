@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search/seedfile"
 )
 
 var unsafeInName = regexp.MustCompile(`[^\pL\pN_+-]+`)
@@ -24,13 +24,13 @@ func Name(parts ...string) string {
 func Stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
 
 // ReadSeed reads a saved or typed schedule. Its errors name the file.
-func ReadSeed(path string) (schedule.File, error) {
+func ReadSeed(path string) (seedfile.File, error) {
 	in, err := os.Open(path)
 	if err != nil {
-		return schedule.File{}, err
+		return seedfile.File{}, err
 	}
 	defer in.Close()
-	file, err := schedule.Decode(in)
+	file, err := seedfile.Decode(in)
 	if err != nil {
 		err = fmt.Errorf("%s: %w", path, err)
 	}

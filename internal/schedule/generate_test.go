@@ -13,15 +13,6 @@ var everything = Space{
 	Targets: map[Kind][]int{Jump: {0, 3}, Stall: {1}, Restart: {2}, Failover: {4}},
 }
 
-func TestGeneratedSchedulesAreValidAndSurviveTheirFile(t *testing.T) {
-	generator := everything.Generator()
-	for seed := range 300 {
-		want, err := Resolve(generator.Example(seed))
-		require.NoError(t, err)
-		require.Equal(t, want, resolved(t, string(Encode(File{Schedule: want}))))
-	}
-}
-
 func TestMostCasesAreInsideAPromiseAndEveryKindIsTried(t *testing.T) {
 	const cases = 1000
 	generator, seen, inside, calm := everything.Generator(), []Kind{}, 0, 0

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/text"
 )
 
@@ -12,18 +13,18 @@ type Kind string
 
 // The kinds of fault.
 const (
-	Pause     Kind = "pause"
-	Overrun   Kind = "overrun"
-	Crash     Kind = "crash"
-	Skew      Kind = "skew"
-	Jump      Kind = "jump"
-	Delay     Kind = "delay"
-	Reset     Kind = "reset"
-	Partition Kind = "partition"
-	Cancel    Kind = "cancel"
-	Stall     Kind = "stall"
-	Restart   Kind = "restart"
-	Failover  Kind = "failover"
+	Pause     Kind = history.FaultPause
+	Overrun   Kind = history.FaultOverrun
+	Crash     Kind = history.FaultCrash
+	Skew      Kind = history.FaultSkew
+	Jump      Kind = history.FaultJump
+	Delay     Kind = history.FaultDelay
+	Reset     Kind = history.FaultReset
+	Partition Kind = history.FaultPartition
+	Cancel    Kind = history.FaultCancel
+	Stall     Kind = history.FaultStall
+	Restart   Kind = history.FaultRestart
+	Failover  Kind = history.FaultFailover
 )
 
 // A Mode is a variant of a kind of fault.

@@ -1,5 +1,5 @@
 // Package schedule describes a case: who runs, with what habits, and what goes
-// wrong. It generates, checks, simplifies, reads and writes schedules.
+// wrong. It generates, checks and simplifies schedules.
 package schedule
 
 import (

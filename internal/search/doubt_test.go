@@ -15,6 +15,7 @@ import (
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -77,7 +78,7 @@ func TestAnExtraCaseCanBeRunAgainFromItsSighting(t *testing.T) {
 }
 
 // changed returns a sound lock with each of its handles changed.
-func changed(t *testing.T, change func(*engine.Seat, *engine.Handle)) engine.Protocol {
+func changed(t *testing.T, change func(*engine.Seat, *engine.Handle)) search.Protocol {
 	p := protocol(t, "sqlite-row")
 	open := p.Open
 	p.Open = func(s *engine.Seat) (*engine.Handle, error) {
@@ -118,7 +119,7 @@ func TestACallThatNeverReturnsIsNoPass(t *testing.T) {
 			return err
 		}
 	})
-	file := schedule.File{Schedule: sim.Schedule{Faults: []sim.Fault{{Kind: sim.Pause, Client: "B", For: time.Second}}}}
+	file := seedfile.File{Schedule: sim.Schedule{Faults: []sim.Fault{{Kind: sim.Pause, Client: "B", For: time.Second}}}}
 	result, _ := search.Replay(t.Context(), search.Local{}, p, file, nil)
 	assertNoPass(t, result, "a call to Release never returned")
 }
@@ -131,12 +132,12 @@ func TestAReplayPassesOnlyIfEachOfItsFaultsStrikes(t *testing.T) {
 		"skew could not reach it":             {Faults: []sim.Fault{{Kind: sim.Skew, Client: "A"}}},
 		"one client and no fault":             {Clients: 1},
 	} {
-		result, _ := search.Replay(t.Context(), search.Local{}, protocol(t, "sqlite-row"), schedule.File{Schedule: s}, nil)
+		result, _ := search.Replay(t.Context(), search.Local{}, protocol(t, "sqlite-row"), seedfile.File{Schedule: s}, nil)
 		assertNoPass(t, result, why)
 	}
 
 	alone := sim.Schedule{Clients: 1, Faults: []sim.Fault{{Kind: sim.Crash, Client: "A", At: "release"}}}
-	result, _ := search.Replay(t.Context(), search.Local{}, protocol(t, "sqlite-row"), schedule.File{Schedule: alone}, nil)
+	result, _ := search.Replay(t.Context(), search.Local{}, protocol(t, "sqlite-row"), seedfile.File{Schedule: alone}, nil)
 	require.NoError(t, result.Undecided)
 	assert.Equal(t, checker.OK, result.Verdicts()[checker.Progress])
 	assert.Equal(t, checker.NotApplicable, result.Verdicts()[checker.Exclusion])
@@ -147,7 +148,7 @@ type tampered func(search.Job, *search.Case) error
 
 func (tampered) Slots() int { return 1 }
 
-func (f tampered) Run(ctx context.Context, p engine.Protocol, job search.Job) (search.Case, error) {
+func (f tampered) Run(ctx context.Context, p search.Protocol, job search.Job) (search.Case, error) {
 	c, err := search.Local{}.Run(ctx, p, job)
 	if err == nil {
 		err = f(job, &c)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search/seedfile"
 )
 
 // A Study is what has been worked out about one sighting. It depends on that
@@ -76,7 +77,7 @@ func (s *search) examine(ctx context.Context, sighting Sighting, seen *Case) err
 				return err
 			}
 			study.Finding = m.finish(ctx)
-			study.Finding.Seed.Found = schedule.Origin{Seed: s.Seed, Case: sighting.Case}
+			study.Finding.Seed.Found = seedfile.Origin{Seed: s.Seed, Case: sighting.Case}
 		}
 		if err := s.keep(study.Finding); err != nil {
 			return err
@@ -107,7 +108,7 @@ func (s *search) reduce(ctx context.Context, sighting Sighting, seen *Case) (*mi
 	}
 	if sighting.Promised && !s.known(sighting) && s.OnDraft != nil {
 		draft := newFinding(s.protocol, failing, *seen, sighting.Property)
-		draft.Seed.Found = schedule.Origin{Seed: s.Seed, Case: sighting.Case}
+		draft.Seed.Found = seedfile.Origin{Seed: s.Seed, Case: sighting.Case}
 		s.OnDraft(draft)
 	}
 	s.variants.begin(sighting.Case)

@@ -6,8 +6,9 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search/seedfile"
+	"github.com/locksim/locksim/internal/trace"
 )
 
 // A Finding is a broken property, with a schedule that shows it.
@@ -20,9 +21,9 @@ type Finding struct {
 	// Faults has the kind of each fault that fired.
 	Faults []schedule.Kind
 	// Seed is the schedule with its verdicts, its digest and where it was found.
-	Seed    schedule.File
+	Seed    seedfile.File
 	History history.History
-	Wire    []engine.Message
+	Wire    []trace.Message
 	Log     []string
 	Replays Replays
 }
@@ -54,11 +55,11 @@ func (f *Finding) ID() string { return ID(f.Property, f.Faults) }
 // Fails reports whether the finding should fail a test.
 func (f *Finding) Fails() bool { return f.Promised && !f.Accepted }
 
-func newFinding(p engine.Protocol, s schedule.Schedule, c Case, property checker.Property) *Finding {
+func newFinding(p Protocol, s schedule.Schedule, c Case, property checker.Property) *Finding {
 	brief, _ := c.finding(property)
 	f := &Finding{
 		Finding: brief, Promised: p.Broke(brief, c.Fired), Faults: c.Fired, History: c.History, Wire: c.Wire, Log: c.Log,
-		Seed: schedule.File{Protocol: p.Name, Schedule: s, Wall: c.Wall, Verdicts: c.Check.Verdicts, Digest: c.Digest},
+		Seed: seedfile.File{Protocol: p.Name, Schedule: s, Wall: c.Wall, Verdicts: c.Check.Verdicts, Digest: c.Digest},
 	}
 	f.explain()
 	return f

@@ -24,7 +24,7 @@ const (
 // A minimiser makes a failing schedule smaller while it breaks the same property.
 type minimiser struct {
 	runner   Runner
-	protocol engine.Protocol
+	protocol Protocol
 	property checker.Property
 
 	best  schedule.Schedule
@@ -32,7 +32,7 @@ type minimiser struct {
 	tried map[string]bool
 }
 
-func newMinimiser(r Runner, p engine.Protocol, property checker.Property, s schedule.Schedule, c Case) *minimiser {
+func newMinimiser(r Runner, p Protocol, property checker.Property, s schedule.Schedule, c Case) *minimiser {
 	return &minimiser{runner: r, protocol: p, property: property, best: s, shown: c, tried: map[string]bool{}}
 }
 

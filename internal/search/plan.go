@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/locksim/locksim/checker"
-	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/text"
 )
@@ -29,7 +28,7 @@ func DefaultKinds() []schedule.Kind {
 
 // Space returns the schedules that plan tries on p, and the kinds that were
 // asked for but cannot strike it.
-func Space(p engine.Protocol, plan Plan) (space schedule.Space, inapplicable []schedule.Kind) {
+func Space(p Protocol, plan Plan) (space schedule.Space, inapplicable []schedule.Kind) {
 	space = schedule.Space{
 		Servers: len(p.Servers), Workers: p.Workers, TTL: p.TTL, Workload: plan.Workload, Targets: map[schedule.Kind][]int{},
 		ShortestLease: p.ShortestLease(),
@@ -59,7 +58,7 @@ func Space(p engine.Protocol, plan Plan) (space schedule.Space, inapplicable []s
 
 // Schedules returns the function that gives plan's schedule for each case, from
 // 1. A case depends on nothing but its number, so any worker can run it.
-func Schedules(p engine.Protocol, plan Plan) func(number int) schedule.Schedule {
+func Schedules(p Protocol, plan Plan) func(number int) schedule.Schedule {
 	space, _ := Space(p, plan)
 	generator := space.Generator()
 	return func(number int) schedule.Schedule {
@@ -77,7 +76,7 @@ func mix(text string, number int) uint64 {
 
 // Servers names p's servers and their releases. The error is a
 // *driver.MissingError if one is not installed.
-func Servers(p engine.Protocol, wall bool) (string, error) {
+func Servers(p Protocol, wall bool) (string, error) {
 	var names []string
 	for _, server := range p.Servers {
 		name, err := server.Find(wall)

@@ -11,11 +11,12 @@ import (
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search/seedfile"
 )
 
 // Replay runs a saved or typed schedule as it is. It also returns the run
 // itself, traced, whether or not anything broke.
-func Replay(ctx context.Context, r Runner, p engine.Protocol, file schedule.File, accept []string) (Result, Case) {
+func Replay(ctx context.Context, r Runner, p Protocol, file seedfile.File, accept []string) (Result, Case) {
 	result := Result{Protocol: p.Name, Seed: file.Found.Seed}
 	result.Tally.OnWall = file.Wall
 	c, s, err := runFile(ctx, r, p, file, &result)
@@ -48,7 +49,7 @@ func Replay(ctx context.Context, r Runner, p engine.Protocol, file schedule.File
 	return result, c
 }
 
-func runFile(ctx context.Context, r Runner, p engine.Protocol, file schedule.File, result *Result) (c Case, s schedule.Schedule, err error) {
+func runFile(ctx context.Context, r Runner, p Protocol, file seedfile.File, result *Result) (c Case, s schedule.Schedule, err error) {
 	if err = p.Validate(); err != nil {
 		return c, s, err
 	}
@@ -97,7 +98,7 @@ func (r *Result) alone(s schedule.Schedule) error {
 }
 
 // compare says how a run differs from what its file recorded.
-func (r *Result) compare(file schedule.File, c Case) {
+func (r *Result) compare(file seedfile.File, c Case) {
 	changed := false
 	for _, property := range checker.Properties() {
 		if was, saved := file.Verdicts[property]; saved && was != c.Check.Verdicts[property] {

@@ -8,6 +8,7 @@ import (
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search/seedfile"
 )
 
 // A Result is the end of a search or a replay.
@@ -36,13 +37,13 @@ type Result struct {
 
 // A Culprit is a case that could not be judged.
 type Culprit struct {
-	Seed schedule.File
+	Seed seedfile.File
 	// History is set if the case ran to its end, and the checker failed on it.
 	History *history.History
 }
 
 func newCulprit(protocol string, job Job, c Case) *Culprit {
-	culprit := &Culprit{Seed: schedule.File{Protocol: protocol, Schedule: job.Schedule, Wall: job.Wall}}
+	culprit := &Culprit{Seed: seedfile.File{Protocol: protocol, Schedule: job.Schedule, Wall: job.Wall}}
 	if c.CheckFailed {
 		culprit.History = &c.History
 	}

@@ -32,7 +32,7 @@ type Case struct {
 
 // A Runner runs jobs, as many at once as it has slots.
 type Runner interface {
-	Run(ctx context.Context, p engine.Protocol, job Job) (Case, error)
+	Run(ctx context.Context, p Protocol, job Job) (Case, error)
 	Slots() int
 }
 
@@ -43,8 +43,8 @@ type Local struct{}
 func (Local) Slots() int { return 1 }
 
 // Run implements Runner.
-func (Local) Run(ctx context.Context, p engine.Protocol, job Job) (Case, error) {
-	outcome, err := engine.Run(ctx, p, job.Schedule, job.Options)
+func (Local) Run(ctx context.Context, p Protocol, job Job) (Case, error) {
+	outcome, err := engine.Run(ctx, p.Protocol, job.Schedule, job.Options)
 	if err != nil {
 		return Case{}, err
 	}

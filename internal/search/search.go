@@ -74,7 +74,7 @@ type State struct {
 type search struct {
 	Config
 	runner    Runner
-	protocol  engine.Protocol
+	protocol  Protocol
 	schedules func(int) schedule.Schedule
 	state     *State
 	kept      map[string]*Finding // by id, or for a pitfall by property
@@ -88,7 +88,7 @@ type search struct {
 
 // Run searches. It always returns what it found; Result.Undecided says why that
 // may not be the whole answer.
-func Run(ctx context.Context, r Runner, p engine.Protocol, cfg Config) Result {
+func Run(ctx context.Context, r Runner, p Protocol, cfg Config) Result {
 	s := &search{Config: cfg, runner: r, protocol: p, state: cfg.Resume, kept: map[string]*Finding{}, fewest: map[string]int{}}
 	s.variants = &variants{Runner: r}
 	if s.state == nil {

@@ -12,15 +12,16 @@ import (
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/cli/campaign"
 	"github.com/locksim/locksim/internal/engine"
-	"github.com/locksim/locksim/internal/engine/bridge"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/bridge"
+	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	_ "github.com/locksim/locksim/protocols/db"
 	"github.com/locksim/locksim/sim"
 )
 
-func protocol(t *testing.T, name string) engine.Protocol {
+func protocol(t *testing.T, name string) search.Protocol {
 	return bridge.Lower(recipetest.Named(t, name).Protocol)
 }
 
@@ -32,7 +33,7 @@ func config(cases int, kinds ...sim.FaultKind) search.Config {
 func essence(r search.Result) map[string]string {
 	all := map[string]string{"digest": r.Tally.Digest()}
 	for _, f := range r.Findings {
-		all[f.ID()] = string(schedule.Encode(f.Seed)) + f.Summary
+		all[f.ID()] = string(seedfile.Encode(f.Seed)) + f.Summary
 	}
 	return all
 }
@@ -47,7 +48,7 @@ func TestALostUpdateShrinksToOnePause(t *testing.T) {
 	assert.Equal(t, search.Replays{Tried: 3, Broken: 3, Identical: 3}, lost.Replays)
 	assert.Equal(t, sim.Schedule{Clients: 2, TTL: 30 * time.Second, Faults: []sim.Fault{
 		{Kind: sim.Pause, Client: "A", At: "before-write", For: 45 * time.Second},
-	}}, schedule.Brief(lost.Seed.Schedule))
+	}}, seedfile.Brief(lost.Seed.Schedule))
 }
 
 func TestShrinkingKeepsLengthsInScaleWithAPinnedTTL(t *testing.T) {
@@ -57,7 +58,7 @@ func TestShrinkingKeepsLengthsInScaleWithAPinnedTTL(t *testing.T) {
 	require.Len(t, result.Findings, 2)
 	assert.Equal(t, sim.Schedule{Clients: 2, TTL: 4 * time.Second, Faults: []sim.Fault{
 		{Kind: sim.Pause, Client: "A", At: "before-write", For: 6 * time.Second},
-	}}, schedule.Brief(result.Findings[1].Seed.Schedule))
+	}}, seedfile.Brief(result.Findings[1].Seed.Schedule))
 }
 
 func TestAnAcceptedFindingIsReportedAndDoesNotFail(t *testing.T) {

@@ -7,8 +7,9 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search/seedfile"
+	"github.com/locksim/locksim/internal/trace"
 )
 
 // storedFinding is a Finding in a campaign's file. The seed and the history are
@@ -20,7 +21,7 @@ type storedFinding struct {
 	Replays  Replays          `json:"replays"`
 	Seed     string           `json:"seed"`
 	History  string           `json:"history"`
-	Wire     []engine.Message `json:"wire"`
+	Wire     []trace.Message  `json:"wire"`
 	Log      []string         `json:"log"`
 }
 
@@ -30,7 +31,7 @@ func (f *Finding) MarshalJSON() ([]byte, error) {
 	if err := history.Encode(&h, f.History); err != nil {
 		return nil, err
 	}
-	return json.Marshal(storedFinding{f.Property, f.Promised, f.Faults, f.Replays, string(schedule.Encode(f.Seed)), h.String(), f.Wire, f.Log})
+	return json.Marshal(storedFinding{f.Property, f.Promised, f.Faults, f.Replays, string(seedfile.Encode(f.Seed)), h.String(), f.Wire, f.Log})
 }
 
 // UnmarshalJSON implements json.Unmarshaler.
@@ -41,7 +42,7 @@ func (f *Finding) UnmarshalJSON(data []byte) (err error) {
 	}
 	*f = Finding{Promised: stored.Promised, Faults: stored.Faults, Replays: stored.Replays, Wire: stored.Wire, Log: stored.Log}
 	f.Property = stored.Property
-	if f.Seed, err = schedule.Decode(strings.NewReader(stored.Seed)); err != nil {
+	if f.Seed, err = seedfile.Decode(strings.NewReader(stored.Seed)); err != nil {
 		return err
 	}
 	if f.History, err = history.Decode(strings.NewReader(stored.History), history.DecodeOptions{}); err != nil {

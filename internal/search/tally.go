@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/checker"
-	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
 )
 
@@ -71,7 +70,7 @@ func (s Sighting) sameSort(other Sighting) bool {
 	return s.Property == other.Property && s.Promised == other.Promised && s.Faults == other.Faults && slices.Equal(s.Kinds, other.Kinds)
 }
 
-func tallyOf(p engine.Protocol, number int, drawn []schedule.Kind, c Case) Tally {
+func tallyOf(p Protocol, number int, drawn []schedule.Kind, c Case) Tally {
 	t := Tally{
 		Cases: 1, Simulated: c.Simulated, Active: c.Active, Grants: c.Check.Grants, Checkable: c.Check.Checkable,
 		Contended: c.Contended, Messages: c.Messages, Sum: mix(c.Digest, number), Fired: map[schedule.Kind]int{},

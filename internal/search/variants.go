@@ -3,8 +3,6 @@ package search
 import (
 	"context"
 	"fmt"
-
-	"github.com/locksim/locksim/internal/engine"
 )
 
 // variants is a Runner that runs each variant of one case once, since a case may
@@ -28,7 +26,7 @@ func (v *variants) begin(number int) {
 }
 
 // Run implements Runner. Replays are traced, and are always run.
-func (v *variants) Run(ctx context.Context, p engine.Protocol, job Job) (Case, error) {
+func (v *variants) Run(ctx context.Context, p Protocol, job Job) (Case, error) {
 	if job.Trace || job.Wall {
 		return v.run(ctx, p, job)
 	}
@@ -43,7 +41,7 @@ func (v *variants) Run(ctx context.Context, p engine.Protocol, job Job) (Case, e
 	return c, err
 }
 
-func (v *variants) run(ctx context.Context, p engine.Protocol, job Job) (Case, error) {
+func (v *variants) run(ctx context.Context, p Protocol, job Job) (Case, error) {
 	c, err := v.Runner.Run(ctx, p, job)
 	if c.CheckFailed && v.bug == nil {
 		v.bug, v.culprit = err, newCulprit(p.Name, job, c)

@@ -1,4 +1,3 @@
-// Package text turns a name that is not known into an error that names the nearest one that is.
 package text
 
 import (

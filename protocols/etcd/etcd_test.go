@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/locksim/locksim/checker"
-	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	"github.com/locksim/locksim/sim"
 )
@@ -67,7 +67,7 @@ func TestARequestThatIsCancelledAsItLeavesTakesEffect(t *testing.T) {
 	p := recipetest.Named(t, "etcd-concurrency").Protocol
 	s := sim.Schedule{Clients: 1, Rounds: 2, OnError: "idle", Faults: []sim.Fault{{Kind: sim.Cancel, Client: "A", At: "acquire", Round: 2}}}
 	for range 10 {
-		assert.Equal(t, checker.Broken, recipetest.Replay(t, p, schedule.File{Schedule: s}).Check.Verdicts[progress])
+		assert.Equal(t, checker.Broken, recipetest.Replay(t, p, seedfile.File{Schedule: s}).Check.Verdicts[progress])
 	}
 }
 

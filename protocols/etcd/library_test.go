@@ -13,10 +13,10 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/engine/bridge"
 	"github.com/locksim/locksim/internal/report"
-	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/bridge"
+	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	"github.com/locksim/locksim/sim"
 )
@@ -88,7 +88,7 @@ func TestSearchFindsTheLibrariesBugs(t *testing.T) {
 			p := recipetest.Named(t, bug.protocol).Protocol
 			schedules := search.Schedules(bridge.Lower(p), search.Plan{Seed: 1, Kinds: bug.under})
 			for number := 1; number <= 200; number++ {
-				if recipetest.Replay(t, p, schedule.File{Schedule: schedules(number)}).Check.Verdicts[bug.property] == checker.Broken {
+				if recipetest.Replay(t, p, seedfile.File{Schedule: schedules(number)}).Check.Verdicts[bug.property] == checker.Broken {
 					return
 				}
 			}

@@ -11,10 +11,11 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/engine/bridge"
 	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/bridge"
+	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	"github.com/locksim/locksim/sim"
 )
@@ -109,7 +110,7 @@ func TestTheSameScheduleGivesTheSameHistory(t *testing.T) {
 
 func TestASilentMinorityCostsRedlockNextToNothing(t *testing.T) {
 	silence := sim.Fault{Kind: sim.Partition, Client: "A", At: "acquire", Servers: []int{3, 4}}
-	c := recipetest.Replay(t, recipetest.Named(t, "redlock").Protocol, schedule.File{Schedule: sim.Schedule{Clients: 1, Faults: []sim.Fault{silence}}})
+	c := recipetest.Replay(t, recipetest.Named(t, "redlock").Protocol, seedfile.File{Schedule: sim.Schedule{Clients: 1, Faults: []sim.Fault{silence}}})
 	acquire := c.History.Ops[slices.IndexFunc(c.History.Ops, func(op history.Op) bool { return op.Kind == history.Acquire })]
 	assert.Equal(t, history.OK, acquire.Outcome)
 	assert.Equal(t, 50*time.Millisecond, (acquire.Return - acquire.Call).Round(time.Millisecond))

@@ -11,10 +11,11 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/engine/bridge"
 	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/bridge"
+	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	"github.com/locksim/locksim/sim"
 )
@@ -31,7 +32,7 @@ func of(properties ...checker.Property) []checker.Property { return properties }
 func protocol(t testing.TB, name string) sim.Protocol { return recipetest.Named(t, name).Protocol }
 
 func replay(t *testing.T, name string, s sim.Schedule) search.Case {
-	return recipetest.Replay(t, protocol(t, name), schedule.File{Schedule: s})
+	return recipetest.Replay(t, protocol(t, name), seedfile.File{Schedule: s})
 }
 
 func TestSoundRecipes(t *testing.T) {
@@ -104,7 +105,7 @@ func TestReentryNeedsTheNode(t *testing.T) {
 		assert.ErrorIs(t, refusal, sim.ErrNotHeld)
 		return err
 	}
-	c := recipetest.Replay(t, p, schedule.File{Schedule: sim.Schedule{Clients: 2, Reenter: true}})
+	c := recipetest.Replay(t, p, seedfile.File{Schedule: sim.Schedule{Clients: 2, Reenter: true}})
 	assert.Len(t, grants(c.History), 4, "each client enters twice")
 }
 

@@ -58,9 +58,9 @@ func NewNodes(l *holds.Ledger) Nodes {
 	n := Nodes{l.End, map[string]cover{}, map[string]bool{}}
 	for _, i := range l.Faults {
 		switch op := &l.Ops[i]; op.Fault {
-		case "pause":
+		case history.FaultPause:
 			n.paused[holds.Node(op)] = n.paused[holds.Node(op)].add(span{op.Call, op.Return})
-		case "crash":
+		case history.FaultCrash:
 			n.crashed[holds.Node(op)] = true
 		}
 	}

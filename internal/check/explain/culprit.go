@@ -9,7 +9,7 @@ import (
 )
 
 // serverFaults can make a server forget a live lease.
-var serverFaults = []string{"jump", "restart", "failover"}
+var serverFaults = []string{history.FaultJump, history.FaultRestart, history.FaultFailover}
 
 // putOut tells what took the lock from victim, whose lease was live, before
 // proof showed that it was gone. It blames what it finds.
@@ -18,7 +18,7 @@ func (t *teller) putOut(victim *holds.Hold, proof *history.Op) {
 	stale, sure := t.staleRelease(victim, proof)
 	fault := t.findFault(serverFaults, holder.Call, at)
 	if fault == holds.None {
-		fault = t.findFault([]string{"skew"}, holder.Call, at, holder, proof)
+		fault = t.findFault([]string{history.FaultSkew}, holder.Call, at, holder, proof)
 	}
 	inner := t.innerRelease(victim, at)
 	_, renewal := t.lease(victim, at)
@@ -48,7 +48,7 @@ func (t *teller) putOut(victim *holds.Hold, proof *history.Op) {
 // live lease away without getting the lock itself.
 func (t *teller) otherClock(from, to time.Duration) {
 	for _, i := range slices.Backward(t.Faults) {
-		if f := &t.Ops[i]; f.Fault == "skew" && strikes(f, from, to, f) {
+		if f := &t.Ops[i]; f.Fault == history.FaultSkew && strikes(f, from, to, f) {
 			t.fault(i)
 			t.blame(i)
 			return
@@ -89,7 +89,7 @@ func (t *teller) staleRelease(victim *holds.Hold, proof *history.Op) (found int,
 // then, or the history records no faults and nobody was granted the lock in between.
 func (t *teller) inTransit(at time.Duration) func(release *history.Op) bool {
 	if len(t.Faults) > 0 {
-		lasting := slices.DeleteFunc(slices.Clone(t.Faults), func(i int) bool { return t.Ops[i].Fault == "skew" || t.Ops[i].Return < at })
+		lasting := slices.DeleteFunc(slices.Clone(t.Faults), func(i int) bool { return t.Ops[i].Fault == history.FaultSkew || t.Ops[i].Return < at })
 		return func(release *history.Op) bool {
 			return slices.ContainsFunc(lasting, func(i int) bool { return strikes(&t.Ops[i], release.Call, release.Return, release) })
 		}

@@ -4,7 +4,6 @@ package explain
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/holds"
+	"github.com/locksim/locksim/internal/text"
 )
 
 // A Story is an explanation, and the operations that it rests on.
@@ -111,20 +111,15 @@ func plain(s string) string {
 
 func quote(s string) string { return strconv.QuoteToGraphic(clip(s)) }
 
-func clip(s string) string {
-	if short := fmt.Sprintf("%.*s", maxText, s); len(short) < len(s) {
-		return short + "…"
-	}
-	return s
-}
+func clip(s string) string { return text.Shorten(s, maxText) }
 
 // value is what a read or a write stands for.
 func value(op *history.Op) string {
-	text := cmp.Or(op.Text, number(op.Value))
-	if _, err := strconv.ParseFloat(text, 64); err != nil {
-		return quote(text)
+	shown := cmp.Or(op.Text, number(op.Value))
+	if _, err := strconv.ParseFloat(shown, 64); err != nil {
+		return quote(shown)
 	}
-	return clip(text)
+	return clip(shown)
 }
 
 func number(n int64) string { return strconv.FormatInt(n, 10) }

@@ -15,7 +15,7 @@ const maxFaults = 3
 // the node of one of ops, or on a server.
 func strikes(fault *history.Op, from, to time.Duration, ops ...*history.Op) bool {
 	// A clock that has stepped stays wrong.
-	lasts := fault.Fault == "skew" && fault.Call == fault.Return
+	lasts := fault.Fault == history.FaultSkew && fault.Call == fault.Return
 	if fault.Call > to || fault.Return < from && !lasts {
 		return false
 	}
@@ -70,9 +70,9 @@ func clause(f *history.Op) string {
 	switch {
 	case f.Text != "":
 		return plain(f.Text)
-	case f.Fault == "pause":
+	case f.Fault == history.FaultPause:
 		return target + " was paused"
-	case f.Fault == "crash":
+	case f.Fault == history.FaultCrash:
 		return target + " crashed"
 	case f.Fault == "":
 		return "a fault struck " + target
@@ -85,7 +85,7 @@ func (t *teller) pause(op *history.Op, from, to time.Duration) (string, int) {
 	found, longest := holds.None, time.Duration(0)
 	for _, i := range t.Faults {
 		f := &t.Ops[i]
-		if part := min(f.Return, to) - max(f.Call, from); f.Fault == "pause" && f.Client != "" && part > longest && strikes(f, from, to, op) {
+		if part := min(f.Return, to) - max(f.Call, from); f.Fault == history.FaultPause && f.Client != "" && part > longest && strikes(f, from, to, op) {
 			found, longest = i, part
 		}
 	}

@@ -113,7 +113,7 @@ func (t *teller) onlyWaited(op, probe *history.Op) bool {
 }
 
 func (t *teller) struck(op *history.Op) bool {
-	return t.findFault([]string{"cancel", "reset", "delay", "partition"}, op.Call, op.Return, op) != holds.None
+	return t.findFault([]string{history.FaultCancel, history.FaultReset, history.FaultDelay, history.FaultPartition}, op.Call, op.Return, op) != holds.None
 }
 
 // keeps reports whether h lacks a clean release for each of its entries.
@@ -132,7 +132,7 @@ func (t *teller) keeps(h *holds.Hold) bool {
 
 // crash returns the crash that cut op short.
 func (t *teller) crash(op *history.Op) int {
-	return t.findFault([]string{"crash"}, op.Call, op.Return, op)
+	return t.findFault([]string{history.FaultCrash}, op.Call, op.Return, op)
 }
 
 // failedAcquire returns the likeliest of the acquires that failed, or were still
@@ -164,7 +164,7 @@ func (t *teller) neverFreed(h *holds.Hold, probe *history.Op) {
 	op, release := t.acquire(h), t.lastRelease(h)
 	t.From = op.Return
 	t.holding(h, nil, probe.Call)
-	crash := t.findFault([]string{"crash"}, op.Call, probe.Return, op)
+	crash := t.findFault([]string{history.FaultCrash}, op.Call, probe.Return, op)
 	t.faults(op.Call, probe.Call, op)
 	switch {
 	case crash != holds.None:

@@ -51,7 +51,7 @@ type Result struct {
 
 // Run measures p for window at each number of contenders, and then its recovery.
 // step is called after each measurement.
-func Run(ctx context.Context, r search.Runner, p engine.Protocol, contenders []int, window time.Duration, step func()) Result {
+func Run(ctx context.Context, r search.Runner, p search.Protocol, contenders []int, window time.Duration, step func()) Result {
 	result := Result{Protocol: p.Name, Durability: p.Servers[0].Traits().Durability, Points: []Point{}, Broken: []string{}}
 	if err := result.measure(ctx, r, p, contenders, window, step); err != nil {
 		result.Undecided = err.Error()
@@ -59,7 +59,7 @@ func Run(ctx context.Context, r search.Runner, p engine.Protocol, contenders []i
 	return result
 }
 
-func (result *Result) measure(ctx context.Context, r search.Runner, p engine.Protocol, contenders []int, window time.Duration, step func()) (err error) {
+func (result *Result) measure(ctx context.Context, r search.Runner, p search.Protocol, contenders []int, window time.Duration, step func()) (err error) {
 	if result.Server, err = search.Servers(p, true); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/trace"
 )
 
 const ms = time.Millisecond
@@ -26,7 +27,7 @@ func TestAStarvedContenderShowsInFairnessAndLatency(t *testing.T) {
 			acquire("B", 1000*ms, 3001*ms, history.Unknown),
 			acquire("probe", 3100*ms, 3102*ms, history.OK),
 		}},
-		Wire: []engine.Message{
+		Wire: []trace.Message{
 			{Server: "etcd", Sent: 10 * ms}, {Server: engine.ResourceName, Sent: 1003 * ms},
 			{Server: "etcd", Sent: 1000 * ms}, {Server: "etcd", Sent: 1001 * ms}, {Server: "etcd", Sent: 1100 * ms},
 		},

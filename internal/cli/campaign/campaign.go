@@ -14,7 +14,6 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/search"
 )
@@ -38,7 +37,7 @@ type Campaign struct {
 // the same search last stopped in dir, unless another process is running it. If
 // the seed was not chosen by the user, the earlier search's is taken. The caller
 // must call Close.
-func Open(dir string, p engine.Protocol, cfg *search.Config, seedChosen bool) (*Campaign, error) {
+func Open(dir string, p search.Protocol, cfg *search.Config, seedChosen bool) (*Campaign, error) {
 	c := &Campaign{dir: dir, saved: time.Now(), file: File{Version: version, Terms: termsOf(p, *cfg), Shard: cfg.Shard}}
 	if err := c.claim(c.key(seedChosen)); err != nil {
 		return nil, err

@@ -9,7 +9,6 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/search"
 )
@@ -39,7 +38,7 @@ type Terms struct {
 	Generator string `json:"generator"`
 }
 
-func termsOf(p engine.Protocol, cfg search.Config) Terms {
+func termsOf(p search.Protocol, cfg search.Config) Terms {
 	sample := cfg.Plan
 	sample.Seed = 0
 	schedules, hash := search.Schedules(p, sample), sha256.New()

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/search"
 )
 
@@ -28,7 +27,7 @@ type Merged struct {
 
 // Runner returns r if this release draws the schedules that the shards ran. If
 // it does not, a case's number would name another schedule, and none may be run.
-func (m Merged) Runner(p engine.Protocol, r search.Runner) search.Runner {
+func (m Merged) Runner(p search.Protocol, r search.Runner) search.Runner {
 	if termsOf(p, search.Config{Plan: m.Plan}).Generator == m.Generator {
 		return r
 	}
@@ -37,7 +36,7 @@ func (m Merged) Runner(p engine.Protocol, r search.Runner) search.Runner {
 
 type foreign struct{ search.Runner }
 
-func (foreign) Run(context.Context, engine.Protocol, search.Job) (search.Case, error) {
+func (foreign) Run(context.Context, search.Protocol, search.Job) (search.Case, error) {
 	return search.Case{}, errors.New("a case must be run again, and this release of locksim draws other schedules: merge with the release that ran the shards")
 }
 

@@ -16,10 +16,10 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/locksim/locksim/checker"
-	"github.com/locksim/locksim/internal/engine"
-	"github.com/locksim/locksim/internal/engine/bridge"
 	"github.com/locksim/locksim/internal/recipe"
-	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/bridge"
+	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/text"
 	_ "github.com/locksim/locksim/protocols" // the catalogue
 )
@@ -61,8 +61,8 @@ type Step struct {
 	// File is the name under which Schedule is left for the reader.
 	File string `yaml:"-"`
 
-	seed schedule.File
-	lock engine.Protocol
+	seed seedfile.File
+	lock search.Protocol
 }
 
 // A Change replaces some text that a schedule has exactly once.
@@ -165,7 +165,7 @@ func (s *Step) follow(last *Step) (err error) {
 		}
 		s.Schedule = strings.Replace(s.Schedule, s.Change.From, s.Change.To, 1)
 	}
-	if s.seed, err = schedule.Decode(strings.NewReader(s.Schedule)); err != nil {
+	if s.seed, err = seedfile.Decode(strings.NewReader(s.Schedule)); err != nil {
 		return err
 	}
 	s.Protocol = cmp.Or(s.Protocol, s.seed.Protocol)

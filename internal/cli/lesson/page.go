@@ -12,6 +12,7 @@ import (
 	"github.com/locksim/locksim/internal/report/svg"
 	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/report/timeline"
+	"github.com/locksim/locksim/internal/text"
 )
 
 const generated = "<!-- Generated from internal/cli/lesson/source by `go test ./internal/cli/lesson -update`. -->\n\n"
@@ -97,11 +98,9 @@ func (s *Step) command() string {
 	return "simrun " + report.Command(s.Replay(s.path())...)
 }
 
-var markup = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "<", `\<`, "&", `\&`)
-
 func (r Run) told() string {
 	if r.Finding != nil {
-		return terminal.Wrap(markup.Replace(r.Finding.Summary), "> ")
+		return text.Wrap(text.Markdown(r.Finding.Summary), "> ")
 	}
 	return "```text\n" + r.Account() + "```"
 }

@@ -7,9 +7,9 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/seedfile"
 )
 
 // Seeds are saved schedules. A short search can miss a break that is known, so
@@ -30,7 +30,7 @@ func ReadSeeds(files fs.FS) (Seeds, error) {
 		if err != nil {
 			return nil, err
 		}
-		file, err := schedule.Decode(in)
+		file, err := seedfile.Decode(in)
 		if err = errors.Join(err, in.Close()); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
@@ -45,13 +45,13 @@ func ReadSeeds(files fs.FS) (Seeds, error) {
 // A Replayer tries the seeds on one lock, each at most once.
 type Replayer struct {
 	runner   search.Runner
-	protocol engine.Protocol
+	protocol search.Protocol
 	seeds    Seeds
 	findings map[int][]*search.Finding // by index in seeds
 }
 
 // On returns the Replayer of those seeds that fit p.
-func (seeds Seeds) On(runner search.Runner, p engine.Protocol) *Replayer {
+func (seeds Seeds) On(runner search.Runner, p search.Protocol) *Replayer {
 	fitting := slices.DeleteFunc(slices.Clone(seeds), func(s schedule.Schedule) bool {
 		_, err := p.Fit(s)
 		return err != nil
@@ -66,7 +66,7 @@ func (r *Replayer) Extend(ctx context.Context, c Column, result *search.Result) 
 			continue
 		}
 		if _, ran := r.findings[n]; !ran {
-			replayed, run := search.Replay(ctx, r.runner, r.protocol, schedule.File{Schedule: s}, nil)
+			replayed, run := search.Replay(ctx, r.runner, r.protocol, seedfile.File{Schedule: s}, nil)
 			// A fault that misses this lock is no doubt about it, but a run that fails is.
 			if run.Digest == "" || run.CheckFailed {
 				result.Undecided, result.Culprit = fmt.Errorf("a saved seed: %w", replayed.Undecided), replayed.Culprit

@@ -140,7 +140,7 @@ func (m *Matrix) Markdown() string {
 	}
 	var out strings.Builder
 	fmt.Fprintf(&out, "# The matrix\n\nWhich properties each lock breaks under each kind of fault. Each cell is a search of %d cases with seed %d,\nand a replay of each saved seed in `testdata/seeds` whose faults are of that kind. This page is the output of:\n\n    %s\n\n",
-		m.Cases, m.Seed, terminal.Safe(m.Command))
+		m.Cases, m.Seed, text.Safe(m.Command))
 	if servers := m.Servers(); servers != "" {
 		fmt.Fprintf(&out, "Servers: %s.\n\n", plain(servers))
 	}
@@ -175,9 +175,7 @@ func (m *Matrix) Markdown() string {
 	return out.String()
 }
 
-var markup = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "<", `\<`, "|", `\|`, "&", `\&`)
-
 // plain keeps a server's words from being read as Markdown.
-func plain(text string) string {
-	return markup.Replace(strings.Join(strings.Fields(terminal.Safe(text)), " "))
+func plain(s string) string {
+	return text.Markdown(strings.Join(strings.Fields(text.Safe(s)), " "))
 }

@@ -26,8 +26,8 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/trace"
 )
 
 const (
@@ -212,7 +212,7 @@ func testZoom(t *testing.T, b *browser, f *search.Finding) {
 
 func testDetails(t *testing.T, b *browser, f search.Finding) {
 	first := f.History.Ops[f.Witness[0]]
-	f.Wire = []engine.Message{{Node: first.Client, Server: "redis", Sent: first.Call, Arrived: first.Return, Text: "SET lock NX"}}
+	f.Wire = []trace.Message{{Node: first.Client, Server: "redis", Sent: first.Call, Arrived: first.Return, Text: "SET lock NX"}}
 	b.open(t, &f, 1280)
 	b.pointAt(t, "#chart .stale .target")
 	b.do(t, chromedp.WaitVisible("#tip", chromedp.ByQuery))
@@ -247,7 +247,7 @@ func testHostileText(t *testing.T, b *browser) {
 		}
 	}
 	f := findings(t, h)[checker.Exclusion]
-	f.Log, f.Wire = []string{hostileError}, []engine.Message{{Node: hostileName, Server: hostileError, Sent: h.Ops[f.Witness[0]].Call, Text: hostileError}}
+	f.Log, f.Wire = []string{hostileError}, []trace.Message{{Node: hostileName, Server: hostileError, Sent: h.Ops[f.Witness[0]].Call, Text: hostileError}}
 	b.open(t, f, 1280)
 	b.click(t, `#steps [data-step="1"]`)
 	b.pointAt(t, `#chart [data-step="1"]`)

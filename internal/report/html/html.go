@@ -15,6 +15,7 @@ import (
 	"github.com/locksim/locksim/internal/report/timeline"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/text"
 )
 
@@ -95,17 +96,17 @@ func heading(f *search.Finding, command string) page {
 	p := page{
 		Protocol: name(f.History.Protocol), Lock: name(f.Lock), Property: string(f.Property),
 		Headline: strings.ToUpper(meaning[:1]) + meaning[1:], Lesson: lessons[f.Property],
-		Story: terminal.Clip(f.Summary, longestBlock), Caveat: f.Replays.Caveat(), Command: terminal.Clip(command, longestBlock),
+		Story: text.Clip(f.Summary, longestBlock), Caveat: f.Replays.Caveat(), Command: text.Clip(command, longestBlock),
 		Porcupine: newPorcupineView(f),
 	}
 	for _, sentence := range explain.Assumptions(f.History) {
-		p.Assumed = append(p.Assumed, terminal.Clip(sentence, longestBlock))
+		p.Assumed = append(p.Assumed, text.Clip(sentence, longestBlock))
 	}
 	for _, line := range f.Log[max(0, len(f.Log)-mostLogLines):] {
-		p.Log += terminal.Clip(line, longestText) + "\n"
+		p.Log += text.Clip(line, longestText) + "\n"
 	}
 	if ran := f.Seed.Digest != ""; ran {
-		p.Schedule = terminal.Clip(string(schedule.Encode(f.Seed)), longestBlock)
+		p.Schedule = text.Clip(string(seedfile.Encode(f.Seed)), longestBlock)
 		p.Standing, p.StandingWhy = terminal.Standing(f), standing(f)
 	}
 	return p
@@ -125,4 +126,4 @@ func standing(f *search.Finding) string {
 	return fmt.Sprintf("The lock does not promise this %s. It is not a bug in the lock, but code that uses the lock must allow for it.", under)
 }
 
-func name(text string) string { return terminal.Clip(text, longestName) }
+func name(s string) string { return text.Clip(s, longestName) }

@@ -14,10 +14,11 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/report/timeline"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/seedfile"
+	"github.com/locksim/locksim/internal/trace"
 )
 
 func decode(t testing.TB, text string) history.History {
@@ -111,7 +112,7 @@ func TestOnlyARunSpeaksOfPromisesAndSchedules(t *testing.T) {
 	assert.NotRegexp(t, `id="(standing|schedule|caveat)"`, render(t, f))
 
 	var err error
-	f.Seed, err = schedule.Decode(strings.NewReader("version: 1\nfaults:\n  - {kind: pause, client: A, for: 45s}\ndigest: 12d693b91d7c7ed8\n"))
+	f.Seed, err = seedfile.Decode(strings.NewReader("version: 1\nfaults:\n  - {kind: pause, client: A, for: 45s}\ndigest: 12d693b91d7c7ed8\n"))
 	require.NoError(t, err)
 	f.Faults, f.Replays = []schedule.Kind{schedule.Pause}, search.Replays{Tried: 3}
 	assert.Regexp(t, `(?s)>pitfall<.*does not replay.*kind: pause`, render(t, f))
@@ -121,7 +122,7 @@ func TestOnlyARunSpeaksOfPromisesAndSchedules(t *testing.T) {
 
 func TestAMessageBelongsToTheCallThatWasOut(t *testing.T) {
 	const ms = time.Millisecond
-	wire := []engine.Message{
+	wire := []trace.Message{
 		{Node: "A", Sent: 0, Arrived: ms, Text: "SET"},
 		{Node: "B", Sent: 0, Arrived: ms, Text: "another node's"},
 		{Node: "A", Reply: true, Sent: ms, Arrived: 2 * ms, Text: "OK"},

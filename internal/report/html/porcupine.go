@@ -11,9 +11,9 @@ import (
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/holds"
-	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/report/timeline"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/text"
 	"github.com/locksim/locksim/model"
 )
 
@@ -152,8 +152,8 @@ func visualise(f *search.Finding, build func(history.History) (porcupine.Model, 
 // operations and annotations as text, so escaping those would show.
 func asText(m porcupine.Model) porcupine.Model {
 	safe := m
-	safe.DescribeState = func(state any) string { return html.EscapeString(terminal.Clip(m.DescribeState(state), longestText)) }
-	safe.DescribeOperation = func(in, out any) string { return terminal.Clip(m.DescribeOperation(in, out), longestText) }
+	safe.DescribeState = func(state any) string { return html.EscapeString(text.Clip(m.DescribeState(state), longestText)) }
+	safe.DescribeOperation = func(in, out any) string { return text.Clip(m.DescribeOperation(in, out), longestText) }
 	return safe
 }
 

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/holds"
-	"github.com/locksim/locksim/internal/report/terminal"
+	"github.com/locksim/locksim/internal/text"
+	"github.com/locksim/locksim/internal/trace"
 )
 
 // traffic is the messages of a call's node while the call was out. The wire does
@@ -19,11 +19,11 @@ type traffic struct {
 	Omitted int `json:"omitted"`
 }
 
-func trafficDuring(op *history.Op, wire []engine.Message, budget int) (t traffic) {
+func trafficDuring(op *history.Op, wire []trace.Message, budget int) (t traffic) {
 	if op.Kind == history.Fault || op.Kind == history.Expire || op.Kind == history.Stop {
 		return t
 	}
-	var during []*engine.Message
+	var during []*trace.Message
 	for i := range wire {
 		m := &wire[i]
 		answers := m.Reply && op.Call < m.Arrived && m.Arrived <= op.Return && m.Arrived != history.Never
@@ -43,7 +43,7 @@ func trafficDuring(op *history.Op, wire []engine.Message, budget int) (t traffic
 		if m.Arrived != history.Never {
 			arrived = exactly(m.Arrived)
 		}
-		t.Rows = append(t.Rows, [5]string{exactly(m.Sent), arrived, way, fmt.Sprint(m.Size), terminal.Clip(m.Text, longestText)})
+		t.Rows = append(t.Rows, [5]string{exactly(m.Sent), arrived, way, fmt.Sprint(m.Size), text.Clip(m.Text, longestText)})
 	}
 	return t
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/holds"
-	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/report/timeline"
+	"github.com/locksim/locksim/internal/text"
 )
 
 func seconds(d time.Duration) string { return fmt.Sprintf("%.3fs", d.Seconds()) }
@@ -44,11 +44,11 @@ func sentence(op *history.Op) string {
 	who := name(op.Client)
 	switch op.Kind {
 	case history.Fault:
-		return cmp.Or(terminal.Clip(op.Text, longestText), cmp.Or(who, "A server")+" had a fault: "+name(op.Fault))
+		return cmp.Or(text.Clip(op.Text, longestText), cmp.Or(who, "A server")+" had a fault: "+name(op.Fault))
 	case history.Expire:
 		return "The server ended " + who + "'s session"
 	case history.Stop:
-		return strings.TrimSuffix(who+" stopped believing that it held the lock: "+terminal.Clip(op.Text, longestText), ": ")
+		return strings.TrimSuffix(who+" stopped believing that it held the lock: "+text.Clip(op.Text, longestText), ": ")
 	case history.Probe:
 		return who + " tested whether a new client could get the lock" + answer(op, "it could not")
 	case history.Acquire:
@@ -94,7 +94,7 @@ func facts(op *history.Op) (lines []string) {
 	add(op.Shared, "It is a shared hold.")
 	add(op.Outcome == history.Done, "The answer does not say whether the lock was still held.")
 	add(op.Outcome == history.Unknown, "It may take effect at any later time, or never.")
-	add(op.Error != "", "Error: "+terminal.Clip(op.Error, longestText))
+	add(op.Error != "", "Error: "+text.Clip(op.Error, longestText))
 	var names []string
 	for _, field := range [][2]string{{"grant", op.Grant}, {"session", op.Session}, {"node", op.Node}, {"fault", op.Fault}} {
 		if field[1] != "" {

@@ -4,64 +4,12 @@ package terminal
 import (
 	"fmt"
 	"strings"
-	"unicode"
 
 	"github.com/locksim/locksim/checker"
-	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/seedfile"
+	"github.com/locksim/locksim/internal/text"
 )
-
-const width = 96
-
-// Safe replaces the characters with which a name or an error could drive a terminal.
-func Safe(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
-
-// Clip makes a user's text Safe, and cuts it after most characters.
-func Clip(text string, most int) string {
-	short := fmt.Sprintf("%.*s", most, text)
-	if len(short) < len(text) {
-		short += "…"
-	}
-	return Safe(short)
-}
-
-// Wrap breaks a paragraph into lines that each begin with indent.
-func Wrap(text, indent string) string {
-	var out strings.Builder
-	length := 0
-	for _, word := range strings.Fields(Safe(text)) {
-		if length > 0 && length+1+len(word) > width {
-			out.WriteString("\n")
-			length = 0
-		}
-		gap := " "
-		if length == 0 {
-			gap = indent
-		}
-		out.WriteString(gap + word)
-		length += len(gap) + len(word)
-	}
-	return out.String() + "\n"
-}
-
-// Indent puts indent before each line of text that is not empty.
-func Indent(text, indent string) string {
-	var out strings.Builder
-	for line := range strings.Lines(Safe(text)) {
-		if line != "\n" {
-			out.WriteString(indent)
-		}
-		out.WriteString(line)
-	}
-	return out.String()
-}
 
 // Meaning says in a few words what it is for a property to break.
 func Meaning(p checker.Property) string {
@@ -99,15 +47,15 @@ func Unexplained(s search.Sighting) string {
 
 // Finding is the story, the timeline and the schedule of a finding, indented.
 func Finding(f *search.Finding) string {
-	parts := []string{Wrap(f.Summary, "  "), Indent(Timeline(f.History, f.Finding), "  ")}
-	bare := schedule.File{Protocol: f.Seed.Protocol, Schedule: f.Seed.Schedule, Wall: f.Seed.Wall}
-	parts = append(parts, Indent(string(schedule.Encode(bare)), "    "))
+	parts := []string{text.Wrap(f.Summary, "  "), text.Indent(Timeline(f.History, f.Finding), "  ")}
+	bare := seedfile.File{Protocol: f.Seed.Protocol, Schedule: f.Seed.Schedule, Wall: f.Seed.Wall}
+	parts = append(parts, text.Indent(string(seedfile.Encode(bare)), "    "))
 	if len(f.Log) > 0 {
 		const most = 40
-		parts = append(parts, "  The nodes' last log lines:\n"+Indent(strings.Join(f.Log[max(0, len(f.Log)-most):], "\n")+"\n", "    "))
+		parts = append(parts, "  The nodes' last log lines:\n"+text.Indent(strings.Join(f.Log[max(0, len(f.Log)-most):], "\n")+"\n", "    "))
 	}
 	if caveat := f.Replays.Caveat(); caveat != "" {
-		parts = append(parts, Wrap(caveat, "  "))
+		parts = append(parts, text.Wrap(caveat, "  "))
 	}
 	return strings.Join(parts, "\n")
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/report/timeline"
+	"github.com/locksim/locksim/internal/text"
 )
 
 const (
@@ -107,7 +108,7 @@ func (c *chart) drawFault(op history.Op) {
 		c.lanes[name] = []byte(strings.Repeat(" ", columns))
 	}
 	mark := byte('~')
-	if op.Fault == "pause" {
+	if op.Fault == history.FaultPause {
 		mark = 'z'
 	}
 	c.fill(c.lanes[name], op.Call, op.Return, mark)
@@ -130,7 +131,7 @@ func (c *chart) String() string {
 
 func seconds(d time.Duration) string { return fmt.Sprintf("%.3fs", d.Seconds()) }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(Safe(text)), " ") }
+func oneLine(s string) string { return strings.Join(strings.Fields(text.Safe(s)), " ") }
 
 // Witness lists the operations that show a finding: when each was called, when
 // it returned, and what it was.
@@ -159,24 +160,24 @@ func describe(op history.Op) string {
 	if op.Kind == history.Fault {
 		return cmp.Or(op.Text, op.Client+" "+op.Fault)
 	}
-	text := op.Client + " " + string(op.Kind)
+	line := op.Client + " " + string(op.Kind)
 	switch {
 	case op.Kind == history.Stop && op.Text != "":
-		return text + ": " + op.Text
+		return line + ": " + op.Text
 	case op.Kind == history.Stop || op.Kind == history.Expire:
-		return text
+		return line
 	case op.Kind == history.Write || op.Kind == history.Read && op.Outcome == history.OK:
-		text += " " + cmp.Or(op.Text, fmt.Sprint(op.Value))
+		line += " " + cmp.Or(op.Text, fmt.Sprint(op.Value))
 	}
-	text += ": " + string(op.Outcome)
+	line += ": " + string(op.Outcome)
 	if op.Token != 0 {
-		text += fmt.Sprintf(", token %d", op.Token)
+		line += fmt.Sprintf(", token %d", op.Token)
 	}
 	if op.Until != 0 {
-		text += ", until " + seconds(op.Until)
+		line += ", until " + seconds(op.Until)
 	}
 	if op.Error != "" && op.Outcome == history.Unknown {
-		text += " (" + Clip(op.Error, 70) + ")"
+		line += " (" + text.Clip(op.Error, 70) + ")"
 	}
-	return text
+	return line
 }

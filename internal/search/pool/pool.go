@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/search"
 )
 
@@ -36,7 +35,7 @@ func (p *Pool) Slots() int { return cap(p.slots) }
 
 // Run implements search.Runner. If the worker dies, a new one runs the case
 // again. If it freezes, the case fails.
-func (p *Pool) Run(ctx context.Context, protocol engine.Protocol, job search.Job) (search.Case, error) {
+func (p *Pool) Run(ctx context.Context, protocol search.Protocol, job search.Job) (search.Case, error) {
 	select {
 	case p.slots <- struct{}{}:
 		defer func() { <-p.slots }()

@@ -21,8 +21,8 @@ var refusal = &driver.MissingError{Server: "redis", Cause: "it is too old", Inst
 // TestMain makes this program a worker, whose every protocol needs a server that is refused.
 func TestMain(m *testing.M) {
 	if len(os.Args) == 2 && os.Args[1] == "serve" {
-		Serve(func(name string) (engine.Protocol, error) {
-			return engine.Protocol{}, fmt.Errorf("%s: %w", name, refusal)
+		Serve(func(name string) (search.Protocol, error) {
+			return search.Protocol{}, fmt.Errorf("%s: %w", name, refusal)
 		})
 		return
 	}
@@ -38,7 +38,7 @@ func newPool(t *testing.T) *Pool {
 }
 
 func TestAMissingServerKeepsItsType(t *testing.T) {
-	_, err := newPool(t).Run(t.Context(), engine.Protocol{Name: "lock"}, search.Job{})
+	_, err := newPool(t).Run(t.Context(), search.Protocol{Protocol: engine.Protocol{Name: "lock"}}, search.Job{})
 	require.EqualError(t, err, "lock: "+refusal.Error())
 	var missing *driver.MissingError
 	require.ErrorAs(t, err, &missing)
@@ -48,7 +48,7 @@ func TestAMissingServerKeepsItsType(t *testing.T) {
 func TestAWorkerLeavesSignalsToItsParent(t *testing.T) {
 	p := newPool(t)
 	ask := func() *worker {
-		_, err := p.Run(t.Context(), engine.Protocol{}, search.Job{})
+		_, err := p.Run(t.Context(), search.Protocol{}, search.Job{})
 		require.ErrorContains(t, err, refusal.Cause)
 		return p.idle[0]
 	}
@@ -61,7 +61,7 @@ func TestAWorkerLeavesSignalsToItsParent(t *testing.T) {
 
 func TestAnIdleWorkerKeepsBeatingAndAStoppedOneDoesNot(t *testing.T) {
 	p := newPool(t)
-	_, _ = p.Run(t.Context(), engine.Protocol{}, search.Job{})
+	_, _ = p.Run(t.Context(), search.Protocol{}, search.Job{})
 	w := p.idle[0]
 	for range 3 {
 		w.pulse.heard.Store(false)

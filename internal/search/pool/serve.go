@@ -9,7 +9,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/process"
 	"github.com/locksim/locksim/internal/search"
 )
@@ -20,7 +19,7 @@ const windDown = time.Second
 
 // Serve is the main loop of a worker process. It returns, with its servers
 // stopped, when its input closes. The process must then exit.
-func Serve(lookup func(name string) (engine.Protocol, error)) {
+func Serve(lookup func(name string) (search.Protocol, error)) {
 	// Ctrl-C, timeout(1) and a closing terminal signal the whole process group,
 	// and are the parent's to act on. Signals are caught and not ignored, which
 	// servers would inherit.
@@ -67,7 +66,7 @@ func read(input io.Reader, requests chan<- request) {
 	}
 }
 
-func run(ctx context.Context, lookup func(string) (engine.Protocol, error), q request) (search.Case, error) {
+func run(ctx context.Context, lookup func(string) (search.Protocol, error), q request) (search.Case, error) {
 	protocol, err := lookup(q.Protocol)
 	if err != nil {
 		return search.Case{}, err

@@ -9,8 +9,8 @@ import (
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/cli"
 	"github.com/locksim/locksim/internal/engine"
-	"github.com/locksim/locksim/internal/engine/bridge"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 )
 
@@ -25,7 +25,7 @@ func BenchmarkPorcupine(b *testing.B) {
 			schedules := search.Schedules(p, cli.DemoPlan(1))
 			for number := 1; number <= cli.DemoCases; number++ {
 				began := time.Now()
-				outcome, err := engine.Run(b.Context(), p, schedules(number), engine.Options{})
+				outcome, err := engine.Run(b.Context(), p.Protocol, schedules(number), engine.Options{})
 				require.NoError(b, err)
 				running += time.Since(began)
 

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/locksim/locksim/internal/engine"
-	"github.com/locksim/locksim/internal/engine/bridge"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	_ "github.com/locksim/locksim/protocols"
 )
@@ -24,7 +24,7 @@ var families = []string{"etcd-cas", "zk-queue", "redis-nx", "sqlite-row", "postg
 
 // asWorker gives this process the settings of one of simrun's workers, and
 // returns the protocol with its server started and warm.
-func asWorker(b *testing.B, name string) engine.Protocol {
+func asWorker(b *testing.B, name string) search.Protocol {
 	threads, gc := runtime.GOMAXPROCS(1), debug.SetGCPercent(400)
 	b.Cleanup(func() {
 		runtime.GOMAXPROCS(threads)
@@ -35,7 +35,7 @@ func asWorker(b *testing.B, name string) engine.Protocol {
 	return p
 }
 
-func run(b *testing.B, p engine.Protocol, seed uint64, cases int) search.Result {
+func run(b *testing.B, p search.Protocol, seed uint64, cases int) search.Result {
 	result := search.Run(b.Context(), search.Local{}, p, search.Config{Plan: search.Plan{Seed: seed}, Cases: cases, UntilFired: true, SkipPitfalls: true})
 	require.NoError(b, result.Undecided)
 	require.False(b, result.Failed())

@@ -10,12 +10,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/locksim/locksim/checker"
-	"github.com/locksim/locksim/internal/engine/bridge"
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/bridge"
+	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -107,14 +108,14 @@ func Deterministic(t testing.TB, p sim.Protocol, faults string, cases int) {
 	require.NoError(t, err)
 	schedules := search.Schedules(bridge.Lower(p), search.Plan{Seed: 2, Kinds: kinds})
 	for number := 1; number <= cases; number++ {
-		file := schedule.File{Schedule: schedules(number)}
+		file := seedfile.File{Schedule: schedules(number)}
 		first, second := Replay(t, p, file), Replay(t, p, file)
-		require.Equal(t, first.Digest, second.Digest, "case %d:\n%s", number, schedule.Encode(file))
+		require.Equal(t, first.Digest, second.Digest, "case %d:\n%s", number, seedfile.Encode(file))
 	}
 }
 
 // Replay runs one schedule, which must give a history.
-func Replay(t testing.TB, p sim.Protocol, file schedule.File) search.Case {
+func Replay(t testing.TB, p sim.Protocol, file seedfile.File) search.Case {
 	t.Helper()
 	Need(t, p.Servers...)
 	result, c := search.Replay(t.Context(), search.Local{}, bridge.Lower(p), file, nil)
@@ -126,7 +127,7 @@ func Replay(t testing.TB, p sim.Protocol, file schedule.File) search.Case {
 // the same verdicts on the wall clock as on simulated time.
 func SameOnBothClocks(t testing.TB, p sim.Protocol, s sim.Schedule, breaks ...checker.Property) {
 	t.Helper()
-	simulated, wall := Replay(t, p, schedule.File{Schedule: s}), Replay(t, p, schedule.File{Schedule: s, Wall: true})
+	simulated, wall := Replay(t, p, seedfile.File{Schedule: s}), Replay(t, p, seedfile.File{Schedule: s, Wall: true})
 	for _, property := range breaks {
 		assert.Equal(t, checker.Broken, simulated.Check.Verdicts[property], property)
 	}

@@ -14,17 +14,17 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/checker"
-	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/report/terminal"
-	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/seedfile"
+	"github.com/locksim/locksim/internal/text"
 )
 
 // A Test is one protocol under one test or fuzz target.
 type Test struct {
 	Name     string
-	Protocol engine.Protocol
+	Protocol search.Protocol
 	Config   search.Config
 	// FreshSeed says that the seed was drawn for this run, so nobody knows it yet.
 	FreshSeed bool
@@ -66,7 +66,7 @@ func (x *Test) keeper() *report.Keeper {
 // test ends, and loses it if the process dies first, as it does of a fatal
 // error or of a panic on one of the lock's own goroutines.
 func (x *Test) announce(line string) {
-	fmt.Fprintf(os.Stderr, "locksim: %s: %s\n", terminal.Safe(x.Name), terminal.Safe(line))
+	fmt.Fprintf(os.Stderr, "locksim: %s: %s\n", text.Safe(x.Name), text.Safe(line))
 }
 
 // Search runs the search.
@@ -126,7 +126,7 @@ func beforeTimeout(t *testing.T) (context.Context, context.CancelFunc) {
 // tell reports a finding.
 func tell(t *testing.T, f *search.Finding, paths report.Paths, replay string) {
 	if !f.Fails() {
-		t.Logf("%s\n%s", terminal.Headline(f), terminal.Wrap(f.Summary+" "+f.Replays.Caveat(), "  "))
+		t.Logf("%s\n%s", terminal.Headline(f), text.Wrap(f.Summary+" "+f.Replays.Caveat(), "  "))
 		return
 	}
 	const unsaved = "(could not be saved)"
@@ -136,7 +136,7 @@ func tell(t *testing.T, f *search.Finding, paths report.Paths, replay string) {
 
 func (x *Test) conclude(ctx context.Context, t *testing.T, result search.Result) {
 	for _, note := range result.Notes() {
-		t.Log("note: " + terminal.Safe(note))
+		t.Log("note: " + text.Safe(note))
 	}
 	// A search that a failure ended has not tried every fault, and need not say so.
 	if result.Failed() && errors.As(result.Undecided, new(*search.Untested)) {
@@ -145,20 +145,20 @@ func (x *Test) conclude(ctx context.Context, t *testing.T, result search.Result)
 	if result.Undecided == nil {
 		return
 	}
-	text := "locksim could not decide: " + terminal.Safe(result.Undecided.Error())
+	message := "locksim could not decide: " + text.Safe(result.Undecided.Error())
 	if errors.Is(result.Undecided, search.ErrInterrupted) && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		text += ", since go test's -timeout is near"
+		message += ", since go test's -timeout is near"
 	}
 	// The schedule is not saved as a regression test: the lock may not be to blame.
 	culprit := result.Culprit
 	if culprit != nil {
-		text += "\n\nThe schedule was:\n" + terminal.Indent(string(schedule.Encode(culprit.Seed)), "    ")
+		message += "\n\nThe schedule was:\n" + text.Indent(string(seedfile.Encode(culprit.Seed)), "    ")
 	}
 	if culprit != nil && culprit.History != nil {
 		path, err := report.KeepHistory(x.dir(), "undecided", *culprit.History)
-		text += fmt.Sprint("\nIts history: ", cmp.Or[any](err, path))
+		message += fmt.Sprint("\nIts history: ", cmp.Or[any](err, path))
 	}
-	t.Error(text)
+	t.Error(message)
 }
 
 func verdicts(result search.Result) string {

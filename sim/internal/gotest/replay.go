@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/locksim/locksim/internal/report"
-	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/text"
 )
 
 // saved returns the names of the saved schedules' files.
@@ -44,7 +44,7 @@ func (x *Test) replay(t *testing.T, name string) {
 	path := filepath.Join(x.dir(), name)
 	file, err := report.ReadSeed(path)
 	if err != nil {
-		t.Fatalf("locksim: %v", terminal.Safe(err.Error()))
+		t.Fatalf("locksim: %v", text.Safe(err.Error()))
 	}
 	file.Wall = x.Config.Wall
 	ctx, cancel := beforeTimeout(t)

@@ -16,8 +16,8 @@ import (
 
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/engine"
-	"github.com/locksim/locksim/internal/engine/bridge"
 	"github.com/locksim/locksim/internal/process"
+	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -55,7 +55,7 @@ func sessionProtocol() sim.Protocol {
 // run runs one case, which must leave no goroutine behind.
 func run(t *testing.T, p sim.Protocol, s sim.Schedule) history.History {
 	t.Helper()
-	outcome, err := engine.Run(t.Context(), bridge.Lower(p), s, engine.Options{})
+	outcome, err := engine.Run(t.Context(), bridge.Lower(p).Protocol, s, engine.Options{})
 	require.NoError(t, err)
 	require.Empty(t, outcome.Warnings)
 	require.Len(t, outcome.Fired, len(s.Faults))

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/locksim/locksim/checker"
-	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/servers/redis"
@@ -40,7 +40,7 @@ func TestWorkersThatShareAClientConnectTogether(t *testing.T) {
 			return sharedClientLock{client, n.TTL()}, err
 		},
 	}
-	c := recipetest.Replay(t, p, schedule.File{Schedule: sim.Schedule{Workers: 2, Together: true}})
+	c := recipetest.Replay(t, p, seedfile.File{Schedule: sim.Schedule{Workers: 2, Together: true}})
 	assert.Equal(t, 5, c.Check.Grants)
 	assert.Equal(t, checker.OK, c.Check.Verdicts[checker.Lease])
 	assert.Empty(t, c.Check.Findings)

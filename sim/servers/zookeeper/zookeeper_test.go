@@ -16,6 +16,7 @@ import (
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	_ "github.com/locksim/locksim/protocols/zookeeper"
 	"github.com/locksim/locksim/sim"
@@ -130,7 +131,7 @@ func TestAPauseOutlastsASessionThatWasCutToFortySeconds(t *testing.T) {
 	pause := sim.Fault{Kind: sim.Pause, Client: "A", At: schedule.AtBeforeWrite, For: time.Minute}
 	for _, cluster := range []bool{false, true} {
 		s := sim.Schedule{Cluster: cluster, TTL: 2 * time.Minute, Faults: []sim.Fault{pause}}
-		verdicts := recipetest.Replay(t, recipetest.Named(t, "zk-queue").Protocol, schedule.File{Schedule: s}).Check.Verdicts
+		verdicts := recipetest.Replay(t, recipetest.Named(t, "zk-queue").Protocol, seedfile.File{Schedule: s}).Check.Verdicts
 		assert.Equal(t, checker.Broken, verdicts[checker.Exclusion])
 		assert.Equal(t, checker.Broken, verdicts[checker.Data])
 		assert.Equal(t, checker.OK, verdicts[checker.Lease])

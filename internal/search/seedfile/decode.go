@@ -1,4 +1,4 @@
-package schedule
+package seedfile
 
 import (
 	"bytes"
@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/text"
 )
 
@@ -56,8 +57,8 @@ func Decode(r io.Reader) (File, error) {
 	if err := readMapping(root, fileFields(&f, new(int))); err != nil {
 		return File{}, err
 	}
-	var invalid *Error
-	if _, err := Resolve(f.Schedule); errors.As(err, &invalid) {
+	var invalid *schedule.Error
+	if _, err := schedule.Resolve(f.Schedule); errors.As(err, &invalid) {
 		return File{}, &lineError{locate(root, invalid).Line, invalid}
 	}
 	return f, nil
@@ -115,7 +116,7 @@ func child(mapping *yaml.Node, key string) *yaml.Node {
 }
 
 // locate returns the node that e is about, or the nearest one that is written.
-func locate(n *yaml.Node, e *Error) *yaml.Node {
+func locate(n *yaml.Node, e *schedule.Error) *yaml.Node {
 	if e.Fault > 0 {
 		n = items(child(n, "faults"))[e.Fault-1]
 	}
@@ -180,13 +181,13 @@ func readList[T any](read func(*yaml.Node) (T, error)) func(*yaml.Node) ([]T, er
 	}
 }
 
-func readFault(n *yaml.Node) (f Fault, err error) {
+func readFault(n *yaml.Node) (f schedule.Fault, err error) {
 	if err := readMapping(n, faultFields(&f)); err != nil {
 		return f, err
 	}
 	// "at: 12s" is short for twelve seconds after the start.
 	if after, err := parseDuration(string(f.At)); err == nil {
-		f.At, f.After = AtStart, f.After+after
+		f.At, f.After = schedule.AtStart, f.After+after
 	}
 	return f, nil
 }

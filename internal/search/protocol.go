@@ -1,4 +1,4 @@
-package engine
+package search
 
 import (
 	"fmt"
@@ -6,8 +6,17 @@ import (
 	"slices"
 
 	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
 )
+
+// A Protocol is a lock that the engine can run, and what the lock promises.
+type Protocol struct {
+	engine.Protocol
+	// Promises has, for each property, the kinds of fault that the lock claims to
+	// survive. A nil list makes no claim, even for a case with no fault.
+	Promises map[checker.Property][]schedule.Kind
+}
 
 // DefaultPromises returns what a lock promises unless it says otherwise.
 func DefaultPromises(fenced bool) map[checker.Property][]schedule.Kind {
@@ -32,10 +41,17 @@ func (p Protocol) Promised(property checker.Property, fired []schedule.Kind) boo
 // jump can spoil the joint order of tokens and leases, so that counts only
 // where the lease is promised too.
 func (p Protocol) Broke(f checker.Finding, fired []schedule.Kind) bool {
-	return p.Promised(f.Property, fired) && (!f.Joint || p.Promised(checker.Lease, fired))
+	if f.Joint && !p.Promised(checker.Lease, fired) {
+		return false
+	}
+	return p.Promised(f.Property, fired)
 }
 
-func (p Protocol) validatePromises() error {
+// Validate reports a mistake in p's declaration or in its promises.
+func (p Protocol) Validate() error {
+	if err := p.Protocol.Validate(); err != nil {
+		return err
+	}
 	for _, property := range slices.Sorted(maps.Keys(p.Promises)) {
 		if !slices.Contains(checker.Properties(), property) {
 			return fmt.Errorf("the protocol promises %q, which is not a property", property)

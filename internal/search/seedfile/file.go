@@ -1,4 +1,6 @@
-package schedule
+// Package seedfile reads and writes saved seeds: YAML files that hold a schedule,
+// and the verdicts that it gave.
+package seedfile
 
 import (
 	"reflect"
@@ -7,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/schedule"
 )
 
 // Version is the newest version of the file format.
@@ -15,7 +18,7 @@ const Version = 1
 // A File is a saved seed: a schedule, and what it gave when it was saved.
 type File struct {
 	Protocol string
-	Schedule Schedule
+	Schedule schedule.Schedule
 	// Found says where a search found it, and Wall that it ran on real time.
 	Found    Origin
 	Wall     bool
@@ -64,7 +67,7 @@ func duration(key string, place *time.Duration) field {
 	return bind(key, place, readLength, writeDuration)
 }
 
-func scheduleFields(s *Schedule) []field {
+func scheduleFields(s *schedule.Schedule) []field {
 	return []field{
 		bind("seed", &s.Seed, readSeed, writeNumber[uint64]),
 		count("clients", &s.Clients),
@@ -89,7 +92,7 @@ func scheduleFields(s *Schedule) []field {
 	}
 }
 
-func faultFields(f *Fault) []field {
+func faultFields(f *schedule.Fault) []field {
 	return []field{
 		textField("kind", &f.Kind),
 		textField("client", &f.Client),

@@ -1,4 +1,4 @@
-package schedule
+package seedfile
 
 import (
 	"bytes"
@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/schedule"
 )
 
 // Encode writes a file as a person would, with the defaults left out.
@@ -28,12 +29,12 @@ func Encode(f File) []byte {
 
 // Brief returns s with zero in each field that has its default, except for the
 // few that a reader wants to see. An invalid s is returned as it is.
-func Brief(s Schedule) Schedule {
-	full, err := Resolve(s)
+func Brief(s schedule.Schedule) schedule.Schedule {
+	full, err := schedule.Resolve(s)
 	if err != nil {
 		return s
 	}
-	s = Clone(full)
+	s = schedule.Clone(full)
 	// Resolving is linear in the faults, so each is tried in a schedule of its own.
 	for i := range s.Faults {
 		lone := full
@@ -44,12 +45,12 @@ func Brief(s Schedule) Schedule {
 	return s
 }
 
-func clearDefaults(s *Schedule, fields []field, keep ...string) {
-	want, _ := Resolve(*s)
+func clearDefaults(s *schedule.Schedule, fields []field, keep ...string) {
+	want, _ := schedule.Resolve(*s)
 	for _, f := range fields {
 		if was := f.write(); was != nil && !slices.Contains(keep, f.key) {
 			f.clear()
-			if got, err := Resolve(*s); err != nil || !reflect.DeepEqual(got, want) {
+			if got, err := schedule.Resolve(*s); err != nil || !reflect.DeepEqual(got, want) {
 				_ = f.read(was) // it reads what it wrote
 			}
 		}
@@ -97,8 +98,8 @@ func writeList[T any](write func(T) *yaml.Node) func([]T) *yaml.Node {
 	}
 }
 
-func writeFaults(faults []Fault) *yaml.Node {
-	n := writeList(func(f Fault) *yaml.Node { return writeMapping(faultFields(&f), yaml.FlowStyle) })(faults)
+func writeFaults(faults []schedule.Fault) *yaml.Node {
+	n := writeList(func(f schedule.Fault) *yaml.Node { return writeMapping(faultFields(&f), yaml.FlowStyle) })(faults)
 	if n != nil {
 		n.Style = 0
 	}

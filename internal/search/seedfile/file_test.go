@@ -1,4 +1,4 @@
-package schedule
+package seedfile
 
 import (
 	"bytes"
@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/schedule"
 )
 
 const clean = `version: 1
@@ -22,17 +23,29 @@ faults:
   - {kind: pause, client: A, at: before-write, for: 45s}
 `
 
-func resolved(t *testing.T, text string) Schedule {
+func resolved(t *testing.T, text string) schedule.Schedule {
 	t.Helper()
 	f, err := Decode(strings.NewReader(text))
 	require.NoError(t, err)
-	s, err := Resolve(f.Schedule)
+	s, err := schedule.Resolve(f.Schedule)
 	require.NoError(t, err)
 	return s
 }
 
 func TestTheDefaultsAreLeftOutAgain(t *testing.T) {
 	assert.Equal(t, clean, string(Encode(File{Protocol: "etcd-cas", Schedule: resolved(t, clean)})))
+}
+
+func TestGeneratedSchedulesAreValidAndSurviveTheirFile(t *testing.T) {
+	generator := schedule.Space{
+		Kinds: schedule.Kinds(), Promised: [][]schedule.Kind{{}, schedule.ClientKinds()}, Servers: 5, Workers: 3,
+		Targets: map[schedule.Kind][]int{schedule.Jump: {0, 3}, schedule.Stall: {1}, schedule.Restart: {2}, schedule.Failover: {4}},
+	}.Generator()
+	for seed := range 300 {
+		want, err := schedule.Resolve(generator.Example(seed))
+		require.NoError(t, err)
+		require.Equal(t, want, resolved(t, string(Encode(File{Schedule: want}))))
+	}
 }
 
 func TestFilesAsPeopleSaveAndTypeThem(t *testing.T) {
@@ -57,7 +70,7 @@ func TestFilesAsPeopleSaveAndTypeThem(t *testing.T) {
 
 func TestATimeCanStandForAnAnchor(t *testing.T) {
 	f := resolved(t, "faults: [{kind: crash, client: B, at: 12s}]").Faults[0]
-	assert.Equal(t, AtStart, f.At)
+	assert.Equal(t, schedule.AtStart, f.At)
 	assert.Equal(t, 12*time.Second, f.After)
 }
 
@@ -97,20 +110,20 @@ func TestMistakesNameTheLineAndTheCause(t *testing.T) {
 }
 
 func TestVersion1KeepsOpening(t *testing.T) {
-	data, err := os.ReadFile("../../testdata/formats/seed-v1.yaml")
+	data, err := os.ReadFile("../../../testdata/formats/seed-v1.yaml")
 	require.NoError(t, err)
 	f, err := Decode(bytes.NewReader(data))
 	require.NoError(t, err)
 	assert.Equal(t, File{
 		Protocol: "redlock",
-		Schedule: Schedule{
+		Schedule: schedule.Schedule{
 			Seed: 9, Clients: 2, Names: []string{"api", "cron"}, Workers: 2, Locks: []string{"a", "b"}, Workload: "upload", Cluster: true,
 			TTL: 8 * time.Second, Rounds: 3, Work: time.Second, Think: 50 * time.Millisecond, Patience: 90 * time.Second,
-			Vary: true, Together: true, NoRenew: true, Recheck: true, Reenter: true, Shared: true, OnError: Idle,
-			Faults: []Fault{
-				{Kind: Delay, Client: "cron", At: AtAcquire, Round: 2, After: time.Millisecond, Message: 3, For: 9 * time.Second, Mode: Reply, Servers: []int{1, 4}},
-				{Kind: Skew, Client: "api", At: AtStart, By: -2 * time.Second, Drift: 0.5},
-				{Kind: Partition, Client: "api", At: AtWork, For: time.Second, Link: ResourceLink},
+			Vary: true, Together: true, NoRenew: true, Recheck: true, Reenter: true, Shared: true, OnError: schedule.Idle,
+			Faults: []schedule.Fault{
+				{Kind: schedule.Delay, Client: "cron", At: schedule.AtAcquire, Round: 2, After: time.Millisecond, Message: 3, For: 9 * time.Second, Mode: schedule.Reply, Servers: []int{1, 4}},
+				{Kind: schedule.Skew, Client: "api", At: schedule.AtStart, By: -2 * time.Second, Drift: 0.5},
+				{Kind: schedule.Partition, Client: "api", At: schedule.AtWork, For: time.Second, Link: schedule.ResourceLink},
 			},
 		},
 		Found: Origin{Seed: 7, Case: 12}, Wall: true, Digest: "0123456789012345",
@@ -120,7 +133,7 @@ func TestVersion1KeepsOpening(t *testing.T) {
 }
 
 func FuzzDecode(f *testing.F) {
-	full, err := os.ReadFile("../../testdata/formats/seed-v1.yaml")
+	full, err := os.ReadFile("../../../testdata/formats/seed-v1.yaml")
 	require.NoError(f, err)
 	f.Add([]byte(clean))
 	f.Add(full)
@@ -129,7 +142,7 @@ func FuzzDecode(f *testing.F) {
 		if err != nil {
 			return
 		}
-		want, err := Resolve(file.Schedule)
+		want, err := schedule.Resolve(file.Schedule)
 		require.NoError(t, err)
 		assert.Equal(t, want, resolved(t, string(Encode(file))))
 	})

@@ -1,0 +1,17 @@
+// Package bridge lets the module's own code turn a sim.Protocol into the
+// search's, without sim exporting the means.
+package bridge
+
+import (
+	"sync/atomic"
+
+	"github.com/locksim/locksim/internal/search"
+)
+
+var lower atomic.Value
+
+// Offer is called by sim, once, with its conversion.
+func Offer[P any](f func(P) search.Protocol) { lower.Store(f) }
+
+// Lower converts a sim.Protocol.
+func Lower[P any](p P) search.Protocol { return lower.Load().(func(P) search.Protocol)(p) }
