@@ -26,13 +26,13 @@ func lower(p Protocol) search.Protocol {
 		low.Servers = append(low.Servers, driver.Handle(server).Driver())
 	}
 	if p.Setup != nil {
-		low.Setup = func(s *engine.Seat) error { return p.Setup((*Node)(s)) }
+		low.Setup = func(s *engine.Node) error { return p.Setup((*Node)(s)) }
 	}
 	if p.Open != nil {
-		low.Open = func(s *engine.Seat) (*engine.Handle, error) { return lowerLock(p.Open((*Node)(s))) }
+		low.Open = func(s *engine.Node) (*engine.Handle, error) { return lowerLock(p.Open((*Node)(s))) }
 	}
 	if p.Resource != nil {
-		low.Resource = func(s *engine.Seat) (*engine.Resource, error) { return lowerResource(p.Resource((*Node)(s))) }
+		low.Resource = func(s *engine.Node) (*engine.Resource, error) { return lowerResource(p.Resource((*Node)(s))) }
 	}
 	promises := search.DefaultPromises(p.Fence != Unfenced || p.Resource != nil)
 	maps.Copy(promises, p.Promises)

@@ -13,56 +13,56 @@ import (
 
 // A Node is one client process, as seen by one of its workers for one lock
 // name. Its methods are safe to call from any goroutine that the case started.
-type Node engine.Seat
+type Node engine.Node
 
-func (n *Node) seat() *engine.Seat { return (*engine.Seat)(n) }
+func (n *Node) node() *engine.Node { return (*engine.Node)(n) }
 
 // Addr is the address of Protocol.Servers[i], as host:port. It is unique to the
 // node and the case, since libraries cache by address. On simulated time only
 // Dial can reach it; on the wall clock it is also a real loopback port.
-func (n *Node) Addr(i int) string { return n.seat().Addr(i) }
+func (n *Node) Addr(i int) string { return n.node().Addr(i) }
 
 // Dial connects to an address from Addr through the simulated network. Give it
 // to the client library as its dialer.
 func (n *Node) Dial(ctx context.Context, _, addr string) (net.Conn, error) {
-	return n.seat().Dial(ctx, addr)
+	return n.node().Dial(ctx, addr)
 }
 
 // Name is the node's name, which no other node of the case has.
-func (n *Node) Name() string { return n.seat().Name() }
+func (n *Node) Name() string { return n.node().Name() }
 
 // Worker is the worker's index within its node, from zero.
-func (n *Node) Worker() int { return n.seat().Worker() }
+func (n *Node) Worker() int { return n.node().Worker() }
 
 // LockName is the name of the lock to open.
-func (n *Node) LockName() string { return n.seat().LockName() }
+func (n *Node) LockName() string { return n.node().LockName() }
 
 // TTL is the lease, or session timeout, that the lock should ask for.
-func (n *Node) TTL() time.Duration { return n.seat().TTL() }
+func (n *Node) TTL() time.Duration { return n.node().TTL() }
 
 // Now is the node's wall clock, which skew moves. The time package is its
 // monotonic clock, and stays true.
-func (n *Node) Now() time.Time { return n.seat().Now() }
+func (n *Node) Now() time.Time { return n.node().Now() }
 
 // Context ends when the node crashes or the case ends. Tie background work to it.
-func (n *Node) Context() context.Context { return n.seat().Context() }
+func (n *Node) Context() context.Context { return n.node().Context() }
 
 // Logger returns a logger whose records are shown with a minimal failure, and
 // dropped otherwise.
-func (n *Node) Logger() *slog.Logger { return n.seat().Logger() }
+func (n *Node) Logger() *slog.Logger { return n.node().Logger() }
 
 // Rand is a source of randomness seeded from the schedule, for owner values and
 // jitter that replay.
-func (n *Node) Rand() *rand.Rand { return n.seat().Rand() }
+func (n *Node) Rand() *rand.Rand { return n.node().Rand() }
 
 // Cleanup has f called when the case ends, last in first out, after the node's
 // connections have been broken. Its error is ignored.
-func (n *Node) Cleanup(f func() error) { n.seat().Cleanup(f) }
+func (n *Node) Cleanup(f func() error) { n.node().Cleanup(f) }
 
 // PerNode returns the value that the node's workers share under key, such as a
 // client or a session. The first to ask runs create while the others wait; if
 // it fails, the next to ask tries again.
 func PerNode[T any](n *Node, key string, create func() (T, error)) (T, error) {
 	var value T
-	return engine.PerNode(n.seat(), fmt.Sprintf("%T/%s", &value, key), create)
+	return engine.PerNode(n.node(), fmt.Sprintf("%T/%s", &value, key), create)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/locksim/locksim/internal/schedule"
 )
 
-// A Schedule is one case: who runs, with what habits, and what goes wrong. A
+// A Schedule is one case: who runs, with what client options, and what goes wrong. A
 // field that is left at zero has its default, so the zero Schedule is two
 // clients that each take the lock once. docs/schedules.md describes the fields:
 //

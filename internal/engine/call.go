@@ -25,17 +25,17 @@ type call struct {
 // perform makes the call and records it. The op is stamped on the worker's own
 // turn, so never during a pause.
 func (k *worker) perform(c *call, f func(context.Context) error) history.Outcome {
-	w, n := k.world, k.node
+	w, n := k.world, k.process
 	k.reach(c.anchor)
 	c.ctx = newCallContext(n, c.timeout)
 	c.index = w.record.begin(c.op)
 	if c.op.Kind != history.Read && c.op.Kind != history.Write {
 		w.record.ops[c.index].Deadline = w.record.now() + c.timeout
 	}
-	expiry := k.lane.After(c.timeout, func() { c.ctx.interrupt(context.DeadlineExceeded) })
+	expiry := k.source.After(c.timeout, func() { c.ctx.interrupt(context.DeadlineExceeded) })
 	k.call, n.calls = c, append(n.calls, c)
 	if c.anchor == schedule.AtAcquire {
-		defer k.lane.After(waitingAfter, func() { w.faults.reach(k, schedule.AtWaiting) }).Cancel()
+		defer k.source.After(waitingAfter, func() { w.faults.reach(k, schedule.AtWaiting) }).Cancel()
 	}
 
 	var err error
@@ -76,7 +76,7 @@ func (k *worker) leaveCall() {
 // retire ends a call's context.
 func (k *worker) retire(c *call) {
 	c.ctx.end(context.Canceled)
-	k.node.calls = slices.DeleteFunc(k.node.calls, func(other *call) bool { return other == c })
+	k.process.calls = slices.DeleteFunc(k.process.calls, func(other *call) bool { return other == c })
 }
 
 // cancelCall cancels the worker's call if one is out, and reports whether it did.
@@ -86,7 +86,7 @@ func (k *worker) cancelCall() bool {
 		return false
 	}
 	// A request and its cancellation in one message would race in the server.
-	for _, link := range k.node.links {
+	for _, link := range k.process.links {
 		link.Seal()
 	}
 	if !c.ctx.interrupt(context.Canceled) {

@@ -17,7 +17,7 @@ type callContext struct {
 	deadline time.Time // zero once it is kept
 }
 
-func newCallContext(n *node, timeout time.Duration) *callContext {
+func newCallContext(n *process, timeout time.Duration) *callContext {
 	c := &callContext{over: n.ctx.Done(), deadline: time.Now().Add(timeout)}
 	c.inner, c.cancel = context.WithCancelCause(context.Background())
 	return c

@@ -22,7 +22,7 @@ func (w *world) direct() Outcome {
 		}
 	}
 	for _, name := range w.schedule.Names {
-		w.addNode(name)
+		w.addProcess(name)
 	}
 	w.setUp()
 	if w.failure() != nil {
@@ -58,9 +58,9 @@ func (w *world) await(limit time.Duration, done func() bool) bool {
 }
 
 // runFor runs script as an actor on n, and waits for it for at most limit.
-func (w *world) runFor(limit time.Duration, n *node, script func(*loop.Actor)) bool {
+func (w *world) runFor(limit time.Duration, n *process, script func(*loop.Actor)) bool {
 	done := false
-	w.loop.Lane(loop.Rank{rankWorker, n.host.ID}, nil).Go(func(a *loop.Actor) {
+	w.loop.Source(loop.Rank{rankWorker, n.host.ID}, nil).Go(func(a *loop.Actor) {
 		script(a)
 		done = true
 		w.director.Wake()
@@ -72,11 +72,11 @@ func (w *world) setUp() {
 	if w.protocol.Setup == nil || w.failure() != nil {
 		return
 	}
-	n := w.addNode(schedule.SetupName)
+	n := w.addProcess(schedule.SetupName)
 	finished := w.runFor(patienceWithSetUp, n, func(a *loop.Actor) {
 		a.Outside(func() {
-			seat := n.seat(0, w.schedule.Locks[0])
-			if err := w.guard("Setup", func() error { return w.protocol.Setup(seat) }); err != nil {
+			node := n.node(0, w.schedule.Locks[0])
+			if err := w.guard("Setup", func() error { return w.protocol.Setup(node) }); err != nil {
 				w.fail(fmt.Errorf("the protocol's Setup failed: %w", err))
 			}
 		})
@@ -99,19 +99,19 @@ func (w *world) start() {
 	if w.opts.Trace {
 		w.net.Trace = w.trace
 	}
-	for _, n := range w.nodes[:w.schedule.Clients] {
+	for _, n := range w.processes[:w.schedule.Clients] {
 		for i := range w.schedule.Workers {
 			w.workers = append(w.workers, newWorker(n, i, len(w.workers)))
 		}
 	}
 	w.faults.start()
 	for _, k := range w.workers {
-		k.lane.Go(k.run)
+		k.source.Go(k.run)
 	}
 }
 
 func (w *world) workersDone() bool {
-	return !slices.ContainsFunc(w.workers, func(k *worker) bool { return !k.done && !k.node.crashed })
+	return !slices.ContainsFunc(w.workers, func(k *worker) bool { return !k.done && !k.process.crashed })
 }
 
 // heal stops the workers and the faults, and waits until no fault is in force
@@ -133,11 +133,11 @@ func (w *world) heal() {
 func (w *world) tearDown() {
 	w.stopping = true
 	w.faults.stop()
-	for _, n := range w.nodes {
+	for _, n := range w.processes {
 		n.unplug()
 	}
 	w.director.Outside(func() {
-		for _, n := range w.nodes {
+		for _, n := range w.processes {
 			n.cleanUp()
 		}
 	})

@@ -30,7 +30,7 @@ func strike(t *testing.T, p sim.Protocol, s sim.Schedule, faults ...sim.Fault) s
 	t.Helper()
 	s.Faults = faults
 	c := recipetest.Replay(t, p, seedfile.File{Schedule: s})
-	require.NotContains(t, c.Fates, engine.Unfired)
+	require.NotContains(t, c.Statuses, engine.Unfired)
 	return c
 }
 
@@ -195,7 +195,7 @@ func TestAFaultThatMissesOrCannotApplyIsNotCounted(t *testing.T) {
 	c := recipetest.Replay(t, rowLock(t), seedfile.File{Schedule: sim.Schedule{Faults: []sim.Fault{
 		{Kind: sim.Reset, Client: "A", At: "release", Message: 9}, {Kind: sim.Failover},
 	}}})
-	assert.Equal(t, []engine.Fate{engine.Unfired, engine.NotApplicable}, c.Fates)
+	assert.Equal(t, []engine.FaultStatus{engine.Unfired, engine.NotApplicable}, c.Statuses)
 	assert.Empty(t, c.Fired)
 }
 

@@ -13,25 +13,25 @@ import (
 
 // A hold is a grant, as its worker sees it.
 type hold struct {
-	desk    *desk
+	opened  *openLock
 	grant   string
 	token   int64
 	shared  bool
 	entries []*call // the acquires that have yet to be released
 
-	believed bool
-	watching bool // the worker would still notice Until or Lost
-	muddled  bool // a call failed while it was re-entered, so its depth is in doubt
-	lost     <-chan struct{}
-	until    time.Duration // zero if the lock did not say
-	lapse    *loop.Event
-	renewAt  time.Duration
+	believed     bool
+	watching     bool // the worker would still notice Until or Lost
+	depthUnknown bool // a call failed while it was re-entered, so its depth is in doubt
+	lost         <-chan struct{}
+	until        time.Duration // zero if the lock did not say
+	lapse        *loop.Event
+	renewAt      time.Duration
 }
 
 // acquire returns a hold, or nil and the reason.
-func (k *worker) acquire(d *desk, shared bool, patience time.Duration) (*hold, history.Outcome) {
+func (k *worker) acquire(d *openLock, shared bool, patience time.Duration) (*hold, history.Outcome) {
 	w := k.world
-	h := &hold{desk: d, grant: w.record.newGrant(), shared: shared}
+	h := &hold{opened: d, grant: w.record.newGrant(), shared: shared}
 	name, method := "Acquire", d.handle.Acquire
 	if shared {
 		name, method = "AcquireShared", d.handle.AcquireShared
@@ -102,7 +102,7 @@ func (k *worker) until(grant Grant) time.Duration {
 
 func (k *worker) hasRival() bool {
 	return k.wanting != "" && slices.ContainsFunc(k.world.workers, func(other *worker) bool {
-		return other != k && !other.node.crashed && other.wanting == k.wanting
+		return other != k && !other.process.crashed && other.wanting == k.wanting
 	})
 }
 
@@ -110,7 +110,7 @@ func (k *worker) hasRival() bool {
 func (k *worker) vet(grant Grant, shared bool) {
 	w := k.world
 	switch fence := w.protocol.Fence; {
-	case !k.node.talked():
+	case !k.process.talked():
 		w.fail(fmt.Errorf("%s was granted the lock with no simulated traffic, so no fault can reach it. "+
 			"Make its client inside Open, with Node.Addr as the address and Node.Dial as the dialer", k.client))
 	case grant.Token <= 0 && !shared && (fence == FenceTokens || fence == FenceWrites):
@@ -122,12 +122,12 @@ func (k *worker) watch(held context.Context, h *hold) {
 	if h.lost == nil {
 		return
 	}
-	// A lane of its own, since one event can both close Lost and end the worker's call.
-	lane := k.world.loop.Lane(loop.Rank{rankWorker, k.node.host.ID, int32(k.index), 1}, &k.node.host.Gate)
+	// A source of its own, since one event can both close Lost and end the worker's call.
+	source := k.world.loop.Source(loop.Rank{rankWorker, k.process.host.ID, int32(k.index), 1}, &k.process.host.Gate)
 	go func() {
 		select {
 		case <-h.lost:
-			lane.After(0, func() { k.notice(h, toldLost) })
+			source.After(0, func() { k.notice(h, toldLost) })
 		case <-held.Done():
 		}
 	}()
@@ -146,7 +146,7 @@ func (k *worker) extend(h *hold, grant Grant) {
 	h.lapse.Cancel()
 	if h.until = k.until(grant); h.until != 0 {
 		h.renewAt = now + max(min(h.until-now, ttl)/3, ttl/20)
-		h.lapse = k.lane.After(h.until-now, func() { k.notice(h, lapsed) })
+		h.lapse = k.source.After(h.until-now, func() { k.notice(h, lapsed) })
 	}
 }
 
@@ -188,7 +188,7 @@ func (k *worker) useHold(h *hold) {
 		return
 	}
 	k.reach(schedule.AtGrant)
-	if s.Reenter && h.desk.handle.Reenter != nil && !h.shared && k.look(h) {
+	if s.Reenter && h.opened.handle.Reenter != nil && !h.shared && k.look(h) {
 		k.reenter(h)
 	}
 	seen, ok := int64(0), false
@@ -202,7 +202,7 @@ func (k *worker) useHold(h *hold) {
 		k.work(h)
 	}
 	// A background renewer would wake from a pause and renew, whatever the time.
-	if k.renewalDue(h) || ok && s.Recheck && h.believed && h.desk.handle.Renew != nil {
+	if k.renewalDue(h) || ok && s.Recheck && h.believed && h.opened.handle.Renew != nil {
 		ok = k.renew(h) && ok
 	}
 	if !ok || h.shared || !k.look(h) {
@@ -234,7 +234,7 @@ func (k *worker) work(h *hold) {
 }
 
 func (k *worker) nextRenewal(h *hold) time.Duration {
-	if h.desk.handle.Renew == nil || k.world.schedule.NoRenew || h.muddled {
+	if h.opened.handle.Renew == nil || k.world.schedule.NoRenew || h.depthUnknown {
 		return loop.Forever
 	}
 	return h.renewAt
@@ -243,7 +243,7 @@ func (k *worker) nextRenewal(h *hold) time.Duration {
 func (k *worker) renewalDue(h *hold) bool { return k.world.record.now() >= k.nextRenewal(h) }
 
 func (k *worker) renew(h *hold) bool {
-	grant, outcome := k.claim(k.newCall("Renew", schedule.AtRenew, history.Renew, h), h.desk.handle.Renew)
+	grant, outcome := k.claim(k.newCall("Renew", schedule.AtRenew, history.Renew, h), h.opened.handle.Renew)
 	switch outcome {
 	case history.OK:
 		k.extend(h, grant)

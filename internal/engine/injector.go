@@ -12,7 +12,7 @@ import (
 // The injector decides when each fault strikes. strike.go has what it then does.
 type injector struct {
 	world   *world
-	lane    *loop.Lane
+	source  *loop.Source
 	all     []*trigger
 	stopped bool
 
@@ -25,12 +25,12 @@ type injector struct {
 // A trigger is one fault on its way to striking.
 type trigger struct {
 	schedule.Fault
-	fate   Fate
-	node   *node
-	worker *worker // who armed it
-	armed  bool
-	timer  *loop.Event
-	left   int // requests still to pass, while it is counting them
+	status  FaultStatus
+	process *process
+	worker  *worker // who armed it
+	armed   bool
+	timer   *loop.Event
+	left    int // requests still to pass, while it is counting them
 
 	end     *loop.Event // of the fault, once it has struck
 	onGrant func()      // ends it early, when its node is granted the lock
@@ -38,20 +38,20 @@ type trigger struct {
 
 func (j *injector) start() {
 	w := j.world
-	j.lane = w.loop.Lane(loop.Rank{rankFault}, nil)
+	j.source = w.loop.Source(loop.Rank{rankFault}, nil)
 	for _, f := range w.schedule.Faults {
 		t := &trigger{Fault: f}
 		j.all = append(j.all, t)
 		if i := slices.Index(w.schedule.Names, f.Client); i >= 0 {
-			t.node = w.nodes[i]
+			t.process = w.processes[i]
 		}
 		if schedule.StrikesServer(f.Kind) {
 			t.Servers = slices.DeleteFunc(slices.Clone(f.Servers), func(i int) bool { return !w.protocol.Applies(f.Kind, i, w.opts.Wall) })
 			if len(t.Servers) == 0 {
-				t.fate = NotApplicable
+				t.status = NotApplicable
 			}
 		}
-		if f.At == schedule.AtStart && t.fate == Unfired {
+		if f.At == schedule.AtStart && t.status == Unfired {
 			j.arm(t, nil)
 		}
 	}
@@ -60,10 +60,10 @@ func (j *injector) start() {
 // reach arms the faults that wait for a worker at an anchor.
 func (j *injector) reach(k *worker, anchor schedule.Anchor) {
 	for _, t := range j.all {
-		if anchor == schedule.AtGrant && t.node == k.node && t.onGrant != nil {
+		if anchor == schedule.AtGrant && t.process == k.process && t.onGrant != nil {
 			t.onGrant()
 		}
-		if t.At == anchor && t.node == k.node && k.round >= t.Round && t.fate == Unfired && !t.armed && !j.stopped && !k.node.crashed {
+		if t.At == anchor && t.process == k.process && k.round >= t.Round && t.status == Unfired && !t.armed && !j.stopped && !k.process.crashed {
 			j.arm(t, k)
 		}
 	}
@@ -78,7 +78,7 @@ func (j *injector) arm(t *trigger, k *worker) {
 	}
 	// A cancel waits for its call to begin.
 	if t.After > 0 || t.Kind == schedule.Cancel && t.Message == 0 {
-		t.timer = j.lane.After(t.After, proceed)
+		t.timer = j.source.After(t.After, proceed)
 	} else {
 		proceed()
 	}
@@ -100,9 +100,9 @@ func (t *trigger) disarm() {
 }
 
 // request counts a request that is about to leave n for a server.
-func (j *injector) request(n *node, server int, c *network.Conn) {
+func (j *injector) request(n *process, server int, c *network.Conn) {
 	for _, t := range j.all {
-		if t.left > 0 && t.node == n && slices.Contains(j.links(t), server) {
+		if t.left > 0 && t.process == n && slices.Contains(j.links(t), server) {
 			if t.left--; t.left == 0 {
 				j.strike(t, c)
 			}
@@ -137,10 +137,10 @@ func (j *injector) stop() {
 // over reports whether every fault that struck has ended.
 func (j *injector) over() bool { return j.busy == 0 }
 
-func (j *injector) fates() []Fate {
-	fates := make([]Fate, len(j.all))
+func (j *injector) statuses() []FaultStatus {
+	statuses := make([]FaultStatus, len(j.all))
 	for i, t := range j.all {
-		fates[i] = t.fate
+		statuses[i] = t.status
 	}
-	return fates
+	return statuses
 }

@@ -3,178 +3,146 @@ package engine
 import (
 	"context"
 	"fmt"
+	"hash/fnv"
+	"log/slog"
+	"math/rand/v2"
 	"net"
 	"slices"
+	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
-
-	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/engine/loop"
-	"github.com/locksim/locksim/internal/engine/network"
-	"github.com/locksim/locksim/internal/schedule"
 )
 
-// A node is one client process.
-type node struct {
-	world  *world
-	name   string
-	host   network.Host
-	links  []*network.Link // one for each of world.servers
-	addrs  []*net.TCPAddr  // likewise
-	ctx    context.Context
-	cancel context.CancelFunc
-
-	crashed bool
-	calls   []*call // its lock calls that are out
-	shared  sync.Map
-
-	mu       sync.Mutex // guards the rest
-	offset   time.Duration
-	drift    float64
-	drifting time.Time // since when
-	cleanups []func() error
+// A Node is one worker's view of its node, for one lock name. It is sim.Node,
+// which documents its methods.
+type Node struct {
+	process *process
+	worker  int
+	lock    string
+	random  *rand.Rand
 }
 
-func (w *world) addNode(name string) *node {
-	n := &node{world: w, name: name, host: network.Host{ID: int32(len(w.nodes)), Name: name}}
-	n.ctx, n.cancel = context.WithCancel(context.Background())
-	for i, s := range w.servers {
-		link := w.net.Link(&n.host, &s.host)
-		link.OnRequest = func(c *network.Conn) { w.faults.request(n, i, c) }
-		n.links = append(n.links, link)
-		n.addrs = append(n.addrs, nextAddress())
+func (n *process) node(worker int, lock string) *Node {
+	hash := fnv.New64a()
+	fmt.Fprint(hash, n.host.ID, " ", worker, " ", lock)
+	source := &lockedSource{source: rand.NewPCG(n.world.schedule.Seed, hash.Sum64())}
+	return &Node{process: n, worker: worker, lock: lock, random: rand.New(source)}
+}
+
+type lockedSource struct {
+	mu     sync.Mutex
+	source rand.Source
+}
+
+func (s *lockedSource) Uint64() uint64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.source.Uint64()
+}
+
+// Addr is sim.Node.Addr.
+func (s *Node) Addr(i int) string {
+	if count := len(s.process.world.protocol.Servers); i < 0 || i >= count {
+		panic(fmt.Sprintf("Node.Addr(%d): the protocol has %d servers", i, count))
 	}
-	if w.opts.Wall {
-		w.fail(n.listen())
-	}
-	w.nodes = append(w.nodes, n)
-	return n
+	return s.process.addrs[i].String()
 }
 
-var addresses atomic.Uint32
-
-// nextAddress returns a loopback address that no recent case has used. It needs
-// no look-up, and a client that dials it for real stays on this machine.
-func nextAddress() *net.TCPAddr {
-	i := addresses.Add(1)
-	// Each part has three digits, so that messages that hold it are of one length.
-	part := func(n uint32) byte { return byte(100 + n%150) }
-	return &net.TCPAddr{IP: net.IPv4(127, part(i/150/150), part(i/150), part(i)), Port: 1}
-}
-
-func (n *node) dial(ctx context.Context, caller int32, server int) (net.Conn, error) {
-	return n.links[server].Dial(ctx, caller, n.addrs[server], n.world.servers[server].accept(n))
-}
-
-// workers is how many clients of the history run on n.
-func (n *node) workers() int {
-	switch n.name {
-	case schedule.SetupName:
-		return 0
-	case schedule.ProbeName:
-		return 1
-	}
-	return n.world.schedule.Workers
-}
-
-// identity returns an op that names one of n's workers.
-func (n *node) identity(worker int) history.Op {
-	if n.workers() == 1 {
-		return history.Op{Client: n.name}
-	}
-	return history.Op{Client: fmt.Sprintf("%s.%d", n.name, worker+1), Node: n.name}
-}
-
-// talked reports whether n has sent anything to the protocol's servers.
-func (n *node) talked() bool {
-	return slices.ContainsFunc(n.links[:len(n.links)-1], func(l *network.Link) bool { return l.Requests > 0 })
-}
-
-func (n *node) now() time.Time {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return time.Now().Round(0).Add(n.offset + n.drifted())
-}
-
-func (n *node) drifted() time.Duration {
-	return time.Duration(n.drift * float64(time.Since(n.drifting)))
-}
-
-func (n *node) skew(step time.Duration, drift float64) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.offset += n.drifted() + step
-	n.drift, n.drifting = max(n.drift+drift, -1), time.Now()
-}
-
-func (n *node) pause(until time.Duration) {
-	n.host.Gate.Shut(until)
-	for _, link := range n.links {
-		link.Resume(until)
-	}
-}
-
-// crash stops n for good. Its goroutines cannot be stopped, but its workers
-// never get another turn and nothing more that it sends is heard.
-func (n *node) crash(closing bool) {
-	n.crashed = true
-	n.host.Gate.Shut(loop.Forever)
-	for _, link := range n.links {
-		link.Abandon(closing)
-	}
-	n.halt()
-}
-
-// unplug cuts n off at the end of the case.
-func (n *node) unplug() {
-	n.host.Gate.Shut(loop.Forever)
-	for _, link := range n.links {
-		link.Close()
-	}
-	n.halt()
-}
-
-func (n *node) halt() {
-	n.cancel()
-	for _, c := range n.calls {
-		c.ctx.end(context.Canceled)
-	}
-}
-
-func (n *node) addCleanup(f func() error) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.cleanups = append(n.cleanups, f)
-}
-
-// cleanUp runs the clean-ups, and leaves behind any that blocks.
-func (n *node) cleanUp() {
-	patience := patienceWithSetUp
-	if n.world.opts.Wall {
-		patience = time.Second
-	}
-	for f := n.nextCleanup(); f != nil; f = n.nextCleanup() {
-		done := make(chan struct{})
-		go func() {
-			defer close(done)
-			_ = n.world.guard("a clean-up", f)
-		}()
-		select {
-		case <-done:
-		case <-time.After(patience):
+// AddrOf is the address of the protocol's first server whose driver has the name.
+func (s *Node) AddrOf(name string) string {
+	for i, product := range s.process.world.protocol.Servers {
+		if product.Name() == name {
+			return s.Addr(i)
 		}
 	}
+	panic(fmt.Sprintf("Protocol.Servers has no %s server", name))
 }
 
-func (n *node) nextCleanup() func() error {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	last := len(n.cleanups) - 1
-	if last < 0 {
-		return nil
+// Dial is sim.Node.Dial.
+func (s *Node) Dial(ctx context.Context, addr string) (net.Conn, error) {
+	for i := range s.process.world.protocol.Servers {
+		if s.Addr(i) == addr {
+			locks := s.process.world.schedule.Locks
+			return s.process.dial(ctx, int32(s.worker*len(locks)+slices.Index(locks, s.lock)), i)
+		}
 	}
-	f := n.cleanups[last]
-	n.cleanups = n.cleanups[:last]
-	return f
+	return nil, fmt.Errorf("%s dialled %q, which is not an address from its own Node.Addr", s.process.name, addr)
+}
+
+// Name is sim.Node.Name.
+func (s *Node) Name() string { return s.process.name }
+
+// Worker is sim.Node.Worker.
+func (s *Node) Worker() int { return s.worker }
+
+// LockName is sim.Node.LockName.
+func (s *Node) LockName() string { return s.lock }
+
+// TTL is sim.Node.TTL.
+func (s *Node) TTL() time.Duration { return s.process.world.schedule.TTL }
+
+// Context is sim.Node.Context.
+func (s *Node) Context() context.Context { return s.process.ctx }
+
+// Rand is sim.Node.Rand.
+func (s *Node) Rand() *rand.Rand { return s.random }
+
+// Cleanup is sim.Node.Cleanup.
+func (s *Node) Cleanup(f func() error) { s.process.addCleanup(f) }
+
+// Now is sim.Node.Now.
+func (s *Node) Now() time.Time {
+	s.process.world.clockRead.Store(true)
+	return s.process.now()
+}
+
+// Logger is sim.Node.Logger.
+func (s *Node) Logger() *slog.Logger {
+	if !s.process.world.opts.Trace {
+		return slog.New(slog.DiscardHandler)
+	}
+	return slog.New(slog.NewTextHandler(logWriter{s.process}, &slog.HandlerOptions{
+		Level: slog.LevelDebug,
+		ReplaceAttr: func(groups []string, a slog.Attr) slog.Attr {
+			if a.Key == slog.TimeKey && len(groups) == 0 {
+				return slog.Attr{}
+			}
+			return a
+		},
+	}))
+}
+
+const maxLogLines = 1000
+
+type logWriter struct{ process *process }
+
+func (l logWriter) Write(line []byte) (int, error) {
+	w := l.process.world
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.log) < maxLogLines && l.process.workers() > 0 {
+		w.log = append(w.log, fmt.Sprintf("%.3fs %s %s", w.record.now().Seconds(), l.process.name, strings.TrimSpace(string(line))))
+	}
+	return len(line), nil
+}
+
+// A slot is one value that a node's workers share.
+type slot[T any] struct {
+	turn  chan struct{} // a mutex that lets simulated time pass
+	made  bool
+	value T
+}
+
+// PerNode is sim.PerNode. Its key must differ between types.
+func PerNode[T any](s *Node, key string, create func() (T, error)) (T, error) {
+	stored, _ := s.process.shared.LoadOrStore(key, &slot[T]{turn: make(chan struct{}, 1)})
+	shared := stored.(*slot[T])
+	shared.turn <- struct{}{}
+	defer func() { <-shared.turn }()
+	var err error
+	if !shared.made {
+		shared.value, err = create()
+		shared.made = err == nil
+	}
+	return shared.value, err
 }

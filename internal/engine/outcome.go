@@ -9,8 +9,8 @@ import (
 
 func (w *world) outcome() Outcome {
 	out := Outcome{
-		History: history.History{Protocol: w.protocol.Name, Damage: w.record.damage, Ops: slices.Clone(w.record.ops)},
-		Fates:   w.faults.fates(), Fired: slices.Clone(w.faults.fired),
+		History:  history.History{Protocol: w.protocol.Name, Damage: w.record.damage, Ops: slices.Clone(w.record.ops)},
+		Statuses: w.faults.statuses(), Fired: slices.Clone(w.faults.fired),
 		Wall: w.opts.Wall, Simulated: w.record.now(), Active: w.active,
 		Contended: w.contended, Messages: w.net.Delivered, ClockRead: w.clockRead.Load(),
 		Empty: w.emptiness(), Wire: w.messages(),
@@ -38,7 +38,7 @@ func (w *world) emptiness() string {
 	} else if w.lastError != nil {
 		cause = fmt.Sprintf("%s. The last error was: %v", cause, w.lastError)
 	}
-	if !slices.ContainsFunc(w.nodes[:w.schedule.Clients], (*node).talked) {
+	if !slices.ContainsFunc(w.processes[:w.schedule.Clients], (*process).talked) {
 		cause += ". No request crossed the simulated network: the client needs Node.Addr as its address, " +
 			"and either Node.Dial as its dialer or the wall clock"
 	}
@@ -47,7 +47,7 @@ func (w *world) emptiness() string {
 
 func (w *world) stuckWorker() *worker {
 	for _, k := range w.workers {
-		if k.call != nil && !k.node.crashed {
+		if k.call != nil && !k.process.crashed {
 			return k
 		}
 	}

@@ -11,7 +11,7 @@ import (
 func (j *injector) partition(t *trigger) {
 	until := j.world.loop.Now() + t.For
 	for _, i := range j.links(t) {
-		link := t.node.links[i]
+		link := t.process.links[i]
 		if t.Mode == schedule.Refuse {
 			link.Refuse(until)
 		}
@@ -31,7 +31,7 @@ func (j *injector) partition(t *trigger) {
 	op := j.note(t, format, t.Client, j.targets(t))
 	if t.Mode != schedule.Refuse {
 		j.busy++
-		j.lane.At(until, func() {
+		j.source.At(until, func() {
 			j.awaitRecovery(t, op)
 			j.ended()
 		})
@@ -43,7 +43,7 @@ func (j *injector) partition(t *trigger) {
 func (j *injector) awaitRecovery(t *trigger, op int) {
 	var links []*network.Link
 	for _, i := range j.links(t) {
-		links = append(links, t.node.links[i])
+		links = append(links, t.process.links[i])
 	}
 	links = slices.DeleteFunc(links, func(l *network.Link) bool { return !l.Recovering() })
 	if len(links) == 0 {

@@ -26,8 +26,8 @@ func (w *world) probe(lock string) {
 	w.runFor(allowed+w.lease(), n, func(a *loop.Actor) {
 		k.actor = a
 		for w.record.now() < limit {
-			if desk := k.open(lock); desk != nil {
-				if h, _ := k.acquire(desk, false, limit-w.record.now()); h != nil {
+			if opened := k.open(lock); opened != nil {
+				if h, _ := k.acquire(opened, false, limit-w.record.now()); h != nil {
 					w.record.end(mark, history.OK, nil)
 					k.release(h)
 					return
@@ -45,24 +45,24 @@ func (w *world) probe(lock string) {
 // lease is how long the servers keep a lease that asks for the schedule's TTL.
 func (w *world) lease() time.Duration { return max(w.schedule.TTL, w.protocol.ShortestLease()) }
 
-func (w *world) probeNode() *node {
-	if i := slices.IndexFunc(w.nodes, func(n *node) bool { return n.name == schedule.ProbeName }); i >= 0 {
-		return w.nodes[i]
+func (w *world) probeNode() *process {
+	if i := slices.IndexFunc(w.processes, func(n *process) bool { return n.name == schedule.ProbeName }); i >= 0 {
+		return w.processes[i]
 	}
-	return w.addNode(schedule.ProbeName)
+	return w.addProcess(schedule.ProbeName)
 }
 
 // lastRead shows the highest token so far, so that no fence turns it away.
-func (w *world) lastRead(n *node, lock string) {
+func (w *world) lastRead(n *process, lock string) {
 	k := newWorker(n, 0, 0)
 	k.probing = true
 	w.runFor(patienceWithSetUp, n, func(a *loop.Actor) {
 		k.actor = a
-		d := &desk{seat: n.seat(0, lock)}
+		d := &openLock{node: n.node(0, lock)}
 		for range 3 {
 			if k.openResource(d) {
-				if value, ok := k.read(&hold{desk: d, token: w.topToken}); ok {
-					w.record.addDamage(w.ledgers[lock].Damage(value))
+				if value, ok := k.read(&hold{opened: d, token: w.topToken}); ok {
+					w.record.addDamage(w.versions[lock].Damage(value))
 					return
 				}
 			}

@@ -18,9 +18,9 @@ import (
 type Protocol struct {
 	Name            string
 	Servers         []driver.Driver
-	Setup           func(*Seat) error
-	Open            func(*Seat) (*Handle, error)
-	Resource        func(*Seat) (*Resource, error)
+	Setup           func(*Node) error
+	Open            func(*Node) (*Handle, error)
+	Resource        func(*Node) (*Resource, error)
 	TTL             time.Duration
 	Sessions        bool
 	ReliableRelease bool

@@ -12,7 +12,7 @@ type peerCheck func(peer *net.TCPAddr) (bool, error)
 
 // listen gives each of n's addresses a real loopback port, on the wall clock,
 // so that a library with no dialer option goes through the faults too.
-func (n *node) listen() error {
+func (n *process) listen() error {
 	for server := range n.world.protocol.Servers {
 		listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 		if err != nil {
@@ -34,7 +34,7 @@ func cannotCheck(err error) error {
 }
 
 // serve proxies our own connections, and resets all others unread.
-func (n *node) serve(listener *net.TCPListener, check peerCheck, server int) {
+func (n *process) serve(listener *net.TCPListener, check peerCheck, server int) {
 	for {
 		socket, err := listener.AcceptTCP()
 		if err != nil {
@@ -53,7 +53,7 @@ func (n *node) serve(listener *net.TCPListener, check peerCheck, server int) {
 	}
 }
 
-func (n *node) proxy(socket *net.TCPConn, server int) {
+func (n *process) proxy(socket *net.TCPConn, server int) {
 	defer socket.Close()
 	conn, err := n.dial(n.ctx, 0, server)
 	if err == nil {

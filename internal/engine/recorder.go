@@ -40,7 +40,7 @@ func (r *recorder) begin(op history.Op) int {
 	return len(r.ops) - 1
 }
 
-// address matches what Seat.Addr returns, which differs from case to case.
+// address matches what Node.Addr returns, which differs from case to case.
 var address = regexp.MustCompile(`127(\.\d+){3}:\d+`)
 
 func (r *recorder) end(i int, outcome history.Outcome, err error) {

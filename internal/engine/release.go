@@ -5,15 +5,15 @@ import (
 	"github.com/locksim/locksim/internal/schedule"
 )
 
-// releaseRetries is how many more times a worker with the retry habit calls Release.
+// releaseRetries is how many more times a worker with the retry policy calls Release.
 const releaseRetries = 2
 
 func (k *worker) reenter(h *hold) {
 	c := k.newCall("Reenter", schedule.AtAcquire, history.Acquire, h)
 	c.keep = true
-	grant, outcome := k.claim(c, h.desk.handle.Reenter)
+	grant, outcome := k.claim(c, h.opened.handle.Reenter)
 	if outcome != history.OK {
-		h.muddled = true
+		h.depthUnknown = true
 		k.stop(h, "its re-entry failed")
 		return
 	}
@@ -44,7 +44,7 @@ func (k *worker) releaseOnce(h *hold) bool {
 	k.retire(h.entries[last])
 	h.entries = h.entries[:last]
 	if last > 0 && (outcome == history.Unknown || outcome == history.No) {
-		h.muddled = true
+		h.depthUnknown = true
 		k.stop(h, "its inner release failed")
 	}
 	return outcome != history.Unknown
@@ -53,11 +53,11 @@ func (k *worker) releaseOnce(h *hold) bool {
 // callRelease returns the lock's own answer, and records as much of it as can be trusted.
 func (k *worker) callRelease(h *hold) history.Outcome {
 	c := k.newCall("Release", schedule.AtRelease, history.Release, h)
-	outcome := k.perform(c, h.desk.handle.Release)
+	outcome := k.perform(c, h.opened.handle.Release)
 	if len(h.entries) <= 1 {
 		h.believed = false
 	}
-	if outcome != history.Unknown && (!k.world.protocol.ReliableRelease || h.muddled) {
+	if outcome != history.Unknown && (!k.world.protocol.ReliableRelease || h.depthUnknown) {
 		k.world.record.ops[c.index].Outcome = history.Done
 	}
 	return outcome

@@ -27,8 +27,8 @@ type Options struct {
 // An Outcome is what happened in one case.
 type Outcome struct {
 	History history.History
-	// Fates has an entry for each of the schedule's faults.
-	Fates []Fate
+	// Statuses has an entry for each of the schedule's faults.
+	Statuses []FaultStatus
 	// Fired has the kind of each fault that struck.
 	Fired []schedule.Kind
 	// Wall says that the case ran on real time.
@@ -52,14 +52,14 @@ type Outcome struct {
 	Log       []string
 }
 
-// A Fate is what became of one fault.
-type Fate int
+// A FaultStatus is what became of one fault.
+type FaultStatus int
 
-// The fates.
+// The statuses of a fault.
 const (
-	Unfired       Fate = iota // its moment never came
-	Fired                     // it struck
-	NotApplicable             // it cannot strike this protocol's servers on this clock
+	Unfired       FaultStatus = iota // its moment never came
+	Fired                            // it struck
+	NotApplicable                    // it cannot strike this protocol's servers on this clock
 )
 
 // oneAtATime is needed because randomness and child servers belong to the process.

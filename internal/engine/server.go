@@ -23,8 +23,8 @@ type server struct {
 	backend driver.Server
 	host    network.Host
 	members [maxMembers]network.Host
-	timers  *loop.Lane // held while it stalls
-	notices *loop.Lane
+	timers  *loop.Source // held while it stalls
+	notices *loop.Source
 
 	began   time.Time
 	started bool
@@ -38,8 +38,8 @@ func (w *world) addServer(name string, backend driver.Server) {
 	for i := range s.members {
 		s.members[i] = network.Host{ID: id + 1 + int32(i), Name: fmt.Sprintf("%s member %d", name, i)}
 	}
-	s.timers = w.loop.Lane(loop.Rank{rankServer, id}, &s.host.Gate)
-	s.notices = w.loop.Lane(loop.Rank{rankServer, id, 1}, nil)
+	s.timers = w.loop.Source(loop.Rank{rankServer, id}, &s.host.Gate)
+	s.notices = w.loop.Source(loop.Rank{rankServer, id, 1}, nil)
 	w.servers = append(w.servers, s)
 }
 
@@ -56,8 +56,8 @@ func (s *server) begin(a *loop.Actor) {
 
 // catchUp keeps a session's end that has yet to be seen from making the last grant look wrong.
 func (s *server) catchUp(a *loop.Actor) {
-	if onlooker, ok := s.backend.(driver.Onlooker); ok && s.world.failure() == nil {
-		s.do(a, onlooker.CatchUp)
+	if poller, ok := s.backend.(driver.SessionPoller); ok && s.world.failure() == nil {
+		s.do(a, poller.Poll)
 	}
 }
 
@@ -69,7 +69,7 @@ func (s *server) finish(a *loop.Actor) {
 }
 
 // accept returns how n's connections reach the server.
-func (s *server) accept(n *node) network.Accept {
+func (s *server) accept(n *process) network.Accept {
 	return func(back driver.End) (driver.End, error) {
 		if !s.started {
 			return nil, driver.ErrRefused
@@ -96,11 +96,11 @@ func (s *server) After(d time.Duration, f func() error) {
 	})
 }
 
-func (s *server) SessionEnded(node string, id int64, lastAlive time.Duration) {
+func (s *server) SessionEnded(process string, id int64, lastAlive time.Duration) {
 	w := s.world
 	alive := w.loop.Now() - s.Elapsed() + lastAlive
 	s.notices.After(0, func() {
-		for _, client := range w.clientsOn(node) {
+		for _, client := range w.clientsOn(process) {
 			op := client
 			op.Kind, op.Session = history.Expire, w.record.session(id)
 			i := w.record.mark(op)
@@ -123,10 +123,10 @@ func (s *server) Cut(a, b int, d time.Duration) {
 }
 
 // clientsOn returns an op that names each client of a node.
-func (w *world) clientsOn(node string) []history.Op {
+func (w *world) clientsOn(process string) []history.Op {
 	var clients []history.Op
-	for _, n := range w.nodes {
-		if n.name == node && w.protocol.Sessions {
+	for _, n := range w.processes {
+		if n.name == process && w.protocol.Sessions {
 			for i := range n.workers() {
 				clients = append(clients, n.identity(i))
 			}

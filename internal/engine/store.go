@@ -76,7 +76,7 @@ func (c storeConn) Send(request []byte) error {
 
 // storeClient returns a worker's client of the store. It never resends, and
 // drops its connection after any request that had no answer.
-func storeClient(n *node, lock string) *Resource {
+func storeClient(n *process, lock string) *Resource {
 	var conn net.Conn
 	ask := func(ctx context.Context, verb string, token, seen, value int64) (int64, error) {
 		var err error

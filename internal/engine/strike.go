@@ -20,20 +20,20 @@ func (j *injector) strike(t *trigger, c *network.Conn) {
 		}
 		return
 	}
-	if t.node.crashed {
+	if t.process.crashed {
 		return
 	}
 	switch t.Kind {
 	case schedule.Pause:
-		t.node.pause(j.world.loop.Now() + t.For)
+		t.process.pause(j.world.loop.Now() + t.For)
 		j.note(t, "%s was paused", t.Client)
 	case schedule.Overrun:
-		t.worker.overrun, t.fate = t.For, Fired
+		t.worker.overrun, t.status = t.For, Fired
 		j.overran(t.worker, t.For)
 	case schedule.Crash:
 		j.crash(t)
 	case schedule.Skew:
-		t.node.skew(t.By, t.Drift)
+		t.process.skew(t.By, t.Drift)
 		j.note(t, "%s's clock %s", t.Client, clockChange(t.By, t.Drift))
 	case schedule.Delay, schedule.Reset:
 		j.strikeConn(t, c)
@@ -41,7 +41,7 @@ func (j *injector) strike(t *trigger, c *network.Conn) {
 		j.partition(t)
 	case schedule.Cancel:
 		// A paused node cancels nothing.
-		if k := t.worker; t.node.host.Gate.Until() <= j.world.loop.Now() && k.cancelCall() {
+		if k := t.worker; t.process.host.Gate.Until() <= j.world.loop.Now() && k.cancelCall() {
 			j.note(t, "%s's %s was cancelled", k.client, strings.ToLower(k.call.name))
 		}
 	}
@@ -49,13 +49,13 @@ func (j *injector) strike(t *trigger, c *network.Conn) {
 
 // note records that t has struck and is in force for t.For, and returns the op's index.
 func (j *injector) note(t *trigger, format string, args ...any) int {
-	t.fate = Fired
+	t.status = Fired
 	op := history.Op{Kind: history.Fault, Fault: string(t.Kind), Text: fmt.Sprintf(format, args...)}
 	if !schedule.StrikesServer(t.Kind) {
 		op.Client = t.Client
 	}
 	j.busy++
-	t.end = j.lane.After(t.For, j.ended)
+	t.end = j.source.After(t.For, j.ended)
 	return j.record(op, t.For)
 }
 
@@ -74,7 +74,7 @@ func (j *injector) ended() {
 // overran records work that outlasts the lease. The worker itself waits it out.
 func (j *injector) overran(k *worker, length time.Duration) {
 	text := fmt.Sprintf("%s's work ran long", k.client)
-	j.record(history.Op{Client: k.node.name, Kind: history.Fault, Fault: string(schedule.Overrun), Text: text}, length)
+	j.record(history.Op{Client: k.process.name, Kind: history.Fault, Fault: string(schedule.Overrun), Text: text}, length)
 }
 
 func (j *injector) crash(t *trigger) {
@@ -84,11 +84,11 @@ func (j *injector) crash(t *trigger) {
 		j.note(t, "%s crashed", t.Client)
 	}
 	for _, k := range j.world.workers {
-		if k.node == t.node && k.hold != nil {
+		if k.process == t.process && k.hold != nil {
 			k.stop(k.hold, "it crashed")
 		}
 	}
-	t.node.crash(t.Mode == schedule.Close)
+	t.process.crash(t.Mode == schedule.Close)
 }
 
 func clockChange(step time.Duration, drift float64) string {
@@ -108,7 +108,7 @@ func (j *injector) strikeConn(t *trigger, c *network.Conn) {
 	if t.Mode == schedule.Now {
 		broke := false
 		for _, i := range j.links(t) {
-			broke = t.node.links[i].Break() || broke
+			broke = t.process.links[i].Break() || broke
 		}
 		if broke {
 			j.note(t, "%s's connections to %s broke", t.Client, j.targets(t))
@@ -124,13 +124,13 @@ func (j *injector) strikeConn(t *trigger, c *network.Conn) {
 		return
 	}
 	c.OnReply(func() {
-		if t.fate == Unfired && !j.stopped && !t.node.crashed {
+		if t.status == Unfired && !j.stopped && !t.process.crashed {
 			j.strikeMessage(t, c, network.Replies)
 		}
 	})
 }
 
-func (j *injector) strikeMessage(t *trigger, c *network.Conn, way network.Way) {
+func (j *injector) strikeMessage(t *trigger, c *network.Conn, way network.Direction) {
 	message := fmt.Sprintf("%s's request to %s", t.Client, c.Server())
 	if way == network.Replies {
 		message = fmt.Sprintf("%s's reply from %s", t.Client, c.Server())

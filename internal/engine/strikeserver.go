@@ -62,7 +62,7 @@ func (j *injector) restart(s *server, op int, forget bool, down time.Duration) {
 	w, backend := j.world, s.backend.(driver.Restarter)
 	index := slices.Index(w.servers, s)
 	j.occupy(s, op, func(a *loop.Actor) {
-		nodes := slices.Clone(w.nodes)
+		nodes := slices.Clone(w.processes)
 		for _, n := range nodes {
 			n.links[index].Down()
 		}

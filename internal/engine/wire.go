@@ -18,12 +18,12 @@ var legible = regexp.MustCompile(`[[:print:]]{3,}`)
 // trace keeps the messages of the probe and of nodes that are still at work. The
 // rest are heartbeats, which serve no call and go on for as long as a fault does.
 func (w *world) trace(m *network.Message) {
-	node := m.From
+	process := m.From
 	if m.Reply {
-		node = m.To
+		process = m.To
 	}
-	atWork := func(k *worker) bool { return k.node.name == node && !k.done }
-	if node == schedule.ProbeName || slices.ContainsFunc(w.workers, atWork) {
+	atWork := func(k *worker) bool { return k.process.name == process && !k.done }
+	if process == schedule.ProbeName || slices.ContainsFunc(w.workers, atWork) {
 		w.wire = append(w.wire, m)
 	}
 }

@@ -14,16 +14,16 @@ import (
 // A worker is an ordinary careful program: it takes the lock, reads the
 // resource, works, writes and releases.
 type worker struct {
-	world  *world
-	node   *node
-	index  int // within its node
-	number int // among all the workers
-	client string
-	lane   *loop.Lane
-	actor  *loop.Actor
-	random *rand.Rand
+	world   *world
+	process *process
+	index   int // within its node
+	number  int // among all the workers
+	client  string
+	source  *loop.Source
+	actor   *loop.Actor
+	random  *rand.Rand
 
-	desks   map[string]*desk
+	desks   map[string]*openLock
 	round   int
 	call    *call // the one that is out
 	hold    *hold
@@ -34,20 +34,20 @@ type worker struct {
 	done    bool
 }
 
-// A desk is what a worker has open for one lock name.
-type desk struct {
-	seat     *Seat
+// An openLock is what a worker has open for one lock name.
+type openLock struct {
+	node     *Node
 	handle   *Handle
 	resource *Resource
 }
 
-func newWorker(n *node, index, number int) *worker {
+func newWorker(n *process, index, number int) *worker {
 	w := n.world
 	return &worker{
-		world: w, node: n, index: index, number: number, client: n.identity(index).Client, round: 1,
-		lane:   w.loop.Lane(loop.Rank{rankWorker, n.host.ID, int32(index)}, &n.host.Gate),
+		world: w, process: n, index: index, number: number, client: n.identity(index).Client, round: 1,
+		source: w.loop.Source(loop.Rank{rankWorker, n.host.ID, int32(index)}, &n.host.Gate),
 		random: rand.New(rand.NewPCG(w.schedule.Seed, uint64(number))),
-		desks:  map[string]*desk{},
+		desks:  map[string]*openLock{},
 	}
 }
 
@@ -78,7 +78,7 @@ func (k *worker) playRound() bool {
 		return false
 	}
 	shared := s.Shared && d.handle.AcquireShared != nil && (k.number+k.round-1)%3 != 0
-	k.wanting = d.seat.lock
+	k.wanting = d.node.lock
 	h, outcome := k.acquire(d, shared, s.Patience)
 	if outcome == history.No {
 		k.reach(schedule.AtWaiting)
@@ -100,11 +100,11 @@ func (k *worker) lockName() string {
 	return locks[(k.number/2+k.round-1)%len(locks)]
 }
 
-// open returns the worker's desk for a lock, or nil if it could not be opened this time.
-func (k *worker) open(lock string) *desk {
+// open returns the worker's handle on a lock, or nil if it could not be opened this time.
+func (k *worker) open(lock string) *openLock {
 	d := k.desks[lock]
 	if d == nil {
-		d = &desk{seat: k.node.seat(k.index, lock)}
+		d = &openLock{node: k.process.node(k.index, lock)}
 		k.desks[lock] = d
 	}
 	p := k.world.protocol
@@ -112,9 +112,9 @@ func (k *worker) open(lock string) *desk {
 		k.reach(schedule.AtOpen)
 		k.prepare("Open", func() (err error) {
 			if p.ShareHandle {
-				d.handle, err = PerNode(d.seat, "handle of "+lock, func() (*Handle, error) { return p.Open(d.seat) })
+				d.handle, err = PerNode(d.node, "handle of "+lock, func() (*Handle, error) { return p.Open(d.node) })
 			} else {
-				d.handle, err = p.Open(d.seat)
+				d.handle, err = p.Open(d.node)
 			}
 			return err
 		})
@@ -125,12 +125,12 @@ func (k *worker) open(lock string) *desk {
 	return d
 }
 
-func (k *worker) openResource(d *desk) bool {
+func (k *worker) openResource(d *openLock) bool {
 	if open := k.world.protocol.Resource; d.resource == nil && open == nil {
-		d.resource = storeClient(k.node, d.seat.lock)
+		d.resource = storeClient(k.process, d.node.lock)
 	} else if d.resource == nil {
 		k.prepare("Resource", func() (err error) {
-			d.resource, err = open(d.seat)
+			d.resource, err = open(d.node)
 			return err
 		})
 	}
@@ -150,14 +150,14 @@ func (k *worker) prepare(name string, f func() error) {
 
 // reach lets the faults that wait at an anchor strike, and then waits out any pause.
 func (k *worker) reach(anchor schedule.Anchor) {
-	if k.world.faults.reach(k, anchor); k.node.host.Gate.Until() > k.world.loop.Now() {
+	if k.world.faults.reach(k, anchor); k.process.host.Gate.Until() > k.world.loop.Now() {
 		k.actor.Sleep(0)
 	}
 }
 
 // interrupt tells a worker that is waiting, for the lock or between tries, to give up.
 func (k *worker) interrupt() {
-	k.lane.After(0, func() {
+	k.source.After(0, func() {
 		if k.hold == nil {
 			k.cancelCall()
 			k.actor.Wake()
@@ -186,8 +186,8 @@ func (k *worker) length(d time.Duration) time.Duration {
 
 // newCall describes a call about a hold. Its timeout is half a TTL.
 func (k *worker) newCall(name string, anchor schedule.Anchor, kind history.Kind, h *hold) *call {
-	op := k.node.identity(k.index)
-	op.Kind, op.Lock, op.Grant = kind, h.desk.seat.lock, h.grant
+	op := k.process.identity(k.index)
+	op.Kind, op.Lock, op.Grant = kind, h.opened.node.lock, h.grant
 	return &call{name: name, anchor: anchor, timeout: k.world.schedule.TTL / 2, op: op}
 }
 
@@ -195,24 +195,24 @@ func (k *worker) read(h *hold) (value int64, ok bool) {
 	c := k.newCall("Read", schedule.AtRead, history.Read, h)
 	c.op.Token = h.token
 	ok = history.OK == k.perform(c, func(ctx context.Context) (err error) {
-		value, err = h.desk.resource.Read(ctx, h.token)
+		value, err = h.opened.resource.Read(ctx, h.token)
 		return err
 	})
 	if op := &k.world.record.ops[c.index]; ok {
-		op.Value, op.Text = value, k.world.ledgers[op.Lock].Show(value)
+		op.Value, op.Text = value, k.world.versions[op.Lock].Show(value)
 	}
 	return value, ok
 }
 
 func (k *worker) write(h *hold, seen int64) {
 	c := k.newCall("Write", schedule.AtWrite, history.Write, h)
-	ledger := k.world.ledgers[c.op.Lock]
-	value, ok := ledger.Edit(k.client, seen)
+	versions := k.world.versions[c.op.Lock]
+	value, ok := versions.Edit(k.client, seen)
 	if !ok {
 		return
 	}
-	c.op.Token, c.op.Value, c.op.Text = h.token, value, ledger.Show(value)
-	if history.OK == k.perform(c, func(ctx context.Context) error { return h.desk.resource.Write(ctx, h.token, seen, value) }) {
-		ledger.Acknowledge(value)
+	c.op.Token, c.op.Value, c.op.Text = h.token, value, versions.Show(value)
+	if history.OK == k.perform(c, func(ctx context.Context) error { return h.opened.resource.Write(ctx, h.token, seen, value) }) {
+		versions.Acknowledge(value)
 	}
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/locksim/locksim/internal/schedule/workload"
 )
 
-// The first part of each lane's rank: what goes first when events fall due together.
+// The first part of each source's rank: what goes first when events fall due together.
 const (
 	rankServer = iota
 	rankFault
@@ -35,15 +35,15 @@ type world struct {
 	opts     Options
 	loop     *loop.Loop
 	net      *network.Network
-	lane     *loop.Lane
+	source   *loop.Source
 	director *loop.Actor
 
-	servers []*server // the protocol's, then the built-in resource
-	nodes   []*node   // the schedule's, then those that the engine adds
-	workers []*worker
-	ledgers map[string]*workload.Ledger
-	faults  injector
-	record  recorder
+	servers   []*server  // the protocol's, then the built-in resource
+	processes []*process // the schedule's, then those that the engine adds
+	workers   []*worker
+	versions  map[string]*workload.Versions
+	faults    injector
+	record    recorder
 
 	stopping  bool // the workers are to start nothing new
 	contended int
@@ -59,21 +59,21 @@ type world struct {
 }
 
 func play(ctx context.Context, p Protocol, s schedule.Schedule, opts Options, backends []driver.Server, l *loop.Loop) (Outcome, error) {
-	w := &world{protocol: p, schedule: s, opts: opts, loop: l, ledgers: map[string]*workload.Ledger{}}
+	w := &world{protocol: p, schedule: s, opts: opts, loop: l, versions: map[string]*workload.Versions{}}
 	w.net = network.New(l, s.Seed, w.fail)
-	w.lane = l.Lane(loop.Rank{rankDirector}, nil)
+	w.source = l.Source(loop.Rank{rankDirector}, nil)
 	w.record.loop, w.faults.world = l, w
 	for i, backend := range backends {
 		w.addServer(serverName(p, i), backend)
 	}
 	w.addServer(ResourceName, newStore(p.Fence))
 	for _, lock := range s.Locks {
-		w.ledgers[lock] = workload.New(s.Workload, lock, s.Clients*s.Workers*s.Rounds/len(s.Locks))
+		w.versions[lock] = workload.New(s.Workload, lock, s.Clients*s.Workers*s.Rounds/len(s.Locks))
 	}
 	var outcome Outcome
 	done := false
 	w.watch(ctx)
-	w.director = w.lane.Go(func(*loop.Actor) {
+	w.director = w.source.Go(func(*loop.Actor) {
 		outcome = w.direct()
 		w.tearDown()
 		done = true
@@ -99,7 +99,7 @@ func (w *world) watch(ctx context.Context) {
 	if w.opts.Wall {
 		every = 100 * time.Millisecond
 	}
-	w.lane.After(every, func() { w.watch(ctx) })
+	w.source.After(every, func() { w.watch(ctx) })
 }
 
 // fail ends the case with no verdict. Any goroutine may call it.
@@ -108,7 +108,7 @@ func (w *world) fail(err error) {
 	defer w.mu.Unlock()
 	if w.err == nil && err != nil {
 		w.err = err
-		w.lane.After(0, func() { w.director.Wake() })
+		w.source.After(0, func() { w.director.Wake() })
 	}
 }
 

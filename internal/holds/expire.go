@@ -15,7 +15,7 @@ type expiries struct {
 	reach []time.Duration
 }
 
-func (l *Ledger) addExpire(i int) {
+func (l *Index) addExpire(i int) {
 	op := &l.Ops[i]
 	if op.Outcome == history.No {
 		return
@@ -33,7 +33,7 @@ func (l *Ledger) addExpire(i int) {
 }
 
 // Expires returns the endings of a client's sessions, sorted by call.
-func (l *Ledger) Expires(client string) []int {
+func (l *Index) Expires(client string) []int {
 	if e := l.expires[client]; e != nil {
 		return e.ops
 	}
@@ -42,7 +42,7 @@ func (l *Ledger) Expires(client string) []int {
 
 // Endings yields, by call, the expires that can end the hold that acquire made:
 // those of its session that were not over before its call, and began by limit.
-func (l *Ledger) Endings(acquire *history.Op, limit time.Duration) iter.Seq[int] {
+func (l *Index) Endings(acquire *history.Op, limit time.Duration) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		e := l.expires[acquire.Client]
 		if e == nil {

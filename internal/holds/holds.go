@@ -14,8 +14,8 @@ import (
 // None stands where an index into the operations has nothing to name.
 const None = -1
 
-// A Ledger is a history in order. Its ints are indices into Ops.
-type Ledger struct {
+// An Index is a history in order. Its ints are indices into Ops.
+type Index struct {
 	Ops []history.Op
 	// Order has every operation, in the order of Compare.
 	Order []int
@@ -31,7 +31,7 @@ type Ledger struct {
 
 // A Lock is the part of a history that concerns one lock name.
 type Lock struct {
-	*Ledger
+	*Index
 	Name string
 	// Holds has one entry for each grant, sorted by first call. An attempt that
 	// was refused, and did nothing else, has none.
@@ -50,8 +50,8 @@ type Lock struct {
 type grantOp struct{ hold, op int }
 
 // New sorts ops, which it keeps and does not change.
-func New(ops []history.Op) *Ledger {
-	l := &Ledger{Ops: ops, expires: map[string]*expiries{}, End: -history.Never}
+func New(ops []history.Op) *Index {
+	l := &Index{Ops: ops, expires: map[string]*expiries{}, End: -history.Never}
 	byName := l.makeLocks()
 	l.Order = l.byCall()
 	var lock *Lock
@@ -82,7 +82,7 @@ func New(ops []history.Op) *Ledger {
 
 // makeLocks makes a Lock for each name, with room for its operations: in a long
 // history, growing by appends would leave more garbage than there is data.
-func (l *Ledger) makeLocks() map[string]*Lock {
+func (l *Index) makeLocks() map[string]*Lock {
 	type size struct{ grants, calls, accesses int }
 	sizes := map[string]*size{}
 	for i := range l.Ops {
@@ -108,7 +108,7 @@ func (l *Ledger) makeLocks() map[string]*Lock {
 	for _, name := range slices.Sorted(maps.Keys(sizes)) {
 		s := sizes[name]
 		byName[name] = &Lock{
-			Ledger: l, Name: name, Accesses: make([]Access, 0, s.accesses),
+			Index: l, Name: name, Accesses: make([]Access, 0, s.accesses),
 			grants: make(map[string]int, s.grants), calls: make([]grantOp, 0, s.grants+s.calls),
 		}
 		l.Locks = append(l.Locks, byName[name])
@@ -117,7 +117,7 @@ func (l *Ledger) makeLocks() map[string]*Lock {
 }
 
 // byCall returns every index, in the order of Compare.
-func (l *Ledger) byCall() []int {
+func (l *Index) byCall() []int {
 	// The stamp is copied out because sorting a million wide Ops through their
 	// indices spends its time on cache misses.
 	type stamped struct {
@@ -143,7 +143,7 @@ func (l *Ledger) byCall() []int {
 
 // Compare orders two operations by call. It breaks ties by what they say, so
 // that the order of a file's lines changes no verdict.
-func (l *Ledger) Compare(i, j int) int {
+func (l *Index) Compare(i, j int) int {
 	a, b := &l.Ops[i], &l.Ops[j]
 	if a.Call != b.Call {
 		return cmp.Compare(a.Call, b.Call)

@@ -32,7 +32,7 @@ type Space struct {
 	Short bool
 }
 
-// Plain returns the first case of every search: no faults and no odd habits, so
+// Plain returns the first case of every search: no faults and default client options, so
 // that a lock that is wired up wrongly is told so and not called broken.
 func (sp Space) Plain(seed uint64) Schedule {
 	s := Schedule{Seed: seed, Clients: 3, Rounds: 2, TTL: sp.TTL, Workload: sp.Workload, Cluster: slices.Contains(sp.Kinds, Failover)}
@@ -47,7 +47,7 @@ func (sp Space) Plain(seed uint64) Schedule {
 func (sp Space) Generator() *rapid.Generator[Schedule] {
 	return rapid.Custom(func(t *rapid.T) Schedule {
 		d := draw{t, sp}
-		s := d.habits()
+		s := d.clientOptions()
 		kinds := d.kinds()
 		for i := range len(kinds) + pick(t, 0, 0, 1, 1, 2) {
 			if len(kinds) > 0 {
@@ -96,7 +96,7 @@ var (
 	lockNames = [][]string{{"orders"}, {"job-1", "job-10"}, {"orders:eu-2026"}, {"a.b", "a.b.c"}}
 )
 
-func (d draw) habits() Schedule {
+func (d draw) clientOptions() Schedule {
 	t := d.t
 	s := Schedule{Seed: uint64(below(t, 1<<20)), Workload: d.Workload, TTL: d.TTL, Cluster: slices.Contains(d.Kinds, Failover)}
 	holds := 16

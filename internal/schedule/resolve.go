@@ -117,7 +117,7 @@ func Resolve(s Schedule) (Schedule, error) {
 	within(&c, "faults", len(s.Faults), 0, maxFaults)
 	within(&c, "locks", len(s.Locks), 0, maxLocks)
 	oneOf(&c, "workload", &s.Workload, workload.Names())
-	oneOf(&c, "on-error", &s.OnError, Habits)
+	oneOf(&c, "on-error", &s.OnError, ErrorPolicies)
 	c.refuse("names", len(s.Names) > 0 && len(s.Names) != s.Clients, fmt.Sprintf("%d names for %d clients", len(s.Names), s.Clients))
 	c.refuse("rounds", s.Clients*s.Workers*s.Rounds > maxHolds, fmt.Sprintf("the workers would take the lock more than %d times", maxHolds))
 	if c.err != nil {

@@ -1,4 +1,4 @@
-// Package schedule describes a case: who runs, with what habits, and what goes
+// Package schedule describes a case: who runs, with what client options, and what goes
 // wrong. It generates, checks and simplifies schedules.
 package schedule
 
@@ -30,7 +30,7 @@ type Schedule struct {
 	Recheck  bool          // they renew just before they write, and write only if that succeeds
 	Reenter  bool          // they take a re-entrant lock twice
 	Shared   bool          // two rounds in three only read, under a shared lock if there is one
-	OnError  Habit         // what they do after a call with an unknown outcome; "retry"
+	OnError  ErrorPolicy   // what they do after a call with an unknown outcome; "retry"
 	Faults   []Fault
 }
 
@@ -52,19 +52,19 @@ type Fault struct {
 	Link    Link          // the lock's or the resource's; the resource's at a read or a write
 }
 
-// A Habit is what a worker does after an error.
-type Habit string
+// An ErrorPolicy is what a worker does after an error.
+type ErrorPolicy string
 
-// The habits. Each exposes different bugs: a retry can heal a leak, and an idle
+// The error policies. Each exposes different bugs: a retry can heal a leak, and an idle
 // worker leaves it for the probe to find.
 const (
-	Retry Habit = "retry" // make the same call again
-	Reuse Habit = "reuse" // go on to the next round with the same handle
-	Idle  Habit = "idle"  // do nothing more, and stay connected
+	Retry ErrorPolicy = "retry" // make the same call again
+	Reuse ErrorPolicy = "reuse" // go on to the next round with the same handle
+	Idle  ErrorPolicy = "idle"  // do nothing more, and stay connected
 )
 
-// Habits lists the habits.
-var Habits = []Habit{Retry, Reuse, Idle}
+// ErrorPolicies lists the error policies.
+var ErrorPolicies = []ErrorPolicy{Retry, Reuse, Idle}
 
 // An Anchor is a point in a worker's round.
 type Anchor string

@@ -22,7 +22,7 @@ func Fewer(s Schedule) iter.Seq[Schedule] {
 // a step toward the defaults, so a series of them ends. Some may be invalid.
 func Simpler(s Schedule) iter.Seq[Schedule] {
 	return func(yield func(Schedule) bool) {
-		for _, edit := range slices.Concat(castEdits(s), faultEdits(s), habitEdits(s), loneFaultEdits(s)) {
+		for _, edit := range slices.Concat(castEdits(s), faultEdits(s), optionEdits(s), loneFaultEdits(s)) {
 			if c, err := Resolve(edited(s, edit)); err == nil && !reflect.DeepEqual(c, s) && !yield(c) {
 				return
 			}
@@ -38,15 +38,15 @@ func edited(s Schedule, e edit) Schedule {
 	return c
 }
 
-func plainHabits(s *Schedule) {
+func plainOptions(s *Schedule) {
 	s.Vary, s.Together, s.NoRenew, s.Recheck, s.Reenter, s.Shared = false, false, false, false, false, false
 	s.OnError, s.Patience, s.Think, s.Seed, s.Locks, s.Workers = "", 0, 0, 0, nil, 0
 	rename(s, nil)
 }
 
-// castEdits remove rounds, clients and habits, which makes every later run cheaper.
+// castEdits remove rounds, clients and client options, which makes every later run cheaper.
 func castEdits(s Schedule) []edit {
-	edits := []edit{plainHabits}
+	edits := []edit{plainOptions}
 	for _, rounds := range []int{1, 2, s.Rounds / 2, s.Rounds - 1} {
 		if rounds >= 1 && rounds < s.Rounds {
 			edits = append(edits, func(c *Schedule) {
@@ -72,7 +72,7 @@ func castEdits(s Schedule) []edit {
 	return edits
 }
 
-func habitEdits(s Schedule) []edit {
+func optionEdits(s Schedule) []edit {
 	return []edit{
 		func(c *Schedule) { c.Work = 0 },
 		func(c *Schedule) { setTTL(c, 30*time.Second) },

@@ -63,7 +63,7 @@ func TestASearchGoesOnUntilEachKindHasFired(t *testing.T) {
 	assert.Less(t, result.Tally.Cases, 15, "the extra cases are drawn from the kinds that are missing")
 }
 
-func TestAnExtraCaseCanBeRunAgainFromItsSighting(t *testing.T) {
+func TestAnExtraCaseCanBeRunAgainFromItsViolation(t *testing.T) {
 	p, cfg := protocol(t, "sqlite-row"), config(1, search.DefaultKinds()...)
 	cfg.UntilFired = true
 	var whole search.Result
@@ -78,10 +78,10 @@ func TestAnExtraCaseCanBeRunAgainFromItsSighting(t *testing.T) {
 }
 
 // changed returns a sound lock with each of its handles changed.
-func changed(t *testing.T, change func(*engine.Seat, *engine.Handle)) search.Protocol {
+func changed(t *testing.T, change func(*engine.Node, *engine.Handle)) search.Protocol {
 	p := protocol(t, "sqlite-row")
 	open := p.Open
-	p.Open = func(s *engine.Seat) (*engine.Handle, error) {
+	p.Open = func(s *engine.Node) (*engine.Handle, error) {
 		h, err := open(s)
 		if err == nil {
 			change(s, h)
@@ -92,7 +92,7 @@ func changed(t *testing.T, change func(*engine.Seat, *engine.Handle)) search.Pro
 }
 
 func TestALockWhoseLeasesAreAllOverIsNoPass(t *testing.T) {
-	p := changed(t, func(_ *engine.Seat, h *engine.Handle) {
+	p := changed(t, func(_ *engine.Node, h *engine.Handle) {
 		acquire := h.Acquire
 		h.Renew = nil
 		h.Acquire = func(ctx context.Context) (engine.Grant, error) {
@@ -109,7 +109,7 @@ func TestALockWhoseLeasesAreAllOverIsNoPass(t *testing.T) {
 }
 
 func TestACallThatNeverReturnsIsNoPass(t *testing.T) {
-	p := changed(t, func(s *engine.Seat, h *engine.Handle) {
+	p := changed(t, func(s *engine.Node, h *engine.Handle) {
 		release := h.Release
 		h.Release = func(ctx context.Context) error {
 			err := release(ctx)

@@ -44,7 +44,7 @@ func (m *minimiser) promised(c Case) bool {
 // shows reports whether c is the same failure. A bug must not shrink into a pitfall.
 func (m *minimiser) shows(c Case) bool {
 	_, broke := c.finding(m.property)
-	return broke && (m.promised(c) || !m.promised(m.shown)) && (!c.hollow() || m.shown.hollow())
+	return broke && (m.promised(c) || !m.promised(m.shown)) && (!c.vacuous() || m.shown.vacuous())
 }
 
 func (m *minimiser) try(ctx context.Context, s schedule.Schedule) bool {
@@ -98,7 +98,7 @@ func (m *minimiser) dropFaults(ctx context.Context) {
 	fired := schedule.Clone(m.best)
 	fired.Faults = nil
 	for i, f := range m.best.Faults {
-		if m.shown.Fates[i] == engine.Fired {
+		if m.shown.Statuses[i] == engine.Fired {
 			fired.Faults = append(fired.Faults, f)
 		}
 	}

@@ -40,7 +40,7 @@ func Replay(ctx context.Context, r Runner, p Protocol, file seedfile.File, accep
 	if file.Protocol == p.Name {
 		result.compare(file, c)
 	}
-	untested := result.noteFates(s, c)
+	untested := result.noteStatuses(s, c)
 	result.Undecided = cmp.Or(result.Tally.unchecked(), untested.err(), result.alone(s))
 	// A schedule that was meant to go wrong, and did, needs no write to show it.
 	if len(result.Findings) == 0 {
@@ -59,23 +59,23 @@ func runFile(ctx context.Context, r Runner, p Protocol, file seedfile.File, resu
 	if result.Server, err = Servers(p, file.Wall); err != nil {
 		return c, s, err
 	}
-	if c, err = r.Run(ctx, p, Job{s, engine.Options{Wall: file.Wall, Trace: true}}); err == nil && c.hollow() {
+	if c, err = r.Run(ctx, p, Job{s, engine.Options{Wall: file.Wall, Trace: true}}); err == nil && c.vacuous() {
 		err = errors.New("with no fault fired, " + c.Empty)
 	}
 	return c, s, err
 }
 
-// noteFates records which kinds were in play, and returns the faults that did
+// noteStatuses records which kinds were in play, and returns the faults that did
 // not reach the lock. A schedule asks for each of its faults by name.
-func (r *Result) noteFates(s schedule.Schedule, c Case) *Untested {
+func (r *Result) noteStatuses(s schedule.Schedule, c Case) *Untested {
 	var missed []int
 	for i, f := range s.Faults {
-		if c.Fates[i] == engine.NotApplicable {
+		if c.Statuses[i] == engine.NotApplicable {
 			r.Inapplicable = schedule.Distinct(append(r.Inapplicable, f.Kind))
 		} else {
 			r.Tried = schedule.Distinct(append(r.Tried, f.Kind))
 		}
-		if c.Fates[i] == engine.Unfired {
+		if c.Statuses[i] == engine.Unfired {
 			missed = append(missed, i+1)
 		}
 	}

@@ -24,7 +24,7 @@ type Result struct {
 	Findings            []*Finding
 	// Unexplained has the cases that broke a promise which no finding covers, and
 	// that could not be run again to make one.
-	Unexplained []Sighting
+	Unexplained []Violation
 	// Undecided, if not nil, is why the lack of a finding proves nothing.
 	Undecided error
 	// Stopped, if not nil, is why the search ended early. It is then Undecided too.
@@ -56,7 +56,7 @@ func (r Result) Failed() bool { return slices.ContainsFunc(checker.Properties(),
 // Fails reports whether a promise of one property was broken, and not accepted.
 func (r Result) Fails(p checker.Property) bool {
 	return slices.ContainsFunc(r.Findings, func(f *Finding) bool { return f.Property == p && f.Fails() }) ||
-		slices.ContainsFunc(r.Unexplained, func(s Sighting) bool { return s.Property == p })
+		slices.ContainsFunc(r.Unexplained, func(s Violation) bool { return s.Property == p })
 }
 
 // Adopt adds a finding that was made elsewhere, unless r has one of its property

@@ -88,5 +88,5 @@ func (c Case) verdicts() map[checker.Property]checker.Verdict {
 	return verdicts
 }
 
-// hollow reports that nothing went wrong and still next to nothing happened.
-func (c Case) hollow() bool { return c.Empty != "" && len(c.Fired) == 0 }
+// vacuous reports that nothing went wrong and still next to nothing happened.
+func (c Case) vacuous() bool { return c.Empty != "" && len(c.Fired) == 0 }

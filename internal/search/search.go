@@ -63,9 +63,9 @@ func (s Shard) Share(total int) int { return (total - max(s.Index, 1) + max(s.Of
 
 // A State is all that a search has learnt so far.
 type State struct {
-	Tally   Tally            `json:"tally"`
-	Studies map[string]Study `json:"studies"`
-	Elapsed time.Duration    `json:"elapsed"`
+	Tally   Tally             `json:"tally"`
+	Triages map[string]Triage `json:"studies"`
+	Elapsed time.Duration     `json:"elapsed"`
 	// Server names the servers that ran, and Empty is why a case did no work.
 	Server string `json:"server"`
 	Empty  string `json:"empty,omitempty"`
@@ -78,12 +78,12 @@ type search struct {
 	schedules func(int) schedule.Schedule
 	state     *State
 	kept      map[string]*Finding // by id, or for a pitfall by property
-	fewest    map[string]int      // by id, the fewest faults of a sighting that was minimised
+	fewest    map[string]int      // by id, the fewest faults of a violation that was minimised
 	culprit   *Culprit
 	variants  *variants
 	origin    time.Time // when the search would have begun, had it never been stopped
 	// unexamined has the promised sightings that could not be run again.
-	unexamined []Sighting
+	unexamined []Violation
 }
 
 // Run searches. It always returns what it found; Result.Undecided says why that
@@ -94,8 +94,8 @@ func Run(ctx context.Context, r Runner, p Protocol, cfg Config) Result {
 	if s.state == nil {
 		s.state = &State{}
 	}
-	if s.state.Studies == nil {
-		s.state.Studies = map[string]Study{}
+	if s.state.Triages == nil {
+		s.state.Triages = map[string]Triage{}
 	}
 	result := Result{Protocol: p.Name, Seed: cfg.Seed}
 	if result.Undecided = p.Validate(); result.Undecided != nil {
@@ -147,11 +147,11 @@ func (s *search) run(ctx context.Context, kinds []schedule.Kind) (err error) {
 	if err := s.runExtraCases(ctx, kinds); err != nil {
 		return err
 	}
-	return s.examineAll(ctx, func(seen Sighting) bool { return !s.due(seen) && !s.failed() }, nil)
+	return s.examineAll(ctx, func(seen Violation) bool { return !s.due(seen) && !s.failed() }, nil)
 }
 
-// due reports whether a sighting is examined as soon as it is made.
-func (s *search) due(seen Sighting) bool { return seen.Promised || !s.First }
+// due reports whether a violation is examined as soon as it is made.
+func (s *search) due(seen Violation) bool { return seen.Promised || !s.First }
 
 func (s *search) runCases(ctx context.Context) (err error) {
 	if s.over(s.state.Tally.Cases) {
@@ -245,7 +245,7 @@ func (s *search) take(ctx context.Context, f finished) error {
 		s.culprit = newCulprit(s.protocol.Name, f.job, f.result)
 		return fmt.Errorf("case %d: %w", f.number, f.err)
 	}
-	if f.number == 1 && s.Only == nil && f.result.hollow() {
+	if f.number == 1 && s.Only == nil && f.result.vacuous() {
 		return fmt.Errorf("with no faults at all, %s", f.result.Empty)
 	}
 	if s.state.Empty == "" {
@@ -256,7 +256,7 @@ func (s *search) take(ctx context.Context, f finished) error {
 		s.culprit = newCulprit(s.protocol.Name, f.job, f.result)
 	}
 	s.state.Tally.Add(one)
-	err := s.examineAll(ctx, func(seen Sighting) bool { return seen.Case == f.number && s.due(seen) }, &f.result)
+	err := s.examineAll(ctx, func(seen Violation) bool { return seen.Case == f.number && s.due(seen) }, &f.result)
 	s.state.Elapsed = time.Since(s.origin)
 	if err != nil || s.OnCase == nil {
 		return err

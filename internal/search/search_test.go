@@ -99,7 +99,7 @@ func TestAFailureThatDoesNotReplayIsReportedAsSuch(t *testing.T) {
 	p := protocol(t, "sqlite-row")
 	open := p.Open
 	var opened atomic.Int64
-	p.Open = func(s *engine.Seat) (*engine.Handle, error) {
+	p.Open = func(s *engine.Node) (*engine.Handle, error) {
 		h, err := open(s)
 		if opened.Add(1) == 2 { // state that outlives the case: this one handle ignores a busy lock
 			acquire := h.Acquire

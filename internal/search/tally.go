@@ -38,12 +38,12 @@ type Tally struct {
 	OnWall    bool                                 `json:"on_wall"`
 	ClockRead bool                                 `json:"clock_read"`
 	Warnings  []string                             `json:"warnings"`
-	// Sightings has the first case of each sort that broke something, in case order.
-	Sightings []Sighting `json:"sightings"`
+	// Violations has the first case of each sort that broke something, in case order.
+	Violations []Violation `json:"sightings"`
 }
 
-// A Sighting is a case that broke a property.
-type Sighting struct {
+// A Violation is a case that broke a property.
+type Violation struct {
 	Case     int              `json:"case"`
 	Property checker.Property `json:"property"`
 	Promised bool             `json:"promised"`
@@ -54,19 +54,19 @@ type Sighting struct {
 	Drawn []schedule.Kind `json:"drawn,omitempty"`
 }
 
-// String says what a sighting is, for one that has no finding to show.
-func (s Sighting) String() string {
+// String says what a violation is, for one that has no finding to show.
+func (s Violation) String() string {
 	return fmt.Sprintf("%s in case %d", ID(s.Property, s.Kinds), s.Case)
 }
 
 // mayBe reports whether s could shrink to the finding with the given id.
-func (s Sighting) mayBe(id string) bool {
+func (s Violation) mayBe(id string) bool {
 	property, list, _ := strings.Cut(id, ":")
 	kinds, err := schedule.ParseKinds(list)
 	return err == nil && property == string(s.Property) && schedule.Within(kinds, s.Kinds)
 }
 
-func (s Sighting) sameSort(other Sighting) bool {
+func (s Violation) sameSort(other Violation) bool {
 	return s.Property == other.Property && s.Promised == other.Promised && s.Faults == other.Faults && slices.Equal(s.Kinds, other.Kinds)
 }
 
@@ -86,9 +86,9 @@ func tallyOf(p Protocol, number int, drawn []schedule.Kind, c Case) Tally {
 		t.Fired[kind]++
 	}
 	for _, f := range c.Check.Findings {
-		t.Sightings = append(t.Sightings, Sighting{number, f.Property, p.Broke(f, c.Fired), schedule.Distinct(c.Fired), min(len(c.Fired), 3), drawn})
+		t.Violations = append(t.Violations, Violation{number, f.Property, p.Broke(f, c.Fired), schedule.Distinct(c.Fired), min(len(c.Fired), 3), drawn})
 	}
-	reported := slices.ContainsFunc(t.Sightings, func(s Sighting) bool { return s.Promised })
+	reported := slices.ContainsFunc(t.Violations, func(s Violation) bool { return s.Promised })
 	if c.Stuck != "" && !reported && p.Promised(checker.Progress, c.Fired) {
 		t.Stuck = c.Stuck
 	}
@@ -129,20 +129,20 @@ func (t *Tally) Add(other Tally) {
 		t.Verdicts[property] = worse[max(slices.Index(worse, verdict), slices.Index(worse, t.Verdicts[property]))]
 	}
 	t.Warnings = slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.Warnings, other.Warnings))))
-	for _, s := range other.Sightings {
+	for _, s := range other.Violations {
 		t.sight(s)
 	}
 }
 
-func (t *Tally) sight(s Sighting) {
-	if i := slices.IndexFunc(t.Sightings, s.sameSort); i < 0 {
-		t.Sightings = append(t.Sightings, s)
-	} else if s.Case < t.Sightings[i].Case {
-		t.Sightings[i] = s
+func (t *Tally) sight(s Violation) {
+	if i := slices.IndexFunc(t.Violations, s.sameSort); i < 0 {
+		t.Violations = append(t.Violations, s)
+	} else if s.Case < t.Violations[i].Case {
+		t.Violations[i] = s
 	} else {
 		return
 	}
-	slices.SortFunc(t.Sightings, func(a, b Sighting) int {
+	slices.SortFunc(t.Violations, func(a, b Violation) int {
 		return cmp.Or(cmp.Compare(a.Case, b.Case), compareProperties(a.Property, b.Property))
 	})
 }

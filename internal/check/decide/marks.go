@@ -28,7 +28,7 @@ func Progress(l *holds.Lock) Answer {
 }
 
 // Deadlines finds, for each lock name, the first call that outlived its context.
-func Deadlines(l *holds.Ledger) map[string]Answer {
+func Deadlines(l *holds.Index) map[string]Answer {
 	nodes := NewNodes(l)
 	answers := map[string]Answer{}
 	for i := range l.Ops {
@@ -54,7 +54,7 @@ type Nodes struct {
 }
 
 // NewNodes reads the pauses and crashes of l.
-func NewNodes(l *holds.Ledger) Nodes {
+func NewNodes(l *holds.Index) Nodes {
 	n := Nodes{l.End, map[string]cover{}, map[string]bool{}}
 	for _, i := range l.Faults {
 		switch op := &l.Ops[i]; op.Fault {

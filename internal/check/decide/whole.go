@@ -33,7 +33,7 @@ type Whole struct {
 }
 
 // Wholes returns a Whole for each of l's locks. No search exceeds limit.
-func Wholes(l *holds.Ledger, limit Budget) []Whole {
+func Wholes(l *holds.Index, limit Budget) []Whole {
 	wholes := make([]Whole, len(l.Locks))
 	size := 0
 	for n, lock := range l.Locks {

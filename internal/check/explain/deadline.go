@@ -18,7 +18,7 @@ func Deadline(l *holds.Lock, a decide.Answer) Story {
 		}
 		t.say(who(op), " began to ", what, " at ", t.at(op.Call), ", with a context that told it to give up at ", t.at(op.Deadline))
 		t.faults(op.Call, t.To, op)
-		late := decide.NewNodes(t.Ledger).Late(op)
+		late := decide.NewNodes(t.Index).Late(op)
 		by := length(late) + " late"
 		if late < t.To-t.From {
 			by += " apart from its pauses"

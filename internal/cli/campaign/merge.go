@@ -108,7 +108,7 @@ func shardFiles(path string, named bool, seen map[string]bool) ([]string, error)
 func join(files []File) (Merged, error) {
 	slices.SortStableFunc(files, func(a, b File) int { return cmp.Compare(a.Shard.Index, b.Shard.Index) })
 	first := files[0]
-	m := Merged{Terms: first.Terms, State: search.State{Studies: map[string]search.Study{}}}
+	m := Merged{Terms: first.Terms, State: search.State{Triages: map[string]search.Triage{}}}
 	present := map[int]bool{}
 	for _, f := range files {
 		index := f.Shard.Index
@@ -121,7 +121,7 @@ func join(files []File) (Merged, error) {
 		}
 		present[index] = true
 		m.State.Tally.Add(f.State.Tally)
-		maps.Copy(m.State.Studies, f.State.Studies)
+		maps.Copy(m.State.Triages, f.State.Triages)
 		m.State.Elapsed += f.State.Elapsed
 		m.State.Server, m.State.Empty = cmp.Or(m.State.Server, f.State.Server), cmp.Or(m.State.Empty, f.State.Empty)
 		if shortfall := f.shortfall(); shortfall != "" {

@@ -60,7 +60,7 @@ func (s *Step) run(ctx context.Context, runner search.Runner) (Run, error) {
 
 // surprise says how the run differs from what the prose relies on, if it does.
 func (r Run) surprise() string {
-	if i := slices.IndexFunc(r.Fates, func(f engine.Fate) bool { return f != engine.Fired }); i >= 0 {
+	if i := slices.IndexFunc(r.Statuses, func(f engine.FaultStatus) bool { return f != engine.Fired }); i >= 0 {
 		return fmt.Sprintf("fault %d, a %s, never fired", i+1, r.seed.Schedule.Faults[i].Kind)
 	}
 	for _, property := range checker.Properties() {

@@ -166,7 +166,7 @@ func NewCell(c Column, r search.Result) Cell {
 			b = Break{Property: property, Promised: f.Promised, Faults: f.Faults, Summary: f.Summary, Finding: f}
 		} else {
 			// The search may have been stopped before it could make the finding.
-			b.Promised = slices.ContainsFunc(r.Tally.Sightings, func(s search.Sighting) bool { return s.Property == property && s.Promised })
+			b.Promised = slices.ContainsFunc(r.Tally.Violations, func(s search.Violation) bool { return s.Property == property && s.Promised })
 		}
 		cell.Status, cell.Breaks = Broken, append(cell.Breaks, b)
 	}

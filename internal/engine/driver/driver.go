@@ -111,11 +111,11 @@ type Jumper interface {
 	Jumped() error
 }
 
-// An Onlooker sees sessions end from outside, and so a little late. The engine
-// calls CatchUp before it closes the history, and by its return every session
+// A SessionPoller sees sessions end from outside, and so a little late. The engine
+// calls Poll before it closes the history, and by its return every session
 // that has ended must have been reported.
-type Onlooker interface {
-	CatchUp() error
+type SessionPoller interface {
+	Poll() error
 }
 
 // A Restarter can be killed and started again. The engine breaks the clients'

@@ -9,14 +9,14 @@ import (
 // script such as a worker's can be written straight down the page. An actor
 // that is still waiting when the loop ends exits without returning.
 type Actor struct {
-	lane  *Lane
-	turn  chan struct{}
-	alarm *Event // set while it sleeps
+	source *Source
+	turn   chan struct{}
+	alarm  *Event // set while it sleeps
 }
 
-// Go starts script as an actor on this lane.
-func (n *Lane) Go(script func(*Actor)) *Actor {
-	a := &Actor{lane: n, turn: make(chan struct{})}
+// Go starts script as an actor on this source.
+func (n *Source) Go(script func(*Actor)) *Actor {
+	a := &Actor{source: n, turn: make(chan struct{})}
 	n.After(0, a.resume)
 	go func() {
 		a.await()
@@ -29,21 +29,21 @@ func (n *Lane) Go(script func(*Actor)) *Actor {
 func (a *Actor) resume() {
 	a.alarm = nil
 	a.turn <- struct{}{}
-	<-a.lane.loop.back
+	<-a.source.loop.back
 }
 
 func (a *Actor) await() {
 	select {
 	case <-a.turn:
-	case <-a.lane.loop.quit:
+	case <-a.source.loop.quit:
 		runtime.Goexit()
 	}
 }
 
-// Sleep gives up the turn for d, or until Wake, and then until the lane's gate is open.
+// Sleep gives up the turn for d, or until Wake, and then until the source's gate is open.
 func (a *Actor) Sleep(d time.Duration) {
-	a.alarm = a.lane.After(d, a.resume)
-	a.lane.loop.back <- struct{}{}
+	a.alarm = a.source.After(d, a.resume)
+	a.source.loop.back <- struct{}{}
 	a.await()
 }
 
@@ -51,15 +51,15 @@ func (a *Actor) Sleep(d time.Duration) {
 func (a *Actor) Wake() {
 	if a != nil && a.alarm != nil {
 		a.alarm.Cancel()
-		a.alarm = a.lane.After(0, a.resume)
+		a.alarm = a.source.After(0, a.resume)
 	}
 }
 
 // Outside gives up the turn while f runs, so f may block but must not touch the
 // loop's state.
 func (a *Actor) Outside(f func()) {
-	a.lane.loop.back <- struct{}{}
+	a.source.loop.back <- struct{}{}
 	f()
-	a.lane.After(0, a.resume)
+	a.source.After(0, a.resume)
 	a.await()
 }

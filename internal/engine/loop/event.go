@@ -8,11 +8,11 @@ import (
 
 // An Event is a function that is waiting for its turn.
 type Event struct {
-	at   time.Duration
-	due  time.Duration // at, before any gate moved it, so held events keep their order
-	lane *Lane
-	seq  uint64
-	run  func()
+	at     time.Duration
+	due    time.Duration // at, before any gate moved it, so held events keep their order
+	source *Source
+	seq    uint64
+	run    func()
 }
 
 // Cancel drops e, which may be nil or may have run. Only events and actors may call it.
@@ -33,7 +33,7 @@ func (q queue) Less(i, j int) bool {
 	if a.at != b.at {
 		return a.at < b.at
 	}
-	return cmp.Or(cmp.Compare(a.due, b.due), slices.Compare(a.lane.rank[:], b.lane.rank[:]), cmp.Compare(a.seq, b.seq)) < 0
+	return cmp.Or(cmp.Compare(a.due, b.due), slices.Compare(a.source.rank[:], b.source.rank[:]), cmp.Compare(a.seq, b.seq)) < 0
 }
 
 func (q *queue) Push(x any) { *q = append(*q, x.(*Event)) }

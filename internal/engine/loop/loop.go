@@ -72,7 +72,7 @@ func (l *Loop) next() (*Event, time.Duration) {
 	now := l.Now()
 	for len(l.events) > 0 {
 		first := l.events[0]
-		switch gate := first.lane.gate; {
+		switch gate := first.source.gate; {
 		case first.run == nil || gate != nil && gate.until == Forever:
 			heap.Pop(&l.events)
 		case first.at > now:
@@ -98,27 +98,27 @@ func (g *Gate) Shut(until time.Duration) { g.until = max(g.until, until) }
 // Until is when the gate opens, or opened.
 func (g *Gate) Until() time.Duration { return g.until }
 
-// A Lane is one source of events. Events that fall due together run in the
-// order of their lanes' ranks, so that the order does not depend on which
+// A Source is one source of events. Events that fall due together run in the
+// order of their sources' ranks, so that the order does not depend on which
 // goroutine posted first.
-type Lane struct {
+type Source struct {
 	loop *Loop
 	rank Rank
 	gate *Gate
 }
 
-// A Rank orders lanes. It must not depend on goroutine scheduling.
+// A Rank orders sources. It must not depend on goroutine scheduling.
 type Rank [6]int32
 
-// Lane returns a lane whose events wait for gate, which may be nil.
-func (l *Loop) Lane(rank Rank, gate *Gate) *Lane { return &Lane{l, rank, gate} }
+// Source returns a source whose events wait for gate, which may be nil.
+func (l *Loop) Source(rank Rank, gate *Gate) *Source { return &Source{l, rank, gate} }
 
 // After has f run d from now. Any goroutine may call it.
-func (n *Lane) After(d time.Duration, f func()) *Event { return n.At(n.loop.Now()+max(d, 0), f) }
+func (n *Source) After(d time.Duration, f func()) *Event { return n.At(n.loop.Now()+max(d, 0), f) }
 
-// Turn blocks the calling goroutine until the lane's turn in this instant, or
+// Turn blocks the calling goroutine until the source's turn in this instant, or
 // the end of the loop. It parts goroutines that timers have woken together.
-func (n *Lane) Turn() {
+func (n *Source) Turn() {
 	turn := make(chan struct{})
 	n.After(0, func() { close(turn) })
 	select {
@@ -128,9 +128,9 @@ func (n *Lane) Turn() {
 }
 
 // At has f run at the given time. Any goroutine may call it.
-func (n *Lane) At(at time.Duration, f func()) *Event {
+func (n *Source) At(at time.Duration, f func()) *Event {
 	l := n.loop
-	event := &Event{at: at, due: at, lane: n, run: f}
+	event := &Event{at: at, due: at, source: n, run: f}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.posted++

@@ -31,16 +31,16 @@ func (l *Link) newConn(order ticket, accept Accept) *Conn {
 	defer l.net.mu.Unlock()
 	l.opened++
 	c := &Conn{link: l, number: l.opened, order: order, accept: accept}
-	for way, hosts := range [2][2]*Host{{l.from, l.to}, {l.to, l.from}} {
-		rank := l.rank(rankPipe, Way(way), order)
-		c.ways[way] = &pipe{
-			conn: c, way: Way(way), from: hosts[0], to: hosts[1],
-			leaving: l.net.loop.Lane(rank, &hosts[0].Gate), arriving: l.net.loop.Lane(rank, &hosts[1].Gate),
+	for direction, hosts := range [2][2]*Host{{l.from, l.to}, {l.to, l.from}} {
+		rank := l.rank(rankPipe, Direction(direction), order)
+		c.ways[direction] = &pipe{
+			conn: c, direction: Direction(direction), from: hosts[0], to: hosts[1],
+			leaving: l.net.loop.Source(rank, &hosts[0].Gate), arriving: l.net.loop.Source(rank, &hosts[1].Gate),
 		}
 	}
-	for way, p := range c.ways {
-		timers := l.net.loop.Lane(l.rank(rankSocket, Way(way), order), nil)
-		p.socket = socket{out: p, peer: &c.ways[1-way].socket, timers: timers, heard: l.net.loop.Now()}
+	for direction, p := range c.ways {
+		timers := l.net.loop.Source(l.rank(rankSocket, Direction(direction), order), nil)
+		p.socket = socket{out: p, peer: &c.ways[1-direction].socket, timers: timers, heard: l.net.loop.Now()}
 	}
 	return c
 }
@@ -63,8 +63,8 @@ func (c *Conn) Server() string { return c.link.to.Name }
 
 // Hold keeps what travels one way on this connection, in order, until the
 // given time. It then arrives even if its sender has gone.
-func (c *Conn) Hold(way Way, until time.Duration) {
-	c.ways[way].heldUntil = max(c.ways[way].heldUntil, until)
+func (c *Conn) Hold(direction Direction, until time.Duration) {
+	c.ways[direction].heldUntil = max(c.ways[direction].heldUntil, until)
 }
 
 // HoldRequests is like Hold, and returns a function that lets the requests go early.
@@ -118,22 +118,22 @@ func (c *Conn) resetFromServer() {
 }
 
 // deliver hands a packet that has arrived to the end that it was sent to.
-func (c *Conn) deliver(way Way, p packet) {
+func (c *Conn) deliver(direction Direction, p packet) {
 	switch {
 	case p.kind == opening:
 		c.open()
-	case p.kind != carrying && way == Requests:
+	case p.kind != carrying && direction == Requests:
 		c.hangUp()
 	case p.kind == failing:
 		c.failNear(p.cause)
 	case p.kind == closing:
 		c.closeNear()
-	case way == Requests && c.far != nil:
+	case direction == Requests && c.far != nil:
 		if p.mark != nil {
 			c.onReply = p.mark
 		}
 		c.check(c.far.Send(p.data))
-	case way == Replies && c.near != nil:
+	case direction == Replies && c.near != nil:
 		c.check(c.near.Send(p.data))
 	}
 }

@@ -95,7 +95,7 @@ func (l *Link) wait(ctx context.Context, order ticket, d time.Duration) (err err
 	case <-ctx.Done():
 		err = ctx.Err()
 	case <-time.After(d):
-		l.net.loop.Lane(l.rank(rankPipe, Requests, order), nil).Turn()
+		l.net.loop.Source(l.rank(rankPipe, Requests, order), nil).Turn()
 		err = ctx.Err()
 	}
 	// If both were due at once, the choice must not be left to select.
@@ -126,6 +126,6 @@ func (l *Link) takeTicket(caller int32) ticket {
 	return ticket{l.instants, caller, l.dials}
 }
 
-func (l *Link) rank(first int32, way Way, t ticket) loop.Rank {
-	return loop.Rank{first + int32(way), l.from.ID, l.to.ID, t[0], t[1], t[2]}
+func (l *Link) rank(first int32, direction Direction, t ticket) loop.Rank {
+	return loop.Rank{first + int32(direction), l.from.ID, l.to.ID, t[0], t[1], t[2]}
 }

@@ -12,12 +12,12 @@ import (
 // An Accept takes a connection at its far end. Replies go to back.
 type Accept func(back driver.End) (driver.End, error)
 
-// A Way is one direction of a link.
-type Way int
+// A Direction is one direction of a link.
+type Direction int
 
 // The two ways.
 const (
-	Requests Way = iota
+	Requests Direction = iota
 	Replies
 )
 
@@ -26,7 +26,7 @@ type Link struct {
 	net      *Network
 	from, to *Host
 	latency  time.Duration
-	lane     *loop.Lane
+	source   *loop.Source
 
 	// OnRequest, if not nil, is called as each request is about to leave. It may
 	// hold or break the connection, or shut the sender's gate.
@@ -50,9 +50,9 @@ type Link struct {
 }
 
 // Silence drops whatever is sent one way until the given time.
-func (l *Link) Silence(way Way, until time.Duration) {
+func (l *Link) Silence(direction Direction, until time.Duration) {
 	l.net.mu.Lock()
-	l.silentUntil[way] = max(l.silentUntil[way], until)
+	l.silentUntil[direction] = max(l.silentUntil[direction], until)
 	l.net.mu.Unlock()
 	for _, c := range l.live() {
 		client, server := c.sockets()
@@ -61,10 +61,10 @@ func (l *Link) Silence(way Way, until time.Duration) {
 	}
 }
 
-func (l *Link) silent(way Way) bool {
+func (l *Link) silent(direction Direction) bool {
 	l.net.mu.Lock()
 	defer l.net.mu.Unlock()
-	return l.silentUntil[way] > l.net.loop.Now()
+	return l.silentUntil[direction] > l.net.loop.Now()
 }
 
 // Hold keeps whatever travels either way, in order, until the given time. Any
@@ -79,7 +79,7 @@ func (l *Link) Hold(until time.Duration) {
 // gone on receiving, so whichever of its goroutines runs first must find the
 // connections that have ended, before the events that tell their readers.
 func (l *Link) Resume(at time.Duration) {
-	l.lane.At(at-time.Nanosecond, func() {
+	l.source.At(at-time.Nanosecond, func() {
 		if l.from.Gate.Until() > at {
 			return
 		}

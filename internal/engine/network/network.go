@@ -77,7 +77,7 @@ func (n *Network) Link(from, to *Host) *Link {
 		random := rand.New(rand.NewPCG(n.seed, uint64(from.ID)<<32|uint64(to.ID)))
 		n.links[key] = &Link{
 			net: n, from: from, to: to, latency: minLatency + time.Duration(random.Int64N(int64(latencySpread))),
-			lane: n.loop.Lane(loop.Rank{rankLink, from.ID, to.ID}, nil),
+			source: n.loop.Source(loop.Rank{rankLink, from.ID, to.ID}, nil),
 		}
 	}
 	return n.links[key]

@@ -42,9 +42,9 @@ func (pk packet) takes(next packet) bool {
 // through to the other kernel, and it is in flight until the receiver has it.
 type pipe struct {
 	conn              *Conn
-	way               Way
+	direction         Direction
 	from, to          *Host
-	leaving, arriving *loop.Lane
+	leaving, arriving *loop.Source
 
 	socket    socket
 	flight    []packet
@@ -122,16 +122,16 @@ func (p *pipe) leave() {
 	pk := p.outbox[0]
 	p.outbox = p.outbox[1:]
 	net.mu.Unlock()
-	if pk.kind == carrying && p.way == Requests {
+	if pk.kind == carrying && p.direction == Requests {
 		p.conn.link.Requests++
 		pk.mark, p.conn.nextMark = p.conn.nextMark, nil
 	}
-	if pk.kind == closing && p.way == Replies {
+	if pk.kind == closing && p.direction == Replies {
 		p.conn.far, p.conn.farGone = nil, true
 	}
 	if net.Trace != nil && pk.kind == carrying {
 		pk.message = &Message{
-			From: p.from.Name, To: p.to.Name, Conn: int(p.conn.number), Reply: p.way == Replies,
+			From: p.from.Name, To: p.to.Name, Conn: int(p.conn.number), Reply: p.direction == Replies,
 			Sent: net.loop.Now(), Arrived: loop.Forever, Data: pk.data,
 		}
 		net.Trace(pk.message)
@@ -142,9 +142,9 @@ func (p *pipe) leave() {
 // show lets the faults strike the message that is about to leave.
 func (p *pipe) show() {
 	c := p.conn
-	if p.way == Requests && c.link.OnRequest != nil {
+	if p.direction == Requests && c.link.OnRequest != nil {
 		c.link.OnRequest(c)
-	} else if strike := c.onReply; p.way == Replies && strike != nil {
+	} else if strike := c.onReply; p.direction == Replies && strike != nil {
 		c.onReply = nil
 		strike()
 	}
@@ -175,7 +175,7 @@ func (p *pipe) received() []packet {
 // unread reports whether a client's kernel has data that the client has not read.
 func (p *pipe) unread() bool {
 	client := p.conn.client
-	if p.way != Replies || client == nil {
+	if p.direction != Replies || client == nil {
 		return false
 	}
 	return client.Unread() || slices.ContainsFunc(p.received(), func(pk packet) bool { return pk.kind == carrying })
@@ -195,7 +195,7 @@ func (p *pipe) arrive() {
 	until := max(p.heldUntil, link.heldUntil)
 	if p.heldUntil > p.flight[0].due {
 		// A packet that was held has yet to cross the link.
-		until = max(until, link.silentUntil[p.way])
+		until = max(until, link.silentUntil[p.direction])
 	}
 	link.net.mu.Unlock()
 	now := link.net.loop.Now()
@@ -213,5 +213,5 @@ func (p *pipe) arrive() {
 	if pk.message != nil {
 		pk.message.Arrived = now
 	}
-	p.conn.deliver(p.way, pk)
+	p.conn.deliver(p.direction, pk)
 }

@@ -23,7 +23,7 @@ func (l *Link) checkRecovery() {
 	if len(l.recovered) == 0 {
 		return
 	}
-	l.lane.After(2*l.latency, func() {
+	l.source.After(2*l.latency, func() {
 		if l.Recovering() {
 			return
 		}
@@ -45,7 +45,7 @@ func (l *Link) countDial() (done func()) {
 	add(1)
 	return func() {
 		add(-1)
-		l.lane.After(0, l.checkRecovery)
+		l.source.After(0, l.checkRecovery)
 	}
 }
 

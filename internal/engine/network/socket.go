@@ -20,7 +20,7 @@ const finTimeout = time.Minute
 type socket struct {
 	out    *pipe
 	peer   *socket
-	timers *loop.Lane
+	timers *loop.Source
 
 	state    socketState
 	orphan   bool          // its application has closed it
@@ -61,7 +61,7 @@ func (s *socket) open() bool { return s.state == connected && !s.orphan }
 
 // reaches reports whether a segment that s sent now would get to the peer's kernel.
 func (s *socket) reaches() bool {
-	return s.peer.state != dead && !s.out.conn.link.silent(s.out.way)
+	return s.peer.state != dead && !s.out.conn.link.silent(s.out.direction)
 }
 
 // remembers reports whether the kernel still knows the connection.

@@ -45,7 +45,7 @@ func onBench(t *testing.T, script func(*bench)) (log []string) {
 		})
 		require.NoError(t, err)
 		go b.read()
-		b.actor = b.loop.Lane(loop.Rank{}, nil).Go(func(a *loop.Actor) {
+		b.actor = b.loop.Source(loop.Rank{}, nil).Go(func(a *loop.Actor) {
 			a.Sleep(time.Millisecond)
 			script(b)
 			a.Sleep(3 * time.Hour)
@@ -90,9 +90,9 @@ func (b *bench) write(data string) { _, _ = b.client.Write([]byte(data)) }
 func (b *bench) reply()            { _ = b.server.Send([]byte("x")) }
 func (b *bench) close()            { _ = b.client.Close() }
 
-func (b *bench) silence(until float64, ways ...Way) {
-	for _, way := range ways {
-		b.link.Silence(way, seconds(until))
+func (b *bench) silence(until float64, ways ...Direction) {
+	for _, direction := range ways {
+		b.link.Silence(direction, seconds(until))
 	}
 }
 
@@ -157,7 +157,7 @@ func TestResendsBackOff(t *testing.T) {
 }
 
 func TestALongSilenceLosesAClose(t *testing.T) {
-	closeInSilence := func(until float64, ways ...Way) func(*bench) {
+	closeInSilence := func(until float64, ways ...Direction) func(*bench) {
 		return func(b *bench) { b.silence(until, ways...); b.write("1"); b.at(15); b.close() }
 	}
 	try(t, map[string]trial{

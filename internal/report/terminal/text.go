@@ -41,7 +41,7 @@ func Headline(f *search.Finding) string {
 }
 
 // Unexplained is the line for a broken promise that has no finding.
-func Unexplained(s search.Sighting) string {
+func Unexplained(s search.Violation) string {
 	return fmt.Sprintf("broken promise %v, which could not be run again to explain it: %s", s, Meaning(s.Property))
 }
 

@@ -62,7 +62,7 @@ type Client struct {
 // New lays out what happened to the named lock in a valid history.
 func New(h history.History, lock string) *Chart {
 	book := holds.New(h.Ops)
-	c := &Chart{Ops: h.Ops, End: book.End, lock: &holds.Lock{Ledger: book}}
+	c := &Chart{Ops: h.Ops, End: book.End, lock: &holds.Lock{Index: book}}
 	if i := slices.IndexFunc(book.Locks, func(l *holds.Lock) bool { return l.Name == lock }); i >= 0 {
 		c.lock = book.Locks[i]
 	}

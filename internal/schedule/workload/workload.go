@@ -1,6 +1,6 @@
 // Package workload gives the protected resource a story: orders counted, stock
 // sold, money moved or documents edited. The resource itself holds only a
-// version number; a Ledger knows what each version stands for.
+// version number; Versions knows what each version stands for.
 package workload
 
 import "slices"
@@ -36,8 +36,8 @@ func Locks(name string) []string {
 	return []string{"lock"}
 }
 
-// A Ledger is every version of one lock's resource.
-type Ledger struct {
+// A Versions is every version of one lock's resource.
+type Versions struct {
 	story    story
 	lock     string
 	versions map[int64]version
@@ -50,15 +50,15 @@ type version struct {
 	parent  int64
 }
 
-// New returns the ledger of a resource that may be written holds times.
-func New(name, lock string, holds int) *Ledger {
+// New returns the versions of a resource that may be written holds times.
+func New(name, lock string, holds int) *Versions {
 	story := stories[name]
-	return &Ledger{story: story, lock: lock, versions: map[int64]version{0: {content: story.first(holds)}}}
+	return &Versions{story: story, lock: lock, versions: map[int64]version{0: {content: story.first(holds)}}}
 }
 
 // Edit makes a new version from the one that client read. It reports false if
 // there is nothing to do, as when the stock is sold out.
-func (l *Ledger) Edit(client string, read int64) (int64, bool) {
+func (l *Versions) Edit(client string, read int64) (int64, bool) {
 	e := edit{int64(len(l.versions)), client}
 	from, known := l.versions[read]
 	if !known {
@@ -72,10 +72,10 @@ func (l *Ledger) Edit(client string, read int64) (int64, bool) {
 }
 
 // Acknowledge notes that the resource accepted a version.
-func (l *Ledger) Acknowledge(v int64) { l.acked = append(l.acked, v) }
+func (l *Versions) Acknowledge(v int64) { l.acked = append(l.acked, v) }
 
 // Show says what a version stands for, or nothing if nobody wrote it.
-func (l *Ledger) Show(v int64) string {
+func (l *Versions) Show(v int64) string {
 	if version, known := l.versions[v]; known {
 		return l.story.show(version.content)
 	}
@@ -84,7 +84,7 @@ func (l *Ledger) Show(v int64) string {
 
 // Damage says what was lost, if the resource ends at version last. It is empty
 // if last descends from every acknowledged version.
-func (l *Ledger) Damage(last int64) string {
+func (l *Versions) Damage(last int64) string {
 	if _, known := l.versions[last]; !known {
 		return ""
 	}
@@ -98,7 +98,7 @@ func (l *Ledger) Damage(last int64) string {
 
 // ancestry returns, oldest first, the edits that the given versions contain.
 // A version that somebody read was written, whatever its writer was told.
-func (l *Ledger) ancestry(tips ...int64) []edit {
+func (l *Versions) ancestry(tips ...int64) []edit {
 	seen := make([]bool, len(l.versions))
 	for _, v := range tips {
 		for ; v != 0 && !seen[v]; v = l.versions[v].parent {

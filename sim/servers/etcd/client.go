@@ -35,7 +35,7 @@ func Client(n *sim.Node) (*clientv3.Client, error) {
 	reconnect := backoff.DefaultConfig
 	reconnect.Jitter = 0
 	client, err := clientv3.New(clientv3.Config{
-		Endpoints:             []string{(*engine.Seat)(n).AddrOf(embedded{}.Name())},
+		Endpoints:             []string{(*engine.Node)(n).AddrOf(embedded{}.Name())},
 		Context:               n.Context(),
 		Logger:                zap.NewNop(),
 		BackoffJitterFraction: math.SmallestNonzeroFloat64, // zero asks for the default

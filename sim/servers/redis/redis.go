@@ -39,7 +39,7 @@ func Server() sim.Server { return sim.Server(driver.Seal(installed{})) }
 // Client returns a client of the protocol's first Redis server, with go-redis's
 // defaults. It is closed when the case ends.
 func Client(n *sim.Node) *goredis.Client {
-	client := goredis.NewClient(options(n, (*engine.Seat)(n).AddrOf(name)))
+	client := goredis.NewClient(options(n, (*engine.Node)(n).AddrOf(name)))
 	n.Cleanup(client.Close)
 	return client
 }

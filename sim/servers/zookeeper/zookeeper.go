@@ -32,7 +32,7 @@ func Client(n *sim.Node) (*zk.Conn, <-chan zk.Event, error) {
 		return n.Dial(ctx, network, addr)
 	}
 	logger := slog.NewLogLogger(n.Logger().Handler(), slog.LevelInfo)
-	addr := (*engine.Seat)(n).AddrOf(zkserver.Driver{}.Name())
+	addr := (*engine.Node)(n).AddrOf(zkserver.Driver{}.Name())
 	conn, events, err := zk.Connect([]string{addr}, n.TTL(), zk.WithDialer(dial), zk.WithLogger(logger))
 	if err != nil {
 		return nil, nil, err

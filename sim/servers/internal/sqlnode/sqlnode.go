@@ -19,7 +19,7 @@ type Dialer func(ctx context.Context) (net.Conn, error)
 
 // Dial returns a dialer for the protocol's first server of the named kind.
 func Dial(n *sim.Node, server string) Dialer {
-	addr := (*engine.Seat)(n).AddrOf(server)
+	addr := (*engine.Node)(n).AddrOf(server)
 	return func(ctx context.Context) (net.Conn, error) { return n.Dial(ctx, "tcp", addr) }
 }
 

@@ -47,10 +47,10 @@ func (s *stock) Accept(node string, client driver.End) (driver.End, error) {
 	return r, nil
 }
 
-// CatchUp returns when each session has been reported or seen alive. PostgreSQL
+// Poll returns when each session has been reported or seen alive. PostgreSQL
 // hands a session's locks on before it closes the socket, so the last grant of a
 // case may come before the end that allowed it is seen.
-func (s *stock) CatchUp() error {
+func (s *stock) Poll() error {
 	now := s.env.Elapsed()
 	for s.sessions && !s.allAliveSince(now) && s.env.Elapsed() < now+partingLimit {
 		time.Sleep(lookEvery / 4)

@@ -24,15 +24,15 @@ import (
 func play(t *testing.T, form driver.Spec, setup func()) error {
 	p := engine.Protocol{
 		Servers: []driver.Driver{Driver{}}, Workers: 1,
-		Setup: func(*engine.Seat) error {
+		Setup: func(*engine.Node) error {
 			setup()
 			return nil
 		},
-		Open: func(seat *engine.Seat) (*engine.Handle, error) {
+		Open: func(node *engine.Node) (*engine.Handle, error) {
 			acquire := func(ctx context.Context) (engine.Grant, error) {
-				conn, err := seat.Dial(ctx, seat.AddrOf(name))
+				conn, err := node.Dial(ctx, node.AddrOf(name))
 				if err == nil {
-					seat.Cleanup(conn.Close)
+					node.Cleanup(conn.Close)
 					_, err = conn.Write(connectRequest(2 * tick))
 					time.Sleep(10 * time.Millisecond) // for the request to leave
 				}

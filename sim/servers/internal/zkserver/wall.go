@@ -158,8 +158,8 @@ func (w *wall) Kill(bool) error {
 // Start implements driver.Restarter.
 func (w *wall) Start() error { return w.stock.ready(w.ctx) }
 
-// CatchUp implements driver.Onlooker.
-func (w *wall) CatchUp() error {
+// Poll implements driver.SessionPoller.
+func (w *wall) Poll() error {
 	for deadline := watchdog.After(formLimit); !deadline.Passed(); time.Sleep(censusEvery) {
 		if w.checkSessions() {
 			return nil
