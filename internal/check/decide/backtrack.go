@@ -39,7 +39,7 @@ func (s *sweep) runExactly(ctx context.Context, contested map[int]bool) (Status,
 	var choices []choice
 	furthest := 0
 	for n, steps := 0, 0; n < len(s.turns); n, steps = n+1, steps+1 {
-		if steps > 4096+32*len(s.turns) || stopped(ctx, steps) {
+		if steps > 4096+32*len(s.turns) || canceled(ctx, steps) {
 			return Undecided, n
 		}
 		furthest = max(furthest, n)

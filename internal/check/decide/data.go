@@ -216,8 +216,9 @@ func (as *accesses) search(ctx context.Context, b *Budget, pieces [][2]int) Answ
 			continue
 		}
 		m, steps := as.operations(p)
-		s, stuck := b.search(ctx, m, steps)
+		s := b.Search(ctx, m, steps)
 		if s == Broken {
+			stuck := stuckAt(m, steps)
 			return impossible(as.Ops[stuck].Return, stuck, holds.None)
 		}
 		status = max(status, s)

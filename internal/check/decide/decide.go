@@ -53,16 +53,7 @@ func impossible(at time.Duration, op, other int) Answer {
 	return Answer{Status: Broken, At: at, Op: op, Other: other}
 }
 
-// A Budget bounds porcupine's searches. It counts, and reads no clock, so the
-// same history always gets the same answer.
-type Budget struct {
-	// Steps is what is left for all the searches together.
-	Steps int64
-	// Memory is the bytes that one search may keep.
-	Memory int64
-}
-
-// stopped is asked on every turn of a long loop, and looks at ctx now and then.
-func stopped(ctx context.Context, turn int) bool {
-	return turn%1024 == 0 && ctx.Err() != nil
+// canceled is asked on each iteration of a long loop, and looks at ctx now and then.
+func canceled(ctx context.Context, iteration int) bool {
+	return iteration%1024 == 0 && ctx.Err() != nil
 }

@@ -26,7 +26,7 @@ func NewLeases(ctx context.Context, l *holds.Lock) *Leases {
 	pool := make([]way, 0, len(l.Holds)+8)
 	readers := map[int]reader{}
 	for n := range l.Holds {
-		if stopped(ctx, n) {
+		if canceled(ctx, n) {
 			break
 		}
 		t, matters := newTenure(l, &l.Holds[n], pool)
@@ -86,7 +86,7 @@ func (ls *Leases) Joint(ctx context.Context, b *Budget) Answer {
 	return a
 }
 
-func leaseModel(ordered bool) modeller {
+func leaseModel(ordered bool) modelFunc {
 	if ordered {
 		return model.Joint
 	}

@@ -123,15 +123,15 @@ func (ls *Leases) searchPiece(ctx context.Context, b *Budget, piece []job, jobs 
 	}
 	ops, from := ls.reduce(jobs)
 	m, steps := leaseModel(ordered)(history.History{Ops: ops})
-	status, stuck := b.search(ctx, m, steps)
+	status := b.Search(ctx, m, steps)
 	if status != Broken {
 		return Answer{Status: status}
 	}
 	// The hold may be impossible by itself.
-	j := from[stuck]
+	j := from[stuckAt(m, steps)]
 	ops, _ = ls.reduce([]*job{j})
 	m, steps = leaseModel(ordered)(history.History{Ops: ops})
-	if status, _ := secondOpinion().search(ctx, m, steps); status == Broken {
+	if secondOpinion().Search(ctx, m, steps) == Broken {
 		return clash(j.due, &ls.Holds[j.id], nil)
 	}
 	return ls.neighbours(piece, j)

@@ -1,7 +1,9 @@
 package decide
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/anishathalye/porcupine"
 
@@ -9,57 +11,53 @@ import (
 	"github.com/locksim/locksim/internal/holds"
 )
 
-// A modeller is one of package model's functions.
-type modeller func(history.History) (porcupine.Model, []porcupine.Operation)
+// A modelFunc is one of package model's functions.
+type modelFunc func(history.History) (porcupine.Model, []porcupine.Operation)
 
-// A path is a state together with the steps that led to it.
-type path struct {
-	state  any
-	before *path
-	op     int
-	length int
+// A Budget bounds porcupine's searches. It counts, and reads no clock, so the
+// same history always gets the same answer.
+type Budget struct {
+	// Steps is what is left for all the searches together. Applying an operation
+	// to a state is a step, and so is comparing two states.
+	Steps int64
+	// Memory is the bytes that one search may keep.
+	Memory int64
 }
 
 // stateBytes is a generous figure for what porcupine keeps of one state, apart
 // from its set of operations and the holders in it.
 const stateBytes = 400
 
-// search runs porcupine on one lock's operations within the budget. For a break
-// it also returns the Output of the operation at which the longest order stuck.
-func (b *Budget) search(ctx context.Context, m porcupine.Model, ops []porcupine.Operation) (Status, int) {
+// Search has porcupine check the operations of one lock against m, and takes the
+// steps out of b. It returns Holds or Broken, or Undecided if b ran out or ctx ended.
+func (b *Budget) Search(ctx context.Context, m porcupine.Model, ops []porcupine.Operation) Status {
 	// porcupine keeps at most one state, and one bit set, for each accepted step.
-	states := b.Memory / int64(stateBytes+len(ops)/8+24*min(len(ops), 64))
-	start := &path{state: m.Init()}
-	longest, spent, turn := start, false, 0
-	ok := porcupine.CheckOperations(porcupine.Model{
-		Init:  func() any { return start },
-		Equal: func(x, y any) bool { return b.spend() && m.Equal(x.(*path).state, y.(*path).state) },
-		Step: func(s, in, out any) (bool, any) {
-			// Once every step is refused, porcupine unwinds and returns at once.
-			if spent = spent || states <= 0 || !b.spend() || stopped(ctx, turn); spent {
-				return false, s
+	statesLeft := b.Memory / int64(stateBytes+len(ops)/8+24*min(len(ops), 64))
+	exhausted, steps := false, 0
+	bounded := porcupine.Model{
+		Init:  m.Init,
+		Equal: func(x, y any) bool { return b.spend() && m.Equal(x, y) },
+		Step: func(state, in, out any) (bool, any) {
+			exhausted = exhausted || statesLeft <= 0 || !b.spend() || canceled(ctx, steps)
+			if exhausted {
+				// Once every step is refused, porcupine unwinds and returns at once.
+				return false, state
 			}
-			turn++
-			before := s.(*path)
-			ok, state := m.Step(before.state, in, out)
-			if !ok {
-				return false, s
+			steps++
+			ok, next := m.Step(state, in, out)
+			if ok {
+				statesLeft--
 			}
-			states--
-			next := &path{state, before, out.(int), before.length + 1}
-			if next.length > longest.length {
-				longest = next
-			}
-			return true, next
+			return ok, next
 		},
-	}, ops)
-	switch {
-	case ok:
-		return Holds, holds.None
-	case spent:
-		return Undecided, holds.None
 	}
-	return Broken, stuckAt(longest, ops)
+	switch {
+	case porcupine.CheckOperations(bounded, ops):
+		return Holds
+	case exhausted:
+		return Undecided
+	}
+	return Broken
 }
 
 func (b *Budget) spend() bool {
@@ -67,19 +65,41 @@ func (b *Budget) spend() bool {
 	return b.Steps >= 0
 }
 
-// stuckAt finds the first operation to return among those that p left out.
-func stuckAt(p *path, ops []porcupine.Operation) int {
-	done := map[int]bool{}
-	for ; p.before != nil; p = p.before {
-		done[p.op] = true
+// Linearizations returns the longest legal orders of ops, the same on every run.
+// It repeats the search with no budget, so Search must have decided ops first.
+// Search does not collect the orders itself, because porcupine then walks the
+// whole order at each dead end, which no step counts.
+func Linearizations(m porcupine.Model, ops []porcupine.Operation) porcupine.LinearizationInfo {
+	_, info := porcupine.CheckOperationsVerbose(m, ops, 0)
+	for _, orders := range info.PartialLinearizations() {
+		slices.SortFunc(orders, slices.Compare) // porcupine collects them from a map
 	}
-	stuck := &ops[len(ops)-1]
-	for i := range ops {
-		if op := &ops[i]; !done[op.Output.(int)] && (done[stuck.Output.(int)] || op.Return < stuck.Return) {
-			stuck = op
+	return info
+}
+
+// stuckAt is for operations that Search found Broken. It returns the Output of the
+// first to return among those that the longest legal order leaves out.
+func stuckAt(m porcupine.Model, ops []porcupine.Operation) int {
+	info := Linearizations(m, ops)
+	// Of two orders of one length, prefer the one that keeps closer to the order of the calls.
+	byCall := func(i, j int) int { return cmp.Compare(ops[i].Call, ops[j].Call) }
+	var longest []int
+	for _, order := range info.PartialLinearizations()[0] {
+		if cmp.Or(cmp.Compare(len(longest), len(order)), slices.CompareFunc(order, longest, byCall)) < 0 {
+			longest = order
 		}
 	}
-	return stuck.Output.(int)
+	linearized := make([]bool, len(ops))
+	for _, n := range longest {
+		linearized[n] = true
+	}
+	var rest []porcupine.Operation
+	for n, op := range ops {
+		if !linearized[n] {
+			rest = append(rest, op)
+		}
+	}
+	return slices.MinFunc(rest, func(a, b porcupine.Operation) int { return cmp.Compare(a.Return, b.Return) }).Output.(int)
 }
 
 // maxEvidence is the most operations that go to porcupine for a second opinion.
@@ -91,10 +111,10 @@ func secondOpinion() *Budget { return &Budget{Steps: 4 * maxEvidence, Memory: 16
 
 // confirm has porcupine look at the evidence for a break. Leaving whole grants
 // out of a history never breaks it, so a break in the evidence is a real one.
-func confirm(ctx context.Context, a Answer, m modeller, evidence []history.Op) Answer {
+func confirm(ctx context.Context, a Answer, m modelFunc, evidence []history.Op) Answer {
 	if len(evidence) <= maxEvidence {
 		model, ops := m(history.History{Ops: evidence})
-		if status, _ := secondOpinion().search(ctx, model, ops); status == Holds {
+		if secondOpinion().Search(ctx, model, ops) == Holds {
 			return Answer{Status: Disputed}
 		}
 	}

@@ -130,7 +130,7 @@ func newSweep(jobs []job, ordered bool) *sweep {
 // it returns the turn at which it did.
 func (s *sweep) run(ctx context.Context) (Status, int) {
 	for n := range s.turns {
-		if stopped(ctx, n) {
+		if canceled(ctx, n) {
 			return Undecided, n
 		}
 		if t := &s.turns[n]; !s.place(t, t.ways) {

@@ -109,7 +109,7 @@ func (w Whole) Data(ctx context.Context, swept Answer) Answer {
 // answer if porcupine runs out of budget. Where the sweep gave up, witness makes
 // one from the operation at which porcupine stuck. It is nil for a sweep that
 // never gives up.
-func (w Whole) decide(ctx context.Context, m modeller, swept Answer, witness func(stuck int) Answer) Answer {
+func (w Whole) decide(ctx context.Context, m modelFunc, swept Answer, witness func(stuck int) Answer) Answer {
 	if w.lock == nil || swept.Status == Disputed {
 		return swept
 	}
@@ -118,13 +118,13 @@ func (w Whole) decide(ctx context.Context, m modeller, swept Answer, witness fun
 		return swept
 	}
 	budget := Budget{Steps: min(w.limit.Steps, wholeSteps+wholeStepsEach*int64(len(ops))), Memory: w.limit.Memory}
-	status, stuck := budget.search(ctx, definition, ops)
+	status := budget.Search(ctx, definition, ops)
 	answer := swept
 	switch {
 	case status == Undecided:
 		return swept
 	case swept.Status == Undecided && status == Broken:
-		answer = witness(w.index[stuck])
+		answer = witness(w.index[stuckAt(definition, ops)])
 	case swept.Status == Undecided:
 		answer = Answer{Status: Holds}
 	case (status == Broken) != (swept.Status == Broken):
