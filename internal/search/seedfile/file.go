@@ -3,10 +3,7 @@
 package seedfile
 
 import (
-	"reflect"
 	"time"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/schedule"
@@ -19,8 +16,9 @@ const Version = 1
 type File struct {
 	Protocol string
 	Schedule schedule.Schedule
-	// Found says where a search found it, and Wall that it ran on real time.
-	Found    Origin
+	// Found says where a search found the schedule.
+	Found Origin
+	// Wall says that the schedule ran on real time.
 	Wall     bool
 	Verdicts map[checker.Property]checker.Verdict
 	Digest   string
@@ -32,93 +30,125 @@ type Origin struct {
 	Case int
 }
 
-// A field is one key of a mapping, tied to a place in a value.
-type field struct {
-	key   string
-	read  func(*yaml.Node) error
-	write func() *yaml.Node
-	clear func() // sets it to zero
+// A document is the file format: a File's keys, in the order in which they are written.
+type document struct {
+	Version  count                `yaml:"version"`
+	Protocol string               `yaml:"protocol,omitempty"`
+	Seed     seed                 `yaml:"seed,omitempty"`
+	Clients  count                `yaml:"clients,omitempty"`
+	Names    []string             `yaml:"names,omitempty,flow"`
+	Workers  count                `yaml:"workers,omitempty"`
+	Locks    []string             `yaml:"locks,omitempty,flow"`
+	Workload string               `yaml:"workload,omitempty"`
+	Cluster  flag                 `yaml:"cluster,omitempty"`
+	TTL      length               `yaml:"ttl,omitempty"`
+	Rounds   count                `yaml:"rounds,omitempty"`
+	Work     length               `yaml:"work,omitempty"`
+	Think    length               `yaml:"think,omitempty"`
+	Patience length               `yaml:"patience,omitempty"`
+	Vary     flag                 `yaml:"vary,omitempty"`
+	Together flag                 `yaml:"together,omitempty"`
+	NoRenew  negated              `yaml:"renew,omitempty"`
+	Recheck  flag                 `yaml:"recheck,omitempty"`
+	Reenter  flag                 `yaml:"reenter,omitempty"`
+	Shared   flag                 `yaml:"shared,omitempty"`
+	OnError  schedule.ErrorPolicy `yaml:"on-error,omitempty"`
+	Faults   []fault              `yaml:"faults,omitempty"`
+	Found    origin               `yaml:"found,omitempty,flow"`
+	Wall     clock                `yaml:"clock,omitempty"`
+	Verdicts verdicts             `yaml:"verdicts,omitempty"`
+	Digest   string               `yaml:"digest,omitempty"`
 }
 
-func bind[T any](key string, place *T, read func(*yaml.Node) (T, error), write func(T) *yaml.Node) field {
-	return field{
-		key: key,
-		read: func(n *yaml.Node) (err error) {
-			*place, err = read(n)
-			return err
-		},
-		write: func() *yaml.Node {
-			if v := reflect.ValueOf(*place); v.IsZero() {
-				return nil
-			}
-			return write(*place)
-		},
-		clear: func() { *place = *new(T) },
+type fault struct {
+	Kind    schedule.Kind   `yaml:"kind,omitempty"`
+	Client  string          `yaml:"client,omitempty"`
+	At      schedule.Anchor `yaml:"at,omitempty"`
+	Round   count           `yaml:"round,omitempty"`
+	After   duration        `yaml:"after,omitempty"`
+	Message count           `yaml:"message,omitempty"`
+	For     length          `yaml:"for,omitempty"`
+	By      length          `yaml:"by,omitempty"`
+	Drift   rate            `yaml:"drift,omitempty"`
+	Mode    schedule.Mode   `yaml:"mode,omitempty"`
+	Servers []index         `yaml:"servers,omitempty"`
+	Link    schedule.Link   `yaml:"link,omitempty"`
+}
+
+type origin struct {
+	Seed seed  `yaml:"seed,omitempty"`
+	Case count `yaml:"case,omitempty"`
+}
+
+type verdicts map[checker.Property]verdict
+
+func documentOf(f File) document {
+	s := f.Schedule
+	d := document{
+		Version: Version, Protocol: f.Protocol,
+		Seed: seed(s.Seed), Clients: count(s.Clients), Names: s.Names, Workers: count(s.Workers), Locks: s.Locks,
+		Workload: s.Workload, Cluster: flag(s.Cluster), TTL: length(s.TTL), Rounds: count(s.Rounds),
+		Work: length(s.Work), Think: length(s.Think), Patience: length(s.Patience),
+		Vary: flag(s.Vary), Together: flag(s.Together), NoRenew: negated(s.NoRenew),
+		Recheck: flag(s.Recheck), Reenter: flag(s.Reenter), Shared: flag(s.Shared), OnError: s.OnError,
+		Found: origin{seed(f.Found.Seed), count(f.Found.Case)}, Wall: clock(f.Wall),
+		Verdicts: convertVerdicts[verdict](f.Verdicts), Digest: f.Digest,
+	}
+	for _, f := range s.Faults {
+		d.Faults = append(d.Faults, fault{
+			Kind: f.Kind, Client: f.Client, At: f.At, Round: count(f.Round), After: duration(f.After), Message: count(f.Message),
+			For: length(f.For), By: length(f.By), Drift: rate(f.Drift),
+			Mode: f.Mode, Servers: convertInts[index](f.Servers), Link: f.Link,
+		})
+	}
+	return d
+}
+
+func (d document) file() File {
+	s := schedule.Schedule{
+		Seed: uint64(d.Seed), Clients: int(d.Clients), Names: d.Names, Workers: int(d.Workers), Locks: d.Locks,
+		Workload: d.Workload, Cluster: bool(d.Cluster), TTL: time.Duration(d.TTL), Rounds: int(d.Rounds),
+		Work: time.Duration(d.Work), Think: time.Duration(d.Think), Patience: time.Duration(d.Patience),
+		Vary: bool(d.Vary), Together: bool(d.Together), NoRenew: bool(d.NoRenew),
+		Recheck: bool(d.Recheck), Reenter: bool(d.Reenter), Shared: bool(d.Shared), OnError: d.OnError,
+	}
+	for _, f := range d.Faults {
+		s.Faults = append(s.Faults, f.scheduled())
+	}
+	return File{
+		Protocol: d.Protocol, Schedule: s, Found: Origin{uint64(d.Found.Seed), int(d.Found.Case)}, Wall: bool(d.Wall),
+		Verdicts: convertVerdicts[checker.Verdict](d.Verdicts), Digest: d.Digest,
 	}
 }
 
-func textField[T ~string](key string, place *T) field {
-	return bind(key, place, readText[T], writeText[T])
-}
-func count(key string, place *int) field { return bind(key, place, readCount, writeNumber[int]) }
-func flag(key string, place *bool) field { return bind(key, place, readFlag, writeFlag) }
-
-func duration(key string, place *time.Duration) field {
-	return bind(key, place, readLength, writeDuration)
-}
-
-func scheduleFields(s *schedule.Schedule) []field {
-	return []field{
-		bind("seed", &s.Seed, readSeed, writeNumber[uint64]),
-		count("clients", &s.Clients),
-		bind("names", &s.Names, readList(readText[string]), writeList(writeText[string])),
-		count("workers", &s.Workers),
-		bind("locks", &s.Locks, readList(readText[string]), writeList(writeText[string])),
-		textField("workload", &s.Workload),
-		flag("cluster", &s.Cluster),
-		duration("ttl", &s.TTL),
-		count("rounds", &s.Rounds),
-		duration("work", &s.Work),
-		duration("think", &s.Think),
-		duration("patience", &s.Patience),
-		flag("vary", &s.Vary),
-		flag("together", &s.Together),
-		bind("renew", &s.NoRenew, readNegated, func(no bool) *yaml.Node { return writeFlag(!no) }),
-		flag("recheck", &s.Recheck),
-		flag("reenter", &s.Reenter),
-		flag("shared", &s.Shared),
-		textField("on-error", &s.OnError),
-		bind("faults", &s.Faults, readList(readFault), writeFaults),
+func (f fault) scheduled() schedule.Fault {
+	// "at: 12s" is short for twelve seconds after the start.
+	if after, err := ParseDuration(string(f.At)); err == nil {
+		f.At = schedule.AtStart
+		f.After += duration(after)
+	}
+	return schedule.Fault{
+		Kind: f.Kind, Client: f.Client, At: f.At, Round: int(f.Round), After: time.Duration(f.After), Message: int(f.Message),
+		For: time.Duration(f.For), By: time.Duration(f.By), Drift: float64(f.Drift),
+		Mode: f.Mode, Servers: convertInts[int](f.Servers), Link: f.Link,
 	}
 }
 
-func faultFields(f *schedule.Fault) []field {
-	return []field{
-		textField("kind", &f.Kind),
-		textField("client", &f.Client),
-		textField("at", &f.At),
-		count("round", &f.Round),
-		bind("after", &f.After, readDuration, writeDuration),
-		count("message", &f.Message),
-		duration("for", &f.For),
-		bind("by", &f.By, readLength, writeDuration),
-		bind("drift", &f.Drift, readRate, writeNumber[float64]),
-		textField("mode", &f.Mode),
-		bind("servers", &f.Servers, readList(readIndex), writeList(writeNumber[int])),
-		textField("link", &f.Link),
+func convertInts[To, From ~int](from []From) []To {
+	var to []To
+	for _, n := range from {
+		to = append(to, To(n))
 	}
+	return to
 }
 
-func originFields(o *Origin) []field {
-	return []field{bind("seed", &o.Seed, readSeed, writeNumber[uint64]), count("case", &o.Case)}
-}
-
-func fileFields(f *File, version *int) []field {
-	fields := []field{count("version", version), textField("protocol", &f.Protocol)}
-	return append(append(fields, scheduleFields(&f.Schedule)...),
-		bind("found", &f.Found, readOrigin, func(o Origin) *yaml.Node { return writeMapping(originFields(&o), yaml.FlowStyle) }),
-		bind("clock", &f.Wall, readClock, func(bool) *yaml.Node { return writeText("wall") }),
-		bind("verdicts", &f.Verdicts, readVerdicts, writeVerdicts),
-		textField("digest", &f.Digest),
-	)
+func convertVerdicts[To, From ~string](from map[checker.Property]From) map[checker.Property]To {
+	if from == nil {
+		return nil
+	}
+	to := map[checker.Property]To{}
+	for property, v := range from {
+		to[property] = To(v)
+	}
+	return to
 }

@@ -3,6 +3,7 @@ package seedfile
 import (
 	"bytes"
 	"os"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -74,6 +75,34 @@ func TestATimeCanStandForAnAnchor(t *testing.T) {
 	assert.Equal(t, 12*time.Second, f.After)
 }
 
+func TestValuesAreReadAsTheyWereTyped(t *testing.T) {
+	s := resolved(t, `
+clients: "3"
+names: [null, 007, no]
+rounds: 010
+locks: orders
+renew: No
+faults: {kind: stall, servers: 2}`)
+	assert.Equal(t, []string{"null", "007", "no"}, s.Names)
+	assert.Equal(t, 10, s.Rounds)
+	assert.Equal(t, []string{"orders"}, s.Locks)
+	assert.True(t, s.NoRenew)
+	assert.Equal(t, []int{2}, s.Faults[0].Servers)
+	assert.Equal(t, s, resolved(t, string(Encode(File{Schedule: s}))))
+}
+
+func TestTheFormatHasEveryFieldOfASchedule(t *testing.T) {
+	for part, format := range map[reflect.Type]reflect.Type{
+		reflect.TypeFor[schedule.Schedule](): reflect.TypeFor[document](),
+		reflect.TypeFor[schedule.Fault]():    reflect.TypeFor[fault](),
+	} {
+		for field := range part.Fields() {
+			_, found := format.FieldByName(field.Name)
+			assert.True(t, found, "%v has no key for %v.%s", format, part, field.Name)
+		}
+	}
+}
+
 func TestMistakesNameTheLineAndTheCause(t *testing.T) {
 	for _, c := range [][3]string{
 		{"clients:", "clints:", `line 3: unknown field "clints": did you mean "clients"?`},
@@ -94,11 +123,17 @@ func TestMistakesNameTheLineAndTheCause(t *testing.T) {
 		{"clients: 2", "rounds: 9000\nwork: 1h", "line 3: rounds: with its faults the case could last"},
 		{"clients: 2", "names: &n [A, B]\nlocks: *n", "line 4: locks: expected a single value"},
 		{"clients: 2", "names: " + strings.Repeat("[", 500) + strings.Repeat("]", 500), "line 3: names: expected a single value"},
-		{"45s}", "45s", "line 6: it is not YAML: did not find expected ',' or '}'"},
-		{"version: 1", "version: 1: 2", "line 1: it is not YAML"},
-		{"clients: 2", "clients: 2: 3", "line 3: it is not YAML"},
-		{"clients: 2", "- clients: 2", "line 3: it is not YAML: did not find expected key"},
-		{"clients: 2", "names: [caf\xe9, B]", "line 3: it is not YAML: invalid"},
+		{"clients: 2", "clients: 2.5", `line 3: clients: "2.5" is not a whole number`},
+		{"clients: 2", "vary: maybe", `line 3: vary: "maybe" is not true or false`},
+		{"clients: 2", "verdicts: {leese: ok}", `line 3: unknown field "leese": did you mean "lease"?`},
+		{"clients: 2", "verdicts: {lease: okay}", `line 3: lease: unknown verdict "okay": did you mean "ok"?`},
+		{"clients: 2", "found: 7", `line 3: expected fields such as "seed: ..."`},
+		{"clients: 2", "<<: {clients: 3}", `line 3: unknown field "<<"`},
+		{"45s}", "45s", "line 5: did not find expected ',' or '}' (the mistake may be below the line named"},
+		{"version: 1", "version: 1: 2", "or on line 1 if none is"},
+		{"clients: 2", "clients: 2: 3", "it is not YAML: yaml: line 3: mapping values are not allowed"},
+		{"clients: 2", "names: [caf\xe9, B]", "line 3: it is not plain text in UTF-8"},
+		{"clients: 2", "names: [A\x00, B]", "line 3: it is not plain text in UTF-8"},
 		{"clients: 2", `names: ["A\_1", B]`, `line 3: names: "A\u00a01" has a character that does not print`},
 		{"45s}\n", "45s}\n---\nclients: 3\n", "a file holds only one"},
 		{clean, "", "it is empty"},
@@ -121,7 +156,10 @@ func TestVersion1KeepsOpening(t *testing.T) {
 			TTL: 8 * time.Second, Rounds: 3, Work: time.Second, Think: 50 * time.Millisecond, Patience: 90 * time.Second,
 			Vary: true, Together: true, NoRenew: true, Recheck: true, Reenter: true, Shared: true, OnError: schedule.Idle,
 			Faults: []schedule.Fault{
-				{Kind: schedule.Delay, Client: "cron", At: schedule.AtAcquire, Round: 2, After: time.Millisecond, Message: 3, For: 9 * time.Second, Mode: schedule.Reply, Servers: []int{1, 4}},
+				{
+					Kind: schedule.Delay, Client: "cron", At: schedule.AtAcquire, Round: 2, After: time.Millisecond, Message: 3,
+					For: 9 * time.Second, Mode: schedule.Reply, Servers: []int{1, 4},
+				},
 				{Kind: schedule.Skew, Client: "api", At: schedule.AtStart, By: -2 * time.Second, Drift: 0.5},
 				{Kind: schedule.Partition, Client: "api", At: schedule.AtWork, For: time.Second, Link: schedule.ResourceLink},
 			},
