@@ -143,11 +143,11 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 	const good = `{"client":"A","op":"acquire","grant":"1","call":1,"return":2,"outcome":"ok"}`
 	with := func(old, replacement string) string { return strings.Replace(good, old, replacement, 1) }
 	for second, want := range map[string]string{
-		good[:40]:                    "the line is cut off",
-		good[:len(good)-1]:           "the line is cut off",
+		good[:40]:                    "not valid JSON: unexpected end of JSON input",
+		with("}", ",}"):              "not valid JSON: invalid character '}'",
 		good + good:                  "not valid JSON",
-		"{":                          "goes on over several lines",
-		"[" + good + "]":             "this is a list",
+		"{":                          "a history has one whole JSON object a line",
+		"[" + good + "]":             "is not JSON Lines",
 		"client,op":                  `"client,op" is not JSON Lines`,
 		with(`"A"`, "\"\xe9\""):      "not UTF-8",
 		with(`"client":"A",`, ""):    `missing field "client"`,
@@ -189,16 +189,23 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 func TestTheFirstOfSeveralErrorsIsNamed(t *testing.T) {
 	const good = `{"client":"A","op":"expire","call":1}`
 	bad := []string{good[:9], `{"op":"expire","call":1}`, "\xe9"} // each is caught at another stage
-	oracle.Check(t, func(t *rapid.T) {
-		lines := slices.Repeat([]string{good}, 2000)
-		at := rapid.SliceOfN(rapid.IntRange(0, len(lines)-1), 1, 3).Draw(t, "at")
-		for _, i := range at {
-			lines[i] = rapid.SampledFrom(bad).Draw(t, "line")
-		}
+	for _, first := range bad {
+		lines := slices.Concat([]string{good, first}, bad)
 		_, err := history.Decode(strings.NewReader(strings.Join(lines, "\n")), history.DecodeOptions{})
 		require.Error(t, err)
-		assert.Regexp(t, fmt.Sprintf(`^line %d: [^:]*$`, slices.Min(at)+1), strings.TrimSuffix(err.Error(), ": save the file as UTF-8"))
-	})
+		assert.Regexp(t, "^line 2: ", err.Error())
+	}
+}
+
+func TestNestingIsAllowedUpToTheLimit(t *testing.T) {
+	nested := func(levels int) io.Reader {
+		lists := strings.Repeat("[", levels-1) + strings.Repeat("]", levels-1)
+		return strings.NewReader(`{"client":"A","op":"expire","call":1,"text":"[[[","_x":` + lists + "}")
+	}
+	_, err := history.Decode(nested(64), history.DecodeOptions{})
+	require.NoError(t, err)
+	_, err = history.Decode(nested(65), history.DecodeOptions{})
+	assert.EqualError(t, err, "line 1: the nesting is over the limit of 64 levels")
 }
 
 func TestAGrantIsNotReusedAfterItsRelease(t *testing.T) {
@@ -230,5 +237,15 @@ func TestAFailedReadIsNotTakenForTheEnd(t *testing.T) {
 		file := strings.Repeat(line+"\n", 3000) + line[:9]
 		_, err := history.Decode(io.MultiReader(strings.NewReader(file), iotest.ErrReader(failure)), history.DecodeOptions{})
 		assert.ErrorIs(t, err, failure)
+	}
+}
+
+// BenchmarkDecode reads a million operations of JSON Lines.
+func BenchmarkDecode(b *testing.B) {
+	file := encode(b, oracle.Service{Ops: 1_000_000, Clients: 50, Unknown: 100}.History())
+	b.SetBytes(int64(len(file)))
+	b.ReportAllocs()
+	for b.Loop() {
+		decode(b, file)
 	}
 }

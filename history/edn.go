@@ -10,28 +10,6 @@ import (
 	"unicode/utf8"
 )
 
-// brackets follows the nesting of JSON or EDN, a byte at a time.
-type brackets struct {
-	depth           int
-	quoted, escaped bool
-}
-
-func (b *brackets) scan(c byte) {
-	switch {
-	case b.escaped:
-		b.escaped = false
-	case c == '\\':
-		b.escaped = true
-	case c == '"':
-		b.quoted = !b.quoted
-	case b.quoted:
-	case c == '{' || c == '[' || c == '(':
-		b.depth++
-	case c == '}' || c == ']' || c == ')':
-		b.depth--
-	}
-}
-
 // A mapSplitter cuts a Jepsen file into its events. The EDN parser knows no line
 // numbers and no limits, and would hold the whole of one vector in memory.
 type mapSplitter struct {

@@ -16,11 +16,11 @@ import (
 // the zero value if it is absent, and keep the first error.
 type record struct {
 	values  [fieldCount]gjson.Result
-	present uint32
+	present fieldSet
 	err     error
 }
 
-func (r *record) has(f field) bool { return r.present&(1<<f) != 0 }
+func (r *record) has(f field) bool { return r.present.has(f) }
 
 func (r *record) isHeader() bool { return r.has(fVersion) && !r.has(fOp) }
 

@@ -50,7 +50,7 @@ func (t *textReader) readLine(line int, text []byte) error {
 	if m == nil || m[4] == "" {
 		return errors.New("the line is cut off: it needs a process, a type, a function and a value")
 	}
-	if nesting(m[4]) > maxNesting {
+	if tooDeep(m[4]) {
 		return errNesting
 	}
 	value, failure := m[4], m[5]

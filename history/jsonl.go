@@ -20,15 +20,14 @@ type jsonReader struct {
 	// is the unit of the file's dates, and where there is neither, survey judges.
 	declared, evident unit
 	survey            survey
-	*record
+	// record is the line being read.
+	record
 }
 
 // readJSONLines reads a file that begins with head.
 func readJSONLines(r io.Reader, head []byte, t *table, ttl time.Duration) error {
 	j := &jsonReader{table: t, ttl: ttl, evident: evidentUnit(head)}
-	lines := splitter{use: j.readLine}
-	err := eachLine(r, lines.add)
-	err = cmp.Or(lines.finish(), err)
+	err := eachLine(r, j.readLine)
 	if err != nil {
 		return err
 	}
@@ -39,8 +38,11 @@ func readJSONLines(r io.Reader, head []byte, t *table, ttl time.Duration) error 
 // unit is that of the plain numbers on this line.
 func (j *jsonReader) unit() unit { return cmp.Or(j.declared, j.evident) }
 
-func (j *jsonReader) readLine(line int, r *record) error {
-	j.record = r
+func (j *jsonReader) readLine(line int, text []byte) error {
+	r := &j.record
+	if err := r.parse(string(text)); err != nil {
+		return err
+	}
 	if j.isHeader() {
 		j.survey.addRecord(line, r, j.ttl)
 		return j.readHeader()
@@ -107,8 +109,8 @@ func (j *jsonReader) readOp() Op {
 	j.require(fCall)
 	op := Op{
 		Client: j.text(fClient), Node: j.text(fNode), Lock: j.text(fLock), Grant: j.text(fGrant), Session: j.text(fSession),
-		Kind: word(j.record, fOp, kinds), Outcome: word(j.record, fOutcome, outcomes),
-		Shared: word(j.record, fMode, []string{"exclusive", "shared"}) == "shared",
+		Kind: word(&j.record, fOp, kinds), Outcome: word(&j.record, fOutcome, outcomes),
+		Shared: word(&j.record, fMode, []string{"exclusive", "shared"}) == "shared",
 		TTL:    j.lease(), Token: j.integer(fToken), Value: j.integer(fValue),
 		Fault: j.text(fFault), Text: j.text(fText), Error: j.text(fError),
 		Call: j.stamp(fCall), Return: Never, Until: j.bound(fUntil), Deadline: j.bound(fDeadline),

@@ -2,7 +2,6 @@ package history
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -48,83 +47,64 @@ var fieldNames = [fieldCount]string{
 	"mode", "token", "value", "fault", "text", "error", "version", "protocol", "damage", "origin", "unit",
 }
 
-// parse splits a line into its fields.
+// A fieldSet has a bit for each field.
+type fieldSet uint32
+
+func (s fieldSet) has(f field) bool { return s&(1<<f) != 0 }
+
+func (s *fieldSet) add(f field) { *s |= 1 << f }
+
+// parse makes r the fields of line.
 func (r *record) parse(line string) error {
-	if strings.Count(line, "[")+strings.Count(line, "{") > maxNesting && nesting(line) > maxNesting {
-		return errNesting
+	*r = record{}
+	if err := checkSyntax(line); err != nil {
+		return err
 	}
-	if line[0] != '{' || !gjson.Valid(line) {
-		return syntaxError([]byte(line))
-	}
-	var seen uint32
-	gjson.Parse(line).ForEach(func(key, value gjson.Result) bool {
-		f, err := findField(key.Str)
-		switch {
-		case strings.HasPrefix(key.Str, "_"):
-		case err != nil:
-			r.err = err
-		case seen&(1<<f) != 0:
-			r.err = fmt.Errorf("the field %q is given twice", fieldNames[f])
-		default:
-			seen |= 1 << f
-			if value.Type != gjson.Null && value.Raw != `""` {
-				r.values[f], r.present = value, r.present|1<<f
-			}
+	var seen fieldSet
+	for key, value := range gjson.Parse(line).ForEach {
+		if strings.HasPrefix(key.Str, "_") {
+			continue
 		}
-		return r.err == nil
-	})
-	return r.err
+		f, err := findField(key.Str)
+		if err != nil {
+			return err
+		}
+		if seen.has(f) {
+			return fmt.Errorf("the field %q is given twice", fieldNames[f])
+		}
+		seen.add(f)
+		if value.Type != gjson.Null && value.Raw != `""` {
+			r.values[f] = value
+			r.present.add(f)
+		}
+	}
+	return nil
+}
+
+// checkSyntax returns an error unless line is one JSON object, within the limit of nesting.
+func checkSyntax(line string) error {
+	const want = "a history has one whole JSON object a line"
+	switch {
+	case line[0] != '{':
+		return fmt.Errorf("%.30q is not JSON Lines, Jepsen's EDN or Jepsen's text: %s", line, want)
+	case tooDeep(line):
+		return errNesting
+	case !gjson.Valid(line):
+		// gjson is the quicker, but only encoding/json says what is wrong.
+		return fmt.Errorf("not valid JSON: %w: %s", json.Unmarshal([]byte(line), new(any)), want)
+	}
+	return nil
 }
 
 func findField(key string) (field, error) {
-	if f := slices.Index(fieldNames[:], key); f >= 0 || strings.HasPrefix(key, "_") {
-		return field(f), nil
-	}
-	if f := slices.Index(fieldNames[:], strings.ToLower(key)); f >= 0 {
-		return field(f), nil
+	// text.Find would find this too, but at a cost that a long file would feel.
+	i := slices.Index(fieldNames[:], strings.ToLower(key))
+	if i >= 0 {
+		return field(i), nil
 	}
 	name, err := text.Find("field", key, fieldNames[:])
 	if err != nil {
 		return 0, fmt.Errorf(`%w Start a field of your own with "_"`, err)
 	}
-	return findField(name)
-}
-
-var errNesting = fmt.Errorf("the nesting is over the limit of %d levels", maxNesting)
-
-// nesting is the greatest depth of brackets in a line of JSON.
-func nesting(line string) int {
-	var b brackets
-	deepest := 0
-	for i := range len(line) {
-		b.scan(line[i])
-		deepest = max(deepest, b.depth)
-	}
-	return deepest
-}
-
-func syntaxError(text []byte) error {
-	const want = "a history has one whole JSON object a line"
-	err := json.Unmarshal(text, new(json.RawMessage))
-	switch {
-	case text[0] == '[':
-		return errors.New("this is a list, and " + want)
-	case text[0] != '{' || err == nil:
-		return fmt.Errorf("%.30q is not JSON Lines, Jepsen's EDN or Jepsen's text: %s", text, want)
-	case len(text) == 1:
-		return errors.New("the object is cut off, or goes on over several lines: " + want)
-	}
-	var syntax *json.SyntaxError
-	if errors.As(err, &syntax) && syntax.Offset >= int64(len(text)) && text[len(text)-1] != '}' && nestedAtEnd(text) {
-		return errors.New("the line is cut off before the end of its JSON object")
-	}
-	return fmt.Errorf("not valid JSON: %w", err)
-}
-
-func nestedAtEnd(text []byte) bool {
-	var b brackets
-	for _, c := range text {
-		b.scan(c)
-	}
-	return b.depth > 0
+	return field(slices.Index(fieldNames[:], name)), nil
 }
