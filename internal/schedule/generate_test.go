@@ -15,24 +15,27 @@ var everything = Space{
 
 func TestMostCasesAreInsideAPromiseAndEveryKindIsTried(t *testing.T) {
 	const cases = 1000
-	generator, seen, inside, calm := everything.Generator(), []Kind{}, 0, 0
+	generator := everything.Generator()
+	var seen []Kind
+	var inside, faultless int
 	for seed := range cases {
 		s := generator.Example(seed)
 		if !slices.ContainsFunc(s.Faults, func(f Fault) bool { return StrikesServer(f.Kind) }) {
 			inside++
 		}
 		if len(s.Faults) == 0 {
-			calm++
+			faultless++
 		}
 		for _, f := range s.Faults {
-			if seen = append(seen, f.Kind); StrikesServer(f.Kind) {
+			seen = append(seen, f.Kind)
+			if StrikesServer(f.Kind) {
 				require.Subset(t, everything.Targets[f.Kind], f.Servers)
 			}
 		}
 	}
 	assert.Equal(t, Kinds(), Distinct(seen))
 	assert.Greater(t, inside, cases*3/4)
-	assert.InDelta(t, cases/10, calm, cases/25)
+	assert.InDelta(t, cases/10, faultless, cases/25)
 }
 
 func TestOnlyTheAllowedKindsAreDrawn(t *testing.T) {

@@ -46,36 +46,44 @@ const (
 	Kill    Mode = "kill"    // failover: the leader dies
 )
 
-// A shape is which of a Fault's fields a kind uses.
+// A shape says what a kind of fault strikes, and which of a Fault's fields it uses.
 type shape struct {
-	server  bool // it strikes a server, not a node
-	link    bool // it strikes a link
-	lasts   bool // it has For
-	steps   bool // it has By
-	modes   []Mode
-	aimed   []Mode   // further modes, which only aimed faults use
-	anchors []Anchor // where the generator puts it; the first is the default
+	server       bool     // it strikes a server, not a node
+	link         bool     // it strikes a link
+	lasts        bool     // it has For
+	steps        bool     // it has By
+	modes        []Mode   // the first is the default
+	patternModes []Mode   // further modes, which the generator draws only in a pattern
+	anchors      []Anchor // where the generator puts it; the first is the default
 }
 
+// Lists of anchors for the generator. An anchor that is repeated is drawn more often.
 var (
-	holding  = []Anchor{AtGrant, AtBeforeWrite, AtWork, AtRelease, AtAcquire, AtWaiting, AtRenew}
-	anywhere = []Anchor{AtBeforeWrite, AtGrant, AtWork, AtRelease, AtAcquire, AtWaiting, AtBeforeWrite, AtRenew, AtRelease, AtAcquire, AtWrite}
-	calls    = []Anchor{AtAcquire, AtRelease, AtWaiting, AtAcquire, AtRelease, AtRenew, AtWrite, AtAcquire, AtRelease, AtRead, AtOpen}
+	aroundHold = []Anchor{AtGrant, AtBeforeWrite, AtWork, AtRelease, AtAcquire, AtWaiting, AtRenew}
+	inRound    = []Anchor{
+		AtBeforeWrite, AtGrant, AtWork, AtRelease, AtAcquire, AtWaiting, AtBeforeWrite, AtRenew, AtRelease, AtAcquire, AtWrite,
+	}
+	inCall = []Anchor{
+		AtAcquire, AtRelease, AtWaiting, AtAcquire, AtRelease, AtRenew, AtWrite, AtAcquire, AtRelease, AtRead, AtOpen,
+	}
 )
 
 var shapes = map[Kind]shape{
-	Pause:     {lasts: true, anchors: anywhere},
-	Overrun:   {lasts: true, anchors: []Anchor{AtWork}},
-	Crash:     {modes: []Mode{Close, Silent}, anchors: slices.Concat(holding, []Anchor{AtAcquire, AtWrite})},
-	Skew:      {steps: true, anchors: []Anchor{AtStart, AtStart, AtAcquire, AtWork}},
-	Jump:      {server: true, steps: true, anchors: holding},
-	Delay:     {link: true, lasts: true, modes: []Mode{Request, Reply}, aimed: []Mode{Stale}, anchors: calls},
-	Reset:     {link: true, modes: []Mode{Request, Reply, Now}, anchors: calls},
-	Partition: {link: true, lasts: true, modes: []Mode{Both, Request, Reply, Refuse}, anchors: slices.Concat(holding, []Anchor{AtWaiting, AtStart, AtWrite})},
-	Cancel:    {anchors: []Anchor{AtWaiting, AtAcquire, AtRelease, AtAcquire, AtRenew}},
-	Stall:     {server: true, lasts: true, anchors: holding},
-	Restart:   {server: true, lasts: true, modes: []Mode{Keep, Forget}, anchors: holding},
-	Failover:  {server: true, lasts: true, modes: []Mode{Isolate, Kill}, anchors: holding},
+	Pause:   {lasts: true, anchors: inRound},
+	Overrun: {lasts: true, anchors: []Anchor{AtWork}},
+	Crash:   {modes: []Mode{Close, Silent}, anchors: slices.Concat(aroundHold, []Anchor{AtAcquire, AtWrite})},
+	Skew:    {steps: true, anchors: []Anchor{AtStart, AtStart, AtAcquire, AtWork}},
+	Jump:    {server: true, steps: true, anchors: aroundHold},
+	Delay:   {link: true, lasts: true, modes: []Mode{Request, Reply}, patternModes: []Mode{Stale}, anchors: inCall},
+	Reset:   {link: true, modes: []Mode{Request, Reply, Now}, anchors: inCall},
+	Partition: {
+		link: true, lasts: true, modes: []Mode{Both, Request, Reply, Refuse},
+		anchors: slices.Concat(aroundHold, []Anchor{AtWaiting, AtStart, AtWrite}),
+	},
+	Cancel:   {anchors: []Anchor{AtWaiting, AtAcquire, AtRelease, AtAcquire, AtRenew}},
+	Stall:    {server: true, lasts: true, anchors: aroundHold},
+	Restart:  {server: true, lasts: true, modes: []Mode{Keep, Forget}, anchors: aroundHold},
+	Failover: {server: true, lasts: true, modes: []Mode{Isolate, Kill}, anchors: aroundHold},
 }
 
 // Kinds lists every kind, in the manual's order.
@@ -88,6 +96,14 @@ func ClientKinds() []Kind { return slices.DeleteFunc(Kinds(), StrikesServer) }
 
 // StrikesServer reports whether k is a fault of a server.
 func StrikesServer(k Kind) bool { return shapes[k].server }
+
+// needsRequest reports whether f strikes a message, and so must wait for a request.
+func needsRequest(f Fault) bool {
+	if f.Kind == Reset {
+		return f.Mode != Now
+	}
+	return f.Kind == Delay
+}
 
 // Distinct returns each of kinds once, in the manual's order. It is never nil.
 func Distinct(kinds []Kind) []Kind {
@@ -116,7 +132,8 @@ func ParseKinds(list string) ([]Kind, error) {
 		if err != nil {
 			return nil, err
 		}
-		kinds = append(append(kinds, kind), groups[kind]...)
+		kinds = append(kinds, kind)
+		kinds = append(kinds, groups[kind]...)
 	}
 	return Distinct(kinds), nil
 }

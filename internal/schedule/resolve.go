@@ -27,14 +27,16 @@ const (
 	maxTime    = 24 * time.Hour // of any one duration, and of a case
 )
 
+const defaultTTL = 30 * time.Second
+
 // Stagger is the time between one worker's start and the next's.
 const Stagger = 20 * time.Millisecond
 
 // Backoff is about how long a worker waits before it makes a failed call again.
 func Backoff(s Schedule) time.Duration { return min(s.TTL/10, time.Second) }
 
-// Gathered is when the workers of a resolved schedule make their first call, if
-// they make it together.
+// Gathered is the time of the simultaneous start: when the workers of a resolved
+// schedule make their first call, if it is Together.
 func Gathered(s Schedule) time.Duration { return time.Duration(s.Clients*s.Workers+5) * Stagger }
 
 // The names of the nodes that the engine adds.
@@ -57,25 +59,26 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("%s: %v", e.Field, e.Err)
 }
 
-// checks keeps the first error of a series.
-type checks struct {
-	fault int
+// A validator keeps the first error of a series of checks.
+type validator struct {
+	fault int // the fault being checked, from 1, or 0
 	err   *Error
 }
 
-func (c *checks) add(field string, err error) {
+func (c *validator) add(field string, err error) {
 	if c.err == nil && err != nil {
 		c.err = &Error{c.fault, field, err}
 	}
 }
 
-func (c *checks) refuse(field string, bad bool, why string) {
+func (c *validator) refuse(field string, bad bool, why string) {
 	if bad {
 		c.add(field, errors.New(why))
 	}
 }
 
-func within[T int | time.Duration | float64](c *checks, field string, v, low, high T) {
+// inRange checks that v is from low to high.
+func inRange[T int | time.Duration | float64](c *validator, field string, v, low, high T) {
 	switch {
 	case v < 0 && low >= 0:
 		c.add(field, fmt.Errorf("%v is negative", v))
@@ -84,65 +87,81 @@ func within[T int | time.Duration | float64](c *checks, field string, v, low, hi
 	}
 }
 
-func oneOf[T ~string](c *checks, field string, v *T, known []T) {
+// oneOf sets v to the member of known that it spells, or to the first if v is empty.
+func oneOf[T ~string](c *validator, field string, v *T, known []T) {
 	found, err := text.Find(field, string(cmp.Or(*v, known[0])), known)
 	c.add(field, err)
 	*v = found
 }
 
-// Label is the default name of node i: A to Z, then AA.
-func Label(i int) string {
+// defaultName is the default name of node i: A to Z, then AA.
+func defaultName(i int) string {
 	if i < 26 {
 		return string(rune('A' + i))
 	}
-	return Label(i/26-1) + Label(i%26)
+	return defaultName(i/26-1) + defaultName(i%26)
 }
 
 // Resolve returns s with every default filled in, or an *Error.
 func Resolve(s Schedule) (Schedule, error) {
 	s = Clone(s)
-	var c checks
-	s.Clients = cmp.Or(s.Clients, len(s.Names), 2)
-	s.Workers, s.Rounds = cmp.Or(s.Workers, 1), cmp.Or(s.Rounds, 1)
-	s.TTL = cmp.Or(s.TTL, 30*time.Second)
-	s.Work = cmp.Or(s.Work, min(200*time.Millisecond, s.TTL/10))
-	s.Think, s.Patience = cmp.Or(s.Think, 100*time.Millisecond), cmp.Or(s.Patience, 5*s.TTL)
-	within(&c, "clients", s.Clients, 1, MaxClients)
-	within(&c, "workers", s.Workers, 1, maxWorkers)
-	within(&c, "rounds", s.Rounds, 1, maxRounds)
-	within(&c, "ttl", s.TTL, minTTL, time.Hour)
-	within(&c, "work", s.Work, 0, maxTime)
-	within(&c, "think", s.Think, 0, maxTime)
-	within(&c, "patience", s.Patience, time.Millisecond, maxTime)
-	within(&c, "faults", len(s.Faults), 0, maxFaults)
-	within(&c, "locks", len(s.Locks), 0, maxLocks)
-	oneOf(&c, "workload", &s.Workload, workload.Names())
-	oneOf(&c, "on-error", &s.OnError, ErrorPolicies)
-	c.refuse("names", len(s.Names) > 0 && len(s.Names) != s.Clients, fmt.Sprintf("%d names for %d clients", len(s.Names), s.Clients))
-	c.refuse("rounds", s.Clients*s.Workers*s.Rounds > maxHolds, fmt.Sprintf("the workers would take the lock more than %d times", maxHolds))
+	var c validator
+	resolveOptions(&c, &s)
 	if c.err != nil {
 		return s, c.err
 	}
+	resolveNames(&c, &s)
+	for i := range s.Faults {
+		c.fault = i + 1
+		resolveFault(&c, &s.Faults[i], s)
+		s.Cluster = s.Cluster || s.Faults[i].Kind == Failover
+	}
+	if c.err != nil {
+		return s, c.err
+	}
+	if Horizon(s) > maxTime {
+		err := fmt.Errorf("with its faults the case could last %v, and the limit is %v", Horizon(s), maxTime)
+		return s, &Error{Field: "rounds", Err: err}
+	}
+	return s, nil
+}
+
+func resolveOptions(c *validator, s *Schedule) {
+	s.Clients = cmp.Or(s.Clients, len(s.Names), 2)
+	s.Workers = cmp.Or(s.Workers, 1)
+	s.Rounds = cmp.Or(s.Rounds, 1)
+	s.TTL = cmp.Or(s.TTL, defaultTTL)
+	s.Work = cmp.Or(s.Work, min(200*time.Millisecond, s.TTL/10))
+	s.Think = cmp.Or(s.Think, 100*time.Millisecond)
+	s.Patience = cmp.Or(s.Patience, 5*s.TTL)
+	inRange(c, "clients", s.Clients, 1, MaxClients)
+	inRange(c, "workers", s.Workers, 1, maxWorkers)
+	inRange(c, "rounds", s.Rounds, 1, maxRounds)
+	inRange(c, "ttl", s.TTL, minTTL, time.Hour)
+	inRange(c, "work", s.Work, 0, maxTime)
+	inRange(c, "think", s.Think, 0, maxTime)
+	inRange(c, "patience", s.Patience, time.Millisecond, maxTime)
+	inRange(c, "faults", len(s.Faults), 0, maxFaults)
+	inRange(c, "locks", len(s.Locks), 0, maxLocks)
+	oneOf(c, "workload", &s.Workload, workload.Names())
+	oneOf(c, "on-error", &s.OnError, ErrorPolicies)
+	if len(s.Names) > 0 && len(s.Names) != s.Clients {
+		c.add("names", fmt.Errorf("%d names for %d clients", len(s.Names), s.Clients))
+	}
+	if s.Clients*s.Workers*s.Rounds > maxHolds {
+		c.add("rounds", fmt.Errorf("the workers would take the lock more than %d times", maxHolds))
+	}
+}
+
+func resolveNames(c *validator, s *Schedule) {
 	for i := len(s.Names); i < s.Clients; i++ {
-		s.Names = append(s.Names, Label(i))
+		s.Names = append(s.Names, defaultName(i))
 	}
 	if len(s.Locks) == 0 {
 		s.Locks = workload.Locks(s.Workload)[:1]
 	}
 	c.add("names", checkNames(slices.Concat([]string{ProbeName, SetupName}, s.Names)))
 	c.add("locks", checkNames(s.Locks))
-	for i := range s.Faults {
-		c.fault = i + 1
-		resolveFault(&c, &s.Faults[i], s)
-		s.Cluster = s.Cluster || s.Faults[i].Kind == Failover
-	}
-	if c.fault = 0; c.err == nil && Horizon(s) > maxTime {
-		c.add("rounds", fmt.Errorf("with its faults the case could last %v, and the limit is %v", Horizon(s), maxTime))
-	}
-	if c.err != nil {
-		return s, c.err
-	}
-	return s, nil
 }
 
 func checkNames(names []string) error {
@@ -159,56 +178,78 @@ func checkNames(names []string) error {
 	return nil
 }
 
-func resolveFault(c *checks, f *Fault, s Schedule) {
+func resolveFault(c *validator, f *Fault, s Schedule) {
 	c.refuse("kind", f.Kind == "", "it is missing")
-	if oneOf(c, "kind", &f.Kind, Kinds()); c.err != nil {
+	oneOf(c, "kind", &f.Kind, Kinds())
+	if c.err != nil {
 		return
 	}
 	shape := shapes[f.Kind]
-	unused := fmt.Sprintf("%s does not use it", f.Kind)
+	resolveTrigger(c, f, shape, s)
+	resolveEffect(c, f, shape, s.TTL)
+	if needsRequest(*f) {
+		f.Message = max(f.Message, 1)
+	}
+	resolveTarget(c, f, shape)
+}
+
+// unused refuses a field that is set, and that a fault of kind does not use.
+func (c *validator) unused(field string, set bool, kind Kind) {
+	if set {
+		c.add(field, fmt.Errorf("%s does not use it", kind))
+	}
+}
+
+// resolveTrigger resolves the fields that say when f strikes.
+func resolveTrigger(c *validator, f *Fault, shape shape, s Schedule) {
 	if shape.server && f.Client == "" {
 		f.At = cmp.Or(f.At, AtStart)
 	}
 	f.At = cmp.Or(f.At, shape.anchors[0])
 	oneOf(c, "at", &f.At, Anchors)
-	c.refuse("at", f.Kind == Overrun && (f.At != AtWork || f.After != 0), "an overrun can only be at work")
-	c.refuse("at", f.Kind == Cancel && (!IsCall(f.At) || f.At == AtOpen), "a cancel needs a call that has a context")
+	switch f.Kind {
+	case Overrun:
+		c.refuse("at", f.At != AtWork || f.After != 0, "an overrun can only be at work")
+	case Cancel:
+		c.refuse("at", !IsCall(f.At) || f.At == AtOpen, "a cancel needs a call that has a context")
+	}
 	if f.Client == "" {
 		c.refuse("client", !shape.server || f.At != AtStart || f.Message > 0, "it is missing")
 	} else {
 		oneOf(c, "client", &f.Client, s.Names)
 	}
 	f.Round = cmp.Or(f.Round, 1)
-	within(c, "round", f.Round, 1, s.Rounds)
-	within(c, "after", f.After, 0, maxTime)
-	within(c, "message", f.Message, 0, 1000)
-	c.refuse("message", f.Message > 0 && f.Kind == Overrun, unused)
-	c.refuse("for", f.For != 0 && !shape.lasts, unused)
-	c.refuse("by", f.By != 0 && !shape.steps, unused)
-	c.refuse("drift", f.Drift != 0 && f.Kind != Skew, unused)
-	c.refuse("mode", f.Mode != "" && shape.modes == nil, unused)
-	c.refuse("link", f.Link != "" && shape.server, unused)
-	if shape.lasts {
-		f.For = cmp.Or(f.For, s.TTL*3/2)
-	}
-	if shape.steps && f.Drift == 0 {
-		f.By = cmp.Or(f.By, s.TTL*3/2)
-	}
-	within(c, "for", f.For, 0, maxTime)
-	within(c, "by", f.By, -maxTime, maxTime)
-	within(c, "drift", f.Drift, -1, 10)
-	if shape.modes != nil {
-		oneOf(c, "mode", &f.Mode, slices.Concat(shape.modes, shape.aimed))
-	}
-	if f.Kind == Delay || f.Kind == Reset && f.Mode != Now {
-		f.Message = max(f.Message, 1)
-	}
-	resolveTarget(c, f, shape)
+	inRange(c, "round", f.Round, 1, s.Rounds)
+	inRange(c, "after", f.After, 0, maxTime)
+	inRange(c, "message", f.Message, 0, 1000)
+	c.unused("message", f.Message > 0 && f.Kind == Overrun, f.Kind)
 }
 
-func resolveTarget(c *checks, f *Fault, shape shape) {
+// resolveEffect resolves the fields that say what f does, and for how long.
+func resolveEffect(c *validator, f *Fault, shape shape, ttl time.Duration) {
+	c.unused("for", f.For != 0 && !shape.lasts, f.Kind)
+	c.unused("by", f.By != 0 && !shape.steps, f.Kind)
+	c.unused("drift", f.Drift != 0 && f.Kind != Skew, f.Kind)
+	c.unused("mode", f.Mode != "" && shape.modes == nil, f.Kind)
+	c.unused("link", f.Link != "" && shape.server, f.Kind)
+	if shape.lasts {
+		f.For = cmp.Or(f.For, ttl*3/2)
+	}
+	if shape.steps && f.Drift == 0 {
+		f.By = cmp.Or(f.By, ttl*3/2)
+	}
+	inRange(c, "for", f.For, 0, maxTime)
+	inRange(c, "by", f.By, -maxTime, maxTime)
+	inRange(c, "drift", f.Drift, -1, 10)
+	if shape.modes != nil {
+		oneOf(c, "mode", &f.Mode, slices.Concat(shape.modes, shape.patternModes))
+	}
+}
+
+// resolveTarget resolves the servers and the link that f strikes.
+func resolveTarget(c *validator, f *Fault, shape shape) {
 	for _, server := range f.Servers {
-		within(c, "servers", server, 0, math.MaxInt8)
+		inRange(c, "servers", server, 0, math.MaxInt8)
 	}
 	slices.Sort(f.Servers)
 	f.Servers = slices.Compact(f.Servers)
@@ -218,18 +259,20 @@ func resolveTarget(c *checks, f *Fault, shape shape) {
 		}
 		return
 	}
-	if f.At == AtRead || f.At == AtWrite {
+	if callsResource(f.At) {
 		f.Link = cmp.Or(f.Link, ResourceLink)
 	}
 	oneOf(c, "link", &f.Link, []Link{LockLink, ResourceLink})
-	c.refuse("servers", len(f.Servers) > 0 && !shape.link, fmt.Sprintf("%s does not use it", f.Kind))
+	c.unused("servers", len(f.Servers) > 0 && !shape.link, f.Kind)
 }
 
 // Horizon is the time at which the workers of a resolved schedule are told to
 // stop. A healthy lock is done well before it; it bounds a lock that is stuck.
 func Horizon(s Schedule) time.Duration {
 	const handover = time.Second // allows for a lock that polls
-	total := float64(s.Clients*s.Workers*s.Rounds)*float64(s.Work+handover) + float64(s.Rounds)*float64(s.Think) + float64(3*s.TTL)
+	holds := s.Clients * s.Workers * s.Rounds
+	// The sum is a float, since that of a schedule over the limits can overflow a Duration.
+	total := float64(holds)*float64(s.Work+handover) + float64(s.Rounds)*float64(s.Think) + float64(3*s.TTL)
 	var latest time.Duration
 	for _, f := range s.Faults {
 		total += float64(f.For)

@@ -7,7 +7,8 @@ import (
 	"time"
 )
 
-// A Schedule is one case. A field that is left at zero has its default.
+// A Schedule is one case. A field that is left at zero has its default, which
+// its comment gives after the semicolon.
 //
 // sim exports this type and Fault by alias, so they have no methods, and a
 // field once added stays.
@@ -17,20 +18,20 @@ type Schedule struct {
 	Names    []string      // the nodes' names; A, B, C and so on
 	Workers  int           // workers on each node; 1
 	Locks    []string      // the lock names, which the rounds take in turn; "lock"
-	Workload string        // the story that the resource tells; "counter"
+	Workload string        // what the protected resource stands for; "counter"
 	Cluster  bool          // run the servers' clustered form, which a failover implies
 	TTL      time.Duration // 30s
 	Rounds   int           // how many times each worker takes the lock; 1
 	Work     time.Duration // between a worker's read and its write; 200ms, or a tenth of a shorter TTL
-	Think    time.Duration // between its rounds; 100ms
-	Patience time.Duration // the timeout of Acquire's context; five TTLs
-	Vary     bool          // each work and think lasts a random part of its length
-	Together bool          // the workers make their first call at the same instant
+	Think    time.Duration // between a worker's rounds; 100ms
+	Patience time.Duration // the acquire timeout, that of Acquire's context; five TTLs
+	Vary     bool          // jitter: each work and think lasts a random part of its length
+	Together bool          // simultaneous start: the workers make their first call at the same instant
 	NoRenew  bool          // the workers do not renew
-	Recheck  bool          // they renew just before they write, and write only if that succeeds
-	Reenter  bool          // they take a re-entrant lock twice
+	Recheck  bool          // the workers renew just before they write, and write only if that succeeds
+	Reenter  bool          // the workers take a re-entrant lock twice
 	Shared   bool          // two rounds in three only read, under a shared lock if there is one
-	OnError  ErrorPolicy   // what they do after a call with an unknown outcome; "retry"
+	OnError  ErrorPolicy   // what a worker does after a call with an unknown outcome; "retry"
 	Faults   []Fault
 }
 
@@ -48,8 +49,8 @@ type Fault struct {
 	By      time.Duration // the step of a skew or a jump; one and a half TTLs
 	Drift   float64       // a skew's rate: 0.5 gains half a second each second
 	Mode    Mode          // the kind's variant; the first in its list
-	Servers []int         // the servers struck, or whose links are; a link's fault strikes all, a server's the first
-	Link    Link          // the lock's or the resource's; the resource's at a read or a write
+	Servers []int         // the servers struck, or whose links are; all for a link's fault, the first for a server's
+	Link    Link          // the link struck; the resource's at a read or a write, and otherwise the lock's
 }
 
 // An ErrorPolicy is what a worker does after an error.
@@ -91,6 +92,9 @@ var Anchors = []Anchor{AtStart, AtOpen, AtAcquire, AtWaiting, AtGrant, AtRead, A
 func IsCall(a Anchor) bool {
 	return slices.Contains([]Anchor{AtOpen, AtAcquire, AtWaiting, AtRead, AtRenew, AtWrite, AtRelease}, a)
 }
+
+// callsResource reports whether a is in a call to the resource, and not to the lock.
+func callsResource(a Anchor) bool { return a == AtRead || a == AtWrite }
 
 // A Link says which of a node's links a fault strikes.
 type Link string

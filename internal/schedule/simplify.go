@@ -11,42 +11,47 @@ import (
 func Fewer(s Schedule) iter.Seq[Schedule] {
 	return func(yield func(Schedule) bool) {
 		for i := range slices.Backward(s.Faults) {
-			if !yield(edited(s, func(c *Schedule) { c.Faults = slices.Delete(c.Faults, i, i+1) })) {
+			fewer := Clone(s)
+			fewer.Faults = slices.Delete(fewer.Faults, i, i+1)
+			if !yield(fewer) {
 				return
 			}
 		}
 	}
 }
 
-// Simpler yields variants of the resolved schedule s, the boldest first. Each is
-// a step toward the defaults, so a series of them ends. Some may be invalid.
+// Simpler yields resolved variants of the resolved schedule s, the largest changes
+// first. Each is a step toward the defaults, so a series of them ends.
 func Simpler(s Schedule) iter.Seq[Schedule] {
 	return func(yield func(Schedule) bool) {
-		for _, edit := range slices.Concat(castEdits(s), faultEdits(s), optionEdits(s), loneFaultEdits(s)) {
-			if c, err := Resolve(edited(s, edit)); err == nil && !reflect.DeepEqual(c, s) && !yield(c) {
+		for _, edit := range slices.Concat(sizeEdits(s), faultEdits(s), optionEdits(s), loneFaultEdits(s)) {
+			edited := Clone(s)
+			edit(&edited)
+			simpler, err := Resolve(edited)
+			if err != nil || reflect.DeepEqual(simpler, s) {
+				continue
+			}
+			if !yield(simpler) {
 				return
 			}
 		}
 	}
 }
 
+// An edit simplifies a copy of a schedule. It may change nothing, or make the copy invalid.
 type edit func(*Schedule)
 
-func edited(s Schedule, e edit) Schedule {
-	c := Clone(s)
-	e(&c)
-	return c
+func defaultOptions(s *Schedule) {
+	*s = Schedule{
+		Clients: s.Clients, Names: s.Names, Workload: s.Workload, Cluster: s.Cluster,
+		TTL: s.TTL, Rounds: s.Rounds, Work: s.Work, Faults: s.Faults,
+	}
+	useDefaultNames(s)
 }
 
-func plainOptions(s *Schedule) {
-	s.Vary, s.Together, s.NoRenew, s.Recheck, s.Reenter, s.Shared = false, false, false, false, false, false
-	s.OnError, s.Patience, s.Think, s.Seed, s.Locks, s.Workers = "", 0, 0, 0, nil, 0
-	rename(s, nil)
-}
-
-// castEdits remove rounds, clients and client options, which makes every later run cheaper.
-func castEdits(s Schedule) []edit {
-	edits := []edit{plainOptions}
+// sizeEdits remove rounds, clients and client options, which makes every later run cheaper.
+func sizeEdits(s Schedule) []edit {
+	edits := []edit{defaultOptions}
 	for _, rounds := range []int{1, 2, s.Rounds / 2, s.Rounds - 1} {
 		if rounds >= 1 && rounds < s.Rounds {
 			edits = append(edits, func(c *Schedule) {
@@ -61,7 +66,7 @@ func castEdits(s Schedule) []edit {
 		edits = append(edits, func(c *Schedule) { dropClient(c, i) })
 	}
 	if len(s.Faults) > 0 && s.Faults[0].Client != "" {
-		// The victim is often easiest to catch when it is first in, or second.
+		// A break is often simplest to show when the faulty client starts first or second.
 		for to := range slices.Index(s.Names, s.Faults[0].Client) {
 			edits = append(edits, func(c *Schedule) { swapClients(c, s.Faults[0].Client, s.Names[to]) })
 		}
@@ -75,9 +80,9 @@ func castEdits(s Schedule) []edit {
 func optionEdits(s Schedule) []edit {
 	return []edit{
 		func(c *Schedule) { c.Work = 0 },
-		func(c *Schedule) { setTTL(c, 30*time.Second) },
+		func(c *Schedule) { setTTL(c, defaultTTL) },
 		func(c *Schedule) { c.Workers = max(1, s.Workers-1) },
-		func(c *Schedule) { rename(c, nil) },
+		useDefaultNames,
 		func(c *Schedule) { c.Locks = nil },
 		func(c *Schedule) { c.Cluster = false },
 		func(c *Schedule) { c.Vary = false },
@@ -111,16 +116,20 @@ func faultEdits(s Schedule) []edit {
 	return edits
 }
 
-// loneFaultEdits try one fault, made plain and long, in place of several that
-// only added up to it.
+// loneFaultEdits replace all the faults with one of them, at its default length.
+// Several short faults often do only what one long fault would.
 func loneFaultEdits(s Schedule) []edit {
+	if len(s.Faults) < 2 {
+		return nil
+	}
 	var edits []edit
 	for _, f := range s.Faults {
+		if !shapes[f.Kind].lasts && !shapes[f.Kind].steps {
+			continue
+		}
 		for _, at := range []Anchor{f.At, AtBeforeWrite, AtGrant} {
-			if len(s.Faults) > 1 && (shapes[f.Kind].lasts || shapes[f.Kind].steps) {
-				lone := Fault{Kind: f.Kind, Client: f.Client, At: at, Mode: f.Mode, Servers: f.Servers}
-				edits = append(edits, func(c *Schedule) { c.Faults = []Fault{lone} })
-			}
+			lone := Fault{Kind: f.Kind, Client: f.Client, At: at, Mode: f.Mode, Servers: f.Servers}
+			edits = append(edits, func(c *Schedule) { c.Faults = []Fault{lone} })
 		}
 	}
 	return edits
@@ -148,14 +157,16 @@ func setTTL(s *Schedule, ttl time.Duration) {
 	s.TTL = ttl
 }
 
-// rename gives the clients new names, or the default ones.
-func rename(s *Schedule, names []string) {
-	for i := len(names); i < s.Clients; i++ {
-		names = append(names, Label(i))
+// useDefaultNames renames the clients A, B, C and so on, in the faults too.
+func useDefaultNames(s *Schedule) {
+	var names []string
+	for i := range s.Clients {
+		names = append(names, defaultName(i))
 	}
 	for i, f := range s.Faults {
-		if j := slices.Index(s.Names, f.Client); j >= 0 {
-			s.Faults[i].Client = names[j]
+		client := slices.Index(s.Names, f.Client)
+		if client >= 0 {
+			s.Faults[i].Client = names[client]
 		}
 	}
 	s.Names = names
@@ -163,28 +174,34 @@ func rename(s *Schedule, names []string) {
 
 func hasDefaultNames(s Schedule) bool {
 	for i, name := range s.Names {
-		if name != Label(i) {
+		if name != defaultName(i) {
 			return false
 		}
 	}
 	return true
 }
 
+// dropClient removes client i, unless a fault names it.
 func dropClient(s *Schedule, i int) {
 	if slices.ContainsFunc(s.Faults, func(f Fault) bool { return f.Client == s.Names[i] }) {
 		return
 	}
 	relabel := hasDefaultNames(*s)
 	s.Names = slices.Delete(s.Names, i, i+1)
-	if s.Clients--; relabel {
-		rename(s, nil)
+	s.Clients--
+	if relabel {
+		useDefaultNames(s)
 	}
 }
 
+// swapClients gives the faults of client a to client b, and those of b to a.
 func swapClients(s *Schedule, a, b string) {
 	for i, f := range s.Faults {
-		if other, ok := map[string]string{a: b, b: a}[f.Client]; ok {
-			s.Faults[i].Client = other
+		switch f.Client {
+		case a:
+			s.Faults[i].Client = b
+		case b:
+			s.Faults[i].Client = a
 		}
 	}
 }

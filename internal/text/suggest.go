@@ -9,13 +9,14 @@ import (
 )
 
 // Find returns the member of known that name spells, ignoring letter case,
-// surrounding space and the difference between - and _. Otherwise its error
-// says that name is not a known what.
+// surrounding space and the difference between - and _. If there is none, the
+// error names the nearest member, and calls name an unknown what, such as a "field".
 func Find[T ~string](what, name string, known []T) (T, error) {
 	if slices.Contains(known, T(name)) {
 		return T(name), nil
 	}
-	const longest = 60
+	const longest = 60 // characters of name that are quoted and compared
+	const mostListed = 16
 	short := fmt.Sprintf("%.*s", longest, name)
 	var nearest T
 	best := -1
@@ -23,19 +24,21 @@ func Find[T ~string](what, name string, known []T) (T, error) {
 		if fold(name) == fold(string(k)) {
 			return k, nil
 		}
-		if d := levenshtein.ComputeDistance(fold(short), fold(string(k))); best < 0 || d < best {
-			nearest, best = k, d
+		distance := levenshtein.ComputeDistance(fold(short), fold(string(k)))
+		if best < 0 || distance < best {
+			nearest, best = k, distance
 		}
 	}
-	if len(known) > 16 {
+	if len(known) > mostListed {
 		return "", fmt.Errorf("unknown %s %q: did you mean %q?", what, short, nearest)
 	}
 	return "", fmt.Errorf("unknown %s %q: did you mean %q? The choices are %s", what, short, nearest, Join(known, ", "))
 }
 
-func fold(s string) string {
-	return strings.NewReplacer("_", "-", " ", "-").Replace(strings.ToLower(strings.TrimSpace(s)))
-}
+var hyphens = strings.NewReplacer("_", "-", " ", "-")
+
+// fold gives all the spellings of a name one form.
+func fold(name string) string { return hyphens.Replace(strings.ToLower(strings.TrimSpace(name))) }
 
 // Join is strings.Join for named string types.
 func Join[T ~string](items []T, sep string) string {

@@ -5,7 +5,7 @@ import (
 	"strconv"
 )
 
-// number reads a content that one of these stories wrote.
+// number reads a content that a numeric workload wrote.
 func number(content string) int {
 	n, _ := strconv.Atoi(content)
 	return n

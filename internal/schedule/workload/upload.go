@@ -19,7 +19,7 @@ type section struct {
 	Author string `xml:"author,attr"`
 }
 
-// parse reads a document that this story wrote.
+// parse reads a document that this workload wrote.
 func parse(content string) (d document) {
 	_ = xml.Unmarshal([]byte(content), &d)
 	return d

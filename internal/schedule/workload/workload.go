@@ -1,29 +1,30 @@
-// Package workload gives the protected resource a story: orders counted, stock
-// sold, money moved or documents edited. The resource itself holds only a
-// version number; Versions knows what each version stands for.
+// Package workload says what the protected resource stands for: orders counted,
+// stock sold, money moved or documents edited. The resource itself holds only a
+// version number, and [Versions] knows the content of each version.
 package workload
 
 import "slices"
 
-// A story is one workload. Its contents are text, as a store would hold them.
-type story interface {
-	// first is the content before any write, when holds writes may follow.
+// A workload is one use of the resource. Its contents are text, as a store would hold them.
+type workload interface {
+	// first is the content before any write. holds is the most writes that may follow.
 	first(holds int) string
 	// next applies an edit, or reports false if the client would not write.
 	next(content string, e edit) (string, bool)
 	// show is the content in a few words.
 	show(content string) string
-	// damage compares the last content with the edits that were made, of which
-	// at least one was lost.
+	// damage describes the impact of lost updates. It compares the last content
+	// with the edits that were made, of which at least one was lost.
 	damage(lock, first, last string, made []edit) string
 }
 
+// An edit is a client's change to the resource, and the version that it made.
 type edit struct {
 	version int64
 	client  string
 }
 
-var stories = map[string]story{"counter": counter{}, "inventory": inventory{}, "transfer": transfer{}, "upload": upload{}}
+var workloads = map[string]workload{"counter": counter{}, "inventory": inventory{}, "transfer": transfer{}, "upload": upload{}}
 
 // Names lists the workloads, the default first.
 func Names() []string { return []string{"counter", "inventory", "transfer", "upload"} }
@@ -36,9 +37,9 @@ func Locks(name string) []string {
 	return []string{"lock"}
 }
 
-// A Versions is every version of one lock's resource.
+// Versions holds every version of one lock's resource.
 type Versions struct {
-	story    story
+	workload workload
 	lock     string
 	versions map[int64]version
 	acked    []int64
@@ -52,63 +53,63 @@ type version struct {
 
 // New returns the versions of a resource that may be written holds times.
 func New(name, lock string, holds int) *Versions {
-	story := stories[name]
-	return &Versions{story: story, lock: lock, versions: map[int64]version{0: {content: story.first(holds)}}}
+	w := workloads[name]
+	return &Versions{workload: w, lock: lock, versions: map[int64]version{0: {content: w.first(holds)}}}
 }
 
 // Edit makes a new version from the one that client read. It reports false if
 // there is nothing to do, as when the stock is sold out.
-func (l *Versions) Edit(client string, read int64) (int64, bool) {
-	e := edit{int64(len(l.versions)), client}
-	from, known := l.versions[read]
+func (vs *Versions) Edit(client string, read int64) (int64, bool) {
+	e := edit{int64(len(vs.versions)), client}
+	from, known := vs.versions[read]
 	if !known {
 		return 0, false
 	}
-	content, ok := l.story.next(from.content, e)
+	content, ok := vs.workload.next(from.content, e)
 	if ok {
-		l.versions[e.version] = version{e, content, read}
+		vs.versions[e.version] = version{e, content, read}
 	}
 	return e.version, ok
 }
 
 // Acknowledge notes that the resource accepted a version.
-func (l *Versions) Acknowledge(v int64) { l.acked = append(l.acked, v) }
+func (vs *Versions) Acknowledge(v int64) { vs.acked = append(vs.acked, v) }
 
 // Show says what a version stands for, or nothing if nobody wrote it.
-func (l *Versions) Show(v int64) string {
-	if version, known := l.versions[v]; known {
-		return l.story.show(version.content)
+func (vs *Versions) Show(v int64) string {
+	if version, known := vs.versions[v]; known {
+		return vs.workload.show(version.content)
 	}
 	return ""
 }
 
-// Damage says what was lost, if the resource ends at version last. It is empty
-// if last descends from every acknowledged version.
-func (l *Versions) Damage(last int64) string {
-	if _, known := l.versions[last]; !known {
+// Damage describes the impact of the updates that were lost, if the resource ends at
+// version last. It is empty if last descends from every acknowledged version.
+func (vs *Versions) Damage(last int64) string {
+	if _, known := vs.versions[last]; !known {
 		return ""
 	}
-	kept := l.ancestry(last)
-	made := l.ancestry(append(slices.Clone(l.acked), last)...)
+	kept := vs.ancestry(last)
+	made := vs.ancestry(append(slices.Clone(vs.acked), last)...)
 	if len(made) == len(kept) {
 		return ""
 	}
-	return l.story.damage(l.lock, l.versions[0].content, l.versions[last].content, made)
+	return vs.workload.damage(vs.lock, vs.versions[0].content, vs.versions[last].content, made)
 }
 
 // ancestry returns, oldest first, the edits that the given versions contain.
 // A version that somebody read was written, whatever its writer was told.
-func (l *Versions) ancestry(tips ...int64) []edit {
-	seen := make([]bool, len(l.versions))
+func (vs *Versions) ancestry(tips ...int64) []edit {
+	seen := make([]bool, len(vs.versions))
 	for _, v := range tips {
-		for ; v != 0 && !seen[v]; v = l.versions[v].parent {
+		for ; v != 0 && !seen[v]; v = vs.versions[v].parent {
 			seen[v] = true
 		}
 	}
 	var edits []edit
 	for v, in := range seen {
 		if in {
-			edits = append(edits, l.versions[int64(v)].edit)
+			edits = append(edits, vs.versions[int64(v)].edit)
 		}
 	}
 	return edits
