@@ -37,7 +37,7 @@ func Decode(r io.Reader, opts DecodeOptions) (History, error) {
 	if opts.TTL < 0 {
 		return History{}, fmt.Errorf("the ttl is negative: %v", opts.TTL)
 	}
-	text := transform.NewReader(&limited{r, maxBytes}, unicode.BOMOverride(transform.Nop))
+	text := transform.NewReader(&limitedReader{r, maxBytes}, unicode.BOMOverride(transform.Nop))
 	in := bufio.NewReaderSize(text, 64<<10)
 	head, err := in.Peek(in.Size())
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -65,13 +65,13 @@ var (
 	startsText = regexp.MustCompile(blankLines + `(?:-?\d+|:[\w-]+)[ \t]+:`)
 )
 
-// limited fails, where io.LimitReader would pass a cut file off as a whole one.
-type limited struct {
+// limitedReader fails, where io.LimitReader would pass a cut file off as a whole one.
+type limitedReader struct {
 	r    io.Reader
 	left int64
 }
 
-func (l *limited) Read(p []byte) (int, error) {
+func (l *limitedReader) Read(p []byte) (int, error) {
 	n, err := l.r.Read(p)
 	if l.left -= int64(n); l.left < 0 {
 		return 0, fmt.Errorf("the file is over the limit of %d GiB", maxBytes>>30)

@@ -10,22 +10,22 @@ import (
 	"unicode/utf8"
 )
 
-// A mapSplitter cuts a Jepsen file into its events. The EDN parser knows no line
+// A eventSplitter cuts a Jepsen file into its events. The EDN parser knows no line
 // numbers and no limits, and would hold the whole of one vector in memory.
-type mapSplitter struct {
+type eventSplitter struct {
 	brackets
 	// event is the map so far, which began on line start.
 	event       []byte
 	start, line int
 	// tagLength counts the bytes of the tag being skipped.
 	tagLength int
-	// listed says that the events are inside a vector or a list, still open.
-	listed, comment, tag bool
+	// inList says that the events are inside a vector or a list, still open.
+	inList, inComment, inTag bool
 	previous             byte
 }
 
-func readEDN(r *bufio.Reader, j *jepsen) error {
-	s := mapSplitter{line: 1}
+func readEDN(r *bufio.Reader, j *jepsenReader) error {
+	s := eventSplitter{line: 1}
 	for {
 		c, err := r.ReadByte()
 		if errors.Is(err, io.EOF) {
@@ -45,21 +45,21 @@ func readEDN(r *bufio.Reader, j *jepsen) error {
 }
 
 // take reports whether c completes an event.
-func (s *mapSplitter) take(c byte) (bool, error) {
+func (s *eventSplitter) take(c byte) (bool, error) {
 	if c == '\r' || c == '\n' && s.previous != '\r' {
 		s.line++
-		s.comment = false
+		s.inComment = false
 	}
 	s.previous = c
-	if s.comment = s.comment || c == ';' && !s.quoted && !s.escaped; s.comment {
+	if s.inComment = s.inComment || c == ';' && !s.quoted && !s.escaped; s.inComment {
 		return false, nil
 	}
 	if s.depth == 0 {
 		s.start, s.event = s.line, s.event[:0]
 		if c != '{' {
-			return false, s.between(c)
+			return false, s.takeOutside(c)
 		}
-		s.tag = false
+		s.inTag = false
 	}
 	s.scan(c)
 	s.event = append(s.event, c)
@@ -72,41 +72,41 @@ func (s *mapSplitter) take(c byte) (bool, error) {
 	return s.depth == 0, nil
 }
 
-// between takes what stands outside the events: the vector's brackets, and tags
+// takeOutside takes what stands outside the events: the vector's brackets, and tags
 // such as #jepsen.history.Op.
-func (s *mapSplitter) between(c byte) error {
+func (s *eventSplitter) takeOutside(c byte) error {
 	switch {
 	case strings.IndexByte(" \t\r\n,", c) >= 0:
-		s.tag = false
-	case c == '_' && s.tag && s.tagLength == 1:
+		s.inTag = false
+	case c == '_' && s.inTag && s.tagLength == 1:
 		return errors.New("an event is commented out with #_: remove it, or use a semicolon")
-	case c == '#' || s.tag:
-		if !s.tag {
+	case c == '#' || s.inTag:
+		if !s.inTag {
 			s.tagLength = 0
 		}
-		s.tag = true
+		s.inTag = true
 		s.tagLength++
-	case (c == '[' || c == '(') && !s.listed:
-		s.listed = true
-	case (c == ']' || c == ')') && s.listed:
-		s.listed = false
+	case (c == '[' || c == '(') && !s.inList:
+		s.inList = true
+	case (c == ']' || c == ')') && s.inList:
+		s.inList = false
 	default:
 		return fmt.Errorf("found %q where the next event, a map, should start", c)
 	}
 	return nil
 }
 
-func (s *mapSplitter) finish() error {
+func (s *eventSplitter) finish() error {
 	switch {
 	case s.depth > 0:
 		return atLine(s.start, errors.New("the event is cut off before its closing brace"))
-	case s.listed:
+	case s.inList:
 		return atLine(s.start, errors.New("the file is cut off before the closing bracket of its events"))
 	}
 	return nil
 }
 
-func (j *jepsen) readEDN(line int, text []byte) error {
+func (j *jepsenReader) readEDN(line int, text []byte) error {
 	if !utf8.Valid(text) {
 		return errNotText
 	}

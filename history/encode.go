@@ -59,13 +59,13 @@ func Encode(w io.Writer, h History) error {
 // unitToDeclare is nanoseconds if h's numbers would be taken for something else.
 // Otherwise it is the zero unit, so that the first release can read the file too.
 func (h History) unitToDeclare() unit {
-	var s survey
+	var s numberStats
 	s.addHeader(h.Protocol != "" || !h.Origin.IsZero())
 	for i := range h.Ops {
 		s.addOp(i+2, &h.Ops[i])
 	}
-	startsAtADate := dateUnit(s.plain.first.n) > 0
-	if startsAtADate || s.doubt() != nil {
+	startsAtADate := dateUnit(s.all.first.n) > 0
+	if startsAtADate || s.checkNanoseconds() != nil {
 		return nanoseconds
 	}
 	return unit{}

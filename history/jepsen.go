@@ -20,20 +20,20 @@ type event struct {
 	timed                 bool
 }
 
-// A jepsen pairs events into operations.
-type jepsen struct {
+// A jepsenReader pairs events into operations.
+type jepsenReader struct {
 	table *table
 	ttl   time.Duration
 	// now is the last stamp. Jepsen's own times are not in order and its positions
 	// are, so each stamp is raised above the one before.
 	now       time.Duration
 	untimed   bool
-	survey    survey
+	numbers    numberStats
 	processes map[string]*process
 	// calls is in the order of completion.
 	calls   []*jepsenCall
 	nemesis nemesis
-	guesses guesses
+	assumptions assumptions
 }
 
 // A jepsenCall is a row of the table, with what else its events said.
@@ -47,8 +47,8 @@ type jepsenCall struct {
 }
 
 // readJepsen fills t with the events that read finds in r.
-func readJepsen(r *bufio.Reader, t *table, ttl time.Duration, read func(*bufio.Reader, *jepsen) error) error {
-	j := &jepsen{table: t, ttl: ttl, now: -1, processes: map[string]*process{}, nemesis: nemesis{table: t, killed: map[string]bool{}}}
+func readJepsen(r *bufio.Reader, t *table, ttl time.Duration, read func(*bufio.Reader, *jepsenReader) error) error {
+	j := &jepsenReader{table: t, ttl: ttl, now: -1, processes: map[string]*process{}, nemesis: nemesis{table: t, killed: map[string]bool{}}}
 	if err := read(r, j); err != nil {
 		return err
 	}
@@ -66,24 +66,24 @@ func readJepsen(r *bufio.Reader, t *table, ttl time.Duration, read func(*bufio.R
 		return err
 	}
 	if j.untimed {
-		t.about.Assumed = []string{"The file gives no times, so each of its events counts as one second, and only their order means anything."}
+		t.header.Assumed = []string{"The file gives no times, so each of its events counts as one second, and only their order means anything."}
 	}
-	t.about.Assumed = append(t.about.Assumed, j.guesses.sentences()...)
+	t.header.Assumed = append(t.header.Assumed, j.assumptions.sentences()...)
 	return nil
 }
 
 // checkTimes refuses to hold a ttl against times that are dates in a coarser unit.
-func (j *jepsen) checkTimes() error {
-	if j.ttl == 0 || len(j.survey.dated()) == 0 || !j.survey.plain.mostlyUnder(quickestCall) {
+func (j *jepsenReader) checkTimes() error {
+	if j.ttl == 0 || len(j.numbers.dateUnitsOfAll()) == 0 || !j.numbers.all.mostlyUnder(quickestCall) {
 		return nil
 	}
-	first := j.survey.plain.first
+	first := j.numbers.all.first
 	return atLine(first.line, fmt.Errorf(":time is %s%s, and a ttl needs it in nanoseconds", decimal(first.n), looksLike(first.n)))
 }
 
 var jepsenKinds = map[string]Kind{"acquire": Acquire, "lock": Acquire, "release": Release, "unlock": Release, "renew": Renew}
 
-func (j *jepsen) add(e event) error {
+func (j *jepsenReader) add(e event) error {
 	e.kind, e.f = strings.ToLower(e.kind), strings.ToLower(e.f)
 	switch {
 	case e.process == "":
@@ -99,7 +99,7 @@ func (j *jepsen) add(e event) error {
 	}
 	if e.timed {
 		j.now = max(j.now+1, e.time)
-		j.survey.addStamp(sighting{line: e.line, n: float64(e.time)})
+		j.numbers.addStamp(plainNumber{line: e.line, n: float64(e.time)})
 	} else {
 		j.now, j.untimed = j.now.Truncate(time.Second)+time.Second, true
 	}
@@ -115,7 +115,7 @@ func (j *jepsen) add(e event) error {
 }
 
 // invoke adds the operation as one that never returns, until complete says otherwise.
-func (j *jepsen) invoke(e event) error {
+func (j *jepsenReader) invoke(e event) error {
 	kind, ok := jepsenKinds[e.f]
 	if !ok {
 		return fmt.Errorf("unknown :f %.60q: a lock history has :acquire, :release and :renew", e.f)
@@ -141,7 +141,7 @@ func (j *jepsen) invoke(e event) error {
 	return j.table.add(e.line, &op)
 }
 
-func (j *jepsen) complete(e event) error {
+func (j *jepsenReader) complete(e event) error {
 	p := j.processes[e.process]
 	if p == nil || p.pending == nil || p.pending.kind != jepsenKinds[e.f] {
 		return fmt.Errorf("process %.60q completes %.60q, which it did not invoke", e.process, e.f)
@@ -153,11 +153,11 @@ func (j *jepsen) complete(e event) error {
 	if err != nil {
 		return err
 	}
-	var why guess
+	var why assumption
 	c.outcome, why = outcomeOf(c.kind, e)
-	j.guesses.add(why, r.call)
-	j.survey.plain.addLength(float64(j.now - r.call))
-	r.ret, r.outcome, r.errMsg = j.now, j.table.id(string(c.outcome)), j.table.id(e.err)
+	j.assumptions.add(why, r.call)
+	j.numbers.all.addLatency(float64(j.now - r.call))
+	r.ret, r.outcome, r.errMsg = j.now, j.table.intern(string(c.outcome)), j.table.intern(e.err)
 	j.calls = append(j.calls, c)
 	return nil
 }

@@ -18,7 +18,7 @@ var (
 // A textReader reads history.txt: process, type, f, value and error. An error is
 // printed as it is, so it may go on over the lines that follow.
 type textReader struct {
-	jepsen *jepsen
+	jepsen *jepsenReader
 	// last is the event that is still being read, and more the further lines of its error.
 	last event
 	more strings.Builder
@@ -26,7 +26,7 @@ type textReader struct {
 	err error
 }
 
-func readJepsenText(r *bufio.Reader, j *jepsen) error {
+func readJepsenText(r *bufio.Reader, j *jepsenReader) error {
 	t := textReader{jepsen: j}
 	err := eachLine(r, t.readLine)
 	t.flush()

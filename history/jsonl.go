@@ -18,25 +18,25 @@ type jsonReader struct {
 	origin time.Duration
 	// declared is the unit that the last header gave. Where there is none, evident
 	// is the unit of the file's dates, and where there is neither, survey judges.
-	declared, evident unit
-	survey            survey
+	declared, inferred unit
+	numbers            numberStats
 	// record is the line being read.
 	record
 }
 
 // readJSONLines reads a file that begins with head.
 func readJSONLines(r io.Reader, head []byte, t *table, ttl time.Duration) error {
-	j := &jsonReader{table: t, ttl: ttl, evident: evidentUnit(head)}
+	j := &jsonReader{table: t, ttl: ttl, inferred: inferUnit(head)}
 	err := eachLine(r, j.readLine)
 	if err != nil {
 		return err
 	}
-	t.about.Assumed = append(t.about.Assumed, j.survey.assumed()...)
-	return j.survey.doubt()
+	t.header.Assumed = append(t.header.Assumed, j.numbers.assumed()...)
+	return j.numbers.checkNanoseconds()
 }
 
 // unit is that of the plain numbers on this line.
-func (j *jsonReader) unit() unit { return cmp.Or(j.declared, j.evident) }
+func (j *jsonReader) unit() unit { return cmp.Or(j.declared, j.inferred) }
 
 func (j *jsonReader) readLine(line int, text []byte) error {
 	r := &j.record
@@ -44,7 +44,7 @@ func (j *jsonReader) readLine(line int, text []byte) error {
 		return err
 	}
 	if j.isHeader() {
-		j.survey.addRecord(line, r, j.ttl)
+		j.numbers.addRecord(line, r, j.ttl)
 		return j.readHeader()
 	}
 	op := j.readOp()
@@ -53,10 +53,10 @@ func (j *jsonReader) readLine(line int, text []byte) error {
 	}
 	switch {
 	case j.unit() == unit{}:
-		j.survey.addRecord(line, r, j.ttl)
-		j.survey.addCall(op.Call)
-	case j.declared == unit{} && j.table.about.Assumed == nil:
-		j.table.about.Assumed = []string{"The times are plain numbers, and are read as " + j.evident.name + " since 1970."}
+		j.numbers.addRecord(line, r, j.ttl)
+		j.numbers.addCall(op.Call)
+	case j.declared == unit{} && j.table.header.Assumed == nil:
+		j.table.header.Assumed = []string{"The times are plain numbers, and are read as " + j.inferred.name + " since 1970."}
 	}
 	if err := op.validate(); err != nil {
 		return err
@@ -78,7 +78,7 @@ func (j *jsonReader) readHeader() error {
 			return fmt.Errorf(`the field %q does not belong in a header; an operation needs "op"`, fieldNames[f])
 		}
 	}
-	about := &j.table.about
+	about := &j.table.header
 	if about.Protocol == "" {
 		about.Protocol = j.text(fProtocol)
 	}
@@ -87,7 +87,7 @@ func (j *jsonReader) readHeader() error {
 	}
 	j.declared = units[strings.ToLower(j.text(fUnit))]
 	if j.has(fUnit) && j.declared == (unit{}) {
-		j.wrong(fUnit, `"s", "ms", "us" or "ns"`)
+		j.failValue(fUnit, `"s", "ms", "us" or "ns"`)
 	}
 	j.origin = 0
 	if j.has(fOrigin) {
@@ -137,10 +137,10 @@ func (j *jsonReader) readOp() Op {
 func (j *jsonReader) lease() time.Duration {
 	const week = 7 * 24 * time.Hour
 	n, plain := j.number(fTTL)
-	guessing := j.declared == unit{} && j.evident != unit{}
-	if guessing && plain && n > 0 && n < float64(max(week/j.evident.length, time.Second)) {
+	guessing := j.declared == unit{} && j.inferred != unit{}
+	if guessing && plain && n > 0 && n < float64(max(week/j.inferred.length, time.Second)) {
 		j.failf(`"ttl" is %s, in a file whose times are %s since 1970: %s, or begin the file with the line %s`,
-			decimal(n), j.evident.name, giveUnit(n), j.evident.header())
+			decimal(n), j.inferred.name, giveUnit(n), j.inferred.header())
 	}
 	return j.duration(fTTL, j.declared)
 }
@@ -149,10 +149,10 @@ func (j *jsonReader) lease() time.Duration {
 // and as a time since a run began it is over three years.
 const epoch = time.Duration(1e17)
 
-// moment reads a time, and says whether it counts from 1970.
-func (j *jsonReader) moment(f field) (time.Duration, bool) {
-	if j.declared == (unit{}) && j.evident != (unit{}) {
-		j.requireEvidentUnit(f)
+// instant reads a time, and says whether it counts from 1970.
+func (j *jsonReader) instant(f field) (time.Duration, bool) {
+	if j.declared == (unit{}) && j.inferred != (unit{}) {
+		j.requireInferredUnit(f)
 	}
 	if v := &j.values[f]; v.Type == gjson.String && strings.Contains(v.Str, ":") {
 		return j.date(f), true
@@ -167,25 +167,25 @@ func (j *jsonReader) moment(f field) (time.Duration, bool) {
 	return j.origin + t, true
 }
 
-// requireEvidentUnit refuses a time in another unit than the file began with. A
+// requireInferredUnit refuses a time in another unit than the file began with. A
 // coarse stamp beside a fine one can put two events in the wrong order.
-func (j *jsonReader) requireEvidentUnit(f field) {
+func (j *jsonReader) requireInferredUnit(f field) {
 	n, plain := j.number(f)
 	u := dateUnit(n)
-	if plain && (n >= float64(Never) || u >= 0 && dateUnits[u] == j.evident) {
+	if plain && (n >= float64(Never) || u >= 0 && dateUnits[u] == j.inferred) {
 		return
 	}
-	j.wrong(f, fmt.Sprintf("%s since 1970, like the file's first times: %s", j.evident.name, oneUnit))
+	j.failValue(f, fmt.Sprintf("%s since 1970, like the file's first times: %s", j.inferred.name, oneUnit))
 }
 
 // stamp reads a call or a return. The first one sets the kind of time for the file.
 func (j *jsonReader) stamp(f field) time.Duration {
-	t, dated := j.moment(f)
+	t, dated := j.instant(f)
 	if j.table.count == 0 && f == fCall {
 		j.table.dated = dated
 	}
 	if dated != j.table.dated && t != Never {
-		j.mixed(f)
+		j.failMixed(f)
 	}
 	return t
 }
@@ -196,14 +196,14 @@ func (j *jsonReader) bound(f field) time.Duration {
 	if !j.has(f) || v.Raw == "0" {
 		return 0
 	}
-	t, dated := j.moment(f)
+	t, dated := j.instant(f)
 	if farOff := dated && v.Type == gjson.Number; dated != j.table.dated && !farOff {
-		j.mixed(f)
+		j.failMixed(f)
 	}
 	return t
 }
 
-func (j *jsonReader) mixed(f field) {
+func (j *jsonReader) failMixed(f field) {
 	n, _ := j.number(f)
 	if j.table.dated && j.unit() == (unit{}) && looksLike(n) != "" {
 		j.failf("%w", otherUnit(f, n))
@@ -213,7 +213,7 @@ func (j *jsonReader) mixed(f field) {
 		kinds[0], kinds[1] = kinds[1], kinds[0]
 	}
 	first := kinds[1]
-	date := looksLike(j.survey.plain.first.n)
+	date := looksLike(j.numbers.all.first.n)
 	if date != "" && !j.table.dated {
 		first = "a plain number" + date
 	}

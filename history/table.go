@@ -11,13 +11,13 @@ import (
 // until their number is known, because a slice of Ops that grew by appending
 // would need three times the memory of the result.
 type table struct {
-	// about is the History but for its Ops.
-	about History
+	// header is the History but for its Ops.
+	header History
 	// dated says that the times count from 1970.
 	dated   bool
 	pages   [][]row
 	count   int
-	names   []string
+	strings   []string
 	ids     map[string]int32
 	clients map[int32]struct{}
 }
@@ -33,27 +33,27 @@ type row struct {
 }
 
 func newTable() *table {
-	return &table{names: []string{""}, ids: map[string]int32{}, clients: map[int32]struct{}{}}
+	return &table{strings: []string{""}, ids: map[string]int32{}, clients: map[int32]struct{}{}}
 }
 
-// id copies name once, so that it does not keep its whole line alive.
-func (t *table) id(name string) int32 {
+// intern copies name once, so that it does not keep its whole line alive.
+func (t *table) intern(name string) int32 {
 	if name == "" {
 		return 0
 	}
 	id, ok := t.ids[name]
 	if !ok {
-		id = t.fresh(name)
-		t.ids[t.names[id]] = id
+		id = t.store(name)
+		t.ids[t.strings[id]] = id
 	}
 	return id
 }
 
-// fresh is id without the look-up, which costs more than it saves for a grant:
+// store is id without the look-up, which costs more than it saves for a grant:
 // there are nearly as many of those as lines.
-func (t *table) fresh(name string) int32 {
-	t.names = append(t.names, strings.Clone(name))
-	return int32(len(t.names) - 1)
+func (t *table) store(name string) int32 {
+	t.strings = append(t.strings, strings.Clone(name))
+	return int32(len(t.strings) - 1)
 }
 
 func (t *table) add(line int, op *Op) error {
@@ -61,8 +61,8 @@ func (t *table) add(line int, op *Op) error {
 		return fmt.Errorf("the file is over the limit of %d operations", maxOps)
 	}
 	r := row{
-		int32(line), t.id(op.Client), t.id(op.Node), t.id(string(op.Kind)), t.id(op.Lock), t.fresh(op.Grant), t.id(op.Session),
-		t.id(string(op.Outcome)), t.id(op.Fault), t.id(op.Text), t.id(op.Error),
+		int32(line), t.intern(op.Client), t.intern(op.Node), t.intern(string(op.Kind)), t.intern(op.Lock), t.store(op.Grant), t.intern(op.Session),
+		t.intern(string(op.Outcome)), t.intern(op.Fault), t.intern(op.Text), t.intern(op.Error),
 		op.Shared, false, op.Call, op.Return, op.TTL, op.Until, op.Deadline, op.Token, op.Value,
 	}
 	if t.clients[r.client] = struct{}{}; len(t.clients) > maxClients {
@@ -79,7 +79,7 @@ func (t *table) add(line int, op *Op) error {
 func (t *table) row(i int) *row { return &t.pages[i/pageRows][i%pageRows] }
 
 func (t *table) history() (History, error) {
-	h, name := t.about, t.names
+	h, name := t.header, t.strings
 	t.ids = nil
 	h.Ops = make([]Op, 0, t.count)
 	lines := make([]int32, 0, t.count)

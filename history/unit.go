@@ -66,11 +66,11 @@ func (u unit) header() string { return fmt.Sprintf(`{"version":%d,"unit":%q}`, v
 
 func decimal(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
 
-// evidentUnit returns the unit of a file whose first lines can only be dates in
+// inferUnit returns the unit of a file whose first lines can only be dates in
 // that unit, or else the zero unit. Whole seconds are never evident: they are too
 // coarse to check a lock by, unless the file asks for it.
-func evidentUnit(head []byte) unit {
-	var s survey
+func inferUnit(head []byte) unit {
+	var s numberStats
 	wholeLines := head[:bytes.LastIndexByte(head, '}')+1]
 	// A bad line ends the survey, and is reported when the file is read.
 	_ = eachLine(bytes.NewReader(wholeLines), func(line int, text []byte) error {
@@ -79,8 +79,8 @@ func evidentUnit(head []byte) unit {
 		s.addRecord(line, &r, 0)
 		return err
 	})
-	dated := s.dated()
-	if len(dated) != 1 || s.spelled || !s.plain.mostlyUnder(quickestCall) || dateUnits[dated[0]] == seconds && !s.fractions {
+	dated := s.dateUnitsOfAll()
+	if len(dated) != 1 || s.hasExplicitUnit || !s.all.mostlyUnder(quickestCall) || dateUnits[dated[0]] == seconds && !s.hasFractions {
 		return unit{}
 	}
 	return dateUnits[dated[0]]

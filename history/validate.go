@@ -26,7 +26,7 @@ type grantKey struct{ lock, grant string }
 // acquires that may have entered it.
 type grantUse struct {
 	first, entries int32
-	asked          bool
+	acquired          bool
 }
 
 // validate returns the index of a bad operation, and what is wrong with it.
@@ -54,8 +54,8 @@ func validate(ops []Op) (int, error) {
 			use.entries++
 			reentered = reentered || use.entries > 1
 		}
-		if op.Kind == Acquire && !use.asked {
-			use.asked = true
+		if op.Kind == Acquire && !use.acquired {
+			use.acquired = true
 			unasked--
 		}
 		if !seen || op.Kind == Acquire {
@@ -127,7 +127,7 @@ func validateLockNames(ops []Op, uses map[grantKey]grantUse) (int, error) {
 	type owned struct{ client, grant string }
 	strays := map[owned]int{}
 	for i, op := range slices.Backward(ops) {
-		if (op.Kind == Renew || op.Kind == Release || op.Kind == Stop) && !uses[grantKey{op.Lock, op.Grant}].asked {
+		if (op.Kind == Renew || op.Kind == Release || op.Kind == Stop) && !uses[grantKey{op.Lock, op.Grant}].acquired {
 			strays[owned{op.Client, op.Grant}] = i
 		}
 	}

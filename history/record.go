@@ -30,7 +30,7 @@ func (r *record) failf(format string, args ...any) {
 	}
 }
 
-func (r *record) wrong(f field, want string) {
+func (r *record) failValue(f field, want string) {
 	raw := r.values[f].Raw
 	if quoted := strconv.Quote(raw); len(raw) > 60 || strings.Contains(quoted, `\u`) || strings.Contains(quoted, `\x`) {
 		raw = fmt.Sprintf("%.60q", raw)
@@ -53,7 +53,7 @@ func (r *record) text(f field) string {
 	case v.Type == gjson.Number:
 		return v.Raw
 	default:
-		r.wrong(f, "a string")
+		r.failValue(f, "a string")
 	}
 	return ""
 }
@@ -73,7 +73,7 @@ func word[S ~string](r *record, f field, words []S) S {
 func (r *record) integer(f field) int64 {
 	n, ok := r.whole(f)
 	if !ok {
-		r.wrong(f, "a whole number of 64 bits")
+		r.failValue(f, "a whole number of 64 bits")
 	}
 	return n
 }
@@ -135,13 +135,13 @@ func (r *record) duration(f field, u unit) time.Duration {
 	switch {
 	case err == nil:
 	case plain && u.length > time.Nanosecond:
-		r.wrong(f, "within 146 years, as a number of "+u.name)
+		r.failValue(f, "within 146 years, as a number of "+u.name)
 	case f == fTTL:
-		r.wrong(f, `whole nanoseconds, or a duration such as "30s"`)
+		r.failValue(f, `whole nanoseconds, or a duration such as "30s"`)
 	case looksLike(number) != "":
 		r.failf("%w", otherUnit(f, number))
 	default:
-		r.wrong(f, `whole nanoseconds, a duration such as "1.5s", or a time such as "2026-01-02T15:04:05.123Z", unless a header gives the "unit"`)
+		r.failValue(f, `whole nanoseconds, a duration such as "1.5s", or a time such as "2026-01-02T15:04:05.123Z", unless a header gives the "unit"`)
 	}
 	return d
 }
@@ -155,11 +155,11 @@ func (r *record) date(f field) time.Duration {
 		t, err = time.Parse("2006-01-02T15:04:05Z0700", text)
 	}
 	if err != nil {
-		r.wrong(f, `an RFC 3339 time with its zone, such as "2026-01-02T15:04:05.123Z"`)
+		r.failValue(f, `an RFC 3339 time with its zone, such as "2026-01-02T15:04:05.123Z"`)
 		return epoch
 	}
 	if t.Year() < 1970 || t.Year() > 2115 {
-		r.wrong(f, "in the years 1970 to 2115")
+		r.failValue(f, "in the years 1970 to 2115")
 		return epoch
 	}
 	return time.Duration(t.UnixNano())

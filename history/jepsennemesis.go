@@ -23,8 +23,8 @@ type nemesisFault struct {
 }
 
 var (
-	// nemesisDeeds has each verb that begins a fault, and its clause in a story.
-	nemesisDeeds = map[string]string{
+	// nemesisClauses has each verb that begins a fault, and its clause in a story.
+	nemesisClauses = map[string]string{
 		"start": "Jepsen's nemesis was at work",
 		"kill":  "Jepsen's nemesis had killed servers",
 		"pause": "Jepsen's nemesis had paused servers",
@@ -56,7 +56,7 @@ func (n *nemesis) add(e event, now time.Duration) error {
 		return nil
 	}
 	n.open = append(n.open, nemesisFault{verb, subject, n.table.count})
-	return n.table.add(e.line, &Op{Kind: Fault, Fault: "nemesis", Call: now, Return: Never, Text: nemesisDeeds[verb]})
+	return n.table.add(e.line, &Op{Kind: Fault, Fault: "nemesis", Call: now, Return: Never, Text: nemesisClauses[verb]})
 }
 
 // end ends the faults that verb began on subject: :stop-partition ends
@@ -76,7 +76,7 @@ func (n *nemesis) end(verb, subject string, now time.Duration) {
 func splitVerb(f string) (verb, subject string) {
 	words := strings.FieldsFunc(f, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	for i, word := range words {
-		if nemesisDeeds[word] != "" || nemesisEnds[word] != "" {
+		if nemesisClauses[word] != "" || nemesisEnds[word] != "" {
 			return word, strings.Join(slices.Delete(words, i, i+1), "-")
 		}
 	}

@@ -19,30 +19,30 @@ var (
 		`|(?:invalid|wrong|other|different|stale)[-_ ]?(?:lock[-_ ]?)?(?:owner|holder|token|fence)|(?:owner|token)[-_ ]?mismatch|illegal.?monitor` +
 		`|(?:lock|lease|session|ownership)[-_ ]?(?:(?:is|was|has|already)[-_ ]){0,2}(?:expired|lost)|already[-_ ]?(?:released|unlocked|expired)` +
 		`|^\W*(?:expired|lost|unlocked|unheld)\W*$|no[-_ ]?(?:lock|lease)\b|nonode`)
-	// saysGone means "not held" unless what is missing is the way to the server.
-	saysGone     = regexp.MustCompile(`(?i)not[-_ ]?(?:found|exist)|n't[-_ ]?exist|no[-_ ]?such`)
+	// saysMissing means "not held" unless what is missing is the way to the server.
+	saysMissing     = regexp.MustCompile(`(?i)not[-_ ]?(?:found|exist)|n't[-_ ]?exist|no[-_ ]?such`)
 	namesARoute  = regexp.MustCompile(`(?i)(?:host|leader|route|member|server|endpoint|class|method)[-_ ]?(?:not|does)|such[-_ ]?(?:host|method|file)`)
 	saysTimeout  = regexp.MustCompile(`(?i)time[-_ ]?d?[-_ ]?out|deadline[-_ ]?exceeded`)
-	neverDialled = regexp.MustCompile(`(?i)connect[-_ ]?time`)
+	saysConnectTimeout = regexp.MustCompile(`(?i)connect[-_ ]?time`)
 )
 
 // outcomeOf reads a completion. A guess says what it took from the error's words.
-func outcomeOf(kind Kind, e event) (Outcome, guess) {
+func outcomeOf(kind Kind, e event) (Outcome, assumption) {
 	switch {
 	case e.kind == "info":
 		return Unknown, ""
 	case e.kind == "ok" && kind == Release && e.err != "":
-		return Done, guessDone
+		return Done, assumeDone
 	case e.kind == "ok":
 		return OK, ""
 	case kind == Acquire:
 		return No, ""
-	case saysTimeout.MatchString(e.err) && !neverDialled.MatchString(e.err):
-		return Unknown, guessTimeout
-	case saysNotHeld.MatchString(e.err) || saysGone.MatchString(e.err) && !namesARoute.MatchString(e.err):
-		return No, guessNotHeld
+	case saysTimeout.MatchString(e.err) && !saysConnectTimeout.MatchString(e.err):
+		return Unknown, assumeTimeout
+	case saysNotHeld.MatchString(e.err) || saysMissing.MatchString(e.err) && !namesARoute.MatchString(e.err):
+		return No, assumeNotHeld
 	}
-	return noEffect, guessNoEffect
+	return noEffect, assumeNoEffect
 }
 
 // splitKey opens the pair [key value] in which Jepsen puts independent locks.
@@ -63,8 +63,8 @@ func splitKey(value form) (string, form, error) {
 // A holder is what a completion's value says of who has the lock.
 type holder struct {
 	token int64
-	// tokenGuessed says that the key, :token, does not say that it is for fencing.
-	tokenGuessed bool
+	// tokenAssumed says that the key, :token, does not say that it is for fencing.
+	tokenAssumed bool
 	// owner is the name by which the lock knows the client, or empty.
 	owner string
 }
@@ -85,7 +85,7 @@ func readHolder(value form) (holder, error) {
 		token, whole := form(strings.Trim(string(fields[key]), `"`)).integer()
 		switch {
 		case whole:
-			h.token, h.tokenGuessed = token, key == ":token"
+			h.token, h.tokenAssumed = token, key == ":token"
 			return h, nil
 		// Many locks call their owner's random name a token.
 		case fields[key].bare() != "" && key != ":token":
