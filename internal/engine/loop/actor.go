@@ -6,8 +6,8 @@ import (
 )
 
 // An Actor is a goroutine that takes turns with the loop's events, so that a
-// script such as a worker's can be written straight down the page. An actor
-// that is still waiting when the loop ends exits without returning.
+// script such as a worker's can be written as sequential code. An actor that is
+// still waiting when the loop ends exits by runtime.Goexit.
 type Actor struct {
 	source *Source
 	turn   chan struct{}
@@ -15,13 +15,13 @@ type Actor struct {
 }
 
 // Go starts script as an actor on this source.
-func (n *Source) Go(script func(*Actor)) *Actor {
-	a := &Actor{source: n, turn: make(chan struct{})}
-	n.After(0, a.resume)
+func (s *Source) Go(script func(*Actor)) *Actor {
+	a := &Actor{source: s, turn: make(chan struct{})}
+	s.After(0, a.resume)
 	go func() {
-		a.await()
+		a.awaitTurn()
 		script(a)
-		n.loop.back <- struct{}{}
+		s.loop.yield <- struct{}{}
 	}()
 	return a
 }
@@ -29,10 +29,10 @@ func (n *Source) Go(script func(*Actor)) *Actor {
 func (a *Actor) resume() {
 	a.alarm = nil
 	a.turn <- struct{}{}
-	<-a.source.loop.back
+	<-a.source.loop.yield
 }
 
-func (a *Actor) await() {
+func (a *Actor) awaitTurn() {
 	select {
 	case <-a.turn:
 	case <-a.source.loop.quit:
@@ -43,8 +43,8 @@ func (a *Actor) await() {
 // Sleep gives up the turn for d, or until Wake, and then until the source's gate is open.
 func (a *Actor) Sleep(d time.Duration) {
 	a.alarm = a.source.After(d, a.resume)
-	a.source.loop.back <- struct{}{}
-	a.await()
+	a.source.loop.yield <- struct{}{}
+	a.awaitTurn()
 }
 
 // Wake cuts a's sleep short. It does nothing if a is nil or is not asleep.
@@ -58,8 +58,8 @@ func (a *Actor) Wake() {
 // Outside gives up the turn while f runs, so f may block but must not touch the
 // loop's state.
 func (a *Actor) Outside(f func()) {
-	a.source.loop.back <- struct{}{}
+	a.source.loop.yield <- struct{}{}
 	f()
 	a.source.After(0, a.resume)
-	a.await()
+	a.awaitTurn()
 }

@@ -8,11 +8,11 @@ import (
 
 // An Event is a function that is waiting for its turn.
 type Event struct {
-	at     time.Duration
+	at     time.Duration // when it is to run
 	due    time.Duration // at, before any gate moved it, so held events keep their order
 	source *Source
-	seq    uint64
-	run    func()
+	seq    uint64 // its place in the order of posting
+	run    func() // nil once it is cancelled
 }
 
 // Cancel drops e, which may be nil or may have run. Only events and actors may call it.
@@ -33,7 +33,11 @@ func (q queue) Less(i, j int) bool {
 	if a.at != b.at {
 		return a.at < b.at
 	}
-	return cmp.Or(cmp.Compare(a.due, b.due), slices.Compare(a.source.rank[:], b.source.rank[:]), cmp.Compare(a.seq, b.seq)) < 0
+	return cmp.Or(
+		cmp.Compare(a.due, b.due),
+		slices.Compare(a.source.rank[:], b.source.rank[:]),
+		cmp.Compare(a.seq, b.seq),
+	) < 0
 }
 
 func (q *queue) Push(x any) { *q = append(*q, x.(*Event)) }

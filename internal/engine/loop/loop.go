@@ -1,5 +1,5 @@
 // Package loop is the scheduler. It runs one event at a time in a fixed order
-// and, on simulated time, waits between events until everything else is still.
+// and, on simulated time, waits between events until every other goroutine is blocked.
 package loop
 
 import (
@@ -19,11 +19,11 @@ type Loop struct {
 	start  time.Time
 	settle func()
 	steps  *atomic.Int64
-	wake   chan struct{}
-	back   chan struct{} // an actor hands control back
-	quit   chan struct{}
+	wake   chan struct{} // an event has been posted
+	yield  chan struct{} // an actor gives up its turn
+	quit   chan struct{} // closed when Run returns
 
-	mu     sync.Mutex
+	mu     sync.Mutex // guards the rest
 	events queue
 	posted uint64
 }
@@ -33,7 +33,7 @@ type Loop struct {
 func New(settle func(), steps *atomic.Int64) *Loop {
 	return &Loop{
 		start: time.Now(), settle: settle, steps: steps,
-		wake: make(chan struct{}, 1), back: make(chan struct{}), quit: make(chan struct{}),
+		wake: make(chan struct{}, 1), yield: make(chan struct{}), quit: make(chan struct{}),
 	}
 }
 
@@ -72,13 +72,14 @@ func (l *Loop) next() (*Event, time.Duration) {
 	now := l.Now()
 	for len(l.events) > 0 {
 		first := l.events[0]
-		switch gate := first.source.gate; {
-		case first.run == nil || gate != nil && gate.until == Forever:
+		opens := first.source.opens()
+		switch {
+		case first.run == nil || opens == Forever:
 			heap.Pop(&l.events)
 		case first.at > now:
 			return nil, first.at - now
-		case gate != nil && gate.until > now:
-			first.at = gate.until
+		case opens > now:
+			first.at = opens
 			heap.Fix(&l.events, 0)
 		default:
 			heap.Pop(&l.events)
@@ -92,15 +93,17 @@ func (l *Loop) next() (*Event, time.Duration) {
 // Only events and actors may use it.
 type Gate struct{ until time.Duration }
 
-// Shut holds events until the given time, or drops them if that is Forever.
+// Shut holds events until the given time, or drops them if that is Forever. It
+// never makes the gate open sooner. Held events keep their order, and run before
+// the events that fall due as the gate opens.
 func (g *Gate) Shut(until time.Duration) { g.until = max(g.until, until) }
 
 // Until is when the gate opens, or opened.
 func (g *Gate) Until() time.Duration { return g.until }
 
-// A Source is one source of events. Events that fall due together run in the
-// order of their sources' ranks, so that the order does not depend on which
-// goroutine posted first.
+// A Source posts events. Events that fall due together run in the order of their
+// sources' ranks, so that the order does not depend on which goroutine posted
+// first. Events of one rank run in the order in which they were posted.
 type Source struct {
 	loop *Loop
 	rank Rank
@@ -113,24 +116,32 @@ type Rank [6]int32
 // Source returns a source whose events wait for gate, which may be nil.
 func (l *Loop) Source(rank Rank, gate *Gate) *Source { return &Source{l, rank, gate} }
 
+// opens is when the source's gate opens, or opened.
+func (s *Source) opens() time.Duration {
+	if s.gate == nil {
+		return 0
+	}
+	return s.gate.until
+}
+
 // After has f run d from now. Any goroutine may call it.
-func (n *Source) After(d time.Duration, f func()) *Event { return n.At(n.loop.Now()+max(d, 0), f) }
+func (s *Source) After(d time.Duration, f func()) *Event { return s.At(s.loop.Now()+max(d, 0), f) }
 
 // Turn blocks the calling goroutine until the source's turn in this instant, or
-// the end of the loop. It parts goroutines that timers have woken together.
-func (n *Source) Turn() {
+// the end of the loop. It puts in order goroutines that timers have woken together.
+func (s *Source) Turn() {
 	turn := make(chan struct{})
-	n.After(0, func() { close(turn) })
+	s.After(0, func() { close(turn) })
 	select {
 	case <-turn:
-	case <-n.loop.quit:
+	case <-s.loop.quit:
 	}
 }
 
 // At has f run at the given time. Any goroutine may call it.
-func (n *Source) At(at time.Duration, f func()) *Event {
-	l := n.loop
-	event := &Event{at: at, due: at, source: n, run: f}
+func (s *Source) At(at time.Duration, f func()) *Event {
+	l := s.loop
+	event := &Event{at: at, due: at, source: s, run: f}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.posted++
