@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/engine/loop"
 	"github.com/locksim/locksim/internal/engine/network"
 	"github.com/locksim/locksim/internal/schedule"
@@ -64,7 +65,9 @@ func nextAddress() *net.TCPAddr {
 }
 
 func (n *process) dial(ctx context.Context, caller int32, server int) (net.Conn, error) {
-	return n.links[server].Dial(ctx, caller, n.addrs[server], n.world.servers[server].accept(n))
+	s := n.world.servers[server]
+	accept := func(back driver.End) (driver.End, error) { return s.accept(n.name, back) }
+	return n.links[server].Dial(ctx, caller, n.addrs[server], accept)
 }
 
 // workers is how many clients of the history run on n.

@@ -88,7 +88,7 @@ func Run(ctx context.Context, p Protocol, s schedule.Schedule, opts Options) (Ou
 		return play(ctx, p, s, opts, servers, loop.New(func() {}, &steps))
 	}
 	var outcome Outcome
-	leak, frozen := bubble.Run(s.Seed, &steps, func() {
+	leak, frozen := bubble.Run(bubble.Options{Seed: s.Seed, Steps: &steps, InServer: inServer}, func() {
 		time.Sleep(time.Until(driver.Epoch))
 		outcome, err = play(ctx, p, s, opts, servers, loop.New(synctest.Wait, &steps))
 		time.Sleep(linger)

@@ -2,6 +2,9 @@ package engine
 
 import (
 	"fmt"
+	"path"
+	"reflect"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -43,8 +46,17 @@ func (w *world) addServer(name string, backend driver.Server) {
 	w.servers = append(w.servers, s)
 }
 
-// do runs one of the server's slow methods. The watchdog knows this frame, and
-// is patient with it.
+// inServer reports whether a goroutine's stack shows that it is working for a
+// server: it is in one of server's methods, or it is waiting for a child process.
+// A closure that a method returns does not count, since inlining renames it.
+func inServer(stack string) bool {
+	t := reflect.TypeFor[server]()
+	methods := fmt.Sprintf("%s.(*%s).", t.PkgPath(), t.Name())
+	processPackage := path.Join(t.PkgPath(), "../process") // which the engine may not import
+	return strings.Contains(stack, methods) || strings.Contains(stack, processPackage)
+}
+
+// do runs one of the backend's slow methods off the loop, in a frame that inServer knows.
 func (s *server) do(a *loop.Actor, f func() error) {
 	a.Outside(func() { s.Fail(f()) })
 }
@@ -68,14 +80,18 @@ func (s *server) finish(a *loop.Actor) {
 	}
 }
 
-// accept returns how n's connections reach the server.
-func (s *server) accept(n *process) network.Accept {
-	return func(back driver.End) (driver.End, error) {
-		if !s.started {
-			return nil, driver.ErrRefused
-		}
-		return s.backend.Accept(n.name, back)
+// accept hands the backend a connection from the named node.
+func (s *server) accept(node string, back driver.End) (driver.End, error) {
+	if !s.started {
+		return nil, driver.ErrRefused
 	}
+	return s.backend.Accept(node, back)
+}
+
+// jump steps the server's wall clock.
+func (s *server) jump(by time.Duration) {
+	s.jumped.Add(int64(by))
+	s.Fail(s.backend.(driver.Jumper).Jumped())
 }
 
 func (s *server) Now() time.Time { return time.Now().Add(time.Duration(s.jumped.Load())) }

@@ -17,10 +17,9 @@ func (j *injector) strikeServer(t *trigger, s *server) {
 	}
 	switch t.Kind {
 	case schedule.Jump:
-		s.jumped.Add(int64(t.By))
 		j.backward += max(0, -t.By)
 		j.note(t, "%s's clock %s", name, clockChange(t.By, 0))
-		s.Fail(s.backend.(driver.Jumper).Jumped())
+		s.jump(t.By)
 	case schedule.Stall:
 		op := j.note(t, "%s stalled", name)
 		if staller, ok := s.backend.(driver.Staller); ok {

@@ -1,5 +1,8 @@
 // Package bubble runs a function on simulated time, with seeded randomness, and
 // says what went wrong when time freezes or goroutines are left behind.
+//
+// It relies on details of Go's runtime that are not promised. assumptions.go
+// lists them, and checks them before the first run.
 package bubble
 
 import (
@@ -7,7 +10,7 @@ import (
 	"fmt"
 	"net"
 	"runtime"
-	"strings"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -15,71 +18,116 @@ import (
 	"time"
 )
 
-// The watchdog counts its own ticks and not elapsed time, so a process that is
-// suspended or starved is not taken for a frozen one.
-const (
-	tick         = 100 * time.Millisecond
-	blockedTicks = 30   // before a goroutine that waits for something outside is blamed
-	busyTicks    = 200  // before one that is still running is
-	serverTicks  = 1800 // before a server is; its own waits are bounded well below this
-)
+// Options say how to run a function in a bubble. Every field is required.
+type Options struct {
+	// Seed seeds math/rand and crypto/rand.
+	Seed uint64
+	// Steps is a counter that the function keeps raising while it makes progress.
+	Steps *atomic.Int64
+	// InServer reports whether a goroutine's stack shows that it is working for a
+	// server. Such a goroutine may keep time still for much longer than others.
+	InServer func(stack string) bool
+}
+
+// Run calls f in a testing/synctest bubble. If goroutines outlive f, leak names
+// the functions that started them.
+//
+// An error means that f did not run to its end: Go's runtime is not as this
+// package assumes, or f panicked, deadlocked or froze time. A frozen bubble is
+// abandoned. A data race is an error too, under the race detector.
+//
+// Randomness is global to the process, so calls must not overlap.
+func Run(opts Options, f func()) (leak string, err error) {
+	if err := checkRuntime(); err != nil {
+		return "", err
+	}
+	warmResolver()
+	Seed(opts.Seed)
+	defer unseed()
+	defer EmptyPools()
+
+	dog := watchdog{steps: opts.Steps, inServer: opts.InServer}
+	ticker := time.NewTicker(tickInterval)
+	defer ticker.Stop()
+	b := start(f)
+	for {
+		select {
+		case <-b.done:
+			if b.leaked {
+				return leakSites(b.id.Load()), nil
+			}
+			return "", b.err
+		case <-ticker.C:
+			if err := dog.tick(b.id.Load()); err != nil {
+				return "", err
+			}
+		}
+	}
+}
 
 // EmptyPools drops whatever any sync.Pool holds, which takes two collections.
 // Libraries pool timers, as go-redis does for callers that wait for a connection.
-// One that was made in a bubble is fatal to use outside it, and one that was made
-// outside freezes a bubble's time.
+// A timer that was made in a bubble is fatal to use outside it, and a timer that
+// was made outside freezes a bubble's time.
 func EmptyPools() {
 	runtime.GC()
 	runtime.GC()
 }
 
 // warmResolver has package net make its channels outside any bubble. If a case
-// were the first to look a name up, the next to do so would be a fatal error.
+// were the first to look a name up, the next look-up would be a fatal error.
 var warmResolver = sync.OnceFunc(func() { _, _ = net.LookupHost("localhost") })
 
-// Run calls f in a testing/synctest bubble. f must keep raising steps while it
-// makes progress. Run returns where any leaked goroutines were started, or an
-// error if time froze, in which case the bubble is abandoned. Randomness is
-// global to the process, so calls must not overlap.
-func Run(seed uint64, steps *atomic.Int64, f func()) (leak string, err error) {
-	warmResolver()
-	Seed(seed)
-	defer unseed()
-	defer EmptyPools()
-	var id atomic.Value
-	done := make(chan error, 1)
-	go func() {
-		// synctest.Test ends this goroutine if the race detector fired.
-		err := errors.New("the race detector found a data race during the case")
-		defer func() {
-			if r := recover(); r != nil {
-				err = fmt.Errorf("%v", r)
-			}
-			done <- err
-		}()
-		synctest.Test(new(testing.T), func(*testing.T) {
-			id.Store(currentBubble())
-			f()
-		})
-		err = nil
+// A bubble is one call of synctest.Test.
+type bubble struct {
+	id   atomic.Uint64 // as stack dumps give it; zero until the function has begun
+	done chan struct{}
+
+	// These may be read once done is closed. At most one of them is set.
+	leaked bool
+	err    error
+}
+
+var errDataRace = errors.New("the race detector found a data race during the case")
+
+// start calls f in a new bubble, and does not wait for it.
+func start(f func()) *bubble {
+	b := &bubble{done: make(chan struct{})}
+	go b.run(f)
+	return b
+}
+
+// run tells how the bubble ended from how far it got. synctest.Test panics if
+// blocked goroutines remain: that is a leak if f has returned, and a deadlock if
+// f has not. It ends the calling goroutine if the race detector fired.
+func (b *bubble) run(f func()) {
+	var fReturned, testReturned bool
+	defer close(b.done)
+	defer func() {
+		r := recover()
+		switch {
+		case b.err != nil: // f panicked, which explains whatever followed
+		case r != nil && fReturned:
+			b.leaked = true
+		case r != nil:
+			b.err = fmt.Errorf("%v", r)
+		case !testReturned:
+			b.err = errDataRace
+		}
 	}()
-	ticker := time.NewTicker(tick)
-	defer ticker.Stop()
-	for last, still := steps.Load(), 0; ; {
-		select {
-		case err := <-done:
-			if err != nil && strings.Contains(err.Error(), "blocked goroutines remain") {
-				return leaks(id.Load().(string)), nil
-			}
-			return "", err
-		case <-ticker.C:
-		}
-		if now := steps.Load(); now != last {
-			last, still = now, 0
-		} else if still++; still%10 == 0 && still >= blockedTicks && id.Load() != nil {
-			if err := diagnose(id.Load().(string), still); err != nil {
-				return "", err
-			}
-		}
+	synctest.Test(new(testing.T), func(*testing.T) {
+		// Package testing must not see a panic: it crashes on a T that it did not make.
+		defer b.recoverPanic()
+		b.id.Store(currentGoroutine().bubble)
+		f()
+		fReturned = true
+	})
+	testReturned = true
+}
+
+func (b *bubble) recoverPanic() {
+	r := recover()
+	if r != nil {
+		b.err = fmt.Errorf("the simulation panicked: %v\n\n%s", r, debug.Stack())
 	}
 }

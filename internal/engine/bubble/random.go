@@ -4,64 +4,75 @@ import (
 	cryptorand "crypto/rand"
 	"encoding/binary"
 	"io"
-	oldrand "math/rand"
+	mathrand "math/rand"
 	"math/rand/v2"
 	"os"
+	"strings"
 	"sync"
 	"time"
 )
 
-// source stands in for crypto/rand's Reader. It is installed once, at start,
+// cryptoReader replaces crypto/rand's Reader. It is installed once, at start,
 // because assigning that variable for each case would race with parallel tests.
-// Only goroutines in a bubble, while a case runs, get the seeded bytes.
-var source = &switched{system: cryptorand.Reader}
+var cryptoReader = &seedableReader{system: cryptorand.Reader}
 
-func init() { cryptorand.Reader = source }
+func init() { cryptorand.Reader = cryptoReader }
 
-type switched struct {
+// A seedableReader gives seeded bytes to goroutines in a bubble while it has a
+// seed. Every other read goes to the system's reader.
+type seedableReader struct {
 	system io.Reader
+
 	mu     sync.Mutex
-	seeded *rand.ChaCha8
+	seeded *rand.ChaCha8 // nil between cases
 }
 
-func (s *switched) Read(b []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.seeded != nil && inside() {
-		return s.seeded.Read(b)
+func (r *seedableReader) Read(b []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.seeded != nil && inBubble() {
+		return r.seeded.Read(b)
 	}
-	return s.system.Read(b)
+	return r.system.Read(b)
 }
 
-func (s *switched) set(seeded *rand.ChaCha8) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.seeded = seeded
+func (r *seedableReader) set(seeded *rand.ChaCha8) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.seeded = seeded
 }
 
-// inside reports whether the caller is in a bubble, whose clock alone has no
-// monotonic reading.
-func inside() bool {
+// inBubble reports whether the caller is in a bubble. Only a bubble's clock has
+// no monotonic reading.
+func inBubble() bool {
 	now := time.Now()
 	return now == now.Round(0) //nolint:staticcheck // Equal would ignore the monotonic reading
 }
-
-var allowSeeding = sync.OnceFunc(func() { _ = os.Setenv("GODEBUG", os.Getenv("GODEBUG")+",randseednop=0") })
 
 // Seed restarts math/rand and crypto/rand from seed, until Run returns.
 func Seed(seed uint64) {
 	var key [32]byte
 	binary.LittleEndian.PutUint64(key[:], seed)
-	source.set(rand.NewChaCha8(key))
-	seedGlobal(int64(seed))
+	cryptoReader.set(rand.NewChaCha8(key))
+	seedMathRand(int64(seed))
 }
 
+// unseed makes both sources unpredictable again.
 func unseed() {
-	source.set(nil)
-	seedGlobal(rand.Int64())
+	cryptoReader.set(nil)
+	seedMathRand(rand.Int64())
 }
 
-func seedGlobal(seed int64) {
-	allowSeeding()
-	oldrand.Seed(seed) //nolint:staticcheck // libraries draw their jitter from the global source
+// allowSeeding is the GODEBUG setting without which math/rand.Seed does nothing.
+// Tests replace it, to stand for a release of Go that has dropped the setting.
+var allowSeeding = "randseednop=0"
+
+// seedMathRand seeds math/rand's global source. It looks at GODEBUG each time,
+// because the program may have changed the variable since, as t.Setenv does.
+func seedMathRand(seed int64) {
+	settings := os.Getenv("GODEBUG")
+	if !strings.HasSuffix(settings, allowSeeding) {
+		_ = os.Setenv("GODEBUG", strings.TrimPrefix(settings+","+allowSeeding, ",")) // fails only for a bad name or a NUL
+	}
+	mathrand.Seed(seed) //nolint:staticcheck // libraries draw their jitter from the global source
 }

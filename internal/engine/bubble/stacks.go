@@ -1,88 +1,117 @@
 package bubble
 
 import (
-	"bytes"
-	"fmt"
+	"cmp"
 	"regexp"
 	"runtime"
 	"runtime/debug"
 	"runtime/pprof"
 	"slices"
+	"strconv"
 	"strings"
 )
 
-var header = regexp.MustCompile(`^goroutine \d+ \[([^,\]]+).*synctest bubble (\d+)`)
+// A state is what a goroutine is doing, as far as that matters to a bubble's clock.
+type state string
 
-type goroutine struct{ state, stack string }
+const (
+	durablyBlocked state = "durably blocked" // the only state that lets time move
+	running        state = "running"
+	blockedOnMutex state = "blocked on a mutex"
+	blockedOnIO    state = "blocked on I/O"
+	blockedOutside state = "blocked on something outside the bubble"
+)
 
-func currentBubble() string { return string(header.FindSubmatch(debug.Stack())[2]) }
+// A goroutine is one entry of a stack dump.
+type goroutine struct {
+	bubble  uint64 // zero if it is in no bubble
+	state   state
+	creator string // the function that started it
+	stack   string // the whole entry
+}
 
-// members returns the goroutines of one bubble.
-func members(bubble string) []goroutine {
-	var dump bytes.Buffer
-	_ = pprof.Lookup("goroutine").WriteTo(&dump, 2)
+func (g goroutine) isRunning() bool { return g.state == running }
+
+// An entry of a stack dump looks like this:
+//
+//	goroutine 7 [chan receive (durable), 2 minutes, synctest bubble 3]:
+//	example.com/lock.(*Mutex).renew(...)
+//		/src/lock/mutex.go:40 +0x1d
+//	created by example.com/lock.New in goroutine 6
+//		/src/lock/mutex.go:21 +0x4f
+var (
+	headerPattern  = regexp.MustCompile(`^goroutine \d+ \[([^,\]]+).*?, synctest bubble (\d+)`)
+	creatorPattern = regexp.MustCompile(`(?m)^created by (\S+)`)
+)
+
+// parseGoroutine returns the zero goroutine for an entry that is in no bubble.
+func parseGoroutine(entry string) goroutine {
+	header := headerPattern.FindStringSubmatch(entry)
+	if header == nil {
+		return goroutine{}
+	}
+	g := goroutine{state: parseState(header[1]), stack: entry}
+	g.bubble, _ = strconv.ParseUint(header[2], 10, 64) // the pattern admits only digits
+	creator := creatorPattern.FindStringSubmatch(entry)
+	if creator != nil {
+		g.creator = creator[1]
+	}
+	return g
+}
+
+func parseState(status string) state {
+	switch {
+	case strings.Contains(status, "(durable)"):
+		return durablyBlocked
+	case status == "running", status == "runnable", status == "syscall", strings.HasPrefix(status, "GC"):
+		return running
+	case strings.Contains(status, "Mutex"):
+		return blockedOnMutex
+	case status == "IO wait":
+		return blockedOnIO
+	}
+	return blockedOutside
+}
+
+func currentGoroutine() goroutine { return parseGoroutine(string(debug.Stack())) }
+
+// dumpStacks returns the stack of every goroutine. Tests replace it, to stand for another release of Go.
+var dumpStacks = func() string {
+	var dump strings.Builder
+	_ = pprof.Lookup("goroutine").WriteTo(&dump, 2) // a Builder's writes do not fail
+	return dump.String()
+}
+
+// goroutinesIn returns the goroutines of one bubble.
+func goroutinesIn(bubble uint64) []goroutine {
 	var found []goroutine
-	for stack := range strings.SplitSeq(dump.String(), "\n\n") {
-		if m := header.FindStringSubmatch(stack); m != nil && m[2] == bubble {
-			found = append(found, goroutine{m[1], stack})
+	for entry := range strings.SplitSeq(dumpStacks(), "\n\n") {
+		g := parseGoroutine(entry)
+		if g.bubble == bubble {
+			found = append(found, g)
 		}
 	}
 	return found
 }
 
-func (g goroutine) still() bool { return strings.Contains(g.state, "(durable)") }
+const (
+	// maxDumpedGoroutines bounds the cost of reporting a leak. A dump stops the world
+	// for every goroutine leaked so far, and earlier cases have named the sites by then.
+	maxDumpedGoroutines = 300
+	unknownLeakSite     = "the lock's code"
+)
 
-func (g goroutine) busy() bool {
-	return g.state == "running" || g.state == "runnable" || g.state == "syscall" || strings.HasPrefix(g.state, "GC")
-}
-
-func (g goroutine) inServer() bool {
-	return strings.Contains(g.stack, "locksim/internal/process") || strings.Contains(g.stack, "engine.(*server)")
-}
-
-func (g goroutine) cause() string {
-	switch {
-	case g.busy():
-		return "has been running without a break. A loop that waits for time to pass must sleep"
-	case strings.Contains(g.state, "Mutex"):
-		return "is waiting for a sync.Mutex whose holder is waiting for the network or a timer. Use a channel for a mutex that is held across such a wait"
-	case g.state == "IO wait":
-		return "is waiting on a real socket or pipe. Give the client Node.Dial as its dialer"
-	default:
-		return "is waiting on a channel or context made outside the case. Make clients, pools and contexts inside Open"
-	}
-}
-
-// diagnose blames a goroutine for a bubble that has made no step for the given
-// number of ticks, or returns nil if it deserves more time.
-func diagnose(bubble string, ticks int) error {
-	moving := slices.DeleteFunc(members(bubble), goroutine.still)
-	switch {
-	case slices.ContainsFunc(moving, goroutine.inServer) && ticks < serverTicks:
-		return nil
-	case (len(moving) == 0 || slices.ContainsFunc(moving, goroutine.busy)) && ticks < busyTicks:
-		return nil
-	case len(moving) == 0:
-		return fmt.Errorf("simulated time has all but stopped: some timer fires again and again with almost no time between")
-	}
-	culprit := moving[max(0, slices.IndexFunc(moving, goroutine.busy))]
-	return fmt.Errorf("simulated time froze: this goroutine %s.\n\n%s", culprit.cause(), culprit.stack)
-}
-
-var creator = regexp.MustCompile(`(?m)^created by (\S+)`)
-
-// leaks names the functions that started a finished bubble's remaining goroutines.
-func leaks(bubble string) string {
-	// A dump stops the world for every goroutine leaked so far, and by now the sites are known.
-	if runtime.NumGoroutine() > 300 {
-		return "the lock's code"
+// leakSites names the functions that started a finished bubble's remaining goroutines.
+func leakSites(bubble uint64) string {
+	if runtime.NumGoroutine() > maxDumpedGoroutines {
+		return unknownLeakSite
 	}
 	var sites []string
-	for _, g := range members(bubble) {
-		if m := creator.FindStringSubmatch(g.stack); m != nil {
-			sites = append(sites, m[1])
+	for _, g := range goroutinesIn(bubble) {
+		if g.creator != "" {
+			sites = append(sites, g.creator)
 		}
 	}
 	slices.Sort(sites)
-	return strings.Join(slices.Compact(sites), ", ")
+	return cmp.Or(strings.Join(slices.Compact(sites), ", "), unknownLeakSite)
 }
