@@ -9,16 +9,16 @@ import (
 // A callContext is the context of one call. The loop ends it, so it does not
 // end during a pause, and it loses its deadline when an Acquire succeeds.
 type callContext struct {
-	inner  context.Context
-	cancel context.CancelCauseFunc
-	over   <-chan struct{} // closed when the node stops
+	inner       context.Context
+	cancel      context.CancelCauseFunc
+	nodeStopped <-chan struct{} // closed when the node stops
 
 	mu       sync.Mutex
-	deadline time.Time // zero once it is kept
+	deadline time.Time // zero once it has been lifted
 }
 
-func newCallContext(n *process, timeout time.Duration) *callContext {
-	c := &callContext{over: n.ctx.Done(), deadline: time.Now().Add(timeout)}
+func newCallContext(p *process, timeout time.Duration) *callContext {
+	c := &callContext{nodeStopped: p.ctx.Done(), deadline: time.Now().Add(timeout)}
 	c.inner, c.cancel = context.WithCancelCause(context.Background())
 	return c
 }
@@ -39,8 +39,8 @@ func (c *callContext) Value(any) any { return nil }
 // AfterFunc saves each derived context a goroutine.
 func (c *callContext) AfterFunc(f func()) func() bool { return context.AfterFunc(c.inner, f) }
 
-// keep lifts the deadline, and reports false if c has already ended.
-func (c *callContext) keep() bool {
+// liftDeadline removes the deadline, and reports false if c has already ended.
+func (c *callContext) liftDeadline() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.inner.Err() == nil {
@@ -49,7 +49,8 @@ func (c *callContext) keep() bool {
 	return c.deadline.IsZero()
 }
 
-// interrupt ends c unless it is kept or has ended, and reports whether it did.
+// interrupt ends c, and reports whether it did. It leaves alone a context that
+// has ended, or whose deadline has been lifted.
 func (c *callContext) interrupt(err error) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -66,7 +67,7 @@ func (c *callContext) end(err error) { c.cancel(err) }
 // ctx stops. For any other context it is nil.
 func CaseOver(ctx context.Context) <-chan struct{} {
 	if c, ok := ctx.(*callContext); ok {
-		return c.over
+		return c.nodeStopped
 	}
 	return nil
 }

@@ -25,8 +25,8 @@ import (
 
 func rowLock(t *testing.T) sim.Protocol { return recipetest.Named(t, "sqlite-row").Protocol }
 
-// strike runs the plain schedule with faults, each of which must fire.
-func strike(t *testing.T, p sim.Protocol, s sim.Schedule, faults ...sim.Fault) search.Case {
+// replayWithFaults runs the plain schedule with faults, each of which must fire.
+func replayWithFaults(t *testing.T, p sim.Protocol, s sim.Schedule, faults ...sim.Fault) search.Case {
 	t.Helper()
 	s.Faults = faults
 	c := recipetest.Replay(t, p, seedfile.File{Schedule: s})
@@ -34,77 +34,77 @@ func strike(t *testing.T, p sim.Protocol, s sim.Schedule, faults ...sim.Fault) s
 	return c
 }
 
-// first returns a client's first op of a kind.
-func first(t *testing.T, c search.Case, client string, kind history.Kind) history.Op {
+// firstOp returns a client's first op of a kind.
+func firstOp(t *testing.T, c search.Case, client string, kind history.Kind) history.Op {
 	t.Helper()
 	i := slices.IndexFunc(c.History.Ops, func(op history.Op) bool { return op.Client == client && op.Kind == kind })
 	require.GreaterOrEqual(t, i, 0, "%s has no %s", client, kind)
 	return c.History.Ops[i]
 }
 
-func around(t *testing.T, seconds float64, got time.Duration) {
+func assertNear(t *testing.T, seconds float64, got time.Duration) {
 	t.Helper()
 	assert.InDelta(t, seconds, got.Seconds(), 0.05)
 }
 
-// handedOver checks when B was let in, allowing for its polling.
-func handedOver(t *testing.T, c search.Case, seconds float64) {
+// assertHandedOver checks when B was let in, allowing for its polling.
+func assertHandedOver(t *testing.T, c search.Case, seconds float64) {
 	t.Helper()
-	assert.InDelta(t, seconds+0.65, first(t, c, "B", history.Acquire).Return.Seconds(), 0.66)
+	assert.InDelta(t, seconds+0.65, firstOp(t, c, "B", history.Acquire).Return.Seconds(), 0.66)
 }
 
 func TestAPauseBeforeTheWriteLosesAnUpdate(t *testing.T) {
-	c := strike(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Pause, Client: "A", At: "before-write", For: 45 * time.Second})
-	around(t, 45.2, first(t, c, "A", history.Write).Call)
-	handedOver(t, c, 30)
+	c := replayWithFaults(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Pause, Client: "A", At: "before-write", For: 45 * time.Second})
+	assertNear(t, 45.2, firstOp(t, c, "A", history.Write).Call)
+	assertHandedOver(t, c, 30)
 	assert.Equal(t, map[checker.Property]checker.Verdict{
 		"exclusion": "broken", "lease": "ok", "token": "n/a", "data": "broken", "progress": "ok", "deadline": "ok",
 	}, c.Check.Verdicts)
 }
 
 func TestAWorkerThatWakesBeforeItsLastLookDoesNotWrite(t *testing.T) {
-	c := strike(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Pause, Client: "A", At: "work", For: 45 * time.Second})
-	around(t, 45, first(t, c, "A", history.Stop).Call) // not at 30s, when it was paused
+	c := replayWithFaults(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Pause, Client: "A", At: "work", For: 45 * time.Second})
+	assertNear(t, 45, firstOp(t, c, "A", history.Stop).Call) // not at 30s, when it was paused
 	assert.Equal(t, checker.OK, c.Check.Verdicts[checker.Data])
 	assert.Equal(t, checker.Broken, c.Check.Verdicts[checker.Exclusion])
 }
 
 func TestAPauseAtAMessageHoldsThatMessage(t *testing.T) {
-	c := strike(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Pause, Client: "A", At: "release", Message: 1, For: 7 * time.Second})
-	release := first(t, c, "A", history.Release)
-	around(t, 7, release.Return-release.Call)
-	handedOver(t, c, 7.2)
+	c := replayWithFaults(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Pause, Client: "A", At: "release", Message: 1, For: 7 * time.Second})
+	release := firstOp(t, c, "A", history.Release)
+	assertNear(t, 7, release.Return-release.Call)
+	assertHandedOver(t, c, 7.2)
 }
 
 func TestAStaleRequestLandsAtItsSendersNextGrant(t *testing.T) {
 	stale := sim.Fault{Kind: sim.Delay, Mode: "stale", Client: "A", At: "release", For: 100 * time.Second}
-	c := strike(t, rowLock(t), sim.Schedule{Clients: 1, Rounds: 2}, stale)
+	c := replayWithFaults(t, rowLock(t), sim.Schedule{Clients: 1, Rounds: 2}, stale)
 	grants := slices.DeleteFunc(slices.Clone(c.History.Ops), func(op history.Op) bool {
 		return op.Client != "A" || op.Kind != history.Acquire || op.Outcome != history.OK
 	})
 	require.Len(t, grants, 2)
-	around(t, grants[1].Return.Seconds(), first(t, c, "A", history.Fault).Return)
+	assertNear(t, grants[1].Return.Seconds(), firstOp(t, c, "A", history.Fault).Return)
 
-	neverAgain := strike(t, rowLock(t), sim.Schedule{Clients: 1}, stale)
-	around(t, 100.2, first(t, neverAgain, "A", history.Fault).Return)
+	neverAgain := replayWithFaults(t, rowLock(t), sim.Schedule{Clients: 1}, stale)
+	assertNear(t, 100.2, firstOp(t, neverAgain, "A", history.Fault).Return)
 }
 
 func TestAnOverrunIsRenewedThroughOrGivenUp(t *testing.T) {
 	overrun := sim.Fault{Kind: sim.Overrun, Client: "A", For: 45 * time.Second}
-	renewing := strike(t, rowLock(t), sim.Schedule{}, overrun)
-	around(t, 10, first(t, renewing, "A", history.Renew).Call)
-	around(t, 45, first(t, renewing, "A", history.Write).Call)
-	around(t, 30, first(t, strike(t, rowLock(t), sim.Schedule{NoRenew: true}, overrun), "A", history.Stop).Call)
+	renewing := replayWithFaults(t, rowLock(t), sim.Schedule{}, overrun)
+	assertNear(t, 10, firstOp(t, renewing, "A", history.Renew).Call)
+	assertNear(t, 45, firstOp(t, renewing, "A", history.Write).Call)
+	assertNear(t, 30, firstOp(t, replayWithFaults(t, rowLock(t), sim.Schedule{NoRenew: true}, overrun), "A", history.Stop).Call)
 }
 
 func TestWorkThatFillsTheLeaseCountsAsAnOverrun(t *testing.T) {
-	assert.Contains(t, strike(t, rowLock(t), sim.Schedule{Work: 40 * time.Second}).Fired, sim.Overrun)
+	assert.Contains(t, replayWithFaults(t, rowLock(t), sim.Schedule{Work: 40 * time.Second}).Fired, sim.Overrun)
 }
 
 func TestACrashedHolderStopsAndNeverReleases(t *testing.T) {
-	c := strike(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Crash, Client: "A", At: "work"})
-	assert.Equal(t, "it crashed", first(t, c, "A", history.Stop).Text)
-	handedOver(t, c, 30)
+	c := replayWithFaults(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Crash, Client: "A", At: "work"})
+	assert.Equal(t, "it crashed", firstOp(t, c, "A", history.Stop).Text)
+	assertHandedOver(t, c, 30)
 	assert.Empty(t, c.Check.Findings)
 	assert.Empty(t, c.Warnings)
 }
@@ -120,75 +120,75 @@ func TestSkewMovesOnlyTheNodesWallClock(t *testing.T) {
 		mu.Unlock()
 		return open(n)
 	}
-	strike(t, p, sim.Schedule{}, sim.Fault{Kind: sim.Skew, Client: "A", By: -10 * time.Second, Drift: 0.5})
+	replayWithFaults(t, p, sim.Schedule{}, sim.Fault{Kind: sim.Skew, Client: "A", By: -10 * time.Second, Drift: 0.5})
 	assert.Equal(t, map[string]time.Duration{"A": -9 * time.Second, "B": 0, "probe": 0}, ahead)
 }
 
 func TestAForwardJumpEndsALeaseEarly(t *testing.T) {
-	c := strike(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Jump, Client: "A", At: "work", By: time.Minute})
+	c := replayWithFaults(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Jump, Client: "A", At: "work", By: time.Minute})
 	assert.Equal(t, checker.Broken, c.Check.Verdicts[checker.Lease])
 }
 
 func TestABackwardJumpIsAllowedForInProgress(t *testing.T) {
-	c := strike(t, rowLock(t), sim.Schedule{Patience: time.Second, OnError: "idle"},
+	c := replayWithFaults(t, rowLock(t), sim.Schedule{Patience: time.Second, OnError: "idle"},
 		sim.Fault{Kind: sim.Jump, Client: "A", At: "work", By: -5 * time.Minute}, sim.Fault{Kind: sim.Crash, Client: "A", At: "work"})
-	probe := first(t, c, "probe", history.Probe)
-	around(t, 4*30+300, probe.Until-probe.Call)
+	probe := firstOp(t, c, "probe", history.Probe)
+	assertNear(t, 4*30+300, probe.Until-probe.Call)
 	assert.Equal(t, checker.OK, c.Check.Verdicts[checker.Progress])
 }
 
 func TestADelayedWriteLandsAfterItsSenderHasGivenUp(t *testing.T) {
-	c := strike(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Delay, Client: "A", At: "write", For: 20 * time.Second})
-	write := first(t, c, "A", history.Write)
+	c := replayWithFaults(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Delay, Client: "A", At: "write", For: 20 * time.Second})
+	write := firstOp(t, c, "A", history.Write)
 	assert.Equal(t, history.Unknown, write.Outcome)
-	around(t, 15.2, write.Return)
-	assert.Equal(t, write.Value, first(t, c, "probe", history.Read).Value)
+	assertNear(t, 15.2, write.Return)
+	assert.Equal(t, write.Value, firstOp(t, c, "probe", history.Read).Value)
 	assert.Equal(t, checker.Broken, c.Check.Verdicts[checker.Data])
 }
 
 func TestAResetLosesTheRequestOrOnlyItsReply(t *testing.T) {
 	for mode, applied := range map[schedule.Mode]bool{"request": false, "reply": true} {
-		c := strike(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Reset, Client: "A", At: "write", Mode: mode})
-		write := first(t, c, "A", history.Write)
+		c := replayWithFaults(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Reset, Client: "A", At: "write", Mode: mode})
+		write := firstOp(t, c, "A", history.Write)
 		assert.Equal(t, history.Unknown, write.Outcome)
-		assert.Equal(t, applied, first(t, c, "B", history.Read).Value == write.Value, mode)
+		assert.Equal(t, applied, firstOp(t, c, "B", history.Read).Value == write.Value, mode)
 	}
 }
 
 func TestAHeldRequestOutlivesTheResetOfItsConnection(t *testing.T) {
-	c := strike(t, rowLock(t), sim.Schedule{},
+	c := replayWithFaults(t, rowLock(t), sim.Schedule{},
 		sim.Fault{Kind: sim.Delay, Client: "A", At: "write", For: 5 * time.Second},
 		sim.Fault{Kind: sim.Reset, Client: "A", At: "write", After: time.Second, Mode: "now"})
-	write := first(t, c, "A", history.Write)
-	around(t, 1.2, write.Return)
-	assert.Equal(t, write.Value, first(t, c, "probe", history.Read).Value)
+	write := firstOp(t, c, "A", history.Write)
+	assertNear(t, 1.2, write.Return)
+	assert.Equal(t, write.Value, firstOp(t, c, "probe", history.Read).Value)
 }
 
 func TestAPartitionDropsOneWayOrBothUntilTheNextResend(t *testing.T) {
 	for mode, freed := range map[schedule.Mode]float64{"both": 6.86, "request": 6.86, "reply": 0.2} {
-		c := strike(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Partition, Client: "A", At: "release", For: 5 * time.Second, Mode: mode})
-		around(t, 6.86, first(t, c, "A", history.Release).Return)
-		handedOver(t, c, freed)
+		c := replayWithFaults(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Partition, Client: "A", At: "release", For: 5 * time.Second, Mode: mode})
+		assertNear(t, 6.86, firstOp(t, c, "A", history.Release).Return)
+		assertHandedOver(t, c, freed)
 	}
 }
 
 func TestARefusingLinkFailsCallsAtOnce(t *testing.T) {
-	c := strike(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Partition, Client: "A", At: "start", For: 5 * time.Second, Mode: "refuse"})
-	acquire := first(t, c, "A", history.Acquire)
-	around(t, 0, acquire.Return)
+	c := replayWithFaults(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Partition, Client: "A", At: "start", For: 5 * time.Second, Mode: "refuse"})
+	acquire := firstOp(t, c, "A", history.Acquire)
+	assertNear(t, 0, acquire.Return)
 	assert.Contains(t, acquire.Error, "refused")
 }
 
 func TestACancelEndsTheWaitersContext(t *testing.T) {
-	c := strike(t, rowLock(t), sim.Schedule{Work: 5 * time.Second}, sim.Fault{Kind: sim.Cancel, Client: "B", After: time.Second})
-	acquire := first(t, c, "B", history.Acquire)
-	around(t, 1.07, acquire.Return)
-	around(t, 1.07, acquire.Deadline)
+	c := replayWithFaults(t, rowLock(t), sim.Schedule{Work: 5 * time.Second}, sim.Fault{Kind: sim.Cancel, Client: "B", After: time.Second})
+	acquire := firstOp(t, c, "B", history.Acquire)
+	assertNear(t, 1.07, acquire.Return)
+	assertNear(t, 1.07, acquire.Deadline)
 }
 
 func TestAStallHoldsEveryClient(t *testing.T) {
-	c := strike(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Stall, For: 9 * time.Second})
-	around(t, 9, first(t, c, "A", history.Acquire).Return)
+	c := replayWithFaults(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Stall, For: 9 * time.Second})
+	assertNear(t, 9, firstOp(t, c, "A", history.Acquire).Return)
 }
 
 func TestAFaultThatMissesOrCannotApplyIsNotCounted(t *testing.T) {
@@ -208,10 +208,10 @@ func TestEachWorkloadLosesAnUpdateOnlyUnfenced(t *testing.T) {
 	}
 	pause := sim.Fault{Kind: sim.Pause, Client: "A"}
 	for _, name := range workload.Names() {
-		plain := strike(t, rowLock(t), sim.Schedule{Workload: name}, pause)
+		plain := replayWithFaults(t, rowLock(t), sim.Schedule{Workload: name}, pause)
 		assert.Equal(t, checker.Broken, plain.Check.Verdicts[checker.Data], name)
 		assert.Equal(t, damage[name], plain.History.Damage)
-		fenced := strike(t, recipetest.Named(t, "sqlite-row-fenced").Protocol, sim.Schedule{Workload: name}, pause)
+		fenced := replayWithFaults(t, recipetest.Named(t, "sqlite-row-fenced").Protocol, sim.Schedule{Workload: name}, pause)
 		assert.Equal(t, checker.OK, fenced.Check.Verdicts[checker.Data], name)
 		assert.Empty(t, fenced.History.Damage)
 	}
@@ -219,7 +219,7 @@ func TestEachWorkloadLosesAnUpdateOnlyUnfenced(t *testing.T) {
 
 func TestStampsStrictlyRise(t *testing.T) {
 	seen := map[time.Duration]bool{}
-	for _, op := range strike(t, rowLock(t), sim.Schedule{Clients: 4, Rounds: 3, Together: true}).History.Ops {
+	for _, op := range replayWithFaults(t, rowLock(t), sim.Schedule{Clients: 4, Rounds: 3, Together: true}).History.Ops {
 		for _, stamp := range []time.Duration{op.Call, op.Return} {
 			require.False(t, seen[stamp], "%+v", op)
 			seen[stamp] = true
@@ -246,6 +246,6 @@ func TestAnAcquiresContextLivesWithoutADeadlineUntilReleaseReturns(t *testing.T)
 			},
 		}
 	})
-	strike(t, p, sim.Schedule{Clients: 1, Patience: time.Second, Work: 5 * time.Second})
+	replayWithFaults(t, p, sim.Schedule{Clients: 1, Patience: time.Second, Work: 5 * time.Second})
 	assert.EqualValues(t, 2, ended.Load())
 }

@@ -13,66 +13,71 @@ import (
 
 // A hold is a grant, as its worker sees it.
 type hold struct {
-	opened  *openLock
-	grant   string
-	token   int64
-	shared  bool
-	entries []*call // the acquires that have yet to be released
+	lock     *openLock
+	grant    string // its id in the history
+	token    int64
+	shared   bool
+	acquires []*call // those that have yet to be released
 
-	believed     bool
+	believed     bool // the worker believes that it holds the lock
 	watching     bool // the worker would still notice Until or Lost
 	depthUnknown bool // a call failed while it was re-entered, so its depth is in doubt
 	lost         <-chan struct{}
 	until        time.Duration // zero if the lock did not say
-	lapse        *loop.Event
+	expiry       *loop.Event   // at until
 	renewAt      time.Duration
 }
 
 // acquire returns a hold, or nil and the reason.
-func (k *worker) acquire(d *openLock, shared bool, patience time.Duration) (*hold, history.Outcome) {
-	w := k.world
-	h := &hold{opened: d, grant: w.record.newGrant(), shared: shared}
-	name, method := "Acquire", d.handle.Acquire
+func (wk *worker) acquire(lock *openLock, shared bool, timeout time.Duration) (*hold, history.Outcome) {
+	w := wk.world
+	h := &hold{lock: lock, grant: w.record.newGrant(), shared: shared}
+	name, method := "Acquire", lock.handle.Acquire
 	if shared {
-		name, method = "AcquireShared", d.handle.AcquireShared
+		name, method = "AcquireShared", lock.handle.AcquireShared
 	}
-	c := k.newCall(name, schedule.AtAcquire, history.Acquire, h)
-	c.timeout, c.keep, c.op.Shared = patience, true, shared
-	contended := k.hasRival()
-	grant, outcome := k.claim(c, method)
+	c := wk.newCall(name, schedule.AtAcquire, history.Acquire, h)
+	c.timeout, c.keepContext, c.op.Shared = timeout, true, shared
+	contended := wk.isContended()
+	grant, outcome := wk.callForGrant(c, method)
 	if outcome != history.OK {
 		return nil, outcome
 	}
 	w.record.ops[c.index].Token = grant.Token
-	w.topToken = max(w.topToken, grant.Token)
-	if contended || k.hasRival() {
+	w.maxToken = max(w.maxToken, grant.Token)
+	if contended || wk.isContended() {
 		w.contended++
 	}
-	k.vet(grant, shared)
-	grant = k.boundByDeadline(grant, &w.record.ops[c.index])
-	h.token, h.lost, h.entries, h.believed = grant.Token, grant.Lost, []*call{c}, true
-	k.hold = h
+	wk.validateGrant(grant, shared)
+	grant = wk.boundByDeadline(grant, &w.record.ops[c.index])
+	h.token, h.lost, h.acquires, h.believed = grant.Token, grant.Lost, []*call{c}, true
+	wk.hold = h
 	// A grant that comes after its caller gave up is checked, but not used.
-	if h.watching = !c.late && !k.probing; h.watching {
-		k.watch(c.ctx, h)
-		k.extend(h, grant)
+	h.watching = !c.late && !wk.probing
+	if h.watching {
+		wk.watchLost(c.ctx, h)
+		wk.extend(h, grant)
 	}
 	return h, outcome
 }
 
-// claim makes a call that returns a Grant, and records what the grant claims.
-func (k *worker) claim(c *call, method func(context.Context) (Grant, error)) (grant Grant, outcome history.Outcome) {
-	w := k.world
+// callForGrant makes a call that returns a Grant, and records what the grant claims.
+func (wk *worker) callForGrant(c *call, method func(context.Context) (Grant, error)) (grant Grant, outcome history.Outcome) {
+	w := wk.world
 	if !w.protocol.Sessions {
 		c.op.TTL = w.schedule.TTL
 	}
-	outcome = k.perform(c, func(ctx context.Context) (err error) {
+	outcome = wk.perform(c, func(ctx context.Context) (err error) {
 		grant, err = method(ctx)
 		return err
 	})
-	if op := &w.record.ops[c.index]; outcome == history.OK && !w.protocol.Sessions {
-		op.Until = k.until(grant)
-	} else if outcome == history.OK && op.Kind == history.Acquire {
+	if outcome != history.OK {
+		return grant, outcome
+	}
+	op := &w.record.ops[c.index]
+	if !w.protocol.Sessions {
+		op.Until = wk.grantEnd(grant)
+	} else if op.Kind == history.Acquire {
 		op.Session = w.record.session(grant.Session)
 	}
 	return grant, outcome
@@ -81,9 +86,9 @@ func (k *worker) claim(c *call, method func(context.Context) (Grant, error)) (gr
 // boundByDeadline ends a hold at its call's deadline, if that is less than a TTL
 // away and the lock said only Lost. A lock that ties its hold to its context may
 // have cut the lease to fit, and lifting the deadline does not make it longer.
-func (k *worker) boundByDeadline(grant Grant, op *history.Op) Grant {
-	left := op.Deadline - k.world.record.now()
-	if k.world.protocol.Sessions || !grant.Until.IsZero() || grant.Lost == nil || left >= op.TTL {
+func (wk *worker) boundByDeadline(grant Grant, op *history.Op) Grant {
+	left := op.Deadline - wk.world.record.now()
+	if wk.world.protocol.Sessions || !grant.Until.IsZero() || grant.Lost == nil || left >= op.TTL {
 		return grant
 	}
 	op.Until = min(op.Deadline, op.Call+op.TTL)
@@ -91,43 +96,46 @@ func (k *worker) boundByDeadline(grant Grant, op *history.Op) Grant {
 	return grant
 }
 
-// until is the grant's Until in the history's time, or zero.
-func (k *worker) until(grant Grant) time.Duration {
+// grantEnd is the grant's Until in the history's time, or zero.
+func (wk *worker) grantEnd(grant Grant) time.Duration {
 	if grant.Until.IsZero() {
 		return 0
 	}
 	const farthest = 100 * 365 * 24 * time.Hour
-	return max(1, k.world.record.now()+min(time.Until(grant.Until), farthest))
+	return max(1, wk.world.record.now()+min(time.Until(grant.Until), farthest))
 }
 
-func (k *worker) hasRival() bool {
-	return k.wanting != "" && slices.ContainsFunc(k.world.workers, func(other *worker) bool {
-		return other != k && !other.process.crashed && other.wanting == k.wanting
+// isContended reports whether another live worker holds or wants the lock that this one wants.
+func (wk *worker) isContended() bool {
+	return wk.wanted != "" && slices.ContainsFunc(wk.world.workers, func(other *worker) bool {
+		return other != wk && !other.process.crashed && other.wanted == wk.wanted
 	})
 }
 
-// vet refuses a verdict on a lock that the simulation cannot see or check.
-func (k *worker) vet(grant Grant, shared bool) {
-	w := k.world
-	switch fence := w.protocol.Fence; {
-	case !k.process.talked():
+// validateGrant fails the case if the simulation cannot reach the lock, or cannot check its grant.
+func (wk *worker) validateGrant(grant Grant, shared bool) {
+	w := wk.world
+	checksTokens := w.protocol.Fence == FenceTokens || w.protocol.Fence == FenceWrites
+	switch {
+	case !wk.process.hasSentRequests():
 		w.fail(fmt.Errorf("%s was granted the lock with no simulated traffic, so no fault can reach it. "+
-			"Make its client inside Open, with Node.Addr as the address and Node.Dial as the dialer", k.client))
-	case grant.Token <= 0 && !shared && (fence == FenceTokens || fence == FenceWrites):
-		w.fail(fmt.Errorf("the resource checks fencing tokens, but %s's Grant has no Token above zero", k.client))
+			"Make its client inside Open, with Node.Addr as the address and Node.Dial as the dialer", wk.client))
+	case checksTokens && !shared && grant.Token <= 0:
+		w.fail(fmt.Errorf("the resource checks fencing tokens, but %s's Grant has no Token above zero", wk.client))
 	}
 }
 
-func (k *worker) watch(held context.Context, h *hold) {
+// watchLost tells the worker when the hold's Lost is closed, unless held ends first.
+func (wk *worker) watchLost(held context.Context, h *hold) {
 	if h.lost == nil {
 		return
 	}
-	// A source of its own, since one event can both close Lost and end the worker's call.
-	source := k.world.loop.Source(loop.Rank{rankWorker, k.process.host.ID, int32(k.index), 1}, &k.process.host.Gate)
+	// This needs a source of its own, since one event can both close Lost and end the worker's call.
+	source := wk.world.loop.Source(loop.Rank{rankWorker, wk.process.host.ID, int32(wk.index), 1}, &wk.process.host.Gate)
 	go func() {
 		select {
 		case <-h.lost:
-			source.After(0, func() { k.notice(h, toldLost) })
+			source.After(0, func() { wk.noticeLoss(h, reasonLost) })
 		case <-held.Done():
 		}
 	}()
@@ -135,123 +143,128 @@ func (k *worker) watch(held context.Context, h *hold) {
 
 // The reasons for which a worker stops believing.
 const (
-	toldLost = "it was told that the lock was lost"
-	lapsed   = "its lease ran out"
+	reasonLost    = "it was told that the lock was lost"
+	reasonExpired = "its lease ran out"
 )
 
 // extend takes note of a new Until, and plans the next renewal.
-func (k *worker) extend(h *hold, grant Grant) {
-	now, ttl := k.world.record.now(), k.world.schedule.TTL
+func (wk *worker) extend(h *hold, grant Grant) {
+	now, ttl := wk.world.record.now(), wk.world.schedule.TTL
 	h.renewAt = now + ttl/3
-	h.lapse.Cancel()
-	if h.until = k.until(grant); h.until != 0 {
+	h.expiry.Cancel()
+	h.until = wk.grantEnd(grant)
+	if h.until != 0 {
 		h.renewAt = now + max(min(h.until-now, ttl)/3, ttl/20)
-		h.lapse = k.source.After(h.until-now, func() { k.notice(h, lapsed) })
+		h.expiry = wk.source.After(h.until-now, func() { wk.noticeLoss(h, reasonExpired) })
 	}
 }
 
-// notice ends the belief of a worker that is still looking out.
-func (k *worker) notice(h *hold, reason string) {
+// noticeLoss makes a worker stop believing in its hold, if it is still watching.
+func (wk *worker) noticeLoss(h *hold, reason string) {
 	if h.watching && h.believed {
-		k.stop(h, reason)
-		k.actor.Wake()
+		wk.stopBelieving(h, reason)
+		wk.actor.Wake()
 	}
 }
 
-func (k *worker) stop(h *hold, reason string) {
+func (wk *worker) stopBelieving(h *hold, reason string) {
 	if h.believed {
 		h.believed = false
-		op := k.newCall("", "", history.Stop, h).op
+		op := wk.newCall("", "", history.Stop, h).op
 		op.Text = reason
-		k.world.record.mark(op)
+		wk.world.record.mark(op)
 	}
 }
 
-// look reports whether the worker still believes, once it has checked Until and Lost.
-func (k *worker) look(h *hold) bool {
+// stillBelieves checks Until and Lost, and reports whether the worker still believes in its hold.
+func (wk *worker) stillBelieves(h *hold) bool {
 	select {
 	case <-h.lost:
-		k.stop(h, toldLost)
+		wk.stopBelieving(h, reasonLost)
 	default:
 	}
 	// A careful worker leaves itself time to make the next call.
-	if margin := k.world.schedule.TTL / 50; h.until != 0 && k.world.record.now()+margin >= h.until {
-		k.stop(h, lapsed)
+	margin := wk.world.schedule.TTL / 50
+	if h.until != 0 && wk.world.record.now()+margin >= h.until {
+		wk.stopBelieving(h, reasonExpired)
 	}
 	return h.believed
 }
 
-// useHold is the critical section.
-func (k *worker) useHold(h *hold) {
-	s := k.world.schedule
+// criticalSection reads the resource, works and writes, for as long as the worker believes in its hold.
+func (wk *worker) criticalSection(h *hold) {
+	s := wk.world.schedule
 	if !h.watching {
 		return
 	}
-	k.reach(schedule.AtGrant)
-	if s.Reenter && h.opened.handle.Reenter != nil && !h.shared && k.look(h) {
-		k.reenter(h)
+	wk.reach(schedule.AtGrant)
+	if s.Reenter && h.lock.handle.Reenter != nil && !h.shared && wk.stillBelieves(h) {
+		wk.reenter(h)
 	}
 	seen, ok := int64(0), false
-	if k.look(h) {
-		seen, ok = k.read(h)
+	if wk.stillBelieves(h) {
+		seen, ok = wk.read(h)
 	}
-	if len(h.entries) > 1 {
-		k.releaseOnce(h)
+	if len(h.acquires) > 1 {
+		wk.releaseOnce(h)
 	}
 	if ok {
-		k.work(h)
+		wk.work(h)
 	}
+	recheck := ok && s.Recheck && h.believed && h.lock.handle.Renew != nil
 	// A background renewer would wake from a pause and renew, whatever the time.
-	if k.renewalDue(h) || ok && s.Recheck && h.believed && h.opened.handle.Renew != nil {
-		ok = k.renew(h) && ok
+	if wk.renewalDue(h) || recheck {
+		ok = wk.renew(h) && ok
 	}
-	if !ok || h.shared || !k.look(h) {
+	if !ok || h.shared || !wk.stillBelieves(h) {
 		return
 	}
 	h.watching = false
-	k.reach(schedule.AtBeforeWrite)
-	k.write(h, seen)
+	wk.reach(schedule.AtBeforeWrite)
+	wk.write(h, seen)
 }
 
-func (k *worker) work(h *hold) {
-	w := k.world
-	k.overrun = 0
-	k.reach(schedule.AtWork)
-	length := k.overrun
+// work lets the time of the work pass, and renews the lease meanwhile.
+func (wk *worker) work(h *hold) {
+	w := wk.world
+	wk.overrun = 0
+	wk.reach(schedule.AtWork)
+	length := wk.overrun
 	if length == 0 {
+		length = wk.jittered(w.schedule.Work)
 		// Work that all but fills the lease is an overrun, whatever the schedule calls it.
-		if length = k.length(w.schedule.Work); length > w.schedule.TTL*9/10 {
-			w.faults.overran(k, length)
+		if length > w.schedule.TTL*9/10 {
+			w.faults.recordOverrun(wk, length)
 		}
 	}
 	for end := w.record.now() + length; h.believed && w.record.now() < end; {
-		if k.renewalDue(h) {
-			k.renew(h)
+		if wk.renewalDue(h) {
+			wk.renew(h)
 			continue
 		}
-		k.actor.Sleep(min(end, k.nextRenewal(h)) - w.record.now())
+		wk.actor.Sleep(min(end, wk.nextRenewal(h)) - w.record.now())
 	}
 }
 
-func (k *worker) nextRenewal(h *hold) time.Duration {
-	if h.opened.handle.Renew == nil || k.world.schedule.NoRenew || h.depthUnknown {
+func (wk *worker) nextRenewal(h *hold) time.Duration {
+	if h.lock.handle.Renew == nil || wk.world.schedule.NoRenew || h.depthUnknown {
 		return loop.Forever
 	}
 	return h.renewAt
 }
 
-func (k *worker) renewalDue(h *hold) bool { return k.world.record.now() >= k.nextRenewal(h) }
+func (wk *worker) renewalDue(h *hold) bool { return wk.world.record.now() >= wk.nextRenewal(h) }
 
-func (k *worker) renew(h *hold) bool {
-	grant, outcome := k.claim(k.newCall("Renew", schedule.AtRenew, history.Renew, h), h.opened.handle.Renew)
+func (wk *worker) renew(h *hold) bool {
+	grant, outcome := wk.callForGrant(wk.newCall("Renew", schedule.AtRenew, history.Renew, h), h.lock.handle.Renew)
 	switch outcome {
 	case history.OK:
-		k.extend(h, grant)
+		wk.extend(h, grant)
 	case history.No:
 		h.renewAt = loop.Forever
-		k.stop(h, "its renewal was refused")
+		wk.stopBelieving(h, "its renewal was refused")
 	default:
-		h.renewAt = k.world.record.now() + k.backoff()
+		h.renewAt = wk.world.record.now() + wk.backoff()
 	}
 	return outcome == history.OK
 }

@@ -9,86 +9,97 @@ import (
 	"github.com/locksim/locksim/internal/schedule"
 )
 
-// The injector decides when each fault strikes. strike.go has what it then does.
+// The injector decides when each fault fires. inject.go has what a fault then does.
 type injector struct {
-	world   *world
-	source  *loop.Source
-	all     []*trigger
-	stopped bool
+	world    *world
+	source   *loop.Source
+	triggers []*trigger // one for each of the schedule's faults
+	stopped  bool
 
-	fired    []schedule.Kind
-	busy     int           // faults that are still in force
-	backward time.Duration // the sum of the servers' backward jumps
-	backOff  time.Duration // the most that TCP's back-off has added to the partitions
+	fired         []schedule.Kind
+	active        int           // faults that are still in force
+	backwardJumps time.Duration // the sum of the servers' backward jumps
+	backOff       time.Duration // the most that TCP's back-off has added to the partitions
 }
 
-// A trigger is one fault on its way to striking.
+// A trigger is the state of one fault. It is armed when a worker reaches the
+// fault's anchor, and fires after the fault's delay and its count of requests.
 type trigger struct {
 	schedule.Fault
-	status  FaultStatus
-	process *process
-	worker  *worker // who armed it
-	armed   bool
-	timer   *loop.Event
-	left    int // requests still to pass, while it is counting them
+	status       FaultStatus
+	process      *process
+	worker       *worker // who armed it
+	armed        bool
+	timer        *loop.Event // for the delay
+	requestsLeft int         // zero unless it is counting requests
 
-	end     *loop.Event // of the fault, once it has struck
-	onGrant func()      // ends it early, when its node is granted the lock
+	end     *loop.Event // of the fault, once it has fired
+	onGrant func()      // ends the fault early, when its node is granted the lock
 }
 
-func (j *injector) start() {
-	w := j.world
-	j.source = w.loop.Source(loop.Rank{rankFault}, nil)
+func (inj *injector) start() {
+	w := inj.world
+	inj.source = w.loop.Source(loop.Rank{rankFault}, nil)
 	for _, f := range w.schedule.Faults {
 		t := &trigger{Fault: f}
-		j.all = append(j.all, t)
-		if i := slices.Index(w.schedule.Names, f.Client); i >= 0 {
+		inj.triggers = append(inj.triggers, t)
+		i := slices.Index(w.schedule.Names, f.Client)
+		if i >= 0 {
 			t.process = w.processes[i]
 		}
 		if schedule.StrikesServer(f.Kind) {
-			t.Servers = slices.DeleteFunc(slices.Clone(f.Servers), func(i int) bool { return !w.protocol.Applies(f.Kind, i, w.opts.Wall) })
+			immune := func(server int) bool { return !w.protocol.Applies(f.Kind, server, w.opts.Wall) }
+			t.Servers = slices.DeleteFunc(slices.Clone(f.Servers), immune)
 			if len(t.Servers) == 0 {
 				t.status = NotApplicable
 			}
 		}
 		if f.At == schedule.AtStart && t.status == Unfired {
-			j.arm(t, nil)
+			inj.arm(t, nil)
 		}
 	}
 }
 
 // reach arms the faults that wait for a worker at an anchor.
-func (j *injector) reach(k *worker, anchor schedule.Anchor) {
-	for _, t := range j.all {
-		if anchor == schedule.AtGrant && t.process == k.process && t.onGrant != nil {
+func (inj *injector) reach(wk *worker, anchor schedule.Anchor) {
+	for _, t := range inj.triggers {
+		if t.process != wk.process {
+			continue
+		}
+		if anchor == schedule.AtGrant && t.onGrant != nil {
 			t.onGrant()
 		}
-		if t.At == anchor && t.process == k.process && k.round >= t.Round && t.status == Unfired && !t.armed && !j.stopped && !k.process.crashed {
-			j.arm(t, k)
+		reached := t.At == anchor && wk.round >= t.Round
+		waiting := t.status == Unfired && !t.armed
+		if reached && waiting && !inj.stopped && !wk.process.crashed {
+			inj.arm(t, wk)
 		}
 	}
 }
 
-func (j *injector) arm(t *trigger, k *worker) {
-	t.armed, t.worker = true, k
+func (inj *injector) arm(t *trigger, wk *worker) {
+	t.armed, t.worker = true, wk
 	proceed := func() {
-		if t.left = t.Message; t.left == 0 {
-			j.strike(t, nil)
+		t.requestsLeft = t.Message
+		if t.requestsLeft == 0 {
+			inj.inject(t, nil)
 		}
 	}
-	// A cancel waits for its call to begin.
-	if t.After > 0 || t.Kind == schedule.Cancel && t.Message == 0 {
-		t.timer = j.source.After(t.After, proceed)
+	// A cancel needs a call to cancel, and the call begins only after its anchor.
+	awaitsCall := t.Kind == schedule.Cancel && t.Message == 0
+	if t.After > 0 || awaitsCall {
+		t.timer = inj.source.After(t.After, proceed)
 	} else {
 		proceed()
 	}
 }
 
-// leave is the end of a worker's call. A fault that needed more of that call
-// waits for the next such call.
-func (j *injector) leave(k *worker) {
-	for _, t := range j.all {
-		if t.worker == k && t.armed && schedule.IsCall(t.At) && (t.Message > 0 || t.Kind == schedule.Cancel) {
+// callEnded disarms the faults that needed more of the worker's call. They wait
+// for its next call at the same anchor.
+func (inj *injector) callEnded(wk *worker) {
+	for _, t := range inj.triggers {
+		needsCall := t.Message > 0 || t.Kind == schedule.Cancel
+		if t.worker == wk && t.armed && schedule.IsCall(t.At) && needsCall {
 			t.disarm()
 		}
 	}
@@ -96,50 +107,52 @@ func (j *injector) leave(k *worker) {
 
 func (t *trigger) disarm() {
 	t.timer.Cancel()
-	t.armed, t.left = false, 0
+	t.armed, t.requestsLeft = false, 0
 }
 
-// request counts a request that is about to leave n for a server.
-func (j *injector) request(n *process, server int, c *network.Conn) {
-	for _, t := range j.all {
-		if t.left > 0 && t.process == n && slices.Contains(j.links(t), server) {
-			if t.left--; t.left == 0 {
-				j.strike(t, c)
+// countRequest counts a request that is about to leave p for a server.
+func (inj *injector) countRequest(p *process, server int, c *network.Conn) {
+	for _, t := range inj.triggers {
+		if t.requestsLeft > 0 && t.process == p && slices.Contains(inj.linkedServers(t), server) {
+			t.requestsLeft--
+			if t.requestsLeft == 0 {
+				inj.inject(t, c)
 			}
 		}
 	}
 }
 
-// links returns the servers whose links from t's node it counts or strikes.
-func (j *injector) links(t *trigger) []int {
-	p := j.world.protocol
-	if t.Link == schedule.ResourceLink && p.Resource == nil {
-		return []int{len(p.Servers)}
+// linkedServers returns the servers whose links from t's node matter to t: it
+// counts the requests on those links, and a network fault affects them.
+func (inj *injector) linkedServers(t *trigger) []int {
+	protocol := inj.world.protocol
+	if t.Link == schedule.ResourceLink && protocol.Resource == nil {
+		return []int{len(protocol.Servers)} // the built-in resource
 	}
 	if len(t.Servers) > 0 && !schedule.StrikesServer(t.Kind) {
 		return t.Servers
 	}
-	all := make([]int, len(p.Servers))
+	all := make([]int, len(protocol.Servers))
 	for i := range all {
 		all[i] = i
 	}
 	return all
 }
 
-// stop lets no more faults strike.
-func (j *injector) stop() {
-	j.stopped = true
-	for _, t := range j.all {
+// stop lets no more faults fire.
+func (inj *injector) stop() {
+	inj.stopped = true
+	for _, t := range inj.triggers {
 		t.disarm()
 	}
 }
 
-// over reports whether every fault that struck has ended.
-func (j *injector) over() bool { return j.busy == 0 }
+// allEnded reports whether every fault that fired has ended.
+func (inj *injector) allEnded() bool { return inj.active == 0 }
 
-func (j *injector) statuses() []FaultStatus {
-	statuses := make([]FaultStatus, len(j.all))
-	for i, t := range j.all {
+func (inj *injector) statuses() []FaultStatus {
+	statuses := make([]FaultStatus, len(inj.triggers))
+	for i, t := range inj.triggers {
 		statuses[i] = t.status
 	}
 	return statuses

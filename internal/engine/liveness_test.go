@@ -21,15 +21,15 @@ import (
 	"github.com/locksim/locksim/sim/servers/redis"
 )
 
-// released checks, on both clocks, that A's Release worked. The locks here have
+// assertReleased checks, on both clocks, that A's Release worked. The locks here have
 // no expiry, so a Release that was sent on a dead connection leaves them stuck.
-func released(t *testing.T, p sim.Protocol, s sim.Schedule) {
+func assertReleased(t *testing.T, p sim.Protocol, s sim.Schedule) {
 	t.Helper()
 	s.Clients, s.TTL, s.OnError = 1, 4*time.Second, schedule.Idle
 	for _, wall := range []bool{false, true} {
 		c := recipetest.Replay(t, p, seedfile.File{Schedule: s, Wall: wall})
 		assert.Len(t, c.Fired, len(s.Faults))
-		assert.Empty(t, first(t, c, "A", history.Release).Error)
+		assert.Empty(t, firstOp(t, c, "A", history.Release).Error)
 		assert.Equal(t, checker.OK, c.Check.Verdicts[checker.Progress])
 	}
 }
@@ -60,9 +60,9 @@ func TestMySQLsDriverDiscardsAConnectionThatTheServerClosed(t *testing.T) {
 			}, nil
 		},
 	}
-	t.Run("while it worked", func(t *testing.T) { released(t, p, sim.Schedule{Work: 1500 * time.Millisecond}) })
+	t.Run("while it worked", func(t *testing.T) { assertReleased(t, p, sim.Schedule{Work: 1500 * time.Millisecond}) })
 	t.Run("while it was paused", func(t *testing.T) {
-		released(t, p, sim.Schedule{Faults: []sim.Fault{{Kind: sim.Pause, Client: "A", At: "release", For: 1500 * time.Millisecond}}})
+		assertReleased(t, p, sim.Schedule{Faults: []sim.Fault{{Kind: sim.Pause, Client: "A", At: "release", For: 1500 * time.Millisecond}}})
 	})
 }
 
@@ -82,5 +82,5 @@ func TestGoRedisDiscardsAConnectionThatWasReset(t *testing.T) {
 			}, nil
 		},
 	}
-	released(t, p, sim.Schedule{Faults: []sim.Fault{{Kind: sim.Reset, Mode: "now", Client: "A", At: "work"}}})
+	assertReleased(t, p, sim.Schedule{Faults: []sim.Fault{{Kind: sim.Reset, Mode: "now", Client: "A", At: "work"}}})
 }

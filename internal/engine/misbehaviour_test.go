@@ -86,12 +86,12 @@ func TestASuccessAfterTheContextEndedIsStillChecked(t *testing.T) {
 		grant, _ := inner.Acquire(ctx) // the bug: giving up looks like a grant
 		return grant, nil
 	})
-	c := strike(t, p, sim.Schedule{Work: 5 * time.Second, Patience: time.Second})
+	c := replayWithFaults(t, p, sim.Schedule{Work: 5 * time.Second, Patience: time.Second})
 	assert.Equal(t, checker.Broken, c.Check.Verdicts[checker.Exclusion])
 }
 
 func TestALeakedGoroutineIsOneWarning(t *testing.T) {
-	c := strike(t, altered(t, func(_ *sim.Node, inner sim.Lock) sim.Lock {
+	c := replayWithFaults(t, altered(t, func(_ *sim.Node, inner sim.Lock) sim.Lock {
 		go func() {
 			for {
 				time.Sleep(time.Second)
@@ -109,18 +109,20 @@ func TestOpenIsRetriedAndNodesShareState(t *testing.T) {
 	open, made := p.Open, map[string]int{}
 	p.Workers = 3
 	p.Open = func(n *sim.Node) (sim.Lock, error) {
-		if _, err := sim.PerNode(n, "client", func() (bool, error) {
-			if made[n.Name()]++; made[n.Name()] == 1 {
+		_, err := sim.PerNode(n, "client", func() (bool, error) {
+			made[n.Name()]++
+			if made[n.Name()] == 1 {
 				return false, errors.New("not yet")
 			}
 			return true, nil
-		}); err != nil {
+		})
+		if err != nil {
 			return nil, err
 		}
 		n.Logger().Info("opened", "worker", n.Worker())
 		return open(n)
 	}
-	c := strike(t, p, sim.Schedule{Workers: 3})
+	c := replayWithFaults(t, p, sim.Schedule{Workers: 3})
 	assert.Equal(t, map[string]int{"A": 2, "B": 2, "probe": 2}, made)
 	assert.Equal(t, 7, c.Check.Grants)
 	assert.Equal(t, "0.020s A level=INFO msg=opened worker=1", c.Log[0])

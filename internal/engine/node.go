@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// A Node is one worker's view of its node, for one lock name. It is sim.Node,
+// A Node is one worker's view of its process, for one lock name. It is sim.Node,
 // which documents its methods.
 type Node struct {
 	process *process
@@ -22,11 +22,11 @@ type Node struct {
 	random  *rand.Rand
 }
 
-func (n *process) node(worker int, lock string) *Node {
+func (p *process) newNode(worker int, lock string) *Node {
 	hash := fnv.New64a()
-	fmt.Fprint(hash, n.host.ID, " ", worker, " ", lock)
-	source := &lockedSource{source: rand.NewPCG(n.world.schedule.Seed, hash.Sum64())}
-	return &Node{process: n, worker: worker, lock: lock, random: rand.New(source)}
+	fmt.Fprint(hash, p.host.ID, " ", worker, " ", lock)
+	source := &lockedSource{source: rand.NewPCG(p.world.schedule.Seed, hash.Sum64())}
+	return &Node{process: p, worker: worker, lock: lock, random: rand.New(source)}
 }
 
 type lockedSource struct {
@@ -41,67 +41,69 @@ func (s *lockedSource) Uint64() uint64 {
 }
 
 // Addr is sim.Node.Addr.
-func (s *Node) Addr(i int) string {
-	if count := len(s.process.world.protocol.Servers); i < 0 || i >= count {
+func (n *Node) Addr(i int) string {
+	count := len(n.process.world.protocol.Servers)
+	if i < 0 || i >= count {
 		panic(fmt.Sprintf("Node.Addr(%d): the protocol has %d servers", i, count))
 	}
-	return s.process.addrs[i].String()
+	return n.process.addrs[i].String()
 }
 
 // AddrOf is the address of the protocol's first server whose driver has the name.
-func (s *Node) AddrOf(name string) string {
-	for i, product := range s.process.world.protocol.Servers {
-		if product.Name() == name {
-			return s.Addr(i)
+func (n *Node) AddrOf(name string) string {
+	for i, server := range n.process.world.protocol.Servers {
+		if server.Name() == name {
+			return n.Addr(i)
 		}
 	}
 	panic(fmt.Sprintf("Protocol.Servers has no %s server", name))
 }
 
 // Dial is sim.Node.Dial.
-func (s *Node) Dial(ctx context.Context, addr string) (net.Conn, error) {
-	for i := range s.process.world.protocol.Servers {
-		if s.Addr(i) == addr {
-			locks := s.process.world.schedule.Locks
-			return s.process.dial(ctx, int32(s.worker*len(locks)+slices.Index(locks, s.lock)), i)
+func (n *Node) Dial(ctx context.Context, addr string) (net.Conn, error) {
+	for i := range n.process.world.protocol.Servers {
+		if n.Addr(i) == addr {
+			locks := n.process.world.schedule.Locks
+			caller := n.worker*len(locks) + slices.Index(locks, n.lock)
+			return n.process.dial(ctx, int32(caller), i)
 		}
 	}
-	return nil, fmt.Errorf("%s dialled %q, which is not an address from its own Node.Addr", s.process.name, addr)
+	return nil, fmt.Errorf("%s dialled %q, which is not an address from its own Node.Addr", n.process.name, addr)
 }
 
 // Name is sim.Node.Name.
-func (s *Node) Name() string { return s.process.name }
+func (n *Node) Name() string { return n.process.name }
 
 // Worker is sim.Node.Worker.
-func (s *Node) Worker() int { return s.worker }
+func (n *Node) Worker() int { return n.worker }
 
 // LockName is sim.Node.LockName.
-func (s *Node) LockName() string { return s.lock }
+func (n *Node) LockName() string { return n.lock }
 
 // TTL is sim.Node.TTL.
-func (s *Node) TTL() time.Duration { return s.process.world.schedule.TTL }
+func (n *Node) TTL() time.Duration { return n.process.world.schedule.TTL }
 
 // Context is sim.Node.Context.
-func (s *Node) Context() context.Context { return s.process.ctx }
+func (n *Node) Context() context.Context { return n.process.ctx }
 
 // Rand is sim.Node.Rand.
-func (s *Node) Rand() *rand.Rand { return s.random }
+func (n *Node) Rand() *rand.Rand { return n.random }
 
 // Cleanup is sim.Node.Cleanup.
-func (s *Node) Cleanup(f func() error) { s.process.addCleanup(f) }
+func (n *Node) Cleanup(f func() error) { n.process.addCleanup(f) }
 
 // Now is sim.Node.Now.
-func (s *Node) Now() time.Time {
-	s.process.world.clockRead.Store(true)
-	return s.process.now()
+func (n *Node) Now() time.Time {
+	n.process.world.clockRead.Store(true)
+	return n.process.now()
 }
 
 // Logger is sim.Node.Logger.
-func (s *Node) Logger() *slog.Logger {
-	if !s.process.world.opts.Trace {
+func (n *Node) Logger() *slog.Logger {
+	if !n.process.world.opts.Trace {
 		return slog.New(slog.DiscardHandler)
 	}
-	return slog.New(slog.NewTextHandler(logWriter{s.process}, &slog.HandlerOptions{
+	return slog.New(slog.NewTextHandler(logWriter{n.process}, &slog.HandlerOptions{
 		Level: slog.LevelDebug,
 		ReplaceAttr: func(groups []string, a slog.Attr) slog.Attr {
 			if a.Key == slog.TimeKey && len(groups) == 0 {
@@ -114,29 +116,31 @@ func (s *Node) Logger() *slog.Logger {
 
 const maxLogLines = 1000
 
+// A logWriter adds each line to the case's log. Setup's lines are dropped, as they come before the history.
 type logWriter struct{ process *process }
 
 func (l logWriter) Write(line []byte) (int, error) {
 	w := l.process.world
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if len(w.log) < maxLogLines && l.process.workers() > 0 {
-		w.log = append(w.log, fmt.Sprintf("%.3fs %s %s", w.record.now().Seconds(), l.process.name, strings.TrimSpace(string(line))))
+	if len(w.log) < maxLogLines && l.process.workerCount() > 0 {
+		text := strings.TrimSpace(string(line))
+		w.log = append(w.log, fmt.Sprintf("%.3fs %s %s", w.record.now().Seconds(), l.process.name, text))
 	}
 	return len(line), nil
 }
 
-// A slot is one value that a node's workers share.
-type slot[T any] struct {
+// A sharedValue is one value that a node's workers share.
+type sharedValue[T any] struct {
 	turn  chan struct{} // a mutex that lets simulated time pass
 	made  bool
 	value T
 }
 
 // PerNode is sim.PerNode. Its key must differ between types.
-func PerNode[T any](s *Node, key string, create func() (T, error)) (T, error) {
-	stored, _ := s.process.shared.LoadOrStore(key, &slot[T]{turn: make(chan struct{}, 1)})
-	shared := stored.(*slot[T])
+func PerNode[T any](n *Node, key string, create func() (T, error)) (T, error) {
+	stored, _ := n.process.perNode.LoadOrStore(key, &sharedValue[T]{turn: make(chan struct{}, 1)})
+	shared := stored.(*sharedValue[T])
 	shared.turn <- struct{}{}
 	defer func() { <-shared.turn }()
 	var err error

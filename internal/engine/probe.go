@@ -15,58 +15,69 @@ func (w *world) probe(lock string) {
 	if w.failure() != nil {
 		return
 	}
-	n := w.probeNode()
-	allowed := time.Duration(len(w.workers)+2)*w.lease() + w.faults.backward
-	mark := w.record.begin(history.Op{Client: n.name, Kind: history.Probe, Lock: lock})
-	limit := w.record.ops[mark].Call + allowed
-	w.record.ops[mark].Until = limit
+	p := w.probeProcess()
+	allowed := time.Duration(len(w.workers)+2)*w.leaseLength() + w.faults.backwardJumps
+	op := w.record.begin(history.Op{Client: p.name, Kind: history.Probe, Lock: lock})
+	limit := w.record.ops[op].Call + allowed
+	w.record.ops[op].Until = limit
 
-	k := newWorker(n, 0, 0)
-	k.probing = true
-	w.runFor(allowed+w.lease(), n, func(a *loop.Actor) {
-		k.actor = a
+	wk := newWorker(p, 0, 0)
+	wk.probing = true
+	w.runFor(allowed+w.leaseLength(), p, func(a *loop.Actor) {
+		wk.actor = a
 		for w.record.now() < limit {
-			if opened := k.open(lock); opened != nil {
-				if h, _ := k.acquire(opened, false, limit-w.record.now()); h != nil {
-					w.record.end(mark, history.OK, nil)
-					k.release(h)
-					return
-				}
+			h := wk.tryProbe(lock, limit)
+			if h != nil {
+				w.record.end(op, history.OK, nil)
+				wk.release(h)
+				return
 			}
-			a.Sleep(min(k.backoff(), limit-w.record.now()))
+			a.Sleep(min(wk.backoff(), limit-w.record.now()))
 		}
 	})
-	if w.record.ops[mark].Return == history.Never {
-		w.record.end(mark, history.No, nil)
+	if w.record.ops[op].Return == history.Never {
+		w.record.end(op, history.No, nil)
 	}
-	w.lastRead(n, lock)
+	w.finalRead(p, lock)
 }
 
-// lease is how long the servers keep a lease that asks for the schedule's TTL.
-func (w *world) lease() time.Duration { return max(w.schedule.TTL, w.protocol.ShortestLease()) }
+// tryProbe opens the lock and asks for it once. It returns nil if it has no hold by limit.
+func (wk *worker) tryProbe(name string, limit time.Duration) *hold {
+	lock := wk.open(name)
+	if lock == nil {
+		return nil
+	}
+	h, _ := wk.acquire(lock, false, limit-wk.world.record.now())
+	return h
+}
 
-func (w *world) probeNode() *process {
-	if i := slices.IndexFunc(w.processes, func(n *process) bool { return n.name == schedule.ProbeName }); i >= 0 {
+// leaseLength is how long the servers keep a lease that asks for the schedule's TTL.
+func (w *world) leaseLength() time.Duration { return max(w.schedule.TTL, w.protocol.ShortestLease()) }
+
+func (w *world) probeProcess() *process {
+	i := slices.IndexFunc(w.processes, func(p *process) bool { return p.name == schedule.ProbeName })
+	if i >= 0 {
 		return w.processes[i]
 	}
 	return w.addProcess(schedule.ProbeName)
 }
 
-// lastRead shows the highest token so far, so that no fence turns it away.
-func (w *world) lastRead(n *process, lock string) {
-	k := newWorker(n, 0, 0)
-	k.probing = true
-	w.runFor(patienceWithSetUp, n, func(a *loop.Actor) {
-		k.actor = a
-		d := &openLock{node: n.node(0, lock)}
+// finalRead reads the resource, to find the damage. It presents the highest token
+// so far, so that no fence rejects it.
+func (w *world) finalRead(p *process, lock string) {
+	wk := newWorker(p, 0, 0)
+	wk.probing = true
+	w.runFor(setupTimeout, p, func(a *loop.Actor) {
+		wk.actor = a
+		opened := &openLock{node: p.newNode(0, lock)}
 		for range 3 {
-			if k.openResource(d) {
-				if value, ok := k.read(&hold{opened: d, token: w.topToken}); ok {
+			if wk.openResource(opened) {
+				if value, ok := wk.read(&hold{lock: opened, token: w.maxToken}); ok {
 					w.record.addDamage(w.versions[lock].Damage(value))
 					return
 				}
 			}
-			a.Sleep(k.backoff())
+			a.Sleep(wk.backoff())
 		}
 	})
 }

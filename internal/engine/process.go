@@ -16,7 +16,8 @@ import (
 	"github.com/locksim/locksim/internal/schedule"
 )
 
-// A process is one client process.
+// A process is one simulated client process, which schedules and histories call
+// a node. Its workers share its links and its clock, and pause and crash together.
 type process struct {
 	world  *world
 	name   string
@@ -27,157 +28,161 @@ type process struct {
 	cancel context.CancelFunc
 
 	crashed bool
-	calls   []*call // its lock calls that are out
-	shared  sync.Map
+	calls   []*call  // its lock calls that are pending
+	perNode sync.Map // of *sharedValue, by key
 
-	mu       sync.Mutex // guards the rest
-	offset   time.Duration
-	drift    float64
-	drifting time.Time // since when
-	cleanups []func() error
+	mu         sync.Mutex // guards the rest
+	offset     time.Duration
+	drift      float64
+	driftStart time.Time
+	cleanups   []func() error
 }
 
 func (w *world) addProcess(name string) *process {
-	n := &process{world: w, name: name, host: network.Host{ID: int32(len(w.processes)), Name: name}}
-	n.ctx, n.cancel = context.WithCancel(context.Background())
+	p := &process{world: w, name: name, host: network.Host{ID: int32(len(w.processes)), Name: name}}
+	p.ctx, p.cancel = context.WithCancel(context.Background())
 	for i, s := range w.servers {
-		link := w.net.Link(&n.host, &s.host)
-		link.OnRequest = func(c *network.Conn) { w.faults.request(n, i, c) }
-		n.links = append(n.links, link)
-		n.addrs = append(n.addrs, nextAddress())
+		link := w.net.Link(&p.host, &s.host)
+		link.OnRequest = func(c *network.Conn) { w.faults.countRequest(p, i, c) }
+		p.links = append(p.links, link)
+		p.addrs = append(p.addrs, nextAddress())
 	}
 	if w.opts.Wall {
-		w.fail(n.listen())
+		w.fail(p.listen())
 	}
-	w.processes = append(w.processes, n)
-	return n
+	w.processes = append(w.processes, p)
+	return p
 }
 
-var addresses atomic.Uint32
+var addressCount atomic.Uint32
 
 // nextAddress returns a loopback address that no recent case has used. It needs
 // no look-up, and a client that dials it for real stays on this machine.
 func nextAddress() *net.TCPAddr {
-	i := addresses.Add(1)
+	i := addressCount.Add(1)
 	// Each part has three digits, so that messages that hold it are of one length.
 	part := func(n uint32) byte { return byte(100 + n%150) }
 	return &net.TCPAddr{IP: net.IPv4(127, part(i/150/150), part(i/150), part(i)), Port: 1}
 }
 
-func (n *process) dial(ctx context.Context, caller int32, server int) (net.Conn, error) {
-	s := n.world.servers[server]
-	accept := func(back driver.End) (driver.End, error) { return s.accept(n.name, back) }
-	return n.links[server].Dial(ctx, caller, n.addrs[server], accept)
+func (p *process) dial(ctx context.Context, caller int32, server int) (net.Conn, error) {
+	s := p.world.servers[server]
+	accept := func(back driver.End) (driver.End, error) { return s.accept(p.name, back) }
+	return p.links[server].Dial(ctx, caller, p.addrs[server], accept)
 }
 
-// workers is how many clients of the history run on n.
-func (n *process) workers() int {
-	switch n.name {
+// workerCount is how many clients of the history run on p.
+func (p *process) workerCount() int {
+	switch p.name {
 	case schedule.SetupName:
 		return 0
 	case schedule.ProbeName:
 		return 1
 	}
-	return n.world.schedule.Workers
+	return p.world.schedule.Workers
 }
 
-// identity returns an op that names one of n's workers.
-func (n *process) identity(worker int) history.Op {
-	if n.workers() == 1 {
-		return history.Op{Client: n.name}
+// identity returns an op that names one of p's workers.
+func (p *process) identity(worker int) history.Op {
+	if p.workerCount() == 1 {
+		return history.Op{Client: p.name}
 	}
-	return history.Op{Client: fmt.Sprintf("%s.%d", n.name, worker+1), Node: n.name}
+	return history.Op{Client: fmt.Sprintf("%s.%d", p.name, worker+1), Node: p.name}
 }
 
-// talked reports whether n has sent anything to the protocol's servers.
-func (n *process) talked() bool {
-	return slices.ContainsFunc(n.links[:len(n.links)-1], func(l *network.Link) bool { return l.Requests > 0 })
+// hasSentRequests reports whether p has sent anything to the protocol's servers.
+func (p *process) hasSentRequests() bool {
+	return slices.ContainsFunc(p.links[:len(p.links)-1], func(l *network.Link) bool { return l.Requests > 0 })
 }
 
-func (n *process) now() time.Time {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return time.Now().Round(0).Add(n.offset + n.drifted())
+// now is p's wall clock, with any skew.
+func (p *process) now() time.Time {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return time.Now().Round(0).Add(p.offset + p.drifted())
 }
 
-func (n *process) drifted() time.Duration {
-	return time.Duration(n.drift * float64(time.Since(n.drifting)))
+func (p *process) drifted() time.Duration {
+	return time.Duration(p.drift * float64(time.Since(p.driftStart)))
 }
 
-func (n *process) skew(step time.Duration, drift float64) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.offset += n.drifted() + step
-	n.drift, n.drifting = max(n.drift+drift, -1), time.Now()
+func (p *process) skew(step time.Duration, drift float64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.offset += p.drifted() + step
+	p.drift, p.driftStart = max(p.drift+drift, -1), time.Now()
 }
 
-func (n *process) pause(until time.Duration) {
-	n.host.Gate.Shut(until)
-	for _, link := range n.links {
+func (p *process) pause(until time.Duration) {
+	p.host.Gate.Shut(until)
+	for _, link := range p.links {
 		link.Resume(until)
 	}
 }
 
-// crash stops n for good. Its goroutines cannot be stopped, but its workers
+// paused reports whether p is paused or has crashed.
+func (p *process) paused() bool { return p.host.Gate.Until() > p.world.loop.Now() }
+
+// crash stops p for good. Its goroutines cannot be stopped, but its workers
 // never get another turn and nothing more that it sends is heard.
-func (n *process) crash(closing bool) {
-	n.crashed = true
-	n.host.Gate.Shut(loop.Forever)
-	for _, link := range n.links {
-		link.Abandon(closing)
+func (p *process) crash(kernelSurvives bool) {
+	p.crashed = true
+	p.host.Gate.Shut(loop.Forever)
+	for _, link := range p.links {
+		link.Abandon(kernelSurvives)
 	}
-	n.halt()
+	p.cancelContexts()
 }
 
-// unplug cuts n off at the end of the case.
-func (n *process) unplug() {
-	n.host.Gate.Shut(loop.Forever)
-	for _, link := range n.links {
+// disconnect cuts p off at the end of the case.
+func (p *process) disconnect() {
+	p.host.Gate.Shut(loop.Forever)
+	for _, link := range p.links {
 		link.Close()
 	}
-	n.halt()
+	p.cancelContexts()
 }
 
-func (n *process) halt() {
-	n.cancel()
-	for _, c := range n.calls {
+func (p *process) cancelContexts() {
+	p.cancel()
+	for _, c := range p.calls {
 		c.ctx.end(context.Canceled)
 	}
 }
 
-func (n *process) addCleanup(f func() error) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.cleanups = append(n.cleanups, f)
+func (p *process) addCleanup(f func() error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.cleanups = append(p.cleanups, f)
 }
 
 // cleanUp runs the clean-ups, and leaves behind any that blocks.
-func (n *process) cleanUp() {
-	patience := patienceWithSetUp
-	if n.world.opts.Wall {
-		patience = time.Second
+func (p *process) cleanUp() {
+	timeout := setupTimeout
+	if p.world.opts.Wall {
+		timeout = time.Second
 	}
-	for f := n.nextCleanup(); f != nil; f = n.nextCleanup() {
+	for f := p.popCleanup(); f != nil; f = p.popCleanup() {
 		done := make(chan struct{})
 		go func() {
 			defer close(done)
-			_ = n.world.guard("a clean-up", f)
+			_ = p.world.callUser("a clean-up", f)
 		}()
 		select {
 		case <-done:
-		case <-time.After(patience):
+		case <-time.After(timeout):
 		}
 	}
 }
 
-func (n *process) nextCleanup() func() error {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	last := len(n.cleanups) - 1
+func (p *process) popCleanup() func() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	last := len(p.cleanups) - 1
 	if last < 0 {
 		return nil
 	}
-	f := n.cleanups[last]
-	n.cleanups = n.cleanups[:last]
+	f := p.cleanups[last]
+	p.cleanups = p.cleanups[:last]
 	return f
 }

@@ -90,7 +90,7 @@ func (p Protocol) Validate() error {
 	return nil
 }
 
-// Applies reports whether a kind of fault can strike one of p's servers.
+// Applies reports whether a kind of fault can affect one of p's servers.
 func (p Protocol) Applies(kind schedule.Kind, server int, wall bool) bool {
 	traits := p.Servers[server].Traits()
 	switch kind {
@@ -126,7 +126,8 @@ func (p Protocol) Fit(s schedule.Schedule) (schedule.Schedule, error) {
 		return s, &schedule.Error{Field: "workers", Err: fmt.Errorf("%s takes at most %d on a node", p.Name, p.Workers)}
 	}
 	for i, f := range s.Faults {
-		if n := len(f.Servers); n > 0 && f.Servers[n-1] >= len(p.Servers) {
+		n := len(f.Servers) // Resolve has sorted them
+		if n > 0 && f.Servers[n-1] >= len(p.Servers) {
 			err := fmt.Errorf("there is no server %d: %s has %d, counted from 0", f.Servers[n-1], p.Name, len(p.Servers))
 			return s, &schedule.Error{Fault: i + 1, Field: "servers", Err: err}
 		}

@@ -10,21 +10,21 @@ import (
 // address, is our own. Anybody else who got through could act as us on the server.
 type peerCheck func(peer *net.TCPAddr) (bool, error)
 
-// listen gives each of n's addresses a real loopback port, on the wall clock,
+// listen gives each of p's addresses a real loopback port, on the wall clock,
 // so that a library with no dialer option goes through the faults too.
-func (n *process) listen() error {
-	for server := range n.world.protocol.Servers {
+func (p *process) listen() error {
+	for server := range p.world.protocol.Servers {
 		listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 		if err != nil {
 			return err
 		}
-		n.addrs[server] = listener.Addr().(*net.TCPAddr)
-		n.addCleanup(listener.Close)
-		check, err := newPeerCheck(n.addrs[server])
+		p.addrs[server] = listener.Addr().(*net.TCPAddr)
+		p.addCleanup(listener.Close)
+		check, err := newPeerCheck(p.addrs[server])
 		if err != nil {
 			return cannotCheck(err)
 		}
-		go n.serve(listener, check, server)
+		go p.serve(listener, check, server)
 	}
 	return nil
 }
@@ -34,7 +34,7 @@ func cannotCheck(err error) error {
 }
 
 // serve proxies our own connections, and resets all others unread.
-func (n *process) serve(listener *net.TCPListener, check peerCheck, server int) {
+func (p *process) serve(listener *net.TCPListener, check peerCheck, server int) {
 	for {
 		socket, err := listener.AcceptTCP()
 		if err != nil {
@@ -42,10 +42,10 @@ func (n *process) serve(listener *net.TCPListener, check peerCheck, server int) 
 		}
 		ours, err := check(socket.RemoteAddr().(*net.TCPAddr))
 		if err != nil {
-			n.world.fail(cannotCheck(err))
+			p.world.fail(cannotCheck(err))
 		}
 		if ours {
-			go n.proxy(socket, server)
+			go p.proxy(socket, server)
 			continue
 		}
 		_ = socket.SetLinger(0)
@@ -53,9 +53,9 @@ func (n *process) serve(listener *net.TCPListener, check peerCheck, server int) 
 	}
 }
 
-func (n *process) proxy(socket *net.TCPConn, server int) {
+func (p *process) proxy(socket *net.TCPConn, server int) {
 	defer socket.Close()
-	conn, err := n.dial(n.ctx, 0, server)
+	conn, err := p.dial(p.ctx, 0, server)
 	if err == nil {
 		go func() {
 			_, _ = io.Copy(conn, socket)

@@ -42,8 +42,10 @@ func tcpTable() ([]tcpRow, error) {
 	const ownerPIDConnections = 4
 	for size := uint32(16 << 10); ; {
 		table := make([]byte, size)
-		status, _, _ := getExtendedTCPTable.Call(uintptr(unsafe.Pointer(&table[0])), uintptr(unsafe.Pointer(&size)), 0, windows.AF_INET, ownerPIDConnections, 0)
-		switch errno := syscall.Errno(status); errno {
+		status, _, _ := getExtendedTCPTable.Call(
+			uintptr(unsafe.Pointer(&table[0])), uintptr(unsafe.Pointer(&size)), 0, windows.AF_INET, ownerPIDConnections, 0)
+		errno := syscall.Errno(status)
+		switch errno {
 		case windows.ERROR_INSUFFICIENT_BUFFER: // size is now what it needs
 		case windows.ERROR_SUCCESS:
 			rows := make([]tcpRow, binary.NativeEndian.Uint32(table))

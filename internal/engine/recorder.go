@@ -15,8 +15,8 @@ import (
 // A recorder writes the history.
 type recorder struct {
 	loop     *loop.Loop
-	origin   time.Duration
-	last     time.Duration
+	origin   time.Duration // the loop's time at which the history begins
+	last     time.Duration // the latest stamp
 	ops      []history.Op
 	damage   string
 	grants   int
@@ -26,8 +26,8 @@ type recorder struct {
 // now is the time in the history.
 func (r *recorder) now() time.Duration { return r.loop.Now() - r.origin }
 
-// stamp is now, nudged so that stamps strictly rise: equal ones would be
-// concurrent, and excuse an order that did not happen.
+// stamp is now, moved on if need be so that stamps strictly rise. The checker takes
+// equal stamps to be concurrent, and would allow an order that did not happen.
 func (r *recorder) stamp() time.Duration {
 	r.last = max(r.now(), r.last+1)
 	return r.last
@@ -40,14 +40,14 @@ func (r *recorder) begin(op history.Op) int {
 	return len(r.ops) - 1
 }
 
-// address matches what Node.Addr returns, which differs from case to case.
-var address = regexp.MustCompile(`127(\.\d+){3}:\d+`)
+// addressPattern matches what Node.Addr returns, which differs from case to case.
+var addressPattern = regexp.MustCompile(`127(\.\d+){3}:\d+`)
 
 func (r *recorder) end(i int, outcome history.Outcome, err error) {
 	op := &r.ops[i]
 	op.Return, op.Outcome = r.stamp(), outcome
 	if err != nil {
-		op.Error = fmt.Sprintf("%.300s", address.ReplaceAllString(err.Error(), "server"))
+		op.Error = fmt.Sprintf("%.300s", addressPattern.ReplaceAllString(err.Error(), "server"))
 	}
 }
 

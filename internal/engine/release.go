@@ -8,57 +8,60 @@ import (
 // releaseRetries is how many more times a worker with the retry policy calls Release.
 const releaseRetries = 2
 
-func (k *worker) reenter(h *hold) {
-	c := k.newCall("Reenter", schedule.AtAcquire, history.Acquire, h)
-	c.keep = true
-	grant, outcome := k.claim(c, h.opened.handle.Reenter)
+func (wk *worker) reenter(h *hold) {
+	c := wk.newCall("Reenter", schedule.AtAcquire, history.Acquire, h)
+	c.keepContext = true
+	grant, outcome := wk.callForGrant(c, h.lock.handle.Reenter)
 	if outcome != history.OK {
 		h.depthUnknown = true
-		k.stop(h, "its re-entry failed")
+		wk.stopBelieving(h, "its re-entry failed")
 		return
 	}
-	h.entries = append(h.entries, c)
+	h.acquires = append(h.acquires, c)
 	if !grant.Until.IsZero() {
-		k.extend(h, grant)
+		wk.extend(h, grant)
 	}
 }
 
 // release gives up the hold, whether or not the worker still believes in it.
-func (k *worker) release(h *hold) {
-	s := k.world.schedule
+func (wk *worker) release(h *hold) {
+	s := wk.world.schedule
 	h.watching = false
-	h.lapse.Cancel()
-	answered := k.releaseOnce(h)
-	k.hold = nil
-	for try := 0; !answered && s.OnError == schedule.Retry && try < releaseRetries && !k.world.protocol.ShareHandle; try++ {
-		k.actor.Sleep(k.backoff())
-		answered = k.callRelease(h) != history.Unknown
+	h.expiry.Cancel()
+	answered := wk.releaseOnce(h)
+	wk.hold = nil
+	// On a shared handle, a second Release could end another worker's hold.
+	mayRetry := s.OnError == schedule.Retry && !wk.world.protocol.ShareHandle
+	for try := 0; mayRetry && !answered && try < releaseRetries; try++ {
+		wk.actor.Sleep(wk.backoff())
+		answered = wk.callRelease(h) != history.Unknown
 	}
-	k.idle = !answered && s.OnError == schedule.Idle
+	wk.idle = !answered && s.OnError == schedule.Idle
 }
 
 // releaseOnce undoes the latest acquire, and reports whether it was answered.
-func (k *worker) releaseOnce(h *hold) bool {
-	outcome := k.callRelease(h)
-	last := len(h.entries) - 1
-	k.retire(h.entries[last])
-	h.entries = h.entries[:last]
-	if last > 0 && (outcome == history.Unknown || outcome == history.No) {
+func (wk *worker) releaseOnce(h *hold) bool {
+	outcome := wk.callRelease(h)
+	last := len(h.acquires) - 1
+	wk.endContext(h.acquires[last])
+	h.acquires = h.acquires[:last]
+	if last > 0 && outcome != history.OK {
 		h.depthUnknown = true
-		k.stop(h, "its inner release failed")
+		wk.stopBelieving(h, "its inner release failed")
 	}
 	return outcome != history.Unknown
 }
 
 // callRelease returns the lock's own answer, and records as much of it as can be trusted.
-func (k *worker) callRelease(h *hold) history.Outcome {
-	c := k.newCall("Release", schedule.AtRelease, history.Release, h)
-	outcome := k.perform(c, h.opened.handle.Release)
-	if len(h.entries) <= 1 {
+func (wk *worker) callRelease(h *hold) history.Outcome {
+	c := wk.newCall("Release", schedule.AtRelease, history.Release, h)
+	outcome := wk.perform(c, h.lock.handle.Release)
+	if len(h.acquires) <= 1 {
 		h.believed = false
 	}
-	if outcome != history.Unknown && (!k.world.protocol.ReliableRelease || h.depthUnknown) {
-		k.world.record.ops[c.index].Outcome = history.Done
+	trusted := wk.world.protocol.ReliableRelease && !h.depthUnknown
+	if outcome != history.Unknown && !trusted {
+		wk.world.record.ops[c.index].Outcome = history.Done
 	}
 	return outcome
 }

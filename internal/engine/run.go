@@ -29,7 +29,7 @@ type Outcome struct {
 	History history.History
 	// Statuses has an entry for each of the schedule's faults.
 	Statuses []FaultStatus
-	// Fired has the kind of each fault that struck.
+	// Fired has the kind of each fault that fired.
 	Fired []schedule.Kind
 	// Wall says that the case ran on real time.
 	Wall bool
@@ -48,8 +48,9 @@ type Outcome struct {
 	// ClockRead says that some node read its own wall clock.
 	ClockRead bool
 	Warnings  []string
-	Wire      []trace.Message
-	Log       []string
+	// Wire and Log are set only if the case was traced.
+	Wire []trace.Message
+	Log  []string
 }
 
 // A FaultStatus is what became of one fault.
@@ -58,8 +59,8 @@ type FaultStatus int
 // The statuses of a fault.
 const (
 	Unfired       FaultStatus = iota // its moment never came
-	Fired                            // it struck
-	NotApplicable                    // it cannot strike this protocol's servers on this clock
+	Fired                            // it was injected
+	NotApplicable                    // it cannot affect this protocol's servers on this clock
 )
 
 // oneAtATime is needed because randomness and child servers belong to the process.
@@ -67,7 +68,7 @@ var oneAtATime sync.Mutex
 
 // Run runs one case. An error means that there is no verdict: the schedule is
 // bad (*schedule.Error), a server is missing (*driver.MissingError) or failed,
-// the lock panicked or froze time, or ctx ended.
+// the lock panicked or froze time, Go's runtime cannot simulate time, or ctx ended.
 func Run(ctx context.Context, p Protocol, s schedule.Schedule, opts Options) (Outcome, error) {
 	if err := p.Validate(); err != nil {
 		return Outcome{}, err
@@ -85,37 +86,39 @@ func Run(ctx context.Context, p Protocol, s schedule.Schedule, opts Options) (Ou
 	var steps atomic.Int64
 	if opts.Wall {
 		defer bubble.EmptyPools()
-		return play(ctx, p, s, opts, servers, loop.New(func() {}, &steps))
+		return runCase(ctx, p, s, opts, servers, loop.New(func() {}, &steps))
 	}
 	var outcome Outcome
-	leak, frozen := bubble.Run(bubble.Options{Seed: s.Seed, Steps: &steps, InServer: inServer}, func() {
+	leak, bubbleErr := bubble.Run(bubble.Options{Seed: s.Seed, Steps: &steps, InServer: inServer}, func() {
 		time.Sleep(time.Until(driver.Epoch))
-		outcome, err = play(ctx, p, s, opts, servers, loop.New(synctest.Wait, &steps))
-		time.Sleep(linger)
+		outcome, err = runCase(ctx, p, s, opts, servers, loop.New(synctest.Wait, &steps))
+		time.Sleep(exitGrace)
 	})
-	if frozen != nil {
-		return Outcome{}, frozen
+	if bubbleErr != nil {
+		return Outcome{}, bubbleErr
 	}
 	if leak != "" {
-		outcome.Warnings = append(outcome.Warnings, "goroutines outlive the case, and their memory is never freed. They were started by "+leak)
+		warning := "goroutines outlive the case, and their memory is never freed. They were started by " + leak
+		outcome.Warnings = append(outcome.Warnings, warning)
 	}
 	return outcome, err
 }
 
-// linger lets goroutines that are on their way out finish before they count as leaked.
-const linger = time.Minute
+// exitGrace lets goroutines that are on their way out finish before they count as leaked.
+const exitGrace = time.Minute
 
 func prepare(ctx context.Context, p Protocol, s schedule.Schedule, wall bool) ([]driver.Server, error) {
 	servers := make([]driver.Server, len(p.Servers))
-	for i, product := range p.Servers {
+	for i, d := range p.Servers {
 		durable := slices.ContainsFunc(s.Faults, func(f schedule.Fault) bool {
 			return f.Kind == schedule.Restart && f.Mode == schedule.Keep && slices.Contains(f.Servers, i)
 		})
-		spec := driver.Spec{Slot: i, Wall: wall, Cluster: s.Cluster && product.Traits().Failover, Durable: durable, Sessions: p.Sessions}
-		var err error
-		if servers[i], err = product.Prepare(ctx, spec); err != nil {
+		cluster := s.Cluster && d.Traits().Failover
+		server, err := d.Prepare(ctx, driver.Spec{Slot: i, Wall: wall, Cluster: cluster, Durable: durable, Sessions: p.Sessions})
+		if err != nil {
 			return nil, err
 		}
+		servers[i] = server
 	}
 	return servers, nil
 }

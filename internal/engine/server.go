@@ -14,25 +14,26 @@ import (
 	"github.com/locksim/locksim/internal/engine/network"
 )
 
-// Hosts are numbered: nodes from 0, then these.
+// Each host has an id. Processes count from 0. Servers count from firstServerID,
+// and each is followed by its cluster's members.
 const (
 	firstServerID = 1000
 	maxMembers    = 9
 )
 
-// A server is a driver.Server's place in the world, and is its driver.Env.
+// A server joins a driver.Server to the simulation, and is its driver.Env.
 type server struct {
 	world   *world
 	backend driver.Server
 	host    network.Host
 	members [maxMembers]network.Host
-	timers  *loop.Source // held while it stalls
-	notices *loop.Source
+	timers  *loop.Source // its events wait while the server stalls
+	ungated *loop.Source // its events do not
 
-	began   time.Time
-	started bool
-	busy    bool // a restart, a failover or a stall of its own is under way
-	jumped  atomic.Int64
+	began       time.Time
+	started     bool
+	busy        bool // a restart, a failover or a stall of its own is under way
+	clockOffset atomic.Int64
 }
 
 func (w *world) addServer(name string, backend driver.Server) {
@@ -42,7 +43,7 @@ func (w *world) addServer(name string, backend driver.Server) {
 		s.members[i] = network.Host{ID: id + 1 + int32(i), Name: fmt.Sprintf("%s member %d", name, i)}
 	}
 	s.timers = w.loop.Source(loop.Rank{rankServer, id}, &s.host.Gate)
-	s.notices = w.loop.Source(loop.Rank{rankServer, id, 1}, nil)
+	s.ungated = w.loop.Source(loop.Rank{rankServer, id, 1}, nil)
 	w.servers = append(w.servers, s)
 }
 
@@ -56,27 +57,29 @@ func inServer(stack string) bool {
 	return strings.Contains(stack, methods) || strings.Contains(stack, processPackage)
 }
 
-// do runs one of the backend's slow methods off the loop, in a frame that inServer knows.
-func (s *server) do(a *loop.Actor, f func() error) {
+// callOffLoop runs one of the backend's slow methods off the loop, in a frame that inServer knows.
+func (s *server) callOffLoop(a *loop.Actor, f func() error) {
 	a.Outside(func() { s.Fail(f()) })
 }
 
 func (s *server) begin(a *loop.Actor) {
 	s.began, s.started = time.Now(), true
-	s.do(a, func() error { return s.backend.Begin(s) })
+	s.callOffLoop(a, func() error { return s.backend.Begin(s) })
 }
 
-// catchUp keeps a session's end that has yet to be seen from making the last grant look wrong.
-func (s *server) catchUp(a *loop.Actor) {
-	if poller, ok := s.backend.(driver.SessionPoller); ok && s.world.failure() == nil {
-		s.do(a, poller.Poll)
+// pollSessions has the server report the sessions that have ended. An end that
+// was missing from the history would make the next grant look wrong.
+func (s *server) pollSessions(a *loop.Actor) {
+	poller, ok := s.backend.(driver.SessionPoller)
+	if ok && s.world.failure() == nil {
+		s.callOffLoop(a, poller.Poll)
 	}
 }
 
 func (s *server) finish(a *loop.Actor) {
 	if s.started {
 		s.started = false
-		s.do(a, s.backend.Finish)
+		s.callOffLoop(a, s.backend.Finish)
 	}
 }
 
@@ -90,11 +93,11 @@ func (s *server) accept(node string, back driver.End) (driver.End, error) {
 
 // jump steps the server's wall clock.
 func (s *server) jump(by time.Duration) {
-	s.jumped.Add(int64(by))
+	s.clockOffset.Add(int64(by))
 	s.Fail(s.backend.(driver.Jumper).Jumped())
 }
 
-func (s *server) Now() time.Time { return time.Now().Add(time.Duration(s.jumped.Load())) }
+func (s *server) Now() time.Time { return time.Now().Add(time.Duration(s.clockOffset.Load())) }
 
 func (s *server) Elapsed() time.Duration { return time.Since(s.began) }
 
@@ -112,12 +115,11 @@ func (s *server) After(d time.Duration, f func() error) {
 	})
 }
 
-func (s *server) SessionEnded(process string, id int64, lastAlive time.Duration) {
+func (s *server) SessionEnded(node string, id int64, lastAlive time.Duration) {
 	w := s.world
 	alive := w.loop.Now() - s.Elapsed() + lastAlive
-	s.notices.After(0, func() {
-		for _, client := range w.clientsOn(process) {
-			op := client
+	s.ungated.After(0, func() {
+		for _, op := range w.clientsOn(node) {
 			op.Kind, op.Session = history.Expire, w.record.session(id)
 			i := w.record.mark(op)
 			w.record.ops[i].Call = max(0, min(alive-w.record.origin, w.record.ops[i].Call))
@@ -139,12 +141,12 @@ func (s *server) Cut(a, b int, d time.Duration) {
 }
 
 // clientsOn returns an op that names each client of a node.
-func (w *world) clientsOn(process string) []history.Op {
+func (w *world) clientsOn(node string) []history.Op {
 	var clients []history.Op
-	for _, n := range w.processes {
-		if n.name == process && w.protocol.Sessions {
-			for i := range n.workers() {
-				clients = append(clients, n.identity(i))
+	for _, p := range w.processes {
+		if p.name == node && w.protocol.Sessions {
+			for i := range p.workerCount() {
+				clients = append(clients, p.identity(i))
 			}
 		}
 	}

@@ -19,7 +19,7 @@ type store struct {
 	cells map[string]*cell
 }
 
-type cell struct{ value, mark int64 }
+type cell struct{ value, maxToken int64 }
 
 func newStore(fence Fence) *store { return &store{fence, map[string]*cell{}} }
 
@@ -34,11 +34,11 @@ func (s *store) Accept(_ string, client driver.End) (driver.End, error) {
 func (s *store) apply(c *cell, write bool, token, seen, value int64) bool {
 	switch s.fence {
 	case FenceTokens, FenceWrites:
-		if token != 0 && token < c.mark { // a shared hold has no token, and only reads
+		if token != 0 && token < c.maxToken { // a shared hold has no token, and only reads
 			return false
 		}
 		if write || s.fence == FenceTokens {
-			c.mark = max(c.mark, token)
+			c.maxToken = max(c.maxToken, token)
 		}
 	case FenceVersions:
 		if write && seen != c.value {
@@ -76,12 +76,13 @@ func (c storeConn) Send(request []byte) error {
 
 // storeClient returns a worker's client of the store. It never resends, and
 // drops its connection after any request that had no answer.
-func storeClient(n *process, lock string) *Resource {
+func storeClient(p *process, lock string) *Resource {
 	var conn net.Conn
 	ask := func(ctx context.Context, verb string, token, seen, value int64) (int64, error) {
 		var err error
 		if conn == nil {
-			if conn, err = n.dial(ctx, 0, len(n.links)-1); err != nil {
+			conn, err = p.dial(ctx, 0, len(p.links)-1)
+			if err != nil {
 				return 0, err
 			}
 		}

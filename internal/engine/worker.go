@@ -23,14 +23,14 @@ type worker struct {
 	actor   *loop.Actor
 	random  *rand.Rand
 
-	desks   map[string]*openLock
+	locks   map[string]*openLock
 	round   int
-	call    *call // the one that is out
+	call    *call // the one that is pending
 	hold    *hold
-	wanting string        // the lock that it holds or is asking for
+	wanted  string        // the lock that it holds or is asking for
 	overrun time.Duration // replaces the length of this round's work
-	probing bool
-	idle    bool
+	probing bool          // it is the probe's, and makes no use of its hold
+	idle    bool          // it has given up after an error, and stays connected
 	done    bool
 }
 
@@ -41,178 +41,192 @@ type openLock struct {
 	resource *Resource
 }
 
-func newWorker(n *process, index, number int) *worker {
-	w := n.world
+func newWorker(p *process, index, number int) *worker {
+	w := p.world
 	return &worker{
-		world: w, process: n, index: index, number: number, client: n.identity(index).Client, round: 1,
-		source: w.loop.Source(loop.Rank{rankWorker, n.host.ID, int32(index)}, &n.host.Gate),
+		world: w, process: p, index: index, number: number, client: p.identity(index).Client, round: 1,
+		source: w.loop.Source(loop.Rank{rankWorker, p.host.ID, int32(index)}, &p.host.Gate),
 		random: rand.New(rand.NewPCG(w.schedule.Seed, uint64(number))),
-		desks:  map[string]*openLock{},
+		locks:  map[string]*openLock{},
 	}
 }
 
-func (k *worker) run(a *loop.Actor) {
-	k.actor = a
-	w, s := k.world, k.world.schedule
-	a.Sleep(time.Duration(k.number) * schedule.Stagger)
+func (wk *worker) run(a *loop.Actor) {
+	wk.actor = a
+	w, s := wk.world, wk.world.schedule
+	a.Sleep(time.Duration(wk.number) * schedule.Stagger)
 	if s.Together {
-		k.open(k.lockName())
+		wk.open(wk.lockName())
 		a.Sleep(schedule.Gathered(s) - w.record.now())
 	}
-	for k.round <= s.Rounds && !w.stopping && !k.idle {
-		if !k.playRound() {
-			k.rest(k.backoff())
-		} else if k.round++; k.round <= s.Rounds {
-			k.rest(k.length(s.Think))
+	for wk.round <= s.Rounds && !w.stopping && !wk.idle {
+		if !wk.runRound() {
+			wk.sleepUnlessDone(wk.backoff())
+			continue
+		}
+		wk.round++
+		if wk.round <= s.Rounds {
+			wk.sleepUnlessDone(wk.jittered(s.Think))
 		}
 	}
-	k.done = true
-	w.director.Wake()
+	wk.done = true
+	w.coordinator.Wake()
 }
 
-// playRound reports false if the same round is to be tried again.
-func (k *worker) playRound() bool {
-	s := k.world.schedule
-	d := k.open(k.lockName())
-	if d == nil {
+// runRound reports false if the same round is to be tried again.
+func (wk *worker) runRound() bool {
+	s := wk.world.schedule
+	lock := wk.open(wk.lockName())
+	if lock == nil {
 		return false
 	}
-	shared := s.Shared && d.handle.AcquireShared != nil && (k.number+k.round-1)%3 != 0
-	k.wanting = d.node.lock
-	h, outcome := k.acquire(d, shared, s.Patience)
+	shared := s.Shared && lock.handle.AcquireShared != nil && (wk.number+wk.round-1)%3 != 0
+	wk.wanted = lock.node.lock
+	h, outcome := wk.acquire(lock, shared, s.Patience)
 	if outcome == history.No {
-		k.reach(schedule.AtWaiting)
+		wk.reach(schedule.AtWaiting)
 		return false
 	}
 	if h == nil {
-		k.idle = s.OnError == schedule.Idle
+		wk.idle = s.OnError == schedule.Idle
 	} else {
-		k.useHold(h)
-		k.release(h)
+		wk.criticalSection(h)
+		wk.release(h)
 	}
-	k.wanting = ""
+	wk.wanted = ""
 	return h != nil || s.OnError != schedule.Retry
 }
 
 // lockName takes the locks in turn, two workers at a time so that they contend.
-func (k *worker) lockName() string {
-	locks := k.world.schedule.Locks
-	return locks[(k.number/2+k.round-1)%len(locks)]
+func (wk *worker) lockName() string {
+	locks := wk.world.schedule.Locks
+	return locks[(wk.number/2+wk.round-1)%len(locks)]
 }
 
 // open returns the worker's handle on a lock, or nil if it could not be opened this time.
-func (k *worker) open(lock string) *openLock {
-	d := k.desks[lock]
-	if d == nil {
-		d = &openLock{node: k.process.node(k.index, lock)}
-		k.desks[lock] = d
+func (wk *worker) open(name string) *openLock {
+	lock := wk.locks[name]
+	if lock == nil {
+		lock = &openLock{node: wk.process.newNode(wk.index, name)}
+		wk.locks[name] = lock
 	}
-	p := k.world.protocol
-	if d.handle == nil {
-		k.reach(schedule.AtOpen)
-		k.prepare("Open", func() (err error) {
-			if p.ShareHandle {
-				d.handle, err = PerNode(d.node, "handle of "+lock, func() (*Handle, error) { return p.Open(d.node) })
+	if lock.handle == nil {
+		protocol := wk.world.protocol
+		open := func() (*Handle, error) { return protocol.Open(lock.node) }
+		wk.reach(schedule.AtOpen)
+		wk.callUnrecorded("Open", func() (err error) {
+			if protocol.ShareHandle {
+				lock.handle, err = PerNode(lock.node, "handle of "+name, open)
 			} else {
-				d.handle, err = p.Open(d.node)
+				lock.handle, err = open()
 			}
 			return err
 		})
 	}
-	if d.handle == nil || !k.openResource(d) {
+	if lock.handle == nil || !wk.openResource(lock) {
 		return nil
 	}
-	return d
+	return lock
 }
 
-func (k *worker) openResource(d *openLock) bool {
-	if open := k.world.protocol.Resource; d.resource == nil && open == nil {
-		d.resource = storeClient(k.process, d.node.lock)
-	} else if d.resource == nil {
-		k.prepare("Resource", func() (err error) {
-			d.resource, err = open(d.node)
-			return err
-		})
+// openResource opens the lock's resource unless it is open, and reports whether it is open now.
+func (wk *worker) openResource(lock *openLock) bool {
+	if lock.resource != nil {
+		return true
 	}
-	return d.resource != nil
+	open := wk.world.protocol.Resource
+	if open == nil {
+		lock.resource = storeClient(wk.process, lock.node.lock)
+		return true
+	}
+	wk.callUnrecorded("Resource", func() (err error) {
+		lock.resource, err = open(lock.node)
+		return err
+	})
+	return lock.resource != nil
 }
 
-// prepare makes a call that has no context and is not in the history.
-func (k *worker) prepare(name string, f func() error) {
+// callUnrecorded makes a call that has no context and is not in the history.
+func (wk *worker) callUnrecorded(name string, f func() error) {
 	var err error
-	k.call = &call{name: name, anchor: schedule.AtOpen}
-	k.actor.Outside(func() { err = k.world.guard(k.client+"'s "+name, f) })
-	k.leaveCall()
+	wk.call = &call{name: name, anchor: schedule.AtOpen}
+	wk.actor.Outside(func() { err = wk.world.callUser(wk.client+"'s "+name, f) })
+	wk.endCall()
 	if err != nil {
-		k.world.lastError = fmt.Errorf("%s: %w", name, err)
+		wk.world.lastError = fmt.Errorf("%s: %w", name, err)
 	}
 }
 
-// reach lets the faults that wait at an anchor strike, and then waits out any pause.
-func (k *worker) reach(anchor schedule.Anchor) {
-	if k.world.faults.reach(k, anchor); k.process.host.Gate.Until() > k.world.loop.Now() {
-		k.actor.Sleep(0)
+// reach lets the faults that wait at an anchor fire, and then waits out any pause.
+func (wk *worker) reach(anchor schedule.Anchor) {
+	wk.world.faults.reach(wk, anchor)
+	if wk.process.paused() {
+		wk.actor.Sleep(0)
 	}
 }
 
 // interrupt tells a worker that is waiting, for the lock or between tries, to give up.
-func (k *worker) interrupt() {
-	k.source.After(0, func() {
-		if k.hold == nil {
-			k.cancelCall()
-			k.actor.Wake()
+func (wk *worker) interrupt() {
+	wk.source.After(0, func() {
+		if wk.hold == nil {
+			wk.cancelCall()
+			wk.actor.Wake()
 		}
 	})
 }
 
-func (k *worker) rest(d time.Duration) {
-	if !k.world.stopping && !k.idle {
-		k.actor.Sleep(d)
+func (wk *worker) sleepUnlessDone(d time.Duration) {
+	if !wk.world.stopping && !wk.idle {
+		wk.actor.Sleep(d)
 	}
 }
 
 // backoff is the wait before a call that failed is made again.
-func (k *worker) backoff() time.Duration {
-	base := schedule.Backoff(k.world.schedule)
-	return base*3/4 + time.Duration(k.random.Int64N(int64(base/2)))
+func (wk *worker) backoff() time.Duration {
+	base := schedule.Backoff(wk.world.schedule)
+	return base*3/4 + time.Duration(wk.random.Int64N(int64(base/2)))
 }
 
-func (k *worker) length(d time.Duration) time.Duration {
-	if k.world.schedule.Vary {
-		return 1 + time.Duration(k.random.Int64N(int64(d)))
+// jittered is d, or a random part of d if the schedule varies its lengths.
+func (wk *worker) jittered(d time.Duration) time.Duration {
+	if wk.world.schedule.Vary {
+		return 1 + time.Duration(wk.random.Int64N(int64(d)))
 	}
 	return d
 }
 
 // newCall describes a call about a hold. Its timeout is half a TTL.
-func (k *worker) newCall(name string, anchor schedule.Anchor, kind history.Kind, h *hold) *call {
-	op := k.process.identity(k.index)
-	op.Kind, op.Lock, op.Grant = kind, h.opened.node.lock, h.grant
-	return &call{name: name, anchor: anchor, timeout: k.world.schedule.TTL / 2, op: op}
+func (wk *worker) newCall(name string, anchor schedule.Anchor, kind history.Kind, h *hold) *call {
+	op := wk.process.identity(wk.index)
+	op.Kind, op.Lock, op.Grant = kind, h.lock.node.lock, h.grant
+	return &call{name: name, anchor: anchor, timeout: wk.world.schedule.TTL / 2, op: op}
 }
 
-func (k *worker) read(h *hold) (value int64, ok bool) {
-	c := k.newCall("Read", schedule.AtRead, history.Read, h)
+func (wk *worker) read(h *hold) (value int64, ok bool) {
+	c := wk.newCall("Read", schedule.AtRead, history.Read, h)
 	c.op.Token = h.token
-	ok = history.OK == k.perform(c, func(ctx context.Context) (err error) {
-		value, err = h.opened.resource.Read(ctx, h.token)
+	outcome := wk.perform(c, func(ctx context.Context) (err error) {
+		value, err = h.lock.resource.Read(ctx, h.token)
 		return err
 	})
-	if op := &k.world.record.ops[c.index]; ok {
-		op.Value, op.Text = value, k.world.versions[op.Lock].Show(value)
+	if outcome != history.OK {
+		return value, false
 	}
-	return value, ok
+	op := &wk.world.record.ops[c.index]
+	op.Value, op.Text = value, wk.world.versions[op.Lock].Show(value)
+	return value, true
 }
 
-func (k *worker) write(h *hold, seen int64) {
-	c := k.newCall("Write", schedule.AtWrite, history.Write, h)
-	versions := k.world.versions[c.op.Lock]
-	value, ok := versions.Edit(k.client, seen)
+func (wk *worker) write(h *hold, seen int64) {
+	c := wk.newCall("Write", schedule.AtWrite, history.Write, h)
+	versions := wk.world.versions[c.op.Lock]
+	value, ok := versions.Edit(wk.client, seen)
 	if !ok {
 		return
 	}
 	c.op.Token, c.op.Value, c.op.Text = h.token, value, versions.Show(value)
-	if history.OK == k.perform(c, func(ctx context.Context) error { return h.opened.resource.Write(ctx, h.token, seen, value) }) {
+	outcome := wk.perform(c, func(ctx context.Context) error { return h.lock.resource.Write(ctx, h.token, seen, value) })
+	if outcome == history.OK {
 		versions.Acknowledge(value)
 	}
 }

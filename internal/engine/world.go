@@ -21,7 +21,7 @@ const (
 	rankServer = iota
 	rankFault
 	rankWorker
-	rankDirector
+	rankCoordinator
 )
 
 // ResourceName is the built-in resource's name in messages.
@@ -30,13 +30,13 @@ const ResourceName = "the resource"
 // A world is one running case. Unless a field says otherwise, only the loop's
 // events and actors touch it.
 type world struct {
-	protocol Protocol
-	schedule schedule.Schedule
-	opts     Options
-	loop     *loop.Loop
-	net      *network.Network
-	source   *loop.Source
-	director *loop.Actor
+	protocol    Protocol
+	schedule    schedule.Schedule
+	opts        Options
+	loop        *loop.Loop
+	net         *network.Network
+	source      *loop.Source
+	coordinator *loop.Actor // takes the case through its phases
 
 	servers   []*server  // the protocol's, then the built-in resource
 	processes []*process // the schedule's, then those that the engine adds
@@ -45,12 +45,12 @@ type world struct {
 	faults    injector
 	record    recorder
 
-	stopping  bool // the workers are to start nothing new
-	contended int
-	active    time.Duration
-	topToken  int64
-	lastError error // the latest that Open, a lock or a resource returned
-	wire      []*network.Message
+	stopping    bool // the workers are to start nothing new
+	contended   int
+	lastCallEnd time.Duration
+	maxToken    int64
+	lastError   error // the latest that Open, a lock or a resource returned
+	traced      []*network.Message
 
 	clockRead atomic.Bool
 	mu        sync.Mutex // guards the rest
@@ -58,10 +58,13 @@ type world struct {
 	log       []string
 }
 
-func play(ctx context.Context, p Protocol, s schedule.Schedule, opts Options, backends []driver.Server, l *loop.Loop) (Outcome, error) {
+// runCase runs a case on the given loop, until its servers have finished.
+func runCase(
+	ctx context.Context, p Protocol, s schedule.Schedule, opts Options, backends []driver.Server, l *loop.Loop,
+) (Outcome, error) {
 	w := &world{protocol: p, schedule: s, opts: opts, loop: l, versions: map[string]*workload.Versions{}}
 	w.net = network.New(l, s.Seed, w.fail)
-	w.source = l.Source(loop.Rank{rankDirector}, nil)
+	w.source = l.Source(loop.Rank{rankCoordinator}, nil)
 	w.record.loop, w.faults.world = l, w
 	for i, backend := range backends {
 		w.addServer(serverName(p, i), backend)
@@ -72,9 +75,9 @@ func play(ctx context.Context, p Protocol, s schedule.Schedule, opts Options, ba
 	}
 	var outcome Outcome
 	done := false
-	w.watch(ctx)
-	w.director = w.source.Go(func(*loop.Actor) {
-		outcome = w.direct()
+	w.pollContext(ctx)
+	w.coordinator = w.source.Go(func(*loop.Actor) {
+		outcome = w.coordinate()
 		w.tearDown()
 		done = true
 	})
@@ -89,8 +92,9 @@ func serverName(p Protocol, i int) string {
 	return fmt.Sprintf("%s %d", p.Servers[i].Name(), i)
 }
 
-// watch polls ctx, because waiting on a channel from outside would freeze the bubble.
-func (w *world) watch(ctx context.Context) {
+// pollContext fails the case when ctx ends. It polls, because waiting on a channel
+// from outside would freeze the bubble.
+func (w *world) pollContext(ctx context.Context) {
 	if ctx.Err() != nil {
 		w.fail(ctx.Err())
 		return
@@ -99,7 +103,7 @@ func (w *world) watch(ctx context.Context) {
 	if w.opts.Wall {
 		every = 100 * time.Millisecond
 	}
-	w.source.After(every, func() { w.watch(ctx) })
+	w.source.After(every, func() { w.pollContext(ctx) })
 }
 
 // fail ends the case with no verdict. Any goroutine may call it.
@@ -108,7 +112,7 @@ func (w *world) fail(err error) {
 	defer w.mu.Unlock()
 	if w.err == nil && err != nil {
 		w.err = err
-		w.source.After(0, func() { w.director.Wake() })
+		w.source.After(0, func() { w.coordinator.Wake() })
 	}
 }
 
@@ -118,11 +122,12 @@ func (w *world) failure() error {
 	return w.err
 }
 
-// guard runs the user's code, and turns a panic or a Goexit into a failure of the case.
-func (w *world) guard(what string, f func() error) (err error) {
+// callUser runs the user's code, and turns a panic or a Goexit into a failure of the case.
+func (w *world) callUser(what string, f func() error) (err error) {
 	returned := false
 	defer func() {
-		if r := recover(); r != nil {
+		r := recover()
+		if r != nil {
 			err = fmt.Errorf("%s panicked: %v\n\n%s", what, r, debug.Stack())
 			w.fail(err)
 		} else if !returned {
@@ -130,7 +135,8 @@ func (w *world) guard(what string, f func() error) (err error) {
 		}
 	}()
 	err = f()
-	if returned = true; errors.As(err, &fatal{}) {
+	returned = true
+	if errors.As(err, &fatal{}) {
 		w.fail(err)
 	}
 	return err

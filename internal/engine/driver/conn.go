@@ -18,16 +18,16 @@ type Conn struct {
 	out           End
 	local, remote net.Addr
 
-	mu       sync.Mutex
-	changed  sync.Cond
-	in       bytes.Buffer
-	ended    error // io.EOF or an errno, once the kernel knows that no more will come
-	readErr  error // what Read returns once in is empty
-	writeErr error
-	closed   bool
-	readBy   time.Time
-	writeBy  time.Time
-	timer    *time.Timer
+	mu            sync.Mutex
+	changed       sync.Cond
+	in            bytes.Buffer
+	ended         error // io.EOF or an errno, once the kernel knows that no more will come
+	readErr       error // what Read returns once in is empty
+	writeErr      error
+	closed        bool
+	readDeadline  time.Time
+	writeDeadline time.Time
+	timer         *time.Timer
 }
 
 // NewConn returns a connection whose writes go to out.
@@ -69,9 +69,9 @@ func (c *Conn) Break(cause error) {
 	})
 }
 
-// Foresee is like Break for writes and for SyscallConn, but reads go on waiting
+// MarkEnded is like Break for writes and for SyscallConn, but reads go on waiting
 // until Break is called.
-func (c *Conn) Foresee(cause error) {
+func (c *Conn) MarkEnded(cause error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.end(cause)
@@ -120,7 +120,7 @@ func (c *Conn) Read(b []byte) (int, error) {
 		switch {
 		case c.closed:
 			return 0, c.opError("read", net.ErrClosed)
-		case passed(c.readBy):
+		case passed(c.readDeadline):
 			return 0, c.opError("read", os.ErrDeadlineExceeded)
 		case c.in.Len() > 0:
 			return c.in.Read(b)
@@ -141,7 +141,7 @@ func (c *Conn) Write(b []byte) (int, error) {
 	err := c.writeErr
 	if c.closed {
 		err = c.opError("write", net.ErrClosed)
-	} else if passed(c.writeBy) {
+	} else if passed(c.writeDeadline) {
 		err = c.opError("write", os.ErrDeadlineExceeded)
 	}
 	c.mu.Unlock()
@@ -172,7 +172,7 @@ func (c *Conn) Close() error {
 // SetReadDeadline implements net.Conn.
 func (c *Conn) SetReadDeadline(t time.Time) error {
 	c.update(func() {
-		c.readBy = t
+		c.readDeadline = t
 		switch {
 		case t.IsZero() || c.closed:
 			if c.timer != nil {
@@ -191,7 +191,7 @@ func (c *Conn) SetReadDeadline(t time.Time) error {
 func (c *Conn) SetWriteDeadline(t time.Time) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.writeBy = t
+	c.writeDeadline = t
 	return nil
 }
 

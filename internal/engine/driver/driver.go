@@ -1,5 +1,5 @@
-// Package driver is where the simulator meets a server. The engine owns time and
-// the network; a Driver owns one kind of real server and nothing else.
+// Package driver is the interface between the engine and a server. The engine owns
+// time and the network; a Driver owns one kind of real server and nothing else.
 package driver
 
 import (
@@ -36,7 +36,7 @@ type Traits struct {
 	Restart  bool // the Server is a Restarter
 	Failover bool // it has a clustered form, whose Server is a Cluster
 	// ShortestLease is how long the server may keep a lease however short its TTL:
-	// the least TTL that it grants, and the time between its looks for expired ones.
+	// the least TTL that it grants, and the time between its scans for expired ones.
 	ShortestLease time.Duration
 	// Durability says what the server does before it answers a write, which
 	// decides how it ranks in a benchmark.

@@ -14,7 +14,7 @@ import (
 
 // SyscallConn implements syscall.Conn. Drivers use it to ask the kernel whether
 // a pooled connection is still alive, and take any other kind to be healthy.
-// Each call is lent a real socket that stands as c does at that moment.
+// Each call is lent a real socket that is in the state that c is in at that moment.
 func (c *Conn) SyscallConn() (syscall.RawConn, error) { return rawConn{c}, nil }
 
 type rawConn struct{ *Conn }
@@ -83,7 +83,7 @@ func (r rawConn) await(wait bool) (snapshot, error) {
 		switch {
 		case r.closed:
 			return s, net.ErrClosed
-		case passed(r.readBy):
+		case passed(r.readDeadline):
 			return s, os.ErrDeadlineExceeded
 		case !wait || !s.quiet():
 			return s, nil

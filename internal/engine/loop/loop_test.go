@@ -137,13 +137,14 @@ func TestAGateHoldsEventsThatWerePostedBeforeItShut(t *testing.T) {
 		shutAgain time.Duration
 		want      []string
 	}{
-		"an earlier time changes nothing": {4 * time.Second, []string{"2s ungated", "5s gated"}},
-		"a later time holds them longer":  {8 * time.Second, []string{"2s ungated", "8s gated"}},
+		"an earlier time changes nothing": {4 * time.Second, []string{"2s ungated", "5s gated", "5s gated later"}},
+		"a later time holds them longer":  {8 * time.Second, []string{"2s ungated", "8s gated", "8s gated later"}},
 		"Forever drops them":              {loop.Forever, []string{"2s ungated"}},
 	} {
 		log := simulate(t, func(f *fixture) {
 			var gate loop.Gate
 			f.Source(loop.Rank{1}, &gate).At(2*time.Second, f.noting("gated"))
+			f.Source(loop.Rank{1}, &gate).At(4*time.Second, f.noting("gated later"))
 			f.ranked(2).At(2*time.Second, f.noting("ungated"))
 			f.ranked(2).At(time.Second, func() { gate.Shut(5 * time.Second) })
 			f.ranked(2).At(3*time.Second, func() { gate.Shut(row.shutAgain) })

@@ -10,43 +10,44 @@ import (
 	"github.com/locksim/locksim/internal/engine/driver"
 )
 
-// A Conn is one connection, as the network sees it.
+// A Conn is one connection, as the network sees it. Its near end dialled, and its
+// far end accepted.
 type Conn struct {
 	link   *Link
 	number int32
-	order  ticket
+	order  dialOrder
 	accept Accept
-	ways   [2]*pipe
+	pipes  [2]*pipe
 	near   driver.End   // nil once it has been closed
 	far    driver.End   // nil until accepted, and once either side has closed
 	client *driver.Conn // set if the near end is a node's
 
-	farGone  bool   // far has closed or been told to, as against not yet accepted
-	nextMark func() // becomes onReply when the request now leaving arrives
-	onReply  func()
+	farGone     bool   // far is nil because it has closed, and not because it has yet to accept
+	nextOnReply func() // becomes onReply when the request now leaving arrives
+	onReply     func()
 }
 
-func (l *Link) newConn(order ticket, accept Accept) *Conn {
+func (l *Link) newConn(order dialOrder, accept Accept) *Conn {
 	l.net.mu.Lock()
 	defer l.net.mu.Unlock()
 	l.opened++
 	c := &Conn{link: l, number: l.opened, order: order, accept: accept}
 	for direction, hosts := range [2][2]*Host{{l.from, l.to}, {l.to, l.from}} {
 		rank := l.rank(rankPipe, Direction(direction), order)
-		c.ways[direction] = &pipe{
+		c.pipes[direction] = &pipe{
 			conn: c, direction: Direction(direction), from: hosts[0], to: hosts[1],
 			leaving: l.net.loop.Source(rank, &hosts[0].Gate), arriving: l.net.loop.Source(rank, &hosts[1].Gate),
 		}
 	}
-	for direction, p := range c.ways {
+	for direction, p := range c.pipes {
 		timers := l.net.loop.Source(l.rank(rankSocket, Direction(direction), order), nil)
-		p.socket = socket{out: p, peer: &c.ways[1-direction].socket, timers: timers, heard: l.net.loop.Now()}
+		p.socket = socket{out: p, peer: &c.pipes[1-direction].socket, timers: timers, lastHeard: l.net.loop.Now()}
 	}
 	return c
 }
 
 func (c *Conn) sockets() (client, server *socket) {
-	return &c.ways[Requests].socket, &c.ways[Replies].socket
+	return &c.pipes[Requests].socket, &c.pipes[Replies].socket
 }
 
 func (c *Conn) start(near driver.End, client *driver.Conn) {
@@ -55,7 +56,7 @@ func (c *Conn) start(near driver.End, client *driver.Conn) {
 	c.link.conns = append(c.link.conns, c)
 	slices.SortFunc(c.link.conns, func(a, b *Conn) int { return slices.Compare(a.order[:], b.order[:]) })
 	c.link.net.mu.Unlock()
-	c.ways[Requests].post(packet{kind: opening})
+	c.pipes[Requests].post(packet{kind: openPacket})
 }
 
 // Server is the name of the host at the far end.
@@ -64,20 +65,21 @@ func (c *Conn) Server() string { return c.link.to.Name }
 // Hold keeps what travels one way on this connection, in order, until the
 // given time. It then arrives even if its sender has gone.
 func (c *Conn) Hold(direction Direction, until time.Duration) {
-	c.ways[direction].heldUntil = max(c.ways[direction].heldUntil, until)
+	c.pipes[direction].heldUntil = max(c.pipes[direction].heldUntil, until)
 }
 
-// HoldRequests is like Hold, and returns a function that lets the requests go early.
-func (c *Conn) HoldRequests(until time.Duration) (letGo func()) {
-	p := c.ways[Requests]
+// HoldRequests is like Hold, and returns a function that releases the requests early.
+func (c *Conn) HoldRequests(until time.Duration) (release func()) {
+	p := c.pipes[Requests]
 	before := p.heldUntil
 	c.Hold(Requests, until)
 	return func() {
 		if p.heldUntil != until {
 			return // a longer hold is in force
 		}
-		if p.heldUntil = before; len(p.flight) > 0 {
-			p.expect(max(c.link.net.loop.Now(), p.flight[0].due))
+		p.heldUntil = before
+		if len(p.inFlight) > 0 {
+			p.scheduleArrival(max(c.link.net.loop.Now(), p.inFlight[0].due))
 		}
 	}
 }
@@ -85,11 +87,13 @@ func (c *Conn) HoldRequests(until time.Duration) (letGo func()) {
 // OnReply is for use in Link.OnRequest. It has f called as the first reply after
 // that request's arrival is about to leave.
 func (c *Conn) OnReply(f func()) {
-	if earlier := c.nextMark; earlier != nil {
-		c.nextMark = func() { earlier(); f() }
-		return
+	earlier := c.nextOnReply
+	c.nextOnReply = func() {
+		if earlier != nil {
+			earlier()
+		}
+		f()
 	}
-	c.nextMark = f
 }
 
 // Break resets the connection, and reports whether it was still in use.
@@ -100,8 +104,8 @@ func (c *Conn) Break() bool {
 	if !client.open() {
 		return false
 	}
-	used := !c.ways[Requests].shut()
-	c.ways[Replies].empty()
+	used := !c.pipes[Requests].closeOutbox()
+	c.pipes[Replies].dropInFlight()
 	client.abort(syscall.ECONNRESET)
 	client.sendReset()
 	return used
@@ -111,7 +115,7 @@ func (c *Conn) Break() bool {
 func (c *Conn) resetFromServer() {
 	client, server := c.sockets()
 	if client.open() {
-		c.ways[Replies].empty()
+		c.pipes[Replies].dropInFlight()
 	}
 	server.abort(syscall.ECONNRESET)
 	server.sendReset()
@@ -120,21 +124,21 @@ func (c *Conn) resetFromServer() {
 // deliver hands a packet that has arrived to the end that it was sent to.
 func (c *Conn) deliver(direction Direction, p packet) {
 	switch {
-	case p.kind == opening:
+	case p.kind == openPacket:
 		c.open()
-	case p.kind != carrying && direction == Requests:
+	case p.kind != dataPacket && direction == Requests:
 		c.hangUp()
-	case p.kind == failing:
+	case p.kind == failurePacket:
 		c.failNear(p.cause)
-	case p.kind == closing:
+	case p.kind == closePacket:
 		c.closeNear()
 	case direction == Requests && c.far != nil:
-		if p.mark != nil {
-			c.onReply = p.mark
+		if p.onReply != nil {
+			c.onReply = p.onReply
 		}
-		c.check(c.far.Send(p.data))
+		c.report(c.far.Send(p.data))
 	case direction == Replies && c.near != nil:
-		c.check(c.near.Send(p.data))
+		c.report(c.near.Send(p.data))
 	}
 }
 
@@ -144,35 +148,36 @@ func (c *Conn) open() {
 	c.link.net.mu.Unlock()
 	err := driver.ErrRefused
 	if !down {
-		c.far, err = c.accept(c.ways[Replies])
+		c.far, err = c.accept(c.pipes[Replies])
 	}
 	if err != nil {
 		c.far = nil
 		c.resetFromServer()
 	}
 	if !errors.Is(err, driver.ErrRefused) {
-		c.check(err)
+		c.report(err)
 	}
 }
 
 // hangUp tells the far end that the near one has gone.
 func (c *Conn) hangUp() {
-	c.ways[Requests].flight = nil
+	c.pipes[Requests].inFlight = nil
 	far := c.far
 	c.far, c.farGone = nil, true
-	c.changed()
+	c.stateChanged()
 	if far != nil {
-		c.check(far.Close())
+		c.report(far.Close())
 	}
 }
 
-// changed is called when a side has ended or has stopped resending. It takes a
+// stateChanged is called when a side has ended or has stopped resending. It takes a
 // connection that is over off its link.
-func (c *Conn) changed() {
+func (c *Conn) stateChanged() {
 	l := c.link
 	l.checkRecovery()
 	client, _ := c.sockets()
-	nearGone := client.orphan || client.state != connected && c.near == nil
+	nearFailed := client.state != connected && c.near == nil
+	nearGone := client.orphan || nearFailed
 	if c.farGone && nearGone && !c.recovering() {
 		l.net.mu.Lock()
 		defer l.net.mu.Unlock()
@@ -180,14 +185,15 @@ func (c *Conn) changed() {
 	}
 }
 
-// foresee shows the client an end that is waiting in its kernel.
-func (c *Conn) foresee() {
-	for _, pk := range c.ways[Replies].received() {
+// revealPendingEnd tells the client's connection of a close or a failure that its
+// kernel has received, and that the client's gate still holds back.
+func (c *Conn) revealPendingEnd() {
+	for _, pk := range c.pipes[Replies].received() {
 		switch pk.kind {
-		case closing:
-			c.client.Foresee(io.EOF)
-		case failing:
-			c.client.Foresee(pk.cause)
+		case closePacket:
+			c.client.MarkEnded(io.EOF)
+		case failurePacket:
+			c.client.MarkEnded(pk.cause)
 		}
 	}
 }
@@ -197,17 +203,19 @@ func (c *Conn) failNear(cause syscall.Errno) {
 		c.client.Break(cause)
 	}
 	c.closeNear()
-	c.changed()
+	c.stateChanged()
 }
 
 func (c *Conn) closeNear() {
-	if near := c.near; near != nil {
+	near := c.near
+	if near != nil {
 		c.near = nil
-		c.check(near.Close())
+		c.report(near.Close())
 	}
 }
 
-func (c *Conn) check(err error) {
+// report fails the case if one of the connection's ends returned an error.
+func (c *Conn) report(err error) {
 	if err != nil {
 		c.link.net.fail(err)
 	}

@@ -19,20 +19,20 @@ var synWaits = [...]time.Duration{1, 1, 1, 1, 1, 2, 4, 8, 16, 32, 64}
 // library that dials while it holds a mutex would otherwise freeze time.
 // caller tells apart the host's users of the link.
 func (l *Link) Dial(ctx context.Context, caller int32, remote net.Addr, accept Accept) (net.Conn, error) {
-	order := l.takeTicket(caller)
+	order := l.nextDialOrder(caller)
 	err := l.handshake(ctx, order)
 	if err != nil {
 		return nil, &net.OpError{Op: "dial", Net: "tcp", Addr: remote, Err: err}
 	}
 	conn := l.newConn(order, accept)
-	conn.ways[Requests].socket.keepAlive = dialerKeepAlive
-	client := driver.NewConn(conn.ways[Requests], &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}, remote)
+	conn.pipes[Requests].socket.keepAlive = dialerKeepAlive
+	client := driver.NewConn(conn.pipes[Requests], &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}, remote)
 	conn.start(client.Inbox(), client)
 	return client, nil
 }
 
 // handshake sends SYNs until one is answered.
-func (l *Link) handshake(ctx context.Context, order ticket) error {
+func (l *Link) handshake(ctx context.Context, order dialOrder) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -81,8 +81,8 @@ const backlog = 128
 // waitingToOpen counts the connections that were dialled before now, and have yet to leave.
 func (l *Link) waitingToOpen(now time.Duration) (count int) {
 	for _, c := range l.conns {
-		outbox := c.ways[Requests].outbox
-		if len(outbox) > 0 && outbox[0].kind == opening && outbox[0].written < now {
+		outbox := c.pipes[Requests].outbox
+		if len(outbox) > 0 && outbox[0].kind == openPacket && outbox[0].written < now {
 			count++
 		}
 	}
@@ -90,7 +90,7 @@ func (l *Link) waitingToOpen(now time.Duration) (count int) {
 }
 
 // wait sleeps for d within a dial. Dials that wake together go on in order.
-func (l *Link) wait(ctx context.Context, order ticket, d time.Duration) (err error) {
+func (l *Link) wait(ctx context.Context, order dialOrder, d time.Duration) (err error) {
 	select {
 	case <-ctx.Done():
 		err = ctx.Err()
@@ -99,7 +99,8 @@ func (l *Link) wait(ctx context.Context, order ticket, d time.Duration) (err err
 		err = ctx.Err()
 	}
 	// If both were due at once, the choice must not be left to select.
-	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
+	deadline, ok := ctx.Deadline()
+	if ok && !time.Now().Before(deadline) {
 		return context.DeadlineExceeded
 	}
 	return err
@@ -107,25 +108,26 @@ func (l *Link) wait(ctx context.Context, order ticket, d time.Duration) (err err
 
 // Connect opens a connection whose replies go to near, and returns the End to send to.
 func (l *Link) Connect(near driver.End, accept Accept) driver.End {
-	conn := l.newConn(l.takeTicket(0), accept)
+	conn := l.newConn(l.nextDialOrder(0), accept)
 	conn.start(near, nil)
-	return conn.ways[Requests]
+	return conn.pipes[Requests]
 }
 
-// A ticket orders a link's connections by when they were asked for. Goroutines
+// A dialOrder orders a link's connections by when they were asked for. Goroutines
 // that dial at one instant race, so those are ordered by caller.
-type ticket [3]int32
+type dialOrder [3]int32
 
-func (l *Link) takeTicket(caller int32) ticket {
+func (l *Link) nextDialOrder(caller int32) dialOrder {
 	l.net.mu.Lock()
 	defer l.net.mu.Unlock()
-	if now := l.net.loop.Now(); now != l.lastDial {
-		l.lastDial, l.instants = now, l.instants+1
+	now := l.net.loop.Now()
+	if now != l.lastDial {
+		l.lastDial, l.dialInstants = now, l.dialInstants+1
 	}
 	l.dials++
-	return ticket{l.instants, caller, l.dials}
+	return dialOrder{l.dialInstants, caller, l.dials}
 }
 
-func (l *Link) rank(first int32, direction Direction, t ticket) loop.Rank {
-	return loop.Rank{first + int32(direction), l.from.ID, l.to.ID, t[0], t[1], t[2]}
+func (l *Link) rank(first int32, direction Direction, order dialOrder) loop.Rank {
+	return loop.Rank{first + int32(direction), l.from.ID, l.to.ID, order[0], order[1], order[2]}
 }

@@ -22,37 +22,39 @@ func (p *pipe) SetKeepAlive(options driver.KeepAlive) {
 	options.Interval, options.Count = cmp.Or(options.Interval, defaultInterval), cmp.Or(options.Count, defaultCount)
 	s := &p.socket
 	s.timers.After(0, func() {
-		s.catchUp()
+		s.skipAnsweredProbes()
 		s.probe.Cancel()
 		s.keepAlive, s.probe = options, nil
-		if s.inDoubt() {
-			s.planProbe(s.heard + options.Idle)
+		if s.probeMayFail() {
+			s.scheduleProbe(s.lastHeard + options.Idle)
 		}
 	})
 }
 
-func (s *socket) hear() { s.heard, s.probes = s.now(), 0 }
+func (s *socket) markHeard() { s.lastHeard, s.probes = s.now(), 0 }
 
-// inDoubt reports whether a probe could get anything but an acknowledgement.
+// probeMayFail reports whether a probe could get anything but an acknowledgement.
 // Only then are probes events, so a healthy connection has none.
-func (s *socket) inDoubt() bool { return !s.peer.open() || !s.reaches() || !s.peer.reaches() }
+func (s *socket) probeMayFail() bool { return !s.peer.open() || !s.reaches() || !s.peer.reaches() }
 
-// watch starts to run probes as events. It is called whenever doubt begins.
-func (s *socket) watch() {
+// startProbing starts to run probes as events. It is called whenever probeMayFail may have become true.
+func (s *socket) startProbing() {
 	if s.probe == nil {
-		s.catchUp()
-		s.planProbe(s.heard + s.keepAlive.Idle)
+		s.skipAnsweredProbes()
+		s.scheduleProbe(s.lastHeard + s.keepAlive.Idle)
 	}
 }
 
-// catchUp accounts for the probes that were answered while none was an event.
-func (s *socket) catchUp() {
-	if idle := s.keepAlive.Idle; s.probe == nil && idle > 0 {
-		s.heard += (s.now() - s.heard) / idle * idle
+// skipAnsweredProbes moves lastHeard on past the probes that were not run as
+// events, since each of them would have been answered.
+func (s *socket) skipAnsweredProbes() {
+	idle := s.keepAlive.Idle
+	if s.probe == nil && idle > 0 {
+		s.lastHeard += (s.now() - s.lastHeard) / idle * idle
 	}
 }
 
-func (s *socket) planProbe(at time.Duration) {
+func (s *socket) scheduleProbe(at time.Duration) {
 	if s.keepAlive.Idle > 0 && s.open() {
 		s.probe = s.timers.At(max(at, s.now()), s.keepAliveDue)
 	}
@@ -64,10 +66,10 @@ func (s *socket) keepAliveDue() {
 	now, options := s.now(), s.keepAlive
 	switch {
 	case s.resend != nil: // the resends will find out
-		s.planProbe(now + options.Idle)
-	case now-s.heard < options.Idle:
-		s.rest()
-	case s.probesSpent():
+		s.scheduleProbe(now + options.Idle)
+	case now-s.lastHeard < options.Idle:
+		s.scheduleIdleProbe()
+	case s.probesExhausted():
 		s.abort(syscall.ETIMEDOUT)
 		s.sendReset()
 	default:
@@ -75,9 +77,10 @@ func (s *socket) keepAliveDue() {
 	}
 }
 
-func (s *socket) probesSpent() bool {
-	if limit := s.keepAlive.UserTimeout; limit > 0 {
-		return s.probes > 0 && s.now()-s.heard >= limit
+func (s *socket) probesExhausted() bool {
+	limit := s.keepAlive.UserTimeout
+	if limit > 0 {
+		return s.probes > 0 && s.now()-s.lastHeard >= limit
 	}
 	return s.probes >= s.keepAlive.Count
 }
@@ -90,18 +93,18 @@ func (s *socket) sendProbe() {
 	switch answer {
 	case noAnswer:
 		s.probes++
-		s.planProbe(s.now() + s.keepAlive.Interval)
+		s.scheduleProbe(s.now() + s.keepAlive.Interval)
 	case acknowledgement:
-		s.hear()
-		s.rest()
+		s.markHeard()
+		s.scheduleIdleProbe()
 	case reset:
 		s.abort(syscall.ECONNRESET)
 	}
 }
 
-// rest waits out the idle time after word from the peer.
-func (s *socket) rest() {
-	if s.inDoubt() {
-		s.planProbe(s.heard + s.keepAlive.Idle)
+// scheduleIdleProbe plans a probe for when the peer will have been silent for the idle time.
+func (s *socket) scheduleIdleProbe() {
+	if s.probeMayFail() {
+		s.scheduleProbe(s.lastHeard + s.keepAlive.Idle)
 	}
 }

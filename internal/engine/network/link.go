@@ -15,7 +15,7 @@ type Accept func(back driver.End) (driver.End, error)
 // A Direction is one direction of a link.
 type Direction int
 
-// The two ways.
+// The two directions.
 const (
 	Requests Direction = iota
 	Replies
@@ -34,19 +34,19 @@ type Link struct {
 	// Requests counts the requests that have left.
 	Requests int
 
-	recovered []func() // see AfterRecovery
+	onRecovery []func() // see AfterRecovery
 
-	// Shared.
-	conns       []*Conn
-	opened      int32
-	dials       int32
-	dialling    int   // dials that are backing off
-	instants    int32 // at which there was a dial
-	lastDial    time.Duration
-	silentUntil [2]time.Duration
-	heldUntil   time.Duration
-	refuseUntil time.Duration
-	down        int
+	// Network.mu guards the rest.
+	conns        []*Conn
+	opened       int32
+	dials        int32
+	dialling     int   // dials that are backing off
+	dialInstants int32 // how many instants have had a dial
+	lastDial     time.Duration
+	silentUntil  [2]time.Duration
+	heldUntil    time.Duration
+	refuseUntil  time.Duration
+	down         int
 }
 
 // Silence drops whatever is sent one way until the given time.
@@ -54,10 +54,10 @@ func (l *Link) Silence(direction Direction, until time.Duration) {
 	l.net.mu.Lock()
 	l.silentUntil[direction] = max(l.silentUntil[direction], until)
 	l.net.mu.Unlock()
-	for _, c := range l.live() {
+	for _, c := range l.connections() {
 		client, server := c.sockets()
-		client.watch()
-		server.watch()
+		client.startProbing()
+		server.startProbing()
 	}
 }
 
@@ -83,8 +83,8 @@ func (l *Link) Resume(at time.Duration) {
 		if l.from.Gate.Until() > at {
 			return
 		}
-		for _, c := range l.live() {
-			c.foresee()
+		for _, c := range l.connections() {
+			c.revealPendingEnd()
 		}
 	})
 }
@@ -95,7 +95,8 @@ func (l *Link) Seal() {
 	l.net.mu.Lock()
 	defer l.net.mu.Unlock()
 	for _, c := range l.conns {
-		if outbox := c.ways[Requests].outbox; len(outbox) > 0 {
+		outbox := c.pipes[Requests].outbox
+		if len(outbox) > 0 {
 			outbox[len(outbox)-1].sealed = true
 		}
 	}
@@ -111,7 +112,7 @@ func (l *Link) Refuse(until time.Duration) {
 
 // Break breaks the link's connections, and reports whether there were any.
 func (l *Link) Break() (some bool) {
-	for _, c := range l.live() {
+	for _, c := range l.connections() {
 		some = c.Break() || some
 	}
 	return some
@@ -121,7 +122,7 @@ func (l *Link) Break() (some bool) {
 // whatever was on its way lost, and new ones are refused until Up.
 func (l *Link) Down() {
 	l.setDown(1)
-	for _, c := range l.live() {
+	for _, c := range l.connections() {
 		c.resetFromServer()
 		c.hangUp()
 	}
@@ -136,24 +137,24 @@ func (l *Link) Abandon(kernelSurvives bool) {
 	l.net.mu.Lock()
 	l.refuseUntil = loop.Forever
 	l.net.mu.Unlock()
-	for _, c := range l.live() {
+	for _, c := range l.connections() {
 		client, _ := c.sockets()
-		c.ways[Requests].shut()
+		c.pipes[Requests].closeOutbox()
 		if !kernelSurvives {
 			client.drop(dead)
 		} else if client.open() {
-			client.send(packet{kind: closing})
+			client.send(packet{kind: closePacket})
 		}
 		c.failNear(syscall.ECONNRESET)
 	}
 }
 
-// Close ends the link for good, and does not trouble the far host.
+// Close ends the link for good, and does not tell the far host.
 func (l *Link) Close() {
 	l.Abandon(false)
-	for _, c := range l.live() {
+	for _, c := range l.connections() {
 		_, server := c.sockets()
-		c.ways[Requests].flight = nil
+		c.pipes[Requests].inFlight = nil
 		c.far, c.farGone = nil, true
 		server.drop(dead)
 	}
@@ -165,7 +166,7 @@ func (l *Link) setDown(change int) {
 	l.down += change
 }
 
-func (l *Link) live() []*Conn {
+func (l *Link) connections() []*Conn {
 	l.net.mu.Lock()
 	defer l.net.mu.Unlock()
 	return slices.Clone(l.conns)

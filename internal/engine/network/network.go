@@ -24,7 +24,7 @@ const maxMessages = 2_000_000
 
 // The first part of the network's ranks. Lower ranks are free for other users of the loop.
 const (
-	rankPipe   = 8  // and the next, one for each way
+	rankPipe   = 8  // and the next, one for each direction
 	rankSocket = 10 // likewise
 	rankLink   = 12
 )
@@ -37,12 +37,12 @@ type Network struct {
 	fail func(error)
 
 	// Delivered counts the messages that have arrived.
-	Delivered int
-	ofNodes   int // those of them that a node sent or received
+	Delivered    int
+	nodeMessages int // those of them that a node sent or received
 	// Trace, if not nil, is told of each message as it leaves.
 	Trace func(*Message)
 
-	mu    sync.Mutex // guards links, and what Link and pipe mark as shared
+	mu    sync.Mutex // guards links, and some fields of Link and pipe
 	links map[[2]int32]*Link
 }
 
@@ -90,8 +90,8 @@ func (n *Network) count(ofNode bool) {
 	if !ofNode {
 		return
 	}
-	n.ofNodes++
-	if n.ofNodes == maxMessages {
+	n.nodeMessages++
+	if n.nodeMessages == maxMessages {
 		n.fail(fmt.Errorf("the case passed %d messages: the lock may be polling with no pause between tries", maxMessages))
 	}
 }

@@ -12,32 +12,32 @@ import (
 type packetKind int
 
 const (
-	carrying packetKind = iota
-	opening
-	closing
-	failing // the receiver's own kernel has given the connection up
+	dataPacket packetKind = iota
+	openPacket
+	closePacket
+	failurePacket // the receiver's own kernel has given the connection up
 )
 
 type packet struct {
-	kind    packetKind
-	data    []byte
-	cause   syscall.Errno // of a failure
-	shown   bool          // the faults have had their look at it
-	sealed  bool          // later writes are another message
-	written time.Duration
-	due     time.Duration
-	mark    func()
-	message *Message
+	kind       packetKind
+	data       []byte
+	cause      syscall.Errno // of a failure
+	hookCalled bool          // callHook has been called for it
+	sealed     bool          // later writes are another message
+	written    time.Duration
+	due        time.Duration
+	onReply    func()
+	message    *Message
 }
 
-// takes reports whether next joins the same message. A paused node's timers
+// canAppend reports whether next joins the same message. A paused node's timers
 // still fire, and a request would race in the server with its own cancellation.
-func (pk packet) takes(next packet) bool {
-	return pk.kind == carrying && next.kind == carrying && !pk.sealed && pk.written == next.written
+func (pk packet) canAppend(next packet) bool {
+	return pk.kind == dataPacket && next.kind == dataPacket && !pk.sealed && pk.written == next.written
 }
 
-// A pipe is one way of a connection. What is written waits in the outbox until
-// the sender is still, and so leaves as one message however the writes were
+// A pipe is one direction of a connection. What is written waits in the outbox until
+// the sender has blocked, and so leaves as one message however the writes were
 // cut, which can differ from run to run. The sender's socket then gets it
 // through to the other kernel, and it is in flight until the receiver has it.
 type pipe struct {
@@ -47,11 +47,11 @@ type pipe struct {
 	leaving, arriving *loop.Source
 
 	socket    socket
-	flight    []packet
+	inFlight  []packet
 	heldUntil time.Duration
 	arrival   *loop.Event
 
-	// Shared.
+	// Network.mu guards the rest.
 	outbox []packet
 	closed bool
 }
@@ -66,7 +66,7 @@ func (p *pipe) Send(b []byte) error {
 
 // Close implements driver.End.
 func (p *pipe) Close() error {
-	p.post(packet{kind: closing})
+	p.post(packet{kind: closePacket})
 	return nil
 }
 
@@ -77,9 +77,10 @@ func (p *pipe) post(pk packet) {
 	if p.closed {
 		return
 	}
-	p.closed = pk.kind == closing
+	p.closed = pk.kind == closePacket
 	pk.written = p.conn.link.net.loop.Now()
-	if last := len(p.outbox) - 1; last >= 0 && p.outbox[last].takes(pk) {
+	last := len(p.outbox) - 1
+	if last >= 0 && p.outbox[last].canAppend(pk) {
 		p.outbox[last].data = append(p.outbox[last].data, pk.data...)
 		return
 	}
@@ -88,9 +89,9 @@ func (p *pipe) post(pk packet) {
 	p.leaving.After(0, p.leave)
 }
 
-// shut drops what has not left and all later writes, and reports whether the
+// closeOutbox drops what has not left and all later writes, and reports whether the
 // sender had already closed.
-func (p *pipe) shut() (closed bool) {
+func (p *pipe) closeOutbox() (closed bool) {
 	mu := &p.conn.link.net.mu
 	mu.Lock()
 	defer mu.Unlock()
@@ -102,13 +103,13 @@ func (p *pipe) shut() (closed bool) {
 func (p *pipe) leave() {
 	net := p.conn.link.net
 	net.mu.Lock()
-	show := len(p.outbox) > 0 && p.outbox[0].kind == carrying && !p.outbox[0].shown
-	if show {
-		p.outbox[0].shown = true
+	needsHook := len(p.outbox) > 0 && p.outbox[0].kind == dataPacket && !p.outbox[0].hookCalled
+	if needsHook {
+		p.outbox[0].hookCalled = true
 	}
 	net.mu.Unlock()
-	if show {
-		p.show()
+	if needsHook {
+		p.callHook()
 		if p.from.Gate.Until() > net.loop.Now() {
 			p.leaving.After(0, p.leave)
 			return
@@ -122,14 +123,14 @@ func (p *pipe) leave() {
 	pk := p.outbox[0]
 	p.outbox = p.outbox[1:]
 	net.mu.Unlock()
-	if pk.kind == carrying && p.direction == Requests {
+	if pk.kind == dataPacket && p.direction == Requests {
 		p.conn.link.Requests++
-		pk.mark, p.conn.nextMark = p.conn.nextMark, nil
+		pk.onReply, p.conn.nextOnReply = p.conn.nextOnReply, nil
 	}
-	if pk.kind == closing && p.direction == Replies {
+	if pk.kind == closePacket && p.direction == Replies {
 		p.conn.far, p.conn.farGone = nil, true
 	}
-	if net.Trace != nil && pk.kind == carrying {
+	if net.Trace != nil && pk.kind == dataPacket {
 		pk.message = &Message{
 			From: p.from.Name, To: p.to.Name, Conn: int(p.conn.number), Reply: p.direction == Replies,
 			Sent: net.loop.Now(), Arrived: loop.Forever, Data: pk.data,
@@ -139,37 +140,39 @@ func (p *pipe) leave() {
 	p.socket.send(pk)
 }
 
-// show lets the faults strike the message that is about to leave.
-func (p *pipe) show() {
+// callHook calls the hook that may inject a fault into the message that is about to leave.
+func (p *pipe) callHook() {
 	c := p.conn
 	if p.direction == Requests && c.link.OnRequest != nil {
 		c.link.OnRequest(c)
-	} else if strike := c.onReply; p.direction == Replies && strike != nil {
+	} else if p.direction == Replies && c.onReply != nil {
+		hook := c.onReply
 		c.onReply = nil
-		strike()
+		hook()
 	}
 }
 
-func (p *pipe) fly(pk packet) {
+// launch puts a packet in flight, to arrive after the link's latency.
+func (p *pipe) launch(pk packet) {
 	link := p.conn.link
 	pk.due = link.net.loop.Now() + link.latency
-	p.flight = append(p.flight, pk)
-	if len(p.flight) == 1 {
-		p.expect(pk.due)
+	p.inFlight = append(p.inFlight, pk)
+	if len(p.inFlight) == 1 {
+		p.scheduleArrival(pk.due)
 	}
 }
 
-// empty loses what is in flight.
-func (p *pipe) empty() { p.flight, p.heldUntil = nil, 0 }
+// dropInFlight loses what is in flight.
+func (p *pipe) dropInFlight() { p.inFlight, p.heldUntil = nil, 0 }
 
 // received returns the packets in flight that only the receiver's gate holds back.
 func (p *pipe) received() []packet {
 	now := p.conn.link.net.loop.Now()
-	early := slices.IndexFunc(p.flight, func(pk packet) bool { return max(pk.due, p.heldUntil) >= now })
+	early := slices.IndexFunc(p.inFlight, func(pk packet) bool { return max(pk.due, p.heldUntil) >= now })
 	if early < 0 {
-		return p.flight
+		return p.inFlight
 	}
-	return p.flight[:early]
+	return p.inFlight[:early]
 }
 
 // unread reports whether a client's kernel has data that the client has not read.
@@ -178,36 +181,37 @@ func (p *pipe) unread() bool {
 	if p.direction != Replies || client == nil {
 		return false
 	}
-	return client.Unread() || slices.ContainsFunc(p.received(), func(pk packet) bool { return pk.kind == carrying })
+	return client.Unread() || slices.ContainsFunc(p.received(), func(pk packet) bool { return pk.kind == dataPacket })
 }
 
-func (p *pipe) expect(at time.Duration) {
+func (p *pipe) scheduleArrival(at time.Duration) {
 	p.arrival.Cancel()
 	p.arrival = p.arriving.At(at, p.arrive)
 }
 
 func (p *pipe) arrive() {
-	if len(p.flight) == 0 {
+	if len(p.inFlight) == 0 {
 		return
 	}
 	link := p.conn.link
 	link.net.mu.Lock()
 	until := max(p.heldUntil, link.heldUntil)
-	if p.heldUntil > p.flight[0].due {
+	if p.heldUntil > p.inFlight[0].due {
 		// A packet that was held has yet to cross the link.
 		until = max(until, link.silentUntil[p.direction])
 	}
 	link.net.mu.Unlock()
 	now := link.net.loop.Now()
 	if until > now {
-		p.expect(until + link.latency)
+		p.scheduleArrival(until + link.latency)
 		return
 	}
-	pk := p.flight[0]
-	if p.flight = p.flight[1:]; len(p.flight) > 0 {
-		p.expect(max(now, p.flight[0].due))
+	pk := p.inFlight[0]
+	p.inFlight = p.inFlight[1:]
+	if len(p.inFlight) > 0 {
+		p.scheduleArrival(max(now, p.inFlight[0].due))
 	}
-	if pk.kind == carrying {
+	if pk.kind == dataPacket {
 		link.net.count(p.conn.client != nil)
 	}
 	if pk.message != nil {

@@ -2,33 +2,33 @@ package network
 
 import "slices"
 
-// Recovering reports whether TCP has yet to get over a silence: a packet or a
+// Recovering reports whether TCP has yet to recover from a silence: a packet or a
 // SYN waits to be sent again, or a client has yet to learn that the server has
 // forgotten it. On a link that stays healthy this lasts two minutes at most.
 func (l *Link) Recovering() bool {
 	l.net.mu.Lock()
 	dialling := l.dialling
 	l.net.mu.Unlock()
-	return dialling > 0 || slices.ContainsFunc(l.live(), (*Conn).recovering)
+	return dialling > 0 || slices.ContainsFunc(l.connections(), (*Conn).recovering)
 }
 
 // AfterRecovery has f called once the link is no longer Recovering.
 func (l *Link) AfterRecovery(f func()) {
-	l.recovered = append(l.recovered, f)
+	l.onRecovery = append(l.onRecovery, f)
 	l.checkRecovery()
 }
 
 // checkRecovery looks a round trip from now, when what was resent has had its reply.
 func (l *Link) checkRecovery() {
-	if len(l.recovered) == 0 {
+	if len(l.onRecovery) == 0 {
 		return
 	}
 	l.source.After(2*l.latency, func() {
 		if l.Recovering() {
 			return
 		}
-		waiting := l.recovered
-		l.recovered = nil
+		waiting := l.onRecovery
+		l.onRecovery = nil
 		for _, f := range waiting {
 			f()
 		}
@@ -56,5 +56,6 @@ func (c *Conn) recovering() bool {
 	if client.state == dead {
 		return false
 	}
-	return client.resend != nil || server.resend != nil || client.open() && server.state == forgotten
+	halfOpen := client.open() && server.state == forgotten
+	return client.resend != nil || server.resend != nil || halfOpen
 }

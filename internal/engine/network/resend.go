@@ -21,9 +21,9 @@ const (
 // LongestBackOff is the most by which a resend comes after the end of a silence.
 func LongestBackOff(silence time.Duration) time.Duration { return min(max(silence, minRTO), maxRTO) }
 
-// windowShut reports whether new packets must wait for an acknowledgement, as
+// windowClosed reports whether new packets must wait for an acknowledgement, as
 // they must after a timeout. So a link that is silent one way soon stops both.
-func (s *socket) windowShut() bool { return s.resend != nil && s.now()-s.sent >= firstTimeout }
+func (s *socket) windowClosed() bool { return s.resend != nil && s.now()-s.sent >= firstTimeout }
 
 // backOff starts the timer, unless it is running.
 func (s *socket) backOff() {
@@ -33,7 +33,7 @@ func (s *socket) backOff() {
 	}
 }
 
-// timeOut sends again, or gives the connection up without a word to the peer.
+// timeOut sends again, or gives the connection up without telling the peer.
 func (s *socket) timeOut() {
 	age := s.now() - s.sent
 	left := firstTimeout + s.limit() - age

@@ -32,7 +32,7 @@ type socket struct {
 	resend  *loop.Event   // nil if everything has been acknowledged
 
 	keepAlive driver.KeepAlive
-	heard     time.Duration // when the peer last sent data or an acknowledgement
+	lastHeard time.Duration // when the peer last sent data or an acknowledgement
 	probes    int           // unanswered since then
 	probe     *loop.Event   // nil while every probe is sure of its answer
 }
@@ -66,7 +66,8 @@ func (s *socket) reaches() bool {
 
 // remembers reports whether the kernel still knows the connection.
 func (s *socket) remembers() bool {
-	return s.state == connected && (s.forgetAt == 0 || s.now() < s.forgetAt)
+	timedOut := s.forgetAt != 0 && s.now() >= s.forgetAt
+	return s.state == connected && !timedOut
 }
 
 // answer is what s hears of a segment that has reached the peer.
@@ -82,19 +83,19 @@ func (s *socket) answer() answer {
 
 // send takes a packet from the application.
 func (s *socket) send(pk packet) {
-	if pk.kind == closing {
+	if pk.kind == closePacket {
 		s.orphan = true
 		s.probe.Cancel()
-		s.peer.watch()
+		s.peer.startProbing()
 	}
-	if pk.kind == closing && s.peer.out.unread() {
+	if pk.kind == closePacket && s.peer.out.unread() {
 		// A kernel does not close gracefully over data that was never read.
 		s.drop(forgotten)
 		s.sendReset()
 		return
 	}
 	s.queue = append(s.queue, pk)
-	if !s.windowShut() {
+	if !s.windowClosed() {
 		s.transmit(len(s.queue))
 	}
 }
@@ -116,8 +117,8 @@ func (s *socket) transmit(count int) {
 		s.abort(syscall.ECONNRESET)
 	}
 	// The segment also acknowledged all that s has received.
-	if peer := s.peer; peer.unacked && s.state == connected && s.reaches() {
-		peer.acknowledged()
+	if s.peer.unacked && s.state == connected && s.reaches() {
+		s.peer.acknowledged()
 	}
 }
 
@@ -128,11 +129,13 @@ func (s *socket) handOver(count int) {
 	if !peer.remembers() {
 		return
 	}
-	peer.hear()
+	peer.markHeard()
 	unwanted := false
 	for _, pk := range s.queue[:count] {
-		unwanted = unwanted || peer.orphan && pk.kind == carrying
-		s.out.fly(pk)
+		if peer.orphan && pk.kind == dataPacket {
+			unwanted = true
+		}
+		s.out.launch(pk)
 	}
 	s.queue, s.unacked = slices.Delete(s.queue, 0, count), true
 	if unwanted {
@@ -142,7 +145,7 @@ func (s *socket) handOver(count int) {
 
 // acknowledged ends the back-off, and sends what was waiting behind it.
 func (s *socket) acknowledged() {
-	s.hear()
+	s.markHeard()
 	s.unacked = false
 	resending := s.resend != nil
 	s.resend.Cancel()
@@ -153,7 +156,7 @@ func (s *socket) acknowledged() {
 		s.forgetAt = s.now() + finTimeout
 	}
 	if resending || s.orphan {
-		s.out.conn.changed()
+		s.out.conn.stateChanged()
 	}
 }
 
@@ -171,16 +174,16 @@ func (s *socket) abort(cause syscall.Errno) {
 	}
 	s.drop(forgotten)
 	if !s.orphan {
-		s.peer.out.fly(packet{kind: failing, cause: cause})
+		s.peer.out.launch(packet{kind: failurePacket, cause: cause})
 	}
 }
 
 // drop ends the socket and tells nobody. What it had yet to get through is lost.
 func (s *socket) drop(state socketState) {
-	s.out.shut()
+	s.out.closeOutbox()
 	s.resend.Cancel()
 	s.probe.Cancel()
 	s.state, s.queue, s.unacked, s.resend, s.probe = state, nil, false, nil, nil
-	s.peer.watch()
-	s.out.conn.changed()
+	s.peer.startProbing()
+	s.out.conn.stateChanged()
 }

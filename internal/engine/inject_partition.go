@@ -8,9 +8,9 @@ import (
 	"github.com/locksim/locksim/internal/schedule"
 )
 
-func (j *injector) partition(t *trigger) {
-	until := j.world.loop.Now() + t.For
-	for _, i := range j.links(t) {
+func (inj *injector) partition(t *trigger) {
+	until := inj.world.loop.Now() + t.For
+	for _, i := range inj.linkedServers(t) {
 		link := t.process.links[i]
 		if t.Mode == schedule.Refuse {
 			link.Refuse(until)
@@ -28,35 +28,35 @@ func (j *injector) partition(t *trigger) {
 		schedule.Reply:   "%s could hear nothing from %s",
 		schedule.Refuse:  "%s's connections to %s were refused",
 	}[t.Mode]
-	op := j.note(t, format, t.Client, j.targets(t))
+	op := inj.markFired(t, format, t.Client, inj.linkedServerNames(t))
 	if t.Mode != schedule.Refuse {
-		j.busy++
-		j.source.At(until, func() {
-			j.awaitRecovery(t, op)
-			j.ended()
+		inj.active++
+		inj.source.At(until, func() {
+			inj.awaitRecovery(t, op)
+			inj.faultEnded()
 		})
 	}
 }
 
-// awaitRecovery keeps a partition that has ended in force until TCP has got over
-// it, and stretches its op to match: what arrives late is the partition's doing.
-func (j *injector) awaitRecovery(t *trigger, op int) {
+// awaitRecovery keeps a partition that has ended in force until TCP has recovered,
+// and stretches its op to match, since the partition is to blame for what arrives late.
+func (inj *injector) awaitRecovery(t *trigger, op int) {
 	var links []*network.Link
-	for _, i := range j.links(t) {
+	for _, i := range inj.linkedServers(t) {
 		links = append(links, t.process.links[i])
 	}
 	links = slices.DeleteFunc(links, func(l *network.Link) bool { return !l.Recovering() })
 	if len(links) == 0 {
 		return
 	}
-	record := &j.world.record
+	record := &inj.world.record
 	record.ops[op].Text += fmt.Sprintf(" for %gs, and TCP then backed off", t.For.Seconds())
-	j.backOff += network.LongestBackOff(t.For)
+	inj.backOff += network.LongestBackOff(t.For)
 	for _, link := range links {
-		j.busy++
+		inj.active++
 		link.AfterRecovery(func() {
 			record.ops[op].Return = max(record.ops[op].Return, record.now())
-			j.ended()
+			inj.faultEnded()
 		})
 	}
 }

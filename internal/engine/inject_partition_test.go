@@ -41,7 +41,7 @@ func TestASessionOutlivesItsClientWhenAPartitionLosesTheClose(t *testing.T) {
 	} {
 		for _, recipe := range []string{"postgres-advisory", "mysql-getlock"} {
 			t.Run(recipe+"/"+name, func(t *testing.T) {
-				c := strike(t, recipetest.Named(t, recipe).Protocol, sim.Schedule{Clients: 1}, row.faults...)
+				c := replayWithFaults(t, recipetest.Named(t, recipe).Protocol, sim.Schedule{Clients: 1}, row.faults...)
 				assert.Equal(t, row.progress, c.Check.Verdicts[checker.Progress])
 			})
 		}
@@ -51,15 +51,15 @@ func TestASessionOutlivesItsClientWhenAPartitionLosesTheClose(t *testing.T) {
 // The probe has three TTLs, which are over long before the close is sent again.
 func TestTheProbeWaitsUntilTCPHasGotOverAPartition(t *testing.T) {
 	p := recipetest.Named(t, "postgres-advisory").Protocol
-	c := strike(t, p, sim.Schedule{Clients: 1, TTL: 2 * time.Second}, cutOff("release", "both", 28*time.Second))
+	c := replayWithFaults(t, p, sim.Schedule{Clients: 1, TTL: 2 * time.Second}, cutOff("release", "both", 28*time.Second))
 	assert.Empty(t, c.Check.Findings)
 	assert.Empty(t, c.Warnings)
 	assert.Equal(t, []sim.FaultKind{sim.Partition}, c.Fired)
 
-	partition := first(t, c, "A", history.Fault)
+	partition := firstOp(t, c, "A", history.Fault)
 	assert.InDelta(t, 53.2, (partition.Return - partition.Call).Seconds(), 1)
 	assert.Equal(t, "A was cut off from postgres for 28s, and TCP then backed off", partition.Text)
-	assert.GreaterOrEqual(t, first(t, c, "probe", history.Probe).Call, partition.Return)
+	assert.GreaterOrEqual(t, firstOp(t, c, "probe", history.Probe).Call, partition.Return)
 }
 
 // The write has timed out, and the partition has ended, before B reads.
@@ -81,23 +81,23 @@ func TestACallThatWaitsForAResendIsNotStuck(t *testing.T) {
 		}
 		return open(n)
 	}
-	c := strike(t, p, sim.Schedule{Clients: 1, TTL: time.Second}, cutOff("open", "both", 36*time.Second))
-	around(t, 67, first(t, c, "A", history.Acquire).Return)
+	c := replayWithFaults(t, p, sim.Schedule{Clients: 1, TTL: time.Second}, cutOff("open", "both", 36*time.Second))
+	assertNear(t, 67, firstOp(t, c, "A", history.Acquire).Return)
 	assert.Empty(t, c.Empty)
 	assert.Empty(t, c.Warnings)
 }
 
 func TestAPartitionThatDropsNothingEndsOnTime(t *testing.T) {
-	c := strike(t, rowLock(t), sim.Schedule{Clients: 1, Work: 5 * time.Second}, cutOff("work", "both", time.Second))
-	partition := first(t, c, "A", history.Fault)
-	around(t, 1, partition.Return-partition.Call)
+	c := replayWithFaults(t, rowLock(t), sim.Schedule{Clients: 1, Work: 5 * time.Second}, cutOff("work", "both", time.Second))
+	partition := firstOp(t, c, "A", history.Fault)
+	assertNear(t, 1, partition.Return-partition.Call)
 	assert.Equal(t, "A was cut off from sqlite", partition.Text)
 }
 
 func TestBothClocksBackOff(t *testing.T) {
 	s := sim.Schedule{Clients: 1, TTL: 10 * time.Second, Faults: []sim.Fault{cutOff("release", "both", time.Second)}}
 	for _, wall := range []bool{false, true} {
-		release := first(t, recipetest.Replay(t, rowLock(t), seedfile.File{Schedule: s, Wall: wall}), "A", history.Release)
+		release := firstOp(t, recipetest.Replay(t, rowLock(t), seedfile.File{Schedule: s, Wall: wall}), "A", history.Release)
 		assert.Empty(t, release.Error)
 		assert.Greater(t, release.Return-release.Call, time.Second)
 	}

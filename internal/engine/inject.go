@@ -1,0 +1,182 @@
+package engine
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/engine/network"
+	"github.com/locksim/locksim/internal/schedule"
+)
+
+// inject makes a fault happen. c carries the request that it waited for, if any.
+// A fault that finds nothing to affect stays unfired.
+func (inj *injector) inject(t *trigger, c *network.Conn) {
+	t.disarm()
+	if schedule.StrikesServer(t.Kind) {
+		for _, i := range t.Servers {
+			inj.injectServerFault(t, inj.world.servers[i])
+		}
+		return
+	}
+	if t.process.crashed {
+		return
+	}
+	switch t.Kind {
+	case schedule.Pause:
+		t.process.pause(inj.world.loop.Now() + t.For)
+		inj.markFired(t, "%s was paused", t.Client)
+	case schedule.Overrun:
+		t.worker.overrun, t.status = t.For, Fired
+		inj.recordOverrun(t.worker, t.For)
+	case schedule.Crash:
+		inj.crash(t)
+	case schedule.Skew:
+		t.process.skew(t.By, t.Drift)
+		inj.markFired(t, "%s's clock %s", t.Client, clockChange(t.By, t.Drift))
+	case schedule.Delay, schedule.Reset:
+		inj.injectConnFault(t, c)
+	case schedule.Partition:
+		inj.partition(t)
+	case schedule.Cancel:
+		inj.cancel(t)
+	}
+}
+
+// cancel cancels the call of the worker that armed t. A paused node cancels nothing.
+func (inj *injector) cancel(t *trigger) {
+	if t.process.paused() {
+		return
+	}
+	cancelled := t.worker.cancelCall()
+	if cancelled {
+		inj.markFired(t, "%s's %s was cancelled", t.worker.client, strings.ToLower(t.worker.call.name))
+	}
+}
+
+// markFired records that t has fired and is in force for t.For, and returns the op's index.
+func (inj *injector) markFired(t *trigger, format string, args ...any) int {
+	t.status = Fired
+	op := history.Op{Kind: history.Fault, Fault: string(t.Kind), Text: fmt.Sprintf(format, args...)}
+	if !schedule.StrikesServer(t.Kind) {
+		op.Client = t.Client
+	}
+	inj.active++
+	t.end = inj.source.After(t.For, inj.faultEnded)
+	return inj.recordFault(op, t.For)
+}
+
+func (inj *injector) recordFault(op history.Op, length time.Duration) int {
+	inj.fired = append(inj.fired, schedule.Kind(op.Fault))
+	i := inj.world.record.mark(op)
+	inj.world.record.ops[i].Return += length
+	return i
+}
+
+func (inj *injector) faultEnded() {
+	inj.active--
+	inj.world.coordinator.Wake()
+}
+
+// recordOverrun records work that outlasts the lease. The worker itself waits it out.
+func (inj *injector) recordOverrun(wk *worker, length time.Duration) {
+	text := fmt.Sprintf("%s's work ran long", wk.client)
+	inj.recordFault(history.Op{Client: wk.process.name, Kind: history.Fault, Fault: history.FaultOverrun, Text: text}, length)
+}
+
+func (inj *injector) crash(t *trigger) {
+	if t.Mode == schedule.Silent {
+		inj.markFired(t, "%s crashed without closing its connections", t.Client)
+	} else {
+		inj.markFired(t, "%s crashed", t.Client)
+	}
+	for _, wk := range inj.world.workers {
+		if wk.process == t.process && wk.hold != nil {
+			wk.stopBelieving(wk.hold, "it crashed")
+		}
+	}
+	t.process.crash(t.Mode == schedule.Close)
+}
+
+func clockChange(step time.Duration, drift float64) string {
+	var parts []string
+	if step > 0 {
+		parts = append(parts, fmt.Sprintf("stepped forward by %gs", step.Seconds()))
+	} else if step < 0 {
+		parts = append(parts, fmt.Sprintf("stepped back by %gs", -step.Seconds()))
+	}
+	if drift != 0 {
+		parts = append(parts, fmt.Sprintf("began to run at %.4g times the true speed", 1+drift))
+	}
+	return strings.Join(parts, " and ")
+}
+
+// injectConnFault injects a delay or a reset.
+func (inj *injector) injectConnFault(t *trigger, c *network.Conn) {
+	if t.Mode == schedule.Now {
+		broke := false
+		for _, i := range inj.linkedServers(t) {
+			broke = t.process.links[i].Break() || broke
+		}
+		if broke {
+			inj.markFired(t, "%s's connections to %s broke", t.Client, inj.linkedServerNames(t))
+		}
+		return
+	}
+	if t.Mode == schedule.Stale {
+		inj.holdUntilGrant(t, c)
+		return
+	}
+	if t.Mode == schedule.Request {
+		inj.injectMessageFault(t, c, network.Requests)
+		return
+	}
+	c.OnReply(func() {
+		if t.status == Unfired && !inj.stopped && !t.process.crashed {
+			inj.injectMessageFault(t, c, network.Replies)
+		}
+	})
+}
+
+func (inj *injector) injectMessageFault(t *trigger, c *network.Conn, direction network.Direction) {
+	message := fmt.Sprintf("%s's request to %s", t.Client, c.Server())
+	if direction == network.Replies {
+		message = fmt.Sprintf("%s's reply from %s", t.Client, c.Server())
+	}
+	if t.Kind == schedule.Delay {
+		c.Hold(direction, inj.world.loop.Now()+t.For)
+		inj.markFired(t, "%s was held up", message)
+	} else if c.Break() {
+		inj.markFired(t, "%s was lost when the connection broke", message)
+	}
+}
+
+// holdUntilGrant holds a request for t.For, unless its node is granted the lock first.
+func (inj *injector) holdUntilGrant(t *trigger, c *network.Conn) {
+	w := inj.world
+	until := w.loop.Now() + t.For
+	release := c.HoldRequests(until)
+	i := inj.markFired(t, "%s's request to %s was held up", t.Client, c.Server())
+	t.onGrant = func() {
+		t.onGrant = nil
+		if w.loop.Now() < until {
+			release()
+			t.end.Cancel()
+			inj.faultEnded()
+			w.record.ops[i].Return = max(w.record.ops[i].Call, w.record.now())
+		}
+	}
+}
+
+// linkedServerNames names the servers at the far end of the links that t affects.
+func (inj *injector) linkedServerNames(t *trigger) string {
+	var names []string
+	for _, i := range inj.linkedServers(t) {
+		names = append(names, inj.world.servers[i].host.Name)
+	}
+	if len(names) > 1 && len(names) == len(inj.world.protocol.Servers) {
+		return "every server"
+	}
+	return strings.Join(names, " and ")
+}
