@@ -1,102 +1,106 @@
 package process
 
 import (
-	"crypto/sha256"
+	"context"
+	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"runtime"
+	"slices"
 	"sync"
-
-	"github.com/gofrs/flock"
+	"sync/atomic"
 )
 
-// Cached returns a folder that build has filled. It calls build, with an empty
-// folder that is renamed afterwards, only if no process has yet succeeded with the
-// same name and inputs. The inputs are whatever the result depends on, such as
-// source text and a release. Both folders have plain paths. It is subject to
-// NewDir's rule on bubbles.
-func Cached(name string, inputs []string, build func(dir string) error) (string, error) {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s %s %q", runtime.GOOS, runtime.GOARCH, inputs))
-	dir, err := cached(fmt.Sprintf("%s-%x", name, sum[:8]), build)
-	if err != nil {
-		return "", fmt.Errorf("building %s: %w", name, err)
-	}
-	return dir, nil
+// ErrDirty is what Check returns for a process that should be replaced with no
+// error for the user: a case has changed it, killed it or already reported its failure.
+var ErrDirty = errors.New("the process cannot serve another case")
+
+// A Reusable is a process, or a group of them, that serves one case after another.
+// A Cache calls its methods only while no case holds it.
+type Reusable interface {
+	// Check returns nil if the process can serve another case, ErrDirty if it
+	// should be replaced, or else a failure that no case has reported.
+	Check(ctx context.Context) error
+	// Discard stops the process and frees all that it has.
+	Discard()
 }
 
-func cached(entry string, build func(dir string) error) (string, error) {
-	cache, usable := userCache()
-	kept := filepath.Join(cache, entry)
-	if usable && plainPath.MatchString(cache) {
-		return kept, buildOnce(kept, build)
-	}
-	private, err := privateCache()
-	if err != nil {
-		return "", err
-	}
-	local := private.Path(entry)
-	if !usable {
-		return local, buildOnce(local, build)
-	}
-	// The user's cache keeps the result, and programs see only a copy of it.
-	err = buildOnce(kept, func(dir string) error {
-		if err := buildOnce(local, build); err != nil {
-			return err
+// A Cache keeps one running process for each key, so that a case does not pay for
+// starting one. It is safe for concurrent use. For files that are built once, see
+// CachedBuild.
+type Cache[K comparable, P Reusable] struct {
+	// Name says in errors what the processes are, such as "redis".
+	Name string
+
+	mu      sync.Mutex
+	entries map[K]*Entry[P]
+	// abandoned has the entries that were replaced while a case held them.
+	abandoned []*Entry[P]
+}
+
+// An Entry is a process in a Cache.
+type Entry[P Reusable] struct {
+	Process P
+	held    atomic.Bool
+}
+
+// Hold says that a case has begun to use the process. Get does not do this itself,
+// because a case that is prepared may never begin, and nothing would release it.
+func (e *Entry[P]) Hold() { e.held.Store(true) }
+
+// Release says that the case will not touch the process again.
+func (e *Entry[P]) Release() { e.held.Store(false) }
+
+// Get returns the key's process, and calls start for a new one if there is none that
+// can be reused. If start fails, it must leave nothing running.
+//
+// A process that has failed since its last case is an error, once; the next Get
+// replaces it. A process that is still held belongs to a case that froze, and that
+// may yet wake up and use it. It is replaced at once, and discarded only after the
+// case has released it.
+func (c *Cache[K, P]) Get(ctx context.Context, key K, start func() (P, error)) (*Entry[P], error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.discardReleased()
+	if entry, ok := c.entries[key]; ok {
+		err := c.check(ctx, entry)
+		if err == nil {
+			return entry, nil
 		}
-		return os.CopyFS(dir, os.DirFS(local))
-	})
+		delete(c.entries, key)
+		if !errors.Is(err, ErrDirty) {
+			return nil, fmt.Errorf("%s, between two cases: %w", c.Name, err)
+		}
+	}
+	started, err := start()
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	return local, buildOnce(local, func(dir string) error { return os.CopyFS(dir, os.DirFS(kept)) })
+	if c.entries == nil {
+		c.entries = map[K]*Entry[P]{}
+	}
+	c.entries[key] = &Entry[P]{Process: started}
+	return c.entries[key], nil
 }
 
-// userCache returns our folder in the user's cache. What it holds is run, so it is
-// usable only if we can write there and nobody else can.
-func userCache() (dir string, usable bool) {
-	base, err := os.UserCacheDir()
-	dir = filepath.Join(base, "locksim")
-	if err != nil || os.MkdirAll(dir, 0o700) != nil {
-		return "", false
+// check returns nil if the entry can be reused. Otherwise it abandons or discards it.
+func (c *Cache[K, P]) check(ctx context.Context, entry *Entry[P]) error {
+	if entry.held.Load() {
+		c.abandoned = append(c.abandoned, entry)
+		return ErrDirty
 	}
-	dir = resolve(dir)
-	return dir, oursAlone(dir)
+	err := entry.Process.Check(ctx)
+	if err != nil {
+		entry.Process.Discard()
+	}
+	return err
 }
 
-// privateCache lasts as long as this process. A folder in a shared place that
-// lasted longer would need a name that another user could take first.
-var privateCache = sync.OnceValues(func() (*Dir, error) { return NewDir() })
-
-// buildOnce has build fill dir, unless dir exists.
-func buildOnce(dir string, build func(dir string) error) error {
-	if exists(dir) {
-		return nil
-	}
-	lock := flock.New(dir + ".lock")
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
-	if exists(dir) {
-		return nil
-	}
-	// A builder that was killed may have left this behind.
-	partial := dir + ".partial"
-	if err := os.RemoveAll(partial); err != nil {
-		return err
-	}
-	if err := os.Mkdir(partial, 0o700); err != nil {
-		return err
-	}
-	defer os.RemoveAll(partial)
-	if err := build(partial); err != nil {
-		return err
-	}
-	return os.Rename(partial, dir)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+// discardReleased discards the abandoned processes whose cases have finished after all.
+func (c *Cache[K, P]) discardReleased() {
+	c.abandoned = slices.DeleteFunc(c.abandoned, func(entry *Entry[P]) bool {
+		if entry.held.Load() {
+			return false
+		}
+		entry.Process.Discard()
+		return true
+	})
 }

@@ -3,125 +3,148 @@
 package process
 
 import (
-	"errors"
-	"os"
-	"os/exec"
-	"path/filepath"
+	"context"
+	"io"
+	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/locksim/locksim/internal/engine/driver"
 )
 
-// playBuilder builds slowly, and leaves a mark for each time that it does.
-func playBuilder() error {
-	dir, err := Cached("slow", nil, func(dir string) error {
-		mark, err := os.CreateTemp(os.Getenv("XDG_CACHE_HOME"), "built-")
-		if err != nil {
-			return err
-		}
-		Sleep(100 * time.Millisecond)
-		return errors.Join(mark.Close(), os.WriteFile(filepath.Join(dir, "result"), nil, 0o644))
-	})
-	if err == nil {
-		_, err = os.Stat(filepath.Join(dir, "result"))
-	}
-	return err
+// An echoServer is a cat process in a folder of its own.
+type echoServer struct {
+	*Process
+	dirty bool
 }
 
-func TestProcessesThatRaceBuildOnce(t *testing.T) {
-	cache := t.TempDir()
-	var builders []*exec.Cmd
-	for range 4 {
-		c := play(t, "builder", "XDG_CACHE_HOME="+cache)
-		require.NoError(t, c.Start())
-		builders = append(builders, c)
+func (s *echoServer) Check(context.Context) error {
+	if s.dirty {
+		return ErrDirty
 	}
-	for _, c := range builders {
-		require.NoError(t, c.Wait())
-	}
-	marks, err := filepath.Glob(filepath.Join(cache, "built-*"))
-	require.NoError(t, err)
-	assert.Len(t, marks, 1)
+	return s.Died()
 }
 
-func TestOnlyASuccessWithTheSameInputsIsReused(t *testing.T) {
-	t.Setenv("XDG_CACHE_HOME", t.TempDir())
-	builds := 0
-	build := func(result error, inputs ...string) error {
-		_, err := Cached("thing", inputs, func(string) error { builds++; return result })
-		return err
-	}
-	require.ErrorIs(t, build(assert.AnError, "a", "b"), assert.AnError)
-	require.NoError(t, build(nil, "a", "b"))
-	require.NoError(t, build(assert.AnError, "a", "b"))
-	require.NoError(t, build(nil, "a b"))
-	assert.Equal(t, 3, builds)
+func (s *echoServer) Discard() {
+	_ = s.Pipe.Close()
+	_ = s.dir.Remove()
 }
 
-var awkwardNames = []string{"a b", "a,b", "a:b", "a'b", `a"b`, "a$b", `a\b`, "a*b", "a\nb", "a%b", "é"}
-
-// cacheText returns the folder of an entry that holds text, and whether it was built now.
-func cacheText(t *testing.T, text string) (dir string, built bool) {
+func (s *echoServer) assertServes(t *testing.T) {
 	t.Helper()
-	dir, err := Cached("text", []string{text}, func(dir string) error {
-		built = true
-		assert.Regexp(t, plainPath, dir)
-		return os.WriteFile(filepath.Join(dir, "text"), []byte(text), 0o644)
+	_, err := io.WriteString(s.Pipe, "ping")
+	require.NoError(t, err)
+	reply := make([]byte, len("ping"))
+	_, err = io.ReadFull(s.Pipe, reply)
+	require.NoError(t, err)
+	assert.Equal(t, "ping", string(reply))
+}
+
+func (s *echoServer) assertDiscarded(t *testing.T) {
+	t.Helper()
+	assert.False(t, running(s.PID()))
+	assert.NoDirExists(t, s.dir.Path())
+}
+
+// An echoCache is a Cache that counts the servers that it starts.
+type echoCache struct {
+	Cache[string, *echoServer]
+	t      *testing.T
+	starts int
+}
+
+func newEchoCache(t *testing.T) *echoCache {
+	c := &echoCache{t: t}
+	c.Name = "echo"
+	return c
+}
+
+func (c *echoCache) start() (*echoServer, error) {
+	c.starts++
+	p, err := newDir(c.t).Start(Command{Path: "/bin/cat", Pipe: true})
+	return &echoServer{Process: p}, err
+}
+
+func (c *echoCache) mustGet(key string) *Entry[*echoServer] {
+	c.t.Helper()
+	entry, err := c.Get(c.t.Context(), key, c.start)
+	require.NoError(c.t, err)
+	entry.Process.assertServes(c.t)
+	return entry
+}
+
+func TestEachKeyKeepsItsProcessFromCaseToCase(t *testing.T) {
+	cache := newEchoCache(t)
+	a, b := cache.mustGet("a"), cache.mustGet("b")
+	assert.NotEqual(t, a.Process.PID(), b.Process.PID())
+	a.Hold()
+	a.Release()
+	assert.Same(t, a, cache.mustGet("a"))
+	assert.Same(t, b, cache.mustGet("b"), "its case never began")
+	assert.Equal(t, 2, cache.starts)
+}
+
+func TestADirtyProcessIsReplacedWithNoError(t *testing.T) {
+	cache := newEchoCache(t)
+	old := cache.mustGet("a")
+	old.Process.dirty = true
+	assert.NotSame(t, old, cache.mustGet("a"))
+	old.Process.assertDiscarded(t)
+}
+
+func TestADeathBetweenCasesIsReportedOnce(t *testing.T) {
+	cache := newEchoCache(t)
+	old := cache.mustGet("a")
+	old.Process.Kill()
+
+	_, err := cache.Get(t.Context(), "a", cache.start)
+	require.ErrorContains(t, err, "echo, between two cases: cat died (signal: killed)")
+	require.ErrorAs(t, err, new(*driver.DiedError))
+	old.Process.assertDiscarded(t)
+
+	assert.NotSame(t, old, cache.mustGet("a"))
+}
+
+func TestAHeldProcessIsLeftToItsCaseUntilItIsReleased(t *testing.T) {
+	for _, dirty := range []bool{false, true} {
+		cache := newEchoCache(t)
+		frozen := cache.mustGet("a")
+		frozen.Hold()
+		frozen.Process.dirty = dirty
+
+		next := cache.mustGet("a")
+		assert.NotSame(t, frozen, next)
+		assert.Same(t, next, cache.mustGet("a"))
+		frozen.Process.assertServes(t)
+
+		frozen.Release()
+		assert.Same(t, next, cache.mustGet("a"))
+		frozen.Process.assertDiscarded(t)
+	}
+}
+
+func TestAFailedStartIsNotKept(t *testing.T) {
+	cache := newEchoCache(t)
+	_, err := cache.Get(t.Context(), "a", func() (*echoServer, error) {
+		_, err := newDir(t).Start(Command{Path: "/no/such/program"})
+		return nil, err
 	})
-	require.NoError(t, err)
-	got, err := os.ReadFile(filepath.Join(dir, "text"))
-	require.NoError(t, err)
-	assert.Equal(t, text, string(got))
-	return dir, built
+	require.ErrorContains(t, err, "starting /no/such/program")
+	cache.mustGet("a")
+	assert.Equal(t, 1, cache.starts)
 }
 
-func TestACacheWithAnAwkwardPathKeepsWhatWasBuilt(t *testing.T) {
-	for _, awkward := range awkwardNames {
-		cache := filepath.Join(t.TempDir(), awkward)
-		t.Setenv("XDG_CACHE_HOME", cache)
-		for _, first := range []bool{true, false} {
-			dir, built := cacheText(t, cache)
-			assert.Equal(t, first, built, awkward)
-			assert.Regexp(t, plainPath, dir)
-			require.NoError(t, os.RemoveAll(dir)) // as the end of a process does
-		}
-	}
-}
-
-func TestWithNoCacheOfOurOwnAPrivateOneServes(t *testing.T) {
-	homeWith := func(t *testing.T, change func(cache string) error) string {
-		home := t.TempDir()
-		cache := filepath.Join(home, ".cache", "locksim")
-		require.NoError(t, os.MkdirAll(cache, 0o755))
-		require.NoError(t, change(cache))
-		return home
-	}
-	for name, home := range map[string]func(*testing.T) string{
-		"no home":                  func(*testing.T) string { return "" },
-		"a home that is no folder": func(*testing.T) string { return os.DevNull },
-		"a cache that all can write": func(t *testing.T) string {
-			return homeWith(t, func(cache string) error { return os.Chmod(cache, 0o777) })
-		},
-		"a cache of another user's": func(t *testing.T) string {
-			if os.Geteuid() != 0 {
-				t.Skip("only root can give a folder away")
-			}
-			return homeWith(t, func(cache string) error { return os.Chown(cache, 1, 1) })
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Setenv("XDG_CACHE_HOME", "")
-			t.Setenv("HOME", home(t))
-			text := t.TempDir()
-			dir, _ := cacheText(t, text)
-			_, again := cacheText(t, text)
-			assert.False(t, again)
-			assert.Equal(t, family.root, filepath.Dir(filepath.Dir(dir)))
-			info, err := os.Stat(filepath.Dir(dir))
-			require.NoError(t, err)
-			assert.Equal(t, os.FileMode(0o700), info.Mode().Perm())
+func TestCallersThatRaceStartOneProcess(t *testing.T) {
+	cache := newEchoCache(t)
+	var callers sync.WaitGroup
+	for range 8 {
+		callers.Go(func() {
+			_, err := cache.Get(t.Context(), "a", cache.start)
+			assert.NoError(t, err)
 		})
 	}
+	callers.Wait()
+	assert.Equal(t, 1, cache.starts)
 }

@@ -77,7 +77,7 @@ func (d *Dir) WriteFile(name string, data []byte) error {
 	return d.Own(name)
 }
 
-// CopyIn copies the folder from, such as one that Cached returned, to name,
+// CopyIn copies the folder from, such as one that CachedBuild returned, to name,
 // which only the folder's user may then enter.
 func (d *Dir) CopyIn(name, from string) error {
 	if err := os.Mkdir(d.Path(name), 0o700); err != nil {

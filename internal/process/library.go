@@ -53,7 +53,7 @@ func (d *Dir) Preload(server string, sources ...string) (string, error) {
 		return "", err
 	}
 	const name = "shim.so"
-	folder, err := Cached("shim", append([]string{cc}, sources...), func(dir string) error {
+	folder, err := CachedBuild("shim", append([]string{cc}, sources...), func(dir string) error {
 		source := filepath.Join(dir, "shim.c")
 		if err := os.WriteFile(source, []byte(strings.Join(sources, "\n")), 0o644); err != nil {
 			return err
@@ -75,7 +75,7 @@ func (d *Dir) Preload(server string, sources ...string) (string, error) {
 	return "LD_PRELOAD=" + library, nil
 }
 
-// copyOnce returns the folder's own copy of one that Cached returned.
+// copyOnce returns the folder's own copy of one that CachedBuild returned.
 func (d *Dir) copyOnce(cached string) (string, error) {
 	name := filepath.Base(cached)
 	if exists(d.Path(name)) {

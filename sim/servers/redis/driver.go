@@ -41,7 +41,15 @@ func (installed) Find(wall bool) (string, error) {
 	return name + " " + r.version, nil
 }
 
-func (installed) Prepare(_ context.Context, spec driver.Spec) (driver.Server, error) {
+// A cacheKey names one member of one of a protocol's servers.
+type cacheKey struct {
+	form
+	slot, member int
+}
+
+var instances = process.Cache[cacheKey, *instance]{Name: name}
+
+func (installed) Prepare(ctx context.Context, spec driver.Spec) (driver.Server, error) {
 	r, err := find(spec.Wall)
 	if err != nil {
 		return nil, err
@@ -50,13 +58,14 @@ func (installed) Prepare(_ context.Context, spec driver.Spec) (driver.Server, er
 	if spec.Cluster {
 		size = 2
 	}
+	c := form{release: r, wall: spec.Wall, durable: spec.Durable}
 	s := &server{}
 	for i := range size {
-		p, err := processFor(place{form{r, spec.Wall, spec.Durable}, spec.Slot, i})
+		entry, err := instances.Get(ctx, cacheKey{c, spec.Slot, i}, func() (*instance, error) { return startInstance(c) })
 		if err != nil {
 			return nil, err
 		}
-		s.members = append(s.members, &member{instance: p, server: s})
+		s.members = append(s.members, &member{instance: entry.Process, entry: entry, server: s})
 	}
 	return s, nil
 }
@@ -108,40 +117,4 @@ func identify(path string) (release, error) {
 		return release{}, program.Refuse(fmt.Sprintf("%s is release %s, and %d.0 or later is needed", path, match[1], oldestMajor))
 	}
 	return release{path: path, version: match[1], major: major}, nil
-}
-
-// A place is one member of one form of one of a protocol's servers.
-type place struct {
-	form
-	slot, member int
-}
-
-var (
-	processesMu sync.Mutex
-	processes   = map[place]*instance{}
-)
-
-// processFor returns a running process, which is new only if it has to be. One
-// that has died since its last case is an error, and only then is it replaced.
-func processFor(at place) (*instance, error) {
-	processesMu.Lock()
-	defer processesMu.Unlock()
-	p := processes[at]
-	// A case that froze time never finished, and may yet touch its process.
-	if p == nil || p.inUse.Load() {
-		p, err := newProcess(at.form)
-		processes[at] = p
-		return p, err
-	}
-	if err := p.diedUnseen(); err != nil {
-		return nil, fmt.Errorf("%s, between two cases: %w", name, err)
-	}
-	if !p.stale() {
-		return p, nil
-	}
-	p.kill()
-	if err := p.forget(); err != nil {
-		return nil, err
-	}
-	return p, p.start()
 }

@@ -10,6 +10,7 @@ import (
 // A member is a process for the length of one case.
 type member struct {
 	*instance
+	entry  *process.Entry[*instance] // held from Begin to Finish
 	server *server
 
 	relays []driver.End // its connections on the wall clock
@@ -26,7 +27,7 @@ type member struct {
 }
 
 func (m *member) begin(env driver.Env) error {
-	m.inUse.Store(true)
+	m.entry.Hold()
 	if m.wall {
 		go m.watch(m.server.done)
 	} else {

@@ -1,13 +1,13 @@
 package redis
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/driver"
@@ -43,20 +43,20 @@ type instance struct {
 	running *process.Process // nil while we have it down
 	control *control
 
-	inUse   atomic.Bool // by a case that has begun and not finished
-	altered bool        // a client may have changed something that no reset undoes
-	failed  bool        // and a case has been told so
-	cases   int         // served with the present files
+	altered bool // a client may have changed something that no reset undoes
+	failed  bool // and a case has been told so
+	cases   int  // served with the present files
 }
 
-func newProcess(f form) (*instance, error) {
+func startInstance(f form) (*instance, error) {
 	dir, err := process.NewDir()
 	if err != nil {
 		return nil, err
 	}
 	p := &instance{form: f, dir: dir, secret: rand.Text(), patience: watchdog.Limit}
 	if err := p.firstStart(); err != nil {
-		return nil, errors.Join(err, p.discard())
+		p.Discard()
+		return nil, err
 	}
 	return p, nil
 }
@@ -157,27 +157,28 @@ func (p *instance) forget() error {
 	return errors.Join(os.RemoveAll(p.dir.Path(dataFolder)), os.Mkdir(p.dir.Path(dataFolder), 0o700))
 }
 
-func (p *instance) discard() error {
+// Discard implements process.Reusable.
+func (p *instance) Discard() {
 	p.kill()
 	if p.clock != nil {
 		_ = p.clock.Close()
 	}
-	return p.dir.Remove()
+	_ = p.dir.Remove() // what remains goes with this process
 }
 
-// diedUnseen returns, once, the error of a death that no case has been told of.
-func (p *instance) diedUnseen() error {
+// Check implements process.Reusable. An instance is dirty if reset is not enough for it.
+func (p *instance) Check(context.Context) error {
 	if p.running == nil || p.failed {
-		return nil
+		return process.ErrDirty
 	}
-	err := p.running.Died()
-	p.failed = err != nil
-	return err
-}
-
-// stale reports whether the next case needs a fresh start, and not just a reset.
-func (p *instance) stale() bool {
-	return p.running == nil || p.failed || p.altered || p.durable && p.cases >= casesPerLog
+	if err := p.running.Died(); err != nil {
+		return err
+	}
+	logIsLong := p.durable && p.cases >= casesPerLog
+	if p.altered || logIsLong {
+		return process.ErrDirty
+	}
+	return nil
 }
 
 // reset empties the server.

@@ -18,7 +18,6 @@ import (
 
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/process"
-	"github.com/locksim/locksim/internal/process/watchdog"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -45,18 +44,23 @@ func TestAServerThatDiesGivesItsLogAndNoVerdict(t *testing.T) {
 	})
 }
 
-// idle runs a case, and returns the process that served it.
+// nextServer returns the server that the next case of that spec will get.
+func nextServer(t *testing.T, spec driver.Spec) *server {
+	t.Helper()
+	need(t)
+	s, err := installed{}.Prepare(t.Context(), spec)
+	require.NoError(t, err)
+	return s.(*server)
+}
+
+// idle runs a case, and returns the process that served it. The only option is the wall clock.
 func idle(t *testing.T, opts ...sim.Option) *instance {
 	t.Helper()
 	var pid int
 	play(t, sim.Schedule{TTL: time.Second}, func(s scene) { pid = s.pid() }, opts...)
-	for _, p := range processes {
-		if p != nil && p.running != nil && p.running.PID() == pid {
-			return p
-		}
-	}
-	require.FailNow(t, "no process has the server's id")
-	return nil
+	p := nextServer(t, driver.Spec{Wall: len(opts) > 0}).members[0].instance
+	require.Equal(t, pid, p.running.PID())
+	return p
 }
 
 func TestAServerThatDiesBetweenCasesIsReportedOnceAndThenReplaced(t *testing.T) {
@@ -81,7 +85,6 @@ func TestAFrozenServerGivesItsLogAndNoVerdict(t *testing.T) {
 				_ = s.Set(s.ctx, "big", make([]byte, 4<<20), 0)
 			}
 		}, opts...)
-		p.patience = watchdog.Limit
 		require.NoError(t, stopped)
 		require.ErrorContains(t, err, "frozen: no answer in 2s; its log ends:")
 		assert.True(t, idle(t, opts...).running.Alive())
@@ -117,15 +120,12 @@ func TestTheReplicasPortStaysOursWhenItsLinkDrops(t *testing.T) {
 		}
 		return socket.Close()
 	}
-	err := errors.New("there is no replica")
+	replica := nextServer(t, driver.Spec{Cluster: true}).members[1].instance
+	var err error
 	play(t, sim.Schedule{Cluster: true}, func(s scene) {
 		assert.EqualValues(t, 1, s.ClientKillByFilter(s.ctx, "TYPE", "replica").Val())
 		s.at(time.Second)
-		for at, p := range processes {
-			if at.member == 1 && p.inUse.Load() {
-				err = dialItsPort(p)
-			}
-		}
+		err = dialItsPort(replica)
 	})
 	require.NoError(t, err)
 }

@@ -67,7 +67,7 @@ func (s *server) Finish() error {
 					err = dead
 				}
 			}
-			m.inUse.Store(false)
+			m.entry.Release()
 		}
 		return err
 	})

@@ -13,17 +13,14 @@ import (
 )
 
 const (
-	// dataFormat must change whenever a Product's Install does.
-	dataFormat   = "1"
-	installLimit = 5 * time.Minute
-	startLimit   = 2 * time.Minute
-	tidyEvery    = 50 // cases
+	startLimit = 2 * time.Minute
+	tidyEvery  = 50 // cases
 )
 
 // An instance is one server and its folder, kept from case to case.
 type instance struct {
 	*Product
-	program string
+	installation
 	dir     *process.Dir
 	process *process.Process
 	cases   int
@@ -144,7 +141,16 @@ func (in *instance) checkHealth() error {
 	return nil
 }
 
-func (in *instance) discard() {
+// Check implements process.Reusable.
+func (in *instance) Check(context.Context) error {
+	if in.spoilt {
+		return process.ErrDirty
+	}
+	return in.process.Died()
+}
+
+// Discard implements process.Reusable.
+func (in *instance) Discard() {
 	if in.admin != nil {
 		_ = in.admin.Close()
 	}
@@ -161,10 +167,8 @@ func (in *instance) discard() {
 	}
 }
 
+// reset empties the database for the next case.
 func (in *instance) reset() error {
-	if err := in.process.Died(); err != nil {
-		return err
-	}
 	if in.clock == nil {
 		if err := in.administer(in.Evict); err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/process"
 )
 
 // lastTimers bounds the timers that Finish fires to end statements that outlast
@@ -16,6 +17,7 @@ const lastTimers = 200
 // simulated is one case's use of an instance on simulated time.
 type simulated struct {
 	*instance
+	entry    *process.Entry[*instance] // held from Begin to Finish
 	sessions bool
 
 	mu    sync.Mutex // Kill, Start and Finish are not called by the scheduler
@@ -57,6 +59,7 @@ func (i *identity) hear(p *Product, b []byte) {
 }
 
 func (s *simulated) Begin(env driver.Env) error {
+	s.entry.Hold()
 	s.env, s.used = env, map[int64]bool{}
 	s.clock.NewCase()
 	s.setClock(env.Now(), env.Elapsed())
@@ -206,6 +209,7 @@ func (s *simulated) Start() error {
 }
 
 func (s *simulated) Finish() error {
+	defer s.entry.Release()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.down {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/process"
 )
 
 // partingLimit bounds the wait for a session to end after a goodbye. One whose
@@ -15,6 +16,7 @@ const partingLimit = 3 * time.Second
 // stock is one case's use of an instance on the wall clock.
 type stock struct {
 	*instance
+	entry    *process.Entry[*instance] // held from Begin to Finish
 	sessions bool
 
 	env    driver.Env
@@ -26,6 +28,7 @@ type stock struct {
 }
 
 func (s *stock) Begin(env driver.Env) error {
+	s.entry.Hold()
 	s.env, s.open = env, map[*relay]bool{}
 	return nil
 }
@@ -96,6 +99,7 @@ func (s *stock) setDown(down bool) {
 }
 
 func (s *stock) Finish() error {
+	defer s.entry.Release()
 	s.mu.Lock()
 	killed := s.down
 	s.down = true

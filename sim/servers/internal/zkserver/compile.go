@@ -23,7 +23,7 @@ func compileLauncher(in installation) (string, error) {
 		text, _ := sources.ReadFile(file)
 		inputs = append(inputs, string(text))
 	}
-	return process.Cached(name, inputs, func(dir string) error {
+	return process.CachedBuild(name, inputs, func(dir string) error {
 		if err := os.CopyFS(dir, sources); err != nil {
 			return err
 		}

@@ -5,11 +5,11 @@ package zkserver
 
 import (
 	"context"
-	"fmt"
-	"sync"
+	"os"
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/process"
 )
 
 const name = "zookeeper"
@@ -52,60 +52,44 @@ func (Driver) Traits() driver.Traits {
 	}
 }
 
-// A host is the processes behind one form of the server, which outlive a case.
-type host interface {
-	// spent reports whether the host has already ended a case with an error.
-	spent() bool
-	// ready returns an error if the host cannot take another case.
-	ready(ctx context.Context) error
-	newCase(spec driver.Spec) driver.Server
-	remove()
+// An instance is the processes of one server or one ensemble. It is kept from case to case.
+type instance interface {
+	process.Reusable
+	// newCase returns the server for one case, which holds entry from Begin to Finish.
+	newCase(spec driver.Spec, entry *process.Entry[instance]) driver.Server
 }
 
-var (
-	hostsMu sync.Mutex
-	hosts   = map[driver.Spec]host{}
-)
+// A cacheKey names one of a protocol's servers.
+type cacheKey struct {
+	// home and java are the variables that choose the installation. Looking for it
+	// reads its jars, which is too slow to do for each case.
+	home, java         string
+	slot               int
+	wallClock, cluster bool
+}
 
-// Prepare implements driver.Driver. A host that has failed since its last case is
-// an error, and only then is it replaced.
+var instances = process.Cache[cacheKey, instance]{Name: name}
+
+// Prepare implements driver.Driver.
 func (Driver) Prepare(ctx context.Context, spec driver.Spec) (driver.Server, error) {
-	hostsMu.Lock()
-	defer hostsMu.Unlock()
-	form := driver.Spec{Slot: spec.Slot, Wall: spec.Wall, Cluster: spec.Cluster}
-	if h, ok := hosts[form]; ok && !h.spent() {
-		if err := h.ready(ctx); err != nil {
-			discard(form)
-			return nil, fmt.Errorf("%s, between two cases: %w", name, err)
-		}
-		return h.newCase(spec), nil
-	}
-	discard(form)
-	h, err := startHost(ctx, form)
+	key := cacheKey{os.Getenv(homeVariable), os.Getenv(javaProgram.Env), spec.Slot, spec.Wall, spec.Cluster}
+	entry, err := instances.Get(ctx, key, func() (instance, error) { return startInstance(ctx, spec) })
 	if err != nil {
 		return nil, err
 	}
-	hosts[form] = h
-	return h.newCase(spec), nil
+	return entry.Process.newCase(spec, entry), nil
 }
 
-func discard(form driver.Spec) {
-	if h, ok := hosts[form]; ok {
-		h.remove()
-		delete(hosts, form)
-	}
-}
-
-func startHost(ctx context.Context, form driver.Spec) (host, error) {
-	in, err := findInstallation(form.Wall)
+func startInstance(ctx context.Context, spec driver.Spec) (instance, error) {
+	in, err := findInstallation(spec.Wall)
 	if err != nil {
 		return nil, err
 	}
 	size := 1
-	if form.Cluster {
+	if spec.Cluster {
 		size = ensembleSize
 	}
-	if form.Wall {
+	if spec.Wall {
 		return startStock(ctx, in, size, formLimit)
 	}
 	return startLauncher(in, size)

@@ -45,14 +45,17 @@ func play(t *testing.T, form driver.Spec, setup func()) error {
 	return err
 }
 
-// jvm returns one of a form's processes, which from now on counts as frozen after a short silence.
-func jvm(form driver.Spec) *process.Process {
+// nextJVM returns one of the processes that will serve the next case of that spec.
+// From now on it counts as frozen after a short silence.
+func nextJVM(t *testing.T, spec driver.Spec) *process.Process {
 	const patience = 2 * time.Second
-	if l, ok := hosts[form].(*launcher); ok {
-		l.pipe.Limit = patience
-		return l.process
+	server, err := Driver{}.Prepare(t.Context(), spec)
+	require.NoError(t, err)
+	if s, ok := server.(*simulated); ok {
+		s.launcher.pipe.Limit = patience
+		return s.launcher.process
 	}
-	m := hosts[form].(*stock).members[0]
+	m := server.(*wall).stock.members[0]
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.patience = patience
@@ -64,10 +67,11 @@ func TestAJVMThatFailsIsReportedOnceAndThenReplaced(t *testing.T) {
 	for clock, form := range map[string]driver.Spec{"simulated": {}, "wall": {Wall: true}} {
 		t.Run(clock, func(t *testing.T) {
 			require.NoError(t, play(t, form, func() {}))
-			jvm(form).Kill()
+			nextJVM(t, form).Kill()
 			assert.Regexp(t, `zookeeper, between two cases: .*java died \(signal: killed\); its log`, play(t, form, func() {}))
 
-			err := play(t, form, func() { assert.NoError(t, jvm(form).Signal(syscall.SIGSTOP)) })
+			jvm := nextJVM(t, form)
+			err := play(t, form, func() { assert.NoError(t, jvm.Signal(syscall.SIGSTOP)) })
 			require.ErrorContains(t, err, "java: frozen: no answer in 2s; its log")
 
 			assert.NoError(t, play(t, form, func() {}))
@@ -78,7 +82,7 @@ func TestAJVMThatFailsIsReportedOnceAndThenReplaced(t *testing.T) {
 func TestEveryPortOfAStockEnsembleTurnsAStrangerAway(t *testing.T) {
 	s, err := startStock(t.Context(), installed(t), ensembleSize, formLimit)
 	require.NoError(t, err)
-	defer s.remove()
+	defer s.Discard()
 	c, err := s.await(t.Context(), census.whole)
 	require.NoError(t, err)
 	leader := s.members[c.leaders[0]]

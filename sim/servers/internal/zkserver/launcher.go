@@ -95,7 +95,7 @@ func runLauncher(in installation, size int, classPath string) (_ *launcher, err 
 	}
 	defer func() {
 		if err != nil {
-			l.remove()
+			l.Discard()
 		}
 	}()
 	if err := os.Mkdir(l.dir.Path("data"), 0o700); err != nil {
@@ -205,19 +205,24 @@ func (l *launcher) check() error {
 	return l.failed
 }
 
-func (l *launcher) spent() bool { return l.failed != nil }
+// Check implements process.Reusable.
+func (l *launcher) Check(context.Context) error {
+	if l.failed != nil {
+		return process.ErrDirty
+	}
+	return l.check()
+}
 
-func (l *launcher) ready(context.Context) error { return l.check() }
-
-func (l *launcher) newCase(spec driver.Spec) driver.Server {
-	s := &simulated{launcher: l, report: spec.Sessions}
+func (l *launcher) newCase(spec driver.Spec, entry *process.Entry[instance]) driver.Server {
+	s := &simulated{launcher: l, entry: entry, report: spec.Sessions}
 	if spec.Cluster {
 		return &simulatedEnsemble{simulated: s}
 	}
 	return s
 }
 
-func (l *launcher) remove() {
+// Discard implements process.Reusable.
+func (l *launcher) Discard() {
 	if l.process != nil {
 		_ = l.process.Pipe.Close()
 	}

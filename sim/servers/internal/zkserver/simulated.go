@@ -7,12 +7,14 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/process"
 )
 
 // simulated is a launcher's server, or servers, for one case.
 type simulated struct {
 	launcher *launcher
-	report   bool // whether to report sessions that end
+	entry    *process.Entry[instance] // held from Begin to Finish
+	report   bool                     // whether to report sessions that end
 	env      driver.Env
 
 	mu       sync.Mutex
@@ -34,6 +36,7 @@ type simulatedConn struct {
 }
 
 func (s *simulated) Begin(env driver.Env) error {
+	s.entry.Hold()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.env, s.conns, s.owners, s.turns = env, map[int64]*simulatedConn{}, map[int64]string{}, turns{}
@@ -101,6 +104,7 @@ func (s *simulated) tellAll(kind byte) error {
 
 // Finish leaves the server as it is, since it does nothing until the next Begin.
 func (s *simulated) Finish() error {
+	defer s.entry.Release()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.finished, s.roles = true, ""

@@ -84,3 +84,12 @@ echo hanging; exec sleep 600
 		assert.NoDirExists(t, folder)
 	}
 }
+
+func TestARunningServerDoesNotStandInForAnotherInstallation(t *testing.T) {
+	installed(t)
+	_, err := Driver{}.Prepare(t.Context(), driver.Spec{})
+	require.NoError(t, err)
+	t.Setenv(homeVariable, t.TempDir())
+	_, err = Driver{}.Prepare(t.Context(), driver.Spec{})
+	require.ErrorContains(t, err, "neither ZooKeeper's jar nor a folder that holds it")
+}

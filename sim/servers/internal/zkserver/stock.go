@@ -55,7 +55,7 @@ func tryStock(ctx context.Context, in installation, size int, limit time.Duratio
 		err = s.ready(ctx)
 	}
 	if err != nil {
-		s.remove()
+		s.Discard()
 		return nil, err
 	}
 	return s, nil
@@ -88,7 +88,13 @@ func (s *stock) configure(in installation, size int) (err error) {
 	return nil
 }
 
-func (s *stock) spent() bool { return s.failed.Load() }
+// Check implements process.Reusable. It also starts the members that the last case left down.
+func (s *stock) Check(ctx context.Context) error {
+	if s.failed.Load() {
+		return process.ErrDirty
+	}
+	return s.ready(ctx)
+}
 
 // ready starts the members that are down, and waits until all serve.
 func (s *stock) ready(ctx context.Context) error {
@@ -186,15 +192,16 @@ func deleteUnder(conn *zk.Conn, parent string) error {
 	return nil
 }
 
-func (s *stock) newCase(spec driver.Spec) driver.Server {
-	w := &wall{stock: s, report: spec.Sessions}
+func (s *stock) newCase(spec driver.Spec, entry *process.Entry[instance]) driver.Server {
+	w := &wall{stock: s, entry: entry, report: spec.Sessions}
 	if spec.Cluster {
 		return &wallEnsemble{wall: w}
 	}
 	return w
 }
 
-func (s *stock) remove() {
+// Discard implements process.Reusable.
+func (s *stock) Discard() {
 	s.links.close()
 	_ = s.dir.Remove() // it goes with this process in any case
 }

@@ -11,13 +11,15 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/process"
 	"github.com/locksim/locksim/internal/process/watchdog"
 )
 
 // wall is stock servers for one case.
 type wall struct {
 	stock  *stock
-	report bool // whether to report sessions that end
+	entry  *process.Entry[instance] // held from Begin to Finish
+	report bool                     // whether to report sessions that end
 	env    driver.Env
 	turns  turns // only the scheduler uses it
 
@@ -37,6 +39,7 @@ type sighting struct {
 }
 
 func (w *wall) Begin(env driver.Env) error {
+	w.entry.Hold()
 	w.env, w.turns, w.sessions = env, turns{}, map[int64]sighting{}
 	w.ctx, w.stop = context.WithCancel(context.Background())
 	w.watching.Go(w.watch)
@@ -172,6 +175,7 @@ func (w *wall) Poll() error {
 }
 
 func (w *wall) Finish() error {
+	defer w.entry.Release()
 	w.stop()
 	w.watching.Wait()
 	return w.stock.rollCall()
