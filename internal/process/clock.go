@@ -1,16 +1,10 @@
 package process
 
 import (
-	_ "embed"
-	"os"
-	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"time"
-	"unsafe"
 )
-
-//go:embed shim/clock.c
-var clockSource string
 
 // readings is the layout of the file that shim/clock.c maps.
 type readings struct{ wall, monotonic atomic.Int64 }
@@ -18,8 +12,7 @@ type readings struct{ wall, monotonic atomic.Int64 }
 // A Clock is the time as the processes started with its Env see it. It shows
 // real time until the first Set, and afterwards stands still between Sets.
 type Clock struct {
-	page []byte
-	now  *readings
+	now  *Shared[readings]
 	env  []string
 	base time.Duration // the monotonic reading at which the case began
 }
@@ -31,56 +24,40 @@ func (d *Dir) NewClock(server string, extra ...string) (*Clock, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := os.CreateTemp(d.path, "clock-")
+	now, err := NewShared[readings](d, "clock")
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	const size = int(unsafe.Sizeof(readings{}))
-	if err := file.Truncate(int64(size)); err != nil {
-		return nil, err
-	}
-	if err := d.Own(filepath.Base(file.Name())); err != nil {
-		return nil, err
-	}
-	page, err := mapFile(file, size)
-	if err != nil {
-		return nil, err
-	}
-	c := &Clock{
-		page: page,
-		now:  (*readings)(unsafe.Pointer(&page[0])),
-		env:  []string{preload, "LOCKSIM_CLOCK=" + file.Name()},
-	}
+	c := &Clock{now: now, env: []string{preload, "LOCKSIM_CLOCK=" + now.Path}}
 	c.NewCase()
 	return c, nil
 }
 
 // Env returns what Command.Env needs for a process to follow the clock.
-func (c *Clock) Env() []string { return append([]string(nil), c.env...) }
+func (c *Clock) Env() []string { return slices.Clone(c.env) }
 
 // NewCase makes elapsed time count from zero again. The monotonic clock must
 // never go back, so it goes on from a whole hour that is later than any reading
 // so far, real or simulated.
 func (c *Clock) NewCase() {
-	latest := max(time.Duration(c.now.monotonic.Load()), RealTime())
+	latest := max(time.Duration(c.now.Value.monotonic.Load()), RealTime())
 	c.base = latest.Truncate(time.Hour) + 2*time.Hour
 }
 
 // Set moves the wall clock to wall, and the monotonic clock to elapsed since NewCase.
 func (c *Clock) Set(wall time.Time, elapsed time.Duration) {
-	c.now.wall.Store(wall.UnixNano())
-	c.now.monotonic.Store(int64(c.base + elapsed))
+	c.now.Value.wall.Store(wall.UnixNano())
+	c.now.Value.monotonic.Store(int64(c.base + elapsed))
 }
 
 // ShowRealTime lets the clock run, as it did before the first Set, until the next.
 func (c *Clock) ShowRealTime() {
-	c.now.wall.Store(0)
-	c.now.monotonic.Store(0)
+	c.now.Value.wall.Store(0)
+	c.now.Value.monotonic.Store(0)
 }
 
 // Monotonic returns the monotonic clock as the processes read it.
-func (c *Clock) Monotonic() time.Duration { return time.Duration(c.now.monotonic.Load()) }
+func (c *Clock) Monotonic() time.Duration { return time.Duration(c.now.Value.monotonic.Load()) }
 
 // Close frees the clock, which must not be used again.
-func (c *Clock) Close() error { return unmap(c.page) }
+func (c *Clock) Close() error { return c.now.Close() }

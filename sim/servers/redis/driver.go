@@ -87,7 +87,7 @@ var (
 func find(wall bool) (release, error) {
 	path, err := program.Find()
 	if err == nil && !wall {
-		err = process.CanSimulate(name)
+		err = program.CanSimulate()
 	}
 	if err != nil {
 		return release{}, err

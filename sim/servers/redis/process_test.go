@@ -159,6 +159,17 @@ func TestAnUnfitServerIsRefused(t *testing.T) {
 	}
 }
 
+func TestANamedServerWithNoCompilerIsNotSkipped(t *testing.T) {
+	install(t, `exec "$genuine" "$@"`)
+	t.Setenv("PATH", t.TempDir())
+	t.Setenv("LOCKSIM_CC", "")
+	_, err := installed{}.Find(false)
+	var missing *driver.MissingError
+	require.ErrorAs(t, err, &missing)
+	assert.Equal(t, "cc is not installed", missing.Cause)
+	assert.True(t, missing.Named)
+}
+
 func TestAServerThatCannotStartSaysWhy(t *testing.T) {
 	install(t, `[ "$1" = --version ] && exec "$genuine" "$1"; exec "$genuine" "$@" --no-such-setting 1`)
 	_, err := try(t, sim.Schedule{}, func(scene) {})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/process"
+	"github.com/locksim/locksim/internal/process/barrier"
 )
 
 const (
@@ -36,12 +37,7 @@ type instance struct {
 	keepAlives   *keepAlives
 	noKeepAlives error
 
-	// The rest are for simulated time.
-	clock   *process.Clock
-	stepper *stepper
-	wall    time.Time
-	elapsed time.Duration
-	latest  time.Time // the latest that wall has been
+	stepper *barrier.Stepper // nil on the wall clock
 }
 
 func (in *instance) create(data string, wall bool) (err error) {
@@ -73,20 +69,16 @@ func (in *instance) create(data string, wall bool) (err error) {
 
 // simulate arranges for the server to start on simulated time.
 func (in *instance) simulate() (err error) {
-	sources := []string{waitsSource}
+	var sources []string
 	if in.KeepAlives != nil {
 		sources = append(sources, in.KeepAlives.Source)
 	}
-	if in.clock, err = in.dir.NewClock(in.Program.Server, sources...); err != nil {
-		return err
-	}
-	table, err := newTable(in.dir)
+	in.stepper, err = barrier.New(in.dir, in.Program.Server, in.Socket, sources...)
 	if err != nil {
 		return err
 	}
-	in.env = append(in.clock.Env(), "LOCKSIM_WAITS="+in.dir.Path(tableFile))
-	in.stepper = &stepper{table: table, socket: in.dir.Path(in.Socket), background: map[int]task{}}
-	in.setClock(driver.Epoch, 0)
+	in.env = in.stepper.Env()
+	in.stepper.SetClock(driver.Epoch, 0)
 	return nil
 }
 
@@ -94,18 +86,19 @@ func (in *instance) simulate() (err error) {
 func (in *instance) start() error {
 	command := in.Command(in.program, in.dir)
 	command.Env = slices.Concat(command.Env, in.env, []string{"LOCKSIM_KEEPALIVES=" + in.dir.Path(keepAliveFile)})
-	if in.clock != nil && in.Calibrates {
-		in.clock.ShowRealTime()
-		defer in.setClock(in.wall, in.elapsed)
+	if in.stepper != nil && in.Calibrates {
+		restore := in.stepper.ShowRealTime()
+		defer restore()
 	}
-	process, err := in.dir.Start(command)
+	started, err := in.dir.Start(command)
 	if err != nil {
 		return err
 	}
-	if in.process = process; in.stepper != nil {
-		in.stepper.pid = process.PID()
+	in.process = started
+	if in.stepper != nil {
+		in.stepper.Attach(started.PID())
 	}
-	return process.Await(startLimit, func() error { return in.once("SELECT 1") })
+	return started.Await(startLimit, func() error { return in.once("SELECT 1") })
 }
 
 // kill ends the server without the orderly shutdown that would save it a recovery.
@@ -113,13 +106,13 @@ func (in *instance) kill() {
 	in.spoilt = true
 	in.process.Stop()
 	if in.stepper != nil {
-		in.stepper.abandon()
+		in.stepper.Detach()
 	}
 }
 
 // fail returns an error that quotes the server's log, and says so if it has died.
 func (in *instance) fail(err error) error {
-	if errors.Is(err, errVanished) {
+	if errors.Is(err, barrier.ErrTaskDied) {
 		return in.lose(err)
 	}
 	in.spoilt = true
@@ -159,25 +152,16 @@ func (in *instance) Discard() {
 		_ = in.dir.Remove() // what remains goes with this process
 	}
 	if in.stepper != nil {
-		in.stepper.abandon()
-		in.stepper.table.close()
-	}
-	if in.clock != nil {
-		_ = in.clock.Close()
+		_ = in.stepper.Close()
 	}
 }
 
 // reset empties the database for the next case.
 func (in *instance) reset() error {
-	if in.clock == nil {
-		if err := in.administer(in.Evict); err != nil {
-			return err
-		}
-	} else {
-		// Every case begins at the same time, so the background's timers, which
-		// purge old rows, would otherwise never come due again.
-		in.setClock(in.latest.Add(time.Second), in.elapsed)
-		in.stepper.stirBackground(in.now())
+	if in.stepper != nil {
+		in.stepper.WakeBackground() // to purge old rows
+	} else if err := in.administer(in.Evict); err != nil {
+		return err
 	}
 	if in.cases++; in.cases%tidyEvery == 0 {
 		if err := in.administer(in.Tidy...); err != nil {
@@ -188,32 +172,6 @@ func (in *instance) reset() error {
 		return err
 	}
 	return in.keepAlives.forget()
-}
-
-func (in *instance) setClock(wall time.Time, elapsed time.Duration) {
-	// MariaDB's timer thread reads the clock, and then runs every timer that was
-	// due by then. If the clock steps back meanwhile, a periodic one is due for ever.
-	if wall.Before(in.wall) {
-		in.stepper.awaitBackground()
-	}
-	in.clock.Set(wall, elapsed)
-	if in.wall, in.elapsed = wall, elapsed; wall.After(in.latest) {
-		in.latest = wall
-	}
-}
-
-func (in *instance) now() instant { return instant{in.wall.UnixNano(), int64(in.clock.Monotonic())} }
-
-// skipToTimer moves the clock to the next timer and fires it, outside a case. It
-// reports false if there is none.
-func (in *instance) skipToTimer() (bool, error) {
-	next, ok := in.stepper.nextTimer(in.now())
-	if !ok {
-		return false, nil
-	}
-	left := max(0, next.left)
-	in.setClock(in.wall.Add(left), in.elapsed+left)
-	return true, in.stepper.catchUp(in.now())
 }
 
 // administer runs statements as the superuser, on a connection that is kept.

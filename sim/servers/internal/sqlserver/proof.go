@@ -8,6 +8,8 @@ import (
 	"io"
 	"net"
 	"time"
+
+	"github.com/locksim/locksim/internal/process/barrier"
 )
 
 // proofSleep is longer than any wait that the barrier would sit through.
@@ -16,23 +18,29 @@ const proofSleep = 40
 // prove checks that the server tells the simulated time, and that a timed wait
 // takes just as much of it as it should.
 func (in *instance) prove() error {
-	err := in.checkClock(in.admin, in.wall)
+	err := in.checkClock(in.admin, in.stepper.Wall())
 	if err == nil {
-		db := sql.OpenDB(in.Admin(in.dialAlone))
-		want := in.wall.Add(proofSleep * time.Second)
-		if _, err = db.Exec(fmt.Sprintf(in.Sleep, proofSleep)); err == nil {
-			err = in.checkClock(db, want)
-		}
-		err = errors.Join(err, db.Close())
+		err = in.checkSleep()
 	}
 	if err == nil {
 		return nil
 	}
-	in.stepper.table.withdraw()
-	if died := in.checkHealth(); died != nil {
-		return died
+	in.stepper.CancelOpen()
+	if err := in.checkHealth(); err != nil {
+		return err
 	}
-	return in.Program.Refuse(fmt.Sprintf("%s does not follow simulated time (%v), so it can run only on the wall clock", in.program, err))
+	return in.Program.Refuse(fmt.Sprintf("%s (%s) does not follow simulated time (%v), so it can run only on the wall clock",
+		in.program, in.release, err))
+}
+
+func (in *instance) checkSleep() error {
+	db := sql.OpenDB(in.Admin(in.dialSoleClient))
+	want := in.stepper.Wall().Add(proofSleep * time.Second)
+	_, err := db.Exec(fmt.Sprintf(in.Sleep, proofSleep))
+	if err == nil {
+		err = in.checkClock(db, want)
+	}
+	return errors.Join(err, db.Close())
 }
 
 func (in *instance) checkClock(db *sql.DB, want time.Time) error {
@@ -46,38 +54,40 @@ func (in *instance) checkClock(db *sql.DB, want time.Time) error {
 	return nil
 }
 
-func (in *instance) dialAlone(context.Context) (net.Conn, error) {
-	l, err := in.stepper.open()
-	return stream{ReadWriteCloser: alone{in, l}}, err
+func (in *instance) dialSoleClient(context.Context) (net.Conn, error) {
+	conn, err := in.stepper.Open()
+	return stream{ReadWriteCloser: soleClient{in.stepper, conn}}, err
 }
 
-// alone is the only client of a simulation in which time passes while it reads.
-type alone struct {
-	in   *instance
-	link *link
+// A soleClient is the server's only connection, outside a case. While it reads,
+// simulated time skips from timer to timer.
+type soleClient struct {
+	stepper *barrier.Stepper
+	conn    *barrier.Conn
 }
 
-func (a alone) Write(b []byte) (int, error) {
-	a.link.unsent = append(a.link.unsent, b...)
+func (c soleClient) Write(b []byte) (int, error) {
+	c.conn.Send(b)
 	return len(b), nil
 }
 
-func (a alone) Read(b []byte) (int, error) {
-	err := a.in.stepper.settle()
-	for err == nil && len(a.link.heard) == 0 {
-		var more bool
-		if more, err = a.in.skipToTimer(); !more || a.link.ended {
+func (c soleClient) Read(b []byte) (int, error) {
+	err := c.stepper.Settle()
+	for err == nil && len(c.conn.Output) == 0 {
+		var fired bool
+		fired, err = c.stepper.SkipToTimer()
+		if !fired || c.conn.Ended() {
 			return 0, io.EOF
 		}
 	}
-	n := copy(b, a.link.heard)
-	a.link.heard = a.link.heard[n:]
+	n := copy(b, c.conn.Output)
+	c.conn.Output = c.conn.Output[n:]
 	return n, err
 }
 
-func (a alone) Close() error {
-	a.link.hangUp = true
-	return a.in.stepper.settle()
+func (c soleClient) Close() error {
+	c.conn.Close()
+	return c.stepper.Settle()
 }
 
 // A stream is a net.Conn with no deadlines, for something that bounds its own waits.

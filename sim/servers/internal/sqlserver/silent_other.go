@@ -2,5 +2,5 @@
 
 package sqlserver
 
-// isSilent is not reached, since package child starts no server on these systems.
+// isSilent is not reached, since package process starts no server on these systems.
 func isSilent(uintptr) bool { return false }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/process"
+	"github.com/locksim/locksim/internal/process/barrier"
 )
 
 // lastTimers bounds the timers that Finish fires to end statements that outlast
@@ -34,10 +35,9 @@ type simulated struct {
 // A session is one client's connection.
 type session struct {
 	server *simulated
-	link   *link
+	conn   *barrier.Conn
 	client driver.Socket
 	node   string
-	closed bool // by the client
 	identity
 }
 
@@ -61,8 +61,8 @@ func (i *identity) hear(p *Product, b []byte) {
 func (s *simulated) Begin(env driver.Env) error {
 	s.entry.Hold()
 	s.env, s.used = env, map[int64]bool{}
-	s.clock.NewCase()
-	s.setClock(env.Now(), env.Elapsed())
+	s.stepper.NewCase()
+	s.stepper.SetClock(env.Now(), env.Elapsed())
 	return nil
 }
 
@@ -73,11 +73,11 @@ func (s *simulated) step(act func() error) error {
 	if s.down {
 		return nil
 	}
-	s.setClock(s.env.Now(), s.env.Elapsed())
-	err := s.stepper.catchUp(s.now())
+	s.stepper.SetClock(s.env.Now(), s.env.Elapsed())
+	err := s.stepper.FireDueTimers()
 	if err == nil && act != nil {
 		if err = act(); err == nil {
-			err = s.stepper.settle()
+			err = s.stepper.Settle()
 		}
 	}
 	if err != nil {
@@ -90,12 +90,12 @@ func (s *simulated) step(act func() error) error {
 
 // arm makes sure of a step when the next timer is due.
 func (s *simulated) arm() {
-	next, ok := s.stepper.nextTimer(s.now())
+	left, ok := s.stepper.UntilTimer()
 	if !ok {
 		return
 	}
-	left := min(max(0, next.left), 24*time.Hour)
-	due := s.elapsed + left
+	left = min(left, 24*time.Hour)
+	due := s.stepper.Elapsed() + left
 	if len(s.armed) > 0 && slices.Min(s.armed) <= due {
 		return
 	}
@@ -111,36 +111,38 @@ func (s *simulated) arm() {
 func (s *simulated) deliver() error {
 	err := s.keepAlives.catchUp()
 	for _, c := range s.open {
-		if c.hear(s.Product, c.link.heard); c.known {
+		if c.hear(s.Product, c.conn.Output); c.known {
 			s.used[c.id] = true
 		}
 		s.keepAlives.apply(c.identity, c.client)
-		s.turnedAway = s.turnedAway || c.link.ended && !c.known
-		if c.link.ended && c.known && s.sessions {
+		if c.conn.Ended() && !c.known {
+			s.turnedAway = true
+		}
+		if c.conn.Ended() && c.known && s.sessions {
 			s.env.SessionEnded(c.node, c.id, s.env.Elapsed())
 		}
 	}
 	for _, c := range s.open {
-		if len(c.link.heard) > 0 && !c.closed {
-			err = errors.Join(err, c.client.Send(c.link.heard))
+		if len(c.conn.Output) > 0 && !c.conn.Closed() {
+			err = errors.Join(err, c.client.Send(c.conn.Output))
 		}
-		if c.link.heard = c.link.heard[:0]; c.link.ended {
+		if c.conn.Output = c.conn.Output[:0]; c.conn.Ended() {
 			err = errors.Join(err, c.client.Close())
 		}
 	}
-	s.open = slices.DeleteFunc(s.open, func(c *session) bool { return c.link.ended })
+	s.open = slices.DeleteFunc(s.open, func(c *session) bool { return c.conn.Ended() })
 	return err
 }
 
 func (s *simulated) Accept(node string, client driver.End) (driver.End, error) {
 	c := &session{server: s, client: socketOf(client), node: node}
 	err := s.step(func() (err error) {
-		if c.link, err = s.openUnused(); err == nil {
+		if c.conn, err = s.openUnused(); err == nil {
 			s.open = append(s.open, c)
 		}
 		return err
 	})
-	if err == nil && c.link == nil {
+	if err == nil && c.conn == nil {
 		return nil, driver.ErrRefused
 	}
 	return c, err
@@ -148,17 +150,17 @@ func (s *simulated) Accept(node string, client driver.End) (driver.End, error) {
 
 // openUnused passes over the ids that a restarted server gives out again.
 // Whether two sessions of a case share one would depend on the cases before it.
-func (s *simulated) openUnused() (*link, error) {
+func (s *simulated) openUnused() (*barrier.Conn, error) {
 	for {
-		l, err := s.stepper.open()
+		conn, err := s.stepper.Open()
 		if err != nil {
 			return nil, err
 		}
-		if id, known := s.SessionID(l.heard); !known || !s.used[id] {
-			return l, nil
+		if id, known := s.SessionID(conn.Output); !known || !s.used[id] {
+			return conn, nil
 		}
-		l.hangUp = true
-		if err := s.stepper.settle(); err != nil {
+		conn.Close()
+		if err := s.stepper.Settle(); err != nil {
 			return nil, err
 		}
 	}
@@ -166,18 +168,14 @@ func (s *simulated) openUnused() (*link, error) {
 
 func (c *session) Send(b []byte) error {
 	return c.server.step(func() error {
-		if !c.closed {
-			c.link.unsent = append(c.link.unsent, b...)
-		}
+		c.conn.Send(b)
 		return nil
 	})
 }
 
 func (c *session) Close() error {
 	return c.server.step(func() error {
-		if !c.closed {
-			c.closed, c.link.hangUp = true, true
-		}
+		c.conn.Close()
 		return nil
 	})
 }
@@ -200,7 +198,7 @@ func (s *simulated) Kill(bool) error {
 func (s *simulated) Start() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.setClock(s.env.Now(), s.env.Elapsed())
+	s.stepper.SetClock(s.env.Now(), s.env.Elapsed())
 	if err := s.start(); err != nil {
 		return err
 	}
@@ -217,11 +215,11 @@ func (s *simulated) Finish() error {
 	}
 	s.down = true
 	for _, c := range s.open {
-		c.link.unsent, c.link.hangUp = nil, !c.closed || c.link.hangUp
+		c.conn.Abort()
 	}
-	err := s.stepper.settle()
+	err := s.stepper.Settle()
 	for i, more := 0, true; err == nil && more && i < lastTimers; i++ {
-		more, err = s.skipToTimer()
+		more, err = s.stepper.SkipToTimer()
 	}
 	if err == nil {
 		err = s.process.Died()
@@ -229,7 +227,7 @@ func (s *simulated) Finish() error {
 	if err != nil {
 		return s.fail(err)
 	}
-	s.spoilt = len(s.stepper.links) > 0
+	s.spoilt = s.stepper.HasConns()
 	if s.turnedAway {
 		return s.checkHealth()
 	}

@@ -1,4 +1,4 @@
-package sqlserver
+package barrier
 
 import (
 	"fmt"
@@ -7,21 +7,21 @@ import (
 	"github.com/locksim/locksim/internal/process"
 )
 
-// firstReady returns the oldest link whose wait is over, or nil if the server is
-// quiet. last is the link that had the last turn, if any has.
+// firstReady returns the oldest connection whose wait is over, or nil if the server is
+// quiet. last is the connection that had the last turn, if any has.
 //
 // Tasks that wake together may queue for a mutex, and look asleep meanwhile, so
-// it looks until it finds nothing new. A statement may also wait for a thread of
-// the background, so before calling that quiet it looks at those, and then at
-// the links again.
-func (s *stepper) firstReady(last *link, deadline process.Deadline) (*link, error) {
+// it looks until it finds nothing new. A statement may also wait for a background
+// thread, so before calling that quiet it looks at those, and then at
+// the connections again.
+func (s *Stepper) firstReady(last *Conn, deadline process.Deadline) (*Conn, error) {
 	seen, backgroundAsleep := 0, false
 	for !deadline.Passed() {
-		woken, stirring, err := s.survey(last)
+		woken, anyAwake, err := s.scan(last)
 		switch {
 		case err != nil:
 			return nil, err
-		case stirring:
+		case anyAwake:
 			backgroundAsleep = false
 			yield()
 		case len(woken) != seen:
@@ -39,34 +39,34 @@ func (s *stepper) firstReady(last *link, deadline process.Deadline) (*link, erro
 	return nil, fmt.Errorf("not quiet after %v of real time", stepLimit)
 }
 
-// survey returns the links that want a turn, and whether any other is awake.
-func (s *stepper) survey(last *link) (woken []*link, stirring bool, err error) {
-	for _, l := range s.links {
+// scan returns the connections that want a turn, and whether any other is awake.
+func (s *Stepper) scan(last *Conn) (woken []*Conn, anyAwake bool, err error) {
+	for _, c := range s.conns {
 		// Nobody else has run since it found nothing to do.
-		if l == last && l.slot.state.Load() == idle {
+		if c == last && c.slot.state.Load() == idle {
 			continue
 		}
-		asleep, exists := l.task.look()
+		asleep, exists := c.task.status()
 		switch {
-		case !l.slot.waiting():
-			woken = append(woken, l)
+		case !c.slot.waiting():
+			woken = append(woken, c)
 		case !exists:
-			return nil, false, errVanished
+			return nil, false, ErrTaskDied
 		case !asleep:
-			stirring = true
+			anyAwake = true
 		}
 	}
-	return woken, stirring, nil
+	return woken, anyAwake, nil
 }
 
-func (s *stepper) anyBlocked() bool {
-	return slices.ContainsFunc(s.links, func(l *link) bool { return l.slot.state.Load() == blocked })
+func (s *Stepper) anyBlocked() bool {
+	return slices.ContainsFunc(s.conns, func(c *Conn) bool { return c.slot.state.Load() == blocked })
 }
 
-// awaitBackground returns when the background has been seen asleep twice in a row,
+// awaitBackground returns when the background threads have been seen asleep twice in a row,
 // since one thread may wake another that has just been looked at. A server that
 // stays busy is left for the next step to report.
-func (s *stepper) awaitBackground() {
+func (s *Stepper) awaitBackground() {
 	for deadline, looks := process.After(stepLimit), 0; looks < 2 && !deadline.Passed(); {
 		if looks++; !s.backgroundAsleep() {
 			looks = 0
@@ -75,14 +75,14 @@ func (s *stepper) awaitBackground() {
 	}
 }
 
-func (s *stepper) backgroundAsleep() bool {
+func (s *Stepper) backgroundAsleep() bool {
 	if s.table.backgroundWaking() {
 		return false
 	}
 	ids := slices.DeleteFunc(threads(s.pid), func(tid int) bool {
-		return slices.ContainsFunc(s.links, func(l *link) bool { return int(l.slot.tid.Load()) == tid })
+		return slices.ContainsFunc(s.conns, func(c *Conn) bool { return int(c.slot.tid.Load()) == tid })
 	})
-	s.keepOnly(ids)
+	s.keepBackground(ids)
 	for _, tid := range ids {
 		t, known := s.background[tid]
 		if !known {
@@ -92,15 +92,15 @@ func (s *stepper) backgroundAsleep() bool {
 			}
 			s.background[tid] = t
 		}
-		if asleep, exists := t.look(); exists && !asleep {
+		if asleep, exists := t.status(); exists && !asleep {
 			return false
 		}
 	}
 	return true
 }
 
-// keepOnly forgets the background's threads that are not listed.
-func (s *stepper) keepOnly(ids []int) {
+// keepBackground forgets the background threads that are not listed.
+func (s *Stepper) keepBackground(ids []int) {
 	for tid, t := range s.background {
 		if !slices.Contains(ids, tid) {
 			t.close()

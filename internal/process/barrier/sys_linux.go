@@ -1,4 +1,4 @@
-package sqlserver
+package barrier
 
 import (
 	"bytes"
@@ -15,21 +15,11 @@ import (
 
 const futexWait, futexWake = 0, 1
 
-func mapFile(path string, size int) ([]byte, error) {
-	f, err := os.OpenFile(path, os.O_RDWR, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return unix.Mmap(int(f.Fd()), 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
-}
-
-func unmap(pages []byte) { _ = unix.Munmap(pages) }
-
 // waitWhile waits, for at most limit, while word has the given value.
 func waitWhile(word *atomic.Int32, value int32, limit time.Duration) {
 	timeout := unix.NsecToTimespec(int64(limit))
-	_, _, _ = unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWait, uintptr(value), uintptr(unsafe.Pointer(&timeout)), 0, 0)
+	_, _, _ = unix.Syscall6(unix.SYS_FUTEX,
+		uintptr(unsafe.Pointer(word)), futexWait, uintptr(value), uintptr(unsafe.Pointer(&timeout)), 0, 0)
 }
 
 func wakeWaiter(word *atomic.Int32) {
@@ -53,9 +43,9 @@ func openTask(pid, tid int) (task, error) {
 
 func (t task) close() { _ = unix.Close(t.stat) }
 
-// look reports whether the task sleeps and whether it exists. The kernel marks a
+// status reports whether the task sleeps and whether it exists. The kernel marks a
 // task as awake within the call that wakes it, before it has run.
-func (t task) look() (asleep, exists bool) {
+func (t task) status() (asleep, exists bool) {
 	var text [64]byte // the id, a name of up to 15 bytes in brackets, the state
 	n, err := unix.Pread(t.stat, text[:], 0)
 	if err != nil {

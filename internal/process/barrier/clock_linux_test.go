@@ -1,4 +1,4 @@
-package sqlserver
+package barrier
 
 import (
 	"os/exec"
@@ -16,19 +16,17 @@ func TestTheClockStepsBackOnlyWhileTheBackgroundSleeps(t *testing.T) {
 	dir, err := process.NewDir()
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, dir.Remove()) }()
-	clock, err := dir.NewClock("a shell")
+	s, err := New(dir, "a shell", "unused")
 	require.NoError(t, err)
-	defer func() { assert.NoError(t, clock.Close()) }()
-	in := &instance{clock: clock, stepper: &stepper{table: &table{}, background: map[int]task{}}}
-	defer in.stepper.keepOnly(nil)
-	in.setClock(driver.Epoch.Add(time.Minute), 0)
+	defer func() { assert.NoError(t, s.Close()) }()
+	s.SetClock(driver.Epoch.Add(time.Minute), 0)
 
 	busy := exec.Command("sh", "-c", `i=0; while [ $i -lt 50000 ]; do i=$((i+1)); done; : >"$0"; read -r _`, dir.Path("done"))
 	input, err := busy.StdinPipe()
 	require.NoError(t, err)
 	require.NoError(t, busy.Start())
-	in.stepper.pid = busy.Process.Pid
-	in.setClock(driver.Epoch, 0)
+	s.Attach(busy.Process.Pid)
+	s.SetClock(driver.Epoch, 0)
 	assert.FileExists(t, dir.Path("done"))
 
 	_, err = input.Write([]byte("\n"))

@@ -1,16 +1,9 @@
-package sqlserver
+package barrier
 
 import (
-	_ "embed"
 	"sync/atomic"
 	"syscall"
-	"unsafe"
-
-	"github.com/locksim/locksim/internal/process"
 )
-
-//go:embed shim/waits.c
-var waitsSource string
 
 // The states of a slot.
 const (
@@ -36,28 +29,12 @@ type slot struct {
 	alarm                         atomic.Int64
 }
 
-// A table is the file that shim/waits.c maps.
+// A table is the file that ../shim/waits.c maps.
 type table struct {
 	offered, _ atomic.Int32
 	clients    [256]slot
 	background [32]slot
 }
-
-const tableFile = "waits"
-
-func newTable(dir *process.Dir) (*table, error) {
-	const size = int(unsafe.Sizeof(table{}))
-	if err := dir.WriteFile(tableFile, make([]byte, size)); err != nil {
-		return nil, err
-	}
-	pages, err := mapFile(dir.Path(tableFile), size)
-	if err != nil {
-		return nil, err
-	}
-	return (*table)(unsafe.Pointer(&pages[0])), nil
-}
-
-func (t *table) close() { unmap(unsafe.Slice((*byte)(unsafe.Pointer(t)), unsafe.Sizeof(*t))) }
 
 // offer reserves a slot for the task that serves the next connection, or
 // returns nil if none is free.
@@ -74,7 +51,7 @@ func (t *table) offer() *slot {
 // withdraw takes back an offer that no task has taken.
 func (t *table) withdraw() { t.offered.Store(0) }
 
-// backgroundWaking reports whether a thread of the background has been timed out
+// backgroundWaking reports whether a background thread has been timed out
 // and has yet to go on.
 func (t *table) backgroundWaking() bool {
 	for i := range t.background {

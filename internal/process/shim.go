@@ -1,6 +1,7 @@
 package process
 
 import (
+	_ "embed"
 	"errors"
 	"fmt"
 	"os"
@@ -11,19 +12,24 @@ import (
 	"github.com/locksim/locksim/internal/engine/driver"
 )
 
-// CanSimulate returns a *driver.MissingError if the named server cannot be given
-// a Clock on this machine.
-func CanSimulate(server string) error {
-	_, err := compiler(server)
-	return err
-}
+// The shim is one library, preloaded into a child process. It is built from
+// clockSource and whatever further sources the process needs.
+var (
+	//go:embed shim/clock.c
+	clockSource string
+
+	// WaitsSource is the part of the shim that package barrier works with. Give it to NewClock.
+	//
+	//go:embed shim/waits.c
+	WaitsSource string
+)
 
 // CanSimulate returns a *driver.MissingError if the program cannot be given a Clock
 // on this machine. The error is Named if the user named the program or the compiler.
 func (p Program) CanSimulate() error {
-	err := CanSimulate(p.Server)
-	var missing *driver.MissingError
-	if errors.As(err, &missing) && p.named() {
+	_, err := compiler(p.Server)
+	missing, ok := errors.AsType[*driver.MissingError](err)
+	if ok && p.named() {
 		missing.Named = true
 	}
 	return err
@@ -70,7 +76,8 @@ func (d *Dir) Preload(server string, sources ...string) (string, error) {
 	library := filepath.Join(folder, name)
 	// The loader would skip it, and leave the server to be blamed.
 	if !mayRun(library) {
-		return "", fmt.Errorf("%s needs to load %s, where no code may run: point TMPDIR and XDG_CACHE_HOME at a file system that is not mounted noexec", server, library)
+		return "", fmt.Errorf("%s needs to load %s, where no code may run: "+
+			"point TMPDIR and XDG_CACHE_HOME at a file system that is not mounted noexec", server, library)
 	}
 	return "LD_PRELOAD=" + library, nil
 }

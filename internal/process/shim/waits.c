@@ -1,12 +1,12 @@
 
-// This follows the clock shim in one library, and shows the simulator every wait
+// This follows clock.c in one library, and shows the simulator every wait
 // of the tasks (threads or processes) that serve its connections.
 //
 // Each such task has a slot in the file that LOCKSIM_WAITS names. It publishes
 // its timeout there and waits with none, until the simulator's clock reaches the
 // timeout and a signal says so. However a wait ends, the task goes on only when
 // the simulator gives it the turn, so tasks that wake together never race.
-// table.go has the same layout.
+// ../barrier/table.go has the same layout.
 #include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>

@@ -1,4 +1,4 @@
-package sqlserver
+package barrier
 
 import (
 	"fmt"
@@ -11,10 +11,10 @@ import (
 	"github.com/locksim/locksim/internal/process"
 )
 
-// deafSleeper puts a process in the slot, with a timeout that is due. It ignores
+// sleeperThatIgnoresTimeouts puts a process in the slot, with a timeout that is due. It ignores
 // the timeout's signal, so it stays as a server's thread is for a moment: timed
 // out, and asleep to the kernel.
-func deafSleeper(t *testing.T, s *slot) int {
+func sleeperThatIgnoresTimeouts(t *testing.T, s *slot) int {
 	c := exec.Command("sh", "-c", fmt.Sprintf(`trap '' %d; echo; read -r _`, int(timeoutSignal)))
 	input, err := c.StdinPipe()
 	require.NoError(t, err)
@@ -32,29 +32,29 @@ func deafSleeper(t *testing.T, s *slot) int {
 }
 
 func TestAConnectionThatHasTimedOutWantsItsTurn(t *testing.T) {
-	s := &stepper{table: &table{}}
-	l := &link{slot: &s.table.clients[0]}
-	pid := deafSleeper(t, l.slot)
+	s := &Stepper{table: &table{}}
+	c := &Conn{slot: &s.table.clients[0]}
+	pid := sleeperThatIgnoresTimeouts(t, c.slot)
 	task, err := openTask(pid, pid)
 	require.NoError(t, err)
 	defer task.close()
-	l.task, s.links = &task, []*link{l}
+	c.task, s.conns = &task, []*Conn{c}
 
 	next, ok := s.nextTimer(instant{wall: 1})
 	require.True(t, ok)
 	next.fire()
 	woken, err := s.firstReady(nil, process.After(stepLimit))
 	require.NoError(t, err)
-	assert.Same(t, l, woken)
+	assert.Same(t, c, woken)
 }
 
 func TestABackgroundThatHasTimedOutIsNotAsleep(t *testing.T) {
-	s := &stepper{table: &table{}, background: map[int]task{}}
-	defer s.keepOnly(nil)
-	s.pid = deafSleeper(t, &s.table.background[0])
+	s := &Stepper{table: &table{}, background: map[int]task{}}
+	defer s.keepBackground(nil)
+	s.pid = sleeperThatIgnoresTimeouts(t, &s.table.background[0])
 	s.awaitBackground()
 	require.True(t, s.backgroundAsleep())
 
-	s.stirBackground(instant{wall: 1})
+	s.fireBackgroundTimers(instant{wall: 1})
 	assert.False(t, s.backgroundAsleep())
 }

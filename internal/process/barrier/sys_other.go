@@ -1,6 +1,6 @@
 //go:build !linux
 
-package sqlserver
+package barrier
 
 import (
 	"errors"
@@ -9,17 +9,15 @@ import (
 	"time"
 )
 
-// child.CanSimulate refuses on these systems, so none of this is reached.
+// process.Program.CanSimulate refuses on these systems, so none of this is reached.
 
 type task struct{}
 
-func mapFile(string, int) ([]byte, error)           { return nil, errors.ErrUnsupported }
-func unmap([]byte)                                  {}
 func waitWhile(*atomic.Int32, int32, time.Duration) {}
 func wakeWaiter(*atomic.Int32)                      {}
 func yield()                                        {}
 func (*slot) signal(syscall.Signal)                 {}
 func openTask(int, int) (task, error)               { return task{}, errors.ErrUnsupported }
 func (task) close()                                 {}
-func (task) look() (asleep, exists bool)            { return false, false }
+func (task) status() (asleep, exists bool)          { return false, false }
 func threads(int) []int                             { return nil }

@@ -1,0 +1,91 @@
+package barrier
+
+import (
+	"errors"
+	"io"
+
+	"github.com/locksim/locksim/internal/process"
+)
+
+// A Conn is one connection to the server. What is done to it reaches the server at
+// the next Settle.
+type Conn struct {
+	// Output is what the server has sent. The caller removes what it has used.
+	Output []byte
+
+	socket  *process.Socket
+	slot    *slot
+	task    *task // nil until the server has given it one
+	unsent  []byte
+	closed  bool // by the caller
+	closing bool // the socket is to be closed once unsent is empty
+	refused bool // the server closed it without giving it a task
+	ended   bool
+}
+
+// Send queues b, unless the connection is closed.
+func (c *Conn) Send(b []byte) {
+	if !c.closed {
+		c.unsent = append(c.unsent, b...)
+	}
+}
+
+// Close queues the end of the connection, after what has been sent.
+func (c *Conn) Close() {
+	if !c.closed {
+		c.closed, c.closing = true, true
+	}
+}
+
+// Abort is Close, but drops what the server has not yet taken.
+func (c *Conn) Abort() {
+	c.unsent = nil
+	c.Close()
+}
+
+// Closed reports whether Close or Abort has been called.
+func (c *Conn) Closed() bool { return c.closed }
+
+// Ended reports whether the connection's task has gone, and with it the session.
+func (c *Conn) Ended() bool { return c.ended }
+
+// flush writes what the socket will take or, if there is nothing to write, carries
+// out a Close. It reports whether it did either.
+func (c *Conn) flush() (bool, error) {
+	if len(c.unsent) > 0 {
+		n, err := c.socket.TryWrite(c.unsent)
+		if errors.Is(err, io.EOF) {
+			n, err = len(c.unsent), nil
+		}
+		c.unsent = c.unsent[n:]
+		return n > 0, err
+	}
+	if !c.closing {
+		return false, nil
+	}
+	c.closing = false
+	return true, c.socket.Close()
+}
+
+// collect reads the server's output, and finds the connection's task once it has one.
+func (c *Conn) collect() {
+	var readErr error
+	c.Output, readErr = c.socket.Drain(c.Output)
+	if c.task != nil {
+		return
+	}
+	tid := c.slot.tid.Load() // the shim stores pid first, so a tid has its pid
+	t, err := openTask(int(c.slot.pid.Load()), int(tid))
+	if err == nil {
+		c.task = &t
+	}
+	c.refused = c.task == nil && errors.Is(readErr, io.EOF)
+}
+
+func (c *Conn) taskDied() bool {
+	exists := !c.refused
+	if c.task != nil {
+		_, exists = c.task.status()
+	}
+	return !exists && c.slot.state.Load() != gone
+}

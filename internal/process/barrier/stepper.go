@@ -1,0 +1,178 @@
+// Package barrier runs a child process on simulated time, one task at a time, and
+// knows when the process is quiet. A task is the thread or the process that serves
+// one connection, as in MariaDB and PostgreSQL.
+//
+// The shim (../shim/waits.c) shows each task's waits in a table in shared memory,
+// and holds a task whose wait is over until it is given the turn. The process is
+// quiet when every task waits, and nothing has happened that would wake one. The
+// package understands no wire protocol.
+package barrier
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/locksim/locksim/internal/process"
+)
+
+const (
+	// pollInterval is how often a long wait looks for a task that has died.
+	pollInterval = 50 * time.Millisecond
+	// stepLimit is shorter than the engine's own limit, since we can say more of the cause.
+	stepLimit = 15 * time.Second
+)
+
+// ErrTaskDied says that a task ended without going through its exit handlers.
+var ErrTaskDied = errors.New("the task that served a connection died")
+
+// A Stepper drives one server. It is not safe for concurrent use.
+type Stepper struct {
+	shared *process.Shared[table]
+	table  *table // shared.Value
+	socket string
+	pid    int
+	conns  []*Conn // in the order that they were opened, which is the order of turns
+	// background has the server's other threads, by id.
+	background map[int]task
+
+	clock   *process.Clock
+	wall    time.Time
+	elapsed time.Duration
+	latest  time.Time // the latest that wall has been
+}
+
+// New returns a stepper for a server that will run in dir, and listen there on the
+// unix socket of that name. The server's name is for messages. Each source in extra
+// is more C for the shim.
+func New(dir *process.Dir, server, socket string, extra ...string) (*Stepper, error) {
+	clock, err := dir.NewClock(server, append([]string{process.WaitsSource}, extra...)...)
+	if err != nil {
+		return nil, err
+	}
+	shared, err := process.NewShared[table](dir, "waits")
+	if err != nil {
+		return nil, errors.Join(err, clock.Close())
+	}
+	return &Stepper{shared: shared, table: shared.Value, socket: dir.Path(socket), background: map[int]task{}, clock: clock}, nil
+}
+
+// Env returns what process.Command.Env needs for the server to be stepped.
+func (s *Stepper) Env() []string { return append(s.clock.Env(), "LOCKSIM_WAITS="+s.shared.Path) }
+
+// Attach tells the stepper the id of the server's process, each time that it is started.
+func (s *Stepper) Attach(pid int) { s.pid = pid }
+
+// Detach ends every connection, once the server has been killed.
+func (s *Stepper) Detach() {
+	for len(s.conns) > 0 {
+		s.drop(s.conns[0])
+	}
+	s.keepBackground(nil)
+	s.table.clear()
+}
+
+// Close frees the stepper, once the server has been killed.
+func (s *Stepper) Close() error {
+	s.Detach()
+	return errors.Join(s.shared.Close(), s.clock.Close())
+}
+
+// Open connects, and returns when the server has said all that it says first.
+func (s *Stepper) Open() (*Conn, error) {
+	slot := s.table.offer()
+	if slot == nil {
+		return nil, fmt.Errorf("more than %d connections are open at once", len(s.table.clients))
+	}
+	socket, err := process.DialUnix(s.socket)
+	if err != nil {
+		return nil, err
+	}
+	c := &Conn{socket: socket, slot: slot}
+	s.conns = append(s.conns, c)
+	return c, s.awaitTurnEnd(c)
+}
+
+// CancelOpen follows an Open that may have failed. It keeps the task of a later
+// connection, which the stepper did not make, from being taken for that one's.
+func (s *Stepper) CancelOpen() { s.table.withdraw() }
+
+// HasConns reports whether any connection has yet to end.
+func (s *Stepper) HasConns() bool { return len(s.conns) > 0 }
+
+// Settle sends what the connections have queued, and gives turns until the server is quiet.
+func (s *Stepper) Settle() error {
+	var last *Conn
+	for deadline := process.After(stepLimit); !deadline.Passed(); {
+		next, err := s.flush()
+		if next == nil && err == nil {
+			next, err = s.firstReady(last, deadline)
+		}
+		if next == nil || err != nil {
+			return err
+		}
+		next.slot.giveTurn()
+		if err := s.awaitTurnEnd(next); err != nil {
+			return err
+		}
+		last = next
+	}
+	return fmt.Errorf("still busy after %v of real time", stepLimit)
+}
+
+// flush writes to the sockets until it has a connection whose task is sure to wake.
+// It returns nil if there is none.
+func (s *Stepper) flush() (*Conn, error) {
+	for _, c := range s.conns {
+		sent, err := c.flush()
+		if err != nil {
+			return nil, err
+		}
+		if !sent {
+			continue
+		}
+		state := c.slot.state.Load()
+		if state == idle || state == ready {
+			return c, nil
+		}
+		return s.flush()
+	}
+	return nil, nil
+}
+
+// awaitTurnEnd waits until c's task waits again or ends, and collects its output.
+func (s *Stepper) awaitTurnEnd(c *Conn) error {
+	for deadline := process.After(stepLimit); ; {
+		waitWhile(&c.slot.state, running, pollInterval)
+		if c.slot.state.Load() != running {
+			break
+		}
+		c.collect()
+		if c.taskDied() {
+			return ErrTaskDied
+		}
+		if deadline.Passed() {
+			return fmt.Errorf("a statement has run for %v of real time, or waits in a way that cannot follow simulated time", stepLimit)
+		}
+	}
+	c.collect()
+	switch {
+	case c.slot.state.Load() == gone:
+		s.drop(c)
+	case c.task == nil:
+		return ErrTaskDied
+	}
+	return nil
+}
+
+// drop forgets a connection whose task has gone.
+func (s *Stepper) drop(c *Conn) {
+	s.conns = slices.DeleteFunc(s.conns, func(other *Conn) bool { return other == c })
+	_ = c.socket.Close()
+	if c.task != nil {
+		c.task.close()
+	}
+	c.slot.clear()
+	c.ended = true
+}
