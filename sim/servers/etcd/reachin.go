@@ -47,7 +47,8 @@ var adapt = sync.OnceValue(func() error {
 })
 
 func unsupported(cause error) error {
-	return fmt.Errorf("this release of locksim cannot drive etcd %s (%w): use the etcd release in locksim's go.mod", version.Version, cause)
+	return fmt.Errorf("this release of locksim cannot drive etcd %s (%w): use the etcd release in locksim's go.mod",
+		version.Version, cause)
 }
 
 // internals are the unexported parts of one running member.

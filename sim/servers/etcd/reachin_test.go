@@ -9,7 +9,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.etcd.io/etcd/api/v3/version"
 	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.etcd.io/etcd/server/v3/etcdserver"
 
 	"github.com/locksim/locksim/sim"
 )
@@ -81,4 +83,11 @@ func TestAFieldThatHasChangedIsNamed(t *testing.T) {
 	require.EqualError(t, find(&count, root, "part", "total"), "it has no field [part total]")
 	var text *string
 	assert.EqualError(t, find(&text, root, "part", "count"), "its field [part count] is a int, not a string")
+}
+
+func TestAServerThatCannotBeReachedIntoNamesItsRelease(t *testing.T) {
+	// A server that was never started has no lessor to look into.
+	_, err := reachInto(&etcdserver.EtcdServer{})
+	require.ErrorContains(t, err, "cannot drive etcd "+version.Version)
+	assert.ErrorContains(t, err, "it has no field [lessor mu]")
 }

@@ -240,7 +240,8 @@ func (p *instance) proveClock() error {
 	if want := []string{fmt.Sprint(driver.Epoch.Unix()), "0", "OK", "1", "0"}; !slices.Equal(got, want) {
 		refuser := program
 		refuser.Install = "name a dynamically linked redis-server in " + program.Env + ", or run on the wall clock (--clock wall)"
-		return refuser.Refuse(fmt.Sprintf("%s does not follow the simulated clock (it answered %v, not %v)", p.path, got, want))
+		return refuser.Refuse(fmt.Sprintf("%s (%s %s) does not follow the simulated clock (it answered %v, not %v)",
+			p.path, name, p.version, got, want))
 	}
 	return nil
 }

@@ -1,10 +1,13 @@
 package sqlite
 
 // This file holds all that depends on how modernc.org/sqlite is built inside.
+// proof.go checks each assumption before any case relies on it.
 
 import (
+	"database/sql/driver"
 	"errors"
 	"fmt"
+	"io"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -32,18 +35,29 @@ var (
 	lastSystem  atomic.Int64
 )
 
-func newFileSystem(now func() time.Time) (*fileSystem, error) {
+// findMemdb returns SQLite's own memdb VFS, which is never freed.
+func findMemdb() (*sqlite3.Tsqlite3_vfs, error) {
 	tls := libc.NewTLS()
 	defer tls.Close()
-	memdbName, err := libc.CString("memdb")
+	name, err := libc.CString("memdb")
 	if err != nil {
 		return nil, err
 	}
-	defer libc.Xfree(tls, memdbName)
-	memdb := sqlite3.Xsqlite3_vfs_find(tls, memdbName)
+	defer libc.Xfree(tls, name)
+	memdb := sqlite3.Xsqlite3_vfs_find(tls, name)
 	if memdb == 0 {
-		return nil, errors.New("this build of SQLite has no memdb VFS")
+		return nil, errors.New("it has no memdb VFS")
 	}
+	return at[sqlite3.Tsqlite3_vfs](memdb), nil
+}
+
+func newFileSystem(now func() time.Time) (*fileSystem, error) {
+	memdb, err := findMemdb()
+	if err != nil {
+		return nil, err
+	}
+	tls := libc.NewTLS()
+	defer tls.Close()
 	f := &fileSystem{name: fmt.Sprint("locksim-", lastSystem.Add(1)), now: now}
 	name, err := libc.CString(f.name)
 	if err != nil {
@@ -54,15 +68,33 @@ func newFileSystem(now func() time.Time) (*fileSystem, error) {
 		return nil, errors.New("SQLite is out of memory")
 	}
 	vfs := at[sqlite3.Tsqlite3_vfs](f.vfs)
-	*vfs = *at[sqlite3.Tsqlite3_vfs](memdb)
+	*vfs = *memdb
 	vfs.FzName, vfs.FxCurrentTimeInt64, vfs.FxSleep = name, address(tellTime), address(noteSleep)
 	fileSystems.Store(f.vfs, f)
 	sqlite3.Xsqlite3_vfs_register(tls, f.vfs, 0) // fails only if finding memdb would have
 	return f, nil
 }
 
-// dsn names the system's one database. The slash makes connections share it.
-func (f *fileSystem) dsn() string { return fmt.Sprintf("file:/%s?vfs=%[1]s", f.name) }
+// A connection is what we use of modernc's.
+type connection interface {
+	io.Closer
+	driver.ExecerContext
+	driver.QueryerContext
+}
+
+// open connects to the file system's one database. The slash in its name makes
+// connections share it.
+func (f *fileSystem) open() (connection, error) {
+	conn, err := new(sqlite.Driver).Open(fmt.Sprintf("file:/%s?vfs=%[1]s", f.name))
+	if err != nil {
+		return nil, fmt.Errorf("opening SQLite: %w", err)
+	}
+	db, ok := conn.(connection)
+	if !ok {
+		return nil, errors.Join(fmt.Errorf("a %T cannot run a statement directly", conn), conn.Close())
+	}
+	return db, nil
+}
 
 // wantedToSleep reports whether SQLite has tried to wait.
 func (f *fileSystem) wantedToSleep() bool { return f.slept.Load() }
@@ -95,14 +127,20 @@ func noteSleep(_ *libc.TLS, vfs uintptr, microseconds int32) int32 {
 // at views memory that SQLite allocated, which Go's collector does not move.
 func at[T any](p uintptr) *T { return *(**T)(unsafe.Pointer(&p)) }
 
-// address turns a top-level function into the translated C's function pointer.
+// address turns a top-level function into a function pointer of the translated C,
+// which is a Go func value held in a uintptr.
 func address[F any](f F) uintptr { return *(*uintptr)(unsafe.Pointer(&f)) }
 
-// newError rebuilds the error that callers of the stock driver would examine,
-// which has no constructor.
-func newError(message string, code int) *sqlite.Error {
-	return (*sqlite.Error)(unsafe.Pointer(&struct {
-		message string
-		code    int
-	}{message, code}))
+// errorFields has the layout of sqlite.Error, which has no constructor.
+type errorFields struct {
+	message string
+	code    int
 }
+
+// castError returns an E that is made of errorFields.
+func castError[E any](message string, code int) *E {
+	return (*E)(unsafe.Pointer(&errorFields{message, code}))
+}
+
+// newError rebuilds the error that callers of modernc's own driver would examine.
+func newError(message string, code int) *sqlite.Error { return castError[sqlite.Error](message, code) }

@@ -10,7 +10,6 @@ import (
 	"io"
 	"slices"
 
-	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/locksim/locksim/internal/engine/driver"
@@ -27,14 +26,10 @@ func (embedded) Find(bool) (string, error) { return serverName + " " + sqlite3.S
 func (embedded) Traits() driver.Traits     { return driver.Traits{Jump: true, Durability: "memory only"} }
 
 func (embedded) Prepare(_ context.Context, spec driver.Spec) (driver.Server, error) {
+	if err := proveOnce(); err != nil {
+		return nil, err
+	}
 	return &server{spec: spec}, nil
-}
-
-// A connection is what we use of modernc's.
-type connection interface {
-	io.Closer
-	sqldriver.ExecerContext
-	sqldriver.QueryerContext
 }
 
 // A server is one database for one case.
@@ -52,20 +47,12 @@ func (s *server) Begin(env driver.Env) (err error) {
 	if s.system, err = newFileSystem(env.Now); err != nil {
 		return err
 	}
-	s.keeper, err = s.open()
+	s.keeper, err = s.system.open()
 	return err
 }
 
-func (s *server) open() (connection, error) {
-	conn, err := new(sqlite.Driver).Open(s.system.dsn())
-	if err != nil {
-		return nil, fmt.Errorf("opening SQLite: %w", err)
-	}
-	return conn.(connection), nil
-}
-
 func (s *server) Accept(node string, client driver.End) (driver.End, error) {
-	db, err := s.open()
+	db, err := s.system.open()
 	if err != nil {
 		return nil, err
 	}

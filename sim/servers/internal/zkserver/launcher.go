@@ -108,10 +108,11 @@ func runLauncher(in installation, size int, classPath string) (_ *launcher, err 
 	l.pipe.Limit, l.answers = startLimit, bufio.NewReader(l.pipe)
 	follows, err := l.followsClock()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("starting ZooKeeper %s on simulated time: %w", in.release, err)
 	}
 	if !follows {
-		return nil, unusable(fmt.Sprintf("ZooKeeper %s does not follow the simulated clock: a session did not end when its timeout had passed", in.release))
+		const evidence = "a session did not end when its timeout had passed"
+		return nil, unusable(fmt.Sprintf("ZooKeeper %s does not follow the simulated clock: %s", in.release, evidence))
 	}
 	l.pipe.Limit = watchdog.Limit
 	return l, nil

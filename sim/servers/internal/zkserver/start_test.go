@@ -34,8 +34,15 @@ func TestAServerOnItsOwnClockIsRefused(t *testing.T) {
 	_, err = runLauncher(in, 1, in.classPath()+":"+classes)
 	var missing *driver.MissingError
 	require.ErrorAs(t, err, &missing)
-	assert.Contains(t, missing.Cause, "does not follow the simulated clock")
+	assert.Contains(t, missing.Cause, "ZooKeeper "+in.release+" does not follow the simulated clock")
 	assert.True(t, missing.Refused)
+}
+
+func TestALauncherThatCannotStartNamesTheRelease(t *testing.T) {
+	in := installed(t)
+	_, err := runLauncher(in, 1, in.classPath()) // without the launcher's classes
+	require.ErrorContains(t, err, "starting ZooKeeper "+in.release+" on simulated time")
+	assert.ErrorContains(t, err, "ClassNotFoundException", "the end of its log")
 }
 
 func TestALauncherThatDiesIsReportedAndReplaced(t *testing.T) {
