@@ -61,7 +61,7 @@ func userCache() (dir string, usable bool) {
 		return "", false
 	}
 	dir = resolve(dir)
-	return dir, oursAlone(dir)
+	return dir, isPrivate(dir)
 }
 
 // privateCache lasts as long as this process. A folder in a shared place that

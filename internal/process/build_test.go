@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// playBuilder builds slowly, and leaves a mark for each time that it does.
-func playBuilder() error {
+// runBuilder builds slowly, and leaves a mark for each time that it does.
+func runBuilder() error {
 	dir, err := CachedBuild("slow", nil, func(dir string) error {
 		mark, err := os.CreateTemp(os.Getenv("XDG_CACHE_HOME"), "built-")
 		if err != nil {
@@ -34,7 +34,7 @@ func TestProcessesThatRaceBuildOnce(t *testing.T) {
 	cache := t.TempDir()
 	var builders []*exec.Cmd
 	for range 4 {
-		c := play(t, "builder", "XDG_CACHE_HOME="+cache)
+		c := helperProcess(t, "builder", "XDG_CACHE_HOME="+cache)
 		require.NoError(t, c.Start())
 		builders = append(builders, c)
 	}
@@ -118,7 +118,7 @@ func TestWithNoCacheOfOurOwnAPrivateOneServes(t *testing.T) {
 			dir, _ := cacheText(t, text)
 			_, again := cacheText(t, text)
 			assert.False(t, again)
-			assert.Equal(t, family.root, filepath.Dir(filepath.Dir(dir)))
+			assert.Equal(t, children.root, filepath.Dir(filepath.Dir(dir)))
 			info, err := os.Stat(filepath.Dir(dir))
 			require.NoError(t, err)
 			assert.Equal(t, os.FileMode(0o700), info.Mode().Perm())

@@ -26,17 +26,17 @@ func NewDir(users ...string) (*Dir, error) {
 	d := &Dir{}
 	var err error
 	if len(users) > 0 && os.Geteuid() == 0 {
-		if d.owner, err = lookUp(append(users[:len(users):len(users)], "nobody")); err != nil {
+		if d.owner, err = lookUpUser(append(users[:len(users):len(users)], "nobody")); err != nil {
 			return nil, err
 		}
 	}
-	if d.path, err = family.newFolder(); err != nil {
+	if d.path, err = children.newFolder(); err != nil {
 		return nil, fmt.Errorf("making a temporary folder: %w", err)
 	}
 	return d, d.Own(".")
 }
 
-func lookUp(names []string) (*account, error) {
+func lookUpUser(names []string) (*account, error) {
 	for _, name := range names {
 		u, err := user.Lookup(name)
 		if err != nil {
@@ -91,7 +91,7 @@ func (d *Dir) CopyIn(name, from string) error {
 
 // Remove stops the folder's processes and deletes it.
 func (d *Dir) Remove() error {
-	for _, p := range family.members() {
+	for _, p := range children.list() {
 		if p.dir == d {
 			p.Stop()
 		}

@@ -17,15 +17,15 @@ var guardScript string
 // ErrStopped is the answer to starting anything after StopAll.
 var ErrStopped = errors.New("locksim is shutting down")
 
-// family is every process and folder that this process has made.
-var family registry
+// children is every process and folder that this process has made.
+var children registry
 
 type registry struct {
 	mu      sync.Mutex
 	root    string  // holds every Dir
 	guard   *Socket // the guard's input; it cleans up when this closes
-	guardID int
-	hold    *Socket // the guard keeps root until we and every sweeper have closed this
+	guardPID int
+	rootInUse    *Socket // the guard keeps root until we and every sweeper have closed this
 	running []*Process
 	stopped bool
 }
@@ -34,29 +34,29 @@ type registry struct {
 // Nothing can be started afterwards. Without it the same happens a moment after
 // this process has gone.
 func StopAll() {
-	family.mu.Lock()
-	family.stopped = true
-	family.mu.Unlock()
-	for _, p := range family.members() {
+	children.mu.Lock()
+	children.stopped = true
+	children.mu.Unlock()
+	for _, p := range children.list() {
 		p.Stop()
 	}
-	family.dismissGuard()
+	children.stopGuard()
 }
 
-// dismissGuard has the guard clean up now, and waits for it to end.
-func (r *registry) dismissGuard() {
+// stopGuard has the guard clean up now, and waits for it to end.
+func (r *registry) stopGuard() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.root == "" {
 		return
 	}
-	_, _ = r.guard.Close(), r.hold.Close()
-	poll(killLimit, func() bool { return reap(r.guardID) != "" })
+	_, _ = r.guard.Close(), r.rootInUse.Close()
+	poll(killLimit, func() bool { return reap(r.guardPID) != "" })
 	_ = os.RemoveAll(r.root) // in case somebody killed the guard
 	r.root = ""
 }
 
-func (r *registry) members() []*Process {
+func (r *registry) list() []*Process {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Clone(r.running)
@@ -73,15 +73,15 @@ func (r *registry) newFolder() (string, error) {
 		return os.MkdirTemp("", "locksim-")
 	}
 	if r.root == "" {
-		if err := r.found(); err != nil {
+		if err := r.createRoot(); err != nil {
 			return "", err
 		}
 	}
 	return os.MkdirTemp(r.root, "")
 }
 
-// found makes the root folder and starts its guard.
-func (r *registry) found() error {
+// createRoot makes the root folder and starts its guard.
+func (r *registry) createRoot() error {
 	root, err := os.MkdirTemp(tempBase(), "locksim-")
 	if err != nil {
 		return err
@@ -94,7 +94,7 @@ func (r *registry) found() error {
 		return errors.Join(err, os.Remove(root))
 	}
 	r.root = root
-	go forkForever()
+	go forkLoop()
 	return nil
 }
 
@@ -104,7 +104,7 @@ func (r *registry) startGuard(root string) error {
 		return err
 	}
 	defer closeFD(theirs)
-	r.guard, r.guardID, err = startScript(launch{
+	r.guard, r.guardPID, err = startScript(forkSpec{
 		argv:  []string{"/bin/sh", "-c", guardScript, "locksim-guard", root},
 		dir:   "/",
 		files: []uintptr{uintptr(theirs)},
@@ -113,7 +113,7 @@ func (r *registry) startGuard(root string) error {
 		closeFD(ours)
 		return err
 	}
-	r.hold = newSocket(ours)
+	r.rootInUse = newSocket(ours)
 	return nil
 }
 
@@ -124,9 +124,9 @@ var (
 	forkDone     = make(chan struct{})
 )
 
-// forkForever forks from a thread that never exits: the kernel sends a child
+// forkLoop forks from a thread that never exits: the kernel sends a child
 // its parent-death signal when the thread that forked it ends.
-func forkForever() {
+func forkLoop() {
 	runtime.LockOSThread()
 	for request := range forkRequests {
 		request()
@@ -134,14 +134,14 @@ func forkForever() {
 	}
 }
 
-func (r *registry) start(p *Process, l launch, cleanup string) (err error) {
+func (r *registry) start(p *Process, l forkSpec, cleanup string) (err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.stopped {
 		return ErrStopped
 	}
 	if cleanup != "" {
-		if p.sweeper, err = startSweeper(l, cleanup, r.hold); err != nil {
+		if p.sweeper, err = startSweeper(l, cleanup, r.rootInUse); err != nil {
 			return err
 		}
 	}
@@ -159,7 +159,7 @@ func (r *registry) start(p *Process, l launch, cleanup string) (err error) {
 	return nil
 }
 
-func (r *registry) forget(p *Process) {
+func (r *registry) remove(p *Process) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.running = slices.DeleteFunc(r.running, func(q *Process) bool { return q == p })

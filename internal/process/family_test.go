@@ -23,7 +23,7 @@ import (
 const roleVariable = "LOCKSIM_TEST_ROLE"
 
 func TestMain(m *testing.M) {
-	roles := map[string]func() error{"parent": playParent, "builder": playBuilder}
+	roles := map[string]func() error{"parent": runParent, "builder": runBuilder}
 	role, found := roles[os.Getenv(roleVariable)]
 	if !found {
 		os.Exit(m.Run())
@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func play(t *testing.T, role string, env ...string) *exec.Cmd {
+func helperProcess(t *testing.T, role string, env ...string) *exec.Cmd {
 	t.Helper()
 	self, err := os.Executable()
 	require.NoError(t, err)
@@ -44,16 +44,16 @@ func play(t *testing.T, role string, env ...string) *exec.Cmd {
 	return c
 }
 
-// playParent starts a child that has a child, says who they are, and returns when
+// runParent starts a child that has a child, says who they are, and returns when
 // its input ends.
-func playParent() error {
+func runParent() error {
 	d, err := NewDir("nobody")
 	if err != nil {
 		return err
 	}
 	c := shell("trap '' QUIT; sleep 600 & echo $!; wait")
 	if os.Getenv("STRAY") != "" {
-		c = shell(stray)
+		c = shell(detachedChild)
 		c.Cleanup = ":"
 	}
 	c.Pipe = true
@@ -102,7 +102,7 @@ func TestNothingOutlivesItsParent(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			parent := play(t, "parent", c.env)
+			parent := helperProcess(t, "parent", c.env)
 			parent.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 			input, err := parent.StdinPipe()
 			require.NoError(t, err)
@@ -164,12 +164,12 @@ func TestAnUnfitTemporaryFolderIsPassedOver(t *testing.T) {
 	assert.Equal(t, "/var/tmp", tempBase())
 }
 
-// stray starts a process whose child has a session of its own, as a PostgreSQL backend has.
-const stray = `setsid sh -c 'echo $$; exec sleep 600' & wait`
+// detachedChild starts a process whose child has a session of its own, as a PostgreSQL backend has.
+const detachedChild = `setsid sh -c 'echo $$; exec sleep 600' & wait`
 
 func TestACleanupFollowsTheEndOfEveryDescendant(t *testing.T) {
 	d := newDir(t, "nobody")
-	c := shell(stray)
+	c := shell(detachedChild)
 	c.Pipe, c.Cleanup = true, ": >cleaned"
 	p, err := d.Start(c)
 	require.NoError(t, err)

@@ -55,11 +55,11 @@ type Process struct {
 	sweeper *sweeper // nil unless the Command has a Cleanup
 
 	mu     sync.Mutex
-	ending string // how it ended; empty while it runs
+	exit string // how it ended; empty while it runs
 }
 
-// launch is what the operating system needs to start a process.
-type launch struct {
+// forkSpec is what the operating system needs to start a process.
+type forkSpec struct {
 	argv, env []string
 	dir       string
 	files     []uintptr
@@ -90,7 +90,7 @@ func (p *Process) start(c Command) error {
 		return err
 	}
 	defer null.Close()
-	l := launch{
+	l := forkSpec{
 		argv:    append([]string{c.Path}, c.Args...),
 		env:     p.dir.environment(c.Env),
 		dir:     p.dir.path,
@@ -106,7 +106,7 @@ func (p *Process) start(c Command) error {
 		defer closeFD(theirs)
 		p.Pipe, l.files[0], l.files[1] = newSocket(ours), uintptr(theirs), uintptr(theirs)
 	}
-	if err = family.start(p, l, c.Cleanup); err != nil && c.Pipe {
+	if err = children.start(p, l, c.Cleanup); err != nil && c.Pipe {
 		_ = p.Pipe.Close()
 	}
 	return err
@@ -161,14 +161,14 @@ func (p *Process) LogPath() string { return p.log }
 func (p *Process) status() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.ending == "" {
-		if p.ending = reap(p.pid); p.ending != "" {
+	if p.exit == "" {
+		if p.exit = reap(p.pid); p.exit != "" {
 			_ = Signal(-p.pid, syscall.SIGKILL) // whatever it left in its group
 			p.sweeper.sweep()
-			family.forget(p)
+			children.remove(p)
 		}
 	}
-	return p.ending
+	return p.exit
 }
 
 // Alive reports whether the process is still running.
@@ -220,7 +220,7 @@ func (p *Process) Signal(sig syscall.Signal) error { return p.signal(p.pid, sig)
 func (p *Process) signal(target int, sig syscall.Signal) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.ending != "" {
+	if p.exit != "" {
 		return os.ErrProcessDone
 	}
 	return Signal(target, sig)

@@ -67,7 +67,7 @@ func TestAFailureQuotesTheEndOfTheLog(t *testing.T) {
 func TestRunGivesUpAtItsLimit(t *testing.T) {
 	_, err := newDir(t).Run(shell("sleep 60"), time.Millisecond)
 	require.ErrorContains(t, err, "not finished after 1ms")
-	assert.Empty(t, family.members())
+	assert.Empty(t, children.list())
 }
 
 func TestAnUnprivilegedProcessFollowsTheClock(t *testing.T) {

@@ -75,7 +75,7 @@ func (d *Dir) Preload(server string, sources ...string) (string, error) {
 	}
 	library := filepath.Join(folder, name)
 	// The loader would skip it, and leave the server to be blamed.
-	if !mayRun(library) {
+	if !isExecutable(library) {
 		return "", fmt.Errorf("%s needs to load %s, where no code may run: "+
 			"point TMPDIR and XDG_CACHE_HOME at a file system that is not mounted noexec", server, library)
 	}

@@ -18,9 +18,9 @@ type sweeper struct {
 
 // startSweeper starts the sweeper of the process that l describes. It keeps hold
 // open for as long as it lives.
-func startSweeper(l launch, cleanup string, hold *Socket) (*sweeper, error) {
+func startSweeper(l forkSpec, cleanup string, hold *Socket) (*sweeper, error) {
 	log := l.files[2]
-	input, pid, err := startScript(launch{
+	input, pid, err := startScript(forkSpec{
 		argv:  []string{"/bin/sh", "-c", sweepScript, "locksim-sweeper", cleanup},
 		dir:   l.dir,
 		files: []uintptr{uintptr(hold.fd), log},
@@ -48,7 +48,7 @@ func (s *sweeper) sweep() {
 // startScript starts a shell that does not end with us, and returns its input. Its
 // descriptors from 3 on are l.files. It has none of our output, which "go test"
 // would wait for.
-func startScript(l launch) (input *Socket, pid int, err error) {
+func startScript(l forkSpec) (input *Socket, pid int, err error) {
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
 		return nil, 0, err

@@ -39,7 +39,7 @@ func Sleep(d time.Duration) {
 // Signal sends sig to a process by its id, such as one that a child forked.
 func Signal(pid int, sig syscall.Signal) error { return unix.Kill(pid, sig) }
 
-func fork(l launch) (int, error) {
+func fork(l forkSpec) (int, error) {
 	sys := &syscall.SysProcAttr{Setsid: true}
 	signalOnDeath(sys, l.onDeath)
 	if l.owner != nil {
@@ -51,7 +51,7 @@ func fork(l launch) (int, error) {
 // reap returns how a child ended, or "" if it has not.
 func reap(pid int) string {
 	var status unix.WaitStatus
-	reaped, err := uninterrupted(func() (int, error) { return unix.Wait4(pid, &status, unix.WNOHANG, nil) })
+	reaped, err := retryOnEINTR(func() (int, error) { return unix.Wait4(pid, &status, unix.WNOHANG, nil) })
 	switch {
 	case err != nil:
 		return err.Error()
@@ -63,7 +63,7 @@ func reap(pid int) string {
 	return fmt.Sprint("exit status ", status.ExitStatus())
 }
 
-func uninterrupted(call func() (int, error)) (int, error) {
+func retryOnEINTR(call func() (int, error)) (int, error) {
 	for {
 		if n, err := call(); !errors.Is(err, unix.EINTR) {
 			return n, err
@@ -71,8 +71,8 @@ func uninterrupted(call func() (int, error)) (int, error) {
 	}
 }
 
-// oursAlone reports whether we own a folder, can write in it, and are the only ones who can.
-func oursAlone(dir string) bool {
+// isPrivate reports whether we own a folder, can write in it, and are the only ones who can.
+func isPrivate(dir string) bool {
 	var stat unix.Stat_t
 	if unix.Stat(dir, &stat) != nil || unix.Access(dir, unix.W_OK) != nil {
 		return false
@@ -80,8 +80,8 @@ func oursAlone(dir string) bool {
 	return int(stat.Uid) == os.Geteuid() && stat.Mode&0o022 == 0
 }
 
-// mayRun is false for any file on a file system that is mounted noexec.
-func mayRun(path string) bool { return unix.Access(path, unix.X_OK) == nil }
+// isExecutable is false for any file on a file system that is mounted noexec.
+func isExecutable(path string) bool { return unix.Access(path, unix.X_OK) == nil }
 
 func mapFile(f *os.File, size int) ([]byte, error) {
 	return unix.Mmap(int(f.Fd()), 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
@@ -190,14 +190,14 @@ func acceptFD(listener int) (int, error) {
 }
 
 func readFD(fd int, b []byte) (int, error) {
-	return transferred(uninterrupted(func() (int, error) { return unix.Read(fd, b) }))
+	return ioResult(retryOnEINTR(func() (int, error) { return unix.Read(fd, b) }))
 }
 
 func writeFD(fd int, b []byte) (int, error) {
-	return transferred(uninterrupted(func() (int, error) { return unix.Write(fd, b) }))
+	return ioResult(retryOnEINTR(func() (int, error) { return unix.Write(fd, b) }))
 }
 
-func transferred(n int, err error) (int, error) {
+func ioResult(n int, err error) (int, error) {
 	switch {
 	case errors.Is(err, unix.EAGAIN):
 		err = errWouldBlock
@@ -218,7 +218,7 @@ func pollFDs(fds []int, write bool, deadline Deadline) ([]int, error) {
 			polled[i].Events = unix.POLLOUT
 		}
 	}
-	_, err := uninterrupted(func() (int, error) {
+	_, err := retryOnEINTR(func() (int, error) {
 		return unix.Poll(polled, int((deadline.Left()+time.Millisecond-1)/time.Millisecond))
 	})
 	var ready []int

@@ -18,15 +18,15 @@ const Tick = time.Second
 
 // A Deadline is a limit for a loop that looks at it at least once a Tick. It is
 // not safe for concurrent use.
-type Deadline struct{ left, lastLook time.Duration }
+type Deadline struct{ left, lastCheck time.Duration }
 
 // After returns a Deadline that is d from now.
-func After(d time.Duration) *Deadline { return &Deadline{left: d, lastLook: process.RealTime()} }
+func After(d time.Duration) *Deadline { return &Deadline{left: d, lastCheck: process.RealTime()} }
 
 // Passed counts the time since the last look, and reports whether none remains.
 func (d *Deadline) Passed() bool {
 	now := process.RealTime()
-	d.left -= min(now-d.lastLook, Tick)
-	d.lastLook = now
+	d.left -= min(now-d.lastCheck, Tick)
+	d.lastCheck = now
 	return d.left <= 0
 }

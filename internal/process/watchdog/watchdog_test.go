@@ -11,7 +11,7 @@ func TestASuspensionCountsAsOneTick(t *testing.T) {
 	d := After(3 * Tick)
 	var passed []bool
 	for range 3 {
-		d.lastLook -= time.Hour
+		d.lastCheck -= time.Hour
 		passed = append(passed, d.Passed())
 	}
 	assert.Equal(t, []bool{false, false, true}, passed)

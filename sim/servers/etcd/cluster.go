@@ -12,14 +12,14 @@ func (c cluster) Failover(isolate bool, d time.Duration) error {
 	if isolate {
 		c.isolate(leader, d)
 		time.Sleep(d)
-		return c.awaitWhole(patience)
+		return c.awaitHealthy(formLimit)
 	}
 	c.kill(leader)
 	time.Sleep(d)
-	if err := c.revive(leader); err != nil {
+	if err := c.start(leader); err != nil {
 		return err
 	}
-	return c.awaitWhole(patience)
+	return c.awaitHealthy(formLimit)
 }
 
 // Stall stops the leader as SIGSTOP would: nothing goes in or out, and its raft
@@ -28,7 +28,7 @@ func (c cluster) Stall(d time.Duration) error {
 	leader := c.leader()
 	p := leader.process.Load()
 	c.isolate(leader, d)
-	leader.gate.shut()
+	leader.gate.close()
 	p.internals.ticker.Stop()
 	time.Sleep(d)
 	p.internals.ticker.Reset(time.Duration(p.etcd.Server.Cfg.TickMs) * time.Millisecond)

@@ -36,7 +36,7 @@ func (embedded) Traits() driver.Traits {
 }
 
 func (embedded) Prepare(_ context.Context, spec driver.Spec) (driver.Server, error) {
-	if err := adapt(); err != nil {
+	if err := configureOnce(); err != nil {
 		return nil, err
 	}
 	dir, err := process.NewDir()

@@ -86,13 +86,13 @@ func ops(h history.History, client string, kind history.Kind) (found []history.O
 	return found
 }
 
-func bothForms(t *testing.T, test func(t *testing.T, cluster bool)) {
+func aloneAndClustered(t *testing.T, test func(t *testing.T, cluster bool)) {
 	t.Run("one member", func(t *testing.T) { test(t, false) })
 	t.Run("three members", func(t *testing.T) { test(t, true) })
 }
 
 func TestEveryCaseStartsEmpty(t *testing.T) {
-	bothForms(t, func(t *testing.T, cluster bool) {
+	aloneAndClustered(t, func(t *testing.T, cluster bool) {
 		for range 2 {
 			withClient(t, cluster, func(n *sim.Node, c *clientv3.Client) error {
 				reply, err := c.Put(n.Context(), "key", "value")
@@ -106,7 +106,7 @@ func TestEveryCaseStartsEmpty(t *testing.T) {
 }
 
 func TestALeaseThatRunsOutEndsItsSessionBeforeTheNextGrant(t *testing.T) {
-	bothForms(t, func(t *testing.T, cluster bool) {
+	aloneAndClustered(t, func(t *testing.T, cluster bool) {
 		const ttl = 3 * time.Second
 		h := run(t, sessionProtocol(), sim.Schedule{TTL: ttl, Cluster: cluster, Faults: []sim.Fault{{Kind: sim.Crash, Client: "A"}}})
 		granted, ended := ops(h, "A", history.Acquire), ops(h, "A", history.Expire)
@@ -119,7 +119,7 @@ func TestALeaseThatRunsOutEndsItsSessionBeforeTheNextGrant(t *testing.T) {
 }
 
 func TestARevokedLeaseEndsItsSessionOnce(t *testing.T) {
-	bothForms(t, func(t *testing.T, cluster bool) {
+	aloneAndClustered(t, func(t *testing.T, cluster bool) {
 		h := run(t, sessionProtocol(), sim.Schedule{Clients: 3, Rounds: 2, Cluster: cluster})
 		for _, client := range []string{"A", "B", "C"} {
 			granted, ended := ops(h, client, history.Acquire), ops(h, client, history.Expire)

@@ -62,7 +62,7 @@ func (e *guardedEnd) hold(b []byte) bool {
 	return true
 }
 
-func (g *gate) shut() {
+func (g *gate) close() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.closed = true

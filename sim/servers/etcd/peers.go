@@ -34,7 +34,7 @@ func (s *server) joinPeers(index int, p *instance) *peers {
 	ps.outbound = &http.Transport{DialContext: ps.dial, DisableCompression: true}
 
 	p.internals.transport.RemoveAllPeers()
-	p.internals.divertPeers(ps, nowhere{})
+	p.internals.divertPeers(ps, unreachable{})
 	if !s.spec.Wall {
 		p.internals.transport.Raft = &inbox{Raft: etcd}
 	}
@@ -107,7 +107,7 @@ func (ps *peers) close() {
 // has been made, since each needs the other.
 type lateEnd struct{ driver.End }
 
-// nowhere is a transport that reaches nobody.
-type nowhere struct{}
+// unreachable is a transport that reaches nobody.
+type unreachable struct{}
 
-func (nowhere) RoundTrip(*http.Request) (*http.Response, error) { return nil, errors.ErrUnsupported }
+func (unreachable) RoundTrip(*http.Request) (*http.Response, error) { return nil, errors.ErrUnsupported }

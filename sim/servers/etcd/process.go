@@ -57,16 +57,16 @@ func (s *server) config(index int) *embed.Config {
 	// Reads see the write buffer, so committing it ten times a second is only cost.
 	c.BackendBatchInterval = time.Hour
 	c.MaxSnapFiles, c.MaxWalFiles = 0, 0
-	hook := lastWords{s.env.Fail}
+	hook := fatalHook{s.env.Fail}
 	c.ZapLoggerBuilder = embed.NewZapLoggerBuilder(zap.NewNop().WithOptions(zap.WithFatalHook(hook), zap.WithPanicHook(hook)))
 	return c
 }
 
-// lastWords ends the case where etcd would end the whole program, as it does
+// fatalHook ends the case where etcd would end the whole program, as it does
 // when its disk is full.
-type lastWords struct{ fail func(error) }
+type fatalHook struct{ fail func(error) }
 
-func (l lastWords) OnWrite(entry *zapcore.CheckedEntry, fields []zapcore.Field) {
+func (l fatalHook) OnWrite(entry *zapcore.CheckedEntry, fields []zapcore.Field) {
 	err := fmt.Errorf("etcd died: %s", entry.Message)
 	for _, field := range fields {
 		if cause, ok := field.Interface.(error); ok {
@@ -113,20 +113,20 @@ func (s *server) boot(index int) (*instance, error) {
 // open waits until the member has applied the first entries of its log, which
 // list the members. From then on it leaves alone the parts that we replace.
 func (p *instance) open(members int) (err error) {
-	limit := time.NewTimer(patience)
+	limit := time.NewTimer(formLimit)
 	defer limit.Stop()
 	select {
 	case <-p.etcd.Server.ApplyWait(uint64(members)):
 		p.internals, err = reachInto(p.etcd.Server)
 		return err
 	case <-limit.C:
-		return fmt.Errorf("etcd did not read its log within %s", patience)
+		return fmt.Errorf("etcd did not read its log within %s", formLimit)
 	}
 }
 
-func (p *instance) serve(sessions *sessions, wall bool) {
+func (p *instance) serve(sessions *sessions, wallClock bool) {
 	var interceptors []grpc.UnaryServerInterceptor
-	if !wall {
+	if !wallClock {
 		interceptors = append(interceptors, p.arrivals.intercept)
 	}
 	if sessions != nil {

@@ -35,8 +35,8 @@ var foundWatchChannel = watchNeverDone != nil
 // This is done before any client can be reading the variable.
 func init() { watchNeverDone = nil }
 
-// adapt fits etcd's process-wide settings to servers that live for one case.
-var adapt = sync.OnceValue(func() error {
+// configureOnce fits etcd's process-wide settings to servers that live for one case.
+var configureOnce = sync.OnceValue(func() error {
 	if !foundWatchChannel {
 		return unsupported(errors.New("clientv3 has no valCtxCh"))
 	}

@@ -28,7 +28,7 @@ func TestAWatchLetsSimulatedTimePass(t *testing.T) {
 }
 
 func TestLeasesOfOneTickAreRevokedInOrder(t *testing.T) {
-	bothForms(t, func(t *testing.T, cluster bool) {
+	aloneAndClustered(t, func(t *testing.T, cluster bool) {
 		withClient(t, cluster, func(n *sim.Node, c *clientv3.Client) error {
 			time.Sleep(100 * time.Millisecond) // the next tick of the lessor is then far off
 			var want, got []string
@@ -70,7 +70,7 @@ func TestAStalledLeaderStillBelievesThatItLeads(t *testing.T) {
 			assert.True(t, stalled.process.Load().leads(), "stopping the raft node's ticker no longer stops its clock")
 		})
 		require.NoError(t, c.Stall(10*time.Second))
-		assert.NoError(t, c.awaitWhole(patience))
+		assert.NoError(t, c.awaitHealthy(formLimit))
 	})
 }
 

@@ -19,10 +19,10 @@ const (
 	// bootGap puts the members' 100 ms ticks out of step, so that no two of
 	// them stand for election at the same instant.
 	bootGap = 31*time.Millisecond + 13*time.Microsecond
-	// patience bounds the wait for the members to start or recover.
-	patience = 30 * time.Second
-	// glance is how often that wait looks at them.
-	glance = 50*time.Millisecond + 7*time.Microsecond
+	// formLimit bounds the wait for the members to start or recover.
+	formLimit = 30 * time.Second
+	// pollInterval is how often that wait looks at them.
+	pollInterval = 50*time.Millisecond + 7*time.Microsecond
 	// drain outlasts the naps of requests that were in flight at the end.
 	drain = 100 * time.Millisecond
 )
@@ -57,14 +57,14 @@ func (s *server) Begin(env driver.Env) error {
 	for i := range s.size {
 		s.members = append(s.members, &member{index: i, gate: gate{env: env}})
 	}
-	if err := s.revive(s.members...); err != nil {
+	if err := s.start(s.members...); err != nil {
 		return err
 	}
 	if s.spec.Wall {
-		return s.awaitWhole(patience)
+		return s.awaitHealthy(formLimit)
 	}
 	time.Sleep(startup - time.Since(begun))
-	return s.awaitWhole(0)
+	return s.awaitHealthy(0)
 }
 
 // Accept spreads the nodes over the members, and moves a node on to the next
@@ -96,10 +96,10 @@ func (s *server) Kill(bool) error {
 }
 
 func (s *server) Start() error {
-	if err := s.revive(s.members...); err != nil {
+	if err := s.start(s.members...); err != nil {
 		return err
 	}
-	if err := s.awaitWhole(patience); err != nil {
+	if err := s.awaitHealthy(formLimit); err != nil {
 		return err
 	}
 	if s.sessions != nil {
@@ -124,7 +124,7 @@ func (s *server) kill(members ...*member) {
 	}
 }
 
-func (s *server) revive(members ...*member) error {
+func (s *server) start(members ...*member) error {
 	for _, m := range members {
 		time.Sleep(bootGap)
 		p, err := s.boot(m.index)
@@ -136,9 +136,9 @@ func (s *server) revive(members ...*member) error {
 	return nil
 }
 
-func (s *server) awaitWhole(limit time.Duration) error {
-	for began := time.Now(); ; time.Sleep(glance) {
-		err := s.whole()
+func (s *server) awaitHealthy(limit time.Duration) error {
+	for began := time.Now(); ; time.Sleep(pollInterval) {
+		err := s.checkHealth()
 		if err == nil {
 			return nil
 		}
@@ -148,8 +148,8 @@ func (s *server) awaitWhole(limit time.Duration) error {
 	}
 }
 
-// whole says why the members do not all serve under one leader, or returns nil.
-func (s *server) whole() error {
+// checkHealth says why the members do not all serve under one leader, or returns nil.
+func (s *server) checkHealth() error {
 	leader := s.leader().process.Load()
 	if !leader.leads() {
 		return errors.New("no member is the leader")

@@ -48,7 +48,7 @@ var product = sqlserver.Product{
 	Sleep: `DO SLEEP(%d)`,
 
 	SessionID: connectionID,
-	Goodbye:   func(b []byte) bool { return bytes.HasSuffix(b, comQuit) },
+	IsDisconnect:   func(b []byte) bool { return bytes.HasSuffix(b, comQuit) },
 }
 
 var comQuit = []byte{1, 0, 0, 0, 1}
@@ -105,12 +105,12 @@ func command(program string, dir *process.Dir) process.Command {
 
 // connectionID reads the server's greeting: a packet's header, the protocol's
 // version, the server's version and then the id.
-func connectionID(heard []byte) (int64, bool) {
+func connectionID(output []byte) (int64, bool) {
 	const header, protocol = 4, 10
-	if len(heard) <= header || heard[header] != protocol {
+	if len(output) <= header || output[header] != protocol {
 		return 0, false
 	}
-	_, rest, _ := bytes.Cut(heard[header:], []byte{0})
+	_, rest, _ := bytes.Cut(output[header:], []byte{0})
 	if len(rest) < 4 {
 		return 0, false
 	}

@@ -53,7 +53,7 @@ var product = sqlserver.Product{
 		ALTER ROLE locksim IN DATABASE postgres RESET ALL;
 		ALTER DATABASE postgres RESET ALL;
 		ALTER DATABASE postgres CONNECTION LIMIT -1`},
-	Tidy:  []string{`VACUUM`, `CHECKPOINT`},
+	Maintain:  []string{`VACUUM`, `CHECKPOINT`},
 	Evict: `SELECT pg_terminate_backend(pid, 20000) FROM pg_stat_activity WHERE usename = 'locksim'`,
 	Flush: `CHECKPOINT`,
 	Clock: `SELECT floor(extract(epoch FROM clock_timestamp()))::bigint`,
@@ -66,7 +66,7 @@ var product = sqlserver.Product{
 	},
 
 	SessionID: backendPID,
-	Goodbye:   goodbye,
+	IsDisconnect:   isDisconnect,
 }
 
 var versionPattern = regexp.MustCompile(`\(PostgreSQL\) ((\d+)\S*)`)
@@ -123,19 +123,19 @@ func command(program string, dir *process.Dir) process.Command {
 }
 
 // backendPID finds the BackendKeyData message.
-func backendPID(heard []byte) (int64, bool) {
+func backendPID(output []byte) (int64, bool) {
 	const header = 5                   // a type and a length
-	heard = bytes.TrimLeft(heard, "N") // refusals of encryption
-	for len(heard) >= header+4 {
-		if heard[0] == 'K' {
-			return int64(binary.BigEndian.Uint32(heard[header:])), true
+	output = bytes.TrimLeft(output, "N") // refusals of encryption
+	for len(output) >= header+4 {
+		if output[0] == 'K' {
+			return int64(binary.BigEndian.Uint32(output[header:])), true
 		}
-		heard = heard[min(1+int64(binary.BigEndian.Uint32(heard[1:])), int64(len(heard))):]
+		output = output[min(1+int64(binary.BigEndian.Uint32(output[1:])), int64(len(output))):]
 	}
 	return 0, false
 }
 
-// goodbye finds a client's Terminate message, or the server's fatal error.
-func goodbye(b []byte) bool {
+// isDisconnect finds a client's Terminate message, or the server's fatal error.
+func isDisconnect(b []byte) bool {
 	return bytes.HasSuffix(b, []byte("X\x00\x00\x00\x04")) || bytes.Contains(b, []byte("VFATAL\x00"))
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/locksim/locksim/internal/process/watchdog"
 )
 
-// turnBytes is what Redis is sure to read, or write, for one client in one turn
+// loopBytes is what Redis is sure to read, or write, for one client in one turn
 // of its event loop. A connection that has moved this much may not be finished.
-const turnBytes = 16 << 10
+const loopBytes = 16 << 10
 
 // A conn is a connection to a process on simulated time.
 type conn struct {
@@ -37,12 +37,12 @@ func (c *conn) Send(b []byte) error {
 		if err := m.prepareFor(h); err != nil {
 			return err
 		}
-		for part := range slices.Chunk(b, turnBytes) {
+		for part := range slices.Chunk(b, loopBytes) {
 			if _, err := c.socket.Write(part); err != nil && !errors.Is(err, io.EOF) {
 				return m.explain(err)
 			}
 			c.unanswered += len(part)
-			if err := m.settle(c.unanswered >= turnBytes); err != nil {
+			if err := m.settle(c.unanswered >= loopBytes); err != nil {
 				return err
 			}
 		}
@@ -51,7 +51,7 @@ func (c *conn) Send(b []byte) error {
 				return err
 			}
 		}
-		return m.conclude()
+		return m.deliver()
 	})
 }
 
@@ -69,7 +69,7 @@ func (c *conn) Close() error {
 		if err := m.settle(false); err != nil {
 			return err
 		}
-		return m.conclude()
+		return m.deliver()
 	})
 }
 
@@ -78,7 +78,7 @@ func (m *member) prepareFor(h hints) error {
 		return err
 	}
 	m.altered = m.altered || h&alters != 0
-	m.notices = m.notices || h&notifies != 0
+	m.notifications = m.notifications || h&notifies != 0
 	if h&counts != 0 {
 		return m.sweep()
 	}
@@ -91,14 +91,14 @@ func (m *member) settle(long bool) error {
 	for {
 		// A client that is unblocked may run commands that unblock another.
 		chain := m.status.positive("blocked_clients")
-		if err := m.turn(); err != nil {
+		if err := m.awaitLoop(); err != nil {
 			return err
 		}
 		most, err := m.collect()
 		if err != nil {
 			return err
 		}
-		if !long && most < turnBytes && (!chain || most == 0) {
+		if !long && most < loopBytes && (!chain || most == 0) {
 			return nil
 		}
 		long = false
@@ -109,7 +109,7 @@ var blockedInFlush = regexp.MustCompile(` flags=\w*b.* cmd=flush`)
 
 // awaitFlush extends the barrier to a flush, which Redis 8 finishes on another thread.
 func (m *member) awaitFlush() error {
-	for deadline := watchdog.After(m.patience); !deadline.Passed(); {
+	for deadline := watchdog.After(m.silenceLimit); !deadline.Passed(); {
 		clients, err := m.do("CLIENT", "LIST")
 		if err != nil {
 			return err
@@ -121,10 +121,10 @@ func (m *member) awaitFlush() error {
 	return m.explain(errors.New("a flush did not finish"))
 }
 
-// turn waits for a whole turn of the event loop. One round trip is not enough:
+// awaitLoop waits for a whole turn of the event loop. One round trip is not enough:
 // its reply may be written before the others of the same turn. But the second
 // request is read in a later turn, by when they all have been.
-func (m *member) turn() (err error) {
+func (m *member) awaitLoop() (err error) {
 	if _, err = m.do("PING"); err == nil {
 		m.status, err = m.info("clients")
 	}
@@ -154,10 +154,10 @@ func (m *member) collect() (most int, err error) {
 	return most, m.explain(err)
 }
 
-// conclude ends a step. Each connection's output goes on in one piece, so that
+// deliver ends a step. Each connection's output goes on in one piece, so that
 // how the kernel happened to split it cannot reach the history.
-func (m *member) conclude() error {
-	if m.listening() {
+func (m *member) deliver() error {
+	if m.notifiesExpiry() {
 		if err := m.sweep(); err != nil {
 			return err
 		}

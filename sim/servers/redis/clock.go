@@ -13,22 +13,22 @@ const tick = 100 * time.Millisecond
 // stands still, except when runCron moves it.
 func (m *member) setClock(now time.Time) {
 	m.now = now
-	m.clock.Set(now, m.crons)
+	m.clock.Set(now, m.cronTime)
 }
 
 // runCron has the server do one round of housekeeping.
 func (m *member) runCron() error {
-	if m.wall {
+	if m.wallClock {
 		return nil
 	}
-	m.crons += tick
+	m.cronTime += tick
 	m.setClock(m.now)
-	return m.turn()
+	return m.awaitLoop()
 }
 
 // advance brings the process to the present, before anything is sent to it.
 func (m *member) advance() error {
-	if m.wall {
+	if m.wallClock {
 		return nil
 	}
 	env := m.server.env
@@ -50,26 +50,26 @@ func (m *member) moveTo(now time.Time, sweep bool) error {
 	}
 	// Timeouts go first. Left to itself the server might see them before the
 	// next request or after it.
-	if m.timing() {
+	if m.hasTimeouts() {
 		if err := m.settle(false); err != nil {
 			return err
 		}
 	}
-	if sweep || m.listening() && len(m.leases) > 0 && m.leases[0].over(now) {
+	if sweep || m.notifiesExpiry() && len(m.leases) > 0 && m.leases[0].expired(now) {
 		return m.sweep()
 	}
 	return nil
 }
 
-// timing reports whether a client is blocked with a timeout.
-func (m *member) timing() bool { return m.status.positive("clients_in_timeout_table") }
+// hasTimeouts reports whether a client is blocked with a timeout.
+func (m *member) hasTimeouts() bool { return m.status.positive("clients_in_timeout_table") }
 
 // wake lets the server act on the time alone.
 func (m *member) wake() error {
-	if err := m.advance(); err != nil || m.wall || !m.up() {
+	if err := m.advance(); err != nil || m.wallClock || !m.up() {
 		return err
 	}
-	return m.conclude()
+	return m.deliver()
 }
 
 // planWake sets a timer for the first tick at which the server may have
@@ -77,8 +77,8 @@ func (m *member) wake() error {
 func (m *member) planWake() {
 	var wait time.Duration
 	switch {
-	case m.timing():
-	case m.listening() && len(m.leases) > 0:
+	case m.hasTimeouts():
+	case m.notifiesExpiry() && len(m.leases) > 0:
 		wait = max(0, m.leases[0].end.Sub(m.now))
 	default:
 		return

@@ -43,7 +43,7 @@ func (installed) Find(wall bool) (string, error) {
 
 // A cacheKey names one member of one of a protocol's servers.
 type cacheKey struct {
-	form
+	config
 	slot, member int
 }
 
@@ -58,7 +58,7 @@ func (installed) Prepare(ctx context.Context, spec driver.Spec) (driver.Server, 
 	if spec.Cluster {
 		size = 2
 	}
-	c := form{release: r, wall: spec.Wall, durable: spec.Durable}
+	c := config{release: r, wallClock: spec.Wall, durable: spec.Durable}
 	s := &server{}
 	for i := range size {
 		entry, err := instances.Get(ctx, cacheKey{c, spec.Slot, i}, func() (*instance, error) { return startInstance(c) })

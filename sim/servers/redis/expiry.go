@@ -44,17 +44,17 @@ type lease struct {
 	end     time.Time // the first instant at which it is gone
 }
 
-func (l lease) over(now time.Time) bool { return !now.Before(l.end) }
+func (l lease) expired(now time.Time) bool { return !now.Before(l.end) }
 
-// listening reports whether some client is told when a key expires.
-func (m *member) listening() bool { return m.notices || m.status.positive("tracking_clients") }
+// notifiesExpiry reports whether some client is told when a key expires.
+func (m *member) notifiesExpiry() bool { return m.notifications || m.status.positive("tracking_clients") }
 
 // sweep removes the expired keys, those that it knew of in order of expiry, and
 // lists the leases that remain.
 func (m *member) sweep() error {
 	command := []string{"EVAL", sweepScript, "0"}
 	for _, l := range m.leases {
-		if l.over(m.now) {
+		if l.expired(m.now) {
 			command = append(command, l.db, l.key)
 		}
 	}

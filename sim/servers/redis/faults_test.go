@@ -19,7 +19,7 @@ func onBothClocks(t *testing.T, test func(t *testing.T, unit time.Duration, opts
 }
 
 // keys waits for the server to answer, and returns what it has.
-func (s scene) keys() []string {
+func (s testClient) keys() []string {
 	for s.ctx.Err() == nil && s.Ping(s.ctx).Err() != nil {
 		time.Sleep(50 * time.Millisecond)
 	}
@@ -31,7 +31,7 @@ func TestARestartKeepsOnlyWhatWasPersisted(t *testing.T) {
 		for mode, want := range map[schedule.Mode][]string{schedule.Keep: {"lasting"}, schedule.Forget: {}} {
 			s := faults(sim.Fault{Kind: sim.Restart, Mode: mode, After: 2 * unit, For: unit})
 			s.TTL = 5 * unit
-			play(t, s, func(s scene) {
+			mustRun(t, s, func(s testClient) {
 				require.NoError(t, s.Set(s.ctx, "lasting", 1, 100*unit).Err())
 				require.NoError(t, s.Set(s.ctx, "expires while it is down", 1, unit*5/2).Err())
 				s.at(4 * unit)
@@ -45,7 +45,7 @@ func TestAnIsolatedPrimaryLosesWhatItAcknowledged(t *testing.T) {
 	onBothClocks(t, func(t *testing.T, unit time.Duration, opts ...sim.Option) {
 		s := faults(sim.Fault{Kind: sim.Failover, Mode: schedule.Isolate, After: 2 * unit, For: 3 * unit})
 		s.TTL = 5 * unit
-		play(t, s, func(s scene) {
+		mustRun(t, s, func(s testClient) {
 			replicas := func() int64 { return s.Wait(s.ctx, 1, unit).Val() }
 			require.NoError(t, s.Set(s.ctx, "replicated", 1, 0).Err())
 			assert.EqualValues(t, 1, replicas())
@@ -64,7 +64,7 @@ func TestADeadPrimaryServesNobodyUntilThePromotion(t *testing.T) {
 	onBothClocks(t, func(t *testing.T, unit time.Duration, opts ...sim.Option) {
 		s := faults(sim.Fault{Kind: sim.Failover, Mode: schedule.Kill, After: 2 * unit, For: 3 * unit})
 		s.TTL = 5 * unit
-		play(t, s, func(s scene) {
+		mustRun(t, s, func(s testClient) {
 			require.NoError(t, s.Set(s.ctx, "replicated", 1, 0).Err())
 			s.at(3 * unit)
 			assert.Equal(t, []string{"replicated"}, s.keys())
@@ -84,7 +84,7 @@ func TestFailoversAndRestartsInTurn(t *testing.T) {
 	)
 	digests := map[string]bool{}
 	for range 3 {
-		digests[play(t, s, func(s scene) {
+		digests[mustRun(t, s, func(s testClient) {
 			for i, want := range []int64{1, 2, 3, 4, 1, 2} {
 				s.at(time.Duration(i)*unit + unit/2)
 				assert.Equal(t, want, s.Incr(s.ctx, "count").Val())

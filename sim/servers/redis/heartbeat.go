@@ -42,7 +42,7 @@ func (m *member) heartbeat() (asked *process.Process, err error) {
 	if socket == nil {
 		return asked, err
 	}
-	silence := ping(socket, m.patience)
+	silence := ping(socket, m.silenceLimit)
 	return asked, m.server.locked(func() error {
 		if m.running != asked {
 			return nil // a fault has killed it

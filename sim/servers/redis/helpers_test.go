@@ -15,8 +15,8 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-// A scene is what a test's script has to work with.
-type scene struct {
+// A testClient is what a test's script has to work with.
+type testClient struct {
 	*goredis.Client
 	node  *sim.Node
 	ctx   context.Context
@@ -24,21 +24,21 @@ type scene struct {
 }
 
 // at sleeps until d into the case.
-func (s scene) at(d time.Duration) { time.Sleep(time.Until(s.began.Add(d))) }
+func (s testClient) at(d time.Duration) { time.Sleep(time.Until(s.began.Add(d))) }
 
-// scripted is a lock that is always free. The first to take it runs a script.
-type scripted struct {
-	scene  scene
+// scriptedLock is a lock that is always free. The first to take it runs a script.
+type scriptedLock struct {
+	client  testClient
 	once   *sync.Once
-	script func(scene)
+	script func(testClient)
 }
 
-func (l scripted) Acquire(ctx context.Context) (sim.Grant, error) {
-	l.once.Do(func() { l.script(l.scene) })
-	return sim.Grant{}, l.scene.Ping(ctx).Err()
+func (l scriptedLock) Acquire(ctx context.Context) (sim.Grant, error) {
+	l.once.Do(func() { l.script(l.client) })
+	return sim.Grant{}, l.client.Ping(ctx).Err()
 }
 
-func (scripted) Release(context.Context) error { return nil }
+func (scriptedLock) Release(context.Context) error { return nil }
 
 func need(t testing.TB) {
 	t.Helper()
@@ -49,8 +49,8 @@ func need(t testing.TB) {
 	require.NoError(t, err)
 }
 
-// try runs script as the only client of a case with the given faults.
-func try(t *testing.T, s sim.Schedule, script func(scene), opts ...sim.Option) (history.History, error) {
+// run runs script as the only client of a case with the given faults.
+func run(t *testing.T, s sim.Schedule, script func(testClient), opts ...sim.Option) (history.History, error) {
 	t.Helper()
 	need(t)
 	s.Clients, s.TTL = 1, cmp.Or(s.TTL, time.Minute)
@@ -58,16 +58,16 @@ func try(t *testing.T, s sim.Schedule, script func(scene), opts ...sim.Option) (
 	return sim.Run(t.Context(), sim.Protocol{
 		Servers: []sim.Server{Server()},
 		Open: func(n *sim.Node) (sim.Lock, error) {
-			return scripted{scene{Client(n), n, n.Context(), time.Now()}, &once, script}, nil
+			return scriptedLock{testClient{Client(n), n, n.Context(), time.Now()}, &once, script}, nil
 		},
 	}, s, opts...)
 }
 
-// play is try for a case that must run, and reach the end of its script.
-func play(t *testing.T, s sim.Schedule, script func(scene), opts ...sim.Option) history.History {
+// mustRun is try for a case that must run, and reach the end of its script.
+func mustRun(t *testing.T, s sim.Schedule, script func(testClient), opts ...sim.Option) history.History {
 	t.Helper()
 	ended := false
-	h, err := try(t, s, func(s scene) { script(s); ended = true }, opts...)
+	h, err := run(t, s, func(s testClient) { script(s); ended = true }, opts...)
 	require.NoError(t, err)
 	require.True(t, ended, "the script did not end")
 	return h

@@ -11,13 +11,13 @@ import (
 	"github.com/locksim/locksim/internal/process/watchdog"
 )
 
-var errStranger = errors.New("another program connected to the port that was meant for it")
+var errNotTheReplica = errors.New("another program connected to the port that was meant for it")
 
-// invite has the process dial us as its primary, and returns that connection.
+// acceptReplica has the process dial us as its primary, and returns that connection.
 // A replica can dial only TCP, where any local user could get in first and send
 // the primary commands. So the caller must show the process's secret, or
 // nothing that it sends is passed on.
-func (p *instance) invite(port *process.Listener) (*process.Socket, error) {
+func (p *instance) acceptReplica(port *process.Listener) (*process.Socket, error) {
 	if _, err := p.do("CONFIG", "SET", "masterauth", p.secret); err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func (p *instance) authenticate(socket *process.Socket) error {
 			return err
 		}
 		if subtle.ConstantTimeCompare(got, step.command) == 0 {
-			return errStranger
+			return errNotTheReplica
 		}
 		if _, err := io.WriteString(stream, step.reply); err != nil {
 			return err

@@ -7,13 +7,13 @@ import (
 	"github.com/locksim/locksim/internal/engine/driver"
 )
 
-// stockKeepAlive is the default of tcp-keepalive, in seconds.
-const stockKeepAlive = 300
+// defaultKeepAlive is the default of tcp-keepalive, in seconds.
+const defaultKeepAlive = 300
 
 // keepAlive returns the options that Redis would give a new TCP connection. The
 // one that it really has is a unix socket.
 func (m *member) keepAlive() (driver.KeepAlive, error) {
-	seconds := stockKeepAlive
+	seconds := defaultKeepAlive
 	if m.altered {
 		reply, err := m.do("CONFIG", "GET", "tcp-keepalive")
 		if err != nil {

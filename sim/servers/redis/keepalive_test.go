@@ -38,7 +38,7 @@ func TestASilentClientIsGivenUpAfterTwiceTheKeepAliveSetting(t *testing.T) {
 				subscription := client.Subscribe(n.Context(), n.Name())
 				n.Cleanup(subscription.Close)
 				_, err := subscription.Receive(n.Context())
-				return scripted{scene{Client: client}, new(sync.Once), func(scene) {}}, err
+				return scriptedLock{testClient{Client: client}, new(sync.Once), func(testClient) {}}, err
 			},
 		}
 		partition := sim.Fault{Kind: sim.Partition, Client: "A", At: "work", After: 2 * time.Second, For: 20 * time.Minute}

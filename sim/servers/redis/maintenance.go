@@ -9,14 +9,14 @@ import (
 	goredis "github.com/redis/go-redis/v9"
 )
 
-// askForNoticesUnlocked moves one request of go-redis's handshake. By default a
+// askForNotificationsUnlocked moves one request of go-redis's handshake. By default a
 // new client asks for maintenance notices until the server says no, and holds a
 // mutex meanwhile. A second connection then waits for that mutex, which freezes
 // simulated time. So the feature is turned off, and OnConnect makes the request:
 // a fault that counts messages still finds those of a default client.
 //
 // Older releases, which a user may pin, lack the option, hence the reflection.
-func askForNoticesUnlocked(options *goredis.Options) {
+func askForNotificationsUnlocked(options *goredis.Options) {
 	field := reflect.ValueOf(options).Elem().FieldByName("MaintNotificationsConfig")
 	if !field.IsValid() {
 		return

@@ -19,16 +19,16 @@ type member struct {
 	conns   []*conn
 	origin  time.Time     // the wall clock less elapsed time, which a jump moves
 	now     time.Time     // the wall clock that the process sees
-	crons   time.Duration // the monotonic clock that it sees
+	cronTime   time.Duration // the monotonic clock that it sees
 	status  info          // as of the last barrier
-	notices bool          // a client may have turned keyspace notifications on
+	notifications bool          // a client may have turned keyspace notifications on
 	leases  []lease       // as of the last sweep, soonest first
 	wakeAt  time.Duration // when a timer will next call wake; zero for never
 }
 
 func (m *member) begin(env driver.Env) error {
 	m.entry.Hold()
-	if m.wall {
+	if m.wallClock {
 		go m.watch(m.server.done)
 	} else {
 		m.clock.NewCase()
@@ -51,7 +51,7 @@ func (m *member) accept(client driver.End) (driver.End, error) {
 		return nil, err
 	}
 	end, err := m.adopt(socket, client)
-	if err == nil && !m.wall {
+	if err == nil && !m.wallClock {
 		// The server must have accepted before the barrier can vouch for a request.
 		_, err = m.do("PING")
 	}
@@ -60,7 +60,7 @@ func (m *member) accept(client driver.End) (driver.End, error) {
 
 // adopt joins one of the process's sockets to the simulated network.
 func (m *member) adopt(socket *process.Socket, peer driver.End) (driver.End, error) {
-	if !m.wall {
+	if !m.wallClock {
 		c := &conn{member: m, socket: socket, peer: peer}
 		m.conns = append(m.conns, c)
 		return c, nil
@@ -71,24 +71,24 @@ func (m *member) adopt(socket *process.Socket, peer driver.End) (driver.End, err
 	}
 	end := driver.Relay(stream, peer)
 	m.relays = append(m.relays, end)
-	return watched{end, m}, nil
+	return wallClockConn{end, m}, nil
 }
 
-// watched notices, on the wall clock, a client that alters the server.
-type watched struct {
+// wallClockConn notices, on the wall clock, a client that alters the server.
+type wallClockConn struct {
 	driver.End
 	member *member
 }
 
-func (w watched) Send(b []byte) error {
+func (w wallClockConn) Send(b []byte) error {
 	if hintsIn(b)&alters != 0 {
 		_ = w.member.server.locked(func() error { w.member.altered = true; return nil })
 	}
 	return w.End.Send(b)
 }
 
-// hangUp closes every connection, and with tell lets the other ends know.
-func (m *member) hangUp(tell bool) {
+// closeConns closes every connection, and with tell lets the other ends know.
+func (m *member) closeConns(tell bool) {
 	for _, r := range m.relays {
 		_ = r.Close() // which tells the peer
 	}
@@ -104,23 +104,23 @@ func (m *member) hangUp(tell bool) {
 // stop kills the process, which keeps its data only if it is durable.
 func (m *member) stop(forget bool) error {
 	if m.up() {
-		if err := m.lastBreath(); err != nil {
+		if err := m.beforeKill(); err != nil {
 			return err
 		}
-		m.hangUp(true)
+		m.closeConns(true)
 		m.kill()
-		m.status, m.notices, m.leases = "", false, nil
+		m.status, m.notifications, m.leases = "", false, nil
 	}
 	if forget || !m.durable {
-		return m.forget()
+		return m.clearData()
 	}
 	return nil
 }
 
-// lastBreath keeps a kill from hiding that the server had already died, and lets
+// beforeKill keeps a kill from hiding that the server had already died, and lets
 // it log the expiries that are due.
-func (m *member) lastBreath() error {
-	if m.wall {
+func (m *member) beforeKill() error {
+	if m.wallClock {
 		_, err := m.do("PING")
 		return err
 	}

@@ -21,11 +21,11 @@ import (
 
 const parentVariable = "LOCKSIM_TEST_PARENT"
 
-// playParent runs a case, says where its server is, and waits for its input to end.
-func playParent(t *testing.T) {
+// runParent runs a case, says where its server is, and waits for its input to end.
+func runParent(t *testing.T) {
 	var pid int
 	var folder string
-	h := play(t, sim.Schedule{Cluster: true}, func(s scene) {
+	h := mustRun(t, sim.Schedule{Cluster: true}, func(s testClient) {
 		for want := range int64(200) {
 			assert.Equal(t, want+1, s.Incr(s.ctx, "count").Val())
 		}
@@ -87,7 +87,7 @@ func ordinaryHome(t *testing.T) (binary, home string, user *syscall.Credential) 
 // They share an empty cache, so they also race to compile the clock.
 func TestTwoRunsAtOnceAgreeAndLeaveNothing(t *testing.T) {
 	if os.Getenv(parentVariable) != "" {
-		playParent(t)
+		runParent(t)
 		return
 	}
 	need(t)

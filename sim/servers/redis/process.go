@@ -23,22 +23,22 @@ const (
 	casesPerLog = 20
 )
 
-// A form is what is fixed when a process starts.
-type form struct {
+// A config is what is fixed when a process starts.
+type config struct {
 	release
-	wall    bool
+	wallClock    bool
 	durable bool
 }
 
 // An instance is a redis-server and its folder. It is kept from case to case.
 type instance struct {
-	form
+	config
 	dir   *process.Dir
 	clock *process.Clock // nil on the wall clock
 	// secret is how it proves, as a replica, who it is. It is drawn outside any
 	// case, where randomness is not seeded.
 	secret   string
-	patience time.Duration // the silence after which it counts as frozen
+	silenceLimit time.Duration // the silence after which it counts as frozen
 
 	running *process.Process // nil while we have it down
 	control *control
@@ -48,12 +48,12 @@ type instance struct {
 	cases   int  // served with the present files
 }
 
-func startInstance(f form) (*instance, error) {
+func startInstance(f config) (*instance, error) {
 	dir, err := process.NewDir()
 	if err != nil {
 		return nil, err
 	}
-	p := &instance{form: f, dir: dir, secret: rand.Text(), patience: watchdog.Limit}
+	p := &instance{config: f, dir: dir, secret: rand.Text(), silenceLimit: watchdog.Limit}
 	if err := p.firstStart(); err != nil {
 		p.Discard()
 		return nil, err
@@ -62,16 +62,16 @@ func startInstance(f form) (*instance, error) {
 }
 
 func (p *instance) firstStart() (err error) {
-	if !p.wall {
+	if !p.wallClock {
 		if p.clock, err = p.dir.NewClock(name); err != nil {
 			return err
 		}
 		p.clock.Set(driver.Epoch, 0)
 	}
-	if err := p.forget(); err != nil {
+	if err := p.clearData(); err != nil {
 		return err
 	}
-	if err := p.start(); err != nil || p.wall {
+	if err := p.start(); err != nil || p.wallClock {
 		return err
 	}
 	return p.proveClock()
@@ -90,7 +90,7 @@ func (p *instance) command() process.Command {
 		// writes survive without fsync, so this keeps what "always" would.
 		c.Args = append(c.Args, "--appendonly", "yes", "--appendfsync", "no", "--auto-aof-rewrite-percentage", "0")
 	}
-	if !p.wall {
+	if !p.wallClock {
 		c.Env = p.clock.Env()
 		if p.major >= 7 {
 			c.Args = append(c.Args, "--enable-debug-command", "local")
@@ -106,7 +106,7 @@ func (p *instance) start() (err error) {
 	}
 	p.altered, p.failed = false, false
 	err = p.awaitStart()
-	if err == nil && !p.wall {
+	if err == nil && !p.wallClock {
 		_, err = p.do("DEBUG", "SET-ACTIVE-EXPIRE", "0") // see expiry.go
 	}
 	if err != nil {
@@ -116,19 +116,19 @@ func (p *instance) start() (err error) {
 }
 
 func (p *instance) awaitStart() error {
-	for deadline := watchdog.After(p.patience); ; process.Sleep(500 * time.Microsecond) {
+	for deadline := watchdog.After(p.silenceLimit); ; process.Sleep(500 * time.Microsecond) {
 		err := p.connect()
 		if err == nil {
 			return nil
 		}
 		if !p.running.Alive() || deadline.Passed() || errors.Is(err, watchdog.ErrSilent) {
-			return p.explain(fmt.Errorf("not ready after %v: %w", p.patience, err))
+			return p.explain(fmt.Errorf("not ready after %v: %w", p.silenceLimit, err))
 		}
 	}
 }
 
 func (p *instance) connect() error {
-	c, err := dialControl(p.dir.Path(socketName), p.patience)
+	c, err := dialControl(p.dir.Path(socketName), p.silenceLimit)
 	if err != nil {
 		return err
 	}
@@ -151,8 +151,8 @@ func (p *instance) kill() {
 	p.running, p.control = nil, nil
 }
 
-// forget empties the data folder of a process that is down.
-func (p *instance) forget() error {
+// clearData empties the data folder of a process that is down.
+func (p *instance) clearData() error {
 	p.cases = 0
 	return errors.Join(os.RemoveAll(p.dir.Path(dataFolder)), os.Mkdir(p.dir.Path(dataFolder), 0o700))
 }

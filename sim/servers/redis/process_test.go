@@ -21,7 +21,7 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-func (s scene) pid() int {
+func (s testClient) pid() int {
 	pid, _ := strconv.Atoi(info(s.Info(s.ctx, "server").Val()).field("process_id"))
 	return pid
 }
@@ -31,7 +31,7 @@ func TestAServerThatDiesGivesItsLogAndNoVerdict(t *testing.T) {
 		// A restart that was due anyway must not hide the death.
 		for _, s := range []sim.Schedule{{}, faults(sim.Fault{Kind: sim.Restart, After: 2 * unit, For: unit})} {
 			s.TTL = 5 * unit
-			_, err := try(t, s, func(s scene) {
+			_, err := run(t, s, func(s testClient) {
 				if pid := s.pid(); assert.Positive(t, pid) {
 					assert.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
 				}
@@ -40,7 +40,7 @@ func TestAServerThatDiesGivesItsLogAndNoVerdict(t *testing.T) {
 			require.ErrorContains(t, err, "redis-server died (signal: killed); its log ends:")
 			require.Regexp(t, `\n +\d+:M .*\d\d:\d\d`, err, "a line of Redis's log")
 		}
-		play(t, sim.Schedule{TTL: 5 * unit}, func(s scene) { assert.NoError(t, s.Ping(s.ctx).Err()) }, opts...)
+		mustRun(t, sim.Schedule{TTL: 5 * unit}, func(s testClient) { assert.NoError(t, s.Ping(s.ctx).Err()) }, opts...)
 	})
 }
 
@@ -57,7 +57,7 @@ func nextServer(t *testing.T, spec driver.Spec) *server {
 func idle(t *testing.T, opts ...sim.Option) *instance {
 	t.Helper()
 	var pid int
-	play(t, sim.Schedule{TTL: time.Second}, func(s scene) { pid = s.pid() }, opts...)
+	mustRun(t, sim.Schedule{TTL: time.Second}, func(s testClient) { pid = s.pid() }, opts...)
 	p := nextServer(t, driver.Spec{Wall: len(opts) > 0}).members[0].instance
 	require.Equal(t, pid, p.running.PID())
 	return p
@@ -66,7 +66,7 @@ func idle(t *testing.T, opts ...sim.Option) *instance {
 func TestAServerThatDiesBetweenCasesIsReportedOnceAndThenReplaced(t *testing.T) {
 	onBothClocks(t, func(t *testing.T, _ time.Duration, opts ...sim.Option) {
 		idle(t, opts...).running.Kill()
-		_, err := try(t, sim.Schedule{}, func(scene) {}, opts...)
+		_, err := run(t, sim.Schedule{}, func(testClient) {}, opts...)
 		require.ErrorContains(t, err, "redis, between two cases: redis-server died (signal: killed); its log ends:")
 		assert.True(t, idle(t, opts...).running.Alive())
 	})
@@ -75,13 +75,13 @@ func TestAServerThatDiesBetweenCasesIsReportedOnceAndThenReplaced(t *testing.T) 
 func TestAFrozenServerGivesItsLogAndNoVerdict(t *testing.T) {
 	onBothClocks(t, func(t *testing.T, _ time.Duration, opts ...sim.Option) {
 		p := idle(t, opts...)
-		p.patience = 2 * time.Second
+		p.silenceLimit = 2 * time.Second
 		var stopped error
-		_, err := try(t, sim.Schedule{}, func(s scene) {
-			p.control.stream.Limit = p.patience
+		_, err := run(t, sim.Schedule{}, func(s testClient) {
+			p.control.stream.Limit = p.silenceLimit
 			stopped = p.running.Signal(syscall.SIGSTOP)
 			// This is more than the socket holds, so the scheduler waits to write it.
-			if p.wall {
+			if p.wallClock {
 				_ = s.Set(s.ctx, "big", make([]byte, 4<<20), 0)
 			}
 		}, opts...)
@@ -93,7 +93,7 @@ func TestAFrozenServerGivesItsLogAndNoVerdict(t *testing.T) {
 
 func TestOnlyTheReplicaIsTakenForTheReplica(t *testing.T) {
 	p := idle(t)
-	for secret, want := range map[string]error{p.secret: nil, rand.Text(): errStranger} {
+	for secret, want := range map[string]error{p.secret: nil, rand.Text(): errNotTheReplica} {
 		port, err := process.Listen()
 		require.NoError(t, err)
 		caller, err := process.DialPort(port.Port)
@@ -122,7 +122,7 @@ func TestTheReplicasPortStaysOursWhenItsLinkDrops(t *testing.T) {
 	}
 	replica := nextServer(t, driver.Spec{Cluster: true}).members[1].instance
 	var err error
-	play(t, sim.Schedule{Cluster: true}, func(s scene) {
+	mustRun(t, sim.Schedule{Cluster: true}, func(s testClient) {
 		assert.EqualValues(t, 1, s.ClientKillByFilter(s.ctx, "TYPE", "replica").Val())
 		s.at(time.Second)
 		err = dialItsPort(replica)
@@ -172,12 +172,12 @@ func TestANamedServerWithNoCompilerIsNotSkipped(t *testing.T) {
 
 func TestAServerThatCannotStartSaysWhy(t *testing.T) {
 	install(t, `[ "$1" = --version ] && exec "$genuine" "$1"; exec "$genuine" "$@" --no-such-setting 1`)
-	_, err := try(t, sim.Schedule{}, func(scene) {})
+	_, err := run(t, sim.Schedule{}, func(testClient) {})
 	require.ErrorContains(t, err, "no-such-setting")
 }
 
 func TestAClusterThatCannotFormSaysSo(t *testing.T) {
 	install(t, `[ "$1" = --version ] && exec "$genuine" "$1"; exec "$genuine" "$@" --rename-command REPLICAOF ""`)
-	_, err := try(t, sim.Schedule{Cluster: true}, func(scene) {})
+	_, err := run(t, sim.Schedule{Cluster: true}, func(testClient) {})
 	require.ErrorContains(t, err, "starting the Redis replica")
 }

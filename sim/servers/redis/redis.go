@@ -20,13 +20,13 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-func init() { goredis.SetLogger(silence{}) }
+func init() { goredis.SetLogger(silentLogger{}) }
 
-// silence is a logger of our own, since older releases of go-redis, which a user
+// silentLogger is a logger of our own, since older releases of go-redis, which a user
 // may pin, have no logging package.
-type silence struct{}
+type silentLogger struct{}
 
-func (silence) Printf(context.Context, string, ...any) {}
+func (silentLogger) Printf(context.Context, string, ...any) {}
 
 // poolSize is go-redis's default on two cores. Left alone it would follow the
 // number of cores, and a schedule would not replay from one machine to the next.
@@ -51,7 +51,7 @@ func Options(n *sim.Node, i int) *goredis.Options { return options(n, n.Addr(i))
 func options(n *sim.Node, addr string) *goredis.Options {
 	o := &goredis.Options{Addr: addr, PoolSize: poolSize}
 	o.Dialer = dialer(n, o)
-	askForNoticesUnlocked(o)
+	askForNotificationsUnlocked(o)
 	return o
 }
 

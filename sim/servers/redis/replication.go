@@ -37,7 +37,7 @@ func (s *server) replicate() (err error) {
 		return errors.Join(err, l.upstream.Close())
 	}
 	s.link = l
-	l.downstream, err = l.replica.invite(l.port)
+	l.downstream, err = l.replica.acceptReplica(l.port)
 	if err == nil {
 		err = l.synchronise()
 	}
@@ -50,9 +50,9 @@ func (s *server) replicate() (err error) {
 
 // synchronise passes bytes both ways until the replica has caught up.
 func (l *link) synchronise() error {
-	for deadline := watchdog.After(l.replica.patience); !deadline.Passed(); {
+	for deadline := watchdog.After(l.replica.silenceLimit); !deadline.Passed(); {
 		// The primary notices in its housekeeping that its snapshot is written.
-		if err := errors.Join(l.primary.runCron(), l.replica.runCron(), l.shuttle()); err != nil {
+		if err := errors.Join(l.primary.runCron(), l.replica.runCron(), l.forwardBoth()); err != nil {
 			return err
 		}
 		switch done, err := l.caughtUp(); {
@@ -65,14 +65,14 @@ func (l *link) synchronise() error {
 			return err
 		}
 	}
-	return l.replica.explain(fmt.Errorf("it did not catch up in %v", l.replica.patience))
+	return l.replica.explain(fmt.Errorf("it did not catch up in %v", l.replica.silenceLimit))
 }
 
-func (l *link) shuttle() error {
-	return errors.Join(l.primary.explain(pass(l.upstream, l.downstream)), l.replica.explain(pass(l.downstream, l.upstream)))
+func (l *link) forwardBoth() error {
+	return errors.Join(l.primary.explain(forward(l.upstream, l.downstream)), l.replica.explain(forward(l.downstream, l.upstream)))
 }
 
-func pass(from, to *process.Socket) error {
+func forward(from, to *process.Socket) error {
 	b, err := from.Drain(nil)
 	if err == nil && len(b) > 0 {
 		_, err = to.Write(b)
@@ -94,7 +94,7 @@ func (l *link) caughtUp() (bool, error) {
 // acknowledge has the replica report that it has everything, so that WAIT does
 // not depend on whether it happened to do so already.
 func (l *link) acknowledge() error {
-	if l.replica.wall {
+	if l.replica.wallClock {
 		return nil
 	}
 	for range cronsPerAck {
@@ -102,7 +102,7 @@ func (l *link) acknowledge() error {
 			return err
 		}
 	}
-	return errors.Join(l.shuttle(), l.primary.turn())
+	return errors.Join(l.forwardBoth(), l.primary.awaitLoop())
 }
 
 // route hands both sockets over to the simulated network.
@@ -121,16 +121,16 @@ func (l *link) route() (err error) {
 	return err
 }
 
-// sever ends replication, and whatever was in flight is lost. The primary is not
+// stopReplication ends replication, and whatever was in flight is lost. The primary is not
 // told. The replica is, or it would go on dialling a port that is no longer ours.
-func (s *server) sever() error {
+func (s *server) stopReplication() error {
 	l := s.link
 	if l == nil {
 		return nil
 	}
 	s.link = nil
 	_, err := l.replica.do("REPLICAOF", "NO", "ONE")
-	l.replica.hangUp(false)
+	l.replica.closeConns(false)
 	_ = l.port.Close()
 	if l.downstream != nil {
 		_ = l.downstream.Close()
@@ -145,20 +145,20 @@ type gate struct {
 }
 
 func (g *gate) Send(b []byte) error {
-	if to := g.open(); to != nil {
+	if to := g.target(); to != nil {
 		return to.Send(b)
 	}
 	return nil
 }
 
 func (g *gate) Close() error {
-	if to := g.open(); to != nil {
+	if to := g.target(); to != nil {
 		return to.Close()
 	}
 	return nil
 }
 
-func (g *gate) open() driver.End {
+func (g *gate) target() driver.End {
 	s := g.link.server
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -41,7 +41,7 @@ func (s *server) Begin(env driver.Env) error {
 				return err
 			}
 		}
-		return s.mend()
+		return s.restore()
 	})
 }
 
@@ -58,9 +58,9 @@ func (s *server) Finish() error {
 	return s.locked(func() (err error) {
 		s.finished = true
 		close(s.done)
-		err = s.sever()
+		err = s.stopReplication()
 		for _, m := range s.members {
-			m.hangUp(false)
+			m.closeConns(false)
 			if m.up() {
 				// On the wall clock nothing else need have noticed a death.
 				if _, dead := m.do("PING"); err == nil {
@@ -86,11 +86,11 @@ func (s *server) Jumped() error {
 // copies it, even if it is empty.
 func (s *server) Kill(forget bool) error {
 	return s.locked(func() error {
-		return errors.Join(s.sever(), s.members[s.primary].stop(forget))
+		return errors.Join(s.stopReplication(), s.members[s.primary].stop(forget))
 	})
 }
 
-func (s *server) Start() error { return s.locked(s.mend) }
+func (s *server) Start() error { return s.locked(s.restore) }
 
 // Failover does what Sentinel would if it took d to notice: the replica hears
 // nothing for d, and is then promoted. Whatever the old primary acknowledged and
@@ -101,7 +101,7 @@ func (s *server) Failover(isolate bool, d time.Duration) error {
 	}
 	err := s.locked(func() error {
 		s.failovers++
-		if err := s.sever(); err != nil || isolate {
+		if err := s.stopReplication(); err != nil || isolate {
 			return err
 		}
 		return s.members[s.primary].stop(false)
@@ -117,14 +117,14 @@ func (s *server) promote() error {
 	if s.failovers--; s.failovers > 0 {
 		return nil // failovers that overlap are one longer one
 	}
-	s.members[s.primary].hangUp(true)
+	s.members[s.primary].closeConns(true)
 	s.primary = 1 - s.primary
-	return s.mend()
+	return s.restore()
 }
 
-// mend starts whichever member is down and has the replica follow the primary.
+// restore starts whichever member is down and has the replica follow the primary.
 // During a failover it leaves that to the promotion.
-func (s *server) mend() error {
+func (s *server) restore() error {
 	if s.failovers > 0 {
 		return nil
 	}

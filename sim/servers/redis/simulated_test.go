@@ -25,7 +25,7 @@ func assertAbout(t *testing.T, from time.Time, least, slack time.Duration) {
 }
 
 func TestAKeyLivesBySimulatedTime(t *testing.T) {
-	play(t, sim.Schedule{}, func(s scene) {
+	mustRun(t, sim.Schedule{}, func(s testClient) {
 		require.NoError(t, s.Set(s.ctx, "k", 1, time.Minute).Err())
 		assert.WithinDuration(t, time.Now(), s.Time(s.ctx).Val(), roundTrip)
 		time.Sleep(time.Minute - 3*roundTrip)
@@ -36,7 +36,7 @@ func TestAKeyLivesBySimulatedTime(t *testing.T) {
 }
 
 func TestTheBarrierMissesNoReply(t *testing.T) {
-	play(t, sim.Schedule{}, func(s scene) {
+	mustRun(t, sim.Schedule{}, func(s testClient) {
 		subscription := s.Subscribe(s.ctx, "news")
 		defer subscription.Close()
 		_, err := subscription.Receive(s.ctx)
@@ -53,9 +53,9 @@ func TestTheBarrierMissesNoReply(t *testing.T) {
 }
 
 func TestMessagesLargerThanASocketBufferTakeOneRoundTrip(t *testing.T) {
-	play(t, sim.Schedule{}, func(s scene) {
+	mustRun(t, sim.Schedule{}, func(s testClient) {
 		require.NoError(t, s.Ping(s.ctx).Err())
-		for _, size := range []int{turnBytes - 30, turnBytes, 2*turnBytes + 1, 4 * turnBytes, 3 << 20} {
+		for _, size := range []int{loopBytes - 30, loopBytes, 2*loopBytes + 1, 4 * loopBytes, 3 << 20} {
 			value, began := strings.Repeat("x", size), time.Now()
 			require.NoError(t, s.Set(s.ctx, "k", value, time.Hour).Err())
 			assert.Len(t, s.Get(s.ctx, "k").Val(), size)
@@ -68,7 +68,7 @@ func TestMessagesLargerThanASocketBufferTakeOneRoundTrip(t *testing.T) {
 }
 
 func TestBlockingCommandsWaitInSimulatedTime(t *testing.T) {
-	play(t, sim.Schedule{}, func(s scene) {
+	mustRun(t, sim.Schedule{}, func(s testClient) {
 		began := time.Now()
 		require.ErrorIs(t, s.BLPop(s.ctx, 20*time.Second, "queue").Err(), goredis.Nil)
 		assertAbout(t, began, 20*time.Second, tick+5*roundTrip)
@@ -81,7 +81,7 @@ func TestBlockingCommandsWaitInSimulatedTime(t *testing.T) {
 }
 
 func TestAChainOfUnblockedClientsRunsInOneStep(t *testing.T) {
-	play(t, sim.Schedule{}, func(s scene) {
+	mustRun(t, sim.Schedule{}, func(s testClient) {
 		const links = 8
 		for i := range links {
 			conn, err := s.node.Dial(s.ctx, "tcp", s.node.Addr(0))
@@ -101,7 +101,7 @@ func TestAChainOfUnblockedClientsRunsInOneStep(t *testing.T) {
 }
 
 func TestExpiryNoticesComeOnTimeAndInOrder(t *testing.T) {
-	play(t, sim.Schedule{}, func(s scene) {
+	mustRun(t, sim.Schedule{}, func(s testClient) {
 		require.NoError(t, s.Set(s.ctx, "before anybody listened", 1, time.Millisecond).Err())
 		subscription := s.Subscribe(s.ctx, "__keyevent@0__:expired")
 		defer subscription.Close()
@@ -121,7 +121,7 @@ func TestExpiryNoticesComeOnTimeAndInOrder(t *testing.T) {
 }
 
 func TestAnExpiryInvalidatesAClientsCache(t *testing.T) {
-	play(t, sim.Schedule{}, func(s scene) {
+	mustRun(t, sim.Schedule{}, func(s testClient) {
 		conn, err := s.node.Dial(s.ctx, "tcp", s.node.Addr(0))
 		require.NoError(t, err)
 		defer conn.Close()
@@ -136,7 +136,7 @@ func TestAnExpiryInvalidatesAClientsCache(t *testing.T) {
 }
 
 func TestIdleTimeCostsTheServerNothing(t *testing.T) {
-	play(t, sim.Schedule{}, func(s scene) {
+	mustRun(t, sim.Schedule{}, func(s testClient) {
 		commands := func() (n int) {
 			_, _ = fmt.Sscan(info(s.Info(s.ctx, "stats").Val()).field("total_commands_processed"), &n)
 			return n
@@ -152,21 +152,21 @@ func TestAJumpMovesExpiries(t *testing.T) {
 	jump := func(by time.Duration) sim.Schedule {
 		return faults(sim.Fault{Kind: sim.Jump, After: 10 * time.Second, By: by})
 	}
-	set := func(s scene) {
+	set := func(s testClient) {
 		s.Set(s.ctx, "short", 1, 5*time.Second)
 		s.Set(s.ctx, "long", 1, 20*time.Second)
 	}
-	play(t, jump(time.Minute), func(s scene) {
+	mustRun(t, jump(time.Minute), func(s testClient) {
 		set(s)
 		s.at(11 * time.Second)
 		assert.Empty(t, s.Keys(s.ctx, "*").Val())
 	})
-	play(t, jump(-time.Minute), func(s scene) {
+	mustRun(t, jump(-time.Minute), func(s testClient) {
 		set(s)
 		s.at(30 * time.Second)
 		assert.Equal(t, []string{"long"}, s.Keys(s.ctx, "*").Val(), "what had expired stays so")
 	})
-	play(t, jump(time.Minute), func(s scene) {
+	mustRun(t, jump(time.Minute), func(s testClient) {
 		require.ErrorIs(t, s.BLPop(s.ctx, 30*time.Second, "queue").Err(), goredis.Nil)
 		assertAbout(t, s.began, 9*time.Second, time.Second+roundTrip)
 	})
@@ -174,7 +174,7 @@ func TestAJumpMovesExpiries(t *testing.T) {
 
 func TestACaseLeavesNothingForTheNext(t *testing.T) {
 	script := goredis.NewScript("return 1")
-	clean := func(s scene) {
+	clean := func(s testClient) {
 		assert.Zero(t, s.DBSize(s.ctx).Val())
 		assert.Equal(t, []bool{false}, script.Exists(s.ctx, s).Val())
 		require.NoError(t, s.Set(s.ctx, "k", 1, 0).Err())
@@ -182,10 +182,10 @@ func TestACaseLeavesNothingForTheNext(t *testing.T) {
 	}
 	for _, opts := range [][]sim.Option{nil, {sim.WallClock()}} {
 		short := sim.Schedule{TTL: time.Second}
-		play(t, short, clean, opts...)
-		play(t, short, clean, opts...)
-		play(t, short, func(s scene) { assert.NoError(t, s.ConfigSet(s.ctx, "maxmemory", "1").Err()) }, opts...)
-		play(t, short, clean, opts...)
+		mustRun(t, short, clean, opts...)
+		mustRun(t, short, clean, opts...)
+		mustRun(t, short, func(s testClient) { assert.NoError(t, s.ConfigSet(s.ctx, "maxmemory", "1").Err()) }, opts...)
+		mustRun(t, short, clean, opts...)
 	}
 }
 
@@ -193,7 +193,7 @@ func TestACaseLeavesNothingForTheNext(t *testing.T) {
 // pool, and using one from an earlier bubble is fatal.
 func TestAnExhaustedConnectionPoolSurvivesFromCaseToCase(t *testing.T) {
 	for range 5 {
-		play(t, sim.Schedule{}, func(s scene) {
+		mustRun(t, sim.Schedule{}, func(s testClient) {
 			options := Options(s.node, 0)
 			options.PoolSize = 1
 			client := goredis.NewClient(options)

@@ -21,8 +21,8 @@ import (
 
 const addrVariable = "LOCKSIM_TEST_ADDR"
 
-// playCaller is a plain client in a process of its own, which sets a key named after its user.
-func playCaller(addr string) {
+// runCaller is a plain client in a process of its own, which sets a key named after its user.
+func runCaller(addr string) {
 	conn, err := net.Dial("tcp", addr)
 	if err == nil {
 		_, _ = fmt.Fprintf(conn, "SET user:%d 1\r\nQUIT\r\n", os.Getuid())
@@ -32,7 +32,7 @@ func playCaller(addr string) {
 
 func TestOnTheWallClockOnlyOurOwnUserReachesTheServer(t *testing.T) {
 	if addr := os.Getenv(addrVariable); addr != "" {
-		playCaller(addr)
+		runCaller(addr)
 		return
 	}
 	binary, home, nobody := ordinaryHome(t)
@@ -41,7 +41,7 @@ func TestOnTheWallClockOnlyOurOwnUserReachesTheServer(t *testing.T) {
 	}
 	var keys []string
 	var failed error
-	play(t, sim.Schedule{}, func(s scene) {
+	mustRun(t, sim.Schedule{}, func(s testClient) {
 		for user, answered := range map[*syscall.Credential]bool{nil: true, nobody: false} {
 			caller := exec.Command(binary, "-test.run=^"+t.Name()+"$")
 			caller.Env, caller.Dir = []string{addrVariable + "=" + s.node.Addr(0)}, home

@@ -187,7 +187,7 @@ func checkFileSystem(system *fileSystem, now time.Time) error {
 		return errors.New("two connections do not share one database in memory")
 	case !system.wantedToSleep():
 		return fmt.Errorf("it did not wait for a lock through its VFS: %w", busy)
-	case !reflect.DeepEqual(failure(busy).err(), busy):
+	case !reflect.DeepEqual(errorReply(busy).err(), busy):
 		return fmt.Errorf("its error cannot be rebuilt from a message and a code: %w", busy)
 	}
 	return nil

@@ -37,7 +37,7 @@ type server struct {
 	spec     driver.Spec
 	env      driver.Env
 	system   *fileSystem
-	keeper   connection // a database in memory lasts as long as a connection to it
+	keepOpen   connection // a database in memory lasts as long as a connection to it
 	sessions []*session
 	lastID   int64
 }
@@ -47,7 +47,7 @@ func (s *server) Begin(env driver.Env) (err error) {
 	if s.system, err = newFileSystem(env.Now); err != nil {
 		return err
 	}
-	s.keeper, err = s.system.open()
+	s.keepOpen, err = s.system.open()
 	return err
 }
 
@@ -71,8 +71,8 @@ func (s *server) Finish() (err error) {
 		c.db = nil
 	}
 	s.sessions = nil
-	if s.keeper != nil {
-		err = errors.Join(err, s.keeper.Close())
+	if s.keepOpen != nil {
+		err = errors.Join(err, s.keepOpen.Close())
 	}
 	if s.system != nil {
 		s.system.close()
@@ -115,7 +115,7 @@ func (c *session) answer(line []byte) error {
 		return errBusyTimeout
 	}
 	if err != nil {
-		r = failure(err)
+		r = errorReply(err)
 		if req.Commit {
 			_, _ = run(c.db, request{SQL: "ROLLBACK"}) // fails if the commit's failure did it already
 		}

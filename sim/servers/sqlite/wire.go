@@ -28,7 +28,7 @@ type reply struct {
 	Affected int64     `json:"affected,omitempty"`
 }
 
-func failure(err error) reply {
+func errorReply(err error) reply {
 	r := reply{Error: err.Error()}
 	if coded, ok := errors.AsType[*sqlite.Error](err); ok {
 		r.Code = coded.Code()

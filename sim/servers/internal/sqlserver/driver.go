@@ -104,12 +104,12 @@ func (d *Driver) Prepare(ctx context.Context, spec driver.Spec) (driver.Server, 
 	}
 	in := entry.Process
 	if err := in.reset(); err != nil {
-		return nil, in.lose(fmt.Errorf("emptying the database: %w", err))
+		return nil, in.reportDeath(fmt.Errorf("emptying the database: %w", err))
 	}
 	if spec.Wall {
-		return &stock{instance: in, entry: entry, sessions: spec.Sessions}, nil
+		return &wallClock{instance: in, entry: entry, reportSessions: spec.Sessions}, nil
 	}
-	return &simulated{instance: in, entry: entry, sessions: spec.Sessions}, nil
+	return &simulated{instance: in, entry: entry, reportSessions: spec.Sessions}, nil
 }
 
 func (d *Driver) startInstance(ctx context.Context, found installation, wallClock bool) (*instance, error) {

@@ -15,7 +15,7 @@ import (
 
 const (
 	startLimit = 2 * time.Minute
-	tidyEvery  = 50 // cases
+	maintainEvery  = 50 // cases
 )
 
 // An instance is one server and its folder, kept from case to case.
@@ -25,29 +25,29 @@ type instance struct {
 	dir     *process.Dir
 	process *process.Process
 	cases   int
-	spoilt  bool // we have killed it, left it busy or reported its failure, so it is to be replaced
+	dirty  bool // we have killed it, left it busy or reported its failure, so it is to be replaced
 
 	// admin is used outside bubbles only, and adminOf is the process that it reaches.
 	admin   *sql.DB
-	adminOf *process.Process
+	adminProcess *process.Process
 
 	env []string // what has the server load our library, if it does
 	// keepAlives is nil if clients cannot choose theirs. If the Product allows it
 	// and this machine does not, noKeepAlives says why.
 	keepAlives   *keepAlives
-	noKeepAlives error
+	keepAlivesErr error
 
 	stepper *barrier.Stepper // nil on the wall clock
 }
 
-func (in *instance) create(data string, wall bool) (err error) {
+func (in *instance) create(data string, wallClock bool) (err error) {
 	if in.dir, err = process.NewDir(in.User); err != nil {
 		return err
 	}
 	if err := in.dir.CopyIn(DataFolder, data); err != nil {
 		return err
 	}
-	if wall {
+	if wallClock {
 		in.preloadKeepAlives()
 	} else if err := in.simulate(); err != nil {
 		return err
@@ -55,14 +55,14 @@ func (in *instance) create(data string, wall bool) (err error) {
 	if err := in.start(); err != nil {
 		return err
 	}
-	if err := in.administer(in.Setup...); err != nil {
-		return in.fail(err)
+	if err := in.execAdmin(in.Setup...); err != nil {
+		return in.explain(err)
 	}
 	if err := in.followKeepAlives(); err != nil {
 		return err
 	}
-	if !wall {
-		return in.prove()
+	if !wallClock {
+		return in.proveClock()
 	}
 	return nil
 }
@@ -98,45 +98,45 @@ func (in *instance) start() error {
 	if in.stepper != nil {
 		in.stepper.Attach(started.PID())
 	}
-	return started.Await(startLimit, func() error { return in.once("SELECT 1") })
+	return started.Await(startLimit, func() error { return in.execOnce("SELECT 1") })
 }
 
 // kill ends the server without the orderly shutdown that would save it a recovery.
 func (in *instance) kill() {
-	in.spoilt = true
+	in.dirty = true
 	in.process.Stop()
 	if in.stepper != nil {
 		in.stepper.Detach()
 	}
 }
 
-// fail returns an error that quotes the server's log, and says so if it has died.
-func (in *instance) fail(err error) error {
+// explain returns an error that quotes the server's log, and says so if it has died.
+func (in *instance) explain(err error) error {
 	if errors.Is(err, barrier.ErrTaskDied) {
-		return in.lose(err)
+		return in.reportDeath(err)
 	}
-	in.spoilt = true
+	in.dirty = true
 	return in.process.Explain(err)
 }
 
-// lose is fail for a server that no longer serves. It counts as dead even if it
+// reportDeath is fail for a server that no longer serves. It counts as dead even if it
 // still runs, since PostgreSQL takes a while to end after a backend has died.
-func (in *instance) lose(err error) error {
-	in.spoilt = true
+func (in *instance) reportDeath(err error) error {
+	in.dirty = true
 	return &driver.DiedError{Cause: in.process.Explain(err).Error()}
 }
 
 // checkHealth fails unless the server takes a new connection.
 func (in *instance) checkHealth() error {
-	if err := in.once("SELECT 1"); err != nil {
-		return in.lose(err)
+	if err := in.execOnce("SELECT 1"); err != nil {
+		return in.reportDeath(err)
 	}
 	return nil
 }
 
 // Check implements process.Reusable.
 func (in *instance) Check(context.Context) error {
-	if in.spoilt {
+	if in.dirty {
 		return process.ErrDirty
 	}
 	return in.process.Died()
@@ -160,27 +160,27 @@ func (in *instance) Discard() {
 func (in *instance) reset() error {
 	if in.stepper != nil {
 		in.stepper.WakeBackground() // to purge old rows
-	} else if err := in.administer(in.Evict); err != nil {
+	} else if err := in.execAdmin(in.Evict); err != nil {
 		return err
 	}
-	if in.cases++; in.cases%tidyEvery == 0 {
-		if err := in.administer(in.Tidy...); err != nil {
+	if in.cases++; in.cases%maintainEvery == 0 {
+		if err := in.execAdmin(in.Maintain...); err != nil {
 			return err
 		}
 	}
-	if err := in.administer(in.Reset...); err != nil {
+	if err := in.execAdmin(in.Reset...); err != nil {
 		return err
 	}
-	return in.keepAlives.forget()
+	return in.keepAlives.reset()
 }
 
-// administer runs statements as the superuser, on a connection that is kept.
-func (in *instance) administer(statements ...string) error {
-	if in.adminOf != in.process {
+// execAdmin runs statements as the superuser, on a connection that is kept.
+func (in *instance) execAdmin(statements ...string) error {
+	if in.adminProcess != in.process {
 		if in.admin != nil {
 			_ = in.admin.Close()
 		}
-		in.admin, in.adminOf = sql.OpenDB(in.Admin(in.dial)), in.process
+		in.admin, in.adminProcess = sql.OpenDB(in.Admin(in.dial)), in.process
 	}
 	for _, statement := range statements {
 		if _, err := in.admin.Exec(statement); err != nil {
@@ -190,8 +190,8 @@ func (in *instance) administer(statements ...string) error {
 	return nil
 }
 
-// once runs a statement as the superuser, and leaves nothing in a bubble.
-func (in *instance) once(statement string) error {
+// execOnce runs a statement as the superuser, and leaves nothing in a bubble.
+func (in *instance) execOnce(statement string) error {
 	db := sql.OpenDB(in.Admin(in.dial))
 	defer db.Close()
 	_, err := db.Exec(statement)

@@ -38,7 +38,7 @@ type keepAliveRecord struct{ Session, Idle, Interval, Count, UserTimeout int32 }
 type keepAlives struct {
 	mu     sync.Mutex
 	file   *os.File
-	read   int64
+	offset   int64
 	chosen map[int64]driver.KeepAlive // by session
 }
 
@@ -51,7 +51,7 @@ func (in *instance) preloadKeepAlives() {
 	}
 	preload, err := in.dir.Preload(in.Program.Server, in.KeepAlives.Source)
 	if err != nil {
-		in.noKeepAlives = err
+		in.keepAlivesErr = err
 		return
 	}
 	in.env = []string{preload}
@@ -60,15 +60,15 @@ func (in *instance) preloadKeepAlives() {
 // followKeepAlives opens the file that the library has made, if the running server
 // has loaded it.
 func (in *instance) followKeepAlives() error {
-	if in.KeepAlives == nil || in.noKeepAlives != nil {
+	if in.KeepAlives == nil || in.keepAlivesErr != nil {
 		return nil
 	}
 	var idle int
 	if err := in.admin.QueryRow(in.KeepAlives.Idle).Scan(&idle); err != nil {
-		return in.fail(err)
+		return in.explain(err)
 	}
 	if time.Duration(idle)*time.Second != linuxKeepAlive.Idle {
-		in.noKeepAlives = fmt.Errorf("%s did not load locksim's library", in.program)
+		in.keepAlivesErr = fmt.Errorf("%s did not load locksim's library", in.program)
 		return nil
 	}
 	file, err := os.Open(in.dir.Path(keepAliveFile))
@@ -79,8 +79,8 @@ func (in *instance) followKeepAlives() error {
 	return nil
 }
 
-// catchUp reads what the server has set since the last call.
-func (k *keepAlives) catchUp() error {
+// readNew reads what the server has set since the last call.
+func (k *keepAlives) readNew() error {
 	if k == nil {
 		return nil
 	}
@@ -89,14 +89,14 @@ func (k *keepAlives) catchUp() error {
 	for {
 		var r keepAliveRecord
 		size := int64(binary.Size(r))
-		err := binary.Read(io.NewSectionReader(k.file, k.read, size), binary.NativeEndian, &r)
+		err := binary.Read(io.NewSectionReader(k.file, k.offset, size), binary.NativeEndian, &r)
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return nil
 		}
 		if err != nil {
 			return err
 		}
-		k.read += size
+		k.offset += size
 		k.chosen[int64(r.Session)] = driver.KeepAlive{
 			Idle:        time.Duration(r.Idle) * time.Second,
 			Interval:    time.Duration(r.Interval) * time.Second,
@@ -107,7 +107,7 @@ func (k *keepAlives) catchUp() error {
 }
 
 // apply gives a session's connection the options that were set since the last call.
-func (k *keepAlives) apply(session identity, client driver.Socket) {
+func (k *keepAlives) apply(session sessionID, client driver.Socket) {
 	if k == nil || !session.known {
 		return
 	}
@@ -120,12 +120,12 @@ func (k *keepAlives) apply(session identity, client driver.Socket) {
 	}
 }
 
-// forget drops the options of earlier sessions, whose ids may be given out again.
-func (k *keepAlives) forget() error {
+// reset drops the options of earlier sessions, whose ids may be given out again.
+func (k *keepAlives) reset() error {
 	if k == nil {
 		return nil
 	}
-	err := k.catchUp()
+	err := k.readNew()
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	clear(k.chosen)
@@ -148,7 +148,7 @@ func socketOf(client driver.End) driver.Socket {
 // checkRequest fails if a client names a keep-alive setting that would have no
 // effect, since the verdicts would then be those of some other lock.
 func (in *instance) checkRequest(b []byte) error {
-	if in.noKeepAlives == nil {
+	if in.keepAlivesErr == nil {
 		return nil
 	}
 	name := in.KeepAlives.Names.Find(b)
@@ -156,8 +156,8 @@ func (in *instance) checkRequest(b []byte) error {
 		return nil
 	}
 	// A *driver.MissingError would tell callers that the server cannot run at all.
-	cause := in.noKeepAlives.Error()
-	if missing, ok := errors.AsType[*driver.MissingError](in.noKeepAlives); ok {
+	cause := in.keepAlivesErr.Error()
+	if missing, ok := errors.AsType[*driver.MissingError](in.keepAlivesErr); ok {
 		cause = missing.Cause
 	}
 	return fmt.Errorf("the client uses %s, which takes effect only on Linux with a C compiler: %s", name, cause)

@@ -33,7 +33,7 @@ type Product struct {
 
 	// Setup makes the clients' account. Reset gives it an empty database,
 	// whatever it did before, and Tidy is upkeep for every so many cases.
-	Setup, Reset, Tidy []string
+	Setup, Reset, Maintain []string
 	// Evict ends the clients' sessions.
 	Evict string
 	// Flush writes out what the server would otherwise write at a moment of its
@@ -47,6 +47,6 @@ type Product struct {
 
 	// SessionID finds the session's id in what the server has said so far.
 	SessionID func(heard []byte) (int64, bool)
-	// Goodbye reports whether b, from either side, may announce the session's end.
-	Goodbye func(b []byte) bool
+	// IsDisconnect reports whether b, from either side, may announce the session's end.
+	IsDisconnect func(b []byte) bool
 }

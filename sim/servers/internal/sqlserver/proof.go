@@ -15,9 +15,9 @@ import (
 // proofSleep is longer than any wait that the barrier would sit through.
 const proofSleep = 40
 
-// prove checks that the server tells the simulated time, and that a timed wait
+// proveClock checks that the server tells the simulated time, and that a timed wait
 // takes just as much of it as it should.
-func (in *instance) prove() error {
+func (in *instance) proveClock() error {
 	err := in.checkClock(in.admin, in.stepper.Wall())
 	if err == nil {
 		err = in.checkSleep()

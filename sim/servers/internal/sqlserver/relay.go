@@ -10,9 +10,9 @@ import (
 	"github.com/locksim/locksim/internal/engine/driver"
 )
 
-// lookEvery is how often a silent session is seen to be alive, and its
+// pollInterval is how often a silent session is seen to be alive, and its
 // keep-alives are looked at.
-const lookEvery = 20 * time.Millisecond
+const pollInterval = 20 * time.Millisecond
 
 // A relay carries one connection, and sees its session end from outside.
 //
@@ -20,33 +20,33 @@ const lookEvery = 20 * time.Millisecond
 // session's locks. So a session was alive at the start of any read that finds
 // the socket open and silent, until either side has said goodbye.
 type relay struct {
-	server *stock
+	server *wallClock
 	socket *net.UnixConn
 
 	mu        sync.Mutex
 	lastAlive time.Duration
-	parting   bool
+	disconnecting   bool
 }
 
-func (r *relay) listen(node string, client driver.Socket) {
+func (r *relay) forwardReplies(node string, client driver.Socket) {
 	s, buffer := r.server, make([]byte, 16<<10)
-	var session identity
+	var session sessionID
 	for {
 		n, err := r.read(buffer)
-		session.hear(s.Product, buffer[:n])
-		if err := s.keepAlives.catchUp(); err != nil {
+		session.scan(s.Product, buffer[:n])
+		if err := s.keepAlives.readNew(); err != nil {
 			s.env.Fail(err)
 		}
 		s.keepAlives.apply(session, client)
 		if n > 0 {
-			r.note(s.Goodbye(buffer[:n]))
+			r.noteDisconnect(s.IsDisconnect(buffer[:n]))
 			_ = client.Send(buffer[:n])
 		}
 		if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
 			break
 		}
 	}
-	if session.known && s.sessions {
+	if session.known && s.reportSessions {
 		s.env.SessionEnded(node, session.id, r.lastAlive)
 	}
 	_ = r.socket.Close()
@@ -57,10 +57,10 @@ func (r *relay) listen(node string, client driver.Socket) {
 }
 
 func (r *relay) read(buffer []byte) (int, error) {
-	if !r.server.sessions && r.server.keepAlives == nil {
+	if !r.server.reportSessions && r.server.keepAlives == nil {
 		return r.socket.Read(buffer)
 	}
-	_ = r.socket.SetReadDeadline(time.Now().Add(lookEvery))
+	_ = r.socket.SetReadDeadline(time.Now().Add(pollInterval))
 	raw, err := r.socket.SyscallConn()
 	if err != nil {
 		return 0, err
@@ -69,7 +69,7 @@ func (r *relay) read(buffer []byte) (int, error) {
 	now, silent := r.server.env.Elapsed(), false
 	_ = raw.Control(func(fd uintptr) { silent = isSilent(fd) })
 	r.mu.Lock()
-	if silent && !r.parting {
+	if silent && !r.disconnecting {
 		r.lastAlive = now
 	}
 	r.mu.Unlock()
@@ -82,24 +82,24 @@ func (r *relay) aliveSince(since time.Duration) bool {
 	return r.lastAlive >= since
 }
 
-func (r *relay) note(goodbye bool) {
+func (r *relay) noteDisconnect(goodbye bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.parting = r.parting || goodbye
+	r.disconnecting = r.disconnecting || goodbye
 }
 
 func (r *relay) Send(b []byte) error {
 	if err := r.server.checkRequest(b); err != nil {
 		return err
 	}
-	r.note(r.server.Goodbye(b))
+	r.noteDisconnect(r.server.IsDisconnect(b))
 	_, _ = r.socket.Write(b) // listen sees a socket that has failed
 	return nil
 }
 
 // Close goes on listening, since the session lasts until the server has noticed.
 func (r *relay) Close() error {
-	r.note(true)
+	r.noteDisconnect(true)
 	_ = r.socket.CloseWrite()
 	return nil
 }

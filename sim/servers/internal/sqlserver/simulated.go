@@ -11,25 +11,25 @@ import (
 	"github.com/locksim/locksim/internal/process/barrier"
 )
 
-// lastTimers bounds the timers that Finish fires to end statements that outlast
+// maxFinalTimers bounds the timers that Finish fires to end statements that outlast
 // their clients. Past it the server is replaced.
-const lastTimers = 200
+const maxFinalTimers = 200
 
 // simulated is one case's use of an instance on simulated time.
 type simulated struct {
 	*instance
 	entry    *process.Entry[*instance] // held from Begin to Finish
-	sessions bool
+	reportSessions bool
 
 	mu    sync.Mutex // Kill, Start and Finish are not called by the scheduler
 	env   driver.Env
 	down  bool
 	open  []*session
 	used  map[int64]bool // session ids
-	armed []time.Duration
-	// turnedAway says that a connection ended with no session, as each does while
+	wakeTimes []time.Duration
+	// refused says that a connection ended with no session, as each does while
 	// the server is dying.
-	turnedAway bool
+	refused bool
 }
 
 // A session is one client's connection.
@@ -38,23 +38,23 @@ type session struct {
 	conn   *barrier.Conn
 	client driver.Socket
 	node   string
-	identity
+	sessionID
 }
 
-// An identity is a session's id, once the server has told it to the client.
-type identity struct {
+// An sessionID is a session's id, once the server has told it to the client.
+type sessionID struct {
 	id      int64
 	known   bool
-	opening []byte
+	handshake []byte
 }
 
-// longestOpening bounds the search for an id that never comes.
-const longestOpening = 16 << 10
+// maxHandshake bounds the search for an id that never comes.
+const maxHandshake = 16 << 10
 
-func (i *identity) hear(p *Product, b []byte) {
-	if !i.known && len(i.opening) < longestOpening {
-		i.opening = append(i.opening, b...)
-		i.id, i.known = p.SessionID(i.opening)
+func (i *sessionID) scan(p *Product, b []byte) {
+	if !i.known && len(i.handshake) < maxHandshake {
+		i.handshake = append(i.handshake, b...)
+		i.id, i.known = p.SessionID(i.handshake)
 	}
 }
 
@@ -82,26 +82,26 @@ func (s *simulated) step(act func() error) error {
 	}
 	if err != nil {
 		s.down = true
-		return s.fail(err)
+		return s.explain(err)
 	}
-	s.arm()
+	s.planWake()
 	return s.deliver()
 }
 
-// arm makes sure of a step when the next timer is due.
-func (s *simulated) arm() {
+// planWake makes sure of a step when the next timer is due.
+func (s *simulated) planWake() {
 	left, ok := s.stepper.UntilTimer()
 	if !ok {
 		return
 	}
 	left = min(left, 24*time.Hour)
 	due := s.stepper.Elapsed() + left
-	if len(s.armed) > 0 && slices.Min(s.armed) <= due {
+	if len(s.wakeTimes) > 0 && slices.Min(s.wakeTimes) <= due {
 		return
 	}
-	s.armed = append(s.armed, due)
+	s.wakeTimes = append(s.wakeTimes, due)
 	s.env.After(left, func() error {
-		s.armed = slices.DeleteFunc(s.armed, func(at time.Duration) bool { return at == due })
+		s.wakeTimes = slices.DeleteFunc(s.wakeTimes, func(at time.Duration) bool { return at == due })
 		return s.step(nil)
 	})
 }
@@ -109,16 +109,16 @@ func (s *simulated) arm() {
 // deliver reports the sessions that have ended, and passes on what the server
 // said and the options that it set.
 func (s *simulated) deliver() error {
-	err := s.keepAlives.catchUp()
+	err := s.keepAlives.readNew()
 	for _, c := range s.open {
-		if c.hear(s.Product, c.conn.Output); c.known {
+		if c.scan(s.Product, c.conn.Output); c.known {
 			s.used[c.id] = true
 		}
-		s.keepAlives.apply(c.identity, c.client)
+		s.keepAlives.apply(c.sessionID, c.client)
 		if c.conn.Ended() && !c.known {
-			s.turnedAway = true
+			s.refused = true
 		}
-		if c.conn.Ended() && c.known && s.sessions {
+		if c.conn.Ended() && c.known && s.reportSessions {
 			s.env.SessionEnded(c.node, c.id, s.env.Elapsed())
 		}
 	}
@@ -188,8 +188,8 @@ func (s *simulated) Kill(bool) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.down = true
-	if err := s.once(s.Flush); err != nil {
-		return s.lose(err)
+	if err := s.execOnce(s.Flush); err != nil {
+		return s.reportDeath(err)
 	}
 	s.kill()
 	return s.deliver()
@@ -202,7 +202,7 @@ func (s *simulated) Start() error {
 	if err := s.start(); err != nil {
 		return err
 	}
-	s.down, s.spoilt = false, false
+	s.down, s.dirty = false, false
 	return nil
 }
 
@@ -218,17 +218,17 @@ func (s *simulated) Finish() error {
 		c.conn.Abort()
 	}
 	err := s.stepper.Settle()
-	for i, more := 0, true; err == nil && more && i < lastTimers; i++ {
+	for i, more := 0, true; err == nil && more && i < maxFinalTimers; i++ {
 		more, err = s.stepper.SkipToTimer()
 	}
 	if err == nil {
 		err = s.process.Died()
 	}
 	if err != nil {
-		return s.fail(err)
+		return s.explain(err)
 	}
-	s.spoilt = s.stepper.HasConns()
-	if s.turnedAway {
+	s.dirty = s.stepper.HasConns()
+	if s.refused {
 		return s.checkHealth()
 	}
 	return nil

@@ -9,15 +9,15 @@ import (
 	"github.com/locksim/locksim/internal/process"
 )
 
-// partingLimit bounds the wait for a session to end after a goodbye. One whose
+// disconnectLimit bounds the wait for a session to end after a goodbye. One whose
 // statement is blocked does not notice that its client has gone.
-const partingLimit = 3 * time.Second
+const disconnectLimit = 3 * time.Second
 
-// stock is one case's use of an instance on the wall clock.
-type stock struct {
+// wallClock is one case's use of an instance on the wall clock.
+type wallClock struct {
 	*instance
 	entry    *process.Entry[*instance] // held from Begin to Finish
-	sessions bool
+	reportSessions bool
 
 	env    driver.Env
 	relays sync.WaitGroup
@@ -27,13 +27,13 @@ type stock struct {
 	open map[*relay]bool
 }
 
-func (s *stock) Begin(env driver.Env) error {
+func (s *wallClock) Begin(env driver.Env) error {
 	s.entry.Hold()
 	s.env, s.open = env, map[*relay]bool{}
 	return nil
 }
 
-func (s *stock) Accept(node string, client driver.End) (driver.End, error) {
+func (s *wallClock) Accept(node string, client driver.End) (driver.End, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.down {
@@ -41,27 +41,27 @@ func (s *stock) Accept(node string, client driver.End) (driver.End, error) {
 	}
 	socket, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: s.dir.Path(s.Socket)})
 	if err != nil {
-		return nil, s.lose(err)
+		return nil, s.reportDeath(err)
 	}
 	r := &relay{server: s, socket: socket, lastAlive: s.env.Elapsed()}
 	s.open[r] = true
 	back := socketOf(client)
-	s.relays.Go(func() { r.listen(node, back) })
+	s.relays.Go(func() { r.forwardReplies(node, back) })
 	return r, nil
 }
 
 // Poll returns when each session has been reported or seen alive. PostgreSQL
 // hands a session's locks on before it closes the socket, so the last grant of a
 // case may come before the end that allowed it is seen.
-func (s *stock) Poll() error {
+func (s *wallClock) Poll() error {
 	now := s.env.Elapsed()
-	for s.sessions && !s.allAliveSince(now) && s.env.Elapsed() < now+partingLimit {
-		time.Sleep(lookEvery / 4)
+	for s.reportSessions && !s.allAliveSince(now) && s.env.Elapsed() < now+disconnectLimit {
+		time.Sleep(pollInterval / 4)
 	}
 	return nil
 }
 
-func (s *stock) allAliveSince(since time.Duration) bool {
+func (s *wallClock) allAliveSince(since time.Duration) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for r := range s.open {
@@ -73,7 +73,7 @@ func (s *stock) allAliveSince(since time.Duration) bool {
 }
 
 // Kill ignores forget, since a database always keeps what it has committed.
-func (s *stock) Kill(bool) error {
+func (s *wallClock) Kill(bool) error {
 	s.setDown(true)
 	if err := s.checkHealth(); err != nil {
 		return err
@@ -83,22 +83,22 @@ func (s *stock) Kill(bool) error {
 	return nil
 }
 
-func (s *stock) Start() error {
+func (s *wallClock) Start() error {
 	if err := s.start(); err != nil {
 		return err
 	}
-	s.spoilt = false
+	s.dirty = false
 	s.setDown(false)
 	return nil
 }
 
-func (s *stock) setDown(down bool) {
+func (s *wallClock) setDown(down bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.down = down
 }
 
-func (s *stock) Finish() error {
+func (s *wallClock) Finish() error {
 	defer s.entry.Release()
 	s.mu.Lock()
 	killed := s.down

@@ -9,26 +9,26 @@ import (
 
 var sessionID = regexp.MustCompile(`0x([0-9a-f]{1,16})\b`)
 
-// A census is what the members that are serving say, at about one moment.
-type census struct {
+// A status is what the members that are serving say, at about one moment.
+type status struct {
 	members  int
 	answers  int
 	leaders  []int         // indexes of the members that time sessions, as a single server does too
 	listings map[int64]int // how many members list each session
 }
 
-func takeCensus(members []*member) census {
+func pollStatus(members []*member) status {
 	dumps := make([]string, len(members))
 	var wg sync.WaitGroup
 	for i, m := range members {
 		wg.Go(func() { dumps[i] = m.dump() })
 	}
 	wg.Wait()
-	return readCensus(dumps)
+	return parseStatus(dumps)
 }
 
-func readCensus(dumps []string) census {
-	c := census{members: len(dumps), listings: map[int64]int{}}
+func parseStatus(dumps []string) status {
+	c := status{members: len(dumps), listings: map[int64]int{}}
 	for i, dump := range dumps {
 		tracker, _, complete := strings.Cut(dump, "ephemeral nodes dump:")
 		if !complete {
@@ -50,13 +50,13 @@ func readCensus(dumps []string) census {
 	return c
 }
 
-// whole reports whether every member serves under one leader.
-func (c census) whole() bool { return c.answers == c.members && len(c.leaders) == 1 }
+// healthy reports whether every member serves under one leader.
+func (c status) healthy() bool { return c.answers == c.members && len(c.leaders) == 1 }
 
-// decisive reports whether alive and dead can be believed. Followers lag, and a
+// hasQuorum reports whether alive and dead can be believed. Followers lag, and a
 // leader that is cut off drops sessions that its successor will keep, so it
 // takes a majority, with a leader in it, that agrees.
-func (c census) decisive() bool { return c.answers > c.members/2 && len(c.leaders) > 0 }
+func (c status) hasQuorum() bool { return c.answers > c.members/2 && len(c.leaders) > 0 }
 
-func (c census) alive(session int64) bool { return c.decisive() && c.listings[session] == c.answers }
-func (c census) dead(session int64) bool  { return c.decisive() && c.listings[session] == 0 }
+func (c status) alive(session int64) bool { return c.hasQuorum() && c.listings[session] == c.answers }
+func (c status) dead(session int64) bool  { return c.hasQuorum() && c.listings[session] == 0 }

@@ -90,7 +90,7 @@ func startInstance(ctx context.Context, spec driver.Spec) (instance, error) {
 		size = ensembleSize
 	}
 	if spec.Wall {
-		return startStock(ctx, in, size, formLimit)
+		return startWallClock(ctx, in, size, formLimit)
 	}
 	return startLauncher(in, size)
 }

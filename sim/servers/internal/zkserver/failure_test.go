@@ -20,8 +20,8 @@ import (
 	"github.com/locksim/locksim/internal/schedule"
 )
 
-// play runs a case whose lock asks the server for a session, and is then always granted.
-func play(t *testing.T, form driver.Spec, setup func()) error {
+// runCase runs a case whose lock asks the server for a session, and is then always granted.
+func runCase(t *testing.T, form driver.Spec, setup func()) error {
 	p := engine.Protocol{
 		Servers: []driver.Driver{Driver{}}, Workers: 1,
 		Setup: func(*engine.Node) error {
@@ -48,17 +48,17 @@ func play(t *testing.T, form driver.Spec, setup func()) error {
 // nextJVM returns one of the processes that will serve the next case of that spec.
 // From now on it counts as frozen after a short silence.
 func nextJVM(t *testing.T, spec driver.Spec) *process.Process {
-	const patience = 2 * time.Second
+	const silenceLimit = 2 * time.Second
 	server, err := Driver{}.Prepare(t.Context(), spec)
 	require.NoError(t, err)
 	if s, ok := server.(*simulated); ok {
-		s.launcher.pipe.Limit = patience
+		s.launcher.pipe.Limit = silenceLimit
 		return s.launcher.process
 	}
-	m := server.(*wall).stock.members[0]
+	m := server.(*wallClock).instance.members[0]
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.patience = patience
+	m.silenceLimit = silenceLimit
 	return m.process
 }
 
@@ -66,29 +66,29 @@ func TestAJVMThatFailsIsReportedOnceAndThenReplaced(t *testing.T) {
 	installed(t)
 	for clock, form := range map[string]driver.Spec{"simulated": {}, "wall": {Wall: true}} {
 		t.Run(clock, func(t *testing.T) {
-			require.NoError(t, play(t, form, func() {}))
+			require.NoError(t, runCase(t, form, func() {}))
 			nextJVM(t, form).Kill()
-			assert.Regexp(t, `zookeeper, between two cases: .*java died \(signal: killed\); its log`, play(t, form, func() {}))
+			assert.Regexp(t, `zookeeper, between two cases: .*java died \(signal: killed\); its log`, runCase(t, form, func() {}))
 
 			jvm := nextJVM(t, form)
-			err := play(t, form, func() { assert.NoError(t, jvm.Signal(syscall.SIGSTOP)) })
+			err := runCase(t, form, func() { assert.NoError(t, jvm.Signal(syscall.SIGSTOP)) })
 			require.ErrorContains(t, err, "java: frozen: no answer in 2s; its log")
 
-			assert.NoError(t, play(t, form, func() {}))
+			assert.NoError(t, runCase(t, form, func() {}))
 		})
 	}
 }
 
 func TestEveryPortOfAStockEnsembleTurnsAStrangerAway(t *testing.T) {
-	s, err := startStock(t.Context(), installed(t), ensembleSize, formLimit)
+	s, err := startWallClock(t.Context(), installed(t), ensembleSize, formLimit)
 	require.NoError(t, err)
 	defer s.Discard()
-	c, err := s.await(t.Context(), census.whole)
+	c, err := s.await(t.Context(), status.healthy)
 	require.NoError(t, err)
 	leader := s.members[c.leaders[0]]
-	proxy, err := s.links.newRoute()
+	proxy, err := s.proxy.newRoute()
 	require.NoError(t, err)
-	go s.links.serve(proxy.quorum, leader, leader, leader.quorum, "")
+	go s.proxy.serve(proxy.quorum, leader, leader, leader.quorum, "")
 
 	// The stranger trusts our certificate, and shows one of its own or none.
 	dir, err := process.NewDir()

@@ -28,8 +28,8 @@ var (
 		"/opt/homebrew/opt/zookeeper/libexec",
 		"/usr/local/opt/zookeeper/libexec",
 	}
-	// unlisted is a logger, and the parts of Netty that TLS needs.
-	unlisted    = []string{"slf4j-simple.jar", "netty-codec.jar", "netty-resolver.jar", "netty-transport-native-unix-common.jar"}
+	// extraJars is a logger, and the parts of Netty that TLS needs.
+	extraJars    = []string{"slf4j-simple.jar", "netty-codec.jar", "netty-resolver.jar", "netty-transport-native-unix-common.jar"}
 	javaProgram = process.Program{
 		Server:  name,
 		Name:    "java",
@@ -90,8 +90,8 @@ func missing(cause string) *driver.MissingError {
 	return &driver.MissingError{Server: name, Cause: cause, Install: installAdvice, Named: named}
 }
 
-// unusable says that the installation is there, and cannot be used.
-func unusable(cause string) error {
+// refuse says that the installation is there, and cannot be used.
+func refuse(cause string) error {
 	err := missing(cause)
 	err.Refused = true
 	return err
@@ -106,7 +106,7 @@ func jarsAt(home string) (release string, jars []string) {
 	}
 	if strings.HasSuffix(home, ".jar") {
 		jars = []string{home}
-		for _, jar := range unlisted {
+		for _, jar := range extraJars {
 			jars = append(jars, filepath.Join(filepath.Dir(home), jar))
 		}
 	} else {

@@ -112,7 +112,7 @@ func runLauncher(in installation, size int, classPath string) (_ *launcher, err 
 	}
 	if !follows {
 		const evidence = "a session did not end when its timeout had passed"
-		return nil, unusable(fmt.Sprintf("ZooKeeper %s does not follow the simulated clock: %s", in.release, evidence))
+		return nil, refuse(fmt.Sprintf("ZooKeeper %s does not follow the simulated clock: %s", in.release, evidence))
 	}
 	l.pipe.Limit = watchdog.Limit
 	return l, nil
@@ -215,7 +215,7 @@ func (l *launcher) Check(context.Context) error {
 }
 
 func (l *launcher) newCase(spec driver.Spec, entry *process.Entry[instance]) driver.Server {
-	s := &simulated{launcher: l, entry: entry, report: spec.Sessions}
+	s := &simulated{launcher: l, entry: entry, reportSessions: spec.Sessions}
 	if spec.Cluster {
 		return &simulatedEnsemble{simulated: s}
 	}

@@ -11,9 +11,9 @@ import (
 	"time"
 )
 
-// links carry what an ensemble's members say to each other, through a loopback
+// peerProxy carry what an ensemble's members say to each other, through a loopback
 // proxy for each direction and port, so that one member can be cut off.
-type links struct {
+type peerProxy struct {
 	ctx   context.Context
 	close context.CancelFunc
 
@@ -22,15 +22,15 @@ type links struct {
 	healed   chan struct{}
 }
 
-func newLinks() *links {
-	l := &links{}
+func newPeerProxy() *peerProxy {
+	l := &peerProxy{}
 	l.ctx, l.close = context.WithCancel(context.Background())
 	return l
 }
 
 // isolate silences m's links until heal is called. What was sent meanwhile then
 // arrives, as it would over TCP.
-func (l *links) isolate(m *member) (heal func()) {
+func (l *peerProxy) isolate(m *member) (heal func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	healed := make(chan struct{})
@@ -38,8 +38,8 @@ func (l *links) isolate(m *member) (heal func()) {
 	return func() { close(healed) }
 }
 
-// pass waits until a and b can hear each other.
-func (l *links) pass(a, b *member) {
+// awaitConnected waits until a and b can hear each other.
+func (l *peerProxy) awaitConnected(a, b *member) {
 	l.mu.Lock()
 	isolated, healed := l.isolated, l.healed
 	l.mu.Unlock()
@@ -52,7 +52,7 @@ func (l *links) pass(a, b *member) {
 type route struct{ quorum, election net.Listener }
 
 // join opens the proxies, and returns each member's "server." lines.
-func (l *links) join(members []*member) (map[*member][]string, error) {
+func (l *peerProxy) join(members []*member) (map[*member][]string, error) {
 	routes := map[[2]*member]route{}
 	lines := map[*member][]string{}
 	for _, from := range members {
@@ -79,7 +79,7 @@ func (l *links) join(members []*member) (map[*member][]string, error) {
 
 func portOf(listener net.Listener) int { return listener.Addr().(*net.TCPAddr).Port }
 
-func (l *links) newRoute() (r route, err error) {
+func (l *peerProxy) newRoute() (r route, err error) {
 	for _, slot := range []*net.Listener{&r.quorum, &r.election} {
 		listener, err := net.Listen("tcp", loopback(0))
 		if err != nil {
@@ -93,7 +93,7 @@ func (l *links) newRoute() (r route, err error) {
 
 // serve proxies connections to a port of member to. For an election port,
 // callback is the proxy that leads the other way.
-func (l *links) serve(listener net.Listener, from, to *member, port int, callback string) {
+func (l *peerProxy) serve(listener net.Listener, from, to *member, port int, callback string) {
 	for {
 		socket, err := listener.Accept()
 		if err != nil {
@@ -102,7 +102,7 @@ func (l *links) serve(listener net.Listener, from, to *member, port int, callbac
 		go func() {
 			near := tls.Server(socket, to.tls)
 			defer near.Close()
-			l.pass(from, to)
+			l.awaitConnected(from, to)
 			if near.HandshakeContext(l.ctx) != nil {
 				return
 			}
@@ -147,12 +147,12 @@ func redirectCallback(to io.Writer, from io.Reader, callback string) error {
 	return err
 }
 
-func (l *links) copy(to, from net.Conn, a, b *member) {
+func (l *peerProxy) copy(to, from net.Conn, a, b *member) {
 	defer to.Close()
 	buf := make([]byte, 16<<10)
 	for {
 		n, readErr := from.Read(buf)
-		l.pass(a, b)
+		l.awaitConnected(a, b)
 		if _, err := to.Write(buf[:n]); err != nil || readErr != nil {
 			return
 		}

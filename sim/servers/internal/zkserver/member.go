@@ -26,7 +26,7 @@ type member struct {
 	dir                      *process.Dir
 	tls                      *tls.Config
 	command                  process.Command
-	patience                 time.Duration // the silence after which it counts as frozen
+	silenceLimit                 time.Duration // the silence after which it counts as frozen
 
 	mu      sync.Mutex
 	process *process.Process   // nil while it is meant to be down
@@ -40,7 +40,7 @@ const loopbackIP = "127.0.0.1"
 func loopback(port int) string { return net.JoinHostPort(loopbackIP, strconv.Itoa(port)) }
 
 func newMember(id int, dir *process.Dir, config *tls.Config) (m *member, err error) {
-	m = &member{id: id, dir: dir, tls: config, patience: watchdog.Limit}
+	m = &member{id: id, dir: dir, tls: config, silenceLimit: watchdog.Limit}
 	for _, port := range []*int{&m.client, &m.quorum, &m.election} {
 		if *port, err = process.FreePort(); err != nil {
 			return nil, err
@@ -121,7 +121,7 @@ func (m *member) ifUp(f func(*process.Process) error) error {
 func (m *member) check() error {
 	return m.ifUp(func(p *process.Process) error {
 		if m.frozen {
-			return p.Explain(watchdog.Frozen(m.patience))
+			return p.Explain(watchdog.Frozen(m.silenceLimit))
 		}
 		return p.Died()
 	})
@@ -147,7 +147,7 @@ func (m *member) dump() string {
 	case !os.IsTimeout(err) || m.stalled:
 		m.silence = nil // a member with no leader may just hang up
 	case m.silence == nil:
-		m.silence = watchdog.After(m.patience)
+		m.silence = watchdog.After(m.silenceLimit)
 	case m.silence.Passed():
 		m.frozen = true
 	}

@@ -8,10 +8,10 @@ import (
 	"github.com/locksim/locksim/internal/engine/driver"
 )
 
-// A pacer sends a connection's packets a moment apart. Replies that arrived
+// A packetQueue sends a connection's packets a moment apart. Replies that arrived
 // together would wake several of a client's goroutines at once, and these would
 // race to make their next requests.
-type pacer struct {
+type packetQueue struct {
 	env driver.Env
 	to  driver.End
 
@@ -23,29 +23,29 @@ type pacer struct {
 
 const packetGap = time.Microsecond
 
-func (p *pacer) send(b []byte) {
+func (p *packetQueue) send(b []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.waiting = append(p.waiting, b...)
-	p.flow()
+	p.sendNext()
 }
 
-func (p *pacer) close() {
+func (p *packetQueue) close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.closing = true
-	p.flow()
+	p.sendNext()
 }
 
-func (p *pacer) resume() error {
+func (p *packetQueue) resume() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.paused = false
-	p.flow()
+	p.sendNext()
 	return nil
 }
 
-func (p *pacer) flow() {
+func (p *packetQueue) sendNext() {
 	if p.paused {
 		return
 	}

@@ -47,7 +47,7 @@ func TestCensusBelievesOnlyAMajorityWithALeader(t *testing.T) {
 		"a deposed leader still lists it":   {[]string{leads, leadsOn, followed}, false, false},
 		"the leader is silent":              {[]string{"", follows, follows}, false, false},
 	} {
-		census := readCensus(c.dumps)
+		census := parseStatus(c.dumps)
 		assert.Equal(t, c.alive, census.alive(0x2a), "%s: alive", name)
 		assert.Equal(t, c.dead, census.dead(0x2a), "%s: dead", name)
 	}

@@ -14,14 +14,14 @@ import (
 type simulated struct {
 	launcher *launcher
 	entry    *process.Entry[instance] // held from Begin to Finish
-	report   bool                     // whether to report sessions that end
+	reportSessions   bool                     // whether to report sessions that end
 	env      driver.Env
 
 	mu       sync.Mutex
 	conns    map[int64]*simulatedConn
 	lastID   int64
 	owners   map[int64]string // the node that opened each session
-	alarm    time.Duration    // when the scheduler will next run the timers, or 0
+	wakeAt    time.Duration    // when the scheduler will next run the timers, or 0
 	turns    turns
 	roles    string // as of the last step
 	finished bool
@@ -32,7 +32,7 @@ type simulatedConn struct {
 	server *simulated
 	id     int64
 	node   string
-	out    *pacer
+	out    *packetQueue
 }
 
 func (s *simulated) Begin(env driver.Env) error {
@@ -43,14 +43,14 @@ func (s *simulated) Begin(env driver.Env) error {
 	if err := s.step(command{kind: doBegin}); err != nil {
 		return err
 	}
-	if !whole(s.roles) {
+	if !healthy(s.roles) {
 		return s.notFormed()
 	}
 	return nil
 }
 
-// whole reports whether every member serves under one leader.
-func whole(roles string) bool { return !strings.Contains(roles, "-") && strings.Count(roles, "L") == 1 }
+// healthy reports whether every member serves under one leader.
+func healthy(roles string) bool { return !strings.Contains(roles, "-") && strings.Count(roles, "L") == 1 }
 
 func (s *simulated) notFormed() error {
 	serving := len(s.roles) - strings.Count(s.roles, "-")
@@ -63,7 +63,7 @@ func (s *simulated) Accept(node string, client driver.End) (driver.End, error) {
 	for range s.roles {
 		if member := s.turns.next(node, len(s.roles)); s.roles[member] != '-' {
 			s.lastID++
-			c := &simulatedConn{server: s, id: s.lastID, node: node, out: &pacer{env: s.env, to: client}}
+			c := &simulatedConn{server: s, id: s.lastID, node: node, out: &packetQueue{env: s.env, to: client}}
 			s.conns[c.id] = c
 			return c, s.step(command{kind: doOpen, member: member, conn: c.id})
 		}
@@ -86,12 +86,12 @@ func (c *simulatedConn) do(kind byte, data []byte) error {
 
 // Kill implements driver.Restarter. ZooKeeper always persists its sessions and
 // their nodes, so it has nothing to forget.
-func (s *simulated) Kill(bool) error { return s.tellAll(doKill) }
+func (s *simulated) Kill(bool) error { return s.stepAll(doKill) }
 
 // Start implements driver.Restarter.
-func (s *simulated) Start() error { return s.tellAll(doStart) }
+func (s *simulated) Start() error { return s.stepAll(doStart) }
 
-func (s *simulated) tellAll(kind byte) error {
+func (s *simulated) stepAll(kind byte) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for member := range s.roles {
@@ -125,26 +125,26 @@ func (s *simulated) step(c command) error {
 		s.handle(e, now)
 	}
 	// Traffic mostly puts the next timer off, and an early alarm does no harm.
-	if next := a.next; next > now && (s.alarm == 0 || next < s.alarm) {
-		s.alarm = next
-		s.env.After(next-now, func() error { return s.ring(next) })
+	if next := a.next; next > now && (s.wakeAt == 0 || next < s.wakeAt) {
+		s.wakeAt = next
+		s.env.After(next-now, func() error { return s.wake(next) })
 	}
 	return nil
 }
 
-func (s *simulated) ring(alarm time.Duration) error {
+func (s *simulated) wake(alarm time.Duration) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if alarm != s.alarm {
+	if alarm != s.wakeAt {
 		return nil
 	}
-	s.alarm = 0
+	s.wakeAt = 0
 	return s.step(command{kind: doTick})
 }
 
 func (s *simulated) handle(e event, now time.Duration) {
 	if e.kind == sessionEnded {
-		if node, ok := s.owners[e.number]; ok && s.report {
+		if node, ok := s.owners[e.number]; ok && s.reportSessions {
 			s.env.SessionEnded(node, e.number, now)
 		}
 		delete(s.owners, e.number)

@@ -8,25 +8,25 @@ import (
 	"github.com/locksim/locksim/internal/engine/driver"
 )
 
-// glance is how often a fault that waits for an election looks at the members.
-const glance = 250 * time.Millisecond
+// electionInterval is how often a fault that waits for an election looks at the members.
+const electionInterval = 250 * time.Millisecond
 
 var errFinished = errors.New("the case is over")
 
 // simulatedEnsemble is a launcher's three servers for one case.
 type simulatedEnsemble struct {
 	*simulated
-	over chan struct{}
+	done chan struct{}
 }
 
 func (e *simulatedEnsemble) Begin(env driver.Env) error {
-	e.over = make(chan struct{})
+	e.done = make(chan struct{})
 	return e.simulated.Begin(env)
 }
 
 func (e *simulatedEnsemble) Finish() error {
-	if e.over != nil {
-		close(e.over)
+	if e.done != nil {
+		close(e.done)
 	}
 	return e.simulated.Finish()
 }
@@ -50,7 +50,7 @@ func (e *simulatedEnsemble) Stall(d time.Duration) error {
 func (e *simulatedEnsemble) Start() error {
 	err := e.simulated.Start()
 	if err == nil {
-		err = e.await(whole)
+		err = e.await(healthy)
 	}
 	return unlessFinished(err)
 }
@@ -66,14 +66,14 @@ func (e *simulatedEnsemble) strikeLeader(begin byte, d time.Duration, enough fun
 		func() error {
 			return e.await(func(roles string) bool {
 				leader = strings.Index(roles, "L")
-				return whole(roles)
+				return healthy(roles)
 			})
 		},
 		func() error { return tell(begin) },
 		func() error { return e.after(d, func() error { return nil }) },
 		func() error { return e.await(func(roles string) bool { return enough(roles, leader) }) },
 		func() error { return tell(end) },
-		func() error { return e.await(whole) },
+		func() error { return e.await(healthy) },
 	} {
 		if err := stage(); err != nil {
 			return unlessFinished(err)
@@ -92,7 +92,7 @@ func unlessFinished(err error) error {
 // await looks at the roles now, and then at every glance, until they are good.
 func (e *simulatedEnsemble) await(good func(roles string) bool) error {
 	giveUp := e.env.Elapsed() + formLimit
-	for wait, done := time.Duration(0), false; !done; wait = glance {
+	for wait, done := time.Duration(0), false; !done; wait = electionInterval {
 		err := e.after(wait, func() error {
 			if done = good(e.roles); !done && e.env.Elapsed() > giveUp {
 				return e.notFormed()
@@ -121,7 +121,7 @@ func (e *simulatedEnsemble) after(d time.Duration, f func() error) error {
 	select {
 	case err := <-result:
 		return err
-	case <-e.over:
+	case <-e.done:
 		return errFinished
 	}
 }

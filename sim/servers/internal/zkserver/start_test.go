@@ -75,7 +75,7 @@ echo hanging; exec sleep 600
 	in.java = filepath.Join(dir, "java")
 	require.NoError(t, os.WriteFile(in.java, []byte(script), 0o700))
 
-	_, err := startStock(t.Context(), in, ensembleSize, 2*time.Second)
+	_, err := startWallClock(t.Context(), in, ensembleSize, 2*time.Second)
 	require.ErrorContains(t, err, "did not form within 2s: 0 of 3 servers are serving")
 	require.ErrorContains(t, err, "hanging", "the end of a log")
 

@@ -21,38 +21,38 @@ import (
 	"github.com/locksim/locksim/internal/process/watchdog"
 )
 
-// censusEvery is how closely a session's end is timed from outside.
-const censusEvery = 100 * time.Millisecond
+// statusInterval is how closely a session's end is timed from outside.
+const statusInterval = 100 * time.Millisecond
 
-// stock is one unmodified server, or an ensemble of them, on the wall clock.
-type stock struct {
+// wallClockInstance is one unmodified server, or an ensemble of them, on the wall clock.
+type wallClockInstance struct {
 	dir      *process.Dir
 	members  []*member
-	links    *links
+	proxy    *peerProxy
 	limit    time.Duration
 	password string      // the superuser's, who may delete nodes whatever their ACLs
 	failed   atomic.Bool // and has said so
 }
 
-// startStock returns servers that are serving, or an error with nothing left running.
-func startStock(ctx context.Context, in installation, size int, limit time.Duration) (s *stock, err error) {
+// startWallClock returns servers that are serving, or an error with nothing left running.
+func startWallClock(ctx context.Context, in installation, size int, limit time.Duration) (s *wallClockInstance, err error) {
 	// Another program can take a port between our choosing it and the server's start.
 	for range 3 {
-		if s, err = tryStock(ctx, in, size, limit); err == nil || !strings.Contains(err.Error(), "Address already in use") {
+		if s, err = tryWallClock(ctx, in, size, limit); err == nil || !strings.Contains(err.Error(), "Address already in use") {
 			break
 		}
 	}
 	return s, err
 }
 
-func tryStock(ctx context.Context, in installation, size int, limit time.Duration) (*stock, error) {
+func tryWallClock(ctx context.Context, in installation, size int, limit time.Duration) (*wallClockInstance, error) {
 	dir, err := newDir()
 	if err != nil {
 		return nil, err
 	}
-	s := &stock{dir: dir, links: newLinks(), limit: limit, password: rand.Text()}
+	s := &wallClockInstance{dir: dir, proxy: newPeerProxy(), limit: limit, password: rand.Text()}
 	if err = s.configure(in, size); err == nil {
-		err = s.ready(ctx)
+		err = s.startAll(ctx)
 	}
 	if err != nil {
 		s.Discard()
@@ -61,7 +61,7 @@ func tryStock(ctx context.Context, in installation, size int, limit time.Duratio
 	return s, nil
 }
 
-func (s *stock) configure(in installation, size int) (err error) {
+func (s *wallClockInstance) configure(in installation, size int) (err error) {
 	config, err := newCertificate(s.dir)
 	if err != nil {
 		return err
@@ -75,7 +75,7 @@ func (s *stock) configure(in installation, size int) (err error) {
 	}
 	var peers map[*member][]string
 	if size > 1 {
-		if peers, err = s.links.join(s.members); err != nil {
+		if peers, err = s.proxy.join(s.members); err != nil {
 			return err
 		}
 	}
@@ -89,31 +89,31 @@ func (s *stock) configure(in installation, size int) (err error) {
 }
 
 // Check implements process.Reusable. It also starts the members that the last case left down.
-func (s *stock) Check(ctx context.Context) error {
+func (s *wallClockInstance) Check(ctx context.Context) error {
 	if s.failed.Load() {
 		return process.ErrDirty
 	}
-	return s.ready(ctx)
+	return s.startAll(ctx)
 }
 
-// ready starts the members that are down, and waits until all serve.
-func (s *stock) ready(ctx context.Context) error {
+// startAll starts the members that are down, and waits until all serve.
+func (s *wallClockInstance) startAll(ctx context.Context) error {
 	for _, m := range s.members {
 		if err := m.start(); err != nil {
 			return err
 		}
 	}
-	_, err := s.await(ctx, census.whole)
+	_, err := s.await(ctx, status.healthy)
 	return err
 }
 
 // await returns the first census that is good.
-func (s *stock) await(ctx context.Context, good func(census) bool) (census, error) {
-	for deadline := watchdog.After(s.limit); ; time.Sleep(censusEvery) {
+func (s *wallClockInstance) await(ctx context.Context, good func(status) bool) (status, error) {
+	for deadline := watchdog.After(s.limit); ; time.Sleep(statusInterval) {
 		if err := errors.Join(ctx.Err(), s.check()); err != nil {
-			return census{}, err
+			return status{}, err
 		}
-		c := takeCensus(s.members)
+		c := pollStatus(s.members)
 		if good(c) {
 			return c, nil
 		}
@@ -123,9 +123,9 @@ func (s *stock) await(ctx context.Context, good func(census) bool) (census, erro
 	}
 }
 
-// rollCall returns when every member that should be running has shown that it is.
-func (s *stock) rollCall() error {
-	_, err := s.await(context.Background(), func(census) bool { return !slices.ContainsFunc(s.members, (*member).silent) })
+// awaitResponsive returns when every member that should be running has shown that it is.
+func (s *wallClockInstance) awaitResponsive() error {
+	_, err := s.await(context.Background(), func(status) bool { return !slices.ContainsFunc(s.members, (*member).silent) })
 	if err != nil {
 		return err
 	}
@@ -133,7 +133,7 @@ func (s *stock) rollCall() error {
 }
 
 // check returns an error if a member has died or frozen.
-func (s *stock) check() error {
+func (s *wallClockInstance) check() error {
 	for _, m := range s.members {
 		if err := m.check(); err != nil {
 			s.failed.Store(true)
@@ -144,7 +144,7 @@ func (s *stock) check() error {
 }
 
 // explain adds the members' logs to an error, after which they are not trusted again.
-func (s *stock) explain(err error) error {
+func (s *wallClockInstance) explain(err error) error {
 	s.failed.Store(true)
 	for _, m := range s.members {
 		err = errors.Join(err, m.ifUp(func(p *process.Process) error { return p.Explain(errors.New("still running")) }))
@@ -152,9 +152,9 @@ func (s *stock) explain(err error) error {
 	return err
 }
 
-// wipe deletes every node that a case made. Earlier sessions are left to
+// reset deletes every node that a case made. Earlier sessions are left to
 // expire: they have no clients and now own nothing.
-func (s *stock) wipe(ctx context.Context) error {
+func (s *wallClockInstance) reset(ctx context.Context) error {
 	first := s.members[0]
 	dial := func(string, string, time.Duration) (net.Conn, error) { return first.dial(first.client) }
 	conn, _, err := zk.Connect([]string{loopback(first.client)}, 20*tick, zk.WithDialer(dial), zk.WithLogger(log.New(io.Discard, "", 0)))
@@ -192,16 +192,16 @@ func deleteUnder(conn *zk.Conn, parent string) error {
 	return nil
 }
 
-func (s *stock) newCase(spec driver.Spec, entry *process.Entry[instance]) driver.Server {
-	w := &wall{stock: s, entry: entry, report: spec.Sessions}
+func (s *wallClockInstance) newCase(spec driver.Spec, entry *process.Entry[instance]) driver.Server {
+	w := &wallClock{instance: s, entry: entry, reportSessions: spec.Sessions}
 	if spec.Cluster {
-		return &wallEnsemble{wall: w}
+		return &wallClockEnsemble{wallClock: w}
 	}
 	return w
 }
 
 // Discard implements process.Reusable.
-func (s *stock) Discard() {
-	s.links.close()
+func (s *wallClockInstance) Discard() {
+	s.proxy.close()
 	_ = s.dir.Remove() // it goes with this process in any case
 }

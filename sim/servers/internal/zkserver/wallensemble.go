@@ -5,28 +5,28 @@ import (
 	"time"
 )
 
-// wallEnsemble is three stock servers for one case.
-type wallEnsemble struct{ *wall }
+// wallClockEnsemble is three stock servers for one case.
+type wallClockEnsemble struct{ *wallClock }
 
 // Failover implements driver.Cluster. However short d is, the leader stays away
 // until the others have elected its successor.
-func (e *wallEnsemble) Failover(isolate bool, d time.Duration) error {
+func (e *wallClockEnsemble) Failover(isolate bool, d time.Duration) error {
 	return e.strikeLeader(func(leader *member) error {
 		if isolate {
-			defer e.stock.links.isolate(leader)()
+			defer e.instance.proxy.isolate(leader)()
 		} else {
 			leader.kill()
 		}
 		e.sleep(d)
-		_, err := e.stock.await(e.ctx, func(c census) bool {
-			return slices.ContainsFunc(c.leaders, func(i int) bool { return e.stock.members[i] != leader })
+		_, err := e.instance.await(e.ctx, func(c status) bool {
+			return slices.ContainsFunc(c.leaders, func(i int) bool { return e.instance.members[i] != leader })
 		})
 		return err
 	})
 }
 
 // Stall implements driver.Staller, by stopping the leader's process.
-func (e *wallEnsemble) Stall(d time.Duration) error {
+func (e *wallClockEnsemble) Stall(d time.Duration) error {
 	return e.strikeLeader(func(leader *member) error {
 		if err := leader.stall(true); err != nil {
 			return err
@@ -37,18 +37,18 @@ func (e *wallEnsemble) Stall(d time.Duration) error {
 }
 
 // strikeLeader runs fault on the leader, and returns when the ensemble is whole again.
-func (e *wallEnsemble) strikeLeader(fault func(leader *member) error) error {
-	c, err := e.stock.await(e.ctx, census.whole)
+func (e *wallClockEnsemble) strikeLeader(fault func(leader *member) error) error {
+	c, err := e.instance.await(e.ctx, status.healthy)
 	if err != nil {
 		return err
 	}
-	if err := fault(e.stock.members[c.leaders[0]]); err != nil {
+	if err := fault(e.instance.members[c.leaders[0]]); err != nil {
 		return err
 	}
-	return e.stock.ready(e.ctx)
+	return e.instance.startAll(e.ctx)
 }
 
-func (e *wallEnsemble) sleep(d time.Duration) {
+func (e *wallClockEnsemble) sleep(d time.Duration) {
 	select {
 	case <-time.After(d):
 	case <-e.ctx.Done():
