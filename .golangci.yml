@@ -120,17 +120,28 @@ linters:
             - {pkg: github.com/locksim/locksim/internal/recipe, desc: it points against the flow}
             - {pkg: github.com/locksim/locksim/protocols, desc: it points against the flow}
             - {pkg: github.com/locksim/locksim/internal/cli, desc: it points against the flow}
-        catalogue:
+        recipe:
           list-mode: lax
           files: ["${base-path}/internal/recipe/**", "!$test"]
           deny:
             - {pkg: github.com/locksim/locksim/protocols, desc: it points against the flow}
             - {pkg: github.com/locksim/locksim/internal/cli, desc: it points against the flow}
-        protocols:
+        entries:
           list-mode: lax
-          files: ["${base-path}/protocols/**", "!$test"]
+          files: ["${base-path}/protocols/protocols.go", "${base-path}/protocols/*/catalogue.go"]
           deny:
-            - {pkg: github.com/locksim/locksim/internal/cli, desc: it points against the flow}
+            - {pkg: github.com/locksim/locksim/internal/, desc: a catalogue entry needs only internal/recipe}
+          allow:
+            - github.com/locksim/locksim/internal/recipe
+        locks:
+          list-mode: lax
+          files:
+            - ${base-path}/protocols/**
+            - "!${base-path}/protocols/protocols.go"
+            - "!${base-path}/protocols/*/catalogue.go"
+            - "!$test"
+          deny:
+            - {pkg: github.com/locksim/locksim/internal/, desc: "a reader must be able to copy a lock, so it uses only the public API"}
         testkit:
           list-mode: lax
           files: ["$all", "!${base-path}/internal/testkit/**", "!$test"]

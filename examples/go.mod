@@ -7,6 +7,7 @@ require (
 	github.com/redis/go-redis/v9 v9.24.1
 	github.com/stretchr/testify v1.12.1
 	go.etcd.io/etcd/client/v3 v3.7.4
+	go.yaml.in/yaml/v3 v3.0.6
 	pgregory.net/rapid v1.3.0
 )
 
@@ -17,7 +18,6 @@ require (
 	github.com/jackc/pgx/v5 v5.13.0 // indirect
 	github.com/natefinch/atomic v1.0.1 // indirect
 	go.etcd.io/etcd/server/v3 v3.7.4 // indirect
-	go.yaml.in/yaml/v3 v3.0.6 // indirect
 	golang.org/x/text v0.45.0 // indirect
 	modernc.org/sqlite v1.64.0 // indirect
 )

@@ -17,7 +17,8 @@ import (
 // A write that is held up lands after its holder has released the lock. No lock
 // can stop it, and a short search seldom draws it.
 func TestOnlyAFenceStopsALateWrite(t *testing.T) {
-	late := seedfile.File{Schedule: sim.Schedule{Faults: []sim.Fault{{Kind: sim.Delay, Client: "A", At: "write", For: 45 * time.Second}}}}
+	delay := sim.Fault{Kind: sim.Delay, Client: "A", At: "write", For: 45 * time.Second}
+	late := seedfile.File{Schedule: sim.Schedule{Faults: []sim.Fault{delay}}}
 	for _, r := range recipe.All() {
 		if r.Class != recipe.Sound {
 			continue
@@ -25,8 +26,12 @@ func TestOnlyAFenceStopsALateWrite(t *testing.T) {
 		t.Run(r.Name, func(t *testing.T) {
 			c := recipetest.Replay(t, r.Protocol, late)
 			fenced := r.Fence != sim.Unfenced
+			data := checker.Broken
+			if fenced {
+				data = checker.OK
+			}
 			assert.Equal(t, checker.OK, c.Check.Verdicts[checker.Exclusion])
-			assert.Equal(t, map[bool]checker.Verdict{true: checker.OK, false: checker.Broken}[fenced], c.Check.Verdicts[checker.Data])
+			assert.Equal(t, data, c.Check.Verdicts[checker.Data])
 			assert.Equal(t, fenced, bridge.Lower(r.Protocol).Promised(checker.Data, c.Fired))
 		})
 	}

@@ -1,5 +1,8 @@
 // Package protocols is the catalogue of built-in locks, sound and flawed. It
 // compiles every server; to compile one family alone, import that package.
+//
+// The locks are there to be copied. In each family's folder, every file but
+// catalogue.go and the tests uses only the public API.
 package protocols
 
 import (

@@ -1,9 +1,10 @@
 package protocols_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,79 +13,96 @@ import (
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/report"
+	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
-	"github.com/locksim/locksim/protocols"
+	_ "github.com/locksim/locksim/protocols"
 )
 
-// seedsIn returns the files in a folder of testdata, by path.
-func seedsIn(t *testing.T, folder string) map[string]seedfile.File {
-	paths, err := filepath.Glob("../testdata/" + folder + "/*.yaml")
+// A seed is a saved file and where it is.
+type seed struct {
+	seedfile.File
+	path string
+}
+
+// seeds reads the files of testdata that match a pattern.
+func seeds(t *testing.T, pattern string) []seed {
+	paths, err := filepath.Glob("../testdata/" + pattern + ".yaml")
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
-	files := map[string]seedfile.File{}
+	var all []seed
 	for _, path := range paths {
-		files[path], err = report.ReadSeed(path)
+		file, err := report.ReadSeed(path)
 		require.NoError(t, err)
+		all = append(all, seed{file, path})
 	}
-	return files
+	return all
 }
 
-// A digest can depend on a server's release, so only the verdicts are held to
-// the file. With UPDATE set, the digests are written again.
-func TestSavedSeedsReplayToTheirVerdicts(t *testing.T) {
-	for path, file := range seedsIn(t, "seeds") {
-		t.Run(filepath.Base(path), func(t *testing.T) {
-			p := recipetest.Named(t, file.Protocol).Protocol
-			c := recipetest.Replay(t, p, file)
-			require.Equal(t, file.Verdicts, c.Check.Verdicts)
-			if c.Wall {
-				return
-			}
-			require.Equal(t, c.Digest, recipetest.Replay(t, p, file).Digest)
-			if os.Getenv("UPDATE") != "" && c.Digest != file.Digest {
-				file.Digest = c.Digest
-				require.NoError(t, report.Write(path, seedfile.Encode(file)))
-			}
-		})
-	}
-}
-
-func TestEachFlawHasASavedSeedAndEachRecipeASource(t *testing.T) {
-	shown := map[string][]checker.Property{}
-	for _, file := range seedsIn(t, "seeds") {
-		for property, verdict := range file.Verdicts {
-			if verdict == checker.Broken {
-				shown[file.Protocol] = append(shown[file.Protocol], property)
-			}
+// replay runs the seed the given number of times. Each run must give the verdicts
+// that the file records. A seed is exact unless it says "clock: wall", and each run
+// of an exact seed must also give the digest that the file records.
+//
+// With UPDATE set, the first run's digest is written to the file.
+func (s seed) replay(t *testing.T, times int) {
+	p := recipetest.Named(t, s.Protocol).Protocol
+	servers, err := search.Servers(bridge.Lower(p), s.Wall)
+	require.NoError(t, err)
+	for run := range times {
+		c := recipetest.Replay(t, p, s.File)
+		require.Equal(t, s.Verdicts, c.Check.Verdicts)
+		if s.Wall {
+			return
 		}
-	}
-	for _, r := range recipe.All() {
-		assert.FileExists(t, filepath.Join("..", r.Source))
-		assert.True(t, r.Class != recipe.Flawed || slices.Contains(shown[r.Name], r.Breaks), "no seed shows %s breaking %s", r.Name, r.Breaks)
+		if os.Getenv("UPDATE") != "" && run == 0 {
+			s.setDigest(t, c.Digest)
+		}
+		require.Equal(t, s.Digest, c.Digest, "run %d, on %s", run+1, servers)
 	}
 }
 
+// setDigest changes only the digest's line, so that the file keeps its comments.
+func (s *seed) setDigest(t *testing.T, digest string) {
+	content, err := os.ReadFile(s.path)
+	require.NoError(t, err)
+	content = regexp.MustCompile(`(?m)^digest:.*\n?`).ReplaceAll(content, nil)
+	require.NoError(t, report.Write(s.path, fmt.Appendf(content, "digest: %s\n", digest)))
+	s.Digest = digest
+}
+
+func TestSavedSeedsReplayToTheirVerdictsAndDigests(t *testing.T) {
+	for _, s := range seeds(t, "seeds/*") {
+		t.Run(filepath.Base(s.path), func(t *testing.T) { s.replay(t, 2) })
+	}
+}
+
+// These two run on servers in the test's own process, where a run costs least.
 func TestASavedSeedReplaysToItsDigestEveryTime(t *testing.T) {
-	for _, name := range []string{"etcd-cas", "sqlite-row"} {
-		file := seedsIn(t, "seeds")["../testdata/seeds/"+name+"-data-pause.yaml"]
-		p, err := protocols.Lookup(file.Protocol)
-		require.NoError(t, err)
-		for range 100 {
-			require.Equal(t, file.Digest, recipetest.Replay(t, p, file).Digest)
-		}
+	for _, name := range []string{"etcd-cas-data-pause", "sqlite-row-data-pause"} {
+		t.Run(name, func(t *testing.T) { seeds(t, "seeds/"+name)[0].replay(t, 100) })
 	}
 }
 
 // In each of these schedules goroutines of one node wake at the same instant.
 func TestTiesAreBrokenTheSameWayEveryTime(t *testing.T) {
-	for path, file := range seedsIn(t, "ties") {
-		t.Run(filepath.Base(path), func(t *testing.T) {
-			p := recipetest.Named(t, file.Protocol).Protocol
-			first := recipetest.Replay(t, p, file).Digest
-			for range 20 {
-				require.Equal(t, first, recipetest.Replay(t, p, file).Digest)
+	for _, s := range seeds(t, "ties/*") {
+		t.Run(filepath.Base(s.path), func(t *testing.T) { s.replay(t, 20) })
+	}
+}
+
+func TestEachFlawHasASavedSeed(t *testing.T) {
+	broken := map[string][]checker.Property{}
+	for _, s := range seeds(t, "seeds/*") {
+		for property, verdict := range s.Verdicts {
+			if verdict == checker.Broken {
+				broken[s.Protocol] = append(broken[s.Protocol], property)
 			}
-		})
+		}
+	}
+	for _, r := range recipe.All() {
+		if r.Class == recipe.Flawed {
+			assert.Contains(t, broken[r.Name], r.Breaks, "what the seeds of %s break", r.Name)
+		}
 	}
 }

@@ -98,7 +98,9 @@ func (l mutexLock) Release(ctx context.Context) error { return l.mutex.Unlock(ct
 // concurrency.Mutex names its key after the session, so two workers on one
 // session both hold the lock, with no fault at all.
 func TestMutexOnASharedSession(t *testing.T) {
-	mutex := onSession(func(s *concurrency.Session, key string) sim.Lock { return mutexLock{s, concurrency.NewMutex(s, key)} })
+	mutex := onSession(func(s *concurrency.Session, key string) sim.Lock {
+		return mutexLock{s, concurrency.NewMutex(s, key)}
+	})
 	expect.Broken(t, mutex, "two-workers", checker.Exclusion)
 	expect.Kept(t, ownKey, "two-workers", checker.Exclusion)
 }

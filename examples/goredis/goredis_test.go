@@ -53,7 +53,12 @@ func TestWorkersThatShareAClientConnectTogether(t *testing.T) {
 }
 
 func TestADialGivesUpAtItsTimeout(t *testing.T) {
-	for set, want := range map[time.Duration]time.Duration{0: 5 * time.Second, time.Second: time.Second, 8 * time.Second: 8 * time.Second} {
+	partition := sim.Fault{Kind: sim.Partition, Client: "A", At: "start", For: 100 * time.Second}
+	for set, want := range map[time.Duration]time.Duration{
+		0:               5 * time.Second, // go-redis's default
+		time.Second:     time.Second,
+		8 * time.Second: 8 * time.Second,
+	} {
 		var dials []time.Duration
 		_, err := sim.Run(t.Context(), sim.Protocol{
 			Servers: []sim.Server{redis.Server()},
@@ -78,16 +83,16 @@ func TestADialGivesUpAtItsTimeout(t *testing.T) {
 				}
 				return keyLock{client, n.TTL()}, nil
 			},
-		}, sim.Schedule{Clients: 1, Faults: []sim.Fault{{Kind: sim.Partition, Client: "A", At: "start", For: 100 * time.Second}}})
+		}, sim.Schedule{Clients: 1, Faults: []sim.Fault{partition}})
 		require.NoError(t, err)
 		require.Greater(t, len(dials), 2)
 		assert.Equal(t, []time.Duration{want}, slices.Compact(dials))
 	}
 }
 
-// A saved schedule counts messages, so it needs those of a client made by hand.
+// A saved schedule counts messages, so redis.Client must send the same ones as a client made by hand.
 func TestAClientMakesTheRequestsOfADefaultOne(t *testing.T) {
-	lengths := func(connect func(*sim.Node) *goredis.Client) (all []time.Duration) {
+	callDurations := func(connect func(*sim.Node) *goredis.Client) (all []time.Duration) {
 		h, err := sim.Run(t.Context(), sim.Protocol{
 			Servers: []sim.Server{redis.Server()},
 			Open: func(n *sim.Node) (sim.Lock, error) {
@@ -105,5 +110,5 @@ func TestAClientMakesTheRequestsOfADefaultOne(t *testing.T) {
 		n.Cleanup(client.Close)
 		return client
 	}
-	assert.Equal(t, lengths(byHand), lengths(redis.Client))
+	assert.Equal(t, callDurations(byHand), callDurations(redis.Client))
 }

@@ -29,18 +29,21 @@ func newMigrationLock(dsn, name string) (*migrationLock, error) {
 }
 
 func (l *migrationLock) Acquire(ctx context.Context) (grant sim.Grant, err error) {
-	if l.conn, err = l.db.Conn(ctx); err != nil {
-		return grant, err
+	l.conn, err = l.db.Conn(ctx)
+	if err != nil {
+		return sim.Grant{}, err
 	}
 	var won bool
 	err = l.conn.QueryRowContext(ctx, `SELECT GET_LOCK(?, 10), CONNECTION_ID()`, l.name).Scan(&won, &grant.Session)
-	if err != nil || !won {
+	if err != nil {
 		l.putBack(err)
+		return sim.Grant{}, err
 	}
-	if err == nil && !won {
-		err = sim.ErrBusy
+	if !won {
+		l.putBack(nil)
+		return sim.Grant{}, sim.ErrBusy
 	}
-	return grant, err
+	return grant, nil
 }
 
 func (l *migrationLock) Release(ctx context.Context) error {
@@ -49,7 +52,8 @@ func (l *migrationLock) Release(ctx context.Context) error {
 	return err
 }
 
-// putBack closes a connection whose last call failed, since it may hold the lock.
+// putBack returns the connection to the pool. If its last call failed it closes the
+// connection instead, since the session may hold the lock.
 func (l *migrationLock) putBack(err error) {
 	if err != nil {
 		_ = l.conn.Raw(func(any) error { return driver.ErrBadConn })

@@ -32,12 +32,13 @@ func (l lock) Acquire(ctx context.Context) (sim.Grant, error) {
 }
 
 func (l lock) Renew(ctx context.Context) (sim.Grant, error) {
-	return sim.Grant{}, held(l.mutex.ExtendContext(ctx))
+	return sim.Grant{}, checkHeld(l.mutex.ExtendContext(ctx))
 }
 
-func (l lock) Release(ctx context.Context) error { return held(l.mutex.UnlockContext(ctx)) }
+func (l lock) Release(ctx context.Context) error { return checkHeld(l.mutex.UnlockContext(ctx)) }
 
-func held(ok bool, err error) error {
+// checkHeld turns redsync's false into sim.ErrNotHeld.
+func checkHeld(ok bool, err error) error {
 	if !ok && err == nil {
 		return sim.ErrNotHeld
 	}

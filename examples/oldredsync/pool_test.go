@@ -39,7 +39,8 @@ func (c conn) Eval(script *redis.Script, keysAndArgs ...any) (any, error) {
 	for _, key := range keysAndArgs[:script.KeyCount] {
 		keys = append(keys, key.(string))
 	}
-	return orZero(goredis.NewScript(script.Src).Run(c.ctx, c.client, keys, keysAndArgs[script.KeyCount:]...).Result())
+	args := keysAndArgs[script.KeyCount:]
+	return orZero(goredis.NewScript(script.Src).Run(c.ctx, c.client, keys, args...).Result())
 }
 
 func (conn) Close() error { return nil }

@@ -24,10 +24,12 @@ type txLock struct {
 func (l *txLock) Acquire(ctx context.Context) (grant sim.Grant, err error) {
 	// database/sql rolls the transaction back when ctx ends, which is at once if
 	// this call fails, and otherwise after Release.
-	if l.tx, err = l.db.BeginTx(ctx, nil); err != nil {
+	l.tx, err = l.db.BeginTx(ctx, nil)
+	if err != nil {
 		return grant, err
 	}
-	if _, err = l.tx.ExecContext(ctx, fmt.Sprint("SET LOCAL idle_in_transaction_session_timeout = ", l.idleMS)); err != nil {
+	setTimeout := fmt.Sprint("SET LOCAL idle_in_transaction_session_timeout = ", l.idleMS)
+	if _, err := l.tx.ExecContext(ctx, setTimeout); err != nil {
 		return grant, err
 	}
 	const take = `SELECT pg_backend_pid() FROM pg_advisory_xact_lock(hashtextextended($1, 0))`

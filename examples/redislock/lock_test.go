@@ -16,7 +16,8 @@ func protocol(options func(*sim.Node) *redislock.Options) sim.Protocol {
 	return sim.Protocol{
 		Servers: []sim.Server{redis.Server()},
 		Open: func(n *sim.Node) (sim.Lock, error) {
-			return &lock{locker: redislock.New(redis.Client(n)), key: n.LockName(), ttl: n.TTL(), options: options(n)}, nil
+			locker := redislock.New(redis.Client(n))
+			return &lock{locker: locker, key: n.LockName(), ttl: n.TTL(), options: options(n)}, nil
 		},
 	}
 }
@@ -43,6 +44,7 @@ func (l *lock) Release(ctx context.Context) error {
 	return translate(l.held.Release(ctx), redislock.ErrLockNotHeld, sim.ErrNotHeld)
 }
 
+// translate returns to if err is from, and otherwise err.
 func translate(err, from, to error) error {
 	if errors.Is(err, from) {
 		return to

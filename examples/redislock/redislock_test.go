@@ -24,9 +24,10 @@ func TestRandomTokens(t *testing.T) {
 
 // Obtain compares only as many bytes as its own token has, so "api" can take the
 // lock from "api-2".
-func TestNamedTokens(t *testing.T) {
-	sim.Check(t, namedTokens, sim.Accept("exclusion:none", "lease:none", "data:none"), sim.Faults(), sim.Seed(1), sim.Cases(3))
-	expect.Broken(t, namedTokens, prefix, checker.Lease)
-}
+func TestNamedTokens(t *testing.T) { expect.Broken(t, namedTokens, prefix, checker.Lease) }
 
-func TestHunt(t *testing.T) { expect.Hunt(t, namedTokens) }
+// The search is told nothing: it has the default faults and promises. Every search
+// gives some of its cases node names of which one is a prefix of another.
+func TestHunt(t *testing.T) {
+	expect.Hunt(t, namedTokens, expect.Bug{Property: checker.Lease, Control: &randomTokens})
+}

@@ -14,16 +14,17 @@ import (
 
 const lateCleanUp = "TestDefaults/lease-delay"
 
-func TestDefaults(t *testing.T) {
-	sim.Check(t, protocol(), sim.Accept("lease:delay"), sim.Faults(sim.Delay), sim.Seed(1), sim.Cases(5))
-	expect.Broken(t, protocol(), lateCleanUp, checker.Lease)
-}
-
 // With one try for each call, no two tries share a value.
+var oneTry = protocol(redsync.WithTries(1))
+
+func TestDefaults(t *testing.T) { expect.Broken(t, protocol(), lateCleanUp, checker.Lease) }
+
 func TestOneTry(t *testing.T) {
-	oneTry := protocol(redsync.WithTries(1))
 	sim.Check(t, oneTry, sim.Seed(1), sim.Cases(20))
 	expect.Kept(t, oneTry, lateCleanUp, checker.Lease)
 }
 
-func TestHunt(t *testing.T) { expect.Hunt(t, protocol()) }
+// The search is told nothing: it has the default faults and promises.
+func TestHunt(t *testing.T) {
+	expect.Hunt(t, protocol(), expect.Bug{Property: checker.Lease, Symptom: expect.LateCleanUp, Control: &oneTry})
+}

@@ -3,6 +3,7 @@ package rueidislock_test
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"net"
 
 	"github.com/redis/rueidis"
@@ -12,41 +13,54 @@ import (
 	"github.com/locksim/locksim/sim/servers/redis"
 )
 
-// protocol is rueidislock as its README uses it on one Redis.
-var protocol = sim.Protocol{
-	Servers: []sim.Server{redis.Server()},
-	Open: func(n *sim.Node) (sim.Lock, error) {
-		locker, err := rueidislock.NewLocker(rueidislock.LockerOption{
-			ClientOption: rueidis.ClientOption{
-				InitAddress: []string{n.Addr(0)},
-				DialCtxFn: func(ctx context.Context, addr string, _ *net.Dialer, _ *tls.Config) (net.Conn, error) {
-					return n.Dial(ctx, "tcp", addr)
-				},
-			},
-			KeyMajority:    1,
-			KeyValidity:    n.TTL(),
-			NoLoopTracking: true,
-		})
-		if err != nil {
-			return nil, err
-		}
-		n.Cleanup(func() error {
-			locker.Close()
-			return nil
-		})
-		return &lock{locker: locker, name: n.LockName()}, nil
-	},
+// An acquireFunc is Locker.WithContext, which waits, or Locker.TryWithContext, which does not.
+type acquireFunc func(l rueidislock.Locker, ctx context.Context, name string) (context.Context, context.CancelFunc, error)
+
+func protocol(acquire acquireFunc) sim.Protocol {
+	return sim.Protocol{
+		Servers: []sim.Server{redis.Server()},
+		Open: func(n *sim.Node) (sim.Lock, error) {
+			locker, err := newLocker(n)
+			if err != nil {
+				return nil, err
+			}
+			n.Cleanup(func() error {
+				locker.Close()
+				return nil
+			})
+			return &lock{locker: locker, acquire: acquire, name: n.LockName()}, nil
+		},
+	}
 }
 
-// The hold lasts as long as the context that WithContext returns.
+// newLocker sets up rueidislock as its README does for one Redis.
+func newLocker(n *sim.Node) (rueidislock.Locker, error) {
+	return rueidislock.NewLocker(rueidislock.LockerOption{
+		ClientOption: rueidis.ClientOption{
+			InitAddress: []string{n.Addr(0)},
+			DialCtxFn: func(ctx context.Context, addr string, _ *net.Dialer, _ *tls.Config) (net.Conn, error) {
+				return n.Dial(ctx, "tcp", addr)
+			},
+		},
+		KeyMajority:    1,
+		KeyValidity:    n.TTL(),
+		NoLoopTracking: true,
+	})
+}
+
+// The hold lasts as long as the context that acquire returns.
 type lock struct {
 	locker  rueidislock.Locker
+	acquire acquireFunc
 	name    string
 	release context.CancelFunc
 }
 
 func (l *lock) Acquire(ctx context.Context) (sim.Grant, error) {
-	held, release, err := l.locker.WithContext(ctx, l.name)
+	held, release, err := l.acquire(l.locker, ctx, l.name)
+	if errors.Is(err, rueidislock.ErrNotLocked) {
+		return sim.Grant{}, sim.ErrBusy
+	}
 	if err != nil {
 		return sim.Grant{}, err
 	}

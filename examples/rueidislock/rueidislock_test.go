@@ -3,14 +3,25 @@ package rueidislock_test
 import (
 	"testing"
 
+	"github.com/redis/rueidis/rueidislock"
+
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/sim"
 )
 
-// Progress is not promised here, because a race between two of the library's
-// goroutines breaks it on rare runs, which no seed repeats. See docs/library-bugs.md.
+// With TryWithContext the worker does the waiting, and the lock keeps every default promise.
 func TestHoldTiedToContext(t *testing.T) {
-	p := protocol
+	sim.Check(t, protocol(rueidislock.Locker.TryWithContext), sim.Seed(1), sim.Cases(20))
+}
+
+// WithContext does not keep progress, because of a race in rueidis v1.0.80. A failed
+// try starts a goroutine, and then counts its failure. If the goroutine runs between
+// the two, it drops the waiter's subscription, and the waiter sleeps through the release.
+//
+// Only Go's scheduler orders those two steps, so no schedule can show the break or rule
+// it out. The other promises do not depend on the race.
+func TestWaitingInTheLibrary(t *testing.T) {
+	p := protocol(rueidislock.Locker.WithContext)
 	p.Promises = sim.Promises{checker.Progress: nil}
 	sim.Check(t, p, sim.Seed(1), sim.Cases(20))
 }

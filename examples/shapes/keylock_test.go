@@ -1,5 +1,5 @@
 // Package shapes_test fits locks of several shapes to sim.Lock, and drives a
-// search in each of the ways that there are. All of it runs on Redis.
+// search through sim.Check, sim.Fuzz and rapid.Check. All of it runs on Redis.
 package shapes_test
 
 import (
@@ -15,7 +15,8 @@ import (
 
 var (
 	deleteIfOwner = goredis.NewScript(`return redis.call("GET", KEYS[1]) == ARGV[1] and redis.call("DEL", KEYS[1]) or 0`)
-	extendIfOwner = goredis.NewScript(`return redis.call("GET", KEYS[1]) == ARGV[1] and redis.call("PEXPIRE", KEYS[1], ARGV[2]) or 0`)
+	extendIfOwner = goredis.NewScript(
+		`return redis.call("GET", KEYS[1]) == ARGV[1] and redis.call("PEXPIRE", KEYS[1], ARGV[2]) or 0`)
 )
 
 // keyLock is the plain Redis lock, on which the other shapes are built.

@@ -28,7 +28,8 @@ func TestInsideRapid(t *testing.T) {
 
 // setDefault sets one of rapid's flags for one test, unless it has been given.
 func setDefault(t *testing.T, name, value string) {
-	if f := flag.Lookup(name); f.Value.String() == f.DefValue {
+	f := flag.Lookup(name)
+	if f.Value.String() == f.DefValue {
 		require.NoError(t, f.Value.Set(value))
 		t.Cleanup(func() { require.NoError(t, f.Value.Set(f.DefValue)) })
 	}

@@ -19,7 +19,8 @@ func newRenewedLock(key *keyLock) *renewedLock {
 	l := &renewedLock{keyLock: key}
 	go func() {
 		for range time.Tick(l.ttl / 3) {
-			if owner := l.held.Load(); owner != nil {
+			owner := l.held.Load()
+			if owner != nil {
 				extendIfOwner.Run(context.Background(), l.client, []string{l.key}, *owner, l.ttl.Milliseconds())
 			}
 		}

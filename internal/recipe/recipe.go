@@ -1,5 +1,5 @@
-// Package recipe holds what the built-in protocols have in common: their
-// catalogue entries, and the waiting and tidying that every sound lock needs.
+// Package recipe is the catalogue of built-in protocols: an entry for each, and
+// the registry that simrun reads. The locks themselves do not import it.
 package recipe
 
 import (
@@ -19,10 +19,10 @@ type Recipe struct {
 	// Source is the file to read, from the root of the module.
 	Source string
 	Class  Class
-	// Breaks and Under are, for a Flawed recipe, the promise that its flaw
-	// breaks and the kinds of fault that show it.
+	// Breaks is the promise that a Flawed recipe breaks.
 	Breaks checker.Property
-	Under  []sim.FaultKind
+	// Under has the kinds of fault that show the flaw. It is empty if the flaw needs none.
+	Under []sim.FaultKind
 }
 
 // A Class says what to expect of a recipe.
@@ -59,7 +59,7 @@ func Find(name string) (Recipe, error) {
 	return all[slices.Index(names, name)], nil
 }
 
-// Protocols strips recipes of their catalogue entries.
+// Protocols returns the protocol of each recipe.
 func Protocols(recipes []Recipe) []sim.Protocol {
 	protocols := make([]sim.Protocol, len(recipes))
 	for i, r := range recipes {

@@ -18,39 +18,43 @@ const (
 	progress  = checker.Progress
 )
 
-func these(properties ...checker.Property) []checker.Property { return properties }
+type (
+	properties = []checker.Property
+	row        = recipetest.Row
+)
 
-func check(t *testing.T, names []string, suffix string, rows ...recipetest.Row) {
-	each(t, names, suffix, func(t *testing.T, p sim.Protocol) {
-		for _, row := range rows {
-			t.Run(row.Faults, func(t *testing.T) { row.Check(t, p) })
+// checkRows checks each row on each named protocol.
+func checkRows(t *testing.T, names []string, suffix string, rows ...row) {
+	forEach(t, names, suffix, func(t *testing.T, p sim.Protocol) {
+		for _, r := range rows {
+			t.Run(r.Faults, func(t *testing.T) { r.Check(t, p) })
 		}
 	})
 }
 
 func TestRowLocks(t *testing.T) {
-	check(t, rowLocks, "",
-		recipetest.Row{Faults: "none", Cases: 3, Holds: these(exclusion, lease, data, progress)},
-		recipetest.Row{Faults: "pause", Cases: 15, Breaks: these(exclusion, data), Holds: these(lease, progress)},
-		recipetest.Row{Faults: "client", Cases: 15, Holds: these(lease, progress)},
-		recipetest.Row{Faults: "jump", Cases: 15, Breaks: these(lease)},
+	checkRows(t, rowLocks, "",
+		row{Faults: "none", Cases: 3, Holds: properties{exclusion, lease, data, progress}},
+		row{Faults: "pause", Cases: 15, Breaks: properties{exclusion, data}, Holds: properties{lease, progress}},
+		row{Faults: "client", Cases: 15, Holds: properties{lease, progress}},
+		row{Faults: "jump", Cases: 15, Breaks: properties{lease}},
 	)
-	check(t, rowLocks, "-fenced",
-		recipetest.Row{Faults: "none", Cases: 3, Holds: these(exclusion, lease, token, data, progress)},
-		recipetest.Row{Faults: "pause", Cases: 15, Breaks: these(exclusion), Holds: these(lease, token, data, progress)},
-		recipetest.Row{Faults: "client", Cases: 15, Holds: these(lease, token, data, progress)},
-		recipetest.Row{Faults: "jump", Cases: 15, Breaks: these(lease), Holds: these(token, data)},
-		recipetest.Row{Faults: "stall,restart", Cases: 5, Holds: these(lease, token, data, progress)},
+	checkRows(t, rowLocks, "-fenced",
+		row{Faults: "none", Cases: 3, Holds: properties{exclusion, lease, token, data, progress}},
+		row{Faults: "pause", Cases: 15, Breaks: properties{exclusion}, Holds: properties{lease, token, data, progress}},
+		row{Faults: "client", Cases: 15, Holds: properties{lease, token, data, progress}},
+		row{Faults: "jump", Cases: 15, Breaks: properties{lease}, Holds: properties{token, data}},
+		row{Faults: "stall,restart", Cases: 5, Holds: properties{lease, token, data, progress}},
 	)
 }
 
 func TestSessionLocks(t *testing.T) {
-	check(t, sessionLocks, "",
-		recipetest.Row{Faults: "pause,overrun,skew,cancel,jump,stall", Cases: 20, Holds: these(exclusion, lease, data, progress)},
-		recipetest.Row{Faults: "delay", Cases: 10, Holds: these(exclusion, lease, progress)},
-		recipetest.Row{Faults: "reset", Cases: 20, Breaks: these(exclusion), Holds: these(lease, progress)},
-		recipetest.Row{Faults: "partition", Cases: 10, Holds: these(lease)},
-		recipetest.Row{Faults: "crash", Cases: 10, Breaks: these(progress), Holds: these(exclusion, lease, data)},
+	checkRows(t, sessionLocks, "",
+		row{Faults: "pause,overrun,skew,cancel,jump,stall", Cases: 20, Holds: properties{exclusion, lease, data, progress}},
+		row{Faults: "delay", Cases: 10, Holds: properties{exclusion, lease, progress}},
+		row{Faults: "reset", Cases: 20, Breaks: properties{exclusion}, Holds: properties{lease, progress}},
+		row{Faults: "partition", Cases: 10, Holds: properties{lease}},
+		row{Faults: "crash", Cases: 10, Breaks: properties{progress}, Holds: properties{exclusion, lease, data}},
 	)
 }
 
@@ -68,6 +72,6 @@ func TestFlawsAreCaught(t *testing.T) {
 
 func TestSameSeedSameHistory(t *testing.T) {
 	deterministic := func(t *testing.T, p sim.Protocol) { recipetest.Deterministic(t, p, "all", 6) }
-	each(t, rowLocks, "-fenced", deterministic)
-	each(t, append(sessionLocks, "postgres-pooled-advisory"), "", deterministic)
+	forEach(t, rowLocks, "-fenced", deterministic)
+	forEach(t, append(sessionLocks, "postgres-pooled-advisory"), "", deterministic)
 }

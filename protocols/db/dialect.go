@@ -30,7 +30,7 @@ type dialect struct {
 	// insert completes and runs "INSERT into". It returns the new row's token,
 	// or zero if the name is taken.
 	insert func(ctx context.Context, db *sql.DB, into string, args ...any) (int64, error)
-	// survives lists the server faults that leave leases whole.
+	// survives lists the server faults that do not cut a lease short.
 	survives []sim.FaultKind
 }
 
@@ -65,9 +65,10 @@ var mysqlDialect = dialect{
 	survives: []sim.FaultKind{sim.Stall, sim.Restart},
 }
 
-// openPostgres spares a waiter the ping that pgx sends before it reuses a connection.
+// openPostgres turns off the ping that pgx sends before it reuses a connection.
 func openPostgres(n *sim.Node) (*sql.DB, error) {
-	db := stdlib.OpenDB(*postgres.Config(n), stdlib.OptionShouldPing(func(context.Context, stdlib.ShouldPingParams) bool { return false }))
+	never := func(context.Context, stdlib.ShouldPingParams) bool { return false }
+	db := stdlib.OpenDB(*postgres.Config(n), stdlib.OptionShouldPing(never))
 	n.Cleanup(db.Close)
 	return db, nil
 }
@@ -78,7 +79,8 @@ func openMySQL(n *sim.Node) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.InterpolateParams, config.Logger = true, slog.NewLogLogger(n.Logger().Handler(), slog.LevelWarn)
+	config.InterpolateParams = true
+	config.Logger = slog.NewLogLogger(n.Logger().Handler(), slog.LevelWarn)
 	connector, err := mysqldriver.NewConnector(config)
 	if err != nil {
 		return nil, err
@@ -108,8 +110,8 @@ func insertIgnore(ctx context.Context, db *sql.DB, into string, args ...any) (in
 	return result.LastInsertId()
 }
 
-// spell puts one of the row lock's statements into the dialect.
-func (d dialect) spell(n *sim.Node, statement string) string {
+// render fills in the placeholders of one of the row lock's statements.
+func (d dialect) render(n *sim.Node, statement string) string {
 	for i := 1; d.numbered && strings.Contains(statement, "?"); i++ {
 		statement = strings.Replace(statement, "?", fmt.Sprint("$", i), 1)
 	}

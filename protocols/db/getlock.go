@@ -6,8 +6,8 @@ import (
 )
 
 // openGetLock opens MySQL's session lock. The name is hashed because MySQL allows
-// it 64 characters and ignores their case. A wait of ten seconds that does not
-// win is a certain no. session.go has the rest.
+// it 64 characters and ignores their case. GET_LOCK waits for up to ten seconds,
+// and then says that the lock is busy. session.go has the rest.
 func openGetLock(n *sim.Node) *sessionLock {
 	return &sessionLock{
 		name:    n.LockName(),

@@ -23,6 +23,8 @@ func pooledProtocol(name string) sim.Protocol {
 	return p
 }
 
+// pooled runs each statement on any connection of the pool.
 type pooled struct{ *sql.DB }
 
-func (pooled) finish(bool) {}
+func (pooled) putBack() {}
+func (pooled) discard() {}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"time"
 
-	"github.com/locksim/locksim/internal/recipe"
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/protocols/retry"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -16,15 +18,16 @@ import (
 // table's, which outlives the row. A clock reads low by up to a tick, so a row
 // is expired only when the clock has gone past its expiry.
 const (
-	createTable = `CREATE TABLE locks (token {counter}, name {text} NOT NULL UNIQUE, owner {text} NOT NULL, expires BIGINT NOT NULL)`
-	lookAtRow   = `SELECT expires < {now} FROM locks WHERE name = ?`
-	reapRow     = `DELETE FROM locks WHERE name = ? AND expires < {now}`
-	insertRow   = `INTO locks (name, owner, expires) VALUES (?, ?, {now} + ?)`
-	renewRow    = `UPDATE locks SET expires = {now} + ? WHERE name = ? AND owner = ?`
-	deleteRow   = `DELETE FROM locks WHERE name = ? AND owner = ?`
+	createTable     = `CREATE TABLE locks (token {counter}, name {text} NOT NULL UNIQUE, owner {text} NOT NULL, expires BIGINT NOT NULL)`
+	selectExpired   = `SELECT expires < {now} FROM locks WHERE name = ?`
+	deleteIfExpired = `DELETE FROM locks WHERE name = ? AND expires < {now}`
+	insertRow       = `INTO locks (name, owner, expires) VALUES (?, ?, {now} + ?)`
+	renewRow        = `UPDATE locks SET expires = {now} + ? WHERE name = ? AND owner = ?`
+	deleteRow       = `DELETE FROM locks WHERE name = ? AND owner = ?`
 )
 
-// A rowLock is held by whoever's row is in the table.
+// A rowLock is a row with an owner and an expiry. The owner holds the lock until it
+// deletes the row, or the row expires.
 type rowLock struct {
 	dialect
 	node   *sim.Node
@@ -33,6 +36,7 @@ type rowLock struct {
 	owner  string // of the current hold
 }
 
+// rowProtocol is the row lock on one database.
 func rowProtocol(name string, d dialect, fence sim.Fence) sim.Protocol {
 	return sim.Protocol{
 		Name:    name,
@@ -43,7 +47,7 @@ func rowProtocol(name string, d dialect, fence sim.Fence) sim.Protocol {
 				return err
 			}
 			defer db.Close()
-			_, err = db.ExecContext(n.Context(), d.spell(n, createTable))
+			_, err = db.ExecContext(n.Context(), d.render(n, createTable))
 			return err
 		},
 		Open: func(n *sim.Node) (sim.Lock, error) {
@@ -56,19 +60,34 @@ func rowProtocol(name string, d dialect, fence sim.Fence) sim.Protocol {
 	}
 }
 
-func (l *rowLock) Acquire(ctx context.Context) (sim.Grant, error) {
-	return recipe.Poll(ctx, l.node, func() (sim.Grant, error) { return l.try(ctx) })
+// rowPromises adds the server faults to the defaults. A jump of the database's
+// clock cuts leases short, but the counter does not depend on the clock.
+func rowPromises(d dialect, fence sim.Fence) sim.Promises {
+	survived := sim.ClientFaults(d.survives...)
+	withJump := slices.Concat(survived, []sim.FaultKind{sim.Jump})
+	promises := sim.Promises{checker.Lease: survived, checker.Progress: withJump}
+	if fence != sim.Unfenced {
+		promises[checker.Token] = withJump
+		promises[checker.Data] = withJump
+	}
+	return promises
 }
 
+func (l *rowLock) Acquire(ctx context.Context) (sim.Grant, error) {
+	return retry.WhileBusy(ctx, l.node, func() (sim.Grant, error) { return l.try(ctx) })
+}
+
+// try makes one attempt to insert the row.
 func (l *rowLock) try(ctx context.Context) (sim.Grant, error) {
-	if err := l.makeWay(ctx); err != nil {
+	if err := l.deleteExpired(ctx); err != nil {
 		return sim.Grant{}, err
 	}
-	owner, start := recipe.Owner(l.node), time.Now()
-	token, err := l.insert(ctx, l.db, l.spell(l.node, insertRow), l.node.LockName(), owner, l.lease())
+	owner := retry.AttemptID(l.node)
+	start := time.Now()
+	token, err := l.insert(ctx, l.db, l.render(l.node, insertRow), l.node.LockName(), owner, l.leaseMicros())
 	switch {
 	case err != nil:
-		l.tidy(owner)
+		l.deleteLater(owner)
 		return sim.Grant{}, err
 	case token == 0:
 		return sim.Grant{}, sim.ErrBusy
@@ -81,11 +100,12 @@ func (l *rowLock) try(ctx context.Context) (sim.Grant, error) {
 	return grant, nil
 }
 
-// makeWay deletes an expired row, or answers sim.ErrBusy for a live one. Looking
-// first only spares waiters a write: the delete and the insert each check for themselves.
-func (l *rowLock) makeWay(ctx context.Context) error {
+// deleteExpired deletes the lock's row if it has expired, and returns sim.ErrBusy if it
+// is live. The SELECT only saves waiters a write: the DELETE checks the expiry again,
+// and the INSERT fails if there is a row.
+func (l *rowLock) deleteExpired(ctx context.Context) error {
 	var expired bool
-	err := l.db.QueryRowContext(ctx, l.spell(l.node, lookAtRow), l.node.LockName()).Scan(&expired)
+	err := l.db.QueryRowContext(ctx, l.render(l.node, selectExpired), l.node.LockName()).Scan(&expired)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return nil
@@ -94,13 +114,13 @@ func (l *rowLock) makeWay(ctx context.Context) error {
 	case !expired:
 		return sim.ErrBusy
 	}
-	_, err = l.exec(ctx, reapRow, l.node.LockName())
+	_, err = l.exec(ctx, deleteIfExpired, l.node.LockName())
 	return err
 }
 
 func (l *rowLock) Renew(ctx context.Context) (sim.Grant, error) {
 	start := time.Now()
-	changed, err := l.exec(ctx, renewRow, l.lease(), l.node.LockName(), l.owner)
+	changed, err := l.exec(ctx, renewRow, l.leaseMicros(), l.node.LockName(), l.owner)
 	if err != nil {
 		return sim.Grant{}, err
 	}
@@ -113,7 +133,7 @@ func (l *rowLock) Renew(ctx context.Context) (sim.Grant, error) {
 func (l *rowLock) Release(ctx context.Context) error {
 	deleted, err := l.exec(ctx, deleteRow, l.node.LockName(), l.owner)
 	if err != nil {
-		l.tidy(l.owner)
+		l.deleteLater(l.owner)
 		return err
 	}
 	if !deleted {
@@ -122,22 +142,22 @@ func (l *rowLock) Release(ctx context.Context) error {
 	return nil
 }
 
-// tidy removes the row that a statement with no answer may have left.
-func (l *rowLock) tidy(owner string) {
-	recipe.KeepTrying(l.node, func(ctx context.Context) error {
+// deleteLater deletes, in the background, the row that a statement with no answer may have left.
+func (l *rowLock) deleteLater(owner string) {
+	retry.InBackground(l.node, func(ctx context.Context) error {
 		_, err := l.exec(ctx, deleteRow, l.node.LockName(), owner)
 		return err
 	})
 }
 
-// lease is the TTL in microseconds, rounded up to the coarsest clock's tick.
-func (l *rowLock) lease() int64 {
+// leaseMicros is the TTL in microseconds, rounded up to the coarsest clock's tick.
+func (l *rowLock) leaseMicros() int64 {
 	return (l.node.TTL() + time.Millisecond - 1).Truncate(time.Millisecond).Microseconds()
 }
 
-// exec runs one autocommitted statement, and reports whether it met a row.
+// exec runs one autocommitted statement, and reports whether it changed a row.
 func (l *rowLock) exec(ctx context.Context, statement string, args ...any) (bool, error) {
-	result, err := l.db.ExecContext(ctx, l.spell(l.node, statement), args...)
+	result, err := l.db.ExecContext(ctx, l.render(l.node, statement), args...)
 	if err != nil {
 		return false, err
 	}

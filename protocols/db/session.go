@@ -15,20 +15,27 @@ import (
 // gives up on that connection.
 type sessionLock struct {
 	name string
-	// lock selects whether it won and the session's id, and unlock whether it held.
-	lock, unlock string
+	// lock is the statement that takes the lock. It selects whether it did, and the session's id.
+	lock string
+	// unlock is the statement that frees the lock. It selects whether the session held it.
+	unlock string
 	// connect returns the connection that both statements must run on.
 	connect func(ctx context.Context) (connection, error)
-	held    connection
+	// held is the connection of the current hold, or nil.
+	held connection
 }
 
 // A connection runs the statements of one hold.
 type connection interface {
 	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
-	// finish is told whether the last statement failed.
-	finish(failed bool)
+	// putBack returns the connection to the pool.
+	putBack()
+	// discard ends the session, after a statement has failed. The session may hold
+	// the lock, and back in the pool it would hold it for ever.
+	discard()
 }
 
+// sessionProtocol is a session lock on one database.
 func sessionProtocol(name string, server sim.Server, open func(n *sim.Node) *sessionLock) sim.Protocol {
 	// A holder is not told when a reset, a partition or a restart ends its session.
 	// A delay spares the session, but a delayed write can land after the release.
@@ -43,39 +50,48 @@ func sessionProtocol(name string, server sim.Server, open func(n *sim.Node) *ses
 			checker.Exclusion: append([]sim.FaultKind{sim.Delay}, keepData...),
 			checker.Data:      keepData,
 			checker.Lease:     sim.ClientFaults(sim.Jump, sim.Stall, sim.Restart),
-			checker.Progress:  {sim.Pause, sim.Overrun, sim.Skew, sim.Delay, sim.Reset, sim.Cancel, sim.Jump, sim.Stall, sim.Restart},
+			checker.Progress: {
+				sim.Pause, sim.Overrun, sim.Skew, sim.Delay, sim.Reset, sim.Cancel, sim.Jump, sim.Stall, sim.Restart,
+			},
 		},
 	}
 }
 
-func (l *sessionLock) Acquire(ctx context.Context) (grant sim.Grant, err error) {
+func (l *sessionLock) Acquire(ctx context.Context) (sim.Grant, error) {
 	conn, err := l.connect(ctx)
 	if err != nil {
-		return grant, err
+		return sim.Grant{}, err
 	}
 	var won bool
-	err = conn.QueryRowContext(ctx, l.lock, l.name).Scan(&won, &grant.Session)
-	if err == nil && won {
-		l.held = conn
-		return grant, nil
+	var session int64
+	if err := conn.QueryRowContext(ctx, l.lock, l.name).Scan(&won, &session); err != nil {
+		conn.discard()
+		return sim.Grant{}, err
 	}
-	if conn.finish(err != nil); err == nil {
-		err = sim.ErrBusy
+	if !won {
+		conn.putBack()
+		return sim.Grant{}, sim.ErrBusy
 	}
-	return sim.Grant{}, err
+	l.held = conn
+	return sim.Grant{Session: session}, nil
 }
 
 func (l *sessionLock) Release(ctx context.Context) error {
+	if l.held == nil {
+		return sim.ErrNotHeld
+	}
 	conn := l.held
-	if l.held = nil; conn == nil {
+	l.held = nil
+	var wasHeld bool
+	if err := conn.QueryRowContext(ctx, l.unlock, l.name).Scan(&wasHeld); err != nil {
+		conn.discard()
+		return err
+	}
+	conn.putBack()
+	if !wasHeld {
 		return sim.ErrNotHeld
 	}
-	var held bool
-	err := conn.QueryRowContext(ctx, l.unlock, l.name).Scan(&held)
-	if conn.finish(err != nil); err == nil && !held {
-		return sim.ErrNotHeld
-	}
-	return err
+	return nil
 }
 
 // pin takes a connection out of the pool for the length of a hold.
@@ -90,13 +106,12 @@ func pin(n *sim.Node, db *sql.DB) func(ctx context.Context) (connection, error) 
 	}
 }
 
+// pinned runs every statement on one connection.
 type pinned struct{ *sql.Conn }
 
-// finish ends the session after a failure. It may hold the lock, and back in the
-// pool it would hold it for ever.
-func (p pinned) finish(failed bool) {
-	if failed {
-		_ = p.Raw(func(any) error { return driver.ErrBadConn })
-	}
+func (p pinned) putBack() { _ = p.Close() }
+
+func (p pinned) discard() {
+	_ = p.Raw(func(any) error { return driver.ErrBadConn }) // database/sql closes a bad connection
 	_ = p.Close()
 }

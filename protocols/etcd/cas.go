@@ -9,7 +9,7 @@ import (
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
-	"github.com/locksim/locksim/internal/recipe"
+	"github.com/locksim/locksim/protocols/retry"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -30,14 +30,15 @@ type casLock struct {
 
 // Acquire tries, and tries again each time that the key is deleted.
 func (l *casLock) Acquire(ctx context.Context) (sim.Grant, error) {
-	l.owner, l.until = recipe.Owner(l.node), time.Time{}
+	l.owner = retry.AttemptID(l.node)
+	l.until = time.Time{} // each Acquire starts with a new lease
 	ctx, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
 	var deletions clientv3.WatchChan
 	for {
 		won, revision, err := l.try(ctx)
 		if err != nil {
-			l.dropLease() // the put may have landed, or may yet
+			l.revokeLater() // the put may have landed, or may yet
 			return sim.Grant{}, err
 		}
 		if won {
@@ -46,8 +47,9 @@ func (l *casLock) Acquire(ctx context.Context) (sim.Grant, error) {
 		if deletions == nil {
 			deletions = l.client.Watch(ctx, l.key, clientv3.WithRev(revision+1), clientv3.WithFilterPut())
 		}
-		if _, open := <-deletions; !open || ctx.Err() != nil {
-			l.dropLease()
+		_, open := <-deletions
+		if !open || ctx.Err() != nil {
+			l.revokeLater()
 			return sim.Grant{}, sim.ErrBusy
 		}
 	}
@@ -55,7 +57,7 @@ func (l *casLock) Acquire(ctx context.Context) (sim.Grant, error) {
 
 // try puts the key if nobody has, and returns the store's revision.
 func (l *casLock) try(ctx context.Context) (won bool, revision int64, err error) {
-	if err := l.freshLease(ctx); err != nil {
+	if err := l.ensureLease(ctx); err != nil {
 		return false, 0, err
 	}
 	reply, err := l.client.Txn(ctx).
@@ -68,10 +70,11 @@ func (l *casLock) try(ctx context.Context) (won bool, revision int64, err error)
 	return reply.Succeeded, reply.Header.Revision, nil
 }
 
-// freshLease makes sure of a lease with most of its life ahead. One that has
-// aged while we waited has no key, and is left to run out.
-func (l *casLock) freshLease(ctx context.Context) error {
-	ttl, asked := l.node.TTL(), time.Now()
+// ensureLease asks for a new lease, unless two thirds of the current one are left.
+// A lease that has aged while we waited has no key, and is left to run out.
+func (l *casLock) ensureLease(ctx context.Context) error {
+	ttl := l.node.TTL()
+	asked := time.Now()
 	if l.until.Sub(asked) > ttl*2/3 {
 		return nil
 	}
@@ -79,7 +82,8 @@ func (l *casLock) freshLease(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("asking for a lease: %w", err)
 	}
-	l.lease, l.until = lease.ID, asked.Add(ttl)
+	l.lease = lease.ID
+	l.until = asked.Add(ttl)
 	return nil
 }
 
@@ -104,9 +108,9 @@ func (l *casLock) Renew(ctx context.Context) (sim.Grant, error) {
 	return sim.Grant{Until: asked.Add(l.node.TTL())}, nil
 }
 
-// Release removes the key. If that gets no answer, revoking the lease will.
+// Release deletes the key. If the delete gets no answer, revoking the lease deletes the key.
 func (l *casLock) Release(ctx context.Context) error {
-	defer l.dropLease()
+	defer l.revokeLater()
 	removed, err := l.remove(l, ctx)
 	if err != nil {
 		return fmt.Errorf("deleting the key: %w", err)
@@ -126,17 +130,19 @@ func (l *casLock) deleteIfOurs(ctx context.Context) (bool, error) {
 	return err == nil && reply.Succeeded, err
 }
 
-// dropLease revokes the lease in the background. That deletes its key if it has
+// revokeLater revokes the lease in the background. That deletes its key if it has
 // one, and makes a put that is still on its way fail.
-func (l *casLock) dropLease() {
-	lease := l.lease
-	if l.lease = clientv3.NoLease; lease == clientv3.NoLease {
+func (l *casLock) revokeLater() {
+	if l.lease == clientv3.NoLease {
 		return
 	}
-	recipe.KeepTrying(l.node, func(ctx context.Context) error {
-		if _, err := l.client.Revoke(ctx, lease); !errors.Is(err, rpctypes.ErrLeaseNotFound) {
-			return err
+	lease := l.lease
+	l.lease = clientv3.NoLease
+	retry.InBackground(l.node, func(ctx context.Context) error {
+		_, err := l.client.Revoke(ctx, lease)
+		if errors.Is(err, rpctypes.ErrLeaseNotFound) {
+			return nil
 		}
-		return nil
+		return err
 	})
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-// electionLock adapts concurrency.Election: to lead is to hold the lock. Like
-// the library's example, it takes Campaign's word that it has been elected.
+// electionLock adapts concurrency.Election: the leader holds the lock. Like the
+// library's example, it believes that it leads as soon as Campaign returns nil.
 type electionLock struct {
 	sessionKeeper
 	election *concurrency.Election

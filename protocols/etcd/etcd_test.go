@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	"github.com/locksim/locksim/sim"
@@ -47,8 +48,10 @@ func TestSoundRecipes(t *testing.T) {
 }
 
 func TestFlawedRecipesAreCaught(t *testing.T) {
-	for _, name := range []string{"etcd-blind-delete", "etcd-write-fence"} {
-		t.Run(name, func(t *testing.T) { recipetest.Caught(t, recipetest.Named(t, name), 200) })
+	for _, r := range recipes {
+		if r.Class == recipe.Flawed {
+			t.Run(r.Name, func(t *testing.T) { recipetest.Caught(t, r, 200) })
+		}
 	}
 }
 
@@ -65,7 +68,8 @@ func TestTheSameSeedGivesTheSameHistory(t *testing.T) {
 // A cancellation that shared a message with its request would race it in the server.
 func TestARequestThatIsCancelledAsItLeavesTakesEffect(t *testing.T) {
 	p := recipetest.Named(t, "etcd-concurrency").Protocol
-	s := sim.Schedule{Clients: 1, Rounds: 2, OnError: "idle", Faults: []sim.Fault{{Kind: sim.Cancel, Client: "A", At: "acquire", Round: 2}}}
+	cancel := sim.Fault{Kind: sim.Cancel, Client: "A", At: "acquire", Round: 2}
+	s := sim.Schedule{Clients: 1, Rounds: 2, OnError: "idle", Faults: []sim.Fault{cancel}}
 	for range 10 {
 		assert.Equal(t, checker.Broken, recipetest.Replay(t, p, seedfile.File{Schedule: s}).Check.Verdicts[progress])
 	}

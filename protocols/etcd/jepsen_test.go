@@ -15,37 +15,37 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-// A rhythm is how the leader is paused: for so long, once in each period.
-type rhythm struct{ pause, period time.Duration }
+// A pausePattern is how the leader is paused: for so long, once in each period.
+type pausePattern struct{ pause, period time.Duration }
 
 // jepsenSchedule is the set-up of Jepsen's analysis of etcd 3.4.3: five clients,
 // leases of two seconds, up to two seconds of work, and a leader that is paused.
-func jepsenSchedule(seed uint64, rounds int, r rhythm) sim.Schedule {
+func jepsenSchedule(seed uint64, rounds int, pauses pausePattern) sim.Schedule {
 	s := sim.Schedule{
 		Seed: seed, Cluster: true, Clients: 5, Rounds: rounds,
 		TTL: 2 * time.Second, Work: 2 * time.Second, Vary: true, Patience: time.Minute,
 	}
 	// Pauses that are still to come when the workers finish never strike.
-	for after := 5 * time.Second; after < time.Duration(s.Clients*rounds)*4*time.Second; after += r.period {
-		s.Faults = append(s.Faults, sim.Fault{Kind: sim.Stall, After: after, For: r.pause})
+	for after := 5 * time.Second; after < time.Duration(s.Clients*rounds)*4*time.Second; after += pauses.period {
+		s.Faults = append(s.Faults, sim.Fault{Kind: sim.Stall, After: after, For: pauses.pause})
 	}
 	return s
 }
 
-// heedless hides Lost from the workers, so that they write whatever became of
+// ignoringLost hides Lost from the workers, so that they write whatever became of
 // their session, as Jepsen's do.
-func heedless(p sim.Protocol) sim.Protocol {
+func ignoringLost(p sim.Protocol) sim.Protocol {
 	open := p.Open
 	p.Open = func(n *sim.Node) (sim.Lock, error) {
 		lock, err := open(n)
-		return heedlessLock{lock}, err
+		return lostHidden{lock}, err
 	}
 	return p
 }
 
-type heedlessLock struct{ sim.Lock }
+type lostHidden struct{ sim.Lock }
 
-func (l heedlessLock) Acquire(ctx context.Context) (sim.Grant, error) {
+func (l lostHidden) Acquire(ctx context.Context) (sim.Grant, error) {
 	grant, err := l.Lock.Acquire(ctx)
 	grant.Lost = nil
 	return grant, err
@@ -56,12 +56,14 @@ type updates struct{ acknowledged, lost, rejected int }
 
 // add counts a write as lost if the last value read does not descend from it.
 func (u *updates) add(h history.History) {
-	read, parent := map[string]int64{}, map[int64]int64{}
+	read := map[string]int64{}  // by grant, the value that it read
+	parent := map[int64]int64{} // by value written, the value that it was built on
 	var last int64
 	for _, op := range h.Ops {
 		switch {
 		case op.Kind == history.Read && op.Outcome == history.OK:
-			read[op.Grant], last = op.Value, op.Value
+			read[op.Grant] = op.Value
+			last = op.Value
 		case op.Kind == history.Write && op.Outcome == history.No:
 			u.rejected++
 		case op.Kind == history.Write:
@@ -74,14 +76,16 @@ func (u *updates) add(h history.History) {
 	}
 	for _, op := range h.Ops {
 		if op.Kind == history.Write && op.Outcome == history.OK {
-			if u.acknowledged++; !kept[op.Value] {
+			u.acknowledged++
+			if !kept[op.Value] {
 				u.lost++
 			}
 		}
 	}
 }
 
-// runJepsen adds one run to u. The checker must agree that it lost something, or nothing.
+// runJepsen adds one run to u. The checker must say that data is broken if, and only if,
+// the run lost an update.
 func (u *updates) runJepsen(t testing.TB, p sim.Protocol, s sim.Schedule) {
 	t.Helper()
 	h, err := sim.Run(t.Context(), p, s)
@@ -96,16 +100,22 @@ func (u *updates) runJepsen(t testing.TB, p sim.Protocol, s sim.Schedule) {
 // BenchmarkJepsen gives the rates in docs/jepsen-etcd.md. Each iteration is a
 // run of 100 holds, with a seed of its own.
 func BenchmarkJepsen(b *testing.B) {
-	plain, fenced := recipetest.Named(b, "etcd-concurrency").Protocol, recipetest.Named(b, "etcd-concurrency-fenced").Protocol
-	for _, r := range []rhythm{{5 * time.Second, 10 * time.Second}, {3 * time.Second, 5 * time.Second}} {
+	plain := recipetest.Named(b, "etcd-concurrency").Protocol
+	fenced := recipetest.Named(b, "etcd-concurrency-fenced").Protocol
+	for _, pauses := range []pausePattern{{5 * time.Second, 10 * time.Second}, {3 * time.Second, 5 * time.Second}} {
 		for _, row := range []struct {
 			name     string
 			protocol sim.Protocol
-		}{{"heedless", heedless(plain)}, {"careful", plain}, {"heedless-fenced", heedless(fenced)}, {"careful-fenced", fenced}} {
-			b.Run(fmt.Sprintf("%s-in-%s/%s", r.pause, r.period, row.name), func(b *testing.B) {
+		}{
+			{"heedless", ignoringLost(plain)},
+			{"careful", plain},
+			{"heedless-fenced", ignoringLost(fenced)},
+			{"careful-fenced", fenced},
+		} {
+			b.Run(fmt.Sprintf("%s-in-%s/%s", pauses.pause, pauses.period, row.name), func(b *testing.B) {
 				var u updates
 				for seed := uint64(1); b.Loop(); seed++ {
-					u.runJepsen(b, row.protocol, jepsenSchedule(seed, 20, r))
+					u.runJepsen(b, row.protocol, jepsenSchedule(seed, 20, pauses))
 				}
 				b.ReportMetric(float64(u.acknowledged), "acknowledged")
 				b.ReportMetric(float64(u.lost), "lost")
@@ -117,10 +127,10 @@ func BenchmarkJepsen(b *testing.B) {
 }
 
 func TestPausingTheLeaderLosesUpdatesUnlessTheyAreFenced(t *testing.T) {
-	s := jepsenSchedule(1, 20, rhythm{5 * time.Second, 10 * time.Second})
+	s := jepsenSchedule(1, 20, pausePattern{5 * time.Second, 10 * time.Second})
 	var plain, fenced updates
-	plain.runJepsen(t, heedless(recipetest.Named(t, "etcd-concurrency").Protocol), s)
-	fenced.runJepsen(t, heedless(recipetest.Named(t, "etcd-concurrency-fenced").Protocol), s)
+	plain.runJepsen(t, ignoringLost(recipetest.Named(t, "etcd-concurrency").Protocol), s)
+	fenced.runJepsen(t, ignoringLost(recipetest.Named(t, "etcd-concurrency-fenced").Protocol), s)
 	assert.Positive(t, plain.lost)
 	assert.Positive(t, fenced.rejected)
 	assert.Zero(t, fenced.lost)

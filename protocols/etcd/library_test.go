@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -15,7 +16,6 @@ import (
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/search"
-	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	"github.com/locksim/locksim/sim"
@@ -32,67 +32,162 @@ func (l *tryLock) Acquire(ctx context.Context) (sim.Grant, error) {
 	if fresh {
 		l.mutex = concurrency.NewMutex(l.session, key(l.node))
 	}
-	if err = l.mutex.TryLock(ctx); errors.Is(err, concurrency.ErrLocked) {
+	err = l.mutex.TryLock(ctx)
+	if errors.Is(err, concurrency.ErrLocked) {
 		err = sim.ErrBusy
 	}
 	return sim.Grant{Session: int64(l.session.Lease())}, err
 }
 
-// compare checks that a saved seed breaks a property of its own protocol, and
-// that the control keeps it under the same faults. It returns the control's run.
-func compare(t *testing.T, seed string, property checker.Property, control sim.Protocol) search.Case {
+func tryLockProtocol() sim.Protocol {
+	return sessionProtocol("try-lock", func(k sessionKeeper) sim.Lock { return &tryLock{mutexLock{sessionKeeper: k}} })
+}
+
+// A bug is one that etcd's client is known to have.
+type bug struct {
+	name string
+	// seed is the saved seed that shows it, and property is what it breaks.
+	seed     string
+	property checker.Property
+	// control is a lock without the bug, which keeps the property on the same schedule.
+	control sim.Protocol
+	// symptom reports whether a history has the events that make up the bug.
+	symptom func(ops []history.Op) bool
+	// faults are the kinds that it needs.
+	faults []sim.FaultKind
+}
+
+var (
+	soundControl = casProtocol("etcd-cas", sim.Unfenced, (*casLock).deleteIfOurs)
+
+	bugs = []bug{{
+		name:     "a late Unlock ends the next hold",
+		seed:     "etcd-concurrency-lease-delay+reset",
+		property: lease,
+		control:  soundControl,
+		symptom:  releaseLandsInTheNextHold,
+		faults:   []sim.FaultKind{sim.Delay, sim.Reset},
+	}, {
+		name:     "Lock outlives its context",
+		seed:     "etcd-concurrency-deadline-partition",
+		property: deadline,
+		control:  tryLockProtocol(),
+		symptom:  acquireOutlivesItsContext,
+		faults:   []sim.FaultKind{sim.Partition},
+	}, {
+		name:     "Campaign elects a dead session",
+		seed:     "etcd-election-lease-partition",
+		property: lease,
+		control:  mutexProtocol("etcd-concurrency", sim.Unfenced),
+		symptom:  grantToAnExpiredSession,
+		faults:   []sim.FaultKind{sim.Partition},
+	}}
+)
+
+// releaseLandsInTheNextHold looks for a release whose request is delayed until
+// after its client has been granted the lock again.
+func releaseLandsInTheNextHold(ops []history.Op) bool {
+	for _, release := range ops {
+		if release.Kind != history.Release || release.Outcome != history.Unknown {
+			continue
+		}
+		for _, delay := range ops {
+			duringRelease := release.Call <= delay.Call && delay.Call <= release.Return
+			if delay.Fault != history.FaultDelay || delay.Client != release.Client || !duringRelease {
+				continue
+			}
+			grantedAgain := slices.ContainsFunc(ops, func(op history.Op) bool {
+				return granted(op) && op.Client == release.Client && release.Return <= op.Call && op.Call <= delay.Return
+			})
+			if grantedAgain {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// acquireOutlivesItsContext looks for an acquire that gave up, and returned over a second late.
+func acquireOutlivesItsContext(ops []history.Op) bool {
+	return slices.ContainsFunc(ops, func(op history.Op) bool {
+		gaveUp := op.Kind == history.Acquire && op.Error == context.DeadlineExceeded.Error()
+		return gaveUp && op.Return > op.Deadline+time.Second
+	})
+}
+
+// grantToAnExpiredSession looks for a grant whose session ended while it waited.
+func grantToAnExpiredSession(ops []history.Op) bool {
+	return slices.ContainsFunc(ops, func(grant history.Op) bool {
+		return granted(grant) && slices.ContainsFunc(ops, func(op history.Op) bool {
+			return op.Kind == history.Expire && op.Session == grant.Session && op.Return < grant.Return
+		})
+	})
+}
+
+func granted(op history.Op) bool { return op.Kind == history.Acquire && op.Outcome == history.OK }
+
+func readSeed(t *testing.T, name string) seedfile.File {
 	t.Helper()
-	file, err := report.ReadSeed(filepath.Join("..", "..", "testdata", "seeds", seed+".yaml"))
+	file, err := report.ReadSeed(filepath.Join("..", "..", "testdata", "seeds", name+".yaml"))
 	require.NoError(t, err)
-	buggy, clean := recipetest.Replay(t, recipetest.Named(t, file.Protocol).Protocol, file), recipetest.Replay(t, control, file)
+	return file
+}
+
+// compare checks that a seed breaks a property of its own protocol, and that the
+// control keeps it under the same faults. It returns both runs.
+func compare(t *testing.T, file seedfile.File, property checker.Property, control sim.Protocol) (buggy, clean search.Case) {
+	t.Helper()
+	buggy = recipetest.Replay(t, recipetest.Named(t, file.Protocol).Protocol, file)
+	clean = recipetest.Replay(t, control, file)
 	assert.Equal(t, checker.Broken, buggy.Check.Verdicts[property])
 	assert.Equal(t, checker.OK, clean.Check.Verdicts[property])
 	assert.Equal(t, buggy.Fired, clean.Fired)
-	return clean
+	return buggy, clean
 }
 
-func TestALateReleaseEndsTheNextHold(t *testing.T) {
-	for _, seed := range []string{"etcd-concurrency-lease-delay+reset", "etcd-election-lease-delay+reset"} {
-		compare(t, seed, lease, recipetest.Named(t, "etcd-cas").Protocol)
+func TestEachSavedSeedShowsItsOwnBugAndNoOther(t *testing.T) {
+	for _, b := range bugs {
+		t.Run(b.name, func(t *testing.T) {
+			buggy, _ := compare(t, readSeed(t, b.seed), b.property, b.control)
+			for _, other := range bugs {
+				assert.Equal(t, other.name == b.name, other.symptom(buggy.History.Ops), other.name)
+			}
+		})
 	}
 }
 
-func TestLockOutlivesItsContextAndTryLockDoesNot(t *testing.T) {
-	control := onSession("try-lock", func(k sessionKeeper) sim.Lock { return &tryLock{mutexLock{sessionKeeper: k}} })
-	compare(t, "etcd-concurrency-deadline-partition", deadline, control)
+// The search is told which kinds of fault the bug needs, to save time, and nothing
+// else. A finding counts only if its minimal history has the bug's symptom.
+func TestSearchFindsTheLibrarysBugs(t *testing.T) {
+	for _, b := range bugs {
+		t.Run(b.name, func(t *testing.T) {
+			p := recipetest.Named(t, readSeed(t, b.seed).Protocol).Protocol
+			found := recipetest.Find(t, p, b.faults, 200, func(f *search.Finding) bool {
+				return f.Property == b.property && b.symptom(f.History.Ops)
+			})
+			assert.Equal(t, checker.OK, recipetest.Replay(t, b.control, found.Seed).Check.Verdicts[b.property])
+		})
+	}
 }
 
-func TestCampaignElectsADeadSessionAndLockDoesNot(t *testing.T) {
-	clean := compare(t, "etcd-election-lease-partition", lease, recipetest.Named(t, "etcd-concurrency").Protocol)
-	assert.True(t, slices.ContainsFunc(clean.History.Ops, func(op history.Op) bool { return op.Error == concurrency.ErrSessionExpired.Error() }))
+func TestALateResignEndsTheNextHold(t *testing.T) {
+	buggy, _ := compare(t, readSeed(t, "etcd-election-lease-delay+reset"), lease, soundControl)
+	assert.True(t, releaseLandsInTheNextHold(buggy.History.Ops))
+}
+
+func TestLockNoticesTheDeadSessionThatCampaignElects(t *testing.T) {
+	mutex := recipetest.Named(t, "etcd-concurrency").Protocol
+	c := recipetest.Replay(t, mutex, readSeed(t, "etcd-election-lease-partition"))
+	expired := func(op history.Op) bool { return op.Error == concurrency.ErrSessionExpired.Error() }
+	assert.True(t, slices.ContainsFunc(c.History.Ops, expired))
 }
 
 func TestAFailedCallLeavesItsKeyInTheQueue(t *testing.T) {
-	for _, seed := range []string{"etcd-concurrency-progress-reset", "etcd-concurrency-progress-cancel", "etcd-election-progress-reset"} {
-		compare(t, seed, progress, recipetest.Named(t, "etcd-cas").Protocol)
-	}
-}
-
-// The faults are narrowed only to save time: the default ones find these too.
-func TestSearchFindsTheLibrariesBugs(t *testing.T) {
-	for _, bug := range []struct {
-		protocol string
-		property checker.Property
-		under    []sim.FaultKind
-	}{
-		{"etcd-concurrency", lease, []sim.FaultKind{sim.Delay, sim.Reset}},
-		{"etcd-concurrency", deadline, []sim.FaultKind{sim.Partition}},
-		{"etcd-election", lease, []sim.FaultKind{sim.Partition}},
+	for _, seed := range []string{
+		"etcd-concurrency-progress-reset",
+		"etcd-concurrency-progress-cancel",
+		"etcd-election-progress-reset",
 	} {
-		t.Run(bug.protocol+"/"+string(bug.property), func(t *testing.T) {
-			p := recipetest.Named(t, bug.protocol).Protocol
-			schedules := search.Schedules(bridge.Lower(p), search.Plan{Seed: 1, Kinds: bug.under})
-			for number := 1; number <= 200; number++ {
-				if recipetest.Replay(t, p, seedfile.File{Schedule: schedules(number)}).Check.Verdicts[bug.property] == checker.Broken {
-					return
-				}
-			}
-			t.Errorf("%s held in 200 cases", bug.property)
-		})
+		t.Run(seed, func(t *testing.T) { compare(t, readSeed(t, seed), progress, soundControl) })
 	}
 }

@@ -18,7 +18,7 @@ type sessionKeeper struct {
 	session *concurrency.Session
 }
 
-// refresh makes sure of a session, and reports whether it is a new one.
+// refresh opens a session unless there is a live one, and reports whether it did.
 func (k *sessionKeeper) refresh(ctx context.Context) (bool, error) {
 	if k.session != nil && k.session.Ctx().Err() == nil {
 		return false, nil

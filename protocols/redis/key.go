@@ -8,7 +8,7 @@ import (
 
 	goredis "github.com/redis/go-redis/v9"
 
-	"github.com/locksim/locksim/internal/recipe"
+	"github.com/locksim/locksim/protocols/retry"
 	"github.com/locksim/locksim/sim"
 	server "github.com/locksim/locksim/sim/servers/redis"
 )
@@ -52,7 +52,7 @@ func (k *key) take(ctx context.Context, owner string) error {
 	return err
 }
 
-// A script runs as one step, so the key cannot change hands between the look and the act.
+// A script runs as one step, so the key cannot change hands between the GET and the change.
 const (
 	extendScript = `
 if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
@@ -68,16 +68,16 @@ return 0`
 
 // extend gives the key a full TTL again, if it is still the owner's.
 func (k *key) extend(ctx context.Context, owner string) error {
-	return held(k.client.Eval(ctx, extendScript, []string{k.name}, owner, k.node.TTL().Milliseconds()))
+	return checkHeld(k.client.Eval(ctx, extendScript, []string{k.name}, owner, k.node.TTL().Milliseconds()))
 }
 
 // remove deletes the key, if it is still the owner's.
 func (k *key) remove(ctx context.Context, owner string) error {
-	return held(k.client.Eval(ctx, removeScript, []string{k.name}, owner))
+	return checkHeld(k.client.Eval(ctx, removeScript, []string{k.name}, owner))
 }
 
-// held reads the answer of a script that returns 0 when the lock is not the caller's.
-func held(reply *goredis.Cmd) error {
+// checkHeld returns sim.ErrNotHeld if a script answered 0, and otherwise the call's error.
+func checkHeld(reply *goredis.Cmd) error {
 	n, err := reply.Int64()
 	if err == nil && n == 0 {
 		return sim.ErrNotHeld
@@ -95,11 +95,14 @@ func unanswered(err error) bool {
 func (k *key) removeLater(owner string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.orphans = append(k.orphans, owner); len(k.orphans) == 1 {
-		recipe.KeepTrying(k.node, k.removeOrphans)
+	k.orphans = append(k.orphans, owner)
+	if len(k.orphans) == 1 {
+		retry.InBackground(k.node, k.removeOrphans)
 	}
 }
 
+// removeOrphans deletes the key if an orphan has it. It returns an error, and so is
+// called again, if more orphans were added meanwhile.
 func (k *key) removeOrphans(ctx context.Context) error {
 	k.mu.Lock()
 	owners := slices.Clone(k.orphans)
@@ -109,7 +112,8 @@ func (k *key) removeOrphans(ctx context.Context) error {
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.orphans = k.orphans[len(owners):]; len(k.orphans) > 0 {
+	k.orphans = k.orphans[len(owners):]
+	if len(k.orphans) > 0 {
 		return errors.New("more owners have given up")
 	}
 	return nil

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/locksim/locksim/internal/recipe"
+	"github.com/locksim/locksim/protocols/retry"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -24,7 +24,7 @@ func newNX(n *sim.Node) *nx {
 	k := newKey(n, 0)
 	return &nx{
 		key:      k,
-		newOwner: func() string { return recipe.Owner(n) },
+		newOwner: func() string { return retry.AttemptID(n) },
 		take:     func(ctx context.Context, owner string) (int64, error) { return 0, k.take(ctx, owner) },
 		remove:   k.remove,
 	}
@@ -32,9 +32,10 @@ func newNX(n *sim.Node) *nx {
 
 func (l *nx) Acquire(ctx context.Context) (sim.Grant, error) {
 	n := l.key.node
-	return recipe.Poll(ctx, n, func() (sim.Grant, error) {
-		// The server starts counting later than this, so the claim is safe.
-		owner, until := l.newOwner(), time.Now().Add(n.TTL())
+	return retry.WhileBusy(ctx, n, func() (sim.Grant, error) {
+		owner := l.newOwner()
+		// The server starts the TTL later than this, so the key lasts at least until then.
+		until := time.Now().Add(n.TTL())
 		token, err := l.take(ctx, owner)
 		if unanswered(err) {
 			l.key.removeLater(owner)

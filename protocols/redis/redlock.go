@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/locksim/locksim/internal/recipe"
+	"github.com/locksim/locksim/protocols/retry"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -35,41 +35,45 @@ func newRedlock(n *sim.Node) *redlock {
 }
 
 func (l *redlock) Acquire(ctx context.Context) (sim.Grant, error) {
-	return recipe.Poll(ctx, l.node, func() (sim.Grant, error) {
-		owner, until := recipe.Owner(l.node), l.validity()
-		v := l.ask(ctx, func(ctx context.Context, i int) error { return l.keys[i].take(ctx, owner) })
+	return retry.WhileBusy(ctx, l.node, func() (sim.Grant, error) {
+		owner := retry.AttemptID(l.node)
+		until := l.validUntil()
+		v := l.broadcast(ctx, func(ctx context.Context, i int) error { return l.keys[i].take(ctx, owner) })
 		if v.yes >= majority && time.Now().Before(until) {
-			l.owner, l.until = owner, until
+			l.owner = owner
+			l.until = until
 			return sim.Grant{Until: until}, nil
 		}
-		l.withdraw(ctx, owner, v)
-		if v.yes+v.no < majority {
-			return sim.Grant{}, v.undecided()
+		l.rollBack(ctx, owner, v)
+		if !v.majorityAnswered() {
+			return sim.Grant{}, v.noMajority()
 		}
 		return sim.Grant{}, sim.ErrBusy
 	})
 }
 
-// withdraw frees the keys that a failed try won, or may have.
-func (l *redlock) withdraw(ctx context.Context, owner string, try votes) {
-	l.tidy(owner, l.ask(ctx, func(ctx context.Context, i int) error {
-		if try.answers[i] != nil {
-			return try.answers[i]
+// rollBack frees the keys that a failed attempt won, or may have won.
+func (l *redlock) rollBack(ctx context.Context, owner string, attempt votes) {
+	v := l.broadcast(ctx, func(ctx context.Context, i int) error {
+		if attempt.answers[i] != nil {
+			return attempt.answers[i] // the key is busy, or is left to removeUnanswered
 		}
 		return l.keys[i].remove(ctx, owner)
-	}))
+	})
+	l.removeUnanswered(owner, v)
 }
 
 // Renew counts only if it ends within the old validity. After that the keys that
 // remain may be a majority again, with somebody else's hold in between.
 func (l *redlock) Renew(ctx context.Context) (sim.Grant, error) {
-	owner, until := l.owner, l.validity()
-	v := l.ask(ctx, func(ctx context.Context, i int) error { return l.keys[i].extend(ctx, owner) })
+	owner := l.owner
+	until := l.validUntil()
+	v := l.broadcast(ctx, func(ctx context.Context, i int) error { return l.keys[i].extend(ctx, owner) })
 	switch {
 	case v.no >= majority || !time.Now().Before(l.until):
 		return sim.Grant{}, sim.ErrNotHeld
 	case v.yes < majority:
-		return sim.Grant{}, v.undecided()
+		return sim.Grant{}, v.noMajority()
 	}
 	l.until = until
 	return sim.Grant{Until: until}, nil
@@ -77,15 +81,16 @@ func (l *redlock) Renew(ctx context.Context) (sim.Grant, error) {
 
 func (l *redlock) Release(ctx context.Context) error {
 	owner := l.owner
-	v := l.ask(ctx, func(ctx context.Context, i int) error { return l.keys[i].remove(ctx, owner) })
-	l.tidy(owner, v)
-	if v.yes+v.no < majority {
-		return v.undecided()
+	v := l.broadcast(ctx, func(ctx context.Context, i int) error { return l.keys[i].remove(ctx, owner) })
+	l.removeUnanswered(owner, v)
+	if !v.majorityAnswered() {
+		return v.noMajority()
 	}
 	return nil
 }
 
-func (l *redlock) tidy(owner string, v votes) {
+// removeUnanswered removes, in the background, the owner's key from each server that did not answer.
+func (l *redlock) removeUnanswered(owner string, v votes) {
 	for i, answer := range v.answers {
 		if unanswered(answer) {
 			l.keys[i].removeLater(owner)
@@ -93,9 +98,9 @@ func (l *redlock) tidy(owner string, v votes) {
 	}
 }
 
-// validity is when a lease asked for now must be taken to end: a TTL, less an
+// validUntil is the end of a lease that is asked for now: a TTL away, less an
 // allowance for servers whose clocks run fast.
-func (l *redlock) validity() time.Time {
+func (l *redlock) validUntil() time.Time {
 	ttl := l.node.TTL()
 	return time.Now().Add(ttl - ttl/100 - 2*time.Millisecond)
 }
@@ -106,7 +111,7 @@ type votes struct {
 	yes, no int
 }
 
-var errSilent = errors.New("the server had not answered")
+var errNoAnswer = errors.New("the server had not answered")
 
 func (v *votes) count(server int, answer error) {
 	v.answers[server] = answer
@@ -117,10 +122,13 @@ func (v *votes) count(server int, answer error) {
 	}
 }
 
-// ask calls every server at once. A silent minority costs only serverTimeout,
-// since it would otherwise use up the lease. A majority may take a fifth of the
-// TTL: if a busy client gave up on them all, its redials would keep it too busy.
-func (l *redlock) ask(ctx context.Context, call func(ctx context.Context, server int) error) votes {
+// broadcast calls every server at once, and collects the answers.
+//
+// Once a majority has answered, it waits for the rest only until serverTimeout, so
+// that a silent minority does not use up the lease. It waits for that majority for up
+// to a fifth of the TTL: a call that times out costs a new connection, and a slow
+// client that redialled every server would only fall further behind.
+func (l *redlock) broadcast(ctx context.Context, call func(ctx context.Context, server int) error) votes {
 	ctx, cancel := context.WithTimeout(ctx, l.node.TTL()/5)
 	defer cancel()
 	type reply struct {
@@ -130,27 +138,30 @@ func (l *redlock) ask(ctx context.Context, call func(ctx context.Context, server
 	var v votes
 	replies := make(chan reply, redlockServers)
 	for i := range l.keys {
-		v.answers[i] = errSilent
+		v.answers[i] = errNoAnswer
 		go func() { replies <- reply{i, call(ctx, i)} }()
 	}
 	timer := time.NewTimer(serverTimeout)
 	defer timer.Stop()
-	var enough <-chan time.Time // nil until a majority has answered
+	var giveUp <-chan time.Time // nil until a majority has answered
 	for range redlockServers {
 		select {
 		case r := <-replies:
 			v.count(r.server, r.answer)
-		case <-enough:
+		case <-giveUp:
 			return v
 		}
-		if v.yes+v.no >= majority {
-			enough = timer.C
+		if v.majorityAnswered() {
+			giveUp = timer.C
 		}
 	}
 	return v
 }
 
-// undecided wraps none of the answers, since one server's "busy" is not the lock's.
-func (v *votes) undecided() error {
+func (v *votes) majorityAnswered() bool { return v.yes+v.no >= majority }
+
+// noMajority is the error of a request with an unknown outcome. It wraps none of the
+// answers, since one server's "busy" is not the lock's.
+func (v *votes) noMajority() error {
 	return fmt.Errorf("no majority: %d servers said yes, %d said no and the rest did not answer", v.yes, v.no)
 }

@@ -8,28 +8,28 @@ import (
 
 	goredis "github.com/redis/go-redis/v9"
 
-	"github.com/locksim/locksim/internal/recipe"
+	"github.com/locksim/locksim/protocols/retry"
 	"github.com/locksim/locksim/sim"
 )
 
 // The key is a hash from the owner to its hold count, and also names the channel
 // on which a release is announced.
 const (
-	// It returns 0 for a win, and otherwise how long the holder has left.
-	enterScript = `
+	// acquireScript returns 0 if it took the lock, and otherwise the holder's milliseconds left.
+	acquireScript = `
 if redis.call('EXISTS', KEYS[1]) == 1 then return math.max(1, redis.call('PTTL', KEYS[1])) end
 redis.call('HSET', KEYS[1], ARGV[1], 1)
 redis.call('PEXPIRE', KEYS[1], ARGV[2])
 return 0`
 
-	// It adds ARGV[3] to the owner's count, and renews the lease.
-	countScript = `
+	// addScript adds ARGV[3] to the owner's count, and renews the lease.
+	addScript = `
 if redis.call('HEXISTS', KEYS[1], ARGV[1]) == 0 then return 0 end
 redis.call('HINCRBY', KEYS[1], ARGV[1], ARGV[3])
 return redis.call('PEXPIRE', KEYS[1], ARGV[2])`
 
-	// It ignores the count, which a re-entry with no answer may have left too high.
-	leaveScript = `
+	// releaseScript ends the hold. It ignores the count, which a re-entry with no answer may have left too high.
+	releaseScript = `
 if redis.call('HDEL', KEYS[1], ARGV[1]) == 0 then return 0 end
 redis.call('PUBLISH', KEYS[1], 'released')
 return 1`
@@ -61,17 +61,20 @@ func (l *reentrant) run(ctx context.Context, script, owner string, change int) *
 
 func (l *reentrant) Acquire(ctx context.Context) (sim.Grant, error) {
 	for {
-		owner, asked := recipe.Owner(l.node), time.Now()
-		left, err := l.run(ctx, enterScript, owner, 0).Int64()
+		owner := retry.AttemptID(l.node)
+		asked := time.Now()
+		left, err := l.run(ctx, acquireScript, owner, 0).Int64()
 		if err != nil {
-			l.leaveLater(owner)
+			l.releaseLater(owner)
 			return sim.Grant{}, err
 		}
 		if left == 0 {
-			l.owner, l.depth = owner, 1
-			return sim.Grant{Until: asked.Add(l.node.TTL()), Lost: l.startWatchdog(owner, asked)}, nil
+			l.owner = owner
+			l.depth = 1
+			lost := l.startWatchdog(owner, asked)
+			return sim.Grant{Until: asked.Add(l.node.TTL()), Lost: lost}, nil
 		}
-		// Nobody announces an expiry, and an announcement can be lost.
+		// Wake at the holder's expiry too: an expiry is not published, and a message can be lost.
 		select {
 		case <-l.released():
 		case <-time.After(time.Duration(left) * time.Millisecond):
@@ -84,50 +87,54 @@ func (l *reentrant) Acquire(ctx context.Context) (sim.Grant, error) {
 }
 
 func (l *reentrant) Reenter(ctx context.Context) (sim.Grant, error) {
-	grant, err := l.count(ctx, l.owner, +1)
+	grant, err := l.add(ctx, l.owner, +1)
 	if err == nil {
 		l.depth++
 	}
 	return grant, err
 }
 
-func (l *reentrant) Renew(ctx context.Context) (sim.Grant, error) { return l.count(ctx, l.owner, 0) }
+func (l *reentrant) Renew(ctx context.Context) (sim.Grant, error) { return l.add(ctx, l.owner, 0) }
 
 func (l *reentrant) Release(ctx context.Context) error {
-	if l.depth--; l.depth > 0 {
-		_, err := l.count(ctx, l.owner, -1)
+	l.depth--
+	if l.depth > 0 {
+		_, err := l.add(ctx, l.owner, -1)
 		return err
 	}
 	l.stopWatchdog()
-	err := held(l.run(ctx, leaveScript, l.owner, 0))
+	err := checkHeld(l.run(ctx, releaseScript, l.owner, 0))
 	if unanswered(err) {
-		l.leaveLater(l.owner)
+		l.releaseLater(l.owner)
 	}
 	return err
 }
 
-func (l *reentrant) count(ctx context.Context, owner string, change int) (sim.Grant, error) {
+// add changes the owner's hold count on the server, and renews its lease.
+func (l *reentrant) add(ctx context.Context, owner string, change int) (sim.Grant, error) {
 	until := time.Now().Add(l.node.TTL())
-	if err := held(l.run(ctx, countScript, owner, change)); err != nil {
+	if err := checkHeld(l.run(ctx, addScript, owner, change)); err != nil {
 		return sim.Grant{}, err
 	}
 	return sim.Grant{Until: until}, nil
 }
 
-func (l *reentrant) leaveLater(owner string) {
-	recipe.KeepTrying(l.node, func(ctx context.Context) error { return l.run(ctx, leaveScript, owner, 0).Err() })
+// releaseLater ends, in the background, the hold that a call with no answer may have left.
+func (l *reentrant) releaseLater(owner string) {
+	retry.InBackground(l.node, func(ctx context.Context) error { return l.run(ctx, releaseScript, owner, 0).Err() })
 }
 
-// startWatchdog renews the lease three times a TTL. It closes the channel if it
-// finds the hold gone.
+// startWatchdog renews the lease three times a TTL. It returns a channel that it
+// closes if it finds the hold gone.
 func (l *reentrant) startWatchdog(owner string, renewed time.Time) <-chan struct{} {
 	ctx, stop := context.WithCancel(l.node.Context())
 	l.stopWatchdog = stop
 	lost := make(chan struct{})
 	go func() {
-		for recipe.Sleep(ctx, time.Until(renewed.Add(l.node.TTL()/3))) {
+		for retry.Sleep(ctx, time.Until(renewed.Add(l.node.TTL()/3))) {
 			renewed = time.Now()
-			if _, err := l.count(ctx, owner, 0); errors.Is(err, sim.ErrNotHeld) {
+			_, err := l.add(ctx, owner, 0)
+			if errors.Is(err, sim.ErrNotHeld) {
 				close(lost)
 				return
 			}
@@ -137,15 +144,16 @@ func (l *reentrant) startWatchdog(owner string, renewed time.Time) <-chan struct
 }
 
 // subscribe returns a channel that is signalled at each release. It is also
-// signalled each time the subscription starts, as one may have been missed before.
+// signalled each time the subscription starts, since a release may have been missed.
 func (l *reentrant) subscribe() <-chan struct{} {
-	ctx, signal := l.node.Context(), make(chan struct{}, 1)
+	ctx := l.node.Context()
+	signal := make(chan struct{}, 1)
 	go func() {
 		subscription := l.client.Subscribe(ctx, l.name())
 		defer subscription.Close()
 		for ctx.Err() == nil {
 			if _, err := subscription.Receive(ctx); err != nil {
-				recipe.Sleep(ctx, time.Second)
+				retry.Sleep(ctx, time.Second)
 				continue
 			}
 			select {

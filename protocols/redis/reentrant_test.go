@@ -13,15 +13,15 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-// trusting hides Until, so that its worker holds on for as long as it likes.
-type trusting struct{ *reentrant }
+// withoutUntil hides Until, so that its worker holds on for as long as it likes.
+type withoutUntil struct{ *reentrant }
 
-func (l trusting) Acquire(ctx context.Context) (sim.Grant, error) {
+func (l withoutUntil) Acquire(ctx context.Context) (sim.Grant, error) {
 	_, err := l.reentrant.Acquire(ctx)
 	return sim.Grant{}, err
 }
 
-func (l trusting) Reenter(ctx context.Context) (sim.Grant, error) {
+func (l withoutUntil) Reenter(ctx context.Context) (sim.Grant, error) {
 	_, err := l.reentrant.Reenter(ctx)
 	return sim.Grant{}, err
 }
@@ -29,7 +29,7 @@ func (l trusting) Reenter(ctx context.Context) (sim.Grant, error) {
 // A re-enters, leaves once, and works for three TTLs with no renewal of its own.
 // Only the count and the watchdog keep B out, and only the announcement lets it in at once.
 func TestTheReentrantLockUsesItsWholeDesign(t *testing.T) {
-	p := plain("trusting", func(n *sim.Node) trusting { return trusting{newReentrant(n)} })
+	p := singleServer("without-until", func(n *sim.Node) withoutUntil { return withoutUntil{newReentrant(n)} })
 	recipetest.Need(t, p.Servers...)
 	h, err := sim.Run(t.Context(), p, sim.Schedule{TTL: 10 * time.Second, Work: 31 * time.Second, NoRenew: true, Reenter: true})
 	require.NoError(t, err)
@@ -42,7 +42,8 @@ func TestTheReentrantLockUsesItsWholeDesign(t *testing.T) {
 		require.Len(t, ops, 2, "%s's %s", client, kind)
 		return ops
 	}
-	released, granted := succeeded("A", history.Release)[1].Call, succeeded("B", history.Acquire)[0].Return
+	released := succeeded("A", history.Release)[1].Call
+	granted := succeeded("B", history.Acquire)[0].Return
 	assert.Greater(t, released, 31*time.Second)
 	assert.InDelta(t, released+5*time.Millisecond, granted, float64(5*time.Millisecond))
 }

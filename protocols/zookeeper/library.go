@@ -14,7 +14,7 @@ import (
 // libraryLock adapts the Lock of github.com/go-zookeeper/zk, unmodified. Its
 // calls take no context, and it has no way to say that a hold is lost.
 type libraryLock struct {
-	n    *sim.Node
+	node *sim.Node
 	conn *zk.Conn
 	lock *zk.Lock
 }
@@ -24,7 +24,8 @@ func openLibraryLock(n *sim.Node) (sim.Lock, error) {
 	if err != nil {
 		return nil, err
 	}
-	return libraryLock{n, conn, zk.NewLock(conn, lockPath(n), zk.WorldACL(zk.PermAll))}, nil
+	lock := zk.NewLock(conn, lockPath(n), zk.WorldACL(zk.PermAll))
+	return libraryLock{node: n, conn: conn, lock: lock}, nil
 }
 
 func (l libraryLock) Acquire(context.Context) (sim.Grant, error) {
@@ -42,7 +43,7 @@ func (l libraryLock) Release(context.Context) error {
 		if errors.Is(err, zk.ErrNotLocked) || errors.Is(err, zk.ErrNoNode) {
 			return sim.ErrNotHeld
 		}
-		if err == nil || l.n.Context().Err() != nil {
+		if err == nil || l.node.Context().Err() != nil {
 			return err
 		}
 		time.Sleep(100 * time.Millisecond)

@@ -11,9 +11,9 @@ import (
 // sequential node, and holds the lock once no earlier node is left. The server
 // deletes the nodes of a session that ends.
 type queue struct {
-	line
+	directory
 	fenced bool
-	held   *place
+	held   *contender // of the current hold, or nil
 }
 
 func newQueue(n *sim.Node) (*queue, error) {
@@ -21,12 +21,12 @@ func newQueue(n *sim.Node) (*queue, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &queue{line: line{n: n, client: c, dir: lockPath(n)}}, nil
+	return &queue{directory: directory{node: n, client: c, parent: lockPath(n)}}, nil
 }
 
-func plain(q *queue) sim.Lock { return q }
+func newPlain(q *queue) sim.Lock { return q }
 
-func fenced(q *queue) sim.Lock {
+func newFenced(q *queue) sim.Lock {
 	q.fenced = true
 	return q
 }
@@ -34,37 +34,38 @@ func fenced(q *queue) sim.Lock {
 func (q *queue) Acquire(ctx context.Context) (sim.Grant, error) { return q.acquire(ctx, exclusive) }
 
 func (q *queue) acquire(ctx context.Context, mode string) (sim.Grant, error) {
-	p, err := q.join(ctx, mode)
+	c, err := q.join(ctx, mode)
 	if err != nil {
 		return sim.Grant{}, err
 	}
 	for {
-		grant, blocker, err := q.claim(p)
-		if err == nil && blocker == "" {
+		grant, blocker, err := q.claim(c)
+		if err != nil {
+			return q.giveUp(c, err)
+		}
+		if blocker == "" {
 			return grant, nil
 		}
 		// The blocker may have given up, not released, so look again after it goes.
-		if err == nil {
-			err = q.watch(ctx, blocker)
-		}
-		if err != nil {
-			return q.giveUp(p, err)
+		if err := q.watch(ctx, blocker); err != nil {
+			return q.giveUp(c, err)
 		}
 	}
 }
 
-// claim takes the lock if p's turn has come, and otherwise names the place to wait for.
-func (q *queue) claim(p place) (grant sim.Grant, blocker string, err error) {
+// claim takes the lock if c's turn has come, and otherwise names the contender to wait for.
+func (q *queue) claim(c contender) (grant sim.Grant, blocker string, err error) {
 	// Taken before the listing, so that no disconnection after it is missed.
 	lost := q.client.nextLoss()
-	if blocker, err = q.blocker(p); err != nil || blocker != "" {
+	blocker, err = q.blocker(c)
+	if err != nil || blocker != "" {
 		return sim.Grant{}, blocker, err
 	}
-	q.held = &p
-	grant = sim.Grant{Session: p.session, Lost: lost}
+	q.held = &c
+	grant = sim.Grant{Session: c.session, Lost: lost}
 	if q.fenced {
 		// Nodes are granted in the order of their creation, and zxids only rise.
-		grant.Token = p.zxid
+		grant.Token = c.zxid
 	}
 	return grant, "", nil
 }

@@ -7,26 +7,26 @@ import (
 )
 
 // requeue is a queue whose waiter, once woken, starts over with a new node.
-// Its old node is now first in line and nothing removes it, so it waits behind
+// Its old node is now first in the queue and nothing removes it, so it waits behind
 // itself, and so does everybody else for as long as its session lives.
 type requeue struct{ *queue }
 
 func newRequeue(q *queue) sim.Lock { return requeue{q} }
 
 func (l requeue) Acquire(ctx context.Context) (sim.Grant, error) {
-	p, err := l.join(ctx, exclusive)
+	c, err := l.join(ctx, exclusive)
 	if err != nil {
 		return sim.Grant{}, err
 	}
-	grant, blocker, err := l.claim(p)
-	if err == nil && blocker == "" {
+	grant, blocker, err := l.claim(c)
+	if err != nil {
+		return l.giveUp(c, err)
+	}
+	if blocker == "" {
 		return grant, nil
 	}
-	if err == nil {
-		err = l.watch(ctx, blocker)
+	if err := l.watch(ctx, blocker); err != nil {
+		return l.giveUp(c, err)
 	}
-	if err != nil {
-		return l.giveUp(p, err)
-	}
-	return l.Acquire(ctx) // the flaw: it should look again with p
+	return l.Acquire(ctx) // the flaw: it should look again with c
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-// A readWrite lock follows Curator's design. Readers and writers join one line.
+// A readWrite lock follows Curator's design. Readers and writers join one queue.
 // A writer waits for everybody ahead of it and a reader only for the writers,
 // so a stream of readers cannot starve a writer.
 type readWrite struct{ *queue }

@@ -1,7 +1,6 @@
 package zookeeper
 
 import (
-	"errors"
 	"slices"
 	"testing"
 	"time"
@@ -14,7 +13,6 @@ import (
 	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
-	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	"github.com/locksim/locksim/sim"
@@ -22,12 +20,15 @@ import (
 
 const clientFaults = "pause,overrun,crash,skew,delay,reset,partition,cancel"
 
-const (
-	exclusion, lease, token = checker.Exclusion, checker.Lease, checker.Token
-	data, progress          = checker.Data, checker.Progress
-)
+type properties = []checker.Property
 
-func of(properties ...checker.Property) []checker.Property { return properties }
+const (
+	exclusion = checker.Exclusion
+	lease     = checker.Lease
+	token     = checker.Token
+	data      = checker.Data
+	progress  = checker.Progress
+)
 
 func protocol(t testing.TB, name string) sim.Protocol { return recipetest.Named(t, name).Protocol }
 
@@ -36,19 +37,19 @@ func replay(t *testing.T, name string, s sim.Schedule) search.Case {
 }
 
 func TestSoundRecipes(t *testing.T) {
-	everything := recipetest.Row{Faults: clientFaults + ",stall,restart", Cases: 20, Holds: of(lease, progress)}
+	everything := recipetest.Row{Faults: clientFaults + ",stall,restart", Cases: 20, Holds: properties{lease, progress}}
 	for name, rows := range map[string][]recipetest.Row{
 		"zk-queue": {
-			{Faults: "none", Cases: 5, Holds: of(exclusion, lease, data, progress)},
-			{Faults: "pause", Cases: 20, Breaks: of(exclusion, data), Holds: of(lease, progress)},
-			{Faults: clientFaults, Cases: 20, Holds: of(lease, progress)},
-			{Faults: "failover", Cases: 3, Holds: of(lease, progress)},
+			{Faults: "none", Cases: 5, Holds: properties{exclusion, lease, data, progress}},
+			{Faults: "pause", Cases: 20, Breaks: properties{exclusion, data}, Holds: properties{lease, progress}},
+			{Faults: clientFaults, Cases: 20, Holds: properties{lease, progress}},
+			{Faults: "failover", Cases: 3, Holds: properties{lease, progress}},
 		},
 		"zk-queue-fenced": {
-			{Faults: "none", Cases: 5, Holds: of(exclusion, lease, token, data, progress)},
-			{Faults: "pause", Cases: 20, Breaks: of(exclusion), Holds: of(lease, token, data, progress)},
-			{Faults: clientFaults + ",stall,restart", Cases: 20, Holds: of(lease, token, data, progress)},
-			{Faults: "failover,stall,restart", Cases: 4, Holds: of(lease, token, data, progress)},
+			{Faults: "none", Cases: 5, Holds: properties{exclusion, lease, token, data, progress}},
+			{Faults: "pause", Cases: 20, Breaks: properties{exclusion}, Holds: properties{lease, token, data, progress}},
+			{Faults: clientFaults + ",stall,restart", Cases: 20, Holds: properties{lease, token, data, progress}},
+			{Faults: "failover,stall,restart", Cases: 4, Holds: properties{lease, token, data, progress}},
 		},
 		"zk-reentrant": {everything},
 		"zk-rw":        {everything},
@@ -97,7 +98,7 @@ func TestReentryNeedsTheNode(t *testing.T) {
 			return err
 		}
 		l := lock.(*reentrant)
-		if _, err = l.Acquire(n.Context()); err != nil {
+		if _, err := l.Acquire(n.Context()); err != nil {
 			return err
 		}
 		err = l.leave(*l.held) // as the end of its session would
@@ -110,25 +111,17 @@ func TestReentryNeedsTheNode(t *testing.T) {
 }
 
 func TestAPartitionedHolderStopsBeforeTheNextIsLetIn(t *testing.T) {
-	c := replay(t, "zk-queue", sim.Schedule{Work: 2 * time.Minute, Faults: []sim.Fault{{Kind: sim.Partition, Client: "A", At: schedule.AtWork}}})
+	partition := sim.Fault{Kind: sim.Partition, Client: "A", At: schedule.AtWork}
+	c := replay(t, "zk-queue", sim.Schedule{Work: 2 * time.Minute, Faults: []sim.Fault{partition}})
 	require.Len(t, grants(c.History), 2)
 	assert.Less(t, grants(c.History)[1].Return, 32*time.Second, "the session ends at the first tick after its 30 s")
 	assert.Equal(t, checker.OK, c.Check.Verdicts[exclusion])
 }
 
 func TestSearchFindsTheNodeThatGoZookeeperLeaves(t *testing.T) {
-	var found *search.Finding
-	enough := errors.New("found")
-	result := search.Run(t.Context(), search.Local{}, bridge.Lower(protocol(t, "go-zookeeper")), search.Config{
-		Plan: search.Plan{Seed: 1}, Cases: 2000, SkipPitfalls: true,
-		OnFinding: func(f *search.Finding) error {
-			if found = f; f.ID() == "progress:reset" {
-				return enough
-			}
-			return nil
-		},
+	found := recipetest.Find(t, protocol(t, "go-zookeeper"), nil, 2000, func(f *search.Finding) bool {
+		return f.ID() == "progress:reset"
 	})
-	require.ErrorIs(t, result.Undecided, enough)
 	assert.LessOrEqual(t, len(found.Faults), 3)
 
 	control := replay(t, "zk-queue", found.Seed.Schedule)
@@ -142,9 +135,11 @@ func TestBothClocksAgree(t *testing.T) {
 		// With two rounds, B has one to play during the pause whoever wins the first.
 		// The server raises the session to 4 s, and may take a tick of 2 s to end it.
 		pause := sim.Fault{Kind: sim.Pause, Client: "A", At: schedule.AtBeforeWrite, For: 8 * time.Second}
-		recipetest.SameOnBothClocks(t, protocol(t, "zk-queue"), sim.Schedule{TTL: ttl, Together: true, Rounds: 2, Faults: []sim.Fault{pause}}, exclusion, data)
+		s := sim.Schedule{TTL: ttl, Together: true, Rounds: 2, Faults: []sim.Fault{pause}}
+		recipetest.SameOnBothClocks(t, protocol(t, "zk-queue"), s, exclusion, data)
 	})
 	t.Run("flawed", func(t *testing.T) {
-		recipetest.SameOnBothClocks(t, protocol(t, "zk-private-path"), sim.Schedule{TTL: ttl, Together: true, Work: ttl / 2}, exclusion)
+		s := sim.Schedule{TTL: ttl, Together: true, Work: ttl / 2}
+		recipetest.SameOnBothClocks(t, protocol(t, "zk-private-path"), s, exclusion)
 	})
 }

@@ -15,3 +15,5 @@ faults:
   - {kind: pause, client: C, at: acquire, for: 9.6s}
   - {kind: reset, client: A, at: acquire, mode: now}
   - {kind: pause, client: B, at: acquire, round: 6, message: 2, for: 12s}
+verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, progress: ok, deadline: ok}
+digest: a603caf499d7e494

@@ -14,3 +14,5 @@ shared: true
 faults:
   - {kind: delay, client: api-2, at: acquire, message: 3, for: 45s, mode: reply}
   - {kind: delay, client: API, at: acquire, message: 2, for: 75s, mode: stale}
+verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, progress: ok, deadline: ok}
+digest: 92b85ec0af9d9484

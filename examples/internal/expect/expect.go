@@ -3,49 +3,54 @@
 package expect
 
 import (
-	"flag"
+	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/sim"
 )
 
 // Broken fails the test unless the schedule testdata/locksim/NAME.yaml breaks
-// the property on p. sim.Accept lets a known finding pass, and this shows that
-// it is still there.
+// the property on p, and gives the very history whose digest the file records.
+// sim.Accept lets a known finding pass, and this shows that it is still there.
 func Broken(t *testing.T, p sim.Protocol, name string, property checker.Property) {
 	t.Helper()
-	require.Equal(t, checker.Broken, replay(t, p, name)[property], "%s under %s", property, name)
+	h, verdicts := replay(t, p, saved(name))
+	require.Equal(t, checker.Broken, verdicts[property], "%s under %s", property, name)
+	require.Equal(t, recordedDigest(t, saved(name)), h.Digest(), "the digest of %s", name)
 }
 
 // Kept fails the test unless p keeps the property under that schedule.
 func Kept(t *testing.T, p sim.Protocol, name string, property checker.Property) {
 	t.Helper()
-	require.Equal(t, checker.OK, replay(t, p, name)[property], "%s under %s", property, name)
+	_, verdicts := replay(t, p, saved(name))
+	require.Equal(t, checker.OK, verdicts[property], "%s under %s", property, name)
 }
 
-func replay(t *testing.T, p sim.Protocol, name string) map[checker.Property]checker.Verdict {
+func saved(name string) string { return filepath.Join("testdata", "locksim", name+".yaml") }
+
+// replay runs the schedule in a file, and checks its history.
+func replay(t *testing.T, p sim.Protocol, path string) (history.History, map[checker.Property]checker.Verdict) {
 	t.Helper()
-	schedule, err := sim.ReadSchedule(filepath.Join("testdata", "locksim", name+".yaml"))
+	schedule, err := sim.ReadSchedule(path)
 	require.NoError(t, err)
-	history, err := sim.Run(t.Context(), p, schedule)
+	h, err := sim.Run(t.Context(), p, schedule)
 	require.NoError(t, err)
-	result, err := checker.Check(t.Context(), history, checker.Options{})
+	result, err := checker.Check(t.Context(), h, checker.Options{})
 	require.NoError(t, err)
-	return result.Verdicts
+	return h, result.Verdicts
 }
 
-var hunt = flag.Bool("hunt", false, "search for known bugs afresh, and fail on finding them")
-
-// Hunt searches p as if nothing were known about it, for up to 2,000 cases. It
-// is meant to fail, so it runs only with the flag -hunt.
-func Hunt(t *testing.T, p sim.Protocol, opts ...sim.Option) {
+func recordedDigest(t *testing.T, path string) string {
 	t.Helper()
-	if !*hunt {
-		t.Skip("this search fails by design; run it with -hunt")
-	}
-	sim.Check(t, p, append(opts, sim.Cases(2000))...)
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	var file struct{ Digest string }
+	require.NoError(t, yaml.Unmarshal(content, &file))
+	return file.Digest
 }

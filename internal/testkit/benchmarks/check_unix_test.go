@@ -30,7 +30,8 @@ func BenchmarkCheck(b *testing.B) {
 					}
 					return save(b, h)
 				}
-				small, large := file(100_000), file(1_000_000)
+				small := file(100_000)
+				large := file(1_000_000)
 				for b.Loop() {
 					short, _ := s.check(b, small, status)
 					long, peak := s.check(b, large, status)
@@ -55,7 +56,8 @@ func save(b *testing.B, h history.History) string {
 func (s simrun) check(b *testing.B, file string, status int) (seconds, mebibytes float64) {
 	var times []float64
 	for range 5 {
-		cmd, began := exec.Command(s.path, "check", "--out", s.out, file), time.Now()
+		cmd := exec.Command(s.path, "check", "--out", s.out, file)
+		began := time.Now()
 		out, _ := cmd.CombinedOutput() // the status is checked instead
 		times = append(times, time.Since(began).Seconds())
 		require.Equal(b, status, cmd.ProcessState.ExitCode(), "%s", out)

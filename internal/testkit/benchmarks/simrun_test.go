@@ -1,6 +1,7 @@
 package benchmarks
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os/exec"
@@ -16,6 +17,7 @@ import (
 	"github.com/locksim/locksim/internal/text"
 )
 
+// A simrun is the built command, and the folder for its files.
 type simrun struct{ path, out string }
 
 func build(b *testing.B) simrun {
@@ -34,7 +36,8 @@ type result struct {
 
 // run times the whole process, so the servers' start is included.
 func (s simrun) run(b *testing.B, status int, args ...string) result {
-	cmd, began := exec.Command(s.path, append([]string{"run", "--json", "--out", s.out}, args...)...), time.Now()
+	cmd := exec.Command(s.path, append([]string{"run", "--json", "--out", s.out}, args...)...)
+	began := time.Now()
 	out, _ := cmd.Output() // the status is checked instead
 	took := time.Since(began)
 	require.Equal(b, status, cmd.ProcessState.ExitCode(), "%v: %s", args, out)
@@ -64,11 +67,13 @@ func BenchmarkFlaw(b *testing.B) {
 		}
 		b.Run(r.Name, func(b *testing.B) {
 			recipetest.Need(b, r.Servers...)
+			under := cmp.Or(text.Join(r.Under, ","), "none")
 			var seconds, cases, faults []float64
 			for b.Loop() {
 				for seed := 1; seed <= seeds; seed++ {
-					found := s.run(b, 1, r.Name, "--first", "--cases=500", fmt.Sprint("--seed=", seed), "--faults="+text.Join(append(slices.Clone(r.Under), "none"), ","))
-					seconds, cases = append(seconds, found.took.Seconds()), append(cases, float64(found.Cases))
+					found := s.run(b, 1, r.Name, "--first", "--cases=500", fmt.Sprint("--seed=", seed), "--faults="+under)
+					seconds = append(seconds, found.took.Seconds())
+					cases = append(cases, float64(found.Cases))
 					faults = append(faults, float64(len(found.Findings[0].Faults)))
 				}
 			}

@@ -25,7 +25,8 @@ var families = []string{"etcd-cas", "zk-queue", "redis-nx", "sqlite-row", "postg
 // asWorker gives this process the settings of one of simrun's workers, and
 // returns the protocol with its server started and warm.
 func asWorker(b *testing.B, name string) search.Protocol {
-	threads, gc := runtime.GOMAXPROCS(1), debug.SetGCPercent(400)
+	threads := runtime.GOMAXPROCS(1)
+	gc := debug.SetGCPercent(400)
 	b.Cleanup(func() {
 		runtime.GOMAXPROCS(threads)
 		debug.SetGCPercent(gc)
@@ -36,7 +37,8 @@ func asWorker(b *testing.B, name string) search.Protocol {
 }
 
 func run(b *testing.B, p search.Protocol, seed uint64, cases int) search.Result {
-	result := search.Run(b.Context(), search.Local{}, p, search.Config{Plan: search.Plan{Seed: seed}, Cases: cases, UntilFired: true, SkipPitfalls: true})
+	cfg := search.Config{Plan: search.Plan{Seed: seed}, Cases: cases, UntilFired: true, SkipPitfalls: true}
+	result := search.Run(b.Context(), search.Local{}, p, cfg)
 	require.NoError(b, result.Undecided)
 	require.False(b, result.Failed())
 	return result
@@ -55,14 +57,15 @@ func BenchmarkFamily(b *testing.B) {
 			for b.Loop() {
 				t.Add(run(b, p, 1, cases).Tally)
 			}
-			elapsed, n := b.Elapsed().Seconds(), float64(t.Cases)
+			elapsed := b.Elapsed().Seconds()
+			n := float64(t.Cases)
 			b.ReportMetric(n/elapsed, "cases/s")
 			b.ReportMetric(t.Active.Seconds()/elapsed, "simulated-s/s")
 			b.ReportMetric(float64(t.Contended)/n, "contended-grants/case")
 			b.ReportMetric(float64(t.Messages)/n, "messages/case")
 			if profiling {
 				pprof.StopCPUProfile()
-				own, goRuntime := shares(b, &cpu)
+				own, goRuntime := cpuShares(b, &cpu)
 				b.ReportMetric(100*own.Seconds()/elapsed, "%-in-locksim")
 				b.ReportMetric(100*goRuntime.Seconds()/elapsed, "%-in-go-runtime")
 			}
@@ -70,13 +73,16 @@ func BenchmarkFamily(b *testing.B) {
 	}
 }
 
-// shares gives each sample to the innermost frame that is not the standard
-// library's. What has none, such as the scheduler and the collector, is the runtime's.
-func shares(b *testing.B, cpu *bytes.Buffer) (own, goRuntime time.Duration) {
+// cpuShares returns the processor time that a profile spent in locksim, with porcupine
+// and rapid, and in Go's runtime. A sample that has only frames of the standard
+// library, such as the scheduler's and the collector's, is the runtime's.
+func cpuShares(b *testing.B, cpu *bytes.Buffer) (own, goRuntime time.Duration) {
 	parsed, err := profile.Parse(cpu)
 	require.NoError(b, err)
 	for _, sample := range parsed.Sample {
-		switch owner, spent := ownerOf(sample), time.Duration(sample.Value[1]); {
+		owner := ownerOf(sample)
+		spent := time.Duration(sample.Value[1])
+		switch {
 		case owner == "":
 			goRuntime += spent
 		case strings.Contains(owner, "/locksim/") || strings.Contains(owner, "porcupine") || strings.Contains(owner, "rapid"):
@@ -86,10 +92,12 @@ func shares(b *testing.B, cpu *bytes.Buffer) (own, goRuntime time.Duration) {
 	return own, goRuntime
 }
 
+// ownerOf returns the innermost function of a sample that is not the standard library's, or "".
 func ownerOf(sample *profile.Sample) string {
 	for _, location := range sample.Location {
 		for _, line := range location.Line {
-			if domain, _, nested := strings.Cut(line.Function.Name, "/"); nested && strings.Contains(domain, ".") {
+			domain, _, nested := strings.Cut(line.Function.Name, "/")
+			if nested && strings.Contains(domain, ".") {
 				return line.Function.Name
 			}
 		}
@@ -125,23 +133,27 @@ func BenchmarkAgainstWall(b *testing.B) {
 
 // BenchmarkFlat compares what the process holds after 2,000 cases with what it held after 200.
 func BenchmarkFlat(b *testing.B) {
-	held := func() [3]float64 {
+	usage := func() map[string]float64 {
 		runtime.GC()
 		var memory runtime.MemStats
 		runtime.ReadMemStats(&memory)
 		descriptors, err := os.ReadDir("/dev/fd")
 		require.NoError(b, err)
-		return [3]float64{float64(memory.HeapAlloc), float64(runtime.NumGoroutine()), float64(len(descriptors))}
+		return map[string]float64{
+			"heap":        float64(memory.HeapAlloc),
+			"goroutines":  float64(runtime.NumGoroutine()),
+			"descriptors": float64(len(descriptors)),
+		}
 	}
 	for _, name := range []string{"etcd-cas", "sqlite-row"} {
 		b.Run(name, func(b *testing.B) {
 			p := asWorker(b, name)
 			for b.Loop() {
 				run(b, p, 1, 200)
-				before := held()
+				before := usage()
 				run(b, p, 2, 1800)
-				for i, after := range held() {
-					b.ReportMetric(after/before[i], []string{"heap", "goroutines", "descriptors"}[i]+"-ratio")
+				for resource, after := range usage() {
+					b.ReportMetric(after/before[resource], resource+"-ratio")
 				}
 			}
 		})

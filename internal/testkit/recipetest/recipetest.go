@@ -20,7 +20,7 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-// Named returns a registered recipe, after Need.
+// Named returns the registered recipe of that name. It calls Need for the recipe's servers.
 func Named(t testing.TB, name string) recipe.Recipe {
 	t.Helper()
 	r, err := recipe.Find(name)
@@ -29,7 +29,8 @@ func Named(t testing.TB, name string) recipe.Recipe {
 	return r
 }
 
-// Need skips the test if a server is missing, and fails it where CI is set or the server was named.
+// Need skips the test if a server is missing. It fails the test instead if CI is set,
+// or if the server's own variable names it.
 func Need(t testing.TB, servers ...sim.Server) {
 	t.Helper()
 	for _, server := range servers {
@@ -41,21 +42,17 @@ func Need(t testing.TB, servers ...sim.Server) {
 	}
 }
 
-// Search runs a search that must decide. faults is a list as --faults takes it.
-func Search(t testing.TB, p sim.Protocol, faults string, cfg search.Config) search.Result {
+// Kinds parses a list of faults as --faults takes it.
+func Kinds(t testing.TB, faults string) []sim.FaultKind {
 	t.Helper()
-	Need(t, p.Servers...)
-	var err error
-	cfg.Kinds, err = schedule.ParseKinds(faults)
+	kinds, err := schedule.ParseKinds(faults)
 	require.NoError(t, err)
-	cfg.UntilFired = true
-	result := search.Run(t.Context(), search.Local{}, bridge.Lower(p), cfg)
-	require.NoError(t, result.Undecided)
-	return result
+	return kinds
 }
 
 // A Row is what a search under some faults must find.
 type Row struct {
+	// Faults is a list as --faults takes it.
 	Faults string
 	Cases  int
 	// Breaks must be broken and Holds must be ok. No promise may be broken.
@@ -65,7 +62,14 @@ type Row struct {
 // Check searches p, with a fixed seed, and compares the verdicts with the row.
 func (row Row) Check(t testing.TB, p sim.Protocol) {
 	t.Helper()
-	result := Search(t, p, row.Faults, search.Config{Plan: search.Plan{Seed: 1}, Cases: row.Cases, SkipPitfalls: true})
+	Need(t, p.Servers...)
+	result := search.Run(t.Context(), search.Local{}, bridge.Lower(p), search.Config{
+		Plan:         search.Plan{Seed: 1, Kinds: Kinds(t, row.Faults)},
+		Cases:        row.Cases,
+		UntilFired:   true,
+		SkipPitfalls: true,
+	})
+	require.NoError(t, result.Undecided)
 	for _, f := range result.Findings {
 		assert.Failf(t, "a promise was broken", "%s\n%s", terminal.Headline(f), terminal.Finding(f))
 	}
@@ -78,38 +82,49 @@ func (row Row) Check(t testing.TB, p sim.Protocol) {
 	assert.Empty(t, result.Tally.Warnings)
 }
 
+// Find searches p, with a fixed seed, and returns the first broken promise that wanted
+// accepts, minimised. It fails the test if there is none in the given number of cases.
+// Nil kinds are the default faults.
+func Find(t testing.TB, p sim.Protocol, kinds []sim.FaultKind, cases int, wanted func(*search.Finding) bool) *search.Finding {
+	t.Helper()
+	Need(t, p.Servers...)
+	var found *search.Finding
+	errFound := errors.New("found")
+	result := search.Run(t.Context(), search.Local{}, bridge.Lower(p), search.Config{
+		Plan:         search.Plan{Seed: 1, Kinds: kinds},
+		Cases:        cases,
+		SkipPitfalls: true,
+		OnFinding: func(f *search.Finding) error {
+			if !f.Promised || !wanted(f) {
+				return nil
+			}
+			found = f
+			return errFound
+		},
+	})
+	require.ErrorIs(t, result.Undecided, errFound, "%d cases of %s did not give the finding", cases, p.Name)
+	t.Logf("case %d gave %s", found.Seed.Found.Case, found.ID())
+	return found
+}
+
 // Caught checks that a search under a flawed recipe's faults breaks the promise
 // that it should within the given number of cases, with at most two faults.
 func Caught(t testing.TB, r recipe.Recipe, cases int) {
 	t.Helper()
-	Need(t, r.Servers...)
-	var caught *search.Finding
-	enough := errors.New("caught")
-	result := search.Run(t.Context(), search.Local{}, bridge.Lower(r.Protocol), search.Config{
-		Plan: search.Plan{Seed: 1, Kinds: schedule.Distinct(r.Under)}, Cases: cases, SkipPitfalls: true,
-		OnFinding: func(f *search.Finding) error {
-			if f.Promised && f.Property == r.Breaks {
-				caught = f
-				return enough
-			}
-			return nil
-		},
-	})
-	require.ErrorIs(t, result.Undecided, enough, "%s did not break %s in %d cases", r.Name, r.Breaks, cases)
-	assert.LessOrEqual(t, len(caught.Faults), 2, terminal.Finding(caught))
-	assert.Empty(t, caught.Replays.Caveat())
+	f := Find(t, r.Protocol, schedule.Distinct(r.Under), cases, func(f *search.Finding) bool { return f.Property == r.Breaks })
+	assert.LessOrEqual(t, len(f.Faults), 2, terminal.Finding(f))
+	assert.Empty(t, f.Replays.Caveat())
 }
 
 // Deterministic checks that each case of a search gives the same history twice.
 func Deterministic(t testing.TB, p sim.Protocol, faults string, cases int) {
 	t.Helper()
 	Need(t, p.Servers...)
-	kinds, err := schedule.ParseKinds(faults)
-	require.NoError(t, err)
-	schedules := search.Schedules(bridge.Lower(p), search.Plan{Seed: 2, Kinds: kinds})
+	schedules := search.Schedules(bridge.Lower(p), search.Plan{Seed: 2, Kinds: Kinds(t, faults)})
 	for number := 1; number <= cases; number++ {
 		file := seedfile.File{Schedule: schedules(number)}
-		first, second := Replay(t, p, file), Replay(t, p, file)
+		first := Replay(t, p, file)
+		second := Replay(t, p, file)
 		require.Equal(t, first.Digest, second.Digest, "case %d:\n%s", number, seedfile.Encode(file))
 	}
 }
@@ -127,7 +142,8 @@ func Replay(t testing.TB, p sim.Protocol, file seedfile.File) search.Case {
 // the same verdicts on the wall clock as on simulated time.
 func SameOnBothClocks(t testing.TB, p sim.Protocol, s sim.Schedule, breaks ...checker.Property) {
 	t.Helper()
-	simulated, wall := Replay(t, p, seedfile.File{Schedule: s}), Replay(t, p, seedfile.File{Schedule: s, Wall: true})
+	simulated := Replay(t, p, seedfile.File{Schedule: s})
+	wall := Replay(t, p, seedfile.File{Schedule: s, Wall: true})
 	for _, property := range breaks {
 		assert.Equal(t, checker.Broken, simulated.Check.Verdicts[property], property)
 	}

@@ -6,3 +6,4 @@ rounds: 2
 work: 8s
 faults:
   - {kind: delay, client: A, at: write, mode: reply, for: 4s}
+digest: 9bab445bf30ac5c7

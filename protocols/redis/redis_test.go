@@ -76,14 +76,17 @@ func TestServerFaultsLoseTheLock(t *testing.T) {
 		{"redlock", "jump,partition", properties{lease}},
 	} {
 		t.Run(c.name+"/"+c.faults, func(t *testing.T) {
-			kinds, err := schedule.ParseKinds(c.faults)
-			require.NoError(t, err)
+			p := bridge.Lower(recipetest.Named(t, c.name).Protocol)
 			shown := errors.New("shown")
-			result := search.Run(t.Context(), search.Local{}, bridge.Lower(recipetest.Named(t, c.name).Protocol), search.Config{
-				Plan: search.Plan{Seed: 1, Kinds: kinds}, Cases: 500, SkipPitfalls: true,
+			result := search.Run(t.Context(), search.Local{}, p, search.Config{
+				Plan:         search.Plan{Seed: 1, Kinds: recipetest.Kinds(t, c.faults)},
+				Cases:        500,
+				SkipPitfalls: true,
 				OnCase: func(s *search.State) error {
-					if slices.ContainsFunc(c.breaks, func(p checker.Property) bool { return s.Tally.Verdicts[p] != checker.Broken }) {
-						return nil
+					for _, property := range c.breaks {
+						if s.Tally.Verdicts[property] != checker.Broken {
+							return nil
+						}
 					}
 					return shown
 				},
@@ -110,7 +113,8 @@ func TestTheSameScheduleGivesTheSameHistory(t *testing.T) {
 
 func TestASilentMinorityCostsRedlockNextToNothing(t *testing.T) {
 	silence := sim.Fault{Kind: sim.Partition, Client: "A", At: "acquire", Servers: []int{3, 4}}
-	c := recipetest.Replay(t, recipetest.Named(t, "redlock").Protocol, seedfile.File{Schedule: sim.Schedule{Clients: 1, Faults: []sim.Fault{silence}}})
+	s := sim.Schedule{Clients: 1, Faults: []sim.Fault{silence}}
+	c := recipetest.Replay(t, recipetest.Named(t, "redlock").Protocol, seedfile.File{Schedule: s})
 	acquire := c.History.Ops[slices.IndexFunc(c.History.Ops, func(op history.Op) bool { return op.Kind == history.Acquire })]
 	assert.Equal(t, history.OK, acquire.Outcome)
 	assert.Equal(t, 50*time.Millisecond, (acquire.Return - acquire.Call).Round(time.Millisecond))
@@ -125,12 +129,14 @@ func pausedAt(at schedule.Anchor, message int) sim.Schedule {
 
 func TestTheWallClockAgrees(t *testing.T) {
 	t.Run("a pause", func(t *testing.T) {
-		recipetest.SameOnBothClocks(t, recipetest.Named(t, "redis-nx").Protocol, pausedAt(schedule.AtBeforeWrite, 0), exclusion, data)
+		s := pausedAt(schedule.AtBeforeWrite, 0)
+		recipetest.SameOnBothClocks(t, recipetest.Named(t, "redis-nx").Protocol, s, exclusion, data)
 	})
 	t.Run("a flaw", func(t *testing.T) {
 		// B has the lock when A, which has seen its own value, wakes up and deletes.
 		s := pausedAt(schedule.AtRelease, 2)
-		s.Work, s.Faults[0].For = 1750*time.Millisecond, 2700*time.Millisecond
+		s.Work = 1750 * time.Millisecond
+		s.Faults[0].For = 2700 * time.Millisecond
 		recipetest.SameOnBothClocks(t, recipetest.Named(t, "redis-get-del").Protocol, s, lease)
 	})
 }

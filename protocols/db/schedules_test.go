@@ -19,8 +19,8 @@ var (
 	sessionLocks = []string{"postgres-advisory", "mysql-getlock"}
 )
 
-// each runs f as a subtest for each named protocol whose server is installed.
-func each(t *testing.T, names []string, suffix string, f func(t *testing.T, p sim.Protocol)) {
+// forEach runs f as a subtest for each named protocol whose server is installed.
+func forEach(t *testing.T, names []string, suffix string, f func(t *testing.T, p sim.Protocol)) {
 	for _, name := range names {
 		t.Run(name+suffix, func(t *testing.T) { f(t, recipetest.Named(t, name+suffix).Protocol) })
 	}
@@ -53,10 +53,10 @@ func grants(h history.History) []history.Op {
 }
 
 func TestAJumpMovesTheDatabasesClockBothWays(t *testing.T) {
-	each(t, rowLocks, "-fenced", func(t *testing.T, p sim.Protocol) {
+	forEach(t, rowLocks, "-fenced", func(t *testing.T, p sim.Protocol) {
 		jump := sim.Fault{Kind: sim.Jump, Client: "A", At: "work", By: time.Minute}
 		_, broken := play(t, p, sim.Schedule{Work: 5 * time.Second, Faults: []sim.Fault{jump}})
-		assert.Equal(t, []checker.Property{checker.Exclusion, checker.Lease}, broken)
+		assert.Equal(t, properties{exclusion, lease}, broken)
 
 		jump.By = -time.Minute
 		h, broken := play(t, p, sim.Schedule{Faults: []sim.Fault{jump, {Kind: sim.Crash, Client: "A", At: "before-write"}}})
@@ -66,7 +66,7 @@ func TestAJumpMovesTheDatabasesClockBothWays(t *testing.T) {
 }
 
 func TestRowsAndTokensOutliveARestart(t *testing.T) {
-	each(t, rowLocks[1:], "-fenced", func(t *testing.T, p sim.Protocol) {
+	forEach(t, rowLocks[1:], "-fenced", func(t *testing.T, p sim.Protocol) {
 		s := sim.Schedule{Rounds: 2, Work: 8 * time.Second, Faults: []sim.Fault{
 			{Kind: sim.Restart, Client: "A", At: "work", For: time.Second, Mode: "forget"},
 			{Kind: sim.Restart, Client: "A", At: "acquire", Round: 2, For: time.Second},
@@ -81,17 +81,18 @@ func TestRowsAndTokensOutliveARestart(t *testing.T) {
 }
 
 func TestARestartEndsASessionLockBehindItsHoldersBack(t *testing.T) {
-	each(t, sessionLocks, "", func(t *testing.T, p sim.Protocol) {
-		s := sim.Schedule{Work: 8 * time.Second, Faults: []sim.Fault{{Kind: sim.Restart, Client: "A", At: "work", For: time.Second}}}
+	forEach(t, sessionLocks, "", func(t *testing.T, p sim.Protocol) {
+		restart := sim.Fault{Kind: sim.Restart, Client: "A", At: "work", For: time.Second}
+		s := sim.Schedule{Work: 8 * time.Second, Faults: []sim.Fault{restart}}
 		h, broken := play(t, p, s)
-		assert.Equal(t, []checker.Property{checker.Exclusion, checker.Data}, broken)
+		assert.Equal(t, properties{exclusion, data}, broken)
 		again, _ := play(t, p, s)
 		assert.Equal(t, h, again)
 	})
 }
 
 func TestASessionLockLastsAsLongAsItsConnection(t *testing.T) {
-	each(t, sessionLocks, "", func(t *testing.T, p sim.Protocol) {
+	forEach(t, sessionLocks, "", func(t *testing.T, p sim.Protocol) {
 		with := func(f sim.Fault) []checker.Property {
 			f.Client, f.At = "A", "before-write"
 			_, broken := play(t, p, sim.Schedule{Faults: []sim.Fault{f}})
@@ -99,7 +100,7 @@ func TestASessionLockLastsAsLongAsItsConnection(t *testing.T) {
 		}
 		assert.Empty(t, with(sim.Fault{Kind: sim.Pause, For: 2 * time.Minute}))
 		assert.Empty(t, with(sim.Fault{Kind: sim.Crash, Mode: "close"}))
-		assert.Equal(t, []checker.Property{checker.Progress}, with(sim.Fault{Kind: sim.Crash, Mode: "silent"}))
+		assert.Equal(t, properties{progress}, with(sim.Fault{Kind: sim.Crash, Mode: "silent"}))
 	})
 }
 
@@ -113,13 +114,14 @@ func TestBothClocksAgree(t *testing.T) {
 		}
 	}
 	pause := sim.Fault{Kind: sim.Pause, Client: "A", At: "before-write", For: 4 * time.Second}
-	each(t, rowLocks, "", agree(sim.Schedule{TTL: time.Second, Faults: []sim.Fault{pause}}, checker.Exclusion, checker.Data))
+	forEach(t, rowLocks, "", agree(sim.Schedule{TTL: time.Second, Faults: []sim.Fault{pause}}, exclusion, data))
 
 	skew := sim.Fault{Kind: sim.Skew, Client: "A", At: "start", By: -time.Minute}
-	each(t, []string{"sqlite-client-clock"}, "", agree(sim.Schedule{TTL: 10 * time.Second, Work: 2 * time.Second, Faults: []sim.Fault{skew}},
-		checker.Exclusion, checker.Lease, checker.Data))
+	skewed := sim.Schedule{TTL: 10 * time.Second, Work: 2 * time.Second, Faults: []sim.Fault{skew}}
+	forEach(t, []string{"sqlite-client-clock"}, "", agree(skewed, exclusion, lease, data))
 
 	restart := sim.Fault{Kind: sim.Restart, Client: "A", At: "before-write", For: 100 * time.Millisecond}
 	pause.For = 8 * time.Second
-	each(t, sessionLocks, "", agree(sim.Schedule{TTL: 5 * time.Second, Faults: []sim.Fault{restart, pause}}, checker.Exclusion, checker.Data))
+	restarted := sim.Schedule{TTL: 5 * time.Second, Faults: []sim.Fault{restart, pause}}
+	forEach(t, sessionLocks, "", agree(restarted, exclusion, data))
 }

@@ -1,5 +1,5 @@
 // Package db holds the locks that live in a SQL database: a row with an expiry,
-// on SQLite, PostgreSQL and MySQL, and the last two's session locks.
+// on SQLite, PostgreSQL and MySQL, and the session locks of PostgreSQL and MySQL.
 package db
 
 import (
@@ -48,6 +48,7 @@ func init() { recipe.Register(recipes...) }
 // All returns the family's protocols, sound and flawed.
 func All() []sim.Protocol { return recipe.Protocols(recipes) }
 
+// rowRecipes returns the row lock on one database, without and with a fencing token.
 func rowRecipes(name string, d dialect) []recipe.Recipe {
 	return []recipe.Recipe{{
 		Protocol: rowProtocol(name, d, sim.Unfenced),
@@ -60,16 +61,4 @@ func rowRecipes(name string, d dialect) []recipe.Recipe {
 		Source:   "protocols/db/row.go",
 		Class:    recipe.Sound,
 	}}
-}
-
-// rowPromises adds the server faults to the defaults. A jump of the database's
-// clock cuts leases short, but the counter does not depend on the clock.
-func rowPromises(d dialect, fence sim.Fence) sim.Promises {
-	survived := sim.ClientFaults(d.survives...)
-	evenJumps := slices.Concat(survived, []sim.FaultKind{sim.Jump})
-	promises := sim.Promises{checker.Lease: survived, checker.Progress: evenJumps}
-	if fence != sim.Unfenced {
-		promises[checker.Token], promises[checker.Data] = evenJumps, evenJumps
-	}
-	return promises
 }

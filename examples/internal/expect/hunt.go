@@ -1,0 +1,80 @@
+package expect
+
+import (
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/sim"
+)
+
+var long = flag.Bool("hunt", false, "search for known bugs for up to 2,000 cases, and fail on finding them")
+
+// savedIn matches the line in which sim.Check names a broken promise and its file.
+var savedIn = regexp.MustCompile(`broken promise \S+, saved in (\S+)`)
+
+// A Bug says how to tell a known bug from any other finding. The search never sees it.
+type Bug struct {
+	// Property is what the bug breaks.
+	Property checker.Property
+	// Symptom, if it is set, reports whether a history has the events that make up the bug.
+	Symptom func(ops []history.Op) bool
+	// Control, if it is set, is the same lock without the bug.
+	Control *sim.Protocol
+}
+
+// Hunt fails the test unless a search of p finds the bug, before any other broken
+// promise and within 300 cases.
+//
+// The search is sim.Check, with seed 1 and opts. Unless opts say more it has the
+// default faults and promises, and it sees no saved schedule. Since sim.Check fails
+// its test on a finding, it runs in a second process.
+//
+// That process has the flag -hunt, with which Hunt is only the search, and fails on
+// finding anything. hunt.sh uses the flag too.
+func Hunt(t *testing.T, p sim.Protocol, bug Bug, opts ...sim.Option) {
+	t.Helper()
+	if *long {
+		sim.Check(t, p, append(opts, sim.Cases(2000))...)
+		return
+	}
+	path := search(t)
+	h, verdicts := replay(t, p, path)
+	require.Equal(t, checker.Broken, verdicts[bug.Property], bug.Property)
+	if bug.Symptom != nil {
+		require.True(t, bug.Symptom(h.Ops), "the finding is not the known bug")
+	}
+	if bug.Control != nil {
+		_, verdicts = replay(t, *bug.Control, path)
+		require.Equal(t, checker.OK, verdicts[bug.Property], "%s of the control", bug.Property)
+	}
+}
+
+// search runs this test again with -hunt, in an empty folder, and returns the
+// path of the minimal schedule that it saved.
+func search(t *testing.T) string {
+	t.Helper()
+	self, err := os.Executable()
+	require.NoError(t, err)
+	cmd := exec.CommandContext(t.Context(), self, "-test.run=^"+t.Name()+"$", "-test.v", "-test.failfast",
+		"-hunt", "-rapid.seed=1", "-rapid.checks=300")
+	cmd.Dir = t.TempDir()
+	output, _ := cmd.CombinedOutput() // the status is checked instead
+	out := string(output)
+	if strings.Contains(out, "--- SKIP: "+t.Name()+" ") {
+		t.Skip(out) // a server is missing, and this is not CI
+	}
+	found := savedIn.FindStringSubmatch(out)
+	require.NotNil(t, found, "the search found nothing:\n%s", out)
+	require.Equal(t, 1, cmd.ProcessState.ExitCode(), out)
+	t.Log(out)
+	return filepath.Join(cmd.Dir, found[1])
+}

@@ -1,0 +1,80 @@
+// Package redis holds the locks that are built on Redis, sound and flawed.
+package redis
+
+import (
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/recipe"
+	"github.com/locksim/locksim/sim"
+)
+
+func init() { recipe.Register(recipes...) }
+
+// All returns the Redis protocols.
+func All() []sim.Protocol { return recipe.Protocols(recipes) }
+
+const folder = "protocols/redis/"
+
+var recipes = []recipe.Recipe{
+	{
+		Protocol: singleServer("redis-nx", newNX),
+		Summary:  "SET NX PX with a random value, compared in a script before each renewal and release.",
+		Source:   folder + "nx.go",
+		Class:    recipe.Sound,
+	},
+	{
+		Protocol: withToken("redis-nx-fenced", newFenced),
+		Summary:  "redis-nx with a fencing token from an INCR in the script that takes the key.",
+		Source:   folder + "nx_fenced.go",
+		Class:    recipe.Sound,
+	},
+	{
+		Protocol: singleServer("redis-reentrant", newReentrant),
+		Summary:  "Redisson's design: a hash of hold counts, a watchdog that renews, and pub/sub to wake waiters.",
+		Source:   folder + "reentrant.go",
+		Class:    recipe.Sound,
+	},
+	{
+		Protocol: redlockProtocol("redlock"),
+		Summary:  "The key on a majority of five independent servers, valid for the TTL less elapsed time and drift.",
+		Source:   folder + "redlock.go",
+		Class:    recipe.Sound,
+	},
+	{
+		Protocol: withVersions(redlockProtocol("redlock-versioned")),
+		Summary:  "redlock, which can give no token, with a resource that rejects a write if the value has changed since it was read.",
+		Source:   folder + "redlock.go",
+		Class:    recipe.Sound,
+	},
+	{
+		Protocol: singleServer("redis-clock-owner", newClockOwner),
+		Summary:  "The owner's value is a thread name and the wall clock's millisecond, which two nodes can share.",
+		Source:   folder + "clock_owner.go",
+		Class:    recipe.Flawed,
+		Breaks:   checker.Lease,
+		Under:    []sim.FaultKind{sim.Pause, sim.Skew},
+	},
+	{
+		Protocol: singleServer("redis-get-del", newGetDel),
+		Summary:  "Release is a GET and then a DEL, and the key can change hands between them.",
+		Source:   folder + "get_del.go",
+		Class:    recipe.Flawed,
+		Breaks:   checker.Lease,
+		Under:    []sim.FaultKind{sim.Pause},
+	},
+	{
+		Protocol: singleServer("redis-setnx-expire", newSetNXExpire),
+		Summary:  "The key and its expiry are two commands, so a crash between them leaves the key for ever.",
+		Source:   folder + "setnx_expire.go",
+		Class:    recipe.Flawed,
+		Breaks:   checker.Progress,
+		Under:    []sim.FaultKind{sim.Crash},
+	},
+	{
+		Protocol: withToken("redis-late-token", newLateToken),
+		Summary:  "The token comes from an INCR after the SET, so a stale holder can draw the highest.",
+		Source:   folder + "late_token.go",
+		Class:    recipe.Flawed,
+		Breaks:   checker.Token,
+		Under:    []sim.FaultKind{sim.Pause},
+	},
+}

@@ -1,0 +1,49 @@
+package redis
+
+import (
+	"slices"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/sim"
+	server "github.com/locksim/locksim/sim/servers/redis"
+)
+
+var everyFault = sim.ClientFaults(sim.Jump, sim.Stall, sim.Restart, sim.Failover)
+
+// singleServer is a lock on one server. Its key is lost early when that server's clock
+// jumps, when it restarts without persistence, and when a replica that lags takes over.
+func singleServer[L sim.Lock](name string, open func(*sim.Node) L) sim.Protocol {
+	return sim.Protocol{
+		Name:            name,
+		Servers:         []sim.Server{server.Server()},
+		Open:            func(n *sim.Node) (sim.Lock, error) { return open(n), nil },
+		ReliableRelease: true,
+		Promises:        sim.Promises{checker.Lease: sim.ClientFaults(sim.Stall), checker.Progress: everyFault},
+	}
+}
+
+// withToken is singleServer with a fencing token. The counter has no expiry, so it survives a jump, but it
+// is lost along with the key in a restart or a failover.
+func withToken(name string, open func(*sim.Node) *nx) sim.Protocol {
+	p := singleServer(name, open)
+	p.Fence = sim.FenceTokens
+	p.Promises[checker.Token] = sim.ClientFaults(sim.Stall, sim.Jump)
+	p.Promises[checker.Data] = sim.ClientFaults(sim.Stall, sim.Jump)
+	return p
+}
+
+// redlockProtocol is a lock on five independent servers.
+func redlockProtocol(name string) sim.Protocol {
+	p := singleServer(name, newRedlock)
+	p.Servers = slices.Repeat(p.Servers, redlockServers)
+	p.ReliableRelease = false // a majority of answers does not say who held
+	return p
+}
+
+// withVersions has the resource reject a write if the value has changed since it was
+// read. That protects the data whatever the lock does.
+func withVersions(p sim.Protocol) sim.Protocol {
+	p.Fence = sim.FenceVersions
+	p.Promises[checker.Data] = everyFault
+	return p
+}
