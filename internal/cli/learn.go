@@ -108,7 +108,7 @@ func (a *App) printLessonRun(r lesson.Run) {
 	if r.Finding != nil {
 		a.printf("%s\n%s", text.Wrap(r.Finding.Summary, indent), text.Indent(terminal.Timeline(r.History, r.Finding.Finding), indent))
 	} else {
-		a.printf("%s", text.Indent(r.Account(), indent))
+		a.printf("%s", text.Indent(r.EventLog(), indent))
 	}
 	var verdicts []string
 	for _, property := range checker.Properties() {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/holds"
 	"github.com/locksim/locksim/internal/report/timeline"
 	"github.com/locksim/locksim/internal/schedule"
 )
@@ -19,7 +20,8 @@ func (r Run) chart() *timeline.Chart {
 	h := r.History
 	_, aboutProgress := r.Expect[checker.Progress]
 	h.Ops = slices.DeleteFunc(slices.Clone(h.Ops), func(op history.Op) bool {
-		return cmp.Or(op.Node, op.Client) == schedule.ProbeName && (!aboutProgress || op.Kind == history.Read)
+		shown := aboutProgress && op.Kind != history.Read
+		return holds.Node(&op) == schedule.ProbeName && !shown
 	})
 	first := slices.IndexFunc(h.Ops, func(op history.Op) bool { return op.Kind == history.Acquire })
 	return timeline.New(h, h.Ops[first].Lock)
@@ -31,11 +33,11 @@ type Event struct {
 	Text string
 }
 
-// Account tells the run, a line for each event.
-func (r Run) Account() string {
+// EventLog tells the run, a line for each event.
+func (r Run) EventLog() string {
 	var out strings.Builder
 	for _, e := range r.Events() {
-		fmt.Fprintf(&out, "%5.1fs  %s\n", e.At.Seconds(), e.Text)
+		fmt.Fprintf(&out, "%6s  %s\n", timeline.Seconds(e.At, 1), e.Text)
 	}
 	return out.String()
 }
@@ -44,15 +46,17 @@ func (r Run) Account() string {
 func (r Run) Events() []Event {
 	c := r.chart()
 	var events []Event
-	failing := map[string]bool{} // a client that keeps trying is told of once
+	failing := map[string]bool{} // the clients whose last acquire had an unknown outcome
 	for i := range c.Ops {
-		op, again := &c.Ops[i], false
+		op := &c.Ops[i]
+		repeated := false // a client that keeps trying is told of once
 		if op.Kind == history.Acquire {
 			failed := op.Outcome == history.Unknown
-			again, failing[op.Client] = failed && failing[op.Client], failed
+			repeated = failed && failing[op.Client]
+			failing[op.Client] = failed
 		}
-		if e := tell(op); e.Text != "" && !again {
-			events = append(events, e)
+		if worthTelling(op) && !repeated {
+			events = append(events, eventOf(op))
 		}
 	}
 	for _, client := range c.Clients {
@@ -67,39 +71,34 @@ func (r Run) Events() []Event {
 	return events
 }
 
-// tell puts an operation into words, or into none if it is routine.
-func tell(op *history.Op) Event {
-	who, ok, token := op.Client, op.Outcome == history.OK, ""
-	if op.Token != 0 {
-		token = fmt.Sprintf(", with token %d", op.Token)
+// worthTelling leaves out the operations that a lesson's reader can do without,
+// such as each refusal of a client that polls.
+func worthTelling(op *history.Op) bool {
+	switch op.Kind {
+	case history.Fault, history.Stop:
+		return true
+	case history.Acquire:
+		return op.Outcome != history.No
+	case history.Renew:
+		return op.Outcome == history.OK
+	case history.Release, history.Read, history.Write:
+		return op.Outcome != history.Unknown
 	}
-	switch access := op.Kind == history.Read || op.Kind == history.Write; {
+	return false
+}
+
+// eventOf dates a call by its answer, but a release by its call unless it found the lock gone.
+func eventOf(op *history.Op) Event {
+	e := Event{op.Return, timeline.Phrase(op)}
+	released := op.Kind == history.Release && op.Outcome != history.No
+	if released || op.Kind == history.Fault || op.Kind == history.Stop {
+		e.At = op.Call
+	}
+	switch {
 	case op.Kind == history.Fault && op.Return-op.Call >= time.Second/10:
-		return Event{op.Call, fmt.Sprintf("%s until %.1fs", op.Text, op.Return.Seconds())}
-	case op.Kind == history.Fault:
-		return Event{op.Call, op.Text}
-	case op.Kind == history.Acquire && ok && op.Until != 0 && op.Until < op.Return:
-		return Event{op.Return, fmt.Sprintf("%s heard of the grant that it had asked for at %.1fs%s", who, op.Call.Seconds(), token)}
-	case op.Kind == history.Acquire && ok:
-		return Event{op.Return, who + " was granted the lock" + token}
-	case op.Kind == history.Acquire && op.Outcome == history.Unknown:
-		return Event{op.Return, who + "'s acquire failed"}
-	case op.Kind == history.Renew && ok:
-		return Event{op.Return, who + " renewed its lease"}
-	case op.Kind == history.Stop:
-		return Event{op.Call, who + " stopped: " + op.Text}
-	case op.Kind == history.Release && ok:
-		return Event{op.Call, who + " released the lock"}
-	case op.Kind == history.Release && op.Outcome == history.Done:
-		return Event{op.Call, who + " called release"}
-	case op.Kind == history.Release && op.Outcome == history.No:
-		return Event{op.Return, who + "'s release found that it no longer held the lock"}
-	case access && op.Outcome == history.No:
-		return Event{op.Return, fmt.Sprintf("the resource rejected %s's %s%s", who, op.Kind, token)}
-	case op.Kind == history.Read && ok:
-		return Event{op.Return, fmt.Sprintf("%s read %s", who, cmp.Or(op.Text, fmt.Sprint(op.Value)))}
-	case op.Kind == history.Write && ok:
-		return Event{op.Return, fmt.Sprintf("%s wrote %s", who, cmp.Or(op.Text, fmt.Sprint(op.Value)))}
+		e.Text += " until " + timeline.Seconds(op.Return, 1)
+	case timeline.GrantedTooLate(op):
+		e.Text += "; it had asked at " + timeline.Seconds(op.Call, 1)
 	}
-	return Event{}
+	return e
 }

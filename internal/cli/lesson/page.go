@@ -102,7 +102,7 @@ func (r Run) told() string {
 	if r.Finding != nil {
 		return text.Wrap(text.Markdown(r.Finding.Summary), "> ")
 	}
-	return "```text\n" + r.Account() + "```"
+	return "```text\n" + r.EventLog() + "```"
 }
 
 // verdicts lists them on one line, with each break between two of stress.
@@ -127,7 +127,7 @@ func (r Run) Picture(title string) []byte {
 			end = max(end, op.Return)
 		}
 	}
-	description := strings.Join(strings.Fields(strings.ReplaceAll(r.Account(), "\n", ". ")), " ")
+	description := strings.Join(strings.Fields(strings.ReplaceAll(r.EventLog(), "\n", ". ")), " ")
 	if r.Finding != nil {
 		description = r.Finding.Summary
 	}

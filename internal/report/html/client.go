@@ -2,7 +2,6 @@ package html
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,8 +11,8 @@ import (
 	"github.com/locksim/locksim/internal/report/timeline"
 )
 
-// client adds a client's lane, and returns its marks for the lock server's.
-func (p *painter) client(c role) (leases []*mark) {
+// client adds a client's lane. It returns the client's marks that belong in the lock server's lane.
+func (p *painter) client(c shownClient) (leases []*mark) {
 	var state, calls []*mark
 	for _, i := range c.Waits {
 		if p.wants(p.Span(i), i) {
@@ -21,12 +20,15 @@ func (p *painter) client(c role) (leases []*mark) {
 		}
 	}
 	for _, h := range c.Holds {
-		if p.wants(h.Belief, h.Acquire, h.BeliefEnd, h.EndedBy) {
-			state, leases = append(state, p.belief(h)...), append(leases, p.leases(h)...)
-			// A short hold has no room for its token, which may be the whole point.
-			if op := &p.Ops[h.Acquire]; op.Token != 0 && p.finding.Property == checker.Token {
-				calls = append(calls, p.mark("call", timeline.Span{From: op.Return, To: op.Return}, sentence(op), fmt.Sprint("gets token ", op.Token)))
-			}
+		if !p.wants(h.Belief, h.Acquire, h.BeliefEnd, h.EndedBy) {
+			continue
+		}
+		state = append(state, p.belief(h)...)
+		leases = append(leases, p.leases(h)...)
+		// A short hold has no room for its token, which is what a finding on tokens is about.
+		grant := &p.Ops[h.Acquire]
+		if grant.Token != 0 && p.finding.Property == checker.Token {
+			calls = append(calls, p.mark("call", instant(grant.Return), timeline.Phrase(grant), timeline.Label(grant)))
 		}
 	}
 	for _, i := range slices.Concat(c.Calls, c.Accesses) {
@@ -36,7 +38,7 @@ func (p *painter) client(c role) (leases []*mark) {
 	}
 	for _, i := range c.Expires {
 		if p.has[i] {
-			leases = append(leases, p.opMark("expire", i, name(c.Name)+"'s session ends"))
+			leases = append(leases, p.opMark("expire", i, timeline.Name(c.Name)+"'s "+timeline.Label(&p.Ops[i])))
 		}
 	}
 	faults := p.faults(c.Faults)
@@ -47,108 +49,106 @@ func (p *painter) client(c role) (leases []*mark) {
 	if c.probe {
 		note = "a new client, after every fault has ended"
 	}
-	p.addLane(cmp.Or(name(c.Name), "Unnamed"), note, faults, state, calls)
+	p.addLane(cmp.Or(timeline.Name(c.Name), "Unnamed"), note, faults, state, calls)
 	return leases
 }
 
 func (p *painter) faults(ops []int) (marks []*mark) {
 	for _, i := range ops {
-		if op := &p.Ops[i]; p.wants(p.Span(i), i) {
-			marks = append(marks, p.opMark("fault", i, sentence(op), name(op.Fault)))
+		if p.wants(p.Span(i), i) {
+			marks = append(marks, p.opMark("fault", i, timeline.Phrase(&p.Ops[i]), timeline.Label(&p.Ops[i])))
 		}
 	}
 	return marks
 }
 
+// wait marks an acquire, from its call to its answer.
 func (p *painter) wait(i int) *mark {
-	switch op := &p.Ops[i]; {
-	case op.Outcome == history.OK && op.Token != 0:
-		return p.opMark("wait", i, fmt.Sprint("waits for the lock, and gets token ", op.Token), fmt.Sprint("gets token ", op.Token), "waits")
-	case op.Outcome == history.OK:
-		return p.opMark("wait", i, "waits for the lock", "waits")
-	case op.Outcome == history.No:
-		return p.opMark("refused", i, "asks, and is refused", "refused")
-	case op.Return == history.Never:
-		return p.opMark("refused", i, "asks, and is never answered", "no answer")
+	answer := timeline.Label(&p.Ops[i])
+	if p.Ops[i].Outcome != history.OK {
+		return p.opMark("refused", i, timeline.KeyWait+", then "+answer, answer)
 	}
-	return p.opMark("refused", i, "asks, and gives up not knowing", "gives up")
+	return p.opMark("wait", i, timeline.KeyWait+", then "+answer, answer, timeline.KeyWait)
 }
+
+// call marks any call but an acquire, or a stop.
+func (p *painter) call(i int) *mark {
+	op := &p.Ops[i]
+	kind := "call"
+	switch {
+	case timeline.IsAccess(op) && op.Outcome == history.No:
+		kind = "rejected"
+	case op.Kind == history.Write:
+		kind = "write"
+	case op.Kind == history.Read && op.Outcome == history.OK:
+		kind = "read"
+	}
+	return p.opMark(kind, i, timeline.Label(op))
+}
+
+// maxSpans bounds the pieces in which one hold's belief, or its lease, is drawn.
+func (p *painter) maxSpans() int { return p.budget/10 + 1 }
 
 // belief splits a hold where its lease stops covering it.
 func (p *painter) belief(h timeline.Hold) (marks []*mark) {
 	op := &p.Ops[h.Acquire]
-	who, what := name(op.Client), "the lock"
+	who, what, token := timeline.Name(op.Client), "the lock", timeline.TokenSuffix(op)
 	if op.Shared {
 		what = "a share of the lock"
 	}
-	covered := func(s timeline.Span) {
-		marks = append(marks, p.mark("belief", s, who+" believes that it holds "+what+withToken(op),
-			"believes it holds "+what+withToken(op), "holds"+withToken(op), strings.Trim(cmp.Or(withToken(op), "holds"), " ()"), "holds"))
+	covered := func(s timeline.Span) *mark {
+		return p.mark("belief", s, who+" believes that it holds "+what+token,
+			"believes it holds "+what+token, "holds"+token, strings.Trim(cmp.Or(token, "holds"), " ()"), "holds")
 	}
 	rest := h.Belief
-	for _, s := range h.Stale[:min(len(h.Stale), p.budget/10+1)] {
+	stale := h.Stale[:min(len(h.Stale), p.maxSpans())]
+	for _, s := range stale {
 		if rest.From < s.From {
-			covered(timeline.Span{From: rest.From, To: s.From})
+			marks = append(marks, covered(timeline.Span{From: rest.From, To: s.From}))
 		}
 		marks = append(marks, p.mark("stale", s, who+" still believes that it holds "+what+", but its lease is over",
-			"still believes it, but its lease is over", "still believes it", "stale"))
+			timeline.KeyStale, "no lease"))
 		rest.From = s.To
 	}
-	if rest.From < rest.To && len(h.Stale) <= p.budget/10+1 || len(marks) == 0 {
-		covered(rest)
+	// If some stale spans were left out, the rest is not known to be covered.
+	restIsCovered := rest.From < rest.To && len(stale) == len(h.Stale)
+	if restIsCovered || len(marks) == 0 {
+		marks = append(marks, covered(rest))
 	}
 	for _, m := range marks {
-		m.Op, m.Details = h.Acquire, append(m.Details, facts(op)...)
+		m.Op = h.Acquire
+		m.Details = append(m.Details, details(op)...)
 	}
 	return marks
 }
 
+// leases marks the times in which a hold's lease was live.
 func (p *painter) leases(h timeline.Hold) (marks []*mark) {
 	op := &p.Ops[h.Acquire]
-	whose := name(op.Client) + "'s lease"
-	if until := holds.Claim(op); len(h.Live) == 0 && h.Ending == timeline.RanOut && until >= op.Call {
-		late := whose + withToken(op) + " ran out before it heard of the grant"
-		m := p.mark("lapsed", timeline.Span{From: op.Call, To: until}, late, late, whose)
-		m.Op, m.Details = h.Acquire, append(m.Details, "The history does not say when in this time the server granted it.")
+	whose := timeline.Name(op.Client) + "'s lease"
+	withToken := whose + timeline.TokenSuffix(op)
+	claimed := timeline.Span{From: op.Call, To: holds.Claim(op)}
+	if len(h.Live) == 0 && h.Ending == timeline.RanOut && claimed.From <= claimed.To {
+		late := withToken + " ran out before it heard of the grant"
+		m := p.mark("lapsed", claimed, late, late, whose)
+		m.Op = h.Acquire
+		m.Details = append(m.Details, "The history does not say when in this time the server granted it.")
 		return []*mark{m}
 	}
-	for n, s := range h.Live[:min(len(h.Live), p.budget/10+1)] {
+	for n, s := range h.Live[:min(len(h.Live), p.maxSpans())] {
 		ending := h.Ending
 		if n < len(h.Live)-1 {
 			ending = timeline.RanOut
 		}
-		full := whose + withToken(op)
+		m := p.mark("lease", s, withToken, withToken, whose, timeline.Name(op.Client))
+		m.Op = h.Acquire
 		if ending != timeline.Unended {
-			full += ", until " + endings[ending]
+			until := timeline.Name(op.Client) + timeline.TokenSuffix(op) + ", until its " + ending.Label()
+			m.Labels = slices.Insert(m.Labels, 0, until)
+			m.Details = append(m.Details, "The lock was promised to "+until+".")
 		}
-		m := p.mark("lease", s, full, full, whose+withToken(op), whose, name(op.Client))
-		m.Op, m.Details = h.Acquire, append(m.Details, "This is the lease as the lock promised it, not a look inside the server.")
+		m.Details = append(m.Details, "This is the lease as the lock promised it, not a look inside the server.")
 		marks = append(marks, m)
 	}
 	return marks
-}
-
-var endings = map[timeline.Ending]string{timeline.Released: "its release", timeline.RanOut: "it runs out", timeline.Expired: "its session ends"}
-
-func (p *painter) call(i int) *mark {
-	op := &p.Ops[i]
-	kind, label := "call", string(op.Kind)+"s"
-	switch {
-	case isAccess(op) && op.Outcome == history.No:
-		kind, label = "rejected", fmt.Sprintf("%s rejected%s", op.Kind, withToken(op))
-	case op.Kind == history.Write || op.Kind == history.Read && op.Outcome == history.OK:
-		kind, label = string(op.Kind), label+" "+value(op)
-	case op.Kind == history.Stop:
-		label = "stops believing"
-	case op.Kind == history.Probe:
-		if label = "tests the lock"; op.Outcome == history.No {
-			label = "waits in vain"
-		}
-	case op.Outcome == history.No:
-		label += ": not held"
-	}
-	if op.Outcome == history.Unknown && op.Kind != history.Probe {
-		label += ": outcome unknown"
-	}
-	return p.opMark(kind, i, label)
 }

@@ -24,11 +24,9 @@ const MaxSize = 2_000_000
 
 // Limits on what a page quotes, in operations, lines and characters.
 const (
-	mostOps      = 1000
-	mostLogLines = 100
-	longestName  = 60
-	longestText  = 240
-	longestBlock = 8000
+	maxOps      = 1000
+	maxLogLines = 100
+	maxBlock    = 8000
 )
 
 var (
@@ -39,15 +37,17 @@ var (
 	//go:embed assets/theme.css
 	Theme string
 
-	layout = sync.OnceValue(func() *template.Template { return template.Must(template.ParseFS(assets, "assets/report.html")) })
+	layout = sync.OnceValue(func() *template.Template {
+		return template.Must(template.ParseFS(assets, "assets/report.html"))
+	})
 )
 
 // joined returns the text of the named assets, which are all embedded.
 func joined(names ...string) string {
 	var out strings.Builder
 	for _, name := range names {
-		text, _ := assets.ReadFile("assets/" + name)
-		out.Write(text)
+		data, _ := assets.ReadFile("assets/" + name)
+		out.Write(data)
 	}
 	return out.String()
 }
@@ -58,12 +58,13 @@ func (page) Style() template.CSS { return template.CSS(Theme + joined("report.cs
 // Script is the page's own code.
 func (page) Script() template.JS { return template.JS(joined("scale.js", "draw.js", "page.js")) }
 
+// A page is the data of assets/report.html.
 type page struct {
 	Protocol, Lock, Property, Headline string
 	Standing, StandingWhy              string
 	Story, Fence, Caveat               string
 	Assumed                            []string
-	Lesson                             lesson
+	Advice                             advice
 	// Window says what the timeline leaves out, if anything.
 	Window   string
 	Timeline drawing
@@ -75,9 +76,9 @@ type page struct {
 // HTML returns f's report. chart is that of f's lock, and command is what shows it
 // again. Of a history that was only checked, f needs only its Finding and its History.
 func HTML(f *search.Finding, chart *timeline.Chart, command string) ([]byte, error) {
-	p := heading(f, command)
+	p := newPage(f, command)
 	// Escaping makes the size of hostile text hard to foresee, so it is measured.
-	for budget := mostOps; budget > 0; budget /= 2 {
+	for budget := maxOps; budget > 0; budget /= 2 {
 		w := newWindow(f, chart.Order, budget)
 		p.Timeline, p.Window, p.Fence = draw(f, chart, w)
 		var out bytes.Buffer
@@ -91,28 +92,37 @@ func HTML(f *search.Finding, chart *timeline.Chart, command string) ([]byte, err
 	return nil, fmt.Errorf("the report does not fit in %d bytes", MaxSize)
 }
 
-func heading(f *search.Finding, command string) page {
+// newPage fills in all of the page that does not depend on its window.
+func newPage(f *search.Finding, command string) page {
 	meaning := terminal.Meaning(f.Property)
 	p := page{
-		Protocol: name(f.History.Protocol), Lock: name(f.Lock), Property: string(f.Property),
-		Headline: strings.ToUpper(meaning[:1]) + meaning[1:], Lesson: lessons[f.Property],
-		Story: text.Clip(f.Summary, longestBlock), Caveat: f.Replays.Caveat(), Command: text.Clip(command, longestBlock),
+		Protocol:  timeline.Name(f.History.Protocol),
+		Lock:      timeline.Name(f.Lock),
+		Property:  string(f.Property),
+		Headline:  strings.ToUpper(meaning[:1]) + meaning[1:],
+		Story:     text.Clip(f.Summary, maxBlock),
+		Caveat:    f.Replays.Caveat(),
+		Advice:    adviceOn[f.Property],
+		Command:   text.Clip(command, maxBlock),
 		Porcupine: newPorcupineView(f),
 	}
 	for _, sentence := range explain.Assumptions(f.History) {
-		p.Assumed = append(p.Assumed, text.Clip(sentence, longestBlock))
+		p.Assumed = append(p.Assumed, text.Clip(sentence, maxBlock))
 	}
-	for _, line := range f.Log[max(0, len(f.Log)-mostLogLines):] {
-		p.Log += text.Clip(line, longestText) + "\n"
+	for _, line := range f.Log[max(0, len(f.Log)-maxLogLines):] {
+		p.Log += text.Clip(line, timeline.MaxText) + "\n"
 	}
-	if ran := f.Seed.Digest != ""; ran {
-		p.Schedule = text.Clip(string(seedfile.Encode(f.Seed)), longestBlock)
-		p.Standing, p.StandingWhy = terminal.Standing(f), standing(f)
+	wasRun := f.Seed.Digest != "" // and not only checked
+	if wasRun {
+		p.Schedule = text.Clip(string(seedfile.Encode(f.Seed)), maxBlock)
+		p.Standing = terminal.Standing(f)
+		p.StandingWhy = standingWhy(f)
 	}
 	return p
 }
 
-func standing(f *search.Finding) string {
+// standingWhy says why a finding is a bug, a known bug or a pitfall.
+func standingWhy(f *search.Finding) string {
 	under := "with no fault at all"
 	if len(f.Faults) > 0 {
 		under = "under " + text.Join(schedule.Distinct(f.Faults), " and ")
@@ -123,7 +133,6 @@ func standing(f *search.Finding) string {
 	case f.Promised:
 		return fmt.Sprintf("The lock promises %s %s, so this is a bug.", f.Property, under)
 	}
-	return fmt.Sprintf("The lock does not promise this %s. It is not a bug in the lock, but code that uses the lock must allow for it.", under)
+	return fmt.Sprintf("The lock does not promise this %s. "+
+		"It is not a bug in the lock, but code that uses the lock must allow for it.", under)
 }
-
-func name(s string) string { return text.Clip(s, longestName) }

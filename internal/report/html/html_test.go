@@ -52,7 +52,7 @@ func render(t testing.TB, f *search.Finding) string {
 
 func drawn(f *search.Finding) (marks []*mark) {
 	chart := timeline.New(f.History, f.Lock)
-	t, _, _ := draw(f, chart, newWindow(f, chart.Order, mostOps))
+	t, _, _ := draw(f, chart, newWindow(f, chart.Order, maxOps))
 	for _, l := range t.Lanes {
 		marks = append(marks, slices.Concat(l.Tracks...)...)
 	}
@@ -129,7 +129,7 @@ func TestAMessageBelongsToTheCallThatWasOut(t *testing.T) {
 		{Node: "A", Sent: 2 * ms, Arrived: history.Never, Text: "GET"},
 	}
 	texts := func(call, ret time.Duration) (texts []string) {
-		for _, row := range trafficDuring(&history.Op{Client: "A1", Node: "A", Call: call, Return: ret}, wire, mostOps).Rows {
+		for _, row := range trafficDuring(&history.Op{Client: "A1", Node: "A", Call: call, Return: ret}, wire, maxOps).Rows {
 			texts = append(texts, row[4]+" "+row[1])
 		}
 		return texts
@@ -200,7 +200,7 @@ func TestALongHistoryOpensOnItsWitness(t *testing.T) {
 func TestALongHistoryWithNoGrantsOnItsAccessesHasAView(t *testing.T) {
 	h := turns(500, 3, 1, "")
 	for i := range h.Ops {
-		if isAccess(&h.Ops[i]) {
+		if timeline.IsAccess(&h.Ops[i]) {
 			h.Ops[i].Grant = ""
 		}
 	}

@@ -20,9 +20,9 @@ import (
 // Limits on porcupine's view. Steps, not time, bound its search, so that the page
 // is the same on any machine.
 const (
-	mostViewOps   = 300
-	mostViewSteps = 200_000
-	largestView   = 250_000
+	maxViewOps   = 300
+	maxViewSteps = 200_000
+	maxViewSize  = 250_000
 )
 
 // A porcupineView is porcupine's own page on a finding, or a Note on why there is none.
@@ -61,7 +61,7 @@ func newPorcupineView(f *search.Finding) porcupineView {
 
 // pick returns the operations that pass, or a few too many for a view.
 func pick(f *search.Finding, passes func(*history.Op) bool) (ops []history.Op) {
-	for i := 0; i < len(f.History.Ops) && len(ops) <= mostViewOps; i++ {
+	for i := 0; i < len(f.History.Ops) && len(ops) <= maxViewOps; i++ {
 		if op := &f.History.Ops[i]; op.Kind != history.Fault && passes(op) {
 			ops = append(ops, *op)
 		}
@@ -73,7 +73,7 @@ func pick(f *search.Finding, passes func(*history.Op) bool) (ops []history.Op) {
 // with none. Cut out of their history, those would build on other reads.
 func withGrants(f *search.Finding) *search.Finding {
 	ops := f.History.Ops
-	if !slices.ContainsFunc(f.Witness, func(i int) bool { return isAccess(&ops[i]) && ops[i].Grant == "" }) {
+	if !slices.ContainsFunc(f.Witness, func(i int) bool { return timeline.IsAccess(&ops[i]) && ops[i].Grant == "" }) {
 		return f
 	}
 	named := *f
@@ -102,7 +102,7 @@ func excerpt(f *search.Finding) []history.Op {
 	}
 	values, from := map[int64]bool{}, ops[0].Call
 	for _, op := range ops {
-		if from = min(from, op.Call); isAccess(&op) {
+		if from = min(from, op.Call); timeline.IsAccess(&op) {
 			values[op.Value] = true
 		}
 	}
@@ -121,19 +121,19 @@ func excerpt(f *search.Finding) []history.Op {
 
 // visualise returns porcupine's page, or nothing unless ops are few and fail the model.
 func visualise(f *search.Finding, build func(history.History) (porcupine.Model, []porcupine.Operation), ops []history.Op) string {
-	if len(ops) == 0 || len(ops) > mostViewOps {
+	if len(ops) == 0 || len(ops) > maxViewOps {
 		return ""
 	}
 	m, operations := build(history.History{Ops: ops})
 	bounded, steps := m, 0
 	bounded.Step = func(state, in, out any) (bool, any) {
-		if steps++; steps > mostViewSteps {
+		if steps++; steps > maxViewSteps {
 			return false, state
 		}
 		return m.Step(state, in, out)
 	}
 	result, info := porcupine.CheckOperationsVerbose(bounded, operations, 0)
-	if result != porcupine.Illegal || steps > mostViewSteps {
+	if result != porcupine.Illegal || steps > maxViewSteps {
 		return ""
 	}
 	// porcupine collects these from a map, in an order that differs from run to run.
@@ -142,7 +142,7 @@ func visualise(f *search.Finding, build func(history.History) (porcupine.Model, 
 	}
 	info.AddAnnotations(faultNotes(f, ops))
 	var page strings.Builder
-	if err := porcupine.Visualize(asText(m), info, &page); err != nil || page.Len() > largestView {
+	if err := porcupine.Visualize(asText(m), info, &page); err != nil || page.Len() > maxViewSize {
 		return ""
 	}
 	return page.String()
@@ -152,8 +152,8 @@ func visualise(f *search.Finding, build func(history.History) (porcupine.Model, 
 // operations and annotations as text, so escaping those would show.
 func asText(m porcupine.Model) porcupine.Model {
 	safe := m
-	safe.DescribeState = func(state any) string { return html.EscapeString(text.Clip(m.DescribeState(state), longestText)) }
-	safe.DescribeOperation = func(in, out any) string { return text.Clip(m.DescribeOperation(in, out), longestText) }
+	safe.DescribeState = func(state any) string { return html.EscapeString(text.Clip(m.DescribeState(state), timeline.MaxText)) }
+	safe.DescribeOperation = func(in, out any) string { return text.Clip(m.DescribeOperation(in, out), timeline.MaxText) }
 	return safe
 }
 
@@ -162,11 +162,11 @@ func faultNotes(f *search.Finding, ops []history.Op) (notes []porcupine.Annotati
 	for _, op := range ops {
 		shown = timeline.Span{From: min(shown.From, op.Call), To: max(shown.To, op.Return)}
 	}
-	for i := 0; i < len(f.History.Ops) && len(notes) < mostSteps; i++ {
+	for i := 0; i < len(f.History.Ops) && len(notes) < maxSteps; i++ {
 		if op := &f.History.Ops[i]; op.Kind == history.Fault && shown.Meets(timeline.Span{From: op.Call, To: op.Return}) {
 			notes = append(notes, porcupine.Annotation{
-				Tag: strings.TrimSpace(name(op.Client) + " " + name(op.Fault)), Start: int64(op.Call), End: int64(min(op.Return, shown.To)),
-				Description: name(op.Fault), Details: sentence(op),
+				Tag: strings.TrimSpace(timeline.Name(op.Client) + " " + timeline.Name(op.Fault)), Start: int64(op.Call), End: int64(min(op.Return, shown.To)),
+				Description: timeline.Name(op.Fault), Details: timeline.Phrase(op),
 			})
 		}
 	}

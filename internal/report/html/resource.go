@@ -7,11 +7,12 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/holds"
 	"github.com/locksim/locksim/internal/report/timeline"
 )
 
-// A landing is an access, and the time by which the resource had seen it.
-type landing struct {
+// An arrival is a read or a write, and the time by which the resource had seen it.
+type arrival struct {
 	op int
 	at time.Duration
 }
@@ -21,102 +22,121 @@ type landing struct {
 func (p *painter) resource() {
 	var events, values, fences []*mark
 	for n, run := range p.runs {
-		landings, end := p.landings(run), p.end(p.finding.History, n)
-		events = append(events, p.arrivals(landings)...)
-		values = append(values, p.values(landings, end)...)
-		fences = append(fences, p.fences(landings, end)...)
+		arrivals := p.arrivals(run)
+		end := p.end(p.finding.History, n)
+		events = append(events, p.writesAndRejections(arrivals)...)
+		values = append(values, p.values(arrivals, end)...)
+		fences = append(fences, p.fences(arrivals, end)...)
 	}
 	p.addLane("Resource", "the data that the lock protects", events, values, fences)
 }
 
-// landings leaves out the accesses that may never have arrived.
-func (p *painter) landings(run []int) (landings []landing) {
+// arrivals returns a run's accesses in order of arrival, without those that may never have arrived.
+func (p *painter) arrivals(run []int) (arrivals []arrival) {
 	for _, i := range run {
 		op := &p.Ops[i]
-		if !isAccess(op) {
+		if !timeline.IsAccess(op) {
 			continue
 		}
-		at := op.Return
-		if op.Outcome == history.Unknown {
-			at = history.Never
-		}
-		// A write whose reply was late or lost had landed when its value was first read.
+		at := holds.End(op)
+		// A write whose reply was late or lost had arrived when its value was first read.
 		if op.Kind == history.Write && op.Outcome != history.No {
-			for _, j := range run {
-				if read := &p.Ops[j]; read.Kind == history.Read && read.Outcome == history.OK && read.Value == op.Value && read.Return >= op.Call {
-					at = min(at, max(read.Call, op.Call))
-				}
-			}
+			at = min(at, p.firstRead(op, run))
 		}
 		if at != history.Never {
-			landings = append(landings, landing{i, at})
+			arrivals = append(arrivals, arrival{i, at})
 		}
 	}
-	slices.SortStableFunc(landings, func(a, b landing) int { return cmp.Compare(a.at, b.at) })
-	return landings
+	slices.SortStableFunc(arrivals, func(a, b arrival) int { return cmp.Compare(a.at, b.at) })
+	return arrivals
 }
 
-func (p *painter) arrivals(landings []landing) (marks []*mark) {
-	for _, l := range landings {
-		op := &p.Ops[l.op]
-		kind, label := "write", name(op.Client)+"'s write"
-		switch n := slices.IndexFunc(p.losses, func(loss timeline.Loss) bool { return loss.Over == l.op }); {
+// firstRead returns when a read in run can first have seen the write's value, or history.Never.
+func (p *painter) firstRead(write *history.Op, run []int) time.Duration {
+	first := history.Never
+	for _, i := range run {
+		read := &p.Ops[i]
+		sawValue := read.Kind == history.Read && read.Outcome == history.OK && read.Value == write.Value
+		if sawValue && read.Return >= write.Call {
+			first = min(first, max(read.Call, write.Call))
+		}
+	}
+	return first
+}
+
+func (p *painter) writesAndRejections(arrivals []arrival) (marks []*mark) {
+	for _, a := range arrivals {
+		op := &p.Ops[a.op]
+		who := timeline.Name(op.Client)
+		loss := slices.IndexFunc(p.losses, func(l timeline.Loss) bool { return l.Over == a.op })
+		kind, label := "write", who+"'s write"
+		switch {
 		case op.Outcome == history.No:
-			kind, label = "rejected", fmt.Sprintf("rejects %s's %s%s", name(op.Client), op.Kind, withToken(op))
+			kind, label = "rejected", who+"'s "+timeline.Label(op)
 		case op.Kind == history.Read:
 			continue
-		case n >= 0:
-			kind, label = "lost", fmt.Sprintf("lost update: %s overwrites %s", name(op.Client), name(p.Ops[p.losses[n].Lost].Client))
+		case loss >= 0:
+			loser := timeline.Name(p.Ops[p.losses[loss].Lost].Client)
+			kind, label = "lost", timeline.KeyLoss+": "+who+" overwrites "+loser
 		}
-		m := p.mark(kind, timeline.Span{From: l.at, To: l.at}, label, label)
-		m.Op, m.Details = l.op, append([]string{"By " + seconds(l.at) + ".", sentence(op) + "."}, facts(op)...)
+		m := p.mark(kind, instant(a.at), label, label)
+		m.Op = a.op
+		m.Details = append([]string{"By " + timeline.Seconds(a.at, 3) + ".", timeline.Phrase(op) + "."}, details(op)...)
 		marks = append(marks, m)
 	}
 	return marks
 }
 
-// changes makes a span of each landing, up to the next or to end.
-func changes(landings []landing, end time.Duration, draw func(i int, s timeline.Span) *mark) (marks []*mark) {
-	for n, l := range landings {
-		s := timeline.Span{From: l.at, To: max(l.at, end)}
-		if n+1 < len(landings) {
-			s.To = landings[n+1].at
+// spansBetween draws a mark from each arrival to the next, and from the last to end.
+func spansBetween(arrivals []arrival, end time.Duration, draw func(op int, s timeline.Span) *mark) (marks []*mark) {
+	for n, a := range arrivals {
+		s := timeline.Span{From: a.at, To: max(a.at, end)}
+		if n+1 < len(arrivals) {
+			s.To = arrivals[n+1].at
 		}
-		marks = append(marks, draw(l.op, s))
+		marks = append(marks, draw(a.op, s))
 	}
 	return marks
 }
 
-func (p *painter) values(landings []landing, end time.Duration) []*mark {
-	var kept []landing
-	for _, l := range landings {
-		if op := &p.Ops[l.op]; op.Outcome != history.No && (op.Kind == history.Write || len(kept) == 0) {
-			kept = append(kept, l)
+// values marks each value that the resource had. The first may be known only from a read.
+func (p *painter) values(arrivals []arrival, end time.Duration) []*mark {
+	var changes []arrival
+	for _, a := range arrivals {
+		op := &p.Ops[a.op]
+		showsNewValue := op.Kind == history.Write || len(changes) == 0
+		if showsNewValue && op.Outcome != history.No {
+			changes = append(changes, a)
 		}
 	}
-	return changes(kept, end, func(i int, s timeline.Span) *mark {
+	return spansBetween(changes, end, func(i int, s timeline.Span) *mark {
 		op := &p.Ops[i]
-		is, by := "value "+value(op), ", from "+name(op.Client)
-		switch {
-		case op.Kind == history.Read:
-			by = ""
-		case slices.ContainsFunc(p.losses, func(loss timeline.Loss) bool { return loss.Lost == i }):
-			return p.mark("doomed", s, "The resource has "+is+by+". This update will be lost", is+by+": will be lost", is+by, value(op))
+		value := timeline.Value(op)
+		full := "value " + value
+		if op.Kind == history.Write {
+			full += ", from " + timeline.Name(op.Client)
 		}
-		return p.mark("value", s, "The resource has "+is+by, is+by, is, value(op))
+		if slices.ContainsFunc(p.losses, func(l timeline.Loss) bool { return l.Lost == i }) {
+			return p.mark("doomed", s, "The resource has "+full+". This update will be lost", full+": will be lost", full, value)
+		}
+		return p.mark("value", s, "The resource has "+full, full, "value "+value, value)
 	})
 }
 
-func (p *painter) fences(landings []landing, end time.Duration) []*mark {
-	var kept []landing
+// fences marks the highest token that the resource had seen at each time.
+func (p *painter) fences(arrivals []arrival, end time.Duration) []*mark {
+	var rises []arrival
 	var highest int64
-	for _, l := range landings {
-		if op := &p.Ops[l.op]; op.Outcome != history.No && op.Token > highest {
-			kept, highest = append(kept, l), op.Token
+	for _, a := range arrivals {
+		op := &p.Ops[a.op]
+		if op.Outcome != history.No && op.Token > highest {
+			rises = append(rises, a)
+			highest = op.Token
 		}
 	}
-	return changes(kept, end, func(i int, s timeline.Span) *mark {
+	return spansBetween(rises, end, func(i int, s timeline.Span) *mark {
 		token := fmt.Sprint(p.Ops[i].Token)
-		return p.mark("fence", s, "The highest fencing token that has reached the resource is "+token, "highest token seen: "+token, "token "+token, token)
+		title := "The highest fencing token that has reached the resource is " + token
+		return p.mark("fence", s, title, "highest token seen: "+token, "token "+token, token)
 	})
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/locksim/locksim/internal/search"
 )
 
-const mostClients = 12
+const maxClients = 12
 
 // A drawing is what the page's script draws. Its times are nanoseconds after
 // Origin, which keeps them exact as JavaScript numbers.
@@ -24,6 +24,23 @@ type drawing struct {
 	Steps  []step           `json:"-"`
 	// Messages has the traffic during each call, by the call's index.
 	Messages map[int]traffic `json:"messages"`
+	// Legend has the kinds of mark that a legend may explain, each with its meaning.
+	Legend [][2]string `json:"legend"`
+}
+
+var legend = [][2]string{
+	{"wait", timeline.KeyWait},
+	{"belief", timeline.KeyBelief},
+	{"stale", timeline.KeyStale},
+	{"lease", timeline.KeyLease},
+	{"lapsed", "lease over on arrival"},
+	{"fault", timeline.KeyFault},
+	{"read", "read"},
+	{"write", "write"},
+	{"rejected", "rejected"},
+	{"lost", timeline.KeyLoss},
+	{"call", "other call"},
+	{"expire", timeline.Expired.Label()},
 }
 
 type lane struct {
@@ -59,24 +76,31 @@ type step struct {
 	Cause      bool
 }
 
-// A painter turns a window of a chart into a timeline.
+// A painter turns a window of a chart into a drawing.
 type painter struct {
 	*timeline.Chart
 	window
 	finding *search.Finding
+	// opening is the time that the page shows at first.
 	opening timeline.Span
 	out     drawing
 	losses  []timeline.Loss
 	// spare is how many more marks may be drawn for operations outside the window.
 	spare int
-	// stepped has the steps that a mark already stands for.
-	stepped map[int]bool
+	// numbered has the steps that a mark already stands for.
+	numbered map[int]bool
 }
 
-// draw also says what the timeline leaves out, and what a fence turned away.
-func draw(f *search.Finding, chart *timeline.Chart, w window) (t drawing, omitted, fence string) {
-	p := &painter{Chart: chart, window: w, finding: f, opening: w.focus(f), spare: w.budget / 10, stepped: map[int]bool{}}
-	p.out = drawing{Origin: p.opening.From.Seconds(), Focus: [2]time.Duration{0, p.opening.To - p.opening.From}, Messages: map[int]traffic{}}
+// draw returns the drawing of a window, a note on what the drawing leaves out, and
+// a note on what a fence turned away. Either note may be empty.
+func draw(f *search.Finding, chart *timeline.Chart, w window) (d drawing, omitted, fence string) {
+	p := &painter{Chart: chart, window: w, finding: f, opening: w.focus(f), spare: w.budget / 10, numbered: map[int]bool{}}
+	p.out = drawing{
+		Origin:   p.opening.From.Seconds(),
+		Focus:    [2]time.Duration{0, p.opening.To - p.opening.From},
+		Messages: map[int]traffic{},
+		Legend:   legend,
+	}
 	if loss, ok := chart.LossIn(f.Finding); ok {
 		p.losses = append(p.losses, loss)
 	}
@@ -85,7 +109,7 @@ func draw(f *search.Finding, chart *timeline.Chart, w window) (t drawing, omitte
 			p.losses = append(p.losses, loss)
 		}
 	}
-	clients, hidden := p.cast()
+	clients, hidden := p.pickClients()
 	p.addLane("", "", p.bands())
 	var leases []*mark
 	for _, c := range clients {
@@ -93,53 +117,58 @@ func draw(f *search.Finding, chart *timeline.Chart, w window) (t drawing, omitte
 	}
 	p.addLane("Lock server", "whose lease was live", p.faults(chart.ServerFaults), leases)
 	p.resource()
-	p.addLane("Elsewhere", "", p.strays())
+	p.addLane("Elsewhere", "", p.unplacedSteps())
 	for n, i := range w.steps {
-		p.out.Steps = append(p.out.Steps, step{n + 1, seconds(moment(&p.Ops[i])), sentence(&p.Ops[i]), i == f.Culprit})
+		op := &p.Ops[i]
+		p.out.Steps = append(p.out.Steps, step{n + 1, timeline.Seconds(moment(op), 3), timeline.Phrase(op), i == f.Culprit})
 	}
 	return p.out, p.omissions(hidden), p.rejection()
 }
 
+// addLane adds a lane with those of the tracks that have marks, if any has.
 func (p *painter) addLane(title, note string, tracks ...[]*mark) {
-	if tracks = slices.DeleteFunc(tracks, func(t []*mark) bool { return len(t) == 0 }); len(tracks) > 0 {
+	tracks = slices.DeleteFunc(tracks, func(t []*mark) bool { return len(t) == 0 })
+	if len(tracks) > 0 {
 		p.out.Lanes = append(p.out.Lanes, &lane{title, note, tracks})
 	}
 }
 
-// A role is a client that gets a lane.
-type role struct {
+// A shownClient is a client that gets a lane.
+type shownClient struct {
 	*timeline.Client
+	// minor says that the lane is hidden at first, and probe that the client is the probe.
 	minor, probe bool
 }
 
-// cast picks the witness's clients, and then others in the window while there is room.
-func (p *painter) cast() (roles []role, hidden int) {
-	leading, present, probes := map[string]bool{}, map[string]bool{}, map[string]bool{}
+// pickClients picks the witness's clients, and then others in the window while
+// there is room. hidden counts the clients for which there was none.
+func (p *painter) pickClients() (shown []shownClient, hidden int) {
+	inWitness, inWindow, probes := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for i := range p.has {
 		op := &p.Ops[i]
 		if op.Kind == history.Probe {
 			probes[op.Client] = true
 		}
 		if op.Kind != history.Fault {
-			present[op.Client] = true
+			inWindow[op.Client] = true
 			if slices.Contains(p.steps, i) {
-				leading[op.Client] = true
+				inWitness[op.Client] = true
 			}
 		}
 	}
-	room := mostClients - len(leading)
+	room := maxClients - len(inWitness)
 	for _, c := range p.Clients {
 		switch {
-		case leading[c.Name]:
-			roles = append(roles, role{c, false, probes[c.Name]})
-		case present[c.Name] && room > 0:
+		case inWitness[c.Name]:
+			shown = append(shown, shownClient{Client: c, probe: probes[c.Name]})
+		case inWindow[c.Name] && room > 0:
 			room--
-			roles = append(roles, role{c, len(leading) > 1 || probes[c.Name], probes[c.Name]})
-		case present[c.Name]:
+			shown = append(shown, shownClient{Client: c, minor: len(inWitness) > 1 || probes[c.Name], probe: probes[c.Name]})
+		case inWindow[c.Name]:
 			hidden++
 		}
 	}
-	return roles, hidden
+	return shown, hidden
 }
 
 // wants reports whether to draw something that lasts for s and comes of the given
@@ -148,47 +177,60 @@ func (p *painter) wants(s timeline.Span, ops ...int) bool {
 	if slices.ContainsFunc(ops, func(i int) bool { return p.has[i] }) {
 		return true
 	}
-	if p.spare > 0 && s.Meets(timeline.Span{From: p.finding.From, To: p.finding.From}) {
+	if p.spare > 0 && s.Meets(instant(p.finding.From)) {
 		p.spare--
 		return true
 	}
 	return false
 }
 
+func instant(t time.Duration) timeline.Span { return timeline.Span{From: t, To: t} }
+
+// mark returns a mark that spans s, and stands for no operation.
 func (p *painter) mark(kind string, s timeline.Span, title string, labels ...string) *mark {
-	m := &mark{Kind: kind, From: s.From - p.opening.From, Labels: labels, Title: title, Op: timeline.None, Details: []string{during(s)}}
+	m := &mark{
+		Kind: kind, From: s.From - p.opening.From, Labels: labels, Title: title,
+		Op: timeline.None, Details: []string{during(s)},
+	}
 	if s.To != history.Never {
 		m.To = new(s.To - p.opening.From)
 	}
 	return m
 }
 
-// opMark stands for operation i itself.
+// opMark returns a mark that stands for operation i.
 func (p *painter) opMark(kind string, i int, labels ...string) *mark {
 	op := &p.Ops[i]
-	m := p.mark(kind, p.Span(i), sentence(op), labels...)
-	m.Op, m.Details = i, append(m.Details, facts(op)...)
-	if n := slices.Index(p.steps, i); n >= 0 && !p.stepped[i] {
-		m.Step, m.Cause, p.stepped[i] = n+1, i == p.finding.Culprit, true
+	m := p.mark(kind, p.Span(i), timeline.Phrase(op), labels...)
+	m.Op = i
+	m.Details = append(m.Details, details(op)...)
+	place := slices.Index(p.steps, i)
+	if place >= 0 && !p.numbered[i] {
+		m.Step = place + 1
+		m.Cause = i == p.finding.Culprit
+		p.numbered[i] = true
 	}
-	if t := trafficDuring(op, p.finding.Wire, p.budget); len(t.Rows) > 0 {
-		p.out.Messages[i] = t
+	messages := trafficDuring(op, p.finding.Wire, p.budget)
+	if len(messages.Rows) > 0 {
+		p.out.Messages[i] = messages
 	}
 	return m
 }
 
-// bands are drawn across every lane.
+// bands returns the marks that are drawn across every lane.
 func (p *painter) bands() (marks []*mark) {
 	for _, o := range p.Overlaps {
 		if p.has[o.Second] {
-			both := name(p.Ops[o.First].Client) + " and " + name(p.Ops[o.Second].Client) + " both believe they hold the lock"
+			both := p.OverlapLabel(o)
 			marks = append(marks, p.mark("overlap", o.Span, both, "overlap: "+both, "overlap"))
 		}
 	}
+	// A lost update and an overlap have marks of their own.
 	f := p.finding
-	if _, told := p.LossIn(f.Finding); !told && f.Property != checker.Exclusion {
-		label := lessons[f.Property].Band
-		marks = append(marks, p.mark("broken", timeline.Span{From: f.From, To: max(f.From, f.To)}, terminal.Meaning(f.Property), label))
+	_, isLoss := p.LossIn(f.Finding)
+	if !isLoss && f.Property != checker.Exclusion {
+		span := timeline.Span{From: f.From, To: max(f.From, f.To)}
+		marks = append(marks, p.mark("broken", span, terminal.Meaning(f.Property), adviceOn[f.Property].Band))
 	}
 	for n := 1; n < len(p.runs); n++ {
 		gap := timeline.Span{From: p.end(f.History, n-1), To: p.Ops[p.runs[n][0]].Call}
@@ -197,36 +239,39 @@ func (p *painter) bands() (marks []*mark) {
 	return marks
 }
 
-// strays are the steps that belong to no lane, such as a fault of a node that never took this lock.
-func (p *painter) strays() (marks []*mark) {
+// unplacedSteps marks the steps that belong to no lane, such as a fault of a node
+// that never took this lock.
+func (p *painter) unplacedSteps() (marks []*mark) {
 	for _, i := range p.steps {
-		if !p.stepped[i] {
-			marks = append(marks, p.opMark("call", i, sentence(&p.Ops[i])))
+		if !p.numbered[i] {
+			marks = append(marks, p.opMark("call", i, timeline.Phrase(&p.Ops[i])))
 		}
 	}
 	return marks
 }
 
-func (p *painter) omissions(hidden int) string {
+func (p *painter) omissions(hiddenClients int) string {
 	var parts []string
 	if len(p.has) < p.total {
 		parts = append(parts, fmt.Sprintf("This page has the %d operations nearest to the failure, of %d.", len(p.has), p.total))
 	}
-	if hidden > 0 {
-		parts = append(parts, fmt.Sprintf("Clients with no part in the story that have no lane here: %d.", hidden))
+	if hiddenClients > 0 {
+		parts = append(parts, fmt.Sprintf("Clients with no part in the story that have no lane here: %d.", hiddenClients))
 	}
-	if more := len(p.finding.Witness) - len(p.steps); more > 0 {
-		parts = append(parts, fmt.Sprintf("Steps left out of the middle of the story: %d.", more))
+	hiddenSteps := len(p.finding.Witness) - len(p.steps)
+	if hiddenSteps > 0 {
+		parts = append(parts, fmt.Sprintf("Steps left out of the middle of the story: %d.", hiddenSteps))
 	}
 	return strings.Join(parts, " ")
 }
 
-// rejection tells of the first access that was turned away while the story ran.
+// rejection tells of the first access that was turned away in the time that the page opens on.
 func (p *painter) rejection() string {
 	var near history.History
 	for _, i := range slices.Concat(p.runs...) {
-		if op := p.Ops[i]; isAccess(&op) && p.Span(i).Meets(p.opening) {
-			op.Client = name(op.Client)
+		op := p.Ops[i]
+		if timeline.IsAccess(&op) && p.Span(i).Meets(p.opening) {
+			op.Client = timeline.Name(op.Client)
 			near.Ops = append(near.Ops, op)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/locksim/locksim/internal/search"
 )
 
-const mostSteps = 40
+const maxSteps = 40
 
 // A window is the part of a history that a page has room for: the witness, and
 // the operations that were called nearest to it.
@@ -18,7 +18,8 @@ type window struct {
 	// steps is the witness, or its two ends and its culprit if it is very long.
 	steps []int
 	// runs are stretches of operations with none left out, each in order of call.
-	runs  [][]int
+	runs [][]int
+	// has is the set of the window's operations, and total counts those of the whole chart.
 	has   map[int]bool
 	total int
 	// budget bounds each thing that the page lists.
@@ -27,13 +28,15 @@ type window struct {
 
 func newWindow(f *search.Finding, order []int, budget int) window {
 	w := window{has: map[int]bool{}, total: len(order), budget: budget}
-	half := min(budget, mostSteps) / 2
+	half := min(budget, maxSteps) / 2
 	for n, i := range f.Witness {
 		if n <= half || n >= len(f.Witness)-half || i == f.Culprit {
-			w.steps, w.has[i] = append(w.steps, i), true
+			w.steps = append(w.steps, i)
+			w.has[i] = true
 		}
 	}
-	slices.SortStableFunc(w.steps, func(i, j int) int { return cmp.Compare(moment(&f.History.Ops[i]), moment(&f.History.Ops[j])) })
+	ops := f.History.Ops
+	slices.SortStableFunc(w.steps, func(i, j int) int { return cmp.Compare(moment(&ops[i]), moment(&ops[j])) })
 	radius := budget / (2 * max(len(w.steps), 1))
 	if len(order) <= budget {
 		radius = len(order)
@@ -72,7 +75,7 @@ func (w *window) add(run []int) {
 
 // focus is the time on which the page opens.
 func (w *window) focus(f *search.Finding) timeline.Span {
-	s := timeline.Span{From: f.From, To: f.From}
+	s := instant(f.From)
 	if f.To != history.Never {
 		s.To = max(f.From, f.To)
 	}
@@ -83,7 +86,7 @@ func (w *window) focus(f *search.Finding) timeline.Span {
 	return s
 }
 
-// end is the time up to which run n tells the whole story.
+// end is the time up to which run n leaves no operation out.
 func (w *window) end(h history.History, n int) time.Duration {
 	if len(w.has) == w.total {
 		return history.Never

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/locksim/locksim/internal/report/timeline"
+	"github.com/locksim/locksim/internal/text"
 )
 
 // The frame, in pixels.
@@ -41,8 +42,8 @@ func (c *canvas) x(t time.Duration) int {
 	return left + int(float64(t-c.window.From)/float64(c.window.To-c.window.From)*(right-left)+0.5)
 }
 
-// reach places a span, which is never too thin to see.
-func (c *canvas) reach(s timeline.Span) (from, to int) {
+// extent places a span, which is never too thin to see.
+func (c *canvas) extent(s timeline.Span) (from, to int) {
 	from = c.x(s.From)
 	return from, max(c.x(s.To), from+3)
 }
@@ -60,24 +61,26 @@ func (c *canvas) path(layer int, class string, x, y int, steps string) {
 	fmt.Fprintf(&c.layer[layer], `<path class="%s" d="M%d %d%s"/>`+"\n", class, x, y, steps)
 }
 
-func (c *canvas) text(class string, x, y int, text string) {
-	fmt.Fprintf(&c.layer[words], `<text class="%s" x="%d" y="%d">%s</text>`+"\n", class, x, y, escape(text))
+func (c *canvas) text(class string, x, y int, label string) {
+	fmt.Fprintf(&c.layer[words], `<text class="%s" x="%d" y="%d">%s</text>`+"\n", class, x, y, escape(label))
 }
 
-// escape also replaces the characters that XML cannot hold.
-func escape(text string) string {
+// escape makes s text in XML, and replaces the characters that XML cannot hold.
+func escape(s string) string {
 	var out strings.Builder
-	_ = xml.EscapeText(&out, []byte(text)) // the writer is memory
+	_ = xml.EscapeText(&out, []byte(s)) // the writer is memory
 	return out.String()
 }
 
-// measure is a generous guess at the width of a label, since the font is the viewer's.
-func measure(text string) int { return utf8.RuneCountInString(text) * 7 }
+// charWidth is a generous guess at the width of a character, since the font is the viewer's.
+const charWidth = 7
 
-// shorten cuts text to fit in room.
-func shorten(text string, room int) string {
-	if measure(text) <= room {
-		return text
+func measure(label string) int { return utf8.RuneCountInString(label) * charWidth }
+
+// shorten cuts a label to fit in room.
+func shorten(label string, room int) string {
+	if measure(label) <= room {
+		return label
 	}
-	return string([]rune(text)[:max(room/measure("x")-1, 0)]) + "…"
+	return text.Shorten(label, max(room/charWidth-1, 0))
 }

@@ -1,8 +1,6 @@
 package svg
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/locksim/locksim/history"
@@ -12,18 +10,18 @@ import (
 const (
 	barHeight   = 18
 	leaseHeight = 5
-	// slow is the width from which a call's return is worth a label of its own.
-	slow = 20
+	// minWait is the least width of a call that is drawn as a wait.
+	minWait = 20
 )
 
-// clients draws their lanes, and across them each overlap.
+// clients draws the clients' lanes, and each overlap across them.
 func (d *drawing) clients() {
 	overlaps := slices.DeleteFunc(slices.Clone(d.Overlaps), func(o timeline.Overlap) bool { return !o.Meets(d.window) })
 	top := d.y
-	var labels shelf
+	var labels rowPacker
 	for _, o := range overlaps {
-		from, to := d.reach(o.Span)
-		text := shorten(fmt.Sprintf("%s and %s both believe they hold the lock", d.Ops[o.First].Client, d.Ops[o.Second].Client), right-left)
+		from, to := d.extent(o.Span)
+		text := shorten(d.OverlapLabel(o), right-left)
 		half := measure(text) / 2
 		middle := min(max((from+to)/2, left+half), width-margin-half)
 		d.text("alarm middle", middle, top+12+labels.place(middle-half, middle+half)*rowStep, text)
@@ -34,7 +32,7 @@ func (d *drawing) clients() {
 		d.client(client)
 	}
 	for _, o := range overlaps {
-		from, to := d.reach(o.Span)
+		from, to := d.extent(o.Span)
 		d.rect(backdrop, "overlap", from, top, to-from, d.y-top)
 	}
 }
@@ -49,11 +47,12 @@ func (d *drawing) client(client *timeline.Client) {
 		notes = append(notes, d.hold(hold, top)...)
 	}
 	d.y += barHeight + 2 + leaseHeight + 2
-	d.hang(top+barHeight/2, notes)
+	d.drawNotes(top+barHeight/2, notes)
 	d.y += 8
 }
 
-// waits labels only the first try that failed, as a client may try for ever.
+// waits draws the acquires, and joins each that failed to the next. It labels only
+// the first that failed, as a client may try for ever.
 func (d *drawing) waits(client *timeline.Client, y int) (notes []note) {
 	if len(client.Waits) == 0 {
 		return nil
@@ -66,9 +65,9 @@ func (d *drawing) waits(client *timeline.Client, y int) (notes []note) {
 		} else {
 			spans = append(spans, d.Span(i))
 		}
-		if op.Outcome != history.OK && notes == nil && op.Return <= d.window.To && op.Return >= d.window.From {
-			text := map[history.Outcome]string{history.No: "not granted", history.Unknown: "acquire fails"}[op.Outcome]
-			notes = []note{{op.Return, "note", text}}
+		returnsInWindow := d.window.From <= op.Return && op.Return <= d.window.To
+		if op.Outcome != history.OK && notes == nil && returnsInWindow {
+			notes = []note{{op.Return, "note", timeline.Label(op)}}
 		}
 	}
 	for _, s := range spans {
@@ -80,7 +79,7 @@ func (d *drawing) waits(client *timeline.Client, y int) (notes []note) {
 // wait draws a call that took long enough to see, and reports whether it did.
 func (d *drawing) wait(s timeline.Span, y int) bool {
 	from, to := d.x(s.From), d.x(s.To)
-	if to-from < slow {
+	if to-from < minWait {
 		return false
 	}
 	d.used["wait"] = true
@@ -95,19 +94,22 @@ func (d *drawing) calls(client *timeline.Client, y int) (notes []note) {
 		switch {
 		case !d.Span(i).Meets(d.window):
 		case op.Kind == history.Renew && op.Outcome == history.OK:
-			notes = append(notes, note{op.Return, "note", "renews"})
+			notes = append(notes, note{op.Return, "note", timeline.Label(op)})
 		case op.Kind == history.Stop:
-			notes = append(notes, note{op.Call, "note", "stops: " + cmp.Or(op.Text, "it gave up")})
+			notes = append(notes, note{op.Call, "note", timeline.Label(op)})
 		case op.Kind == history.Probe && op.Outcome == history.No:
-			notes = append(notes, note{op.Return, "alarm", "a new client never gets the lock"})
-		case op.Kind == history.Release && op.Outcome != history.Done && d.wait(d.Span(i), y):
-			answer := map[history.Outcome]string{history.OK: "release succeeds", history.No: "release finds the lock gone"}[op.Outcome]
-			notes = append(notes, note{op.Call, "note", "begins to release"}, note{op.Return, "note", cmp.Or(answer, "release fails")})
+			notes = append(notes, note{op.Return, "alarm", timeline.Label(op)})
+		case op.Kind == history.Release && op.Outcome != history.Done:
+			slow := d.wait(d.Span(i), y)
+			if slow {
+				notes = append(notes, note{op.Call, "note", "begins to release"}, note{op.Return, "note", timeline.Label(op)})
+			}
 		}
 	}
 	return notes
 }
 
+// hold draws a hold's belief and its lease, and labels its grant and any ending but a release.
 func (d *drawing) hold(hold timeline.Hold, top int) (notes []note) {
 	d.bar("belief", hold.Belief, top, barHeight)
 	for _, stale := range hold.Stale {
@@ -121,19 +123,13 @@ func (d *drawing) hold(hold timeline.Hold, top int) (notes []note) {
 			notes = append(notes, note{at.From, "note", text})
 		}
 	}
-	grant := "granted"
-	if len(hold.Live) == 0 {
-		grant = "hears of its grant"
-	}
-	if token := d.Ops[hold.Acquire].Token; token != 0 {
-		grant += fmt.Sprintf(", token %d", token)
-	}
-	label(hold.Belief, grant)
-	ending := map[timeline.Ending]string{timeline.RanOut: "lease runs out", timeline.Expired: "session ends"}[hold.Ending]
-	if ending != "" && len(hold.Live) > 0 {
+	label(hold.Belief, timeline.Label(&d.Ops[hold.Acquire]))
+	lapsed := hold.Ending == timeline.RanOut || hold.Ending == timeline.Expired
+	if lapsed && len(hold.Live) > 0 {
 		end := hold.Live[len(hold.Live)-1].To
-		if d.x(end) != d.x(hold.Belief.To) { // or the holder's stop has said so
-			label(timeline.Span{From: end, To: end}, ending)
+		// If the belief ends there too, the label of the holder's stop says why.
+		if d.x(end) != d.x(hold.Belief.To) {
+			label(timeline.Span{From: end, To: end}, hold.Ending.Label())
 		}
 	}
 	return notes
@@ -141,7 +137,7 @@ func (d *drawing) hold(hold timeline.Hold, top int) (notes []note) {
 
 func (d *drawing) bar(class string, s timeline.Span, y, height int) {
 	if s.Meets(d.window) {
-		from, to := d.reach(s)
+		from, to := d.extent(s)
 		d.used[class] = true
 		d.rect(shapes, class, from, y, to-from, height)
 	}
@@ -150,13 +146,13 @@ func (d *drawing) bar(class string, s timeline.Span, y, height int) {
 // faults draws each fault as a box, with its words inside if they fit and otherwise beside it.
 func (d *drawing) faults(faults []int) {
 	const height = 17
-	var s shelf
+	var boxes rowPacker
 	for _, i := range faults {
 		if !d.Span(i).Meets(d.window) {
 			continue
 		}
-		from, to := d.reach(d.Span(i))
-		text := shorten(cmp.Or(d.Ops[i].Text, d.Ops[i].Fault), right-left)
+		from, to := d.extent(d.Span(i))
+		text := shorten(timeline.Phrase(&d.Ops[i]), right-left)
 		length := measure(text) + gap
 		class, at, start, end := "label", from+gap, from, max(to, from+length)
 		switch {
@@ -169,13 +165,14 @@ func (d *drawing) faults(faults []int) {
 			start = min(from, width-length)
 			at = start + gap
 		}
-		y := d.y + s.place(start, end)*(height+3)
+		y := d.y + boxes.place(start, end)*(height+3)
 		d.bar("fault", d.Span(i), y, height)
 		d.text(class, at, y+13, text)
 	}
-	d.y += len(s.rows) * (height + 3)
+	d.y += len(boxes.rows) * (height + 3)
 }
 
+// servers draws a lane for the faults that struck a server, if the window has any.
 func (d *drawing) servers() {
 	if slices.ContainsFunc(d.ServerFaults, func(i int) bool { return d.Span(i).Meets(d.window) }) {
 		d.rule()

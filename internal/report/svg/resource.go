@@ -1,7 +1,6 @@
 package svg
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -33,32 +32,29 @@ func (d *drawing) resource() {
 	for _, loss := range losses {
 		lost, over := d.x(d.Ops[loss.Lost].Call), d.x(d.Ops[loss.Over].Call)
 		d.path(shapes, "loss", over, y-7, fmt.Sprintf("v-13H%dv11m-4 -6l4 6l4 -6", lost))
-		d.text("alarm middle", min((lost+over)/2, right-20), y-25, "lost update")
+		d.text("alarm middle", min((lost+over)/2, right-20), y-25, timeline.KeyLoss)
 	}
 	d.y = y + 8
-	d.hang(y, notes)
+	d.drawNotes(y, notes)
 	d.y += 10
 }
 
 // access marks one read or write, and returns its label.
 func (d *drawing) access(i, y int) note {
 	op := &d.Ops[i]
-	x, value := d.x(op.Call), cmp.Or(op.Text, fmt.Sprint(op.Value))
-	n := note{op.Call, "note", fmt.Sprintf("%s %ss %s", op.Client, op.Kind, value)}
+	x := d.x(op.Call)
+	// The lane is the resource's, so the label names the client.
+	n := note{op.Call, "note", timeline.Name(op.Client) + " " + timeline.Label(op)}
+	if op.Outcome != history.OK {
+		n.text = timeline.Name(op.Client) + "'s " + timeline.Label(op)
+	}
 	switch {
 	case op.Outcome == history.No:
 		d.path(shapes, "rejected", x-6, y-6, "l12 12m0 -12l-12 12")
-		n.text = fmt.Sprintf("%s's %s is rejected", op.Client, op.Kind)
 	case op.Kind == history.Read:
 		d.path(shapes, "read", x-4, y, "a4 4 0 0 0 8 0a4 4 0 0 0 -8 0")
 	default:
 		d.path(shapes, "write", x-6, y, "l6 -6l6 6l-6 6z")
-	}
-	if op.Outcome == history.Unknown {
-		n.text = fmt.Sprintf("%s's %s gets no answer", op.Client, op.Kind)
-	}
-	if op.Token != 0 {
-		n.text += fmt.Sprintf(" (token %d)", op.Token)
 	}
 	if slices.ContainsFunc(d.Losses, func(l timeline.Loss) bool { return l.Lost == i || l.Over == i }) {
 		n.class = "alarm"

@@ -50,7 +50,7 @@ path{fill:none;stroke:var(--ink)}
 <pattern id="hatch" width="7" height="7" patternUnits="userSpaceOnUse" patternTransform="rotate(45)"><rect class="paper" width="7" height="7"/><path class="hatch" d="M3 0V7"/></pattern>
 `
 
-// A drawing is a chart on its way onto a canvas.
+// A drawing is a chart, and the canvas on which it is drawn.
 type drawing struct {
 	canvas
 	*timeline.Chart
@@ -72,7 +72,8 @@ func Draw(p Picture) []byte {
 	d.key()
 
 	var out bytes.Buffer
-	fmt.Fprintf(&out, `<svg xmlns="http://www.w3.org/2000/svg" role="img" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d">`+"\n", width, d.y)
+	fmt.Fprintf(&out, `<svg xmlns="http://www.w3.org/2000/svg" role="img" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d">`+"\n",
+		width, d.y)
 	fmt.Fprintf(&out, "<title>%s</title>\n<desc>%s</desc>\n%s", escape(p.Title), escape(p.Description), style)
 	fmt.Fprintf(&out, `<rect class="paper" width="%d" height="%d" rx="6"/>`+"\n", width, d.y)
 	for i := range d.layer {
@@ -95,7 +96,7 @@ func (d *drawing) axis() {
 	step := tick(d.window.To - d.window.From)
 	for t := (d.window.From + step - 1).Truncate(step); t <= d.window.To; t += step {
 		d.line(backdrop, "leader", d.x(t), d.y, d.x(t), d.y+4)
-		d.text("dim middle", d.x(t), d.y+17, fmt.Sprintf("%gs", t.Seconds()))
+		d.text("dim middle", d.x(t), d.y+17, timeline.ExactSeconds(t))
 	}
 	d.text("dim", margin, d.y+17, "true time")
 	d.y += 30
@@ -117,13 +118,14 @@ func (d *drawing) key() {
 	const swatch = 22
 	x, y := margin, d.y+8
 	for _, entry := range [][2]string{
-		{"wait", "waits"},
-		{"belief", "believes it holds the lock"},
-		{"stale", "believes, with no lease"},
-		{"lease", "lease it was promised"},
-		{"fault", "fault"},
+		{"wait", timeline.KeyWait},
+		{"belief", timeline.KeyBelief},
+		{"stale", timeline.KeyStale},
+		{"lease", timeline.KeyLease},
+		{"fault", timeline.KeyFault},
 	} {
-		switch class := entry[0]; {
+		class, meaning := entry[0], entry[1]
+		switch {
 		case !d.used[class]:
 			continue
 		case class == "wait":
@@ -133,8 +135,8 @@ func (d *drawing) key() {
 		default:
 			d.rect(shapes, class, x, y-6, swatch, 12)
 		}
-		d.text("dim", x+swatch+6, y+4, entry[1])
-		x += swatch + 14 + measure(entry[1])
+		d.text("dim", x+swatch+6, y+4, meaning)
+		x += swatch + 14 + measure(meaning)
 	}
 	d.y = y + 20
 }

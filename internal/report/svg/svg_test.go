@@ -32,7 +32,7 @@ func stalePause(t *testing.T, stale string, outcome history.Outcome) []element {
 	late.Outcome = outcome
 	ops := []history.Op{
 		op(stale, history.Acquire, 0, 0), op(stale, history.Read, 1, 0), late, op(stale, history.Release, 50, 0),
-		{Client: stale, Kind: history.Fault, Fault: "pause", Text: stale, Call: 2 * time.Second, Return: 47 * time.Second},
+		{Client: stale, Kind: history.Fault, Fault: history.FaultPause, Text: stale, Call: 2 * time.Second, Return: 47 * time.Second},
 		op("B", history.Acquire, 35, 0), op("B", history.Read, 36, 0), op("B", history.Write, 39, 1), op("B", history.Release, 40, 0),
 	}
 	picture := Draw(Picture{
@@ -76,6 +76,6 @@ func TestNamesStayText(t *testing.T) {
 }
 
 func TestLabelsThatWouldCollideTakeAnotherRow(t *testing.T) {
-	var s shelf
+	var s rowPacker
 	assert.Equal(t, []int{0, 1, 0, 2}, []int{s.place(0, 100), s.place(50, 150), s.place(110, 200), s.place(90, 120)})
 }

@@ -2,23 +2,27 @@ package terminal
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/report/timeline"
 )
 
 // Rejections says what the resource's fence first turned away, and why.
 func Rejections(h history.History) string {
-	for _, op := range h.Ops {
-		if op.Outcome != history.No || op.Kind != history.Read && op.Kind != history.Write {
-			continue
-		}
-		for _, newer := range h.Ops {
-			if (newer.Kind == history.Read || newer.Kind == history.Write) && newer.Lock == op.Lock && newer.Token > op.Token && newer.Call < op.Return {
-				return fmt.Sprintf("Each grant comes with a fencing token, a number that rises. The resource had seen %s's token, %d, so at %.1fs it rejected %s's %s, which carried %d.",
-					newer.Client, newer.Token, op.Return.Seconds(), op.Client, op.Kind, op.Token)
-			}
-		}
-		return fmt.Sprintf("At %.1fs the resource rejected %s's stale %s.", op.Return.Seconds(), op.Client, op.Kind)
+	first := slices.IndexFunc(h.Ops, func(op history.Op) bool { return timeline.IsAccess(&op) && op.Outcome == history.No })
+	if first < 0 {
+		return "The resource rejected nothing."
 	}
-	return "The resource rejected nothing."
+	rejected := h.Ops[first]
+	at := timeline.Seconds(rejected.Return, 1)
+	for _, newer := range h.Ops {
+		sameResource := timeline.IsAccess(&newer) && newer.Lock == rejected.Lock
+		if sameResource && newer.Token > rejected.Token && newer.Call < rejected.Return {
+			return fmt.Sprintf("Each grant comes with a fencing token, a number that rises. "+
+				"The resource had seen %s's token, %d, so at %s it rejected %s's %s, which carried %d.",
+				newer.Client, newer.Token, at, rejected.Client, rejected.Kind, rejected.Token)
+		}
+	}
+	return fmt.Sprintf("At %s the resource rejected %s's stale %s.", at, rejected.Client, rejected.Kind)
 }

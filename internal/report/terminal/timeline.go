@@ -14,15 +14,20 @@ import (
 )
 
 const (
-	columns   = 72
-	mostLanes = 8
-	legend    = ". waiting   = believes it holds the lock   z paused   ~ other fault   W write   x rejected"
+	columns = 72
+	// maxClients bounds the clients' lanes, and maxLanes those of clients and faults together.
+	maxClients = 8
+	maxLanes   = 16
+	// maxTitle is the most characters of a lane's name that are shown.
+	maxTitle = 20
+
+	legend = ". " + timeline.KeyWait + "   = " + timeline.KeyBelief + "   z paused   ~ other fault   W write   x rejected"
 )
 
-// A chart maps a window of a history onto columns.
-type chart struct {
+// A grid maps a window of a history onto columns of characters.
+type grid struct {
 	from, to time.Duration
-	names    []string
+	names    []string // of the lanes, from the top
 	lanes    map[string][]byte
 }
 
@@ -33,151 +38,111 @@ func Timeline(h history.History, f checker.Finding) string {
 }
 
 // TimelineOn is Timeline for a caller that has the chart of f's lock already.
-func TimelineOn(all *timeline.Chart, h history.History, f checker.Finding) string {
+func TimelineOn(chart *timeline.Chart, h history.History, f checker.Finding) string {
 	if len(f.Witness) == 0 {
 		return ""
 	}
-	c := newChart(h, f)
-	faults := slices.Clone(all.ServerFaults)
-	for _, client := range all.Clients {
-		if lane := c.lanes[client.Name]; lane != nil {
-			c.drawClient(lane, all, client)
-		}
+	g := newGrid(h, f)
+	faults := slices.Clone(chart.ServerFaults)
+	for _, client := range chart.Clients {
+		g.drawClient(chart, client)
 		faults = append(faults, client.Faults...)
 	}
 	slices.SortStableFunc(faults, func(i, j int) int { return cmp.Compare(h.Ops[i].Call, h.Ops[j].Call) })
 	for _, i := range faults {
-		c.drawFault(h.Ops[i])
+		g.drawFault(h.Ops[i])
 	}
-	return c.String() + "\n" + strings.Join(Witness(h, f), "\n") + "\n"
+	return g.String() + "\n" + strings.Join(Witness(h, f), "\n") + "\n"
 }
 
-func newChart(h history.History, f checker.Finding) *chart {
+// newGrid returns a grid that spans f's witness, with an empty lane for each of its clients.
+func newGrid(h history.History, f checker.Finding) *grid {
 	around := timeline.Around(h, f.Witness)
-	c := &chart{from: min(around.From, f.From), to: max(around.To, f.From), lanes: map[string][]byte{}}
+	g := &grid{from: min(around.From, f.From), to: max(around.To, f.From), lanes: map[string][]byte{}}
+	g.to = max(g.to, g.from+1)
 	for _, i := range f.Witness {
-		op := h.Ops[i]
-		if op.Kind != history.Fault && c.lanes[op.Client] == nil && len(c.names) < mostLanes {
-			c.names = append(c.names, op.Client)
-			c.lanes[op.Client] = []byte(strings.Repeat(" ", columns))
+		if h.Ops[i].Kind != history.Fault {
+			g.addLane(h.Ops[i].Client, maxClients)
 		}
 	}
-	slices.Sort(c.names)
-	c.to = max(c.to, c.from+1)
-	return c
+	slices.Sort(g.names)
+	return g
 }
 
-func (c *chart) fill(lane []byte, from, to time.Duration, mark byte) {
-	if lane == nil || to < c.from || from > c.to {
+// addLane adds an empty lane, unless the grid has one of that name or has limit lanes already.
+func (g *grid) addLane(name string, limit int) {
+	if g.lanes[name] == nil && len(g.names) < limit {
+		g.names = append(g.names, name)
+		g.lanes[name] = []byte(strings.Repeat(" ", columns))
+	}
+}
+
+// fill marks the part of a span that is in the window, if the grid has the named lane.
+func (g *grid) fill(name string, s timeline.Span, mark byte) {
+	lane := g.lanes[name]
+	if lane == nil || !s.Meets(g.window()) {
 		return
 	}
-	column := func(t time.Duration) int {
-		return int(float64(min(max(t, c.from), c.to)-c.from) / float64(c.to-c.from) * (columns - 1))
-	}
-	for i := column(from); i <= column(to); i++ {
+	for i := g.column(s.From); i <= g.column(s.To); i++ {
 		lane[i] = mark
 	}
 }
 
+func (g *grid) window() timeline.Span { return timeline.Span{From: g.from, To: g.to} }
+
+// column places a time, and pins one that is outside the window to its edge.
+func (g *grid) column(t time.Duration) int {
+	t = min(max(t, g.from), g.to)
+	return int(float64(t-g.from) / float64(g.to-g.from) * (columns - 1))
+}
+
 // drawClient draws belief over waiting, and writes over both.
-func (c *chart) drawClient(lane []byte, all *timeline.Chart, client *timeline.Client) {
+func (g *grid) drawClient(chart *timeline.Chart, client *timeline.Client) {
 	for _, i := range client.Waits {
-		c.fill(lane, all.Ops[i].Call, all.Ops[i].Return, '.')
+		g.fill(client.Name, chart.Span(i), '.')
 	}
 	for _, hold := range client.Holds {
-		c.fill(lane, hold.Belief.From, hold.Belief.To, '=')
+		g.fill(client.Name, hold.Belief, '=')
 	}
 	for _, i := range client.Accesses {
-		switch op := all.Ops[i]; {
+		op := &chart.Ops[i]
+		called := timeline.Span{From: op.Call, To: op.Call}
+		switch {
 		case op.Kind == history.Write && op.Outcome == history.No:
-			c.fill(lane, op.Call, op.Call, 'x')
+			g.fill(client.Name, called, 'x')
 		case op.Kind == history.Write:
-			c.fill(lane, op.Call, op.Call, 'W')
+			g.fill(client.Name, called, 'W')
 		}
 	}
 }
 
-// drawFault gives each sort of fault a lane of its own.
-func (c *chart) drawFault(op history.Op) {
-	if op.Call > c.to || op.Return < c.from {
+// drawFault gives each kind of fault on each node a lane of its own.
+func (g *grid) drawFault(op history.Op) {
+	span := timeline.Span{From: op.Call, To: op.Return}
+	if !span.Meets(g.window()) {
 		return
 	}
 	name := strings.TrimSpace(op.Client + " " + op.Fault)
-	if c.lanes[name] == nil && len(c.names) < 2*mostLanes {
-		c.names = append(c.names, name)
-		c.lanes[name] = []byte(strings.Repeat(" ", columns))
-	}
+	g.addLane(name, maxLanes)
 	mark := byte('~')
 	if op.Fault == history.FaultPause {
 		mark = 'z'
 	}
-	c.fill(c.lanes[name], op.Call, op.Return, mark)
+	g.fill(name, span, mark)
 }
 
-func (c *chart) String() string {
-	const longest = 20
+func (g *grid) String() string {
 	margin := 0
-	for _, name := range c.names {
-		margin = min(max(margin, len(name)), longest)
+	for _, name := range g.names {
+		margin = min(max(margin, len(name)), maxTitle)
 	}
 	var out strings.Builder
-	from, to := seconds(c.from), seconds(c.to)
+	from, to := timeline.Seconds(g.from, 3), timeline.Seconds(g.to, 3)
 	fmt.Fprintf(&out, "%*s  %s%*s\n", margin, "", from, columns-len(from), to)
-	for _, name := range c.names {
-		fmt.Fprintf(&out, "%-*.*s |%s|\n", margin, longest, oneLine(name), c.lanes[name])
+	for _, name := range g.names {
+		fmt.Fprintf(&out, "%-*.*s |%s|\n", margin, maxTitle, oneLine(name), g.lanes[name])
 	}
 	return out.String() + legend + "\n"
 }
 
-func seconds(d time.Duration) string { return fmt.Sprintf("%.3fs", d.Seconds()) }
-
 func oneLine(s string) string { return strings.Join(strings.Fields(text.Safe(s)), " ") }
-
-// Witness lists the operations that show a finding: when each was called, when
-// it returned, and what it was.
-func Witness(h history.History, f checker.Finding) []string {
-	const most = 30
-	var lines []string
-	for n, i := range f.Witness {
-		if n == most {
-			return append(lines, fmt.Sprintf("and %d more", len(f.Witness)-most))
-		}
-		op, span, blame := h.Ops[i], "", ""
-		if op.Return == history.Never {
-			span = "never"
-		} else if seconds(op.Return) != seconds(op.Call) {
-			span = seconds(op.Return)
-		}
-		if i == f.Culprit {
-			blame = "   <- the cause"
-		}
-		lines = append(lines, fmt.Sprintf("%10s %10s  %s%s", seconds(op.Call), span, oneLine(describe(op)), blame))
-	}
-	return lines
-}
-
-func describe(op history.Op) string {
-	if op.Kind == history.Fault {
-		return cmp.Or(op.Text, op.Client+" "+op.Fault)
-	}
-	line := op.Client + " " + string(op.Kind)
-	switch {
-	case op.Kind == history.Stop && op.Text != "":
-		return line + ": " + op.Text
-	case op.Kind == history.Stop || op.Kind == history.Expire:
-		return line
-	case op.Kind == history.Write || op.Kind == history.Read && op.Outcome == history.OK:
-		line += " " + cmp.Or(op.Text, fmt.Sprint(op.Value))
-	}
-	line += ": " + string(op.Outcome)
-	if op.Token != 0 {
-		line += fmt.Sprintf(", token %d", op.Token)
-	}
-	if op.Until != 0 {
-		line += ", until " + seconds(op.Until)
-	}
-	if op.Error != "" && op.Outcome == history.Unknown {
-		line += " (" + text.Clip(op.Error, 70) + ")"
-	}
-	return line
-}

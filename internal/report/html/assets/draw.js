@@ -1,7 +1,7 @@
 const ROW = 25;
 const BAR = 20;
 const BADGE = 19;
-const MOST_ROWS = 5;
+const MAX_ROWS = 5;
 
 // Each kind of mark has a shape of its own, so that none is told by colour alone.
 const GLYPHS = {
@@ -77,7 +77,7 @@ function stack(boxes) {
   for (const box of boxes.toSorted((a, b) => (crowded ? rank(a) - rank(b) : 0) || a.mark.from - b.mark.from)) {
     const free = row => row.every(other => other.end <= box.start + 0.01 || box.end <= other.start + 0.01);
     box.row = rows.findIndex(free);
-    if (box.row < 0 && rows.length < (crowded && rank(box) && GLYPHS[box.mark.kind] ? 2 : MOST_ROWS)) box.row = rows.push([]) - 1;
+    if (box.row < 0 && rows.length < (crowded && rank(box) && GLYPHS[box.mark.kind] ? 2 : MAX_ROWS)) box.row = rows.push([]) - 1;
     if (box.row < 0) Object.assign(box, {row: Math.min(1, rows.length - 1), label: undefined});
     else rows[box.row].push(box);
   }
@@ -162,13 +162,8 @@ function drawChart(canvas, view) {
   return height;
 }
 
-const LEGEND = {
-  wait: 'waiting', belief: 'believes it holds the lock', stale: 'believes it, with no lease', lease: 'live lease', lapsed: 'lease over on arrival', fault: 'fault',
-  read: 'read', write: 'write', rejected: 'rejected', lost: 'lost update', call: 'other call', expire: 'session ended',
-};
-
 function drawLegend(list, marks) {
-  for (const [kind, meaning] of Object.entries(LEGEND).filter(([k]) => marks.some(m => m.kind === k))) {
+  for (const [kind, meaning] of timeline.legend.filter(([k]) => marks.some(m => m.kind === k))) {
     const item = list.appendChild(document.createElement('li'));
     const [left, right] = GLYPHS[kind] ? [10, 10] : [2, 32];
     const swatch = add(item, 'svg', {width: GLYPHS[kind] ? 20 : 34, height: 24, 'aria-hidden': true});

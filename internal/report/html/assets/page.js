@@ -68,7 +68,7 @@ function listMessages(parent, traffic) {
   const scroll = Object.assign(put(parent, 'div'), {className: 'scroll', tabIndex: 0});
   const table = put(scroll, 'table');
   const head = put(table, 'tr');
-  for (const title of ['Sent', 'Arrived', 'Way', 'Bytes', 'Legible text']) put(head, 'th', title);
+  for (const title of ['Sent', 'Arrived', 'Direction', 'Bytes', 'Legible text']) put(head, 'th', title);
   traffic.rows.forEach((cells, n) => {
     if (traffic.omitted && n === traffic.rows.length / 2) put(put(table, 'tr'), 'td', `… ${traffic.omitted} more …`).colSpan = cells.length;
     const row = put(table, 'tr');

@@ -45,16 +45,22 @@ func Unexplained(s search.Violation) string {
 	return fmt.Sprintf("broken promise %v, which could not be run again to explain it: %s", s, Meaning(s.Property))
 }
 
+const maxLogLines = 40
+
 // Finding is the story, the timeline and the schedule of a finding, indented.
 func Finding(f *search.Finding) string {
-	parts := []string{text.Wrap(f.Summary, "  "), text.Indent(Timeline(f.History, f.Finding), "  ")}
 	bare := seedfile.File{Protocol: f.Seed.Protocol, Schedule: f.Seed.Schedule, Wall: f.Seed.Wall}
-	parts = append(parts, text.Indent(string(seedfile.Encode(bare)), "    "))
-	if len(f.Log) > 0 {
-		const most = 40
-		parts = append(parts, "  The nodes' last log lines:\n"+text.Indent(strings.Join(f.Log[max(0, len(f.Log)-most):], "\n")+"\n", "    "))
+	parts := []string{
+		text.Wrap(f.Summary, "  "),
+		text.Indent(Timeline(f.History, f.Finding), "  "),
+		text.Indent(string(seedfile.Encode(bare)), "    "),
 	}
-	if caveat := f.Replays.Caveat(); caveat != "" {
+	if len(f.Log) > 0 {
+		last := f.Log[max(0, len(f.Log)-maxLogLines):]
+		parts = append(parts, "  The nodes' last log lines:\n"+text.Indent(strings.Join(last, "\n")+"\n", "    "))
+	}
+	caveat := f.Replays.Caveat()
+	if caveat != "" {
 		parts = append(parts, text.Wrap(caveat, "  "))
 	}
 	return strings.Join(parts, "\n")

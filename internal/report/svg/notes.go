@@ -9,15 +9,20 @@ import (
 // gap is the least space beside a label.
 const gap = 4
 
-// A shelf gives each label the first row in which it covers no other.
-type shelf struct{ rows [][][2]int }
+// A rowPacker gives each label the first row in which it covers no other.
+type rowPacker struct {
+	// rows has, for each row, the ranges of x that are taken.
+	rows [][][2]int
+}
 
-func (s *shelf) place(from, to int) int {
+// place takes a range of x, and returns its row.
+func (s *rowPacker) place(from, to int) int {
 	row := slices.IndexFunc(s.rows, func(taken [][2]int) bool {
 		return !slices.ContainsFunc(taken, func(t [2]int) bool { return from < t[1]+gap && t[0] < to+gap })
 	})
 	if row < 0 {
-		row, s.rows = len(s.rows), append(s.rows, nil)
+		row = len(s.rows)
+		s.rows = append(s.rows, nil)
 	}
 	s.rows[row] = append(s.rows[row], [2]int{from, to})
 	return row
@@ -29,16 +34,17 @@ type note struct {
 	class, text string
 }
 
-// hang writes notes on lines from top, and moves on past them. A note stands to
-// the right of its line, except near the right edge. Either way the one that
-// would cover the other's line comes second, and passes under it.
-func (c *canvas) hang(top int, notes []note) {
+// drawNotes writes notes below a lane, each on a line that starts at top, and moves
+// on past them. A note stands to the right of its line, except near the right edge.
+// Of two notes, the one whose text would cross the other's line is placed second,
+// so that it gets a lower row.
+func (c *canvas) drawNotes(top int, notes []note) {
 	slices.SortStableFunc(notes, func(a, b note) int { return cmp.Compare(a.at, b.at) })
-	split := c.turningPoint(notes)
+	split := c.firstOnLeft(notes)
 	slices.SortStableFunc(notes[:split], func(a, b note) int { return c.x(b.at) - c.x(a.at) })
-	var s shelf
+	var s rowPacker
 	for i, n := range notes {
-		x, text := c.x(n.at), shorten(n.text, longestNote)
+		x, text := c.x(n.at), shorten(n.text, maxNoteWidth)
 		class, at, from := n.class, x+gap, x
 		if i >= split {
 			class, at, from = class+" end", x-gap, x-gap-measure(text)
@@ -54,14 +60,14 @@ func (c *canvas) hang(top int, notes []note) {
 	c.y += len(s.rows) * rowStep
 }
 
-const longestNote = (right - left) / 2
+const maxNoteWidth = (right - left) / 2
 
-// turningPoint is the first of notes, which are in order, to stand to the left of
-// its line: it has no room on the right, up to the edge or to a note that has turned.
-func (c *canvas) turningPoint(notes []note) int {
+// firstOnLeft returns the index of the first note that stands to the left of its line,
+// because the edge or another such note leaves it no room on the right. notes are in order.
+func (c *canvas) firstOnLeft(notes []note) int {
 	split, edge := len(notes), width-gap
 	for i, n := range slices.Backward(notes) {
-		x, length := c.x(n.at), gap+min(measure(n.text), longestNote)
+		x, length := c.x(n.at), gap+min(measure(n.text), maxNoteWidth)
 		if x+length > edge && x-length > margin {
 			split, edge = i, x
 		}

@@ -1,0 +1,56 @@
+package html
+
+import "github.com/locksim/locksim/checker"
+
+// advice is what a newcomer needs to know about a property. It says nothing of
+// any one history: the story does that.
+type advice struct {
+	Why, Remedy string
+	// Band labels the finding's span on the timeline.
+	Band string
+}
+
+var adviceOn = map[checker.Property]advice{
+	checker.Exclusion: {
+		Why: "A lock can pass to a new holder without the old one knowing: a client that is paused, slow or cut off cannot " +
+			"be told. Until it finds out, both act as if they were alone.",
+		Remedy: "No lock that expires can rule this out, so the data has to defend itself. With each grant the lock hands out " +
+			"a fencing token, a number that only rises, and the resource turns away any token lower than one it has seen.",
+	},
+	checker.Lease: {
+		Why: "A lease is the lock's word that nobody else gets in, and the holder is not put out, until it ends. Here that " +
+			"word was not kept, so even a holder that watches its lease can be caught out.",
+		Remedy: "Start from the step marked as the cause. A lock keeps its word when taking and releasing are each one atomic " +
+			"step, a release checks whose lock it is, and one steady clock decides expiry.",
+		Band: "the lease was not kept",
+	},
+	checker.Token: {
+		Why: "A fencing token is a number that comes with each grant, so that the resource can tell a newer holder from an " +
+			"older one and turn the older away. That works only if every grant's token is higher than the last.",
+		Remedy: "The token must be made in the same atomic step as the grant, from a counter that survives whatever the lock " +
+			"survives.",
+		Band: "tokens out of order",
+	},
+	checker.Data: {
+		Why: "Each holder reads the resource, works, and writes it back. If another write lands between that read and that " +
+			"write, it is wiped out, and nobody gets an error.",
+		Remedy: "The resource has to refuse a late writer. With each grant the lock hands out a fencing token, a number that " +
+			"only rises; the resource remembers the highest it has seen, on reads too, and rejects anything lower. A " +
+			"version check on each write does the same job.",
+		Band: "the resource went wrong",
+	},
+	checker.Progress: {
+		Why: "After the last fault had ended, a new client asked for the lock and did not get it in time. Something that " +
+			"no client is using still holds the lock, or its place in the queue.",
+		Remedy: "Whatever an attempt leaves on the server must expire, or be cleaned up even when the call failed and its " +
+			"reply was lost.",
+		Band: "the lock is stuck",
+	},
+	checker.Deadline: {
+		Why: "A caller gives a call a context so that it can stop waiting. This call went on well after its context had " +
+			"ended, and held its caller up.",
+		Remedy: "Pass the context to every step of the call, and check that the client library applies it to network reads " +
+			"and writes.",
+		Band: "past its deadline",
+	},
+}
