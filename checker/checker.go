@@ -158,7 +158,8 @@ func (c *check) conclude(h history.History, opts Options) (Result, error) {
 			}
 			r.Findings = append(r.Findings, f)
 		case decide.Disputed:
-			return Result{}, fmt.Errorf("%w about %s of the lock %q. This is a bug in locksim: please report it, with the history", ErrDisagreement, p, a.lock.Name)
+			return Result{}, fmt.Errorf("%w about %s of the lock %q. This is a bug in locksim: please report it, with the history",
+				ErrDisagreement, p, a.lock.Name)
 		}
 	}
 	return r, nil

@@ -45,11 +45,14 @@ func TestALockWithNoLiveLeaseDoesNotPassLease(t *testing.T) {
 
 	renewal := lapsed[1]
 	renewal.Kind, renewal.Call, renewal.Return, renewal.TTL = history.Renew, 2*time.Second, 3*time.Second, time.Minute
-	assert.Equal(t, checker.OK, check(t, history.History{Ops: append(lapsed, renewal)}).Verdicts[checker.Lease], "a renewal's lease can be checked")
+	renewed := history.History{Ops: append(lapsed, renewal)}
+	assert.Equal(t, checker.OK, check(t, renewed).Verdicts[checker.Lease], "a renewal's lease can be checked")
 }
 
 func TestEveryLockThatBreaksAPropertyIsNamed(t *testing.T) {
-	ops := slices.Concat(overlap("a", time.Hour, time.Minute), overlap("b", 0, time.Minute), overlap("c", time.Hour, 500*time.Millisecond))
+	ops := slices.Concat(
+		overlap("a", time.Hour, time.Minute), overlap("b", 0, time.Minute), overlap("c", time.Hour, 500*time.Millisecond),
+	)
 	r := check(t, history.History{Ops: ops})
 	require.Len(t, r.Findings, 2)
 	assert.Equal(t, []string{"b", "a", "c"}, append([]string{r.Findings[0].Lock}, r.Findings[0].OtherLocks...), "exclusion")

@@ -8,9 +8,13 @@ import (
 
 func (a answer) finding(p Property, h history.History, opts Options) Finding {
 	f := Finding{Property: p, Lock: a.lock.Name, Culprit: holds.None, Joint: a.Joint}
-	if !opts.VerdictsOnly {
-		s := a.story(p, h.Damage)
-		f.Summary, f.Witness, f.Culprit, f.From, f.To = s.Text, s.Witness, s.Culprit, s.From, s.To
+	if opts.VerdictsOnly {
+		return f
+	}
+	s := a.story(p, h.Damage)
+	f.Summary, f.Witness, f.Culprit, f.From, f.To = s.Text, s.Witness, s.Culprit, s.From, s.To
+	if s.Lost != holds.None {
+		f.LostUpdate = &LostUpdate{Lost: s.Lost, Over: s.Over}
 	}
 	return f
 }

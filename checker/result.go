@@ -93,4 +93,14 @@ type Finding struct {
 	// the leases too, but not both in the same one. A server's clock jump can
 	// cause that, so it counts only against a lock that also promises Lease.
 	Joint bool
+	// LostUpdate is the update that a Data finding tells of. It is nil for any
+	// other finding, and for a Data finding that is about a wrong read.
+	LostUpdate *LostUpdate `json:",omitempty"`
+}
+
+// A LostUpdate is two writes, as indices into the history's Ops: Over replaced
+// Lost without having seen it.
+type LostUpdate struct {
+	_          struct{} // so that it can gain fields
+	Lost, Over int
 }

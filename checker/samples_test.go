@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -83,7 +82,10 @@ func TestVerdictsOnlyKeepsLockAndJoint(t *testing.T) {
 	for name, want := range map[string][]checker.Finding{
 		"token-taken-late":     {{Property: checker.Token, Culprit: -1, Joint: true}},
 		"token-after-failover": {{Property: checker.Token, Culprit: -1}},
-		"writer-among-readers": {{Property: checker.Exclusion, Lock: "orders", Culprit: -1}, {Property: checker.Lease, Lock: "orders", Culprit: -1}},
+		"writer-among-readers": {
+			{Property: checker.Exclusion, Lock: "orders", Culprit: -1},
+			{Property: checker.Lease, Lock: "orders", Culprit: -1},
+		},
 	} {
 		r, err := checker.Check(t.Context(), readSample(t, name).History, checker.Options{VerdictsOnly: true})
 		require.NoError(t, err)
@@ -103,57 +105,27 @@ func TestAnEmptyHistoryPassesNothing(t *testing.T) {
 	}
 }
 
-// accesses makes a history from steps such as "a read 0", "b write 1 g" with a
-// grant, or "a send 1", a write with no answer. They come one after another.
-func accesses(t *testing.T, steps string) (h history.History) {
-	for n, step := range strings.Split(steps, ", ") {
-		words := append(strings.Fields(step), "")
-		value, err := strconv.ParseInt(words[2], 10, 64)
-		require.NoError(t, err)
-		at := time.Duration(n) * time.Second
-		op := history.Op{Client: words[0], Kind: history.Kind(words[1]), Value: value, Grant: words[3], Call: at, Return: at + 1, Outcome: history.OK}
-		if words[1] == "send" {
-			op.Kind, op.Outcome = history.Write, history.Unknown
-		}
-		h.Ops = append(h.Ops, op)
-	}
-	return h
-}
-
 func TestAccessesWithNoGrantGoByTheirClient(t *testing.T) {
-	for steps, want := range map[string]checker.Verdict{
-		"a read 0, b read 0, b write 1, a write 2":                               checker.Broken,
-		"a read 0 g, b read 0 h, b write 1, a write 2":                           checker.Broken,
-		"a read 0, b read 0, b write 1 h, a write 2 g":                           checker.Broken,
-		"a read 0, a send 1, b read 0, b write 2, a read 2, a write 3, b read 1": checker.Broken,
-		"a read 0, a write 1, b read 1, b write 2, a read 2, a write 3":          checker.OK,
-		"a read 0, a send 1, a read 0, a write 2, b read 1":                      checker.OK,
-		"a read 0 g, b write 1 h, a write 2 i, a write 3":                        checker.OK,
+	for text, want := range map[string]string{
+		"A1 read 0   B1 read 0   B write 1   A write 2":                      "data broken",
+		"A read 0   A write 1   B read 1   B write 2   A read 2   A write 3": "data ok",
+		"A1 read 0   B1 write 1   A2 write 2   A write 3":                    "data ok",
 	} {
-		assert.Equal(t, want, check(t, accesses(t, steps)).Verdicts[checker.Data], steps)
+		t.Run(text, func(t *testing.T) { expect(t, parseHistory(t, text), want) })
 	}
-}
-
-func TestWritesAtOneStampKeepTheirOrderWithOrWithoutAGrant(t *testing.T) {
-	h := accesses(t, "b write 1, a read 1 g, a write 2 g, a write 3, a read 3")
-	at := h.Ops[2].Call
-	h.Ops[2].Return, h.Ops[3].Call, h.Ops[3].Return = at, at, at
-	assert.Equal(t, checker.OK, check(t, h).Verdicts[checker.Data])
 }
 
 func TestDataPassesOnlyWhereAnUpdateCouldBeLost(t *testing.T) {
-	for steps, want := range map[string]checker.Verdict{
-		"a read 0":                        checker.NotApplicable,
-		"a read 0 g, b read 0 h":          checker.NotApplicable,
-		"a write 1, b write 2, a write 3": checker.NotApplicable,
-		"a write 1 g, b write 2 h":        checker.NotApplicable,
-		"a read 0, b write 1":             checker.NotApplicable,
-		"a read 0 g, a send 1 g":          checker.OK,
-		"a read 5":                        checker.Broken,
-		"a write 1, b read 1":             checker.OK,
-		"a read 0, a write 1":             checker.OK,
+	for text, want := range map[string]string{
+		"A read 0":                          "data n/a",
+		"A1 read 0   B1 read 0":             "data n/a",
+		"A write 1   B write 2   A write 3": "data n/a",
+		"A1 write 1   B1 write 2":           "data n/a",
+		"A1 read 0   A1 write 1 unknown":    "data ok",
+		"A write 1   B read 1":              "data ok",
+		"A read 0   A write 1":              "data ok",
 	} {
-		assert.Equal(t, want, check(t, accesses(t, steps)).Verdicts[checker.Data], steps)
+		t.Run(text, func(t *testing.T) { expect(t, parseHistory(t, text), want) })
 	}
 }
 

@@ -116,7 +116,8 @@ func TestAnEndedContextGivesUnknown(t *testing.T) {
 func benchmarkCheck(b *testing.B, h history.History, opts checker.Options) {
 	b.ReportAllocs()
 	for b.Loop() {
-		if r, err := checker.Check(b.Context(), h, opts); err != nil || r.Verdicts[checker.Lease] == checker.Unknown {
+		r, err := checker.Check(b.Context(), h, opts)
+		if err != nil || r.Verdicts[checker.Lease] == checker.Unknown {
 			b.Fatal(r, err)
 		}
 	}

@@ -35,8 +35,11 @@ func agree(t require.TestingT, r checker.Result, h history.History) {
 	token := porcupine.CheckOperations(model.Token(h))
 	joint := false
 	for _, name := range []string{"", "other"} {
-		one := history.History{Ops: slices.DeleteFunc(slices.Clone(h.Ops), func(op history.Op) bool { return op.Lock != name && op.Kind != history.Expire })}
-		joint = joint || token && porcupine.CheckOperations(model.Lease(one)) && !porcupine.CheckOperations(model.Joint(one))
+		elsewhere := func(op history.Op) bool { return op.Lock != name && op.Kind != history.Expire }
+		one := history.History{Ops: slices.DeleteFunc(slices.Clone(h.Ops), elsewhere)}
+		if token && porcupine.CheckOperations(model.Lease(one)) && !porcupine.CheckOperations(model.Joint(one)) {
+			joint = true
+		}
 	}
 	for p, holds := range map[checker.Property]bool{
 		checker.Exclusion: porcupine.CheckOperations(model.Exclusion(h)),
@@ -44,14 +47,15 @@ func agree(t require.TestingT, r checker.Result, h history.History) {
 		checker.Token:     token && !joint,
 		checker.Data:      porcupine.CheckOperations(model.Data(h)),
 	} {
-		if v := r.Verdicts[p]; r.Doubts[p] == checker.Limit || holds == (v == checker.Broken) {
+		v := r.Verdicts[p]
+		if r.Doubts[p] == checker.Limit || holds == (v == checker.Broken) {
 			require.Failf(t, "the checker and porcupine disagree", "%s: checker %s, porcupine %v\n%s", p, v, holds, encoded(h))
 		}
 	}
 	for _, f := range r.Findings {
+		culpritCited := f.Culprit == -1 || slices.Contains(f.Witness, f.Culprit)
 		wellFormed := len(f.Witness) > 0 && f.From <= f.To && strings.HasSuffix(f.Summary, ".") &&
-			f.Joint == (joint && f.Property == checker.Token) &&
-			(f.Culprit == -1 || slices.Contains(f.Witness, f.Culprit)) &&
+			f.Joint == (joint && f.Property == checker.Token) && culpritCited &&
 			slices.IsSortedFunc(f.Witness, func(a, b int) int { return int(h.Ops[a].Call - h.Ops[b].Call) }) &&
 			!strings.Contains(f.Summary, "922337") && !strings.Contains(f.Summary, "  ")
 		if !wellFormed {

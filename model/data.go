@@ -11,12 +11,21 @@ import (
 
 // Data lets the protected resource lose no update. A read returns the current
 // value. A write is a compare-and-set: it may replace only the value that its
-// grant last read or wrote, or another write of that grant. A plain register
-// would accept
+// grant last read or wrote. A plain register would accept the lost update itself:
 //
-//	A reads 0   B reads 0   B writes 1   A writes 2
+//	A1 read 0   B1 read 0   B1 write 1   A1 write 2
+//	=> data broken
 //
-// which is the lost update itself.
+// A write may also replace another write of its own grant. That is a request
+// overtaken by its own retry, which no lock can prevent:
+//
+//	A1 read 0   A1 write 1 unknown   A1 write 2   B1 read 1
+//	=> data ok
+//
+// A write of unknown outcome that fits nowhere is one that never happened:
+//
+//	A1 read 0   B1 read 0   B1 write 1   A1 write 2 unknown
+//	=> data ok
 //
 // Reads and writes that name no grant go by their client: a write builds on its
 // client's last read, and on what that client has written since.
@@ -34,6 +43,7 @@ func Data(h history.History) (porcupine.Model, []porcupine.Operation) {
 	return build(resource{}, describeCall), ops.numbered()
 }
 
+// A resource is the state of the data that the lock protects.
 type resource struct {
 	value int64
 	// writer is the turn that wrote value.
@@ -47,7 +57,6 @@ func (s resource) step(in *input) (resource, bool) {
 	case in.base == nil || in.base.Value == s.value || in.turn == s.writer:
 		return resource{in.Value, in.turn}, true
 	}
-	// An unknown write that does not fit here is one that never happened.
 	return s, in.Outcome == history.Unknown
 }
 

@@ -14,6 +14,10 @@ import (
 // Exclusion allows two clients to believe at once that they hold the lock only
 // if both holds are shared. Belief starts when a successful acquire returns. It
 // ends when the outermost release is called, whatever its outcome, or at a stop.
+// The end of a lease does not end a belief, since a paused client does not see it:
+//
+//	A acquire at 0 until 30   B acquire at 40 until 70
+//	=> exclusion broken, lease ok
 func Exclusion(h history.History) (porcupine.Model, []porcupine.Operation) {
 	var ops operations
 	for _, l := range holds.New(h.Ops).Locks {
@@ -35,14 +39,17 @@ func Exclusion(h history.History) (porcupine.Model, []porcupine.Operation) {
 type believers []*history.Op
 
 func (s believers) step(in *input) (believers, bool) {
-	at, found := slices.BinarySearchFunc(s, in.Grant, func(op *history.Op, grant string) int { return cmp.Compare(op.Grant, grant) })
+	at, found := slices.BinarySearchFunc(s, in.Grant, func(op *history.Op, grant string) int {
+		return cmp.Compare(op.Grant, grant)
+	})
 	if in.later {
 		if !found {
 			return nil, false
 		}
 		return slices.Concat(s[:at], s[at+1:]), true
 	}
-	if len(s) > 0 && (!in.Shared || !s[0].Shared) {
+	allShared := len(s) > 0 && in.Shared && s[0].Shared
+	if len(s) > 0 && !allShared {
 		return nil, false
 	}
 	return slices.Concat(s[:at], believers{in.Op}, s[at:]), true

@@ -8,7 +8,10 @@ import (
 
 // Joint wants one order that satisfies both Lease and Token. Two acquires that
 // overlap can take their tokens in either order, but the leases may show which
-// of them held the lock first.
+// of them held the lock first:
+//
+//	A acquire [0, 1] token 2 until 10   B acquire [0, 12] token 1 until 20
+//	=> token broken, lease ok
 func Joint(h history.History) (porcupine.Model, []porcupine.Operation) {
 	return build(joint{leases: leases{now: -history.Never}}, describeCall), leaseOperations(h)
 }

@@ -14,6 +14,22 @@ import (
 )
 
 // Lease lets nobody in, and puts no holder out, while a lease is certainly live.
+//
+// A server need not drop a hold as soon as its lease has run out, so a late renewal
+// may succeed:
+//
+//	A acquire at 0 until 10   A renew at 15 until 25
+//	=> lease ok
+//
+// Once the lock has gone to somebody else, no call of the old holder may succeed:
+//
+//	A acquire at 0 until 10   B acquire at 12 until 40   A release at 15
+//	=> lease broken
+//
+// A release that is only "done" does not claim that it found the lock held:
+//
+//	A acquire at 0 until 10   B acquire at 12 until 40   A release at 15 done
+//	=> lease ok
 func Lease(h history.History) (porcupine.Model, []porcupine.Operation) {
 	return build(leases{now: -history.Never}, describeCall), leaseOperations(h)
 }
@@ -29,7 +45,8 @@ func leaseOperations(h history.History) []porcupine.Operation {
 		for _, hold := range l.Holds {
 			if hold.Acquire != holds.None {
 				add(hold.Acquire, false)
-				if client := h.Ops[hold.Acquire].Client; !seen[client] {
+				client := h.Ops[hold.Acquire].Client
+				if !seen[client] {
 					seen[client] = true
 					for _, i := range l.Expires(client) {
 						add(i, false)
@@ -48,12 +65,11 @@ func leaseOperations(h history.History) []porcupine.Operation {
 
 // leases is the lock as its server must have seen it.
 //
-// It needs now because an unknown acquire may take effect at any time. Take
+// It needs now because an unknown acquire may take effect at any time. Without now,
+// C could evict A "at 150" and B evict C, and B's early grant would pass:
 //
-//	C acquire [0, never]   A acquire [50, 52] until 150   B acquire [110, 112]
-//
-// Without now, C could evict A "at 150" and B evict C, and B's early grant
-// would pass.
+//	C acquire [0, never] until 100   A acquire [50, 52] until 150   B acquire [110, 112]
+//	=> lease broken
 type leases struct {
 	now time.Duration
 	// holders is sorted by grant.
@@ -100,6 +116,21 @@ func (s *leases) enter(op *history.Op) {
 }
 
 // use applies a re-entry, a renewal or a release.
+//
+// A refusal shows that the holder was put out, which has to wait for its lease:
+//
+//	A acquire at 0 until 30   A renew at 10 no
+//	=> lease broken
+//
+// A renewal never shortens a lease that was promised:
+//
+//	A acquire at 0 until 30   A renew at 1 until 10   B acquire at 15 until 45
+//	=> lease broken
+//
+// A re-entry of unknown outcome may have added to the depth:
+//
+//	A acquire at 0   A acquire [1, 2] unknown   A release at 3   A release at 4
+//	=> lease ok
 func (s *leases) use(op *history.Op) bool {
 	at, found := s.find(op.Grant)
 	if !found {
@@ -108,7 +139,8 @@ func (s *leases) use(op *history.Op) bool {
 	h := &s.holders[at]
 	switch {
 	case op.Outcome == history.No:
-		s.now, h.depth = max(s.now, h.expiry), 0
+		s.now = max(s.now, h.expiry)
+		h.depth = 0
 	case op.Kind == history.Release:
 		h.depth--
 	case op.Kind == history.Acquire:

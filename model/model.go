@@ -8,6 +8,11 @@
 //
 // These are the definitions, with no shortcut. Package checker gives the same
 // verdicts much faster.
+//
+// The examples give a history, and after "=>" its verdict. Times are in seconds:
+// "[2, 5]" is a call and its return, "at 2" is both, and operations with no time
+// come one after another. The outcome is ok unless another is given. A1 is a grant
+// of the client A.
 package model
 
 import (

@@ -74,7 +74,8 @@ func TestOperationsPointBackAtTheHistory(t *testing.T) {
 		first := ops[0]
 		ok, state := m.Step(m.Init(), first.Input, first.Output)
 		require.True(t, ok, name)
-		assert.Equal(t, want, view{first.Output.(int), first.ClientId, m.DescribeOperation(first.Input, first.Output), m.DescribeState(state)})
+		operation := m.DescribeOperation(first.Input, first.Output)
+		assert.Equal(t, want, view{first.Output.(int), first.ClientId, operation, m.DescribeState(state)})
 		assert.Nil(t, first.Metadata, "porcupine's page shows metadata as raw HTML")
 	}
 }

@@ -10,12 +10,22 @@ import (
 )
 
 // Token wants an order of the successful exclusive grants in which their
-// fencing tokens strictly rise.
+// fencing tokens strictly rise. Acquires that overlap may come in either order,
+// whichever of them was answered first:
+//
+//	A acquire [0, 5] token 2 until 7   B acquire [1, 6] token 1 until 3
+//	=> token ok
+//
+// Two grants with one token are a break, since the resource cannot tell them apart:
+//
+//	A acquire at 0 token 1 until 5   B acquire at 6 token 1 until 11
+//	=> token broken
 func Token(h history.History) (porcupine.Model, []porcupine.Operation) {
 	var ops operations
 	for _, l := range holds.New(h.Ops).Locks {
 		for n := range l.Holds {
-			if hold := &l.Holds[n]; l.Token(hold) != 0 {
+			hold := &l.Holds[n]
+			if l.Token(hold) != 0 {
 				op := &h.Ops[hold.Acquire]
 				ops.add(hold.Acquire, input{Op: op, lock: l.Name}, op.Call, op.Return)
 			}

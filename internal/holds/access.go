@@ -19,9 +19,12 @@ type Access struct {
 	Base int
 }
 
+func isAccess(op *history.Op) bool { return op.Kind == history.Read || op.Kind == history.Write }
+
 func (l *Lock) addAccess(i int) {
 	op := &l.Ops[i]
-	if op.Outcome == history.OK || op.Kind == history.Write && op.Outcome == history.Unknown {
+	unansweredWrite := op.Kind == history.Write && op.Outcome == history.Unknown
+	if op.Outcome == history.OK || unansweredWrite {
 		l.Accesses = append(l.Accesses, Access{Op: i, Base: None})
 	}
 }
@@ -42,10 +45,14 @@ func (l *Lock) findBases() {
 }
 
 // base picks the last of a turn's answers that had come when write was called.
+// With coarse stamps a read of the write's own value can sort before the write,
+// which does not build on it:
+//
+//	A1 read 0 at 0   A1 write 1 at 1   A1 read 1 at 1
+//	=> data ok
 func (l *Lock) base(write *history.Op, known []int) int {
 	for _, i := range slices.Backward(known) {
 		op := &l.Ops[i]
-		// With coarse stamps, a read of the write's own value can sort before it.
 		readBack := op.Call == write.Call && op.Value == write.Value
 		if op.Return <= write.Call && !readBack {
 			return i
@@ -71,7 +78,8 @@ func (l *Lock) InTurn(a Access) history.Op {
 // Reader returns the first read that saw a write's value, or None.
 func (l *Lock) Reader(write int) int {
 	for _, a := range l.Accesses {
-		if op := &l.Ops[a.Op]; op.Kind == history.Read && op.Value == l.Ops[write].Value && op.Return >= l.Ops[write].Call {
+		op := &l.Ops[a.Op]
+		if op.Kind == history.Read && op.Value == l.Ops[write].Value && op.Return >= l.Ops[write].Call {
 			return a.Op
 		}
 	}
@@ -82,8 +90,9 @@ func (l *Lock) Reader(write int) int {
 // its outcome was unknown, when its value was first read. It may be history.Never.
 func (l *Lock) Landed(i int) time.Duration {
 	if l.Ops[i].Outcome == history.Unknown {
-		if r := l.Reader(i); r != None {
-			return l.Ops[r].Return
+		read := l.Reader(i)
+		if read != None {
+			return l.Ops[read].Return
 		}
 	}
 	return End(&l.Ops[i])

@@ -8,11 +8,11 @@ import (
 	"github.com/locksim/locksim/history"
 )
 
-// expiries holds one client's expires, sorted by call.
-type expiries struct {
+// expireList holds one client's expires, sorted by call.
+type expireList struct {
 	ops []int
-	// reach[n] is the latest end among ops[:n+1], for a binary search.
-	reach []time.Duration
+	// latestEnd[n] is the latest End among ops[:n+1], for a binary search.
+	latestEnd []time.Duration
 }
 
 func (l *Index) addExpire(i int) {
@@ -22,33 +22,41 @@ func (l *Index) addExpire(i int) {
 	}
 	e := l.expires[op.Client]
 	if e == nil {
-		e = &expiries{}
+		e = &expireList{}
 		l.expires[op.Client] = e
 	}
-	reach := End(op)
-	if n := len(e.reach); n > 0 {
-		reach = max(reach, e.reach[n-1])
+	end := End(op)
+	if len(e.latestEnd) > 0 {
+		end = max(end, e.latestEnd[len(e.latestEnd)-1])
 	}
-	e.ops, e.reach = append(e.ops, i), append(e.reach, reach)
+	e.ops = append(e.ops, i)
+	e.latestEnd = append(e.latestEnd, end)
 }
 
 // Expires returns the endings of a client's sessions, sorted by call.
 func (l *Index) Expires(client string) []int {
-	if e := l.expires[client]; e != nil {
+	if e, ok := l.expires[client]; ok {
 		return e.ops
 	}
 	return nil
 }
 
-// Endings yields, by call, the expires that can end the hold that acquire made:
-// those of its session that were not over before its call, and began by limit.
-func (l *Index) Endings(acquire *history.Op, limit time.Duration) iter.Seq[int] {
+// PossibleExpires yields, by call, the expires that can end the hold that acquire
+// made, and that began by limit. An expire cannot if it was over before the acquire
+// was called, or if it names another session:
+//
+//	A expire at 1   A acquire at 2   B acquire at 3
+//	=> lease broken
+//
+//	A acquire at 0 session s   A expire at 1 session t   B acquire at 2
+//	=> lease broken
+func (l *Index) PossibleExpires(acquire *history.Op, limit time.Duration) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		e := l.expires[acquire.Client]
 		if e == nil {
 			return
 		}
-		first, _ := slices.BinarySearch(e.reach, acquire.Call)
+		first, _ := slices.BinarySearch(e.latestEnd, acquire.Call)
 		for _, i := range e.ops[first:] {
 			op := &l.Ops[i]
 			if op.Call > limit {
@@ -61,19 +69,26 @@ func (l *Index) Endings(acquire *history.Op, limit time.Duration) iter.Seq[int] 
 	}
 }
 
-// Expiry returns the expire that ended h, which has an acquire, if it began by
-// limit. Otherwise it returns None. Stories and timelines both go by it.
+// expiry returns the expire that ended the session of h, which has an acquire, if
+// that expire began by limit. Otherwise it returns None.
 //
-// It is the first that can have ended h. The exception is one that h outlived,
-// if it may be of a session that the client had before the grant:
+// It is the first that can have ended h, since a later one finds nothing left to end:
 //
-//	A acquire [0, 10]   A expire at 5   A renew at 12, ok   A expire at 20
-func (l *Lock) Expiry(h *Hold, limit time.Duration) int {
+//	A acquire at 0   A expire at 10   A expire at 20   B acquire at 25   A release at 30 done
+//	=> exclusion broken: Its session ended at 10.0s
+//
+// The exception is an expire that h outlived, if it may be of a session that the
+// client had before the grant:
+//
+//	A acquire [0, 11]   A expire at 10   A renew at 12   A expire at 20   B acquire at 25
+//	=> exclusion broken: Its session ended at 20.0s
+func (l *Lock) expiry(h *Hold, limit time.Duration) int {
 	acquire := &l.Ops[h.Acquire]
-	for i := range l.Endings(acquire, limit) {
+	for i := range l.PossibleExpires(acquire, limit) {
 		x := &l.Ops[i]
 		named := x.Session != "" && acquire.Session != ""
-		certain := x.Outcome != history.Unknown && (named || x.Call > End(acquire))
+		ownSession := named || x.Call > End(acquire)
+		certain := ownSession && x.Outcome != history.Unknown
 		if certain || !l.outlived(h, x) {
 			return i
 		}
@@ -81,9 +96,29 @@ func (l *Lock) Expiry(h *Hold, limit time.Duration) int {
 	return None
 }
 
+// ExpireBeforeGrant returns the expire that ended h's session before h's client
+// was told that it had the lock, or None.
+func (l *Lock) ExpireBeforeGrant(h *Hold) int {
+	if !l.Granted(h) {
+		return None
+	}
+	acquire := &l.Ops[h.Acquire]
+	for _, i := range l.Expires(acquire.Client) {
+		x := &l.Ops[i]
+		if x.Session != "" && x.Session == acquire.Session && End(x) < acquire.Call {
+			return i
+		}
+	}
+	i := l.expiry(h, acquire.Return)
+	if i != None && End(&l.Ops[i]) < acquire.Return {
+		return i
+	}
+	return None
+}
+
 // outlived reports whether one of h's later calls succeeded after x.
 func (l *Lock) outlived(h *Hold, x *history.Op) bool {
-	return slices.ContainsFunc(h.Later, func(i int) bool { return Proves(&l.Ops[i]) && l.Ops[i].Call > x.Return })
+	return slices.ContainsFunc(h.Later, func(i int) bool { return ProvesHeld(&l.Ops[i]) && l.Ops[i].Call > x.Return })
 }
 
 // SameSession reports whether two session names may mean the same session.

@@ -28,7 +28,8 @@ func (l *Lock) gatherHolds() {
 		pool = pool[count:]
 	}
 	for _, c := range l.calls {
-		if h := &l.Holds[c.hold]; h.Acquire == None && l.Ops[c.op].Kind == history.Acquire {
+		h := &l.Holds[c.hold]
+		if h.Acquire == None && l.Ops[c.op].Kind == history.Acquire {
 			h.Acquire = c.op
 		} else {
 			h.Later = append(h.Later, c.op)
@@ -50,47 +51,49 @@ func (l *Lock) Granted(h *Hold) bool {
 	return h.Acquire != None && l.Ops[h.Acquire].Outcome == history.OK
 }
 
+// Shared reports whether h was asked for as a shared hold.
+func (l *Lock) Shared(h *Hold) bool { return h.Acquire != None && l.Ops[h.Acquire].Shared }
+
+// Conflict reports whether a and b are two holds that must not overlap.
+func (l *Lock) Conflict(a, b *Hold) bool {
+	bothShared := l.Shared(a) && l.Shared(b)
+	return a != b && !bothShared
+}
+
 // Token is the fencing token of a successful exclusive grant, or zero.
 func (l *Lock) Token(h *Hold) int64 {
-	if !l.Granted(h) || l.Ops[h.Acquire].Shared {
+	if !l.Granted(h) || l.Shared(h) {
 		return 0
 	}
 	return l.Ops[h.Acquire].Token
 }
 
-// Proves reports whether op, one of a hold's later calls, could succeed only
-// while the hold lasted.
-func Proves(op *history.Op) bool {
+// ProvesHeld reports whether op, one of a hold's calls, could succeed only while
+// the hold lasted.
+func ProvesHeld(op *history.Op) bool {
 	return op.Outcome == history.OK && op.Kind != history.Stop
 }
 
-// A Belief is the time for which a client thought that it held the lock.
-type Belief struct {
-	Hold     *Hold
-	From, To time.Duration
-	// End is the release or stop that ended it, or None.
-	End int
+// HeldBy is the first time at which h, which has an acquire, was known to have the
+// lock. If none of its calls succeeded, that is the call of its acquire.
+func (l *Lock) HeldBy(h *Hold) time.Duration {
+	if l.Granted(h) {
+		return l.Ops[h.Acquire].Return
+	}
+	success := l.SuccessAfter(h, -history.Never)
+	if success != None {
+		return l.Ops[success].Return
+	}
+	return l.Ops[h.Acquire].Call
 }
 
-// Belief runs from the return of h's acquire to the call of its outermost
-// release, or to its stop. It reports false if the client never believed.
-func (l *Lock) Belief(h *Hold) (Belief, bool) {
-	if !l.Granted(h) {
-		return Belief{}, false
-	}
-	acquire := &l.Ops[h.Acquire]
-	depth := 1
+// SuccessAfter returns the first of h's later calls to succeed at from or after, or None.
+func (l *Lock) SuccessAfter(h *Hold, from time.Duration) int {
 	for _, i := range h.Later {
-		switch op := &l.Ops[i]; {
-		case op.Call < acquire.Call:
-			// It cannot be about a grant that nobody had asked for yet.
-		case op.Kind == history.Acquire && op.Outcome == history.OK:
-			depth++
-		case op.Kind == history.Release && depth > 1:
-			depth--
-		case op.Kind == history.Release || op.Kind == history.Stop:
-			return Belief{h, acquire.Return, op.Call, i}, op.Call >= acquire.Return
+		op := &l.Ops[i]
+		if ProvesHeld(op) && op.Return >= from {
+			return i
 		}
 	}
-	return Belief{h, acquire.Return, history.Never, None}, true
+	return None
 }

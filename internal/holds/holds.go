@@ -1,11 +1,24 @@
-// Package holds sorts a history by lock and by grant, and works out what each
-// operation claims. The models, the shortcuts and the stories all start here.
+// Package holds sorts a history by lock and by hold, and works out each hold's
+// life: its re-entry depth, when its client believed in it, when its lease was
+// live, and what ended it. The models, the checker, its explanations and the
+// timelines all take those from here.
+//
+// # The histories in comments
+//
+// A subtle rule, here or in the models or the checker, comes with a small history
+// that needs it, and after "=>" the verdict on that history. Times are in seconds:
+// "[2, 5]" is a call and its return, "at 2" is both, and operations with no time
+// come one after another. The outcome is ok unless another is given, or the call
+// never returned. A1 and A2 are two grants of the client A, and a read or a write by
+// a plain A names no grant. Words after a colon are from the story of the break.
+// The tests of package checker run every one of these histories.
 package holds
 
 import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/locksim/locksim/history"
@@ -26,7 +39,7 @@ type Index struct {
 	// End is the last stamp in the history.
 	End time.Duration
 
-	expires map[string]*expiries
+	expires map[string]*expireList
 }
 
 // A Lock is the part of a history that concerns one lock name.
@@ -45,13 +58,16 @@ type Lock struct {
 
 	grants map[string]int
 	calls  []grantOp
+	// grantedInOrder is sortGranted, done once and only if it is needed.
+	grantedInOrder func() []*Hold
 }
 
+// A grantOp is an operation, and the position in Holds of the hold that it belongs to.
 type grantOp struct{ hold, op int }
 
 // New sorts ops, which it keeps and does not change.
 func New(ops []history.Op) *Index {
-	l := &Index{Ops: ops, expires: map[string]*expiries{}, End: -history.Never}
+	l := &Index{Ops: ops, expires: map[string]*expireList{}, End: -history.Never}
 	byName := l.makeLocks()
 	l.Order = l.byCall()
 	var lock *Lock
@@ -76,6 +92,7 @@ func New(ops []history.Op) *Index {
 	for _, lock := range l.Locks {
 		lock.gatherHolds()
 		lock.findBases()
+		lock.grantedInOrder = sync.OnceValue(lock.sortGranted)
 	}
 	return l
 }
@@ -96,7 +113,7 @@ func (l *Index) makeLocks() map[string]*Lock {
 			sizes[op.Lock] = s
 		}
 		switch {
-		case op.Kind == history.Read || op.Kind == history.Write:
+		case isAccess(op):
 			s.accesses++
 		case op.Kind != history.Acquire:
 			s.calls++
@@ -143,27 +160,40 @@ func (l *Index) byCall() []int {
 
 // Compare orders two operations by call. It breaks ties by what they say, so
 // that the order of a file's lines changes no verdict.
+//
+// Between reads and writes the grant decides last, so that one turn's accesses keep
+// their order whichever of them name the grant:
+//
+//	B write 1 at 0   A1 read 1 at 1   A1 write 2 at 2   A write 3 at 2   A read 3 at 3
+//	=> data ok
 func (l *Index) Compare(i, j int) int {
 	a, b := &l.Ops[i], &l.Ops[j]
 	if a.Call != b.Call {
 		return cmp.Compare(a.Call, b.Call)
 	}
-	if c := cmp.Or(cmp.Compare(End(a), End(b)), cmp.Compare(a.Kind, b.Kind)); c != 0 {
-		return c
+	byEndAndKind := cmp.Or(cmp.Compare(End(a), End(b)), cmp.Compare(a.Kind, b.Kind))
+	if byEndAndKind != 0 {
+		return byEndAndKind
 	}
-	who := cmp.Or(cmp.Compare(a.Client, b.Client), cmp.Compare(b.Token, a.Token), cmp.Compare(a.Value, b.Value))
-	// One turn's accesses keep their order whichever of them name its grant.
-	if who != 0 && (a.Kind == history.Read || a.Kind == history.Write) {
-		return who
+	byContent := cmp.Or(cmp.Compare(a.Client, b.Client), cmp.Compare(b.Token, a.Token), cmp.Compare(a.Value, b.Value))
+	if byContent != 0 && isAccess(a) {
+		return byContent
 	}
-	return cmp.Or(cmp.Compare(a.Grant, b.Grant), who, cmp.Compare(Claim(a), Claim(b)), cmp.Compare(a.Session, b.Session), cmp.Compare(i, j))
+	return cmp.Or(
+		cmp.Compare(a.Grant, b.Grant),
+		byContent,
+		cmp.Compare(Claim(a), Claim(b)),
+		cmp.Compare(a.Session, b.Session),
+		cmp.Compare(i, j),
+	)
 }
 
 func (l *Lock) add(i int) {
-	switch op := &l.Ops[i]; {
+	op := &l.Ops[i]
+	switch {
 	case op.Kind == history.Probe:
 		l.Probes = append(l.Probes, i)
-	case op.Kind == history.Read || op.Kind == history.Write:
+	case isAccess(op):
 		l.addAccess(i)
 	case op.Kind != history.Acquire || op.Outcome != history.No:
 		n, seen := l.grants[op.Grant]
@@ -175,7 +205,11 @@ func (l *Lock) add(i int) {
 	}
 }
 
-// End is the latest time at which op can have taken effect.
+// End is the latest time at which op can have taken effect. A call of unknown
+// outcome may take effect long after its client gave up on it:
+//
+//	A acquire at 0   A release [1, 2] unknown   A renew at 3   B acquire at 4
+//	=> lease ok
 func End(op *history.Op) time.Duration {
 	if op.Outcome == history.Unknown {
 		return history.Never
@@ -183,7 +217,11 @@ func End(op *history.Op) time.Duration {
 	return op.Return
 }
 
-// Claim is when the lease that an acquire or a renewal claims runs out.
+// Claim is when the lease that an acquire or a renewal claims runs out. A TTL
+// counts from the call, the earliest time at which the server can have started it:
+//
+//	A acquire [0, 5] ttl 10   B acquire at 11 ttl 10
+//	=> lease ok
 func Claim(op *history.Op) time.Duration {
 	switch {
 	case op.Until != 0:

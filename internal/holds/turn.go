@@ -6,17 +6,29 @@ import (
 	"github.com/locksim/locksim/history"
 )
 
-// turns gives each access its Turn. A grant's accesses are one turn, and the
-// others are placed by what their client did before:
+// turns gives each access its Turn. A grant's accesses are one turn, and those with
+// no grant are placed by what their client did before.
 //
-//   - A write joins its client's last turn, if that has a grant or a read.
-//   - A read begins a turn, unless it sees a value that the last turn knew.
-//   - A read that no write builds on yet joins the grant of the next write.
+// A write joins its client's last turn, if that has a grant or a read:
 //
-// A client is not one long turn, since a write may replace any other of its turn.
-// That would excuse the late write that wipes out B's update in
+//	A read 0   B read 0   B write 1   A write 2
+//	=> data broken
 //
-//	A reads 0, and sends 1   B reads 0, and writes 2   A reads 2, and writes 3   1 arrives
+// A read that no write builds on yet joins the grant of the next write:
+//
+//	A read 0   B read 0   B1 write 1   A1 write 2
+//	=> data broken
+//
+// A read begins a new turn. A write may replace any other of its own turn, so one
+// long turn would excuse the late write of 1 that wipes out B's update:
+//
+//	A read 0   A write 1 unknown   B read 0   B write 2   A read 2   A write 3   B read 1
+//	=> data broken
+//
+// But a read of a value that the last turn knew is a retry within that turn:
+//
+//	A read 0   A write 1 unknown   A read 0   A write 2   B read 1
+//	=> data ok
 type turns struct {
 	*Lock
 	count   int
@@ -75,7 +87,7 @@ func (t *turns) placeByClient() {
 		switch {
 		case op.Grant == "":
 			a.Turn = t.place(op, last)
-		case op.Kind == history.Write && last != None && !claimed[last] && t.looseRead(last):
+		case op.Kind == history.Write && last != None && !claimed[last] && t.isReadWithNoGrant(last):
 			t.Accesses[last].Turn = a.Turn
 			t.known[turnValue{a.Turn, t.Ops[t.Accesses[last].Op].Value}] = true
 		}
@@ -87,7 +99,7 @@ func (t *turns) placeByClient() {
 	}
 }
 
-func (t *turns) looseRead(n int) bool {
+func (t *turns) isReadWithNoGrant(n int) bool {
 	op := &t.Ops[t.Accesses[n].Op]
 	return op.Kind == history.Read && op.Grant == ""
 }
@@ -96,7 +108,8 @@ func (t *turns) looseRead(n int) bool {
 func (t *turns) place(op *history.Op, last int) int {
 	if last != None {
 		turn := t.Accesses[last].Turn
-		if !t.blind[turn] && (op.Kind == history.Write || t.known[turnValue{turn, op.Value}]) {
+		continues := op.Kind == history.Write || t.known[turnValue{turn, op.Value}]
+		if continues && !t.blind[turn] {
 			return turn
 		}
 	}
@@ -109,7 +122,10 @@ func (t *turns) place(op *history.Op, last int) int {
 
 // last returns the position of the client's last write, or last read that had
 // been answered, when op was called. It is None if there is none, or if a read
-// and a write took no time at one stamp, so that either may have come first.
+// and a write took no time at one stamp, so that either may have come first:
+//
+//	A write 1 at 1   B write 2 at 1   A read 2 at 1   C read 2 at 2
+//	=> data ok
 func (t *turns) last(op *history.Op) int {
 	for _, n := range slices.Backward(t.byClient[op.Client]) {
 		before := &t.Ops[t.Accesses[n].Op]

@@ -4,52 +4,58 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/locksim/locksim/internal/holds"
 )
 
-// A choice is a turn at which a sweep can go back and spend an expire instead.
+// Backtracking can take exponential time, so it gives up after backtrackSteps, and
+// backtrackStepsEach for each hold.
+const (
+	backtrackSteps     = 4096
+	backtrackStepsEach = 32
+)
+
+// A choice is a placement to which a sweep can go back, and end its hold by an expire instead.
 type choice struct {
-	turn int
-	// next is the way to try next, and spent the expire that the last try used.
-	next, spent    int
-	exclusive, all mark
-	floor          time.Duration
+	placement int
+	// nextEnding is the ending to try next, and spent is the expire that the last try used.
+	nextEnding, spent int
+	// The rest is the state of the sweep before the placement.
+	exclusive, all checkpoint
+	lastTokenEnd   time.Duration
 }
 
-// A mark is enough to undo what was added to a cover.
-type mark struct {
-	length int
-	end    time.Duration
-}
-
-func (c cover) mark() mark { return mark{len(c), c.end()} }
-
-func (c cover) undo(m mark) cover {
-	if c = c[:m.length]; len(c) > 0 {
-		c[len(c)-1].to = m.end
-	}
-	return c
-}
-
-// runExactly is run with each contested expire ending one job at most. A job
-// does without them until a later one fails for it. That search can explode, so
-// it soon gives up. For a break it returns the furthest turn that it reached.
+// runExactly is run with each contested expire ending one hold at most. An expire
+// happens once, so it cannot end two holds that follow one another:
+//
+//	A1 acquire at 0   A2 acquire at 5   A expire [1, 9]   B acquire at 10
+//	=> lease broken
+//
+// A hold does without the contested expires until a later hold fails for that. For a
+// break, runExactly returns the position of the furthest placement that it reached.
 func (s *sweep) runExactly(ctx context.Context, contested map[int]bool) (Status, int) {
-	scarce := func(w way) bool { return contested[w.expire] }
+	isContested := func(e ending) bool { return contested[e.expire] }
 	spent := map[int]bool{}
 	var choices []choice
 	furthest := 0
-	for n, steps := 0, 0; n < len(s.turns); n, steps = n+1, steps+1 {
-		if steps > 4096+32*len(s.turns) || canceled(ctx, steps) {
+	for n, steps := 0, 0; n < len(s.placements); n, steps = n+1, steps+1 {
+		if steps > backtrackSteps+backtrackStepsEach*len(s.placements) || canceled(ctx, steps) {
 			return Undecided, n
 		}
 		furthest = max(furthest, n)
-		t := &s.turns[n]
-		ways := t.ways
-		if slices.ContainsFunc(ways, scarce) {
-			ways = slices.DeleteFunc(slices.Clone(ways), scarce)
-			choices = append(choices, choice{n, 0, -1, s.exclusive.mark(), s.all.mark(), s.floor})
+		p := &s.placements[n]
+		endings := p.endings
+		if slices.ContainsFunc(endings, isContested) {
+			endings = slices.DeleteFunc(slices.Clone(endings), isContested)
+			choices = append(choices, choice{
+				placement:    n,
+				spent:        holds.None,
+				exclusive:    s.exclusive.checkpoint(),
+				all:          s.all.checkpoint(),
+				lastTokenEnd: s.lastTokenEnd,
+			})
 		}
-		if s.place(t, ways) {
+		if s.place(p, endings) {
 			continue
 		}
 		for len(choices) > 0 && !s.retry(&choices[len(choices)-1], contested, spent) {
@@ -58,21 +64,25 @@ func (s *sweep) runExactly(ctx context.Context, contested map[int]bool) (Status,
 		if len(choices) == 0 {
 			return Broken, furthest
 		}
-		n = choices[len(choices)-1].turn
+		n = choices[len(choices)-1].placement
 	}
 	return Holds, 0
 }
 
-// retry goes back to c and places its job with another of its expires.
+// retry goes back to c and places its hold with another of its expires.
 func (s *sweep) retry(c *choice, contested, spent map[int]bool) bool {
 	delete(spent, c.spent)
-	s.exclusive, s.all, s.floor = s.exclusive.undo(c.exclusive), s.all.undo(c.all), c.floor
-	t := &s.turns[c.turn]
-	for c.next < len(t.ways) {
-		w := t.ways[c.next]
-		c.next++
-		if contested[w.expire] && !spent[w.expire] && s.place(t, []way{w}) {
-			c.spent, spent[w.expire] = w.expire, true
+	s.exclusive = s.exclusive.restore(c.exclusive)
+	s.all = s.all.restore(c.all)
+	s.lastTokenEnd = c.lastTokenEnd
+	p := &s.placements[c.placement]
+	for c.nextEnding < len(p.endings) {
+		e := p.endings[c.nextEnding]
+		c.nextEnding++
+		available := contested[e.expire] && !spent[e.expire]
+		if available && s.place(p, []ending{e}) {
+			c.spent = e.expire
+			spent[e.expire] = true
 			return true
 		}
 	}

@@ -2,7 +2,6 @@ package decide
 
 import (
 	"context"
-	"time"
 
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/holds"
@@ -14,68 +13,71 @@ type version struct {
 	// reads has the last call and the first return among its reads.
 	reads extent
 	// next is the version that replaced it by a compare-and-set, or 0.
-	next    int
+	next int
+	// reached says that the version is in a chain.
 	reached bool
 }
 
 // An extent is the last call and the first return of some operations.
-type extent struct {
-	call, ret     time.Duration
-	callOp, retOp int
-}
+type extent struct{ lastCall, firstReturn bound }
 
-var noExtent = extent{-history.Never, history.Never, holds.None, holds.None}
+var noExtent = extent{bound{-history.Never, holds.None}, bound{history.Never, holds.None}}
 
-func (e *extent) add(o extent) {
-	if o.call > e.call {
-		e.call, e.callOp = o.call, o.callOp
+func (e *extent) add(other extent) {
+	if other.lastCall.at > e.lastCall.at {
+		e.lastCall = other.lastCall
 	}
-	if o.ret < e.ret {
-		e.ret, e.retOp = o.ret, o.retOp
+	if other.firstReturn.at < e.firstReturn.at {
+		e.firstReturn = other.firstReturn
 	}
 }
 
-func (as *accesses) extent(a access) extent { return extent{as.Ops[a.Op].Call, a.end, a.Op, a.Op} }
-
-// earlier keeps in a the earliest break that it is shown.
-func (a *Answer) earlier(b Answer) {
-	if b.Status == Broken && (a.Status != Broken || b.At < a.At) {
-		*a = b
-	}
+// contradicts is the break in which e's last call came after other's first return.
+func (e *extent) contradicts(other extent) Answer {
+	return impossible(e.lastCall.at, e.lastCall.op, other.firstReturn.op)
 }
 
-// followChains is the direct method. Each compare-and-set names the value that it
-// replaced, so the values form chains, each starting at zero or at a plain write.
-// A chain must keep to the order of time, and have the resource to itself while
-// it lasts, which makes it a job for the sweep.
+func (as *accesses) extent(a access) extent {
+	return extent{bound{as.Ops[a.Op].Call, a.Op}, bound{a.end, a.Op}}
+}
+
+// followChains decides accesses that form chains, with no search. Each compare-and-set
+// names the value that it replaced, so the values form chains, each starting at zero
+// or at a plain write. A chain must have the resource to itself while it lasts, which
+// makes it a hold for the sweep. Here B's write falls inside A's chain:
+//
+//	A1 write 1   B1 write 2   C1 read 1
+//	=> data broken
 func (as *accesses) followChains(ctx context.Context) Answer {
 	versions, answer := as.link()
-	var jobs []job
 	var chains []extent
+	var chainHolds []hold
 	for n, v := range versions {
 		if n == 0 || v.write.Base == holds.None {
 			chain, a := as.follow(versions, n)
-			answer.earlier(a)
-			jobs = append(jobs, job{id: len(chains), due: chain.ret, ways: []way{{chain.call, chain.ret, holds.None}}})
+			answer.keepEarliestBreak(a)
+			endings := []ending{{earliestEnd: chain.lastCall.at, latestStart: chain.firstReturn.at, expire: holds.None}}
+			chainHolds = append(chainHolds, hold{id: len(chains), latestStart: chain.firstReturn.at, endings: endings})
 			chains = append(chains, chain)
 		}
 	}
 	if answer.Status == Broken {
 		return answer
 	}
-	if a := as.findCycle(versions); a.Status == Broken {
-		return a
+	cycle := as.findCycle(versions)
+	if cycle.Status == Broken {
+		return cycle
 	}
-	s := newSweep(jobs, false)
-	status, n := s.run(ctx)
+	s := newSweep(chainHolds, false)
+	status, failed := s.run(ctx)
 	if status != Broken {
 		return Answer{Status: status}
 	}
-	stale, other := chains[s.rival(n).id], chains[s.turns[n].id]
-	if stale.call <= other.ret {
+	stale, other := chains[s.rival(failed).id], chains[s.placements[failed].id]
+	if stale.lastCall.at <= other.firstReturn.at {
 		stale, other = other, stale
 	}
-	return impossible(stale.call, stale.callOp, other.retOp)
+	return stale.contradicts(other)
 }
 
 // link gives each version its reads and its successor. versions[0] is the zero
@@ -85,7 +87,8 @@ func (as *accesses) link() ([]version, Answer) {
 	byValue := make(map[int64]int, len(as.kept)/2+1)
 	byValue[0] = 0
 	for _, a := range as.kept {
-		if op := &as.Ops[a.Op]; op.Kind == history.Write {
+		op := &as.Ops[a.Op]
+		if op.Kind == history.Write {
 			byValue[op.Value] = len(versions)
 			versions = append(versions, version{write: a, reads: noExtent})
 		}
@@ -96,20 +99,24 @@ func (as *accesses) link() ([]version, Answer) {
 		n, written := byValue[op.Value]
 		switch {
 		case !written:
-			answer.earlier(impossible(op.Return, a.Op, holds.None))
+			answer.keepEarliestBreak(impossible(op.Return, a.Op, holds.None))
 		case op.Kind == history.Read:
 			versions[n].reads.add(as.extent(a))
 		case a.Base != holds.None:
 			if base, ok := byValue[as.Ops[a.Base].Value]; ok {
-				answer.earlier(succeed(versions, base, n))
+				answer.keepEarliestBreak(setSuccessor(versions, base, n))
 			}
 		}
 	}
 	return versions, answer
 }
 
-// succeed makes version n replace base. If another did too, an update was lost.
-func succeed(versions []version, base, n int) Answer {
+// setSuccessor makes version n replace base. If another did too, an update was lost,
+// even where the two writes overlap:
+//
+//	A1 read 0 at 0   B1 read 0 at 0   A1 write 1 [1, 2]   B1 write 2 [1, 2]
+//	=> data broken: update was lost
+func setSuccessor(versions []version, base, n int) Answer {
 	first := versions[base].next
 	if first == 0 {
 		versions[base].next = n
@@ -123,17 +130,20 @@ func succeed(versions []version, base, n int) Answer {
 }
 
 // follow walks the chain that starts at version n, and finds the first operation
-// in it that was over before an earlier one began.
+// in it that was over before an earlier one began:
+//
+//	A1 read 0   A1 write 1   B1 read 0
+//	=> data broken
 func (as *accesses) follow(versions []version, n int) (extent, Answer) {
 	chain, answer := noExtent, Answer{}
 	add := func(e extent) {
-		if e.ret < chain.call {
-			answer.earlier(impossible(chain.call, chain.callOp, e.retOp))
+		if e.firstReturn.at < chain.lastCall.at {
+			answer.keepEarliestBreak(chain.contradicts(e))
 		}
 		chain.add(e)
 	}
 	if n == 0 {
-		chain.ret = -history.Never
+		chain.firstReturn.at = -history.Never
 	}
 	for {
 		v := &versions[n]
@@ -142,27 +152,27 @@ func (as *accesses) follow(versions []version, n int) (extent, Answer) {
 			add(as.extent(v.write))
 		}
 		add(v.reads)
-		if n = v.next; n == 0 {
+		n = v.next
+		if n == 0 {
 			return chain, answer
 		}
 	}
 }
 
-// findCycle finds writes that each build on the next, and so are in no chain.
+// findCycle finds writes that each build on the next, and so are in no chain:
+//
+//	A1 read 2   A1 write 1   B1 read 1   B1 write 2
+//	=> data broken
 func (as *accesses) findCycle(versions []version) Answer {
-	var cycle extent
-	answer := Answer{}
+	cycle := noExtent
 	for _, v := range versions {
 		if !v.reached {
-			if answer.Status != Broken {
-				cycle, answer = noExtent, Answer{Status: Broken}
-			}
 			cycle.add(as.extent(v.write))
 			cycle.add(v.reads)
 		}
 	}
-	if answer.Status == Broken {
-		answer = impossible(cycle.call, cycle.callOp, cycle.retOp)
+	if cycle == noExtent {
+		return Answer{}
 	}
-	return answer
+	return cycle.contradicts(cycle)
 }

@@ -16,9 +16,9 @@ import (
 type accesses struct {
 	*holds.Lock
 	kept []access
-	// direct says that each value has one write, and each write one value that it
-	// can replace, or any.
-	direct bool
+	// formChains says that each value has one write, and that each write can replace
+	// either one known value or any value.
+	formChains bool
 }
 
 // An access is a holds.Access with the latest time at which it took effect.
@@ -29,26 +29,30 @@ type access struct {
 
 // Data decides the data model.
 func Data(ctx context.Context, b *Budget, l *holds.Lock) Answer {
-	if !testsData(l) {
-		return firstValues(l)
+	if !risksAnUpdate(l) {
+		return checkInitialReads(l)
 	}
 	as := reduceAccesses(l)
-	if !as.direct {
+	if !as.formChains {
 		return as.search(ctx, b, as.cut())
 	}
 	a := as.followChains(ctx)
 	if a.Status != Broken {
 		return a
 	}
-	if pieces := as.around(a); pieces != nil && as.search(ctx, secondOpinion(), pieces).Status == Holds {
+	pieces := as.piecesAround(a)
+	if pieces != nil && as.search(ctx, secondOpinion(), pieces).Status == Holds {
 		return Answer{Status: Disputed}
 	}
 	return a
 }
 
-// testsData reports whether the accesses put an update at stake: a write
-// builds on something, or a read can have come after a write.
-func testsData(l *holds.Lock) bool {
+// risksAnUpdate reports whether the accesses put an update at stake: a write builds
+// on something, or a read can have come after a write. If not, a pass would mean nothing:
+//
+//	A read 0   B write 1
+//	=> data n/a
+func risksAnUpdate(l *holds.Lock) bool {
 	firstWrite, lastRead := history.Never, -history.Never
 	for _, a := range l.Accesses {
 		op := &l.Ops[a.Op]
@@ -64,172 +68,91 @@ func testsData(l *holds.Lock) bool {
 	return firstWrite <= lastRead
 }
 
-// firstValues decides accesses whose reads all come before their writes. They
-// earn no pass, but a read of anything but zero is still a break.
-func firstValues(l *holds.Lock) Answer {
+// checkInitialReads decides accesses whose reads all come before their writes. They
+// earn no pass, but a read of anything but zero is still a break:
+//
+//	A read 5
+//	=> data broken
+func checkInitialReads(l *holds.Lock) Answer {
 	var answer Answer
 	for _, a := range l.Accesses {
 		op := &l.Ops[a.Op]
 		if op.Kind == history.Read && op.Value != 0 {
-			answer.earlier(impossible(op.Return, a.Op, holds.None))
+			answer.keepEarliestBreak(impossible(op.Return, a.Op, holds.None))
 		}
 	}
 	return answer
 }
 
-// A habit is how one turn used the resource.
-type habit struct {
-	writes, kept int
-	// base is that of its first write, and mixed says that another has a different one.
-	base  int
-	mixed bool
-	// loose says that its writes may have taken effect out of turn.
-	loose bool
-	// last is when its latest access was over, if it has begun.
-	begun bool
-	last  time.Duration
-}
+// A dataPiece is the accesses kept[start:end].
+type dataPiece struct{ start, end int }
 
-// reduceAccesses drops the unknown writes that nobody read, and ends the others
-// at their first reader's return.
+// cut splits the accesses at each accepted write that overlaps nothing, since the
+// state after it is known. That write ends one piece and starts the next. A write
+// that overlaps another will not do, as C's here, which B's may follow:
 //
-// A write may replace any write of its own turn, so an unread one can still be
-// a stepping stone to the next. It is dropped only where that gains nothing.
-func reduceAccesses(l *holds.Lock) *accesses {
-	seen, unique := firstReads(l)
-	habits := findHabits(l, seen)
-	as := &accesses{Lock: l, kept: make([]access, 0, len(l.Accesses)), direct: unique}
-	for _, a := range l.Accesses {
-		op := &l.Ops[a.Op]
-		end := holds.End(op)
-		if op.Kind == history.Write {
-			h := &habits[a.Turn]
-			read, wasRead := seen[op.Value]
-			if op.Outcome == history.Unknown && !wasRead && (!h.mixed || unique && !h.loose) {
-				continue
-			}
-			if op.Outcome == history.Unknown && wasRead && unique {
-				end = max(op.Call, read)
-			}
-			if h.loose && (h.mixed || h.kept > 1) {
-				as.direct = false
-			}
-		}
-		as.kept = append(as.kept, access{a, end})
-	}
-	return as
-}
-
-// firstReads returns when each value was first read, and whether every write has
-// a value of its own. A value that a write builds on counts as read at no known
-// time: where values repeat, an unknown write may have brought it back.
-func firstReads(l *holds.Lock) (map[int64]time.Duration, bool) {
-	seen := make(map[int64]time.Duration, len(l.Accesses)/2)
-	note := func(value int64, at time.Duration) {
-		if first, ok := seen[value]; !ok || at < first {
-			seen[value] = at
-		}
-	}
-	written := append(make([]int64, 0, len(l.Accesses)/2+1), 0)
-	for _, a := range l.Accesses {
-		op := &l.Ops[a.Op]
-		if op.Kind == history.Write {
-			written = append(written, op.Value)
-		} else {
-			note(op.Value, op.Return)
-		}
-		if a.Base != holds.None && l.Ops[a.Base].Kind == history.Write {
-			note(l.Ops[a.Base].Value, history.Never)
-		}
-	}
-	slices.Sort(written)
-	return seen, len(slices.Compact(written)) == len(written)
-}
-
-// findHabits returns the habit of each turn.
-func findHabits(l *holds.Lock, seen map[int64]time.Duration) []habit {
-	habits := make([]habit, l.Turns+1)
-	for _, a := range l.Accesses {
-		op, h := &l.Ops[a.Op], &habits[a.Turn]
-		h.loose = h.loose || h.begun && op.Call <= h.last
-		h.begun, h.last = true, op.Return
-		if op.Outcome == history.Unknown {
-			h.last = op.Call
-		}
-		if op.Kind == history.Write {
-			if h.writes++; h.writes == 1 {
-				h.base = a.Base
-			}
-			_, wasRead := seen[op.Value]
-			if wasRead || op.Outcome == history.OK {
-				h.kept++
-			}
-			h.mixed = h.mixed || a.Base != h.base
-			h.loose = h.loose || op.Outcome == history.Unknown && (wasRead || a.Base == holds.None)
-		}
-	}
-	return habits
-}
-
-// cut splits the accesses at each accepted write that overlaps nothing, since
-// the state after it is known. That write ends one piece and starts the next.
-// A piece is given by its bounds in kept.
-func (as *accesses) cut() [][2]int {
-	var pieces [][2]int
-	start, reach := 0, -history.Never
+//	A1 write 1 at 0   B1 write 1 [1, 4]   C1 write 2 [2, 3]   D1 read 1 at 5
+//	=> data ok
+func (as *accesses) cut() []dataPiece {
+	var pieces []dataPiece
+	start, latestEnd := 0, -history.Never
 	for n, a := range as.kept {
 		op := &as.Ops[a.Op]
-		alone := reach < op.Call && n+1 < len(as.kept) && a.end < as.Ops[as.kept[n+1].Op].Call
+		alone := latestEnd < op.Call && n+1 < len(as.kept) && a.end < as.Ops[as.kept[n+1].Op].Call
 		if n > start && alone && op.Kind == history.Write && op.Outcome == history.OK {
-			pieces, start = append(pieces, [2]int{start, n + 1}), n
+			pieces = append(pieces, dataPiece{start, n + 1})
+			start = n
 		}
-		reach = max(reach, a.end)
+		latestEnd = max(latestEnd, a.end)
 	}
-	return append(pieces, [2]int{start, len(as.kept)})
+	return append(pieces, dataPiece{start, len(as.kept)})
 }
 
-// around returns the pieces in which the break a must show, or nil if they are
+// piecesAround returns the pieces in which the break a must show, or nil if they are
 // too long for a second opinion.
-func (as *accesses) around(a Answer) [][2]int {
-	first, last := len(as.kept), 0
-	// Only its readers show that an unknown write took effect.
+func (as *accesses) piecesAround(a Answer) []dataPiece {
 	involves := func(i int, k access) bool {
-		return i == k.Op || i != holds.None && as.Ops[i].Outcome == history.Unknown && as.Ops[i].Value == as.Ops[k.Op].Value
+		// Only its readers show that an unknown write took effect.
+		unknown := i != holds.None && as.Ops[i].Outcome == history.Unknown
+		showsIt := unknown && as.Ops[i].Value == as.Ops[k.Op].Value
+		return i == k.Op || showsIt
 	}
+	first, last := len(as.kept), 0
 	for n, k := range as.kept {
 		if involves(a.Op, k) || involves(a.Other, k) {
 			first, last = min(first, n), n
 		}
 	}
-	pieces := slices.DeleteFunc(as.cut(), func(p [2]int) bool { return p[1] <= first || p[0] > last })
-	if pieces[len(pieces)-1][1]-pieces[0][0] > maxEvidence {
+	pieces := slices.DeleteFunc(as.cut(), func(p dataPiece) bool { return p.end <= first || p.start > last })
+	if pieces[len(pieces)-1].end-pieces[0].start > maxEvidence {
 		return nil
 	}
 	return pieces
 }
 
-func (as *accesses) search(ctx context.Context, b *Budget, pieces [][2]int) Answer {
-	status := Holds
+// search has porcupine decide the pieces, and stops at the first break.
+func (as *accesses) search(ctx context.Context, b *Budget, pieces []dataPiece) Answer {
+	worst := Holds
 	for _, p := range pieces {
-		if b.Steps <= 0 || int64(p[1]-p[0])*stateBytes*2 > b.Memory {
-			status = Undecided
+		if b.Steps <= 0 || int64(p.end-p.start)*stateBytes*2 > b.Memory {
+			worst = Undecided
 			continue
 		}
 		m, steps := as.operations(p)
-		s := b.Search(ctx, m, steps)
-		if s == Broken {
+		status := b.Search(ctx, m, steps)
+		if status == Broken {
 			stuck := stuckAt(m, steps)
 			return impossible(as.Ops[stuck].Return, stuck, holds.None)
 		}
-		status = max(status, s)
+		worst = max(worst, status)
 	}
-	return Answer{Status: status}
+	return Answer{Status: worst}
 }
 
 // operations builds one piece for porcupine. The model finds each write's base
 // for itself, so the bases go in with the piece, and come out again afterwards.
-func (as *accesses) operations(p [2]int) (porcupine.Model, []porcupine.Operation) {
-	piece := as.kept[p[0]:p[1]]
+func (as *accesses) operations(p dataPiece) (porcupine.Model, []porcupine.Operation) {
+	piece := as.kept[p.start:p.end]
 	ends := make(map[int]time.Duration, len(piece))
 	var indices []int
 	for _, a := range piece {
@@ -245,7 +168,7 @@ func (as *accesses) operations(p [2]int) (porcupine.Model, []porcupine.Operation
 	for n, i := range indices {
 		ops[n] = as.InTurn(as.AccessOf(i))
 	}
-	if p[0] > 0 {
+	if p.start > 0 {
 		// A copy that comes before all else has no base, so it can set the state.
 		opening := as.InTurn(piece[0].Access)
 		opening.Call, opening.Outcome = -history.Never, history.Unknown

@@ -6,6 +6,8 @@
 // settle is reduced, cut into pieces and given to porcupine, and so are the few
 // operations concerned in a break that it finds. Wherever the two disagree the
 // answer is Disputed.
+//
+// Package holds says how to read the histories in these comments.
 package decide
 
 import (
@@ -45,12 +47,24 @@ type Answer struct {
 	Porcupine bool
 }
 
-func clash(at time.Duration, first, second *holds.Hold) Answer {
+// conflict is a break that lies in two holds, or in first alone.
+func conflict(at time.Duration, first, second *holds.Hold) Answer {
 	return Answer{Status: Broken, At: at, First: first, Second: second, Op: holds.None, Other: holds.None}
 }
 
+// impossible is a break that lies in one operation.
 func impossible(at time.Duration, op, other int) Answer {
 	return Answer{Status: Broken, At: at, Op: op, Other: other}
+}
+
+// keepEarliestBreak replaces a with b if b is a break, and a is none or a later one.
+func (a *Answer) keepEarliestBreak(b Answer) {
+	if b.Status != Broken {
+		return
+	}
+	if a.Status != Broken || b.At < a.At {
+		*a = b
+	}
 }
 
 // canceled is asked on each iteration of a long loop, and looks at ctx now and then.

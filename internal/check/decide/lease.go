@@ -2,6 +2,7 @@ package decide
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/locksim/locksim/internal/holds"
@@ -11,64 +12,83 @@ import (
 // Leases decides the lease model for one lock, alone or joined with the tokens.
 type Leases struct {
 	*holds.Lock
-	// jobs has the holds that constrain anything. A job's id is its index in Holds.
-	jobs []job
-	// expires holds, by id, the expires that can touch a hold.
+	// constraining has the holds that constrain anything. A hold's id is its index in Holds.
+	constraining []hold
+	// expires has, by id, the expires that can touch a hold.
 	expires map[int][]int
-	// rough holds the ids of the jobs whose ways allow more than the model does.
-	rough map[int]bool
+	// overApproximate has the ids of the holds whose endings allow more than the model does.
+	overApproximate map[int]bool
 }
 
-// NewLeases works out each hold's ways. It stops early if ctx ends, and a
+// NewLeases works out each hold's endings. It stops early if ctx ends, and a
 // decision under that ctx is then Undecided.
 func NewLeases(ctx context.Context, l *holds.Lock) *Leases {
-	ls := &Leases{Lock: l, jobs: make([]job, 0, len(l.Holds)), expires: map[int][]int{}, rough: map[int]bool{}}
-	pool := make([]way, 0, len(l.Holds)+8)
-	readers := map[int]reader{}
-	for n := range l.Holds {
-		if canceled(ctx, n) {
+	ls := &Leases{
+		Lock:            l,
+		constraining:    make([]hold, 0, len(l.Holds)),
+		expires:         map[int][]int{},
+		overApproximate: map[int]bool{},
+	}
+	// Most holds have one ending, so they all take theirs from one buffer.
+	buffer := make([]ending, 0, len(l.Holds)+8)
+	longestShared := map[int]sharedHold{}
+	for id := range l.Holds {
+		if canceled(ctx, id) {
 			break
 		}
-		t, matters := newTenure(l, &l.Holds[n], pool)
-		if !matters {
+		h := &l.Holds[id]
+		bounds, constrains := newHoldBounds(l, h, buffer)
+		if !constrains {
 			continue
 		}
-		j := job{id: n, token: l.Token(t.hold), due: t.due, ways: t.ways}
-		if pool = t.ways[len(t.ways):]; cap(pool) < 4 {
-			pool = make([]way, 0, 256)
+		buffer = bounds.endings[len(bounds.endings):]
+		if cap(buffer) < 4 {
+			buffer = make([]ending, 0, 256)
 		}
-		j.shared = t.hold.Acquire != holds.None && l.Ops[t.hold.Acquire].Shared
-		ls.jobs = append(ls.jobs, j)
-		if len(t.expires) > 0 {
-			ls.expires[n] = t.expires
+		ls.constraining = append(ls.constraining, hold{
+			id:          id,
+			shared:      l.Shared(h),
+			token:       l.Token(h),
+			latestStart: bounds.latestStart.at,
+			endings:     bounds.endings,
+		})
+		if len(bounds.expires) > 0 {
+			ls.expires[id] = bounds.expires
 		}
-		if t.rough {
-			ls.rough[n] = true
+		if bounds.releases.overApproximate {
+			ls.overApproximate[id] = true
 		}
-		if j.shared {
-			ls.noteReader(readers, n, &t)
+		if l.Shared(h) {
+			ls.markSharedExpires(longestShared, id, &bounds)
 		}
 	}
 	return ls
 }
 
-// A reader is the shared hold that lasts longest of those that an expire touches.
-type reader struct {
-	id      int
-	horizon time.Duration
+// A sharedHold is the id of a shared hold, and how long it may have to stay in place.
+type sharedHold struct {
+	id    int
+	until time.Duration
 }
 
-// noteReader marks as rough the shared holds of one session that can be in place
-// together when it ends. The expire ends all of them at once, and ways cannot say so.
-func (ls *Leases) noteReader(readers map[int]reader, id int, t *tenure) {
-	horizon := max(t.horizon, t.due)
-	for _, x := range t.expires {
-		r, seen := readers[x]
-		if seen && r.horizon >= ls.Ops[t.hold.Acquire].Call {
-			ls.rough[id], ls.rough[r.id] = true, true
+// markSharedExpires marks as overApproximate the shared holds of one session that can
+// be in place together when the session ends. One expire then ends them all, which
+// endings cannot say:
+//
+//	A1 acquire at 0 shared   A2 acquire at 1 shared   A expire at 2   B acquire at 3
+//	=> lease ok
+//
+// longest has, for each expire, the longest of the shared holds so far that it can touch.
+func (ls *Leases) markSharedExpires(longest map[int]sharedHold, id int, bounds *holdBounds) {
+	until := max(bounds.freeFrom, bounds.latestStart.at)
+	for _, x := range bounds.expires {
+		other, seen := longest[x]
+		if seen && other.until >= ls.Ops[bounds.hold.Acquire].Call {
+			ls.overApproximate[id] = true
+			ls.overApproximate[other.id] = true
 		}
-		if !seen || horizon > r.horizon {
-			readers[x] = reader{id, horizon}
+		if !seen || until > other.until {
+			longest[x] = sharedHold{id, until}
 		}
 	}
 }
@@ -97,17 +117,21 @@ func (ls *Leases) decide(ctx context.Context, b *Budget, ordered bool) Answer {
 	if ctx.Err() != nil {
 		return Answer{Status: Undecided}
 	}
-	if len(ls.jobs) == 0 {
+	if len(ls.constraining) == 0 {
 		return Answer{}
 	}
-	s := newSweep(ls.jobs, ordered)
-	status, n := s.run(ctx)
-	if status == Broken {
-		evidence, _ := ls.reduce(s.evidence(n))
-		return confirm(ctx, ls.explain(s, n), leaseModel(ordered), evidence)
+	s := newSweep(ls.constraining, ordered)
+	status, failed := s.run(ctx)
+	switch status {
+	case Broken:
+		evidence, _ := ls.reduce(s.evidence(failed))
+		return confirm(ctx, ls.blamePlacement(s, failed), leaseModel(ordered), evidence)
+	case Undecided:
+		return Answer{Status: Undecided}
 	}
-	if status == Undecided || len(ls.rough) == 0 && len(contested(ls.jobs)) == 0 {
-		return Answer{Status: status}
+	exact := len(ls.overApproximate) == 0 && len(contestedExpires(ls.constraining)) == 0
+	if exact {
+		return Answer{Status: Holds}
 	}
 	// The sweep allowed too much somewhere, so its pass does not count yet.
 	for _, piece := range ls.cut(ordered) {
@@ -120,42 +144,48 @@ func (ls *Leases) decide(ctx context.Context, b *Budget, ordered bool) Answer {
 	return Answer{Status: status}
 }
 
-// explain names the holds that made turn n fail.
-func (ls *Leases) explain(s *sweep, n int) Answer {
-	t := &s.turns[n]
-	hold := &ls.Holds[t.id]
-	switch rival := s.rival(n); {
-	case len(t.ways) == 0:
-		tenure, _ := newTenure(ls.Lock, hold, nil)
-		return tenure.contradiction()
-	case t.hurry != nil:
-		return clash(t.due, &ls.Holds[t.hurry.id], hold)
+// blamePlacement names the holds that made placement n fail.
+func (ls *Leases) blamePlacement(s *sweep, n int) Answer {
+	p := &s.placements[n]
+	failed, rival := &ls.Holds[p.id], s.rival(n)
+	switch {
+	case len(p.endings) == 0:
+		bounds, _ := newHoldBounds(ls.Lock, failed, nil)
+		return bounds.contradiction()
+	case p.deadlineFrom != nil:
+		return conflict(p.latestStart, &ls.Holds[p.deadlineFrom.id], failed)
 	case rival != nil:
-		return clash(t.due, &ls.Holds[rival.id], hold)
+		return conflict(p.latestStart, &ls.Holds[rival.id], failed)
 	}
-	return clash(t.due, hold, nil)
+	return conflict(p.latestStart, failed, nil)
 }
 
-func (ls *Leases) decidePiece(ctx context.Context, b *Budget, piece []job, ordered bool) Answer {
-	rough := false
-	jobs := make([]*job, len(piece))
+// decidePiece decides a piece that the sweep has passed: by backtracking if its
+// endings are exact and that finishes, and otherwise by porcupine.
+func (ls *Leases) decidePiece(ctx context.Context, b *Budget, piece []hold, ordered bool) Answer {
+	if slices.ContainsFunc(piece, func(h hold) bool { return ls.overApproximate[h.id] }) {
+		return ls.searchPiece(ctx, b, piece, ordered)
+	}
+	contested := contestedExpires(piece)
+	if len(contested) == 0 {
+		return Answer{Status: Holds}
+	}
+	s := newSweep(piece, ordered)
+	status, furthest := s.runExactly(ctx, contested)
+	switch status {
+	case Holds:
+		return Answer{Status: Holds}
+	case Broken:
+		evidence, _ := ls.reduce(pointers(piece))
+		return confirm(ctx, ls.blameNeighbours(piece, s.placements[furthest].hold), leaseModel(ordered), evidence)
+	}
+	return ls.searchPiece(ctx, b, piece, ordered)
+}
+
+func pointers(piece []hold) []*hold {
+	all := make([]*hold, len(piece))
 	for n := range piece {
-		jobs[n] = &piece[n]
-		rough = rough || ls.rough[piece[n].id]
+		all[n] = &piece[n]
 	}
-	if !rough {
-		scarce := contested(piece)
-		if len(scarce) == 0 {
-			return Answer{Status: Holds}
-		}
-		s := newSweep(piece, ordered)
-		switch status, n := s.runExactly(ctx, scarce); status {
-		case Holds:
-			return Answer{Status: Holds}
-		case Broken:
-			evidence, _ := ls.reduce(jobs)
-			return confirm(ctx, ls.neighbours(piece, s.turns[n].job), leaseModel(ordered), evidence)
-		}
-	}
-	return ls.searchPiece(ctx, b, piece, jobs, ordered)
+	return all
 }

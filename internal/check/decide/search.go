@@ -105,16 +105,16 @@ func stuckAt(m porcupine.Model, ops []porcupine.Operation) int {
 // maxEvidence is the most operations that go to porcupine for a second opinion.
 const maxEvidence = 400
 
-// secondOpinion is the budget for one. It is apart from the caller's, which a
-// break that is already known should not use up.
+// secondOpinion returns the budget for a second opinion. It is apart from the
+// caller's budget, which a break that is already known should not use up.
 func secondOpinion() *Budget { return &Budget{Steps: 4 * maxEvidence, Memory: 16 << 20} }
 
 // confirm has porcupine look at the evidence for a break. Leaving whole grants
 // out of a history never breaks it, so a break in the evidence is a real one.
 func confirm(ctx context.Context, a Answer, m modelFunc, evidence []history.Op) Answer {
 	if len(evidence) <= maxEvidence {
-		model, ops := m(history.History{Ops: evidence})
-		if secondOpinion().Search(ctx, model, ops) == Holds {
+		definition, ops := m(history.History{Ops: evidence})
+		if secondOpinion().Search(ctx, definition, ops) == Holds {
 			return Answer{Status: Disputed}
 		}
 	}

@@ -4,225 +4,247 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sort"
 	"time"
 
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/holds"
 )
 
-// A job is something that needs the lock to itself for a while, unless it is
-// shared. For the lease model it is a hold.
-type job struct {
-	// id says what the job stands for.
+// A hold, to the sweep, is anything that needs the lock to itself for a while, unless
+// it is shared. For the data model it is a chain of values, which holds the resource.
+type hold struct {
+	// id says what the hold stands for.
 	id     int
 	shared bool
-	// token orders the jobs that have one, in an ordered sweep.
+	// token orders the holds that have one, in an ordered sweep.
 	token int64
-	// due is the latest time at which it can start.
-	due  time.Duration
-	ways []way
+	// latestStart is the time by which the hold must have started.
+	latestStart time.Duration
+	endings     []ending
 }
 
-// A way is one way for a job to end, at ready or later, after a start at due or
-// earlier. If ready is after due the job covers the time between them, and due
-// is the job's own. Otherwise it can shrink to any one instant of that window.
-type way struct {
-	ready, due time.Duration
-	// expire is the expire that ends the job, or holds.None. One expire happens
-	// once, so it cannot end two jobs at different times.
+// An ending is one way for a hold to end: at earliestEnd or later, if it started by
+// latestStart. If earliestEnd is after latestStart, the hold covers the time between
+// them, and latestStart is the hold's own. Otherwise the hold can shrink to any one
+// instant from earliestEnd to latestStart.
+type ending struct {
+	earliestEnd, latestStart time.Duration
+	// expire is the expire that ends the hold, or holds.None.
 	expire int
 }
 
-// earliest is the earliest time at which j can be over.
-func (j *job) earliest() time.Duration {
-	t := history.Never
-	for _, w := range j.ways {
-		t = min(t, w.ready)
+// earliestEnd is the earliest time at which h can be over.
+func (h *hold) earliestEnd() time.Duration {
+	earliest := history.Never
+	for _, e := range h.endings {
+		earliest = min(earliest, e.earliestEnd)
 	}
-	return t
+	return earliest
 }
 
-// A cover is a sorted list of disjoint open intervals.
-type cover []span
+func (h *hold) conflicts(other *hold) bool { return !h.shared || !other.shared }
 
-type span struct{ from, to time.Duration }
-
-// free returns the first instant, from t on, that c leaves uncovered.
-func (c cover) free(t time.Duration) time.Duration {
-	n := len(c)
-	if n > 0 && c[n-1].from >= t {
-		n = sort.Search(n, func(i int) bool { return c[i].from >= t })
-	}
-	if n > 0 {
-		return max(t, c[n-1].to)
-	}
-	return t
-}
-
-func (c cover) end() time.Duration {
-	if len(c) == 0 {
-		return -history.Never
-	}
-	return c[len(c)-1].to
-}
-
-// add covers s, which starts no earlier than anything in c.
-func (c cover) add(s span) cover {
-	if c.end() <= s.from {
-		return append(c, s)
-	}
-	c[len(c)-1].to = max(c.end(), s.to)
-	return c
-}
-
-// A sweep places jobs in the order of their deadlines. A job that can shrink to
-// a free instant does so, and is in nobody's way. Any other starts as late, and
-// ends as early, as it can. No other placing leaves more room for the jobs to
-// come, so the sweep fails only if every order does.
+// A sweep is interval scheduling by earliest deadline. It takes the holds in the
+// order of their latest starts, and gives each the place that ends soonest.
+//
+// A hold that must cover some time covers no more than that: it starts as late, and
+// ends as early, as it can. So A, though it asked first, leaves room for B:
+//
+//	A acquire [0, 10] until 30   B acquire at 2 until 8
+//	=> lease ok
+//
+// A hold that can shrink to an instant takes the first free one in its window, which
+// may lie before holds that are already placed. So A, though answered last, fits before B:
+//
+//	A acquire [0, 20] until 5   B acquire [0, 6] until 30
+//	=> lease ok
+//
+// This greedy placing is optimal. Take any legal schedule, and give each hold in turn
+// the sweep's place instead. If that place is an instant, it is in no other hold's way.
+// If it is a span, then the holds placed so far, which take no more time than they did
+// in the schedule, leave the hold no instant, so the schedule too has it cover the time
+// from its latest start to an end that is no sooner. Either way the schedule stays
+// legal, so the sweep fails only if there is no legal schedule.
 type sweep struct {
-	ordered bool
-	turns   []turn
-	// exclusive is covered by exclusive jobs, and all by any.
+	// ordered makes the holds with tokens follow one another in the order of their tokens.
+	ordered    bool
+	placements []placement
+	// exclusive is the time that exclusive holds cover, and all is the time that any hold covers.
 	exclusive, all cover
-	// floor is when the last job with a token ended.
-	floor time.Duration
+	// lastTokenEnd is when the last hold with a token ended. The next, whose token is
+	// higher, cannot take a free instant before it:
+	//
+	//	A acquire [0, 5] token 1 until 10   B acquire [0, 6] token 2 until 2
+	//	=> token broken, lease ok
+	lastTokenEnd time.Duration
 }
 
-// A turn is a job in a sweep.
-type turn struct {
-	*job
-	// deadline is the job's due, or that of hurry, a job with a higher token.
+// A placement is a hold in a sweep.
+type placement struct {
+	*hold
+	// deadline is the hold's latestStart or, if that is sooner, that of deadlineFrom.
 	deadline time.Duration
-	hurry    *job
-	// placed is where it went.
+	// deadlineFrom is a hold with a higher token, which this one must precede, or nil.
+	deadlineFrom *hold
+	// placed is where the hold went.
 	placed span
 }
 
-func newSweep(jobs []job, ordered bool) *sweep {
+func newSweep(all []hold, ordered bool) *sweep {
 	s := &sweep{
-		ordered: ordered, turns: make([]turn, len(jobs)), floor: -history.Never,
-		exclusive: make(cover, 0, len(jobs)), all: make(cover, 0, len(jobs)),
+		ordered:      ordered,
+		placements:   make([]placement, len(all)),
+		exclusive:    make(cover, 0, len(all)),
+		all:          make(cover, 0, len(all)),
+		lastTokenEnd: -history.Never,
 	}
-	for n := range jobs {
-		s.turns[n] = turn{job: &jobs[n], deadline: jobs[n].due}
+	for n := range all {
+		s.placements[n] = placement{hold: &all[n], deadline: all[n].latestStart}
 	}
 	if ordered {
-		slices.SortFunc(s.turns, func(a, b turn) int { return cmp.Compare(a.token, b.token) })
-		var soonest *job
-		for n := len(s.turns) - 1; n >= 0; n-- {
-			switch t := &s.turns[n]; {
-			case t.token == 0:
-			case soonest != nil && soonest.due < t.due:
-				t.deadline, t.hurry = soonest.due, soonest
-			default:
-				soonest = t.job
-			}
-		}
+		s.inheritDeadlines()
 	}
-	slices.SortFunc(s.turns, func(a, b turn) int {
+	slices.SortFunc(s.placements, func(a, b placement) int {
 		return cmp.Or(cmp.Compare(a.deadline, b.deadline), cmp.Compare(a.token, b.token), cmp.Compare(a.id, b.id))
 	})
 	return s
 }
 
-// run places every job, letting one expire end any number of them. If it fails,
-// it returns the turn at which it did.
+// inheritDeadlines makes each hold with a token start no later than any with a higher
+// token must, so that the sweep meets them in the order of their tokens. Here B is
+// answered last, and has to be placed first:
+//
+//	A acquire [0, 5] token 2 until 10   B acquire [0, 12] token 1 until 3
+//	=> token ok
+func (s *sweep) inheritDeadlines() {
+	slices.SortFunc(s.placements, func(a, b placement) int { return cmp.Compare(a.token, b.token) })
+	var soonest *hold
+	for n := len(s.placements) - 1; n >= 0; n-- {
+		p := &s.placements[n]
+		switch {
+		case p.token == 0:
+		case soonest != nil && soonest.latestStart < p.latestStart:
+			p.deadline, p.deadlineFrom = soonest.latestStart, soonest
+		default:
+			soonest = p.hold
+		}
+	}
+}
+
+// run places every hold, letting one expire end any number of them. If it fails, it
+// returns the position of the placement that did not fit.
 func (s *sweep) run(ctx context.Context) (Status, int) {
-	for n := range s.turns {
+	for n := range s.placements {
 		if canceled(ctx, n) {
 			return Undecided, n
 		}
-		if t := &s.turns[n]; !s.place(t, t.ways) {
+		p := &s.placements[n]
+		if !s.place(p, p.endings) {
 			return Broken, n
 		}
 	}
 	return Holds, 0
 }
 
-// place puts t in the best of ways, and changes nothing if none fits.
-func (s *sweep) place(t *turn, ways []way) bool {
-	taken, floor := s.all, -history.Never
-	if t.shared {
+// place gives p whichever of endings fits and is over soonest. It reports false, and
+// changes nothing, if none fits.
+func (s *sweep) place(p *placement, endings []ending) bool {
+	taken := s.all
+	if p.shared {
 		taken = s.exclusive
 	}
-	inOrder := s.ordered && t.token != 0
-	if inOrder {
-		floor = s.floor
+	inTokenOrder := s.ordered && p.token != 0
+	notBefore := -history.Never
+	if inTokenOrder {
+		notBefore = s.lastTokenEnd
 	}
 	fits := false
-	for _, w := range ways {
-		at := span{w.due, w.ready}
-		if w.ready <= w.due {
-			instant := taken.free(max(w.ready, floor))
+	for _, e := range endings {
+		at := span{e.latestStart, e.earliestEnd}
+		if at.isEmpty() {
+			instant := taken.firstFree(max(e.earliestEnd, notBefore))
 			at = span{instant, instant}
-		} else if max(taken.end(), floor) > w.due {
+		} else if max(taken.end(), notBefore) > e.latestStart {
 			continue
 		}
-		if at.from <= min(w.due, t.deadline) && (!fits || at.to < t.placed.to) {
-			t.placed, fits = at, true
+		inTime := at.from <= min(e.latestStart, p.deadline)
+		bestSoFar := !fits || at.to < p.placed.to
+		if inTime && bestSoFar {
+			p.placed, fits = at, true
 		}
 	}
-	if fits && inOrder {
-		s.floor = t.placed.to
+	if !fits {
+		return false
 	}
-	if fits && t.placed.from < t.placed.to {
-		s.all = s.all.add(t.placed)
-		if !t.shared {
-			s.exclusive = s.exclusive.add(t.placed)
+	if inTokenOrder {
+		s.lastTokenEnd = p.placed.to
+	}
+	if !p.placed.isEmpty() {
+		s.all = s.all.add(p.placed)
+		if !p.shared {
+			s.exclusive = s.exclusive.add(p.placed)
 		}
 	}
-	return fits
+	return true
 }
 
-// rival returns the job most plainly in the way of turn n, which failed.
-func (s *sweep) rival(n int) *job {
-	t := &s.turns[n]
-	var rival *turn
+// rival returns the hold most plainly in the way of placement n, which failed, or nil.
+func (s *sweep) rival(n int) *hold {
+	failed := &s.placements[n]
+	var rival *placement
 	for m := range n {
-		r := &s.turns[m]
-		blocks := r.placed.from < r.placed.to && r.placed.from <= t.due && (!r.shared || !t.shared)
-		if (blocks || s.ordered && r.token != 0 && t.token != 0) && (rival == nil || r.placed.to > rival.placed.to) {
-			rival = r
+		p := &s.placements[m]
+		blocks := !p.placed.isEmpty() && p.placed.from <= failed.latestStart && p.conflicts(failed.hold)
+		mustPrecede := s.ordered && p.token != 0 && failed.token != 0
+		if !blocks && !mustPrecede {
+			continue
+		}
+		if rival == nil || p.placed.to > rival.placed.to {
+			rival = p
 		}
 	}
 	if rival == nil {
 		return nil
 	}
-	return rival.job
+	return rival.hold
 }
 
-// evidence returns jobs that are enough to make turn n fail: its own, and every
-// job whose place reaches into the time that one of those could have used.
-func (s *sweep) evidence(n int) []*job {
-	t := &s.turns[n]
-	jobs, from := []*job{t.job}, min(t.earliest(), t.due)
-	if len(t.ways) == 0 {
-		return jobs
+// evidence returns holds that are enough to make placement n fail: its own, and every
+// hold whose place reaches into the time that one of those could have used.
+func (s *sweep) evidence(n int) []*hold {
+	failed := &s.placements[n]
+	evidence := []*hold{failed.hold}
+	if len(failed.endings) == 0 {
+		return evidence
 	}
-	if t.hurry != nil {
-		jobs = append(jobs, t.hurry)
+	if failed.deadlineFrom != nil {
+		evidence = append(evidence, failed.deadlineFrom)
 	}
+	from := min(failed.earliestEnd(), failed.latestStart)
 	for m := n - 1; m >= 0; m-- {
-		if r := &s.turns[m]; r.placed.to > from {
-			jobs, from = append(jobs, r.job), min(from, r.earliest(), r.due)
+		p := &s.placements[m]
+		if p.placed.to > from {
+			evidence = append(evidence, p.hold)
+			from = min(from, p.earliestEnd(), p.latestStart)
 		}
 	}
-	return jobs
+	return evidence
 }
 
-// contested returns the expires that could end more than one of the jobs.
-func contested(jobs []job) map[int]bool {
+// contestedExpires returns the expires that could end more than one of the holds.
+func contestedExpires(all []hold) map[int]bool {
 	users := map[int]int{}
-	many := map[int]bool{}
-	for n := range jobs {
-		for _, w := range jobs[n].ways {
-			if w.expire != holds.None {
-				if users[w.expire]++; users[w.expire] > 1 {
-					many[w.expire] = true
-				}
+	contested := map[int]bool{}
+	for n := range all {
+		for _, e := range all[n].endings {
+			if e.expire == holds.None {
+				continue
+			}
+			users[e.expire]++
+			if users[e.expire] > 1 {
+				contested[e.expire] = true
 			}
 		}
 	}
-	return many
+	return contested
 }

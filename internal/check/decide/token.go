@@ -11,7 +11,12 @@ import (
 )
 
 // Token checks the tokens alone. They allow only one order of the grants, so it
-// is enough that no grant in it returned before an earlier one was called.
+// is enough that no grant in it returned before an earlier one was called. To
+// compare only neighbours in that order is not enough, since a slow call between
+// two others overlaps both:
+//
+//	C acquire at 1 token 3 until 9   B acquire [0, 5] token 2 until 9   A acquire at 3 token 1 until 9
+//	=> token broken
 func Token(ctx context.Context, l *holds.Lock) Answer {
 	type grant struct {
 		hold      *holds.Hold
@@ -20,7 +25,8 @@ func Token(ctx context.Context, l *holds.Lock) Answer {
 	}
 	grants := make([]grant, 0, len(l.Holds))
 	for n := range l.Holds {
-		if h := &l.Holds[n]; l.Token(h) != 0 {
+		h := &l.Holds[n]
+		if l.Token(h) != 0 {
 			grants = append(grants, grant{h, l.Token(h), l.Ops[h.Acquire].Call, l.Ops[h.Acquire].Return})
 		}
 	}
@@ -30,15 +36,13 @@ func Token(ctx context.Context, l *holds.Lock) Answer {
 	slices.SortFunc(grants, func(a, b grant) int { return cmp.Or(cmp.Compare(a.token, b.token), cmp.Compare(a.ret, b.ret)) })
 	answer := Answer{Status: Holds}
 	found := func(first, second *grant) {
-		if answer.Status != Broken || second.ret < answer.At {
-			answer = clash(second.ret, first.hold, second.hold)
-		}
+		answer.keepEarliestBreak(conflict(second.ret, first.hold, second.hold))
 	}
 	// soonest is the first to return among the grants with higher tokens.
 	soonest := &grants[len(grants)-1]
 	for n := len(grants) - 2; n >= 0; n-- {
-		g := &grants[n]
-		if next := &grants[n+1]; next.token == g.token {
+		g, next := &grants[n], &grants[n+1]
+		if next.token == g.token {
 			found(g, next)
 		}
 		if soonest.ret < g.call {

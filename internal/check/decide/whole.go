@@ -27,7 +27,7 @@ const (
 type Whole struct {
 	lock    *holds.Lock
 	history history.History
-	// index has the place in the ledger of each of history's operations.
+	// index has the index in lock.Ops of each of history's operations.
 	index []int
 	limit Budget
 }
@@ -52,11 +52,11 @@ func Wholes(l *holds.Index, limit Budget) []Whole {
 }
 
 // operationsOf returns, in the history's order, all that the models read about
-// l. It stops soon after it has found more than most.
-func operationsOf(l *holds.Lock, most int) []int {
+// l. It stops soon after it has found more than limit.
+func operationsOf(l *holds.Lock, limit int) []int {
 	var index []int
 	clients := map[string]bool{}
-	for n := 0; n < len(l.Holds) && len(index) <= most; n++ {
+	for n := 0; n < len(l.Holds) && len(index) <= limit; n++ {
 		h := &l.Holds[n]
 		index = append(index, h.Later...)
 		if h.Acquire == holds.None {
@@ -69,7 +69,7 @@ func operationsOf(l *holds.Lock, most int) []int {
 			index = append(index, l.Expires(client)...)
 		}
 	}
-	for n := 0; n < len(l.Accesses) && len(index) <= most; n++ {
+	for n := 0; n < len(l.Accesses) && len(index) <= limit; n++ {
 		index = append(index, l.Accesses[n].Op)
 	}
 	slices.Sort(index)
@@ -88,12 +88,12 @@ func (w Whole) Token(ctx context.Context, swept Answer) Answer {
 
 // Lease decides the lease model, given the answer of leases.Alone.
 func (w Whole) Lease(ctx context.Context, leases *Leases, swept Answer) Answer {
-	return w.decide(ctx, model.Lease, swept, leases.around)
+	return w.decide(ctx, model.Lease, swept, leases.blameAround)
 }
 
 // Joint decides the joint model, given the answer of leases.Joint.
 func (w Whole) Joint(ctx context.Context, leases *Leases, swept Answer) Answer {
-	a := w.decide(ctx, model.Joint, swept, leases.around)
+	a := w.decide(ctx, model.Joint, swept, leases.blameAround)
 	a.Joint = a.Status == Broken
 	return a
 }

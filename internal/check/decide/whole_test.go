@@ -13,7 +13,10 @@ import (
 // twoGrants has B granted the lock at the given second. A's lease lasts until 30.
 func twoGrants(second time.Duration) (*holds.Lock, Whole) {
 	grant := func(client string, at time.Duration) history.Op {
-		return history.Op{Client: client, Grant: client, Kind: history.Acquire, Call: at, Return: at + 1, TTL: 30 * time.Second, Outcome: history.OK}
+		return history.Op{
+			Client: client, Grant: client, Kind: history.Acquire,
+			Call: at, Return: at + 1, TTL: 30 * time.Second, Outcome: history.OK,
+		}
 	}
 	refused := grant("C", 0)
 	refused.Outcome = history.No
@@ -32,10 +35,11 @@ func TestPorcupineDisputesASweepThatIsWrongEitherWay(t *testing.T) {
 
 func TestPorcupineAnswersWhereASweepGaveUp(t *testing.T) {
 	lock, whole := twoGrants(40)
-	assert.Equal(t, Answer{Status: Holds, Porcupine: true}, whole.Lease(t.Context(), NewLeases(t.Context(), lock), Answer{Status: Undecided}))
+	a := whole.Lease(t.Context(), NewLeases(t.Context(), lock), Answer{Status: Undecided})
+	assert.Equal(t, Answer{Status: Holds, Porcupine: true}, a)
 
 	lock, whole = twoGrants(10)
-	a := whole.Lease(t.Context(), NewLeases(t.Context(), lock), Answer{Status: Undecided})
+	a = whole.Lease(t.Context(), NewLeases(t.Context(), lock), Answer{Status: Undecided})
 	assert.Equal(t, Broken, a.Status)
 	assert.Equal(t, []string{"A", "B"}, []string{lock.Ops[a.First.Acquire].Client, lock.Ops[a.Second.Acquire].Client})
 }

@@ -51,9 +51,14 @@ func aboutHolds(ops []history.Op) []string {
 		}
 		key := name{op.Lock, op.Grant}
 		h := byName[key]
-		h.granted, h.ended = h.granted || granted, h.ended || !granted
-		h.leased = h.leased || granted && holds.Claim(op) != history.Never
-		h.brief = h.brief || granted && op.Until == 0 && op.TTL != 0 && op.TTL < time.Millisecond
+		if granted {
+			brief := op.Until == 0 && op.TTL != 0 && op.TTL < time.Millisecond
+			h.granted = true
+			h.leased = h.leased || holds.Claim(op) != history.Never
+			h.brief = h.brief || brief
+		} else {
+			h.ended = true
+		}
 		byName[key] = h
 	}
 	unleased := assumption{text: "A hold that claims no lease has no end: it lasts until it is released or its session expires"}
@@ -95,7 +100,8 @@ func aboutAccesses(ops []history.Op) []string {
 			continue
 		}
 		client := name{op.Lock, op.Client}
-		byClient := looseReaders[client] || op.Grant == "" && readers[client]
+		looseWrite := op.Grant == "" && readers[client]
+		byClient := looseReaders[client] || looseWrite
 		writes++
 		tied.countIf(byClient)
 		blind.countIf(!byClient && !grants[name{op.Lock, op.Grant}])

@@ -16,13 +16,18 @@ func op(client string, kind history.Kind, grant string, ttl time.Duration) histo
 }
 
 func TestAssumptions(t *testing.T) {
-	full := []history.Op{op("A", history.Release, "a", 0), op("A", history.Write, "a", 0), op("A", history.Read, "a", 0), op("A", history.Acquire, "a", time.Second)}
+	full := []history.Op{
+		op("A", history.Release, "a", 0),
+		op("A", history.Write, "a", 0),
+		op("A", history.Read, "a", 0),
+		op("A", history.Acquire, "a", time.Second),
+	}
 	assert.Empty(t, explain.Assumptions(history.History{Ops: full}))
 
 	for want, more := range map[string][]history.Op{
 		`claims no lease has no end.*\(1 of 2 grants\)\.$`:   {op("B", history.Acquire, "b", 0), op("B", history.Stop, "b", 0)},
 		`less than a millisecond.*\(1 of 2 grants\)\.$`:      {op("B", history.Acquire, "b", 30), op("B", history.Stop, "b", 0)},
-		`no release and no stop.*\(1 of 2 grants\)\.$`:       {op("B", history.Acquire, "b", time.Second), op("B", history.Acquire, "b", 0)},
+		`no release and no stop.*\(1 of 2 grants\)\.$`:       {op("B", history.Acquire, "b", 1e9), op("B", history.Acquire, "b", 0)},
 		`builds on its client's last read \(1 of 2 writes\)`: {op("B", history.Read, "", 0), op("B", history.Write, "b", 0)},
 		`writes without reading.*\(1 of 2 writes\)\.$`:       {op("B", history.Write, "", 0)},
 	} {

@@ -10,167 +10,174 @@ import (
 
 // Data tells how an update was lost. damage, if not empty, is what it cost.
 func Data(l *holds.Lock, a decide.Answer, damage string) Story {
-	return tell(l, func(t *teller) {
-		op := t.cite(a.Op)
-		t.From, t.To = op.Call, t.Landed(a.Op)
-		switch lost := t.overwritten(a); {
+	return explain(l, func(e *explainer) {
+		op := e.cite(a.Op)
+		e.From, e.To = op.Call, e.Landed(a.Op)
+		lost := e.overwritten(a)
+		switch {
 		case op.Kind == history.Read:
-			t.wrongRead(a.Op, a.Other)
-		case a.Other != holds.None && t.Ops[a.Other].Kind == history.Read && t.Ops[a.Other].Value == op.Value:
-			t.wrongRead(a.Other, holds.None)
+			e.wrongRead(a.Op, a.Other)
+		case a.Other != holds.None && e.Ops[a.Other].Kind == history.Read && e.Ops[a.Other].Value == op.Value:
+			e.wrongRead(a.Other, holds.None)
 		case lost != holds.None:
-			t.lostUpdate(lost, a.Op)
+			e.lostUpdate(lost, a.Op)
 		default:
-			t.say(who(op), " wrote ", value(op), " at ", t.at(op.Call), ", when the resource cannot have had the value that this write built on")
+			e.say(who(op), " wrote ", value(op), " at ", e.at(op.Call),
+				", when the resource cannot have had the value that this write built on")
 		}
-		t.blame(a.Op)
+		e.blame(a.Op)
 		if damage != "" {
-			t.say("The result: ", plain(damage))
+			e.say("The result: ", plain(damage))
 		}
 	})
 }
 
-func (t *teller) base(write int) int { return t.AccessOf(write).Base }
+func (e *explainer) base(write int) int { return e.AccessOf(write).Base }
 
 // overwritten finds another turn's write that landed between a.Op and its base.
-func (t *teller) overwritten(a decide.Answer) int {
-	write := &t.Ops[a.Op]
-	if write.Kind != history.Write || t.base(a.Op) == holds.None {
+func (e *explainer) overwritten(a decide.Answer) int {
+	write := &e.Ops[a.Op]
+	if write.Kind != history.Write || e.base(a.Op) == holds.None {
 		return holds.None
 	}
-	if a.Other != holds.None && t.Ops[a.Other].Kind == history.Write && t.base(a.Other) != a.Op {
+	if a.Other != holds.None && e.Ops[a.Other].Kind == history.Write && e.base(a.Other) != a.Op {
 		return a.Other
 	}
-	base, by := &t.Ops[t.base(a.Op)], t.Landed(a.Op)
-	for _, other := range slices.Backward(t.Accesses) {
-		op := &t.Ops[other.Op]
-		if op.Kind == history.Write && other.Turn != t.AccessOf(a.Op).Turn && op.Value != base.Value && op.Call <= by && holds.End(op) >= base.Call {
-			if t.Landed(other.Op) <= by {
-				return other.Op
-			}
+	base, by := &e.Ops[e.base(a.Op)], e.Landed(a.Op)
+	for _, other := range slices.Backward(e.Accesses) {
+		op := &e.Ops[other.Op]
+		rival := op.Kind == history.Write && other.Turn != e.AccessOf(a.Op).Turn && op.Value != base.Value
+		if rival && op.Call <= by && holds.End(op) >= base.Call && e.Landed(other.Op) <= by {
+			return other.Op
 		}
 	}
 	return holds.None
 }
 
 // built is a clause for what a write built on.
-func (t *teller) built(write int) string {
-	base := t.base(write)
+func (e *explainer) built(write int) string {
+	base := e.base(write)
 	switch {
 	case base == holds.None:
 		return ""
-	case t.Ops[base].Kind == history.Read:
-		return "read " + value(t.cite(base))
+	case e.Ops[base].Kind == history.Read:
+		return "read " + value(e.cite(base))
 	}
-	return "wrote " + value(t.cite(base))
+	return "wrote " + value(e.cite(base))
 }
 
 // lostUpdate tells how the write over replaced the write lost without having seen it.
-func (t *teller) lostUpdate(lost, over int) {
-	victim, winner := t.cite(lost), t.cite(over)
-	t.From, t.To = min(t.Landed(lost), victim.Return), t.Landed(over)
-	lostHold, overHold := t.HoldOf(lost), t.HoldOf(over)
+func (e *explainer) lostUpdate(lost, over int) {
+	victim, winner := e.cite(lost), e.cite(over)
+	e.Lost, e.Over = lost, over
+	e.From, e.To = min(e.Landed(lost), victim.Return), e.Landed(over)
+	lostHold, overHold := e.HoldOf(lost), e.HoldOf(over)
 	switch {
-	case lostHold == nil || overHold == nil || lostHold == overHold || !t.Granted(lostHold) || !t.Granted(overHold):
-		t.say(who(winner), " ", t.built(over), " at ", t.at(t.Ops[t.base(over)].Return))
-		t.say(who(victim), " ", list(t.built(lost), nil, "wrote "+value(victim)), " at ", t.at(victim.Call))
-		t.overwrites(over)
-	case t.heldBy(overHold) <= t.heldBy(lostHold):
-		t.blame(over)
-		t.passes(over, lost, deeds{t.built(lost), "wrote " + value(victim)})
-		t.overwrites(over)
-		t.fence(overHold, lostHold, holds.None)
+	case lostHold == nil || overHold == nil || lostHold == overHold || !e.Granted(lostHold) || !e.Granted(overHold):
+		e.say(who(winner), " ", e.built(over), " at ", e.at(e.Ops[e.base(over)].Return))
+		e.say(who(victim), " ", list(e.built(lost), nil, "wrote "+value(victim)), " at ", e.at(victim.Call))
+		e.overwrites(over)
+	case e.HeldBy(overHold) <= e.HeldBy(lostHold):
+		e.blame(over)
+		e.changeOfHolder(over, lost, clauses{e.built(lost), "wrote " + value(victim)})
+		e.overwrites(over)
+		e.fence(overHold, lostHold, holds.None)
 	default:
-		t.slippedIn(lost, over)
+		e.staleWrite(lost, over)
 	}
-	t.say(whose(victim), " update was lost")
+	e.say(whose(victim), " update was lost")
 }
 
-// slippedIn tells of an old holder's write that landed between the next holder's
+// staleWrite tells of an old holder's write that landed between the next holder's
 // read and its write.
-func (t *teller) slippedIn(stale, over int) {
-	old, next, read := t.HoldOf(stale), t.HoldOf(over), t.base(over)
-	if op := &t.Ops[read]; op.Kind == history.Read && op.Token > t.Ops[stale].Token && t.Ops[stale].Token != 0 {
-		t.blame(read)
+func (e *explainer) staleWrite(stale, over int) {
+	old, next, read := e.HoldOf(stale), e.HoldOf(over), e.base(over)
+	op := &e.Ops[stale]
+	if e.Ops[read].Kind == history.Read && e.Ops[read].Token > op.Token && op.Token != 0 {
+		e.blame(read)
 	}
-	t.blame(stale)
-	t.passes(stale, over, deeds{t.built(over)})
-	op := &t.Ops[stale]
-	if t.delayed(stale, over) {
-		t.say(whose(op), " write arrived only after that, and was accepted")
+	e.blame(stale)
+	e.changeOfHolder(stale, over, clauses{e.built(over)})
+	if e.delayed(stale, over) {
+		e.say(whose(op), " write arrived only after that, and was accepted")
 	} else {
-		t.say(who(op), " then wrote ", value(op), " at ", t.at(op.Call))
+		e.say(who(op), " then wrote ", value(op), " at ", e.at(op.Call))
 	}
-	if t.Ops[over].Outcome == history.Unknown {
-		t.overwrites(over)
+	if e.Ops[over].Outcome == history.Unknown {
+		e.overwrites(over)
 	} else {
-		t.say(who(&t.Ops[over]), ", which had not seen that, wrote ", value(&t.Ops[over]), " over it at ", t.at(t.Ops[over].Return))
+		e.say(who(&e.Ops[over]), ", which had not seen that, wrote ", value(&e.Ops[over]), " over it at ", e.at(e.Ops[over].Return))
 	}
-	t.fence(old, next, read)
+	e.fence(old, next, read)
 }
 
 // delayed reports whether the write old was sent before the grant of the write next.
-func (t *teller) delayed(old, next int) bool { return t.Ops[old].Call < t.heldBy(t.HoldOf(next)) }
+func (e *explainer) delayed(old, next int) bool { return e.Ops[old].Call < e.HeldBy(e.HoldOf(next)) }
 
-// passes tells how the lock went from the maker of the write old to that of the write next.
-func (t *teller) passes(old, next int, nextDid deeds) {
-	write, from, to := &t.Ops[old], t.HoldOf(old), t.HoldOf(next)
-	did := deeds{t.built(old)}
-	if t.delayed(old, next) {
-		did = append(did, "sent a write of "+value(write)+" at "+t.at(write.Call))
+// changeOfHolder tells how the lock went from the maker of the write old to that of the write next.
+func (e *explainer) changeOfHolder(old, next int, nextDid clauses) {
+	write, from, to := &e.Ops[old], e.HoldOf(old), e.HoldOf(next)
+	did := clauses{e.built(old)}
+	if e.delayed(old, next) {
+		did = append(did, "sent a write of "+value(write)+" at "+e.at(write.Call))
 	}
-	b, _ := t.Belief(from)
-	switch at := t.heldBy(to); {
-	case b.End != holds.None && b.To <= at && t.Ops[b.End].Kind == history.Release:
-		t.say(list(t.granted(from), did))
-		t.faults(t.heldBy(from), at, write)
-		if write.Outcome == history.Unknown && write.Return <= b.To {
-			t.say(who(write), " got no answer, and released the lock at ", t.at(t.cite(b.End).Call))
+	release, at := e.ownRelease(from), e.HeldBy(to)
+	switch {
+	case release != holds.None && e.Ops[release].Call <= at:
+		releasedAt := e.cite(release).Call
+		e.say(list(e.granted(from), did))
+		e.faults(e.HeldBy(from), at, write)
+		if write.Outcome == history.Unknown && write.Return <= releasedAt {
+			e.say(who(write), " got no answer, and released the lock at ", e.at(releasedAt))
 		} else {
-			t.say(who(write), " released the lock at ", t.at(t.cite(b.End).Call))
+			e.say(who(write), " released the lock at ", e.at(releasedAt))
 		}
-		t.say(list(t.granted(to), nextDid))
-	case t.acquire(from).Shared && t.acquire(to).Shared:
-		t.say(list(t.granted(from), did))
-		t.say(list(t.granted(to), nextDid))
-	case t.over(from, at) && t.deadWaiter(from) == holds.None:
-		t.handOver(from, to, did, nextDid)
+		e.say(list(e.granted(to), nextDid))
+	case e.Shared(from) && e.Shared(to):
+		e.say(list(e.granted(from), did))
+		e.say(list(e.granted(to), nextDid))
+	case e.lapsed(from, at) && !e.expiredWaiting(from):
+		e.handOver(from, to, did, nextDid)
 	default:
 		// The lock itself failed, and what made it fail outranks the write.
-		write := t.Culprit
-		t.Culprit = holds.None
-		t.handOver(from, to, did, nextDid)
-		t.blame(write)
+		write := e.Culprit
+		e.Culprit = holds.None
+		e.handOver(from, to, did, nextDid)
+		e.blame(write)
 	}
 }
 
-func (t *teller) overwrites(i int) {
-	switch op := &t.Ops[i]; {
-	case op.Outcome == history.Unknown && t.Reader(i) != holds.None:
-		read := t.cite(t.Reader(i))
-		t.say(whose(op), " unanswered write of ", value(op), " then arrived late and replaced it, as ", whose(read), " read at ", t.at(read.Return), " shows")
-	case op.Call < t.From:
-		t.say(whose(op), " write of ", value(op), " then arrived, by ", t.at(min(op.Return, t.End)), ", and replaced it")
+// overwrites tells how write i replaced the lost one.
+func (e *explainer) overwrites(i int) {
+	op := &e.Ops[i]
+	switch {
+	case op.Outcome == history.Unknown && e.Reader(i) != holds.None:
+		read := e.cite(e.Reader(i))
+		e.say(whose(op), " unanswered write of ", value(op), " then arrived late and replaced it, as ",
+			whose(read), " read at ", e.at(read.Return), " shows")
+	case op.Call < e.From:
+		e.say(whose(op), " write of ", value(op), " then arrived, by ", e.at(min(op.Return, e.End)), ", and replaced it")
 	default:
-		t.say(who(op), " then wrote ", value(op), " over it at ", t.at(op.Call))
+		e.say(who(op), " then wrote ", value(op), " over it at ", e.at(op.Call))
 	}
 }
 
 // fence says what the tokens could have done. read, if not None, is all that the
 // resource had seen of next when old's write came.
-func (t *teller) fence(old, next *holds.Hold, read int) {
-	stale, fresh := t.acquire(old), t.acquire(next)
-	tokens := whose(stale) + " fencing token, " + number(stale.Token) + ", was lower than " + whose(fresh) + ", " + number(fresh.Token)
+func (e *explainer) fence(old, next *holds.Hold, read int) {
+	stale, fresh := e.acquire(old), e.acquire(next)
+	freshToken := whose(fresh) + ", " + number(fresh.Token)
+	tokens := whose(stale) + " fencing token, " + number(stale.Token) + ", was lower than " + freshToken
 	switch {
 	case stale.Shared && fresh.Shared:
-		t.say("Both holds were shared, and a shared hold does not protect a write")
-	case t.Token(old) == 0 || t.Token(next) == 0:
-		t.say("The resource had no way to tell that the lock had passed from ", who(stale), " to ", who(fresh))
+		e.say("Both holds were shared, and a shared hold does not protect a write")
+	case e.Token(old) == 0 || e.Token(next) == 0:
+		e.say("The resource had no way to tell that the lock had passed from ", who(stale), " to ", who(fresh))
 	case stale.Token >= fresh.Token:
-		t.say("Fencing could not help, since ", whose(stale), " token, ", number(stale.Token), ", was no lower than ", whose(fresh), ", ", number(fresh.Token))
-	case read != holds.None && t.Ops[read].Kind == history.Read:
-		t.say(tokens, ", but ", whose(fresh), " read did not make the resource refuse lower tokens from then on")
+		e.say("Fencing could not help, since ", whose(stale), " token, ", number(stale.Token), ", was no lower than ", freshToken)
+	case read != holds.None && e.Ops[read].Kind == history.Read:
+		e.say(tokens, ", but ", whose(fresh), " read did not make the resource refuse lower tokens from then on")
 	default:
-		t.say(tokens, ", so a resource that refuses any token below the highest it has seen would have stopped that write")
+		e.say(tokens, ", so a resource that refuses any token below the highest it has seen would have stopped that write")
 	}
 }

@@ -7,183 +7,149 @@ import (
 	"github.com/locksim/locksim/internal/holds"
 )
 
-func (t *teller) acquire(h *holds.Hold) *history.Op { return &t.Ops[h.Acquire] }
+func (e *explainer) acquire(h *holds.Hold) *history.Op { return &e.Ops[h.Acquire] }
 
-// heldBy is the first time at which h was known to have the lock.
-func (t *teller) heldBy(h *holds.Hold) time.Duration {
-	if t.Granted(h) {
-		return t.acquire(h).Return
-	}
-	if i := t.successAfter(h, -history.Never); i != holds.None {
-		return t.Ops[i].Return
-	}
-	return t.acquire(h).Call
+// lapsed reports whether h's lease had run out, or its session had ended, by a given time.
+func (e *explainer) lapsed(h *holds.Hold, by time.Duration) bool {
+	return e.LapseBy(h, by).Cause != holds.Unended
 }
 
-// successAfter returns h's first later call to succeed at from or after.
-func (t *teller) successAfter(h *holds.Hold, from time.Duration) int {
-	for _, i := range h.Later {
-		if op := &t.Ops[i]; holds.Proves(op) && op.Return >= from {
-			return i
-		}
-	}
-	return holds.None
-}
+// expiredWaiting reports whether h's session had ended before its grant was answered.
+func (e *explainer) expiredWaiting(h *holds.Hold) bool { return e.ExpireBeforeGrant(h) != holds.None }
 
-// lease returns when h's lease was to run out, as its client knew at a given
-// time, and the acquire or renewal that said so.
-func (t *teller) lease(h *holds.Hold, at time.Duration) (time.Duration, int) {
-	until, by := holds.Claim(t.acquire(h)), h.Acquire
-	for _, i := range h.Later {
-		if op := &t.Ops[i]; holds.Proves(op) && op.Kind != history.Release && op.Return <= at && holds.Claim(op) > until {
-			until, by = holds.Claim(op), i
-		}
-	}
-	return until, by
-}
-
-// over reports whether h's lease or session can have ended by a given time.
-func (t *teller) over(h *holds.Hold, by time.Duration) bool {
-	until, _ := t.lease(h, by)
-	return until <= by || t.Expiry(h, by) != holds.None
-}
-
-// deadWaiter returns the expire of h's session that came before h's answer did.
-func (t *teller) deadWaiter(h *holds.Hold) int {
-	acquire := t.acquire(h)
-	if !t.Granted(h) {
+// ownRelease returns the release that ended the belief in h, or holds.None if a stop
+// ended it or nothing did.
+func (e *explainer) ownRelease(h *holds.Hold) int {
+	b, _ := e.Belief(h)
+	if !e.Granted(h) || b.End == holds.None || e.Ops[b.End].Kind != history.Release {
 		return holds.None
 	}
-	for _, i := range t.Expires(acquire.Client) {
-		x := &t.Ops[i]
-		if x.Session != "" && x.Session == acquire.Session && holds.End(x) < acquire.Call {
-			return i
-		}
-	}
-	i := t.Expiry(h, acquire.Return)
-	if i != holds.None && holds.End(&t.Ops[i]) < acquire.Return {
-		return i
-	}
-	return holds.None
+	return b.End
 }
 
 // granted is a clause for how h began.
-func (t *teller) granted(h *holds.Hold) string {
-	op := t.cite(h.Acquire)
-	what := t.theLock()
+func (e *explainer) granted(h *holds.Hold) string {
+	op := e.cite(h.Acquire)
+	what := e.theLock()
 	if op.Shared {
 		what = "a shared hold on " + what
 	}
 	if op.Outcome != history.OK {
-		return who(op) + " asked for " + what + " at " + t.at(op.Call) + " without learning the outcome"
+		return who(op) + " asked for " + what + " at " + e.at(op.Call) + " without learning the outcome"
 	}
-	return who(op) + " was granted " + what + " at " + t.at(op.Return)
+	return who(op) + " was granted " + what + " at " + e.at(op.Return)
 }
 
 // lapse tells how h began, what it did, and how it ended by a given time without
 // a release. It returns what is most to blame: a fault, an expire, or the grant.
-func (t *teller) lapse(h *holds.Hold, did deeds, by time.Duration) int {
-	op := t.acquire(h)
-	if x := t.deadWaiter(h); x != holds.None {
-		t.waitedInVain(h, x, did)
+func (e *explainer) lapse(h *holds.Hold, did clauses, by time.Duration) int {
+	op := e.acquire(h)
+	if e.expiredWaiting(h) {
+		e.grantAfterExpiry(h, did)
 		return h.Acquire
 	}
-	until, claim := t.lease(h, by)
-	if t.Granted(h) && until <= op.Return {
-		t.say(who(t.cite(h.Acquire)), " asked for ", t.theLock(), " at ", t.at(op.Call), ", and its lease ran out at ", t.at(until))
-		t.faults(op.Call, op.Return, op)
-		t.say(list(who(op)+" learned of the grant only at "+t.at(op.Return), did))
+	until := e.LeaseAt(h, by).Until
+	if e.Granted(h) && until <= op.Return {
+		e.say(who(e.cite(h.Acquire)), " asked for ", e.theLock(), " at ", e.at(op.Call), ", and its lease ran out at ", e.at(until))
+		e.faults(op.Call, op.Return, op)
+		e.say(list(who(op)+" learned of the grant only at "+e.at(op.Return), did))
 		return h.Acquire
 	}
-	paused, cause := t.pause(op, op.Call, by)
-	t.say(list(t.granted(h), did, paused))
-	its, told := "Its", len(t.sentences)
-	if last := t.faults(op.Call, by, op); cause == holds.None {
-		cause = last
-	}
-	if len(t.sentences) > told {
+	paused, pause := e.pause(op, op.Call, by)
+	e.say(list(e.granted(h), did, paused))
+	lastFault := e.faults(op.Call, by, op)
+	its := "Its"
+	if lastFault != holds.None {
 		its = whose(op)
 	}
-	x := t.Expiry(h, by)
+	end, expire := e.LapseBy(h, by), holds.None
 	switch {
-	case until <= by && claim != h.Acquire:
-		t.say(its, " lease, last renewed at ", t.at(t.cite(claim).Return), ", ran out at ", t.at(until))
-	case until <= by:
-		t.say(its, " lease ran out at ", t.at(until))
-	case x != holds.None:
-		t.say(its, " session ended ", t.during(t.cite(x)), ", and the server took the lock back")
-		if cause == holds.None {
-			cause = x
-		}
+	case end.Cause == holds.RanOut && end.Op != h.Acquire:
+		e.say(its, " lease, last renewed at ", e.at(e.cite(end.Op).Return), ", ran out at ", e.at(end.At))
+	case end.Cause == holds.RanOut:
+		e.say(its, " lease ran out at ", e.at(end.At))
+	case end.Cause == holds.Expired:
+		expire = end.Op
+		e.say(its, " session ended ", e.during(e.cite(expire)), ", and the server took the lock back")
 	}
-	if cause == holds.None {
-		return h.Acquire
-	}
-	return cause
+	return firstOf(pause, lastFault, expire, h.Acquire)
 }
 
-// waitedInVain tells of a grant that came after the end of its session, x.
-func (t *teller) waitedInVain(h *holds.Hold, x int, did deeds) {
-	op, expire := t.cite(h.Acquire), t.cite(x)
-	if expire.Return < op.Call {
-		t.say(whose(op), " session ended ", t.during(expire), ", but it asked for ", t.theLock(), " on that session at ", t.at(op.Call))
-	} else {
-		t.say(who(op), " asked for ", t.theLock(), " at ", t.at(op.Call))
-		t.faults(op.Call, expire.Return, op)
-		t.say(whose(op), " session ended ", t.during(expire), ", while it was still waiting")
+// firstOf returns the first of ops that is not holds.None, or else holds.None.
+func firstOf(ops ...int) int {
+	for _, i := range ops {
+		if i != holds.None {
+			return i
+		}
 	}
-	t.say(list(who(op)+" was told at "+t.at(op.Return)+" that it had the lock", did), ", though a dead session holds nothing")
+	return holds.None
+}
+
+// grantAfterExpiry tells of a grant that came after the end of its session.
+func (e *explainer) grantAfterExpiry(h *holds.Hold, did clauses) {
+	op, expire := e.cite(h.Acquire), e.cite(e.ExpireBeforeGrant(h))
+	ended := whose(op) + " session ended " + e.during(expire)
+	if expire.Return < op.Call {
+		e.say(ended, ", but it asked for ", e.theLock(), " on that session at ", e.at(op.Call))
+	} else {
+		e.say(who(op), " asked for ", e.theLock(), " at ", e.at(op.Call))
+		e.faults(op.Call, expire.Return, op)
+		e.say(ended, ", while it was still waiting")
+	}
+	e.say(list(who(op)+" was told at "+e.at(op.Return)+" that it had the lock", did), ", though a dead session holds nothing")
 }
 
 // holding tells how h began, what it did, and why it was still live at a given time.
-func (t *teller) holding(h *holds.Hold, did deeds, at time.Duration) {
-	granted := t.granted(h)
-	switch until, claim := t.lease(h, at); {
-	case until == history.Never:
-		t.say(list(granted, did))
-	case claim == h.Acquire:
-		t.say(list(granted+" with a lease until "+t.at(until), did))
+func (e *explainer) holding(h *holds.Hold, did clauses, at time.Duration) {
+	granted, lease := e.granted(h), e.LeaseAt(h, at)
+	switch {
+	case lease.Until == history.Never:
+		e.say(list(granted, did))
+	case lease.ClaimedBy == h.Acquire:
+		e.say(list(granted+" with a lease until "+e.at(lease.Until), did))
 	default:
-		t.say(list(granted, did, t.renewed(claim)), ", with a lease until ", t.at(until))
+		e.say(list(granted, did, e.renewed(lease.ClaimedBy)), ", with a lease until ", e.at(lease.Until))
 	}
-	t.gaveUp(h, at)
+	e.gaveUp(h, at)
 }
 
 // gaveUp tells of an error on which h's client had stopped believing by a given time.
-func (t *teller) gaveUp(h *holds.Hold, by time.Duration) {
-	b, believed := t.Belief(h)
-	if !believed || b.End == holds.None || b.To > by || t.Ops[b.End].Kind != history.Stop || t.Ops[b.End].Error == "" {
+func (e *explainer) gaveUp(h *holds.Hold, by time.Duration) {
+	b, believed := e.Belief(h)
+	if !believed || b.End == holds.None || b.To > by || e.Ops[b.End].Kind != history.Stop || e.Ops[b.End].Error == "" {
 		return
 	}
-	stop := t.cite(b.End)
+	stop := e.cite(b.End)
 	reason := ""
 	if stop.Text != "" {
 		reason = ": " + plain(stop.Text)
 	}
-	t.say(who(stop), " stopped using the lock at ", t.at(stop.Call), reason, because(stop))
+	e.say(who(stop), " stopped using the lock at ", e.at(stop.Call), reason, because(stop))
 }
 
-func (t *teller) renewed(i int) string {
-	if t.cite(i).Kind == history.Acquire {
-		return "entered it again at " + t.at(t.Ops[i].Return)
+// renewed is a clause for the renewal or re-entry i.
+func (e *explainer) renewed(i int) string {
+	if e.cite(i).Kind == history.Acquire {
+		return "entered it again at " + e.at(e.Ops[i].Return)
 	}
-	return "renewed it at " + t.at(t.Ops[i].Return)
+	return "renewed it at " + e.at(e.Ops[i].Return)
 }
 
 // stillLive is a clause that says that h had not ended.
-func (t *teller) stillLive(h *holds.Hold, at time.Duration) string {
-	if until, _ := t.lease(h, at); until != history.Never {
-		return whose(t.acquire(h)) + " lease was still live"
+func (e *explainer) stillLive(h *holds.Hold, at time.Duration) string {
+	if e.LeaseAt(h, at).Until != history.Never {
+		return whose(e.acquire(h)) + " lease was still live"
 	}
-	return who(t.acquire(h)) + " still held it"
+	return who(e.acquire(h)) + " still held it"
 }
 
-// lastsTo is when h was first free to go after a given time: at its last
-// release, or when its lease ran out.
-func (t *teller) lastsTo(h *holds.Hold, after time.Duration) time.Duration {
-	until, _ := t.lease(h, history.Never)
-	if b, ok := t.Belief(h); ok && b.End != holds.None && t.Ops[b.End].Kind == history.Release {
-		until = min(until, b.To)
+// promisedUntil is how long h's client could count on the lock: until its release, or the
+// end of its last lease. The end of a session does not count, since the client does not
+// see it. The result is no earlier than a given time.
+func (e *explainer) promisedUntil(h *holds.Hold, notBefore time.Duration) time.Duration {
+	until, release := e.LeaseAt(h, history.Never).Until, e.ownRelease(h)
+	if release != holds.None {
+		until = min(until, e.Ops[release].Call)
 	}
-	return max(until, after)
+	return max(until, notBefore)
 }

@@ -7,63 +7,64 @@ import (
 
 // Token tells how a later grant came to have a token that was no higher.
 func Token(l *holds.Lock, a decide.Answer) Story {
-	return tell(l, func(t *teller) {
-		if a.Second == nil || t.Token(a.First) == 0 || t.Token(a.Second) == 0 {
-			t.crowded(a)
+	return explain(l, func(e *explainer) {
+		if a.Second == nil || e.Token(a.First) == 0 || e.Token(a.Second) == 0 {
+			e.noTokenOrder(a)
 			return
 		}
 		high, low := a.First, a.Second
-		if t.Token(high) < t.Token(low) {
+		if e.Token(high) < e.Token(low) {
 			high, low = low, high
 		}
-		first, second := t.acquire(high), t.acquire(low)
-		t.From, t.To = first.Return, second.Return
-		t.say(t.granted(high), " with fencing token ", number(first.Token))
-		t.blame(t.tokenFault(high, low, a.Joint))
+		first, second := e.acquire(high), e.acquire(low)
+		e.From, e.To = first.Return, second.Return
+		e.say(e.granted(high), " with fencing token ", number(first.Token))
+		e.blame(e.tokenFault(high, low, a.Joint))
 		switch {
 		case first.Token == second.Token:
-			t.say(t.granted(low), " with the same token")
+			e.say(e.granted(low), " with the same token")
 		case a.Joint:
-			t.say(t.granted(low), " with the lower token ", number(second.Token))
-			t.say("Their calls overlap, but the leases leave no room for ", who(second), " to have held the lock first")
+			e.say(e.granted(low), " with the lower token ", number(second.Token))
+			e.say("Their calls overlap, but the leases leave no room for ", who(second), " to have held the lock first")
 		default:
-			t.say(who(second), " asked after that, at ", t.at(second.Call))
-			t.say(t.granted(low), " with the lower token ", number(second.Token))
+			e.say(who(second), " asked after that, at ", e.at(second.Call))
+			e.say(e.granted(low), " with the lower token ", number(second.Token))
 		}
-		t.blame(low.Acquire)
-		t.say("A resource tells the current holder from a stale one by its higher token, so here it could accept the stale one")
+		e.blame(low.Acquire)
+		e.say("A resource tells the current holder from a stale one by its higher token, so here it could accept the stale one")
 	})
 }
 
 // tokenFault tells of the faults that bear on two grants, and returns what is
 // most to blame for their tokens.
-func (t *teller) tokenFault(high, low *holds.Hold, joint bool) int {
-	first, second := t.acquire(high), t.acquire(low)
+func (e *explainer) tokenFault(high, low *holds.Hold, joint bool) int {
+	first, second := e.acquire(high), e.acquire(low)
 	from, to := min(first.Call, second.Call), max(first.Return, second.Return)
-	fault := t.findFault(serverFaults, from, to)
-	t.faults(from, to, first, second)
+	fault := e.findFault(losesLease, from, to)
+	e.faults(from, to, first, second)
+	tookLonger := first.Call < second.Call || first.Return > second.Return
 	switch {
 	case fault != holds.None:
-		t.fault(fault)
+		e.fault(fault)
 		return fault
-	case joint && (first.Call < second.Call || first.Return > second.Return):
-		t.say(who(first), " had asked at ", t.at(first.Call), ", and may have taken its token some time after it took the lock")
+	case joint && tookLonger:
+		e.say(who(first), " had asked at ", e.at(first.Call), ", and may have taken its token some time after it took the lock")
 		return high.Acquire
 	}
 	return holds.None
 }
 
-// crowded tells of a break in which a hold with no token takes part.
-func (t *teller) crowded(a decide.Answer) {
-	t.From, t.To = t.heldBy(a.First), a.At
+// noTokenOrder tells of a break in which a hold with no token takes part.
+func (e *explainer) noTokenOrder(a decide.Answer) {
+	e.From, e.To = e.HeldBy(a.First), a.At
 	for _, h := range []*holds.Hold{a.First, a.Second} {
 		switch {
 		case h == nil:
-		case t.Token(h) != 0:
-			t.say(t.granted(h), " with fencing token ", number(t.Token(h)))
+		case e.Token(h) != 0:
+			e.say(e.granted(h), " with fencing token ", number(e.Token(h)))
 		default:
-			t.say(t.granted(h))
+			e.say(e.granted(h))
 		}
 	}
-	t.say("The leases around that time leave no room for the holders to have had the lock in the order of their tokens")
+	e.say("The leases around that time leave no room for the holders to have had the lock in the order of their tokens")
 }

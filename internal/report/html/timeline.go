@@ -101,8 +101,8 @@ func draw(f *search.Finding, chart *timeline.Chart, w window) (d drawing, omitte
 		Messages: map[int]traffic{},
 		Legend:   legend,
 	}
-	if loss, ok := chart.LossIn(f.Finding); ok {
-		p.losses = append(p.losses, loss)
+	if f.LostUpdate != nil {
+		p.losses = append(p.losses, *f.LostUpdate)
 	}
 	for _, loss := range chart.Losses {
 		if w.has[loss.Lost] && w.has[loss.Over] {
@@ -227,8 +227,7 @@ func (p *painter) bands() (marks []*mark) {
 	}
 	// A lost update and an overlap have marks of their own.
 	f := p.finding
-	_, isLoss := p.LossIn(f.Finding)
-	if !isLoss && f.Property != checker.Exclusion {
+	if f.LostUpdate == nil && f.Property != checker.Exclusion {
 		span := timeline.Span{From: f.From, To: max(f.From, f.To)}
 		marks = append(marks, p.mark("broken", span, terminal.Meaning(f.Property), adviceOn[f.Property].Band))
 	}

@@ -3,7 +3,6 @@
 package timeline
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -16,10 +15,7 @@ import (
 const None = holds.None
 
 // A Span is a closed interval of true time. To is history.Never if it has no end.
-type Span struct{ From, To time.Duration }
-
-// Meets reports whether two spans have an instant in common.
-func (s Span) Meets(other Span) bool { return s.From <= other.To && other.From <= s.To }
+type Span = holds.Span
 
 // A Chart is the part of a history that concerns one lock. Its ints are indices
 // into Ops, and its lists are in time order.
@@ -34,7 +30,8 @@ type Chart struct {
 	// Overlaps has an entry for each hold that began while a conflicting one was
 	// believed in, paired with the one of those that lasted longest.
 	Overlaps []Overlap
-	// Losses are the lost updates that the order of the calls alone proves. See also LossIn.
+	// Losses are the lost updates that the order of the calls alone proves. The checker
+	// also finds subtler ones, such as that of a delayed write, but names only the first.
 	Losses []Loss
 	// End is the last stamp in the history.
 	End time.Duration
@@ -61,13 +58,15 @@ type Client struct {
 
 // New lays out what happened to the named lock in a valid history.
 func New(h history.History, lock string) *Chart {
-	book := holds.New(h.Ops)
-	c := &Chart{Ops: h.Ops, End: book.End, lock: &holds.Lock{Index: book}}
-	if i := slices.IndexFunc(book.Locks, func(l *holds.Lock) bool { return l.Name == lock }); i >= 0 {
-		c.lock = book.Locks[i]
+	index := holds.New(h.Ops)
+	c := &Chart{Ops: h.Ops, End: index.End, lock: &holds.Lock{Index: index}}
+	for _, l := range index.Locks {
+		if l.Name == lock {
+			c.lock = l
+		}
 	}
 	clients, onNode := c.gather(lock)
-	for _, i := range book.Faults {
+	for _, i := range index.Faults {
 		if h.Ops[i].Client == "" {
 			c.ServerFaults = append(c.ServerFaults, i)
 		}
@@ -76,14 +75,15 @@ func New(h history.History, lock string) *Chart {
 		}
 	}
 	for n := range c.lock.Holds {
-		if hold, ok := c.hold(&c.lock.Holds[n]); ok {
+		hold := &c.lock.Holds[n]
+		if c.lock.Granted(hold) {
 			client := clients[h.Ops[hold.Acquire].Client]
-			client.Holds = append(client.Holds, hold)
+			client.Holds = append(client.Holds, c.hold(hold))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(clients)) {
 		client := clients[name]
-		client.Expires = book.Expires(name)
+		client.Expires = index.Expires(name)
 		c.Clients = append(c.Clients, client)
 	}
 	c.findOverlaps()
@@ -108,7 +108,7 @@ func (c *Chart) gather(lock string) (clients map[string]*Client, onNode map[stri
 		if client == nil {
 			client = &Client{Name: op.Client}
 			clients[op.Client] = client
-			for _, name := range slices.Compact([]string{op.Client, cmp.Or(op.Node, op.Client)}) {
+			for _, name := range slices.Compact([]string{op.Client, holds.Node(op)}) {
 				onNode[name] = append(onNode[name], client)
 			}
 		}
@@ -125,15 +125,16 @@ func (c *Chart) gather(lock string) (clients map[string]*Client, onNode map[stri
 }
 
 // Span runs from the call of operation i to its return.
-func (c *Chart) Span(i int) Span { return Span{c.Ops[i].Call, c.Ops[i].Return} }
+func (c *Chart) Span(i int) Span { return Span{From: c.Ops[i].Call, To: c.Ops[i].Return} }
 
 // Around is the least span that has every stamp of the given operations, of
 // which there must be one at least.
 func Around(h history.History, ops []int) Span {
-	s := Span{h.Ops[ops[0]].Call, h.Ops[ops[0]].Call}
+	s := Span{From: h.Ops[ops[0]].Call, To: h.Ops[ops[0]].Call}
 	for _, i := range ops {
 		op := &h.Ops[i]
-		if s.From, s.To = min(s.From, op.Call), max(s.To, op.Call); op.Return != history.Never {
+		s.From, s.To = min(s.From, op.Call), max(s.To, op.Call)
+		if op.Return != history.Never {
 			s.To = max(s.To, op.Return)
 		}
 	}

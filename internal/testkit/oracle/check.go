@@ -17,7 +17,8 @@ func Check(t rapid.TB, property func(*rapid.T)) {
 }
 
 var fixSeed = sync.OnceValue(func() error {
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+	seed := flag.Lookup("rapid.seed").Value
+	if seed.String() == "0" {
 		return seed.Set("1")
 	}
 	return nil

@@ -56,12 +56,16 @@ func (p play[W]) from(w W, done uint64, now time.Duration) bool {
 			finished, due = false, due || op.Return <= now
 		}
 		if op.Call <= now {
-			if next, ok := w.apply(op, now); ok && p.from(next, done|1<<i, now) {
+			next, ok := w.apply(op, now)
+			if ok && p.from(next, done|1<<i, now) {
 				return true
 			}
 		}
 	}
-	return finished || !due && p.from(w, done, now+1)
+	if finished {
+		return true
+	}
+	return !due && p.from(w, done, now+1)
 }
 
 // each reports whether ok holds for the operations of every lock.
@@ -71,9 +75,11 @@ func each(h history.History, ok func([]history.Op) bool, kinds ...history.Kind) 
 		names[op.Lock] = true
 	}
 	for name := range names {
-		if !ok(slices.DeleteFunc(slices.Clone(h.Ops), func(op history.Op) bool {
-			return !slices.Contains(kinds, op.Kind) || op.Lock != name && op.Kind != history.Expire
-		})) {
+		ops := slices.DeleteFunc(slices.Clone(h.Ops), func(op history.Op) bool {
+			elsewhere := op.Lock != name && op.Kind != history.Expire
+			return elsewhere || !slices.Contains(kinds, op.Kind)
+		})
+		if !ok(ops) {
 			return false
 		}
 	}
@@ -95,7 +101,7 @@ func Exclusion(h history.History) bool {
 	return each(h, func(ops []history.Op) bool {
 		for i, a := range ops {
 			for _, b := range ops[:i] {
-				if grants(a, ops) && grants(b, ops) && (!a.Shared || !b.Shared) {
+				if grants(a, ops) && grants(b, ops) && conflict(a, b) {
 					endA, endB := beliefEnd(a, ops), beliefEnd(b, ops)
 					if endA >= a.Return && endB >= b.Return && a.Return < endB && b.Return < endA {
 						return false
@@ -106,6 +112,8 @@ func Exclusion(h history.History) bool {
 		return true
 	}, history.Acquire, history.Release, history.Stop)
 }
+
+func conflict(a, b history.Op) bool { return !a.Shared || !b.Shared }
 
 func grants(op history.Op, ops []history.Op) bool {
 	return op.Kind == history.Acquire && op.Outcome == history.OK && !reenters(op, ops)
@@ -137,7 +145,9 @@ func Token(h history.History) bool {
 	return each(h, func(ops []history.Op) bool {
 		for i, a := range ops {
 			for k, b := range ops {
-				if i != k && fenced(a, ops) && fenced(b, ops) && (a.Token == b.Token || a.Token > b.Token && a.Return < b.Call) {
+				fell := a.Token > b.Token && a.Return < b.Call
+				wrong := a.Token == b.Token || fell
+				if i != k && wrong && fenced(a, ops) && fenced(b, ops) {
 					return false
 				}
 			}
@@ -193,10 +203,11 @@ func (s server) apply(op history.Op, now time.Duration) (server, bool) {
 	switch {
 	case op.Kind == history.Expire:
 		maps.DeleteFunc(s.holds, func(_ string, h hold) bool {
-			return h.Client == op.Client && (h.Session == "" || op.Session == "" || h.Session == op.Session)
+			sameSession := h.Session == "" || op.Session == "" || h.Session == op.Session
+			return h.Client == op.Client && sameSession
 		})
 	case op.Kind == history.Acquire && !reenters(op, s.all):
-		maps.DeleteFunc(s.holds, func(_ string, h hold) bool { return h.until <= now && (!h.Shared || !op.Shared) })
+		maps.DeleteFunc(s.holds, func(_ string, h hold) bool { return h.until <= now && conflict(h.Op, op) })
 		for _, other := range s.holds {
 			ok = ok && other.Shared && op.Shared
 		}
@@ -214,7 +225,8 @@ func (s server) apply(op history.Op, now time.Duration) (server, bool) {
 		if op.Kind != history.Release && op.Outcome == history.OK {
 			h.until = max(h.until, until(op))
 		}
-		if s.holds[op.Grant] = h; h.depth == 0 {
+		s.holds[op.Grant] = h
+		if h.depth == 0 {
 			delete(s.holds, op.Grant)
 		}
 	}
@@ -234,7 +246,8 @@ func (s server) key() string {
 func Data(h history.History) bool {
 	return each(h, func(ops []history.Op) bool {
 		ops = slices.DeleteFunc(ops, func(op history.Op) bool {
-			return op.Outcome == history.No || op.Kind == history.Read && op.Outcome == history.Unknown
+			unansweredRead := op.Kind == history.Read && op.Outcome == history.Unknown
+			return op.Outcome == history.No || unansweredRead
 		})
 		ops = withGrants(ops)
 		return possible(resource{all: ops}, ops)
@@ -277,7 +290,8 @@ func (r resource) apply(op history.Op, _ time.Duration) (resource, bool) {
 	}
 	var seen *history.Op
 	for _, o := range r.all {
-		if o.Grant == op.Grant && o.Outcome == history.OK && o.Return < op.Call && (seen == nil || o.Call > seen.Call) {
+		latest := seen == nil || o.Call > seen.Call
+		if o.Grant == op.Grant && o.Outcome == history.OK && o.Return < op.Call && latest {
 			seen = &o
 		}
 	}

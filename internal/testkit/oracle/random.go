@@ -79,7 +79,8 @@ func (d *Dice) Locks() history.History {
 			op := history.Op{Client: pick(d, clients...), Kind: history.Expire, Outcome: history.OK, Session: pick(d, "", "", "s", "t")}
 			d.call(op, &now, pick(d, 1, 4, 20))
 		}
-		if h := (history.History{Ops: d.ops}); h.Validate() == nil {
+		h := history.History{Ops: d.ops}
+		if h.Validate() == nil {
 			return h
 		}
 	}
@@ -111,7 +112,8 @@ func (d *Dice) grant(f features, g int, client string, now time.Duration) {
 	}
 	for range steps {
 		op := base
-		switch op.Kind = pick(d, kinds...); op.Kind {
+		op.Kind = pick(d, kinds...)
+		switch op.Kind {
 		case history.Release:
 			op.Outcome = pick(d, history.Done, history.OK, history.Unknown, history.OK, history.Done, history.Unknown, history.No)
 		case history.Stop:
@@ -157,7 +159,8 @@ func (d *Dice) Accesses() history.History {
 				op.Grant = ""
 			}
 			op.Value = max(written-pick[int64](d, 0, 0, 0, 0, 0, 0, 1, 1, 2, -1), 0)
-			if step > 0 && !d.oneIn(4) || d.oneIn(6) {
+			followsARead := step > 0 && !d.oneIn(4)
+			if followsARead || d.oneIn(6) {
 				written++
 				op.Kind, op.Value = history.Write, written
 				op.Outcome = pick(d, history.OK, history.OK, history.OK, history.OK, history.Unknown, history.Unknown, history.No)

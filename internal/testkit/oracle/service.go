@@ -124,7 +124,8 @@ func (r *running) arrive(op history.Op) {
 }
 
 func (r *running) free() {
-	if r.held = false; len(r.queue) > 0 {
+	r.held = false
+	if len(r.queue) > 0 {
 		op := r.queue[0]
 		r.queue = r.queue[1:]
 		r.grant(op)
@@ -156,7 +157,8 @@ func (r *running) grant(op history.Op) {
 func (r *running) abandon(hold history.Op) {
 	r.after(ttl, func() {
 		if r.Sessions {
-			r.ops = append(r.ops, history.Op{Client: hold.Client, Kind: history.Expire, Outcome: history.OK, Call: r.now - 3*ttl, Return: r.now})
+			expire := history.Op{Client: hold.Client, Kind: history.Expire, Outcome: history.OK, Call: r.now - 3*ttl, Return: r.now}
+			r.ops = append(r.ops, expire)
 		}
 		r.free()
 		r.rest(hold.Client)
@@ -174,7 +176,8 @@ func (r *running) work(hold history.Op, steps []history.Kind) {
 			op.Value = r.value
 		case op.Kind == history.Write:
 			r.value++
-			if op.Value = r.value; r.loses() {
+			op.Value = r.value
+			if r.loses() {
 				outcome = history.Unknown
 			}
 		case len(steps) > 1:
@@ -222,7 +225,8 @@ func Nudge(h history.History, seed uint64) history.History {
 	for range 1 + rng.IntN(2) {
 		op := &h.Ops[rng.IntN(len(h.Ops))]
 		shift := time.Duration(rng.IntN(21)-10) * 300 * time.Microsecond
-		switch change := rng.IntN(4); {
+		change := rng.IntN(4)
+		switch {
 		case change == 0 && op.Token > 1:
 			op.Token--
 		case change == 0 && op.Value > 0:

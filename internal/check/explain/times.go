@@ -7,44 +7,48 @@ import (
 	"time"
 )
 
-// A clock writes a story's times, each with the fewest digits that tell it from
-// the others.
-type clock struct {
+// A timeFormat writes a story's times, each with the fewest digits that tell it from
+// the others. Until chooseUnits is called, it only collects the times.
+type timeFormat struct {
 	times []time.Duration
 	units map[time.Duration]time.Duration
 }
 
 const coarsest = 100 * time.Millisecond
 
-func (c *clock) format(d time.Duration) string {
-	unit, settled := c.units[d]
-	if !settled {
-		c.times, unit = append(c.times, d), coarsest
+func (f *timeFormat) format(d time.Duration) string {
+	unit, chosen := f.units[d]
+	if !chosen {
+		f.times, unit = append(f.times, d), coarsest
 	}
 	return seconds(d, unit)
 }
 
-func (c *clock) settle() {
-	slices.Sort(c.times)
-	c.times = slices.Compact(c.times)
-	c.units = map[time.Duration]time.Duration{}
-	if len(c.times) == 0 {
+// chooseUnits decides what each of the collected times is rounded to.
+func (f *timeFormat) chooseUnits() {
+	slices.Sort(f.times)
+	f.times = slices.Compact(f.times)
+	f.units = map[time.Duration]time.Duration{}
+	if len(f.times) == 0 {
 		return
 	}
 	// The simulator parts simultaneous events by nanoseconds. In a long story those
 	// are one moment, and the order of the sentences says which came first.
-	length := c.times[len(c.times)-1] - c.times[0]
+	length := f.times[len(f.times)-1] - f.times[0]
 	moment := min(time.Microsecond, length/1000)
-	unit := coarsest
-	for unit > 1 && length > 0 && unit > length/20 {
-		unit /= 10
+	widest := coarsest
+	for widest > 1 && length > 0 && widest > length/20 {
+		widest /= 10
 	}
-	for _, d := range c.times {
-		u := unit
-		for slices.ContainsFunc(c.times, func(o time.Duration) bool { return (o-d).Abs() > moment && o.Round(u) == d.Round(u) }) {
-			u /= 10
+	for _, d := range f.times {
+		unit := widest
+		looksTheSame := func(other time.Duration) bool {
+			return (other-d).Abs() > moment && other.Round(unit) == d.Round(unit)
 		}
-		c.units[d] = u
+		for slices.ContainsFunc(f.times, looksTheSame) {
+			unit /= 10
+		}
+		f.units[d] = unit
 	}
 }
 

@@ -11,22 +11,6 @@ import (
 // Grace is how long a call may outlive its context: a few round trips.
 const Grace = 250 * time.Millisecond
 
-// Progress reads the lock's probes.
-func Progress(l *holds.Lock) Answer {
-	status := Nothing
-	for _, i := range l.Probes {
-		switch op := &l.Ops[i]; {
-		case op.Outcome == history.No || op.Until != 0 && op.Return > op.Until:
-			return impossible(op.Call, i, holds.None)
-		case op.Outcome == history.OK && op.Return != history.Never:
-			status = max(status, Holds)
-		default:
-			status = Undecided
-		}
-	}
-	return Answer{Status: status}
-}
-
 // Deadlines finds, for each lock name, the first call that outlived its context.
 func Deadlines(l *holds.Index) map[string]Answer {
 	nodes := NewNodes(l)
@@ -39,7 +23,7 @@ func Deadlines(l *holds.Index) map[string]Answer {
 		answer := answers[op.Lock]
 		answer.Status = max(answer.Status, Holds)
 		if nodes.Late(op) > Grace {
-			answer.earlier(impossible(op.Deadline, i, holds.None))
+			answer.keepEarliestBreak(impossible(op.Deadline, i, holds.None))
 		}
 		answers[op.Lock] = answer
 	}
@@ -57,7 +41,8 @@ type Nodes struct {
 func NewNodes(l *holds.Index) Nodes {
 	n := Nodes{l.End, map[string]cover{}, map[string]bool{}}
 	for _, i := range l.Faults {
-		switch op := &l.Ops[i]; op.Fault {
+		op := &l.Ops[i]
+		switch op.Fault {
 		case history.FaultPause:
 			n.paused[holds.Node(op)] = n.paused[holds.Node(op)].add(span{op.Call, op.Return})
 		case history.FaultCrash:
@@ -67,10 +52,20 @@ func NewNodes(l *holds.Index) Nodes {
 	return n
 }
 
-// Late is how long op ran on after its deadline, paused time aside.
+// Late is how long op ran on after its deadline, not counting the time for which its
+// node was paused:
+//
+//	A acquire [0, 10] no deadline 2   A pause [1, 10]
+//	=> deadline ok
+//
+// A call that never returned is not late if its node crashed:
+//
+//	A acquire [0, never] deadline 2   A crash at 1   B acquire at 10
+//	=> deadline ok
 func (n Nodes) Late(op *history.Op) time.Duration {
 	from, to := max(op.Deadline, op.Call), min(op.Return, n.end)
-	if to <= from || op.Return == history.Never && n.crashed[holds.Node(op)] {
+	cutShort := op.Return == history.Never && n.crashed[holds.Node(op)]
+	if to <= from || cutShort {
 		return 0
 	}
 	late, pauses := to-from, n.paused[holds.Node(op)]
