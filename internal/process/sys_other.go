@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// Program.Find refuses on these systems, so no driver gets as far as the rest.
+// supported is false, so Program.Find refuses, and no driver reaches the stubs below.
 const supported = false
 
 // Signals that package syscall lacks on some systems.
@@ -29,10 +29,10 @@ func Sleep(d time.Duration) { time.Sleep(d) }
 // Signal is not supported on this system.
 func Signal(int, syscall.Signal) error { return errors.ErrUnsupported }
 
-func fork(launch) (int, error)                     { return 0, errors.ErrUnsupported }
+func fork(forkSpec) (int, error)                   { return 0, errors.ErrUnsupported }
 func reap(int) string                              { return errors.ErrUnsupported.Error() }
-func oursAlone(string) bool                        { return false }
-func mayRun(string) bool                           { return false }
+func isPrivate(string) bool                        { return false }
+func isExecutable(string) bool                     { return false }
 func mapFile(*os.File, int) ([]byte, error)        { return nil, errors.ErrUnsupported }
 func unmap([]byte) error                           { return errors.ErrUnsupported }
 func socketPair() (int, int, error)                { return 0, 0, errors.ErrUnsupported }
