@@ -6,11 +6,12 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strconv"
 )
 
 // A Dir is a private temporary folder whose path is short enough for a unix
-// socket. It goes when this process does, however that ends.
+// socket. The folder is removed when this process ends, however it ends.
 type Dir struct {
 	path  string
 	owner *account // nil for our own user
@@ -26,11 +27,13 @@ func NewDir(users ...string) (*Dir, error) {
 	d := &Dir{}
 	var err error
 	if len(users) > 0 && os.Geteuid() == 0 {
-		if d.owner, err = lookUpUser(append(users[:len(users):len(users)], "nobody")); err != nil {
+		d.owner, err = lookUpUser(append(slices.Clone(users), "nobody"))
+		if err != nil {
 			return nil, err
 		}
 	}
-	if d.path, err = children.newFolder(); err != nil {
+	d.path, err = children.newFolder()
+	if err != nil {
 		return nil, fmt.Errorf("making a temporary folder: %w", err)
 	}
 	return d, d.Own(".")

@@ -1,9 +1,3 @@
-// Package process runs servers as private child processes that never outlive
-// this one.
-//
-// Everything here but the first NewDir may be called inside a synctest bubble.
-// It waits in system calls, which holds the bubble's time still, and measures
-// every limit on the real clock.
 package process
 
 import (
@@ -33,12 +27,27 @@ func (p Program) Find() (string, error) {
 	if !supported {
 		return "", p.Missing("locksim cannot start servers on " + runtime.GOOS)
 	}
-	if named := os.Getenv(p.Env); named != "" {
-		if path, ok := firstProgram(named, filepath.Join(named, p.Name), filepath.Join(named, "bin", p.Name)); ok {
-			return path, nil
-		}
+	if p.named() {
+		return p.findNamed(os.Getenv(p.Env))
+	}
+	path, ok := firstProgram(p.candidates()...)
+	if !ok {
+		return "", p.Missing(p.Name + " is not installed")
+	}
+	return path, nil
+}
+
+// findNamed finds the program at the file, the folder or the prefix that the user named.
+func (p Program) findNamed(named string) (string, error) {
+	path, ok := firstProgram(named, filepath.Join(named, p.Name), filepath.Join(named, "bin", p.Name))
+	if !ok {
 		return "", p.Missing(fmt.Sprintf("%s is %q, which is neither %s nor a folder that holds it", p.Env, named, p.Name))
 	}
+	return path, nil
+}
+
+// candidates returns the paths to try, in order: those in PATH, and then those in Places.
+func (p Program) candidates() []string {
 	var candidates []string
 	for _, folder := range filepath.SplitList(searchPath()) {
 		if filepath.IsAbs(folder) {
@@ -52,10 +61,7 @@ func (p Program) Find() (string, error) {
 			candidates = append(candidates, matches[len(matches)-1-i])
 		}
 	}
-	if path, ok := firstProgram(candidates...); ok {
-		return path, nil
-	}
-	return "", p.Missing(p.Name + " is not installed")
+	return candidates
 }
 
 // Missing returns a *driver.MissingError for a program that is not there.
@@ -73,9 +79,11 @@ func (p Program) named() bool { return os.Getenv(p.Env) != "" }
 // searchPath is PATH, or what a shell would use if that is not set.
 func searchPath() string { return cmp.Or(os.Getenv("PATH"), "/usr/bin:/bin") }
 
+// firstProgram returns the absolute path of the first candidate that can be run.
 func firstProgram(candidates ...string) (string, bool) {
 	for _, candidate := range candidates {
-		if path, err := exec.LookPath(candidate); err == nil {
+		path, err := exec.LookPath(candidate)
+		if err == nil {
 			path, err = filepath.Abs(path)
 			return path, err == nil
 		}

@@ -20,5 +20,5 @@ done
 # The sweepers hold descriptor 3 open while they need the folder.
 while read -r _; do :; done <&3
 
-# A child that is still dying may add a file under rm's feet.
+# A child that is still dying may add a file while rm runs.
 rm -rf "$1" || { sleep 1; rm -rf "$1"; }

@@ -20,10 +20,11 @@ var plainPath = regexp.MustCompile(`^[A-Za-z0-9_./-]+$`)
 // resolve returns the path as a server that follows links would spell it. A path
 // that does not exist is left for its user to report.
 func resolve(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return path
 	}
-	return path
+	return target
 }
 
 // tempBase is the usual temporary folder, unless its path is not plain, a socket

@@ -20,7 +20,7 @@ var portsTried atomic.Int64
 // program may still take the port first, so a server that fails to listen should
 // be tried again on a new one.
 func FreePort() (int, error) {
-	const spread = 7919 // a prime, to part processes whose ids are close
+	const spread = 7919 // a prime, so that processes whose ids are close start far apart
 	for range portCount {
 		port := firstPort + int((int64(os.Getpid())*spread+portsTried.Add(1))%portCount)
 		if canBind(port) {

@@ -15,8 +15,10 @@ import (
 )
 
 const (
-	stopGrace = 2 * time.Second
-	killLimit = 30 * time.Second
+	stopGrace = 2 * time.Second  // from the stop signal to SIGKILL
+	killLimit = 30 * time.Second // the longest wait for a process that has been killed
+
+	// An error quotes at most this much of the end of a log.
 	tailBytes = 4 << 10
 	tailLines = 15
 )
@@ -28,11 +30,11 @@ type Command struct {
 	// Env adds to a small fixed environment: PATH, the library path, the C
 	// locale, UTC, and the Dir as HOME and TMPDIR.
 	Env []string
-	// Pipe joins its input and output to Process.Pipe. Its errors, and without
-	// Pipe its output too, go to its log.
+	// Pipe joins the process's standard input and output to Process.Pipe. Its
+	// standard error, and without Pipe its output too, go to its log.
 	Pipe bool
-	// Stop is the signal that ends it promptly, which it also gets if we die.
-	// The default is SIGKILL.
+	// Stop is the signal that ends the process promptly. The process also gets it
+	// if we die. The default is SIGKILL.
 	Stop syscall.Signal
 	// Cleanup is for a program that leaves more than its process group and its
 	// folder. However the process ends, and even if we have died, its remaining
@@ -43,7 +45,7 @@ type Command struct {
 // A Process is a child in a process group of its own, so that Ctrl-C in a
 // terminal reaches us and not it. Its methods are safe for concurrent use.
 type Process struct {
-	// Pipe is its input and output, if the Command asked. The caller closes it.
+	// Pipe is nil unless the Command asked for it. The caller closes it.
 	Pipe *Socket
 
 	dir  *Dir
@@ -54,7 +56,7 @@ type Process struct {
 
 	sweeper *sweeper // nil unless the Command has a Cleanup
 
-	mu     sync.Mutex
+	mu   sync.Mutex
 	exit string // how it ended; empty while it runs
 }
 
@@ -90,7 +92,7 @@ func (p *Process) start(c Command) error {
 		return err
 	}
 	defer null.Close()
-	l := forkSpec{
+	spec := forkSpec{
 		argv:    append([]string{c.Path}, c.Args...),
 		env:     p.dir.environment(c.Env),
 		dir:     p.dir.path,
@@ -104,9 +106,11 @@ func (p *Process) start(c Command) error {
 			return err
 		}
 		defer closeFD(theirs)
-		p.Pipe, l.files[0], l.files[1] = newSocket(ours), uintptr(theirs), uintptr(theirs)
+		p.Pipe = newSocket(ours)
+		spec.files[0], spec.files[1] = uintptr(theirs), uintptr(theirs)
 	}
-	if err = children.start(p, l, c.Cleanup); err != nil && c.Pipe {
+	err = children.start(p, spec, c.Cleanup)
+	if err != nil && c.Pipe {
 		_ = p.Pipe.Close()
 	}
 	return err
@@ -116,7 +120,8 @@ func (p *Process) start(c Command) error {
 func (d *Dir) environment(extra []string) []string {
 	env := append([]string(nil), extra...)
 	env = append(env, "LC_ALL=C", "TZ=UTC", "HOME="+d.path, "TMPDIR="+d.path, "PATH="+searchPath())
-	if libraries := os.Getenv("LD_LIBRARY_PATH"); libraries != "" {
+	libraries := os.Getenv("LD_LIBRARY_PATH")
+	if libraries != "" {
 		env = append(env, "LD_LIBRARY_PATH="+libraries)
 	}
 	return env
@@ -161,12 +166,14 @@ func (p *Process) LogPath() string { return p.log }
 func (p *Process) status() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.exit == "" {
-		if p.exit = reap(p.pid); p.exit != "" {
-			_ = Signal(-p.pid, syscall.SIGKILL) // whatever it left in its group
-			p.sweeper.sweep()
-			children.remove(p)
-		}
+	if p.exit != "" {
+		return p.exit
+	}
+	p.exit = reap(p.pid)
+	if p.exit != "" {
+		_ = Signal(-p.pid, syscall.SIGKILL) // whatever it left in its group
+		p.sweeper.sweep()
+		children.remove(p)
 	}
 	return p.exit
 }
@@ -177,10 +184,11 @@ func (p *Process) Alive() bool { return p.status() == "" }
 // Died returns nil while the process runs, and afterwards a *driver.DiedError that
 // says how it ended and quotes the end of its log.
 func (p *Process) Died() error {
-	if ending := p.status(); ending != "" {
-		return &driver.DiedError{Cause: fmt.Sprintf("%s died (%s)%s", p.name, ending, p.quoteLog())}
+	exit := p.status()
+	if exit == "" {
+		return nil
 	}
-	return nil
+	return &driver.DiedError{Cause: fmt.Sprintf("%s died (%s)%s", p.name, exit, p.quoteLog())}
 }
 
 // Explain turns a failure to talk to the process into an error for the user,

@@ -47,37 +47,6 @@ func DialPort(port int) (*Socket, error) {
 	return newSocket(fd), nil
 }
 
-// A Listener is a TCP port on 127.0.0.1, which no other program can take until it is closed.
-type Listener struct {
-	Port   int
-	socket *Socket
-}
-
-// Listen opens a new port.
-func Listen() (*Listener, error) {
-	fd, port, err := listenLoopback()
-	if err != nil {
-		return nil, fmt.Errorf("listening on loopback: %w", err)
-	}
-	return &Listener{Port: port, socket: newSocket(fd)}, nil
-}
-
-// Accept returns the next connection to arrive within DefaultLimit.
-func (l *Listener) Accept() (*Socket, error) {
-	var fd int
-	err := l.socket.await(false, After(DefaultLimit))
-	if err == nil {
-		fd, err = acceptFD(l.socket.fd)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("accepting on port %d: %w", l.Port, err)
-	}
-	return newSocket(fd), nil
-}
-
-// Close gives the port up.
-func (l *Listener) Close() error { return l.socket.Close() }
-
 // Conn turns the socket into an ordinary connection, for the wall clock. The
 // Socket is closed afterwards.
 func (s *Socket) Conn() (net.Conn, error) {
@@ -108,7 +77,8 @@ func (s *Socket) Read(b []byte) (int, error) {
 		if err := s.await(false, deadline); err != nil {
 			return 0, err
 		}
-		if n, err := s.TryRead(b); n > 0 || err != nil || len(b) == 0 {
+		n, err := s.TryRead(b)
+		if n > 0 || err != nil || len(b) == 0 {
 			return n, err
 		}
 	}
@@ -120,7 +90,8 @@ func (s *Socket) Drain(b []byte) ([]byte, error) {
 	for {
 		b = slices.Grow(b, 4<<10)
 		n, err := s.TryRead(b[len(b):cap(b)])
-		if b = b[:len(b)+n]; n == 0 {
+		b = b[:len(b)+n]
+		if n == 0 {
 			return b, err
 		}
 	}
@@ -142,7 +113,8 @@ func (s *Socket) TryWrite(b []byte) (int, error) {
 func (s *Socket) Write(b []byte) (int, error) {
 	for sent := 0; ; {
 		n, err := s.TryWrite(b[sent:])
-		if sent += n; err != nil || sent == len(b) {
+		sent += n
+		if err != nil || sent == len(b) {
 			return sent, err
 		}
 		if err := s.await(true, After(s.Limit)); err != nil {

@@ -48,7 +48,7 @@ func TestAWriteThatNobodyReadsGivesUp(t *testing.T) {
 	require.ErrorIs(t, err, os.ErrDeadlineExceeded)
 }
 
-func TestReadableNamesTheSocketsWithNews(t *testing.T) {
+func TestReadableNamesTheSocketsThatHaveBytes(t *testing.T) {
 	quiet, _ := connectedPair(t)
 	closed, _ := connectedPair(t)
 	spoken, speaker := connectedPair(t)

@@ -13,18 +13,18 @@ var sweepScript string
 // the descendants that a signal to the Process's group does not reach.
 type sweeper struct {
 	pid   int
-	input *Socket // it sweeps when this closes
+	input *Socket // the sweeper sweeps when its input closes
 }
 
-// startSweeper starts the sweeper of the process that l describes. It keeps hold
-// open for as long as it lives.
-func startSweeper(l forkSpec, cleanup string, hold *Socket) (*sweeper, error) {
-	log := l.files[2]
+// startSweeper starts the sweeper of the process that spec describes. The sweeper
+// keeps rootInUse open for as long as it lives.
+func startSweeper(spec forkSpec, cleanup string, rootInUse *Socket) (*sweeper, error) {
+	log := spec.files[2]
 	input, pid, err := startScript(forkSpec{
 		argv:  []string{"/bin/sh", "-c", sweepScript, "locksim-sweeper", cleanup},
-		dir:   l.dir,
-		files: []uintptr{uintptr(hold.fd), log},
-		owner: l.owner,
+		dir:   spec.dir,
+		files: []uintptr{uintptr(rootInUse.fd), log},
+		owner: spec.owner,
 	})
 	if err != nil {
 		return nil, err
@@ -46,9 +46,9 @@ func (s *sweeper) sweep() {
 }
 
 // startScript starts a shell that does not end with us, and returns its input. Its
-// descriptors from 3 on are l.files. It has none of our output, which "go test"
-// would wait for.
-func startScript(l forkSpec) (input *Socket, pid int, err error) {
+// descriptors from 3 on are spec.files. It does not inherit our output,
+// which "go test" would wait for.
+func startScript(spec forkSpec) (input *Socket, pid int, err error) {
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
 		return nil, 0, err
@@ -59,9 +59,10 @@ func startScript(l forkSpec) (input *Socket, pid int, err error) {
 		return nil, 0, err
 	}
 	defer closeFD(theirs)
-	l.env = []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
-	l.files = append([]uintptr{uintptr(theirs), null.Fd(), null.Fd()}, l.files...)
-	if pid, err = fork(l); err != nil {
+	spec.env = []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
+	spec.files = append([]uintptr{uintptr(theirs), null.Fd(), null.Fd()}, spec.files...)
+	pid, err = fork(spec)
+	if err != nil {
 		closeFD(ours)
 		return nil, 0, err
 	}

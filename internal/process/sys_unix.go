@@ -39,13 +39,13 @@ func Sleep(d time.Duration) {
 // Signal sends sig to a process by its id, such as one that a child forked.
 func Signal(pid int, sig syscall.Signal) error { return unix.Kill(pid, sig) }
 
-func fork(l forkSpec) (int, error) {
+func fork(spec forkSpec) (int, error) {
 	sys := &syscall.SysProcAttr{Setsid: true}
-	signalOnDeath(sys, l.onDeath)
-	if l.owner != nil {
-		sys.Credential = &syscall.Credential{Uid: uint32(l.owner.uid), Gid: uint32(l.owner.gid)}
+	signalOnDeath(sys, spec.onDeath)
+	if spec.owner != nil {
+		sys.Credential = &syscall.Credential{Uid: uint32(spec.owner.uid), Gid: uint32(spec.owner.gid)}
 	}
-	return syscall.ForkExec(l.argv[0], l.argv, &syscall.ProcAttr{Dir: l.dir, Env: l.env, Files: l.files, Sys: sys})
+	return syscall.ForkExec(spec.argv[0], spec.argv, &syscall.ProcAttr{Dir: spec.dir, Env: spec.env, Files: spec.files, Sys: sys})
 }
 
 // reap returns how a child ended, or "" if it has not.
@@ -65,7 +65,8 @@ func reap(pid int) string {
 
 func retryOnEINTR(call func() (int, error)) (int, error) {
 	for {
-		if n, err := call(); !errors.Is(err, unix.EINTR) {
+		n, err := call()
+		if !errors.Is(err, unix.EINTR) {
 			return n, err
 		}
 	}
@@ -134,7 +135,8 @@ func connect(domain int, address unix.Sockaddr) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if err = unix.Connect(fd, address); errors.Is(err, unix.EINPROGRESS) {
+	err = unix.Connect(fd, address)
+	if errors.Is(err, unix.EINPROGRESS) {
 		err = finishConnect(fd)
 	}
 	if err != nil {
@@ -164,11 +166,13 @@ func canBind(port int) bool {
 }
 
 func listenLoopback() (fd, port int, err error) {
-	if fd, err = openSocket(unix.AF_INET); err != nil {
+	fd, err = openSocket(unix.AF_INET)
+	if err != nil {
 		return 0, 0, err
 	}
 	var bound unix.Sockaddr
-	if err = errors.Join(unix.Bind(fd, loopback(0)), unix.Listen(fd, 1)); err == nil {
+	err = errors.Join(unix.Bind(fd, loopback(0)), unix.Listen(fd, 1))
+	if err == nil {
 		bound, err = unix.Getsockname(fd)
 	}
 	if err != nil {

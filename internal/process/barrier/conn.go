@@ -82,6 +82,7 @@ func (c *Conn) collect() {
 	c.refused = c.task == nil && errors.Is(readErr, io.EOF)
 }
 
+// taskDied reports whether the connection's task has ended without marking its slot as gone.
 func (c *Conn) taskDied() bool {
 	exists := !c.refused
 	if c.task != nil {

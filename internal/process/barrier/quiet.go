@@ -11,9 +11,9 @@ import (
 // quiet. last is the connection that had the last turn, if any has.
 //
 // Tasks that wake together may queue for a mutex, and look asleep meanwhile, so
-// it looks until it finds nothing new. A statement may also wait for a background
-// thread, so before calling that quiet it looks at those, and then at
-// the connections again.
+// firstReady scans until it finds nothing new. A statement may also wait for a
+// background thread. So while a task is blocked, the server is quiet only if the
+// background threads are asleep, and a further scan of the connections finds nothing.
 func (s *Stepper) firstReady(last *Conn, deadline process.Deadline) (*Conn, error) {
 	seen, backgroundAsleep := 0, false
 	for !deadline.Passed() {
@@ -31,7 +31,8 @@ func (s *Stepper) firstReady(last *Conn, deadline process.Deadline) (*Conn, erro
 		case backgroundAsleep || !s.anyBlocked():
 			return nil, nil
 		default:
-			if backgroundAsleep = s.backgroundAsleep(); !backgroundAsleep {
+			backgroundAsleep = s.backgroundAsleep()
+			if !backgroundAsleep {
 				yield()
 			}
 		}
@@ -42,7 +43,7 @@ func (s *Stepper) firstReady(last *Conn, deadline process.Deadline) (*Conn, erro
 // scan returns the connections that want a turn, and whether any other is awake.
 func (s *Stepper) scan(last *Conn) (woken []*Conn, anyAwake bool, err error) {
 	for _, c := range s.conns {
-		// Nobody else has run since it found nothing to do.
+		// No other task has run since this one went idle, so nothing can have woken it.
 		if c == last && c.slot.state.Load() == idle {
 			continue
 		}
@@ -67,14 +68,18 @@ func (s *Stepper) anyBlocked() bool {
 // since one thread may wake another that has just been looked at. A server that
 // stays busy is left for the next step to report.
 func (s *Stepper) awaitBackground() {
-	for deadline, looks := process.After(stepLimit), 0; looks < 2 && !deadline.Passed(); {
-		if looks++; !s.backgroundAsleep() {
-			looks = 0
+	deadline := process.After(stepLimit)
+	for timesAsleep := 0; timesAsleep < 2 && !deadline.Passed(); {
+		if s.backgroundAsleep() {
+			timesAsleep++
+		} else {
+			timesAsleep = 0
 			yield()
 		}
 	}
 }
 
+// backgroundAsleep reports whether every thread that serves no connection is asleep.
 func (s *Stepper) backgroundAsleep() bool {
 	if s.table.backgroundWaking() {
 		return false
@@ -87,12 +92,14 @@ func (s *Stepper) backgroundAsleep() bool {
 		t, known := s.background[tid]
 		if !known {
 			var err error
-			if t, err = openTask(s.pid, tid); err != nil {
+			t, err = openTask(s.pid, tid)
+			if err != nil {
 				continue // it has just ended
 			}
 			s.background[tid] = t
 		}
-		if asleep, exists := t.status(); exists && !asleep {
+		asleep, exists := t.status()
+		if exists && !asleep {
 			return false
 		}
 	}

@@ -79,7 +79,7 @@ func (s *Stepper) Close() error {
 	return errors.Join(s.shared.Close(), s.clock.Close())
 }
 
-// Open connects, and returns when the server has said all that it says first.
+// Open connects, and returns when the server has sent its greeting, if it has one.
 func (s *Stepper) Open() (*Conn, error) {
 	slot := s.table.offer()
 	if slot == nil {
@@ -94,8 +94,8 @@ func (s *Stepper) Open() (*Conn, error) {
 	return c, s.awaitTurnEnd(c)
 }
 
-// CancelOpen follows an Open that may have failed. It keeps the task of a later
-// connection, which the stepper did not make, from being taken for that one's.
+// CancelOpen follows an Open that may have failed. Without it, the slot that Open
+// offered could go to the task of a later connection that the stepper did not make.
 func (s *Stepper) CancelOpen() { s.table.withdraw() }
 
 // HasConns reports whether any connection has yet to end.

@@ -8,11 +8,11 @@ import (
 // The states of a slot.
 const (
 	free    int32 = iota
-	running       // it has the turn
-	idle          // it waits for its client
-	blocked       // it waits for something else, such as a lock
-	ready         // its wait is over, and it wants the turn
-	gone
+	running       // the task has the turn
+	idle          // the task waits for its client
+	blocked       // the task waits for something else, such as a lock
+	ready         // the task's wait is over, and it wants the turn
+	gone          // the task has ended
 )
 
 // The signals that end a wait, as Linux numbers them.
@@ -40,7 +40,8 @@ type table struct {
 // returns nil if none is free.
 func (t *table) offer() *slot {
 	for i := range t.clients {
-		if s := &t.clients[i]; s.state.CompareAndSwap(free, running) {
+		s := &t.clients[i]
+		if s.state.CompareAndSwap(free, running) {
 			t.offered.Store(int32(i + 1))
 			return s
 		}
@@ -73,7 +74,7 @@ func (s *slot) waiting() bool {
 	return state == idle || state == blocked
 }
 
-// endWait makes a task that waits ready.
+// endWait marks the task as ready, if it is waiting.
 func (s *slot) endWait() {
 	if !s.state.CompareAndSwap(blocked, ready) {
 		s.state.CompareAndSwap(idle, ready)

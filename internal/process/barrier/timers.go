@@ -25,14 +25,15 @@ func (t timer) fire() {
 	t.slot.signal(t.signal)
 }
 
-// earlier returns the first of best and the slot's timers. The zero timer is none.
+// earlier returns whichever is due first, of best and the slot's timers. The zero
+// timer stands for none.
 func (s *slot) earlier(best timer, now instant) timer {
 	consider := func(due *atomic.Int64, now int64, signal syscall.Signal) {
 		at := due.Load()
 		left := time.Duration(at - now)
 		isFirst := best.slot == nil || left < best.left
 		if at != 0 && isFirst {
-			best = timer{left, s, due, signal}
+			best = timer{left: left, slot: s, due: due, signal: signal}
 		}
 	}
 	if s.waiting() {

@@ -34,13 +34,13 @@ static pthread_key_t on_thread_exit;
 
 struct task {
 	struct slot *slot;
-	int client;   // it serves one of the simulator's connections
-	int has_read; // it has been offered a slot
-	int starved;  // its last read found nothing, so its next wait is for the client
+	int client;      // it serves one of the simulator's connections
+	int has_read;    // it has been offered a slot
+	int input_empty; // its last read found nothing, so its next wait is for the client
 	int64_t alarm;
-	// The real limit of the current wait. The signal zeroes it, which also ends a
-	// wait that has not quite begun.
-	struct timespec patience;
+	// The real limit of the current wait. The timeout's signal zeroes it, which also
+	// ends a wait that has not quite begun.
+	struct timespec real_timeout;
 	volatile sig_atomic_t timed_out;
 };
 static __thread struct task self __attribute__((tls_model("initial-exec")));
@@ -49,33 +49,39 @@ static __thread struct task self __attribute__((tls_model("initial-exec")));
 #define STORE(place, value) __atomic_store_n(&(place), (value), __ATOMIC_SEQ_CST)
 #define SWAP(place, from, to) __sync_bool_compare_and_swap(&(place), (from), (to))
 
+// Sets the task's state, and wakes the simulator if it is waiting for that.
 static void publish(int state) {
 	STORE(self.slot->state, state);
 	syscall(SYS_futex, &self.slot->state, FUTEX_WAKE, 1, NULL, NULL, 0);
 }
 
-static void take(struct slot *slot) {
+static void claim_slot(struct slot *slot) {
 	self.slot = slot;
 	STORE(slot->pid, getpid());
 	STORE(slot->tid, (int32_t)syscall(SYS_gettid));
 	pthread_setspecific(on_thread_exit, slot);
 }
 
-// Both servers have let go of a session's locks by the time that its task ends.
-__attribute__((destructor)) static void leave(void) {
+// PostgreSQL and MariaDB have released a session's locks by the time that its task ends.
+__attribute__((destructor)) static void release_slot(void) {
 	if (self.slot != NULL)
 		publish(self.client ? GONE : FREE);
 	self.slot = NULL;
 	self.client = 0;
 }
 
-static void leave_thread(void *slot) { (void)slot, leave(); }
-static void start_afresh(void) { self = (struct task){0}; }
+static void release_thread_slot(void *slot) {
+	(void)slot;
+	release_slot();
+}
 
-// PostgreSQL leaves with 1 from a client that never logs in, and with 2 in a crash.
+static void reset_after_fork(void) { self = (struct task){0}; }
+
+// PostgreSQL calls _exit with 1 if a client never logs in, and with 2 in a crash.
+// Only the first is an orderly end.
 void _exit(int status) {
 	if (status == 1)
-		leave();
+		release_slot();
 	for (;;)
 		syscall(SYS_exit_group, status);
 }
@@ -83,7 +89,7 @@ void _exit(int status) {
 static void time_out(int signal) {
 	(void)signal;
 	self.timed_out = 1;
-	self.patience.tv_sec = 0;
+	self.real_timeout.tv_sec = 0;
 }
 
 __attribute__((constructor)) static void map_table(void) {
@@ -95,20 +101,22 @@ __attribute__((constructor)) static void map_table(void) {
 	close(fd);
 	if (pages == MAP_FAILED)
 		return;
-	pthread_key_create(&on_thread_exit, leave_thread);
-	pthread_atfork(NULL, NULL, start_afresh);
+	pthread_key_create(&on_thread_exit, release_thread_slot);
+	pthread_atfork(NULL, NULL, reset_after_fork);
 	sigaction(TIMEOUT_SIGNAL, &(struct sigaction){.sa_handler = time_out, .sa_flags = SA_RESTART}, NULL);
 	table = pages;
 }
 
+// Publishes the task's timeout on the given clock, or zero for none, and gives up the turn.
 static void begin_wait(int clock, int64_t timeout) {
 	self.timed_out = 0;
-	self.patience = (struct timespec){.tv_sec = INT_MAX};
+	self.real_timeout = (struct timespec){.tv_sec = INT_MAX};
 	STORE(self.slot->timeout[clock], timeout);
-	publish(self.starved ? IDLE : BLOCKED);
-	self.starved = 0;
+	publish(self.input_empty ? IDLE : BLOCKED);
+	self.input_empty = 0;
 }
 
+// Returns when the task has the turn again. A background thread needs no turn.
 static void end_wait(void) {
 	struct slot *slot = self.slot;
 	int cause = errno;
@@ -129,15 +137,15 @@ ssize_t recv(int fd, void *buffer, size_t size, int flags) {
 		self.has_read = 1;
 		int32_t offered = __atomic_exchange_n(&table->offered, 0, __ATOMIC_SEQ_CST);
 		if (offered != 0) {
-			leave();
+			release_slot();
 			self.client = 1;
-			take(&table->clients[offered - 1]);
+			claim_slot(&table->clients[offered - 1]);
 			syscall(SYS_setitimer, 0, &(struct timeval[2]){{0}}, NULL);
 			STORE(self.slot->alarm, self.alarm);
 		}
 	}
 	ssize_t got = syscall(SYS_recvfrom, fd, buffer, size, flags, NULL, NULL);
-	self.starved = got < 0 && errno == EAGAIN;
+	self.input_empty = got < 0 && errno == EAGAIN;
 	return got;
 }
 
@@ -165,7 +173,7 @@ int poll(struct pollfd *fds, nfds_t count, int millis) {
 	if (!self.client || ready != 0 || millis == 0)
 		return ready;
 	begin_wait(MONOTONIC, millis < 0 ? 0 : simulated(CLOCK_MONOTONIC) + millis * (billion / 1000));
-	ready = syscall(SYS_ppoll, fds, count, &self.patience, NULL, 0);
+	ready = syscall(SYS_ppoll, fds, count, &self.real_timeout, NULL, 0);
 	end_wait();
 	return ready < 0 && self.timed_out ? 0 : ready;
 }
@@ -180,7 +188,10 @@ int epoll_wait(int fd, struct epoll_event *events, int most, int millis) {
 	if (!self.client)
 		return epoll_pwait(fd, events, most, millis, NULL);
 	int ready = poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, millis);
-	if (ready > 0 && (ready = epoll_pwait(fd, events, most, 0, NULL)) == 0) {
+	if (ready <= 0)
+		return ready;
+	ready = epoll_pwait(fd, events, most, 0, NULL);
+	if (ready == 0) {
 		errno = EINTR; // zero would claim that the time is up
 		return -1;
 	}
@@ -192,7 +203,7 @@ int epoll_wait(int fd, struct epoll_event *events, int most, int millis) {
 static void join_background(void) {
 	for (int i = 0; table != NULL && self.slot == NULL && i < BACKGROUND_SLOTS; i++)
 		if (SWAP(table->background[i].state, FREE, RUNNING))
-			take(&table->background[i]);
+			claim_slot(&table->background[i]);
 }
 
 int pthread_cond_timedwait(pthread_cond_t *cond, pthread_mutex_t *mutex, const struct timespec *until) {
@@ -203,7 +214,7 @@ int pthread_cond_timedwait(pthread_cond_t *cond, pthread_mutex_t *mutex, const s
 	if (self.client && timeout <= simulated(CLOCK_REALTIME))
 		return ETIMEDOUT;
 	begin_wait(WALL, timeout);
-	int result = pthread_cond_clockwait(cond, mutex, CLOCK_MONOTONIC, &self.patience);
+	int result = pthread_cond_clockwait(cond, mutex, CLOCK_MONOTONIC, &self.real_timeout);
 	pthread_mutex_unlock(mutex); // whoever has the turn may need it
 	end_wait();
 	pthread_mutex_lock(mutex);

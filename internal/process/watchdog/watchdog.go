@@ -13,17 +13,17 @@ import (
 // because it must never be reached on a machine that is merely busy.
 const Limit = 30 * time.Second
 
-// Tick is the most time that one look at a Deadline counts.
+// Tick is the most time that one call of Deadline.Passed counts.
 const Tick = time.Second
 
-// A Deadline is a limit for a loop that looks at it at least once a Tick. It is
+// A Deadline is a limit for a loop that calls Passed at least once a Tick. It is
 // not safe for concurrent use.
 type Deadline struct{ left, lastCheck time.Duration }
 
 // After returns a Deadline that is d from now.
 func After(d time.Duration) *Deadline { return &Deadline{left: d, lastCheck: process.RealTime()} }
 
-// Passed counts the time since the last look, and reports whether none remains.
+// Passed counts the time since its last call, and reports whether none remains.
 func (d *Deadline) Passed() bool {
 	now := process.RealTime()
 	d.left -= min(now-d.lastCheck, Tick)

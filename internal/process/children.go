@@ -14,20 +14,23 @@ import (
 //go:embed guard.sh
 var guardScript string
 
-// ErrStopped is the answer to starting anything after StopAll.
+// ErrStopped is the error for starting anything after StopAll.
 var ErrStopped = errors.New("locksim is shutting down")
 
 // children is every process and folder that this process has made.
 var children registry
 
+// A registry tracks child processes and their folders. It has a guard: a shell
+// (guard.sh) that outlives this process, and then stops the children and removes
+// the folders.
 type registry struct {
-	mu      sync.Mutex
-	root    string  // holds every Dir
-	guard   *Socket // the guard's input; it cleans up when this closes
-	guardPID int
-	rootInUse    *Socket // the guard keeps root until we and every sweeper have closed this
-	running []*Process
-	stopped bool
+	mu        sync.Mutex
+	root      string  // holds every Dir
+	guard     *Socket // the guard's input; the guard cleans up when it closes
+	guardPID  int
+	rootInUse *Socket // the guard keeps root until we and every sweeper have closed this
+	running   []*Process
+	stopped   bool
 }
 
 // StopAll stops every child and removes every folder, for an orderly exit.
@@ -86,8 +89,9 @@ func (r *registry) createRoot() error {
 	if err != nil {
 		return err
 	}
-	// Other users may pass through to a folder of their own, but not look round.
-	if err = os.Chmod(root, 0o711); err == nil {
+	// Other users may pass through to a folder of their own, but may not list the root.
+	err = os.Chmod(root, 0o711)
+	if err == nil {
 		err = r.startGuard(root)
 	}
 	if err != nil {
@@ -134,18 +138,21 @@ func forkLoop() {
 	}
 }
 
-func (r *registry) start(p *Process, l forkSpec, cleanup string) (err error) {
+// start forks the process and registers it. With a cleanup command, the process
+// also gets a sweeper.
+func (r *registry) start(p *Process, spec forkSpec, cleanup string) (err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.stopped {
 		return ErrStopped
 	}
 	if cleanup != "" {
-		if p.sweeper, err = startSweeper(l, cleanup, r.rootInUse); err != nil {
+		p.sweeper, err = startSweeper(spec, cleanup, r.rootInUse)
+		if err != nil {
 			return err
 		}
 	}
-	forkRequests <- func() { p.pid, err = fork(l) }
+	forkRequests <- func() { p.pid, err = fork(spec) }
 	<-forkDone
 	if err != nil {
 		p.sweeper.sweep()
@@ -166,11 +173,12 @@ func (r *registry) remove(p *Process) {
 	r.tellGuard()
 }
 
+// tellGuard sends the guard the list of running processes, with their stop signals.
 func (r *registry) tellGuard() {
 	var line strings.Builder
 	for _, p := range r.running {
 		fmt.Fprintf(&line, "%d:%d ", p.stop, p.pid)
 	}
-	// If somebody has killed the guard, the parent-death signal still holds.
+	// If somebody has killed the guard, the children still get the parent-death signal.
 	_, _ = r.guard.Write([]byte(line.String() + "\n"))
 }

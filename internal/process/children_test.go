@@ -19,7 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// roleVariable makes this test binary play a part in another's test.
+// roleVariable makes this test binary act as a helper process of one of its own tests.
 const roleVariable = "LOCKSIM_TEST_ROLE"
 
 func TestMain(m *testing.M) {
@@ -44,15 +44,15 @@ func helperProcess(t *testing.T, role string, env ...string) *exec.Cmd {
 	return c
 }
 
-// runParent starts a child that has a child, says who they are, and returns when
-// its input ends.
+// runParent starts a child that has a child, prints the root folder and both ids, and
+// returns when its input ends. If there was any input, it calls StopAll first.
 func runParent() error {
 	d, err := NewDir("nobody")
 	if err != nil {
 		return err
 	}
 	c := shell("trap '' QUIT; sleep 600 & echo $!; wait")
-	if os.Getenv("STRAY") != "" {
+	if os.Getenv("DETACHED") != "" {
 		c = shell(detachedChild)
 		c.Cleanup = ":"
 	}
@@ -69,7 +69,8 @@ func runParent() error {
 		return err
 	}
 	fmt.Print(filepath.Dir(d.Path()), " ", p.PID(), " ", grandchild)
-	if order, _ := io.ReadAll(os.Stdin); len(order) > 0 {
+	input, _ := io.ReadAll(os.Stdin)
+	if len(input) > 0 {
 		StopAll()
 		if exists(d.Path()) || p.Alive() {
 			return fmt.Errorf("StopAll left %s or its process", d.Path())
@@ -98,7 +99,7 @@ func TestNothingOutlivesItsParent(t *testing.T) {
 			end: func(pid int, _ io.Writer) error { return syscall.Kill(-pid, syscall.SIGKILL) },
 		},
 		"SIGKILL, and a child that ignores its stop signal": {end: kill, env: "STOP=quit"},
-		"SIGKILL, and a grandchild in its own session":      {end: kill, env: "STRAY=yes"},
+		"SIGKILL, and a grandchild in its own session":      {end: kill, env: "DETACHED=yes"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
