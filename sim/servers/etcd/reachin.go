@@ -1,7 +1,9 @@
 package etcd
 
-// Everything that touches etcd's unexported parts is in this file. Each piece
-// has a test in reachin_test.go that fails when etcd changes under it.
+// Everything that touches etcd's unexported parts is in this file. A user's go.mod
+// may select a later etcd, so each part is checked before any client connects: the
+// linked variable before the first case, and the fields whenever a member starts.
+// The tests in reachin_test.go check that the parts still mean what we assume.
 
 import (
 	"errors"
@@ -35,8 +37,10 @@ var foundWatchChannel = watchNeverDone != nil
 // This is done before any client can be reading the variable.
 func init() { watchNeverDone = nil }
 
-// configureOnce fits etcd's process-wide settings to servers that live for one case.
-var configureOnce = sync.OnceValue(func() error {
+var configureOnce = sync.OnceValue(configure)
+
+// configure fits etcd's process-wide settings to servers that live for one case.
+func configure() error {
 	if !foundWatchChannel {
 		return unsupported(errors.New("clientv3 has no valCtxCh"))
 	}
@@ -44,8 +48,9 @@ var configureOnce = sync.OnceValue(func() error {
 	wal.SegmentSizeBytes = 256 << 10
 	backend.InitialMmapSize = 1 << 20
 	return nil
-})
+}
 
+// unsupported blames the release of etcd that is linked in.
 func unsupported(cause error) error {
 	return fmt.Errorf("this release of locksim cannot drive etcd %s (%w): use the etcd release in locksim's go.mod",
 		version.Version, cause)
@@ -62,6 +67,7 @@ type internals struct {
 	probers   [2]*probing.Prober
 }
 
+// reachInto finds a member's internals, and fails if any is missing or of another type.
 func reachInto(s *etcdserver.EtcdServer) (*internals, error) {
 	var (
 		in        internals
@@ -102,11 +108,13 @@ func find[T any](to **T, v reflect.Value, path ...string) error {
 		field := v.FieldByName(name)
 		v = reflect.NewAt(field.Type(), unsafe.Pointer(field.UnsafeAddr())).Elem()
 	}
-	if field, ok := reflect.TypeAssert[*T](v.Addr()); ok {
+	field, ok := reflect.TypeAssert[*T](v.Addr())
+	if ok {
 		*to = field
 		return nil
 	}
-	if held, ok := reflect.TypeAssert[T](v); ok {
+	held, ok := reflect.TypeAssert[T](v)
+	if ok {
 		*to = &held
 		return nil
 	}

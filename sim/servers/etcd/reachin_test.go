@@ -85,6 +85,14 @@ func TestAFieldThatHasChangedIsNamed(t *testing.T) {
 	assert.EqualError(t, find(&text, root, "part", "count"), "its field [part count] is a int, not a string")
 }
 
+func TestAClientWithNoWatchChannelStopsTheCaseAndNamesTheRelease(t *testing.T) {
+	found, once := foundWatchChannel, configureOnce
+	defer func() { foundWatchChannel, configureOnce = found, once }()
+	foundWatchChannel, configureOnce = false, configure
+	_, err := sim.Run(t.Context(), sessionProtocol(), sim.Schedule{})
+	assert.ErrorContains(t, err, "cannot drive etcd "+version.Version+" (clientv3 has no valCtxCh)")
+}
+
 func TestAServerThatCannotBeReachedIntoNamesItsRelease(t *testing.T) {
 	// A server that was never started has no lessor to look into.
 	_, err := reachInto(&etcdserver.EtcdServer{})
