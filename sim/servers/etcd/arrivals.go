@@ -52,7 +52,9 @@ type arrival struct {
 
 // intercept is a gRPC interceptor. Each call waits a nanosecond for the rest of
 // its batch, and then one more for each call that goes before it.
-func (a *arrivals) intercept(ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
+func (a *arrivals) intercept(
+	ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler,
+) (any, error) {
 	call := &arrival{message: a.messages.Load(), method: info.FullMethod}
 	call.request, _ = request.(proto.Message)
 	b := a.join(call)
@@ -72,7 +74,8 @@ func (a *arrivals) intercept(ctx context.Context, request any, info *grpc.UnaryS
 func (a *arrivals) join(call *arrival) *batch {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if now := time.Now(); a.last == nil || !a.last.at.Equal(now) {
+	now := time.Now()
+	if a.last == nil || !a.last.at.Equal(now) {
 		a.last = &batch{at: now}
 	}
 	a.last.calls = append(a.last.calls, call)
@@ -83,7 +86,7 @@ func compareArrivals(a, b *arrival) int {
 	return cmp.Or(cmp.Compare(a.message, b.message), cmp.Compare(a.method, b.method), bytes.Compare(a.wire(), b.wire()))
 }
 
-// wire is the request as it was sent. It was decoded from that, so it encodes.
+// wire returns the request as it was sent. Encoding cannot fail, since the request was decoded.
 func (a *arrival) wire() []byte {
 	wire, _ := proto.Marshal(a.request)
 	return wire

@@ -61,7 +61,9 @@ func Client(n *sim.Node) (*clientv3.Client, error) {
 // offsetKeepAlives has a stream of keep-alives take a nanosecond to open. The
 // client sends them every 500 ms and gives up on leases every second, from one
 // starting instant, so whether a last one went out would otherwise be a race.
-func offsetKeepAlives(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, opts ...grpc.CallOption) (grpc.ClientStream, error) {
+func offsetKeepAlives(
+	ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, opts ...grpc.CallOption,
+) (grpc.ClientStream, error) {
 	if method == pb.Lease_LeaseKeepAlive_FullMethodName {
 		time.Sleep(time.Nanosecond)
 	}

@@ -29,7 +29,8 @@ type sessionLock struct {
 }
 
 func (l *sessionLock) Acquire(ctx context.Context) (grant sim.Grant, err error) {
-	if l.session, err = concurrency.NewSession(l.client, concurrency.WithTTL(int(l.node.TTL().Seconds()))); err != nil {
+	l.session, err = concurrency.NewSession(l.client, concurrency.WithTTL(int(l.node.TTL().Seconds())))
+	if err != nil {
 		return grant, err
 	}
 	mutex := concurrency.NewMutex(l.session, "/lock")
@@ -218,7 +219,8 @@ func TestCallsThatWereHeldUpKeepTheirOrder(t *testing.T) {
 		for i, key := range []string{"z", "a"} {
 			time.Sleep(time.Second)
 			puts.Go(func() {
-				if reply, err := client.Put(n.Context(), key, ""); assert.NoError(t, err) {
+				reply, err := client.Put(n.Context(), key, "")
+				if assert.NoError(t, err) {
 					revisions[i] = reply.Header.Revision
 				}
 			})
@@ -226,7 +228,8 @@ func TestCallsThatWereHeldUpKeepTheirOrder(t *testing.T) {
 		puts.Wait()
 		return open(n)
 	}
-	run(t, p, sim.Schedule{Clients: 1, Faults: []sim.Fault{{Kind: sim.Delay, Client: "A", At: "open", After: time.Second / 2, For: 5 * time.Second}}})
+	delay := sim.Fault{Kind: sim.Delay, Client: "A", At: "open", After: time.Second / 2, For: 5 * time.Second}
+	run(t, p, sim.Schedule{Clients: 1, Faults: []sim.Fault{delay}})
 	assert.Equal(t, []int64{2, 3}, revisions)
 }
 
@@ -241,7 +244,8 @@ func TestCasesLeaveNothingBehind(t *testing.T) {
 	type usage struct{ descriptors, folders, heap int }
 	after := func(cases int) usage {
 		for i := range cases {
-			run(t, sessionProtocol(), sim.Schedule{TTL: 2 * time.Second, Cluster: i%4 == 0, Faults: []sim.Fault{{Kind: sim.Restart, Client: "A"}}})
+			restart := sim.Fault{Kind: sim.Restart, Client: "A"}
+			run(t, sessionProtocol(), sim.Schedule{TTL: 2 * time.Second, Cluster: i%4 == 0, Faults: []sim.Fault{restart}})
 		}
 		var memory runtime.MemStats
 		runtime.GC()

@@ -14,41 +14,43 @@ type gate struct {
 
 	mu      sync.Mutex
 	closed  bool
-	waiting []*guardedEnd // those that hold something
-	ends    int
+	waiting []*gatedEnd // the ends that hold something
+	ends    int         // how many wrap has made
 }
 
-// A guardedEnd is one direction of one connection through a gate.
-type guardedEnd struct {
+// A gatedEnd is one direction of one connection through a gate.
+type gatedEnd struct {
 	gate *gate
 	to   driver.End
 	rank int      // its place in the order of release
 	held [][]byte // in order; nil stands for the close
 }
 
-func (g *gate) guard(to driver.End) driver.End {
+// wrap returns an End that sends to another through the gate.
+func (g *gate) wrap(to driver.End) driver.End {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.ends++
-	return &guardedEnd{gate: g, to: to, rank: g.ends}
+	return &gatedEnd{gate: g, to: to, rank: g.ends}
 }
 
-func (e *guardedEnd) Send(b []byte) error {
+func (e *gatedEnd) Send(b []byte) error {
 	if e.hold(b) {
 		return nil
 	}
 	return e.to.Send(b)
 }
 
-func (e *guardedEnd) Close() error {
+func (e *gatedEnd) Close() error {
 	if e.hold(nil) {
 		return nil
 	}
 	return e.to.Close()
 }
 
-// hold keeps b for later if the gate is shut, or if b would overtake what it held.
-func (e *guardedEnd) hold(b []byte) bool {
+// hold keeps b for later if the gate is closed, or if b would overtake what is
+// already held. It reports whether it did.
+func (e *gatedEnd) hold(b []byte) bool {
 	g := e.gate
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -83,10 +85,11 @@ func (g *gate) release() error {
 	if g.closed || len(g.waiting) == 0 {
 		return nil
 	}
-	e := slices.MinFunc(g.waiting, func(a, b *guardedEnd) int { return a.rank - b.rank })
+	e := slices.MinFunc(g.waiting, func(a, b *gatedEnd) int { return a.rank - b.rank })
 	piece := e.held[0]
-	if e.held = e.held[1:]; len(e.held) == 0 {
-		g.waiting = slices.DeleteFunc(g.waiting, func(w *guardedEnd) bool { return w == e })
+	e.held = e.held[1:]
+	if len(e.held) == 0 {
+		g.waiting = slices.DeleteFunc(g.waiting, func(w *gatedEnd) bool { return w == e })
 	}
 	g.env.After(0, g.release)
 	if piece == nil {

@@ -16,9 +16,9 @@ type inbox struct {
 	rafthttp.Raft
 
 	mu sync.Mutex
-	// latest is the last turn that was given to a proposal, and to any other
-	// message. The transport delivers the two sorts on separate goroutines, so
-	// the first take odd nanoseconds and the second even ones.
+	// These are the latest delivery times, in Unix nanoseconds, that were given to a
+	// proposal and to any other message. The transport delivers the two sorts on
+	// separate goroutines, so proposals take odd nanoseconds and the others even ones.
 	latestProposal, latestOther int64
 }
 
@@ -27,6 +27,7 @@ func (in *inbox) Process(ctx context.Context, m *raftpb.Message) error {
 	return in.Raft.Process(ctx, m)
 }
 
+// wait gives a message its delivery time, and returns how far off that is.
 func (in *inbox) wait(proposal bool) time.Duration {
 	in.mu.Lock()
 	defer in.mu.Unlock()

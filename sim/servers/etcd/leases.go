@@ -60,7 +60,8 @@ type sessions struct {
 func (s *sessions) noteGrants(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
 	reply, err := handle(ctx, request)
 	grant, isGrant := reply.(*pb.LeaseGrantResponse)
-	if from, known := peer.FromContext(ctx); isGrant && known && err == nil {
+	from, known := peer.FromContext(ctx)
+	if isGrant && known && err == nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.owners[lease.LeaseID(grant.ID)] = from.Addr.String()

@@ -52,7 +52,8 @@ func (s *server) joinPeers(index int, p *instance) *peers {
 // both of its peers at one instant, so each waits a moment of its own, and the
 // connections are made in the same order in every run.
 func (ps *peers) RoundTrip(r *http.Request) (*http.Response, error) {
-	if stream, found := strings.CutPrefix(r.URL.Path, rafthttp.RaftStreamPrefix); found {
+	stream, found := strings.CutPrefix(r.URL.Path, rafthttp.RaftStreamPrefix)
+	if found {
 		place := 2*ps.memberAt(r.URL.Host) + 1
 		if strings.HasPrefix(stream, "/message/") {
 			place++
@@ -110,4 +111,6 @@ type lateEnd struct{ driver.End }
 // unreachable is a transport that reaches nobody.
 type unreachable struct{}
 
-func (unreachable) RoundTrip(*http.Request) (*http.Response, error) { return nil, errors.ErrUnsupported }
+func (unreachable) RoundTrip(*http.Request) (*http.Response, error) {
+	return nil, errors.ErrUnsupported
+}

@@ -23,7 +23,7 @@ const (
 	formLimit = 30 * time.Second
 	// pollInterval is how often that wait looks at them.
 	pollInterval = 50*time.Millisecond + 7*time.Microsecond
-	// drain outlasts the naps of requests that were in flight at the end.
+	// drain outlasts the sleeps of requests that were in flight at the end.
 	drain = 100 * time.Millisecond
 )
 
@@ -34,11 +34,11 @@ type server struct {
 	dir  *process.Dir
 	size int
 
-	env      driver.Env
-	sessions *sessions // nil unless the spec asks for them
-	members  []*member
-	turns    map[string]int // for each node, the member to try next
-	killedAt time.Duration
+	env        driver.Env
+	sessions   *sessions // nil unless the spec asks for them
+	members    []*member
+	nextMember map[string]int // for each node, the member to try next
+	killedAt   time.Duration
 }
 
 // A member is one etcd's place in the cluster, which outlives its processes.
@@ -50,7 +50,7 @@ type member struct {
 
 func (s *server) Begin(env driver.Env) error {
 	begun := time.Now()
-	s.env, s.turns = env, map[string]int{}
+	s.env, s.nextMember = env, map[string]int{}
 	if s.spec.Sessions {
 		s.sessions = &sessions{env: env, owners: map[lease.LeaseID]string{}}
 	}
@@ -70,20 +70,22 @@ func (s *server) Begin(env driver.Env) error {
 // Accept spreads the nodes over the members, and moves a node on to the next
 // member each time that it connects, as a load balancer would.
 func (s *server) Accept(node string, client driver.End) (driver.End, error) {
-	if _, known := s.turns[node]; !known {
-		s.turns[node] = len(s.turns)
+	if _, known := s.nextMember[node]; !known {
+		s.nextMember[node] = len(s.nextMember)
 	}
 	for range s.members {
-		m := s.members[s.turns[node]%s.size]
-		s.turns[node]++
-		if p := m.process.Load(); p.ready() {
-			end, err := p.clients.admit(address(node), m.gate.guard(client))
-			if err != nil {
-				return nil, err
-			}
-			client.(driver.Socket).SetKeepAlive(tcpKeepAlive)
-			return m.gate.guard(countedEnd{end, &p.arrivals}), nil
+		m := s.members[s.nextMember[node]%s.size]
+		s.nextMember[node]++
+		p := m.process.Load()
+		if !p.ready() {
+			continue
 		}
+		end, err := p.clients.admit(address(node), m.gate.wrap(client))
+		if err != nil {
+			return nil, err
+		}
+		client.(driver.Socket).SetKeepAlive(tcpKeepAlive)
+		return m.gate.wrap(countedEnd{end, &p.arrivals}), nil
 	}
 	return nil, driver.ErrRefused
 }
@@ -118,7 +120,8 @@ func (s *server) Finish() error {
 
 func (s *server) kill(members ...*member) {
 	for _, m := range members {
-		if p := m.process.Swap(nil); p != nil {
+		p := m.process.Swap(nil)
+		if p != nil {
 			p.kill()
 		}
 	}
@@ -155,7 +158,8 @@ func (s *server) checkHealth() error {
 		return errors.New("no member is the leader")
 	}
 	for _, m := range s.members {
-		if p := m.process.Load(); !p.ready() || p.etcd.Server.Leader() != leader.etcd.Server.MemberID() {
+		p := m.process.Load()
+		if !p.ready() || p.etcd.Server.Leader() != leader.etcd.Server.MemberID() {
 			return fmt.Errorf("member %d does not follow the leader", m.index)
 		}
 	}
@@ -167,7 +171,8 @@ func (s *server) checkHealth() error {
 func (s *server) leader() *member {
 	leader, term := s.members[0], uint64(0)
 	for _, m := range s.members {
-		if p := m.process.Load(); p.leads() && p.etcd.Server.Term() >= term {
+		p := m.process.Load()
+		if p.leads() && p.etcd.Server.Term() >= term {
 			leader, term = m, p.etcd.Server.Term()
 		}
 	}

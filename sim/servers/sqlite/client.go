@@ -42,7 +42,8 @@ func (c *client) call(ctx context.Context, req request, args []driver.NamedValue
 	stop := context.AfterFunc(ctx, func() { _ = c.wire.Close() })
 	var r reply
 	err := c.replies.Decode(&r)
-	c.broken = !stop() || err != nil
+	closedByContext := !stop()
+	c.broken = closedByContext || err != nil
 	if err != nil {
 		return reply{}, cmp.Or(ctx.Err(), err)
 	}
@@ -152,7 +153,8 @@ func (r *rows) Next(dest []driver.Value) (err error) {
 		return io.EOF
 	}
 	for i, v := range r.left[0] {
-		if dest[i], err = v.decode(); err != nil {
+		dest[i], err = v.decode()
+		if err != nil {
 			return err
 		}
 	}

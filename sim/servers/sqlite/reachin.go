@@ -63,13 +63,14 @@ func newFileSystem(now func() time.Time) (*fileSystem, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.vfs = sqlite3.Xsqlite3_malloc(tls, int32(unsafe.Sizeof(sqlite3.Tsqlite3_vfs{}))); f.vfs == 0 {
+	f.vfs = sqlite3.Xsqlite3_malloc(tls, int32(unsafe.Sizeof(sqlite3.Tsqlite3_vfs{})))
+	if f.vfs == 0 {
 		libc.Xfree(tls, name)
 		return nil, errors.New("SQLite is out of memory")
 	}
 	vfs := at[sqlite3.Tsqlite3_vfs](f.vfs)
 	*vfs = *memdb
-	vfs.FzName, vfs.FxCurrentTimeInt64, vfs.FxSleep = name, address(tellTime), address(noteSleep)
+	vfs.FzName, vfs.FxCurrentTimeInt64, vfs.FxSleep = name, address(currentTime), address(noteSleep)
 	fileSystems.Store(f.vfs, f)
 	sqlite3.Xsqlite3_vfs_register(tls, f.vfs, 0) // fails only if finding memdb would have
 	return f, nil
@@ -114,7 +115,7 @@ func systemAt(vfs uintptr) *fileSystem {
 	return f.(*fileSystem)
 }
 
-func tellTime(_ *libc.TLS, vfs, out uintptr) int32 {
+func currentTime(_ *libc.TLS, vfs, out uintptr) int32 {
 	*at[int64](out) = unixEpoch + systemAt(vfs).now().UnixMilli()
 	return sqlite3.SQLITE_OK
 }

@@ -37,14 +37,15 @@ type server struct {
 	spec     driver.Spec
 	env      driver.Env
 	system   *fileSystem
-	keepOpen   connection // a database in memory lasts as long as a connection to it
+	keepOpen connection // a database in memory lasts as long as a connection to it
 	sessions []*session
 	lastID   int64
 }
 
 func (s *server) Begin(env driver.Env) (err error) {
 	s.env = env
-	if s.system, err = newFileSystem(env.Now); err != nil {
+	s.system, err = newFileSystem(env.Now)
+	if err != nil {
 		return err
 	}
 	s.keepOpen, err = s.system.open()
@@ -93,8 +94,8 @@ type session struct {
 func (c *session) Send(b []byte) error {
 	c.unread = append(c.unread, b...)
 	for c.db != nil {
-		line, rest, whole := bytes.Cut(c.unread, []byte("\n"))
-		if !whole {
+		line, rest, complete := bytes.Cut(c.unread, []byte("\n"))
+		if !complete {
 			break
 		}
 		c.unread = rest
@@ -145,7 +146,8 @@ func run(db connection, req request) (r reply, err error) {
 	args := make([]sqldriver.NamedValue, len(req.Args))
 	for i, arg := range req.Args {
 		args[i] = sqldriver.NamedValue{Name: arg.Name, Ordinal: i + 1}
-		if args[i].Value, err = arg.decode(); err != nil {
+		args[i].Value, err = arg.decode()
+		if err != nil {
 			return r, err
 		}
 	}
@@ -156,7 +158,8 @@ func run(db connection, req request) (r reply, err error) {
 	if err != nil {
 		return r, err
 	}
-	if r.LastID, err = done.LastInsertId(); err != nil {
+	r.LastID, err = done.LastInsertId()
+	if err != nil {
 		return r, err
 	}
 	r.Affected, err = done.RowsAffected()
@@ -173,14 +176,17 @@ func query(db connection, sql string, args []sqldriver.NamedValue) (r reply, err
 	r.Columns = found.Columns()
 	cells := make([]sqldriver.Value, len(r.Columns))
 	for {
-		if err := found.Next(cells); errors.Is(err, io.EOF) {
+		err := found.Next(cells)
+		if errors.Is(err, io.EOF) {
 			return r, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return r, err
 		}
 		row := make([]value, len(cells))
 		for i, cell := range cells {
-			if row[i], err = encode(cell); err != nil {
+			row[i], err = encode(cell)
+			if err != nil {
 				return r, err
 			}
 		}

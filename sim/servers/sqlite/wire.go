@@ -21,7 +21,7 @@ type request struct {
 
 type reply struct {
 	Error    string    `json:"error,omitempty"`
-	Code     int       `json:"code,omitempty"` // SQLite's, if the error is
+	Code     int       `json:"code,omitempty"` // the result code, if the error is SQLite's
 	Columns  []string  `json:"columns,omitempty"`
 	Rows     [][]value `json:"rows,omitempty"`
 	LastID   int64     `json:"last,omitempty"`
@@ -30,7 +30,8 @@ type reply struct {
 
 func errorReply(err error) reply {
 	r := reply{Error: err.Error()}
-	if coded, ok := errors.AsType[*sqlite.Error](err); ok {
+	coded, ok := errors.AsType[*sqlite.Error](err)
+	if ok {
 		r.Code = coded.Code()
 	}
 	return r
