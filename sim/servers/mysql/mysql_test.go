@@ -106,7 +106,8 @@ func TestAPlainDSNWorksOnTheWallClock(t *testing.T) {
 func TestTooManyConnectionsAreRefused(t *testing.T) {
 	err := sqltest.Try(t, mysql.Server(), func(n *sim.Node) {
 		for range 257 {
-			if conn, err := n.Dial(n.Context(), "tcp", n.Addr(0)); err == nil {
+			conn, err := n.Dial(n.Context(), "tcp", n.Addr(0))
+			if err == nil {
 				n.Cleanup(conn.Close)
 			}
 		}

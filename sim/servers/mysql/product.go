@@ -25,10 +25,13 @@ const (
 
 var product = sqlserver.Product{
 	Program: process.Program{
-		Server:  serverName,
-		Name:    "mariadbd",
-		Env:     "LOCKSIM_MYSQL",
-		Places:  []string{"/usr/sbin", "/usr/libexec", "/usr/local/mysql/bin", "/opt/homebrew/opt/mariadb*/bin", "/usr/local/opt/mariadb*/bin"},
+		Server: serverName,
+		Name:   "mariadbd",
+		Env:    "LOCKSIM_MYSQL",
+		Places: []string{
+			"/usr/sbin", "/usr/libexec", "/usr/local/mysql/bin",
+			"/opt/homebrew/opt/mariadb*/bin", "/usr/local/opt/mariadb*/bin",
+		},
 		Install: "sudo apt-get install mariadb-server",
 	},
 	User:       "mysql",
@@ -47,8 +50,8 @@ var product = sqlserver.Product{
 	Clock: `SELECT UNIX_TIMESTAMP(SYSDATE())`,
 	Sleep: `DO SLEEP(%d)`,
 
-	SessionID: connectionID,
-	IsDisconnect:   func(b []byte) bool { return bytes.HasSuffix(b, comQuit) },
+	SessionID:    connectionID,
+	IsDisconnect: func(b []byte) bool { return bytes.HasSuffix(b, comQuit) },
 }
 
 var comQuit = []byte{1, 0, 0, 0, 1}
@@ -81,8 +84,10 @@ func installDB(program string, dir *process.Dir) (process.Command, error) {
 	}
 	base := filepath.Dir(filepath.Dir(program))
 	for _, folder := range []string{"bin", "scripts"} {
-		if script, err := exec.LookPath(filepath.Join(base, folder, "mariadb-install-db")); err == nil {
-			args := append(storage(dir), "--basedir="+base, "--auth-root-authentication-method=normal", "--skip-name-resolve", "--skip-test-db")
+		script, err := exec.LookPath(filepath.Join(base, folder, "mariadb-install-db"))
+		if err == nil {
+			args := append(storage(dir), "--basedir="+base,
+				"--auth-root-authentication-method=normal", "--skip-name-resolve", "--skip-test-db")
 			return process.Command{Path: script, Args: args}, nil
 		}
 	}

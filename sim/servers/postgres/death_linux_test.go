@@ -28,8 +28,8 @@ func processes(t *testing.T, n *sim.Node) (backend, postmaster int) {
 	return backend, sqltest.Parent(backend)
 }
 
-// replaced checks that the next case runs, and that nothing is left of the old server.
-func replaced(t *testing.T, child, postmaster int, clock ...sim.Option) {
+// assertReplaced checks that the next case runs, and that nothing is left of the old server.
+func assertReplaced(t *testing.T, child, postmaster int, clock ...sim.Option) {
 	t.Helper()
 	sqltest.During(t, postgres.Server(), func(n *sim.Node) { sqltest.Exec(t, postgres.DB(n), `SELECT 1`) }, clock...)
 	assert.False(t, sqltest.Running(child))
@@ -48,7 +48,7 @@ func TestABackendThatDiesGivesNoVerdict(t *testing.T) {
 	})
 	require.ErrorAs(t, err, new(*driver.DiedError))
 	require.ErrorContains(t, err, "its log ends")
-	replaced(t, backend, postmaster)
+	assertReplaced(t, backend, postmaster)
 }
 
 // A stopped backend stands for one that is too busy to notice its postmaster's death.
@@ -67,7 +67,7 @@ func TestAPostmasterThatDiesInACaseGivesNoVerdict(t *testing.T) {
 		_, err := sim.Run(t.Context(), p, sim.Schedule{Clients: 1}, clock...)
 		require.ErrorAs(t, err, new(*driver.DiedError))
 		require.ErrorContains(t, err, "ready to accept connections", "the end of its log")
-		replaced(t, backend, postmaster, clock...)
+		assertReplaced(t, backend, postmaster, clock...)
 	})
 }
 
@@ -80,13 +80,14 @@ func TestAPostmasterThatDiesBetweenCasesIsReported(t *testing.T) {
 		err := sqltest.Try(t, postgres.Server(), func(n *sim.Node) { _ = postgres.DB(n).Ping() }, clock...)
 		require.ErrorAs(t, err, new(*driver.DiedError))
 		require.ErrorContains(t, err, "postgres died (signal: killed); its log ends")
-		replaced(t, backend, postmaster, clock...)
+		assertReplaced(t, backend, postmaster, clock...)
 	})
 }
 
 // backgroundWriter returns the id of a process that no client waits for.
 func backgroundWriter(t *testing.T, n *sim.Node) int {
-	for _, field := range strings.Fields(sqltest.Value[string](t, postgres.DB(n), `SELECT string_agg(pid::text, ' ') FROM pg_stat_activity`)) {
+	pids := sqltest.Value[string](t, postgres.DB(n), `SELECT string_agg(pid::text, ' ') FROM pg_stat_activity`)
+	for field := range strings.FieldsSeq(pids) {
 		pid, err := strconv.Atoi(field)
 		require.NoError(t, err)
 		if strings.Contains(sqltest.Title(pid), "background writer") {
@@ -112,6 +113,6 @@ func TestARestartLeavesNothingAndIsNoDeath(t *testing.T) {
 		restart := sim.Fault{Kind: sim.Restart, Client: "A", At: "work", For: time.Millisecond}
 		_, err := sim.Run(t.Context(), p, sim.Schedule{Clients: 1, Faults: []sim.Fault{restart}}, clock...)
 		require.NoError(t, err)
-		replaced(t, writer, postmaster, clock...)
+		assertReplaced(t, writer, postmaster, clock...)
 	})
 }

@@ -30,7 +30,8 @@ func wrap(t *testing.T, script string) {
 	t.Cleanup(func() { assert.NoError(t, os.RemoveAll(dir)) })
 	require.NoError(t, os.Chmod(dir, 0o755))
 	require.NoError(t, os.Symlink(filepath.Join(filepath.Dir(program), "initdb"), filepath.Join(dir, "initdb")))
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "postgres"), fmt.Appendf(nil, "#!/bin/sh\nreal=%q\n%s\n", program, script), 0o755))
+	wrapper := fmt.Appendf(nil, "#!/bin/sh\nreal=%q\n%s\n", program, script)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "postgres"), wrapper, 0o755))
 	t.Setenv(product.Program.Env, dir)
 	t.Setenv("XDG_CACHE_HOME", filepath.Join(dir, "cache"))
 }

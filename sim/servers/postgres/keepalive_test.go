@@ -51,6 +51,8 @@ func TestKeepAlivesFreeTheLockOfASilentCrash(t *testing.T) {
 		short    = `SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3;`
 		defaults = 7200 + 9*75
 	)
+	parameters := map[string]string{"tcp_keepalives_idle": "20", "tcp_keepalives_count": "1"}
+	options := map[string]string{"options": "-c tcp_keepalives_idle=5 --tcp-keepalives-interval=1"}
 	for name, c := range map[string]struct {
 		keepAliveChoice
 		seconds float64
@@ -61,8 +63,8 @@ func TestKeepAlivesFreeTheLockOfASilentCrash(t *testing.T) {
 		"RESET":      {keepAliveChoice{statement: short + `RESET tcp_keepalives_count`}, 10 + 9*2},
 		"RESET ALL":  {keepAliveChoice{statement: short + `RESET ALL`}, defaults},
 		"SET LOCAL":  {keepAliveChoice{statement: `BEGIN; SET LOCAL tcp_keepalives_idle = 10; COMMIT`}, defaults},
-		"parameters": {keepAliveChoice{parameters: map[string]string{"tcp_keepalives_idle": "20", "tcp_keepalives_count": "1"}}, 20 + 75},
-		"options":    {keepAliveChoice{parameters: map[string]string{"options": "-c tcp_keepalives_idle=5 --tcp-keepalives-interval=1"}}, 5 + 9},
+		"parameters": {keepAliveChoice{parameters: parameters}, 20 + 75},
+		"options":    {keepAliveChoice{parameters: options}, 5 + 9},
 		"ALTER ROLE": {keepAliveChoice{setup: `ALTER ROLE locksim SET tcp_keepalives_idle = 30`}, 30 + 9*75},
 		// It replaces the count, and is looked at when a probe is due.
 		"tcp_user_timeout": {keepAliveChoice{statement: short + `SET tcp_user_timeout = '25s'`}, 26},
@@ -76,7 +78,9 @@ func TestKeepAlivesFreeTheLockOfASilentCrash(t *testing.T) {
 }
 
 func TestKeepAlivesFreeTheLockOnTheWallClock(t *testing.T) {
-	choice := keepAliveChoice{statement: `SET tcp_keepalives_idle = 1; SET tcp_keepalives_interval = 1; SET tcp_keepalives_count = 1`}
+	choice := keepAliveChoice{
+		statement: `SET tcp_keepalives_idle = 1; SET tcp_keepalives_interval = 1; SET tcp_keepalives_count = 1`,
+	}
 	assert.Positive(t, sqltest.SilentCrash(t, choice.advisoryLock(t), 10*time.Second, sim.WallClock()))
 }
 
@@ -86,7 +90,8 @@ func TestKeepAliveSettingsReadBack(t *testing.T) {
 		sqltest.During(t, postgres.Server(), func(n *sim.Node) {
 			conn := sqltest.Conn(t, n, postgres.DB(n))
 			assert.Equal(t, "9 7200 75 0", sqltest.Value[string](t, conn, show))
-			sqltest.Exec(t, conn, `SET tcp_keepalives_count = 1; SET tcp_keepalives_idle = 2; SET tcp_keepalives_interval = 3; SET tcp_user_timeout = 4000`)
+			sqltest.Exec(t, conn, `SET tcp_keepalives_count = 1; SET tcp_keepalives_idle = 2`)
+			sqltest.Exec(t, conn, `SET tcp_keepalives_interval = 3; SET tcp_user_timeout = 4000`)
 			assert.Equal(t, "1 2 3 4000", sqltest.Value[string](t, conn, show))
 			sqltest.Exec(t, conn, `RESET ALL`)
 			assert.Equal(t, "9 7200 75 0", sqltest.Value[string](t, conn, show))

@@ -114,7 +114,8 @@ func TestSessionsThatWakeTogetherDoNotRace(t *testing.T) {
 func TestMessagesLargerThanASocketsBuffer(t *testing.T) {
 	sqltest.During(t, postgres.Server(), func(n *sim.Node) {
 		text := strings.Repeat("locksim", 300_000)
-		assert.Equal(t, sha256.Sum256([]byte(text)), sha256.Sum256([]byte(sqltest.Value[string](t, postgres.DB(n), `SELECT $1::text`, text))))
+		echoed := sqltest.Value[string](t, postgres.DB(n), `SELECT $1::text`, text)
+		assert.Equal(t, sha256.Sum256([]byte(text)), sha256.Sum256([]byte(echoed)))
 	})
 }
 

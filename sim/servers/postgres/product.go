@@ -29,10 +29,13 @@ var keepAliveSource string
 
 var product = sqlserver.Product{
 	Program: process.Program{
-		Server:  serverName,
-		Name:    "postgres",
-		Env:     "LOCKSIM_POSTGRES",
-		Places:  []string{"/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin", "/usr/local/pgsql/bin", "/opt/homebrew/opt/postgresql*/bin", "/usr/local/opt/postgresql*/bin"},
+		Server: serverName,
+		Name:   "postgres",
+		Env:    "LOCKSIM_POSTGRES",
+		Places: []string{
+			"/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin", "/usr/local/pgsql/bin",
+			"/opt/homebrew/opt/postgresql*/bin", "/usr/local/opt/postgresql*/bin",
+		},
 		Install: "sudo apt-get install postgresql",
 	},
 	User:    "postgres",
@@ -53,11 +56,11 @@ var product = sqlserver.Product{
 		ALTER ROLE locksim IN DATABASE postgres RESET ALL;
 		ALTER DATABASE postgres RESET ALL;
 		ALTER DATABASE postgres CONNECTION LIMIT -1`},
-	Maintain:  []string{`VACUUM`, `CHECKPOINT`},
-	Evict: `SELECT pg_terminate_backend(pid, 20000) FROM pg_stat_activity WHERE usename = 'locksim'`,
-	Flush: `CHECKPOINT`,
-	Clock: `SELECT floor(extract(epoch FROM clock_timestamp()))::bigint`,
-	Sleep: `SELECT pg_sleep(%d)`,
+	Maintain: []string{`VACUUM`, `CHECKPOINT`},
+	Evict:    `SELECT pg_terminate_backend(pid, 20000) FROM pg_stat_activity WHERE usename = 'locksim'`,
+	Flush:    `CHECKPOINT`,
+	Clock:    `SELECT floor(extract(epoch FROM clock_timestamp()))::bigint`,
+	Sleep:    `SELECT pg_sleep(%d)`,
 
 	KeepAlives: &sqlserver.KeepAliveSettings{
 		Source: keepAliveSource,
@@ -65,8 +68,8 @@ var product = sqlserver.Product{
 		Names:  regexp.MustCompile(`(?i)tcp[_-](keepalives[_-](idle|interval|count)|user[_-]timeout)`),
 	},
 
-	SessionID: backendPID,
-	IsDisconnect:   isDisconnect,
+	SessionID:    backendPID,
+	IsDisconnect: isDisconnect,
 }
 
 var versionPattern = regexp.MustCompile(`\(PostgreSQL\) ((\d+)\S*)`)
@@ -76,7 +79,8 @@ func release(version string) (string, error) {
 	if match == nil {
 		return "", fmt.Errorf("is not PostgreSQL: its version is %q", version)
 	}
-	if major, _ := strconv.Atoi(match[2]); major < oldestMajor {
+	major, _ := strconv.Atoi(match[2])
+	if major < oldestMajor {
 		return "", fmt.Errorf("is release %s, and locksim needs %d or later", match[1], oldestMajor)
 	}
 	if _, err := parsed(); err != nil {
@@ -118,19 +122,25 @@ func command(program string, dir *process.Dir) process.Command {
 	} {
 		args = append(args, "-c", setting)
 	}
-	// Symbols are bound once, and not again in each backend.
-	return process.Command{Path: program, Args: args, Env: []string{"LD_BIND_NOW=1"}, Stop: syscall.SIGQUIT, Cleanup: freeSharedMemory}
+	return process.Command{
+		Path:    program,
+		Args:    args,
+		Env:     []string{"LD_BIND_NOW=1"}, // symbols are bound once, and not again in each backend
+		Stop:    syscall.SIGQUIT,
+		Cleanup: freeSharedMemory,
+	}
 }
 
 // backendPID finds the BackendKeyData message.
 func backendPID(output []byte) (int64, bool) {
-	const header = 5                   // a type and a length
+	const header = 5                     // a type and a length
 	output = bytes.TrimLeft(output, "N") // refusals of encryption
 	for len(output) >= header+4 {
 		if output[0] == 'K' {
 			return int64(binary.BigEndian.Uint32(output[header:])), true
 		}
-		output = output[min(1+int64(binary.BigEndian.Uint32(output[1:])), int64(len(output))):]
+		size := 1 + int64(binary.BigEndian.Uint32(output[1:]))
+		output = output[min(size, int64(len(output))):]
 	}
 	return 0, false
 }

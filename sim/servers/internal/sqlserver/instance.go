@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	startLimit = 2 * time.Minute
-	maintainEvery  = 50 // cases
+	startLimit    = 2 * time.Minute
+	maintainEvery = 50 // cases
 )
 
 // An instance is one server and its folder, kept from case to case.
@@ -25,23 +25,25 @@ type instance struct {
 	dir     *process.Dir
 	process *process.Process
 	cases   int
-	dirty  bool // we have killed it, left it busy or reported its failure, so it is to be replaced
+	dirty   bool // we have killed it, left it busy or reported its failure, so it is to be replaced
 
-	// admin is used outside bubbles only, and adminOf is the process that it reaches.
-	admin   *sql.DB
+	// admin is the superuser's pool, for use outside bubbles only. It reaches adminProcess.
+	admin        *sql.DB
 	adminProcess *process.Process
 
-	env []string // what has the server load our library, if it does
+	env []string // the variables that load the shim into the server; nil for no shim
 	// keepAlives is nil if clients cannot choose theirs. If the Product allows it
-	// and this machine does not, noKeepAlives says why.
-	keepAlives   *keepAlives
+	// and this machine does not, keepAlivesErr says why.
+	keepAlives    *keepAlives
 	keepAlivesErr error
 
 	stepper *barrier.Stepper // nil on the wall clock
 }
 
+// create starts the server on a copy of the folder data, and makes the clients' account.
 func (in *instance) create(data string, wallClock bool) (err error) {
-	if in.dir, err = process.NewDir(in.User); err != nil {
+	in.dir, err = process.NewDir(in.User)
+	if err != nil {
 		return err
 	}
 	if err := in.dir.CopyIn(DataFolder, data); err != nil {
@@ -49,7 +51,7 @@ func (in *instance) create(data string, wallClock bool) (err error) {
 	}
 	if wallClock {
 		in.preloadKeepAlives()
-	} else if err := in.simulate(); err != nil {
+	} else if err := in.prepareSimulatedTime(); err != nil {
 		return err
 	}
 	if err := in.start(); err != nil {
@@ -67,8 +69,8 @@ func (in *instance) create(data string, wallClock bool) (err error) {
 	return nil
 }
 
-// simulate arranges for the server to start on simulated time.
-func (in *instance) simulate() (err error) {
+// prepareSimulatedTime arranges for the server to start on simulated time.
+func (in *instance) prepareSimulatedTime() (err error) {
 	var sources []string
 	if in.KeepAlives != nil {
 		sources = append(sources, in.KeepAlives.Source)
@@ -101,7 +103,7 @@ func (in *instance) start() error {
 	return started.Await(startLimit, func() error { return in.execOnce("SELECT 1") })
 }
 
-// kill ends the server without the orderly shutdown that would save it a recovery.
+// kill ends the server with no orderly shutdown, so its next start is a recovery.
 func (in *instance) kill() {
 	in.dirty = true
 	in.process.Stop()
@@ -119,8 +121,8 @@ func (in *instance) explain(err error) error {
 	return in.process.Explain(err)
 }
 
-// reportDeath is fail for a server that no longer serves. It counts as dead even if it
-// still runs, since PostgreSQL takes a while to end after a backend has died.
+// reportDeath is explain for a server that has stopped serving. The server counts as dead
+// even if it still runs, since PostgreSQL takes a while to end after a backend has died.
 func (in *instance) reportDeath(err error) error {
 	in.dirty = true
 	return &driver.DiedError{Cause: in.process.Explain(err).Error()}
@@ -163,7 +165,8 @@ func (in *instance) reset() error {
 	} else if err := in.execAdmin(in.Evict); err != nil {
 		return err
 	}
-	if in.cases++; in.cases%maintainEvery == 0 {
+	in.cases++
+	if in.cases%maintainEvery == 0 {
 		if err := in.execAdmin(in.Maintain...); err != nil {
 			return err
 		}

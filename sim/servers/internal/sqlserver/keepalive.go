@@ -38,7 +38,7 @@ type keepAliveRecord struct{ Session, Idle, Interval, Count, UserTimeout int32 }
 type keepAlives struct {
 	mu     sync.Mutex
 	file   *os.File
-	offset   int64
+	offset int64
 	chosen map[int64]driver.KeepAlive // by session
 }
 
@@ -57,8 +57,8 @@ func (in *instance) preloadKeepAlives() {
 	in.env = []string{preload}
 }
 
-// followKeepAlives opens the file that the library has made, if the running server
-// has loaded it.
+// followKeepAlives opens the file that the shim has made, if the running server
+// has loaded the shim.
 func (in *instance) followKeepAlives() error {
 	if in.KeepAlives == nil || in.keepAlivesErr != nil {
 		return nil
@@ -157,7 +157,8 @@ func (in *instance) checkRequest(b []byte) error {
 	}
 	// A *driver.MissingError would tell callers that the server cannot run at all.
 	cause := in.keepAlivesErr.Error()
-	if missing, ok := errors.AsType[*driver.MissingError](in.keepAlivesErr); ok {
+	missing, ok := errors.AsType[*driver.MissingError](in.keepAlivesErr)
+	if ok {
 		cause = missing.Cause
 	}
 	return fmt.Errorf("the client uses %s, which takes effect only on Linux with a C compiler: %s", name, cause)

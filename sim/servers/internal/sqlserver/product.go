@@ -31,8 +31,8 @@ type Product struct {
 	// Admin connects as the superuser.
 	Admin func(dial sqlnode.Dialer) sqldriver.Connector
 
-	// Setup makes the clients' account. Reset gives it an empty database,
-	// whatever it did before, and Tidy is upkeep for every so many cases.
+	// Setup makes the clients' account. Reset gives the account an empty database,
+	// whatever it did before. Maintain is upkeep, which runs once in maintainEvery cases.
 	Setup, Reset, Maintain []string
 	// Evict ends the clients' sessions.
 	Evict string
@@ -45,8 +45,8 @@ type Product struct {
 	// KeepAlives is nil if a client cannot choose its connection's keep-alives.
 	KeepAlives *KeepAliveSettings
 
-	// SessionID finds the session's id in what the server has said so far.
-	SessionID func(heard []byte) (int64, bool)
+	// SessionID finds the session's id in what the server has sent so far.
+	SessionID func(output []byte) (int64, bool)
 	// IsDisconnect reports whether b, from either side, may announce the session's end.
 	IsDisconnect func(b []byte) bool
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/locksim/locksim/internal/process/barrier"
 )
 
-// proofSleep is longer than any wait that the barrier would sit through.
+// proofSleep, in seconds, is longer than the barrier waits on real time.
 const proofSleep = 40
 
 // proveClock checks that the server tells the simulated time, and that a timed wait
@@ -89,12 +89,3 @@ func (c soleClient) Close() error {
 	c.conn.Close()
 	return c.stepper.Settle()
 }
-
-// A stream is a net.Conn with no deadlines, for something that bounds its own waits.
-type stream struct{ io.ReadWriteCloser }
-
-func (stream) LocalAddr() net.Addr              { return &net.UnixAddr{Net: "unix"} }
-func (stream) RemoteAddr() net.Addr             { return &net.UnixAddr{Net: "unix"} }
-func (stream) SetDeadline(time.Time) error      { return nil }
-func (stream) SetReadDeadline(time.Time) error  { return nil }
-func (stream) SetWriteDeadline(time.Time) error { return nil }

@@ -16,18 +16,20 @@ const pollInterval = 20 * time.Millisecond
 
 // A relay carries one connection, and sees its session end from outside.
 //
-// Both servers say goodbye, or close the socket, before they let go of a
-// session's locks. So a session was alive at the start of any read that finds
-// the socket open and silent, until either side has said goodbye.
+// PostgreSQL and MariaDB announce a session's end, or close the socket, before
+// they release the session's locks. So until either side has announced the end, the
+// session was alive at the start of any read that finds the socket open and silent.
 type relay struct {
 	server *wallClock
 	socket *net.UnixConn
 
-	mu        sync.Mutex
-	lastAlive time.Duration
-	disconnecting   bool
+	mu            sync.Mutex
+	lastAlive     time.Duration
+	disconnecting bool
 }
 
+// forwardReplies passes the server's output to the client until the socket closes,
+// and then reports the session's end.
 func (r *relay) forwardReplies(node string, client driver.Socket) {
 	s, buffer := r.server, make([]byte, 16<<10)
 	var session sessionID
@@ -56,6 +58,7 @@ func (r *relay) forwardReplies(node string, client driver.Socket) {
 	delete(s.open, r)
 }
 
+// read reads from the server, and first notes whether the session is alive.
 func (r *relay) read(buffer []byte) (int, error) {
 	if !r.server.reportSessions && r.server.keepAlives == nil {
 		return r.socket.Read(buffer)
@@ -65,7 +68,7 @@ func (r *relay) read(buffer []byte) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	// A deadline can pass before a read has looked, so silence is asked for outright.
+	// A deadline can pass before a read has looked, so a timeout does not prove silence.
 	now, silent := r.server.env.Elapsed(), false
 	_ = raw.Control(func(fd uintptr) { silent = isSilent(fd) })
 	r.mu.Lock()
@@ -82,10 +85,10 @@ func (r *relay) aliveSince(since time.Duration) bool {
 	return r.lastAlive >= since
 }
 
-func (r *relay) noteDisconnect(goodbye bool) {
+func (r *relay) noteDisconnect(disconnecting bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.disconnecting = r.disconnecting || goodbye
+	r.disconnecting = r.disconnecting || disconnecting
 }
 
 func (r *relay) Send(b []byte) error {
@@ -93,11 +96,11 @@ func (r *relay) Send(b []byte) error {
 		return err
 	}
 	r.noteDisconnect(r.server.IsDisconnect(b))
-	_, _ = r.socket.Write(b) // listen sees a socket that has failed
+	_, _ = r.socket.Write(b) // forwardReplies sees a socket that has failed
 	return nil
 }
 
-// Close goes on listening, since the session lasts until the server has noticed.
+// Close leaves forwardReplies running, since the session lasts until the server has noticed.
 func (r *relay) Close() error {
 	r.noteDisconnect(true)
 	_ = r.socket.CloseWrite()

@@ -18,15 +18,15 @@ const maxFinalTimers = 200
 // simulated is one case's use of an instance on simulated time.
 type simulated struct {
 	*instance
-	entry    *process.Entry[*instance] // held from Begin to Finish
+	entry          *process.Entry[*instance] // held from Begin to Finish
 	reportSessions bool
 
-	mu    sync.Mutex // Kill, Start and Finish are not called by the scheduler
-	env   driver.Env
-	down  bool
-	open  []*session
-	used  map[int64]bool // session ids
-	wakeTimes []time.Duration
+	mu        sync.Mutex // Kill, Start and Finish are not called by the scheduler
+	env       driver.Env
+	down      bool
+	open      []*session
+	used      map[int64]bool  // the session ids that this case has had
+	wakeTimes []time.Duration // the elapsed times at which a step is planned
 	// refused says that a connection ended with no session, as each does while
 	// the server is dying.
 	refused bool
@@ -41,23 +41,6 @@ type session struct {
 	sessionID
 }
 
-// An sessionID is a session's id, once the server has told it to the client.
-type sessionID struct {
-	id      int64
-	known   bool
-	handshake []byte
-}
-
-// maxHandshake bounds the search for an id that never comes.
-const maxHandshake = 16 << 10
-
-func (i *sessionID) scan(p *Product, b []byte) {
-	if !i.known && len(i.handshake) < maxHandshake {
-		i.handshake = append(i.handshake, b...)
-		i.id, i.known = p.SessionID(i.handshake)
-	}
-}
-
 func (s *simulated) Begin(env driver.Env) error {
 	s.entry.Hold()
 	s.env, s.used = env, map[int64]bool{}
@@ -66,7 +49,8 @@ func (s *simulated) Begin(env driver.Env) error {
 	return nil
 }
 
-// step brings the server up to the present, does act, and passes on what follows.
+// step brings the server up to the present, calls act if it is not nil, and delivers
+// the server's output.
 func (s *simulated) step(act func() error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -76,7 +60,8 @@ func (s *simulated) step(act func() error) error {
 	s.stepper.SetClock(s.env.Now(), s.env.Elapsed())
 	err := s.stepper.FireDueTimers()
 	if err == nil && act != nil {
-		if err = act(); err == nil {
+		err = act()
+		if err == nil {
 			err = s.stepper.Settle()
 		}
 	}
@@ -107,11 +92,12 @@ func (s *simulated) planWake() {
 }
 
 // deliver reports the sessions that have ended, and passes on what the server
-// said and the options that it set.
+// sent and the options that it set.
 func (s *simulated) deliver() error {
 	err := s.keepAlives.readNew()
 	for _, c := range s.open {
-		if c.scan(s.Product, c.conn.Output); c.known {
+		c.scan(s.Product, c.conn.Output)
+		if c.known {
 			s.used[c.id] = true
 		}
 		s.keepAlives.apply(c.sessionID, c.client)
@@ -126,7 +112,8 @@ func (s *simulated) deliver() error {
 		if len(c.conn.Output) > 0 && !c.conn.Closed() {
 			err = errors.Join(err, c.client.Send(c.conn.Output))
 		}
-		if c.conn.Output = c.conn.Output[:0]; c.conn.Ended() {
+		c.conn.Output = c.conn.Output[:0]
+		if c.conn.Ended() {
 			err = errors.Join(err, c.client.Close())
 		}
 	}
@@ -137,7 +124,8 @@ func (s *simulated) deliver() error {
 func (s *simulated) Accept(node string, client driver.End) (driver.End, error) {
 	c := &session{server: s, client: socketOf(client), node: node}
 	err := s.step(func() (err error) {
-		if c.conn, err = s.openUnused(); err == nil {
+		c.conn, err = s.openUnused()
+		if err == nil {
 			s.open = append(s.open, c)
 		}
 		return err
@@ -156,7 +144,8 @@ func (s *simulated) openUnused() (*barrier.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		if id, known := s.SessionID(conn.Output); !known || !s.used[id] {
+		id, known := s.SessionID(conn.Output)
+		if !known || !s.used[id] {
 			return conn, nil
 		}
 		conn.Close()
@@ -218,8 +207,8 @@ func (s *simulated) Finish() error {
 		c.conn.Abort()
 	}
 	err := s.stepper.Settle()
-	for i, more := 0, true; err == nil && more && i < maxFinalTimers; i++ {
-		more, err = s.stepper.SkipToTimer()
+	if err == nil {
+		err = s.fireFinalTimers()
 	}
 	if err == nil {
 		err = s.process.Died()
@@ -230,6 +219,17 @@ func (s *simulated) Finish() error {
 	s.dirty = s.stepper.HasConns()
 	if s.refused {
 		return s.checkHealth()
+	}
+	return nil
+}
+
+// fireFinalTimers skips from timer to timer until none is left, or maxFinalTimers have fired.
+func (s *simulated) fireFinalTimers() error {
+	for range maxFinalTimers {
+		fired, err := s.stepper.SkipToTimer()
+		if err != nil || !fired {
+			return err
+		}
 	}
 	return nil
 }

@@ -1,5 +1,5 @@
-// This shows PostgreSQL its unix sockets as TCP ones, since it applies the
-// tcp_keepalives settings to no other kind. It keeps the options that a backend
+// This makes PostgreSQL's unix sockets look like TCP ones, since the server applies
+// the tcp_keepalives settings to no other kind. It keeps the options that a backend
 // sets, within Linux's limits, and appends them to the file that LOCKSIM_KEEPALIVES
 // names. A backend has one connection, and its process id is the session's.
 #define _GNU_SOURCE

@@ -9,14 +9,14 @@ import (
 	"github.com/locksim/locksim/internal/process"
 )
 
-// disconnectLimit bounds the wait for a session to end after a goodbye. One whose
+// disconnectLimit bounds the wait for a session to end after a disconnect. A session whose
 // statement is blocked does not notice that its client has gone.
 const disconnectLimit = 3 * time.Second
 
 // wallClock is one case's use of an instance on the wall clock.
 type wallClock struct {
 	*instance
-	entry    *process.Entry[*instance] // held from Begin to Finish
+	entry          *process.Entry[*instance] // held from Begin to Finish
 	reportSessions bool
 
 	env    driver.Env
