@@ -48,7 +48,8 @@ func run(t *testing.T, s sim.Schedule, setup func(*zk.Conn) error, opts ...sim.O
 
 func find(h history.History, client string, kind history.Kind) (history.Op, bool) {
 	i := slices.IndexFunc(h.Ops, func(op history.Op) bool {
-		return op.Client == client && op.Kind == kind && (kind != history.Acquire || op.Outcome == history.OK)
+		failedAcquire := op.Kind == history.Acquire && op.Outcome != history.OK
+		return op.Client == client && op.Kind == kind && !failedAcquire
 	})
 	if i < 0 {
 		return history.Op{}, false
@@ -56,23 +57,30 @@ func find(h history.History, client string, kind history.Kind) (history.Op, bool
 	return h.Ops[i], true
 }
 
-func must(t *testing.T, h history.History, client string, kind history.Kind) history.Op {
+func mustFind(t *testing.T, h history.History, client string, kind history.Kind) history.Op {
 	t.Helper()
 	op, ok := find(h, client, kind)
 	require.True(t, ok, "%s has no %s", client, kind)
 	return op
 }
 
-var holderDies = sim.Fault{Kind: sim.Crash, Client: "A", At: schedule.AtGrant}
+var (
+	crashAtGrant   = sim.Fault{Kind: sim.Crash, Client: "A", At: schedule.AtGrant}
+	crashAtRelease = sim.Fault{Kind: sim.Crash, Client: "A", At: schedule.AtRelease}
+)
 
 // tick is that of zoo_sample.cfg.
 const tick = 2 * time.Second
 
 func TestASessionEndsWithinATickOfTheTimeoutThatAStockServerGrants(t *testing.T) {
-	for asked, granted := range map[time.Duration]time.Duration{3 * time.Second: 4 * time.Second, 7 * time.Second: 7 * time.Second, 10 * time.Minute: 40 * time.Second} {
+	for asked, granted := range map[time.Duration]time.Duration{
+		3 * time.Second:  4 * time.Second,
+		7 * time.Second:  7 * time.Second,
+		10 * time.Minute: 40 * time.Second,
+	} {
 		for _, cluster := range []bool{false, true} {
-			h := run(t, sim.Schedule{Cluster: cluster, TTL: asked, Faults: []sim.Fault{holderDies}}, nil)
-			held, expire := must(t, h, "A", history.Acquire), must(t, h, "A", history.Expire)
+			h := run(t, sim.Schedule{Cluster: cluster, TTL: asked, Faults: []sim.Fault{crashAtGrant}}, nil)
+			held, expire := mustFind(t, h, "A", history.Acquire), mustFind(t, h, "A", history.Expire)
 			assert.Equal(t, held.Session, expire.Session)
 			assert.Greater(t, expire.Return, held.Call+granted)
 			latest := held.Return + granted + tick
@@ -80,7 +88,7 @@ func TestASessionEndsWithinATickOfTheTimeoutThatAStockServerGrants(t *testing.T)
 				latest += tick / 2 // the leader hears of a follower's clients that often
 			}
 			assert.LessOrEqual(t, expire.Return, latest)
-			assert.InDelta(t, expire.Return, must(t, h, "B", history.Acquire).Return, float64(10*time.Millisecond))
+			assert.InDelta(t, expire.Return, mustFind(t, h, "B", history.Acquire).Return, float64(10*time.Millisecond))
 		}
 	}
 }
@@ -145,24 +153,26 @@ func TestALeaderIsReplacedAfterTenSecondsOfSilence(t *testing.T) {
 	for length, elections := range map[time.Duration]int64{8 * time.Second: 0, 11 * time.Second: 1} {
 		stall := sim.Fault{Kind: sim.Stall, Client: "A", At: schedule.AtGrant, For: length}
 		h := run(t, sim.Schedule{Cluster: true, Faults: []sim.Fault{stall}}, nil)
-		assert.Equal(t, elections, epoch(must(t, h, schedule.ProbeName, history.Acquire))-epoch(must(t, h, "A", history.Acquire)), length)
+		first, last := mustFind(t, h, "A", history.Acquire), mustFind(t, h, schedule.ProbeName, history.Acquire)
+		assert.Equal(t, elections, epoch(last)-epoch(first), length)
 	}
 }
 
 func TestOnTheWallClockASessionsEndIsAnHonestInterval(t *testing.T) {
 	const ttl = 4 * time.Second
 	// The probe is let in at once, and the case would end before the next look at the server.
-	h := run(t, sim.Schedule{Clients: 1, TTL: ttl, Faults: []sim.Fault{{Kind: sim.Crash, Client: "A", At: schedule.AtRelease}}}, nil, sim.WallClock())
-	held, expire := must(t, h, "A", history.Acquire), must(t, h, "A", history.Expire)
-	assert.Less(t, expire.Call, must(t, h, schedule.ProbeName, history.Acquire).Return)
+	h := run(t, sim.Schedule{Clients: 1, TTL: ttl, Faults: []sim.Fault{crashAtRelease}}, nil, sim.WallClock())
+	held, expire := mustFind(t, h, "A", history.Acquire), mustFind(t, h, "A", history.Expire)
+	assert.Less(t, expire.Call, mustFind(t, h, schedule.ProbeName, history.Acquire).Return)
 	assert.Greater(t, expire.Return, held.Call+ttl)
 }
 
 func TestSessionsAndTheirNodesOutliveARestart(t *testing.T) {
 	for _, cluster := range []bool{false, true} {
 		restart := sim.Fault{Kind: sim.Restart, Client: "A", At: schedule.AtWork, After: 100 * time.Millisecond, For: time.Minute}
-		h := run(t, sim.Schedule{Cluster: cluster, TTL: 10 * time.Second, Faults: []sim.Fault{restart, {Kind: sim.Crash, Client: "A", At: schedule.AtRelease}}}, nil)
-		assert.InDelta(t, 70*time.Second, must(t, h, "A", history.Expire).Return, float64(2*time.Second), "a full timeout after the start")
+		h := run(t, sim.Schedule{Cluster: cluster, TTL: 10 * time.Second, Faults: []sim.Fault{restart, crashAtRelease}}, nil)
+		expire := mustFind(t, h, "A", history.Expire)
+		assert.InDelta(t, 70*time.Second, expire.Return, float64(2*time.Second), "a full timeout after the start")
 	}
 }
 
@@ -183,8 +193,8 @@ func TestAHoldOutlivesTheLeader(t *testing.T) {
 			}
 			// A holds on without a word, so the others wait for the new leader to end A's session.
 			fault := sim.Fault{Kind: sim.Failover, Mode: c.mode, Client: "A", At: schedule.AtGrant, For: 2 * time.Second}
-			h := run(t, sim.Schedule{Cluster: true, TTL: 4 * time.Second, Faults: []sim.Fault{fault, holderDies}}, nil, opts...)
-			held, last := must(t, h, "A", history.Acquire), must(t, h, schedule.ProbeName, history.Acquire)
+			h := run(t, sim.Schedule{Cluster: true, TTL: 4 * time.Second, Faults: []sim.Fault{fault, crashAtGrant}}, nil, opts...)
+			held, last := mustFind(t, h, "A", history.Acquire), mustFind(t, h, schedule.ProbeName, history.Acquire)
 			assert.Greater(t, epoch(last), epoch(held))
 			assert.Greater(t, last.Return, held.Call+4*time.Second)
 		})
@@ -231,13 +241,15 @@ func TestNodesAndContainersFollowTheSimulatedClock(t *testing.T) {
 
 func TestTheProbeAllowsForASessionThatWasRaisedToFourSeconds(t *testing.T) {
 	for _, cluster := range []bool{false, true} {
-		crash := sim.Fault{Kind: sim.Crash, Client: "A", At: schedule.AtRelease}
-		run(t, sim.Schedule{Cluster: cluster, Clients: 1, TTL: 100 * time.Millisecond, Faults: []sim.Fault{crash}}, nil)
+		run(t, sim.Schedule{Cluster: cluster, Clients: 1, TTL: 100 * time.Millisecond, Faults: []sim.Fault{crashAtRelease}}, nil)
 	}
 }
 
 func TestASearchOutlastsASessionThatWasRaisedToFourSeconds(t *testing.T) {
 	p := recipetest.Named(t, "zk-queue").Protocol
 	p.TTL = time.Second
-	recipetest.Row{Faults: "pause", Cases: 20, Breaks: []checker.Property{checker.Exclusion}, Holds: []checker.Property{checker.Progress}}.Check(t, p)
+	recipetest.Row{
+		Faults: "pause", Cases: 20,
+		Breaks: []checker.Property{checker.Exclusion}, Holds: []checker.Property{checker.Progress},
+	}.Check(t, p)
 }

@@ -27,12 +27,14 @@ func compileLauncher(in installation) (string, error) {
 		if err := os.CopyFS(dir, sources); err != nil {
 			return err
 		}
-		args := []string{"-J-XX:TieredStopAtLevel=1", "-J-XX:-UsePerfData", "-proc:none", "-nowarn", "-cp", in.classPath(), "-d", dir}
+		args := []string{"-J-XX:TieredStopAtLevel=1", "-J-XX:-UsePerfData", "-proc:none", "-nowarn"}
+		args = append(args, "-cp", in.classPath(), "-d", dir)
 		for _, file := range files {
 			args = append(args, filepath.Join(dir, file))
 		}
 		if _, err := process.Output(in.javac, args...); err != nil {
-			return fmt.Errorf("the launcher does not compile against ZooKeeper %s (it needs Java 11 or later; the wall clock needs no launcher): %w", in.release, err)
+			return fmt.Errorf("the launcher does not compile against ZooKeeper %s "+
+				"(it needs Java 11 or later; the wall clock needs no launcher): %w", in.release, err)
 		}
 		return nil
 	})

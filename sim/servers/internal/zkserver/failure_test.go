@@ -21,7 +21,7 @@ import (
 )
 
 // runCase runs a case whose lock asks the server for a session, and is then always granted.
-func runCase(t *testing.T, form driver.Spec, setup func()) error {
+func runCase(t *testing.T, spec driver.Spec, setup func()) error {
 	p := engine.Protocol{
 		Servers: []driver.Driver{Driver{}}, Workers: 1,
 		Setup: func(*engine.Node) error {
@@ -41,7 +41,7 @@ func runCase(t *testing.T, form driver.Spec, setup func()) error {
 			return &engine.Handle{Acquire: acquire, Release: func(context.Context) error { return nil }}, nil
 		},
 	}
-	_, err := engine.Run(t.Context(), p, schedule.Schedule{Clients: 1, Cluster: form.Cluster}, engine.Options{Wall: form.Wall})
+	_, err := engine.Run(t.Context(), p, schedule.Schedule{Clients: 1, Cluster: spec.Cluster}, engine.Options{Wall: spec.Wall})
 	return err
 }
 
@@ -64,22 +64,24 @@ func nextJVM(t *testing.T, spec driver.Spec) *process.Process {
 
 func TestAJVMThatFailsIsReportedOnceAndThenReplaced(t *testing.T) {
 	installed(t)
-	for clock, form := range map[string]driver.Spec{"simulated": {}, "wall": {Wall: true}} {
+	for clock, spec := range map[string]driver.Spec{"simulated": {}, "wall": {Wall: true}} {
 		t.Run(clock, func(t *testing.T) {
-			require.NoError(t, runCase(t, form, func() {}))
-			nextJVM(t, form).Kill()
-			assert.Regexp(t, `zookeeper, between two cases: .*java died \(signal: killed\); its log`, runCase(t, form, func() {}))
+			first := nextJVM(t, spec)
+			require.NoError(t, runCase(t, spec, func() {}))
+			require.Same(t, first, nextJVM(t, spec), "a case that has finished must release its JVM")
+			first.Kill()
+			assert.Regexp(t, `zookeeper, between two cases: .*java died \(signal: killed\); its log`, runCase(t, spec, func() {}))
 
-			jvm := nextJVM(t, form)
-			err := runCase(t, form, func() { assert.NoError(t, jvm.Signal(syscall.SIGSTOP)) })
+			jvm := nextJVM(t, spec)
+			err := runCase(t, spec, func() { assert.NoError(t, jvm.Signal(syscall.SIGSTOP)) })
 			require.ErrorContains(t, err, "java: frozen: no answer in 2s; its log")
 
-			assert.NoError(t, runCase(t, form, func() {}))
+			assert.NoError(t, runCase(t, spec, func() {}))
 		})
 	}
 }
 
-func TestEveryPortOfAStockEnsembleTurnsAStrangerAway(t *testing.T) {
+func TestEveryPortOfAStockEnsembleRefusesAClientWithoutOurCertificate(t *testing.T) {
 	s, err := startWallClock(t.Context(), installed(t), ensembleSize, formLimit)
 	require.NoError(t, err)
 	defer s.Discard()
@@ -90,7 +92,7 @@ func TestEveryPortOfAStockEnsembleTurnsAStrangerAway(t *testing.T) {
 	require.NoError(t, err)
 	go s.proxy.serve(proxy.quorum, leader, leader, leader.quorum, "")
 
-	// The stranger trusts our certificate, and shows one of its own or none.
+	// The other client trusts our certificate, and shows one of its own or none.
 	dir, err := process.NewDir()
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, dir.Remove()) }()

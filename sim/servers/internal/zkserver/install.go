@@ -18,7 +18,8 @@ import (
 // homeVariable may name ZooKeeper's folder or its jar.
 const homeVariable = "LOCKSIM_ZOOKEEPER"
 
-const installAdvice = "sudo apt-get install libzookeeper-java default-jdk-headless, or unpack Apache's binary release and set " + homeVariable + " to its folder"
+const installAdvice = "sudo apt-get install libzookeeper-java default-jdk-headless, " +
+	"or unpack Apache's binary release and set " + homeVariable + " to its folder"
 
 var (
 	usualHomes = []string{
@@ -28,8 +29,8 @@ var (
 		"/opt/homebrew/opt/zookeeper/libexec",
 		"/usr/local/opt/zookeeper/libexec",
 	}
-	// extraJars is a logger, and the parts of Netty that TLS needs.
-	extraJars    = []string{"slf4j-simple.jar", "netty-codec.jar", "netty-resolver.jar", "netty-transport-native-unix-common.jar"}
+	// extraJars are those that Debian's manifest leaves out: a logger, and the parts of Netty that TLS needs.
+	extraJars   = []string{"slf4j-simple.jar", "netty-codec.jar", "netty-resolver.jar", "netty-transport-native-unix-common.jar"}
 	javaProgram = process.Program{
 		Server:  name,
 		Name:    "java",
@@ -50,16 +51,19 @@ type installation struct {
 // findInstallation needs a Java compiler only for simulated time.
 func findInstallation(wall bool) (in installation, err error) {
 	in.java, err = javaProgram.Find()
-	if noJava, ok := errors.AsType[*driver.MissingError](err); ok {
+	noJava, ok := errors.AsType[*driver.MissingError](err)
+	if ok {
 		return in, missing(noJava.Cause)
 	}
 	if err != nil {
 		return in, err
 	}
-	if in.java, err = filepath.EvalSymlinks(in.java); err != nil {
+	in.java, err = filepath.EvalSymlinks(in.java)
+	if err != nil {
 		return in, err
 	}
-	if in.release, in.jars, err = findJars(); err != nil || wall {
+	in.release, in.jars, err = findJars()
+	if err != nil || wall {
 		return in, err
 	}
 	// Only the compiler beside it is sure to write classes that this Java can load.
@@ -72,19 +76,22 @@ func findInstallation(wall bool) (in installation, err error) {
 
 func findJars() (release string, jars []string, err error) {
 	homes, cause := usualHomes, "ZooKeeper is not installed"
-	if home := os.Getenv(homeVariable); home != "" {
+	home := os.Getenv(homeVariable)
+	if home != "" {
 		homes = []string{home}
 		cause = fmt.Sprintf("%s is %q, which is neither ZooKeeper's jar nor a folder that holds it", homeVariable, home)
 	}
 	for _, home := range homes {
-		if release, jars = jarsAt(home); release != "" {
+		release, jars = jarsAt(home)
+		if release != "" {
 			return release, jars, nil
 		}
 	}
 	return "", nil, missing(cause)
 }
 
-// missing says that part of the installation is not there. Either variable names the server.
+// missing says that part of the installation is not there. The error is Named if
+// the user has set the variable for ZooKeeper or the one for Java.
 func missing(cause string) *driver.MissingError {
 	named := os.Getenv(homeVariable) != "" || os.Getenv(javaProgram.Env) != ""
 	return &driver.MissingError{Server: name, Cause: cause, Install: installAdvice, Named: named}
@@ -98,7 +105,7 @@ func refuse(cause string) error {
 }
 
 // jarsAt reads Apache's layout, which is a folder of jars, or Debian's, where
-// one jar's manifest names all the others but the unlisted.
+// one jar's manifest names all the others except extraJars.
 func jarsAt(home string) (release string, jars []string) {
 	home, err := filepath.Abs(home)
 	if err != nil {
@@ -113,7 +120,8 @@ func jarsAt(home string) (release string, jars []string) {
 		jars = slices.Concat(jarsIn(home), jarsIn(filepath.Join(home, "lib")))
 	}
 	for _, jar := range jars {
-		if release = releaseOf(jar); release != "" {
+		release = releaseOf(jar)
+		if release != "" {
 			return release, jars
 		}
 	}
@@ -128,7 +136,8 @@ func releaseOf(jar string) string {
 	}
 	defer archive.Close()
 	properties, _ := fs.ReadFile(archive, "META-INF/maven/org.apache.zookeeper/zookeeper/pom.properties")
-	if m := versionLine.FindSubmatch(properties); m != nil {
+	m := versionLine.FindSubmatch(properties)
+	if m != nil {
 		return string(m[1])
 	}
 	return ""
@@ -146,50 +155,4 @@ func jarsIn(folder string) (jars []string) {
 
 func (in installation) classPath(first ...string) string {
 	return strings.Join(slices.Concat(first, in.jars), string(filepath.ListSeparator))
-}
-
-// logback sets up the logger in Apache's releases, which would otherwise write a line for every packet.
-const logback = `<configuration>
-  <appender name="log" class="ch.qos.logback.core.ConsoleAppender">
-    <target>System.err</target>
-    <encoder><pattern>%level %logger{0}: %msg%n</pattern></encoder>
-  </appender>
-  <root level="${locksim.level}"><appender-ref ref="log"/></root>
-</configuration>
-`
-
-// newDir makes a folder with the files that javaOptions names.
-func newDir() (*process.Dir, error) {
-	dir, err := process.NewDir()
-	if err != nil {
-		return nil, err
-	}
-	err = errors.Join(dir.WriteFile("logback.xml", []byte(logback)), dir.WriteFile("hosts", []byte("127.0.0.1 localhost\n")))
-	if err != nil {
-		return nil, errors.Join(err, dir.Remove())
-	}
-	return dir, nil
-}
-
-// javaOptions make a JVM that starts quickly, asks no name server, and writes
-// only in dir and to its standard error.
-func javaOptions(dir *process.Dir, logLevel string) []string {
-	return []string{
-		"-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-XX:+ExitOnOutOfMemoryError",
-		"-Xlog:disable", "-XX:+DisplayVMOutputToStderr",
-		"-Djava.io.tmpdir=" + dir.Path(),
-		"-Djava.net.preferIPv4Stack=true",
-		"-Djdk.net.hosts.file=" + dir.Path("hosts"),
-		"-Dlogback.configurationFile=" + dir.Path("logback.xml"),
-		"-Dlocksim.level=" + logLevel,
-		"-Dorg.slf4j.simpleLogger.defaultLogLevel=" + logLevel,
-		"-Dzookeeper.jmx.log4j.disable=true",
-		"-Dzookeeper.admin.enableServer=false",
-		"-Dzookeeper.extendedTypesEnabled=true",
-		// By default a member that finds no leader backs off for up to a minute.
-		"-Dzookeeper.fastleader.maxNotificationInterval=400",
-		// Processes are killed but the machine is not, so a write is as good as an fsync.
-		"-Dzookeeper.forceSync=no",
-		"-Dzookeeper.preAllocSize=64",
-	}
 }

@@ -15,53 +15,6 @@ import (
 	"github.com/locksim/locksim/internal/process/watchdog"
 )
 
-// A command goes to the launcher as its kind, the monotonic and wall clocks in
-// milliseconds, a member's index, a connection's id, and data with its length in front. Whatever
-// its kind, the server first does what the clock has made due.
-type command struct {
-	kind   byte
-	member int
-	conn   int64
-	data   []byte
-}
-
-// The kinds of command.
-const (
-	doTick    = 'T'
-	doBegin   = 'B' // start again, empty
-	doKill    = 'K'
-	doStart   = 'S' // start with what was persisted
-	doIsolate = 'I'
-	doRejoin  = 'i'
-	doFreeze  = 'F'
-	doThaw    = 'f'
-	doOpen    = 'O'
-	doSend    = 'D'
-	doClose   = 'C'
-)
-
-// An event comes back as its kind, a number, and data with its length in front.
-type event struct {
-	kind   byte
-	number int64
-	data   []byte
-}
-
-// The kinds of event, and what their numbers are.
-const (
-	sessionEnded = 'E' // a session's id
-	sent         = 'D' // a connection's id
-	closed       = 'C' // a connection's id
-	quiet        = '.' // the monotonic clock at the next timer, or 0 for none; it ends an answer, and its data is the roles
-)
-
-// An answer is all that came of a command.
-type answer struct {
-	events []event
-	next   time.Duration // the elapsed time of the next timer; negative if there is none
-	roles  string        // a letter for each member: L leads or serves alone, F follows, and - does not serve
-}
-
 // bootTime is the server's monotonic clock when a case begins. Session ids come
 // from that clock, and must not be zero.
 const bootTime = time.Hour
@@ -88,9 +41,13 @@ func startLauncher(in installation, size int) (*launcher, error) {
 	return runLauncher(in, size, in.classPath(classes))
 }
 
+// runLauncher starts the JVM, and returns it once it has proved that ZooKeeper follows the
+// simulated clock. The proof covers the shadowed Time class and, for an ensemble, the
+// rewritten classes.
 func runLauncher(in installation, size int, classPath string) (_ *launcher, err error) {
 	l := &launcher{size: size}
-	if l.dir, err = newDir(); err != nil {
+	l.dir, err = newDir()
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -101,7 +58,8 @@ func runLauncher(in installation, size int, classPath string) (_ *launcher, err 
 	if err := os.Mkdir(l.dir.Path("data"), 0o700); err != nil {
 		return nil, err
 	}
-	if l.process, err = l.dir.Start(process.Command{Path: in.java, Args: l.arguments(classPath), Pipe: true}); err != nil {
+	l.process, err = l.dir.Start(process.Command{Path: in.java, Args: l.arguments(classPath), Pipe: true})
+	if err != nil {
 		return nil, err
 	}
 	l.pipe = watchdog.NewStream(l.process.Pipe)
@@ -130,11 +88,12 @@ func (l *launcher) arguments(classPath string) []string {
 			fmt.Sprint("-Dlocksim.initLimit=", initTicks),
 		)
 	}
-	return append(args, fmt.Sprint("-Dlocksim.tick=", tick.Milliseconds()), "-cp", classPath, main, l.dir.Path("data"), strconv.Itoa(l.size))
+	args = append(args, fmt.Sprint("-Dlocksim.tick=", tick.Milliseconds()))
+	return append(args, "-cp", classPath, main, l.dir.Path("data"), strconv.Itoa(l.size))
 }
 
-// followsClock reports whether a session outlives its timeout by at most a tick,
-// of a clock that only we move.
+// followsClock reports whether a session lasts for its timeout, and ends within a tick
+// after it, on a clock that only we move.
 func (l *launcher) followsClock() (bool, error) {
 	const timeout = 30 * time.Second
 	steps := []struct {
@@ -174,7 +133,8 @@ func (l *launcher) call(c command, elapsed time.Duration, wall time.Time) (a ans
 	_, err = l.pipe.Write(append(b, c.data...))
 	for err == nil {
 		var e event
-		if e, err = l.readEvent(); err == nil && e.kind == quiet {
+		e, err = l.readEvent()
+		if err == nil && e.kind == quiet {
 			a.next, a.roles = time.Duration(e.number)*time.Millisecond-bootTime, string(e.data)
 			return a, nil
 		}

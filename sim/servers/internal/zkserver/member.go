@@ -26,12 +26,12 @@ type member struct {
 	dir                      *process.Dir
 	tls                      *tls.Config
 	command                  process.Command
-	silenceLimit                 time.Duration // the silence after which it counts as frozen
+	silenceLimit             time.Duration // the silence after which it counts as frozen
 
 	mu      sync.Mutex
 	process *process.Process   // nil while it is meant to be down
 	stalled bool               // it is meant to be silent
-	silence *watchdog.Deadline // nil unless the last word timed out, and should not have
+	silence *watchdog.Deadline // nil unless the last dump timed out while it was not stalled
 	frozen  bool
 }
 
@@ -42,7 +42,8 @@ func loopback(port int) string { return net.JoinHostPort(loopbackIP, strconv.Ito
 func newMember(id int, dir *process.Dir, config *tls.Config) (m *member, err error) {
 	m = &member{id: id, dir: dir, tls: config, silenceLimit: watchdog.Limit}
 	for _, port := range []*int{&m.client, &m.quorum, &m.election} {
-		if *port, err = process.FreePort(); err != nil {
+		*port, err = process.FreePort()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -103,7 +104,7 @@ func (m *member) stall(on bool) error {
 	})
 }
 
-// ifUp returns what f, under the lock, makes of the member's process, unless it
+// ifUp calls f with the member's process, under the lock, unless the member
 // is meant to be down.
 func (m *member) ifUp(f func(*process.Process) error) error {
 	m.mu.Lock()

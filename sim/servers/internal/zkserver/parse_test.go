@@ -24,32 +24,32 @@ func TestHandshakeGivesTheSessionOnceHoweverTheBytesArrive(t *testing.T) {
 	assert.Zero(t, new(handshake).session([]byte("Zookeeper version: 3.8.0, built on")))
 }
 
-func TestCensusBelievesOnlyAMajorityWithALeader(t *testing.T) {
+func TestAStatusBelievesOnlyAMajorityWithALeader(t *testing.T) {
 	const (
-		rest     = "ephemeral nodes dump:\nSessions with Ephemerals (1):\n0x2a:\n\t/x\n"
-		leads    = "SessionTracker dump:\nSession Sets (1)/(1):\n1 expire at noon:\n\t0x2a\n" + rest
-		leadsOn  = "SessionTracker dump:\nSession Sets (0)/(0):\n" + rest
-		follows  = "SessionTracker dump:\nGlobal Sessions(1):\n0x2a\t4000ms\n" + rest
-		followed = "SessionTracker dump:\nGlobal Sessions(0):\n" + rest
-		electing = "This ZooKeeper instance is not currently serving requests\n"
+		rest           = "ephemeral nodes dump:\nSessions with Ephemerals (1):\n0x2a:\n\t/x\n"
+		leads          = "SessionTracker dump:\nSession Sets (1)/(1):\n1 expire at noon:\n\t0x2a\n" + rest
+		leadsWithout   = "SessionTracker dump:\nSession Sets (0)/(0):\n" + rest
+		follows        = "SessionTracker dump:\nGlobal Sessions(1):\n0x2a\t4000ms\n" + rest
+		followsWithout = "SessionTracker dump:\nGlobal Sessions(0):\n" + rest
+		electing       = "This ZooKeeper instance is not currently serving requests\n"
 	)
 	for name, c := range map[string]struct {
 		dumps       []string
 		alive, dead bool
 	}{
 		"a single server lists it":          {[]string{leads}, true, false},
-		"a single server does not":          {[]string{leadsOn}, false, true},
-		"an answer is cut short":            {[]string{leadsOn[:40]}, false, false},
+		"a single server does not":          {[]string{leadsWithout}, false, true},
+		"an answer is cut short":            {[]string{leadsWithout[:40]}, false, false},
 		"a majority lists it":               {[]string{leads, "", follows}, true, false},
-		"a majority does not":               {[]string{electing, followed, leadsOn}, false, true},
-		"a follower lags":                   {[]string{leadsOn, followed, follows}, false, false},
-		"a leader that is cut off drops it": {[]string{leadsOn, electing, electing}, false, false},
-		"a deposed leader still lists it":   {[]string{leads, leadsOn, followed}, false, false},
+		"a majority does not":               {[]string{electing, followsWithout, leadsWithout}, false, true},
+		"a follower lags":                   {[]string{leadsWithout, followsWithout, follows}, false, false},
+		"a leader that is cut off drops it": {[]string{leadsWithout, electing, electing}, false, false},
+		"a deposed leader still lists it":   {[]string{leads, leadsWithout, followsWithout}, false, false},
 		"the leader is silent":              {[]string{"", follows, follows}, false, false},
 	} {
-		census := parseStatus(c.dumps)
-		assert.Equal(t, c.alive, census.alive(0x2a), "%s: alive", name)
-		assert.Equal(t, c.dead, census.dead(0x2a), "%s: dead", name)
+		got := parseStatus(c.dumps)
+		assert.Equal(t, c.alive, got.alive(0x2a), "%s: alive", name)
+		assert.Equal(t, c.dead, got.dead(0x2a), "%s: dead", name)
 	}
 }
 

@@ -12,19 +12,19 @@ import (
 
 // simulated is a launcher's server, or servers, for one case.
 type simulated struct {
-	launcher *launcher
-	entry    *process.Entry[instance] // held from Begin to Finish
-	reportSessions   bool                     // whether to report sessions that end
-	env      driver.Env
+	launcher       *launcher
+	entry          *process.Entry[instance] // held from Begin to Finish
+	reportSessions bool
+	env            driver.Env
 
-	mu       sync.Mutex
-	conns    map[int64]*simulatedConn
-	lastID   int64
-	owners   map[int64]string // the node that opened each session
-	wakeAt    time.Duration    // when the scheduler will next run the timers, or 0
-	turns    turns
-	roles    string // as of the last step
-	finished bool
+	mu         sync.Mutex
+	conns      map[int64]*simulatedConn
+	lastID     int64
+	owners     map[int64]string // the node that opened each session
+	wakeAt     time.Duration    // when the scheduler will next run the timers, or 0
+	roundRobin roundRobin
+	roles      string // as of the last step
+	finished   bool
 }
 
 type simulatedConn struct {
@@ -39,7 +39,7 @@ func (s *simulated) Begin(env driver.Env) error {
 	s.entry.Hold()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.env, s.conns, s.owners, s.turns = env, map[int64]*simulatedConn{}, map[int64]string{}, turns{}
+	s.env, s.conns, s.owners, s.roundRobin = env, map[int64]*simulatedConn{}, map[int64]string{}, roundRobin{}
 	if err := s.step(command{kind: doBegin}); err != nil {
 		return err
 	}
@@ -50,7 +50,9 @@ func (s *simulated) Begin(env driver.Env) error {
 }
 
 // healthy reports whether every member serves under one leader.
-func healthy(roles string) bool { return !strings.Contains(roles, "-") && strings.Count(roles, "L") == 1 }
+func healthy(roles string) bool {
+	return !strings.Contains(roles, "-") && strings.Count(roles, "L") == 1
+}
 
 func (s *simulated) notFormed() error {
 	serving := len(s.roles) - strings.Count(s.roles, "-")
@@ -61,12 +63,14 @@ func (s *simulated) Accept(node string, client driver.End) (driver.End, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for range s.roles {
-		if member := s.turns.next(node, len(s.roles)); s.roles[member] != '-' {
-			s.lastID++
-			c := &simulatedConn{server: s, id: s.lastID, node: node, out: &packetQueue{env: s.env, to: client}}
-			s.conns[c.id] = c
-			return c, s.step(command{kind: doOpen, member: member, conn: c.id})
+		member := s.roundRobin.next(node, len(s.roles))
+		if s.roles[member] == '-' {
+			continue
 		}
+		s.lastID++
+		c := &simulatedConn{server: s, id: s.lastID, node: node, out: &packetQueue{env: s.env, to: client}}
+		s.conns[c.id] = c
+		return c, s.step(command{kind: doOpen, member: member, conn: c.id})
 	}
 	return nil, driver.ErrRefused
 }
@@ -111,6 +115,7 @@ func (s *simulated) Finish() error {
 	return s.launcher.check()
 }
 
+// step runs a command at the present time, and passes on its events. The caller holds mu.
 func (s *simulated) step(c command) error {
 	if s.finished {
 		return nil
@@ -124,18 +129,26 @@ func (s *simulated) step(c command) error {
 	for _, e := range a.events {
 		s.handle(e, now)
 	}
-	// Traffic mostly puts the next timer off, and an early alarm does no harm.
-	if next := a.next; next > now && (s.wakeAt == 0 || next < s.wakeAt) {
-		s.wakeAt = next
-		s.env.After(next-now, func() error { return s.wake(next) })
-	}
+	s.planWake(a.next, now)
 	return nil
 }
 
-func (s *simulated) wake(alarm time.Duration) error {
+// planWake makes sure of a step by the time next, when the server's next timer is due.
+// An earlier wake is kept: traffic mostly puts the timer off, and waking early does no harm.
+func (s *simulated) planWake(next, now time.Duration) {
+	alreadyPlanned := s.wakeAt != 0 && s.wakeAt <= next
+	if next <= now || alreadyPlanned {
+		return
+	}
+	s.wakeAt = next
+	s.env.After(next-now, func() error { return s.wake(next) })
+}
+
+// wake runs the server's timers, unless an earlier wake has replaced the one planned for at.
+func (s *simulated) wake(at time.Duration) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if alarm != s.wakeAt {
+	if at != s.wakeAt {
 		return nil
 	}
 	s.wakeAt = 0
@@ -157,7 +170,8 @@ func (s *simulated) handle(e event, now time.Duration) {
 		delete(s.conns, c.id)
 		c.out.close()
 	default:
-		if id := c.session(e.data); id != 0 {
+		id := c.session(e.data)
+		if id != 0 {
 			s.owners[id] = c.node
 		}
 		c.out.send(e.data)

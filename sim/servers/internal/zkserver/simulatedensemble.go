@@ -46,7 +46,7 @@ func (e *simulatedEnsemble) Stall(d time.Duration) error {
 	return e.strikeLeader(doFreeze, d, func(string, int) bool { return true }, doThaw)
 }
 
-// Start implements driver.Restarter, and returns when the ensemble is whole.
+// Start implements driver.Restarter, and returns when the ensemble is healthy.
 func (e *simulatedEnsemble) Start() error {
 	err := e.simulated.Start()
 	if err == nil {
@@ -56,10 +56,12 @@ func (e *simulatedEnsemble) Start() error {
 }
 
 // strikeLeader gives the leader the command begin and, once d has passed and
-// enough holds, the command end. It returns when the ensemble is whole again.
-func (e *simulatedEnsemble) strikeLeader(begin byte, d time.Duration, enough func(roles string, leader int) bool, end byte) error {
+// mayEnd holds, the command end. It returns when the ensemble is healthy again.
+func (e *simulatedEnsemble) strikeLeader(
+	begin byte, d time.Duration, mayEnd func(roles string, leader int) bool, end byte,
+) error {
 	var leader int
-	tell := func(kind byte) error {
+	send := func(kind byte) error {
 		return e.after(0, func() error { return e.step(command{kind: kind, member: leader}) })
 	}
 	for _, stage := range []func() error{
@@ -69,10 +71,10 @@ func (e *simulatedEnsemble) strikeLeader(begin byte, d time.Duration, enough fun
 				return healthy(roles)
 			})
 		},
-		func() error { return tell(begin) },
+		func() error { return send(begin) },
 		func() error { return e.after(d, func() error { return nil }) },
-		func() error { return e.await(func(roles string) bool { return enough(roles, leader) }) },
-		func() error { return tell(end) },
+		func() error { return e.await(func(roles string) bool { return mayEnd(roles, leader) }) },
+		func() error { return send(end) },
 		func() error { return e.await(healthy) },
 	} {
 		if err := stage(); err != nil {
@@ -89,12 +91,13 @@ func unlessFinished(err error) error {
 	return err
 }
 
-// await looks at the roles now, and then at every glance, until they are good.
-func (e *simulatedEnsemble) await(good func(roles string) bool) error {
+// await looks at the roles now, and then every electionInterval, until they are wanted.
+func (e *simulatedEnsemble) await(wanted func(roles string) bool) error {
 	giveUp := e.env.Elapsed() + formLimit
 	for wait, done := time.Duration(0), false; !done; wait = electionInterval {
 		err := e.after(wait, func() error {
-			if done = good(e.roles); !done && e.env.Elapsed() > giveUp {
+			done = wanted(e.roles)
+			if !done && e.env.Elapsed() > giveUp {
 				return e.notFormed()
 			}
 			return nil

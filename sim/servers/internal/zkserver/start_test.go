@@ -30,12 +30,24 @@ func TestAServerOnItsOwnClockIsRefused(t *testing.T) {
 	in := installed(t)
 	classes, err := compileLauncher(in)
 	require.NoError(t, err)
-	// With the launcher's classes last, ZooKeeper's own clock class wins.
-	_, err = runLauncher(in, 1, in.classPath()+":"+classes)
-	var missing *driver.MissingError
-	require.ErrorAs(t, err, &missing)
-	assert.Contains(t, missing.Cause, "ZooKeeper "+in.release+" does not follow the simulated clock")
-	assert.True(t, missing.Refused)
+	for _, size := range []int{1, ensembleSize} {
+		// With the launcher's classes last, ZooKeeper's own clock class wins.
+		_, err = runLauncher(in, size, in.classPath()+":"+classes)
+		var missing *driver.MissingError
+		require.ErrorAs(t, err, &missing, "%d servers", size)
+		assert.Contains(t, missing.Cause, "ZooKeeper "+in.release+" does not follow the simulated clock")
+		assert.True(t, missing.Refused)
+	}
+}
+
+func TestALauncherThatDoesNotCompileNamesTheRelease(t *testing.T) {
+	in := installed(t)
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	// This release has none of the classes that the launcher extends.
+	in.release, in.jars = "9.9.9", []string{filepath.Join(t.TempDir(), "zookeeper.jar")}
+	writeJar(t, in.jars[0], "zookeeper", "version=9.9.9\n")
+	_, err := startLauncher(in, 1)
+	assert.ErrorContains(t, err, "the launcher does not compile against ZooKeeper 9.9.9")
 }
 
 func TestALauncherThatCannotStartNamesTheRelease(t *testing.T) {

@@ -7,24 +7,24 @@ import java.nio.channels.SelectionKey;
 /** ZooKeeper's own client connection, on a MemoryChannel, with the launcher in place of a selector. */
 final class Connection extends NIOServerCnxn {
     final MemoryChannel channel;
-    private final Factory door;
+    private final Factory factory;
     private final SelectionKey readable;
     private final SelectionKey writable;
     private boolean throttled;
 
-    Connection(Factory door, MemoryChannel channel) throws IOException {
-        super(door.getZooKeeperServer(), channel, channel.readyFor(0), door, null);
-        this.door = door;
+    Connection(Factory factory, MemoryChannel channel) throws IOException {
+        super(factory.getZooKeeperServer(), channel, channel.readyFor(0), factory, null);
+        this.factory = factory;
         this.channel = channel;
         readable = channel.readyFor(SelectionKey.OP_READ);
         writable = channel.readyFor(SelectionKey.OP_WRITE);
         disableSelectable();
-        door.cnxns.add(this);
+        factory.cnxns.add(this);
     }
 
     /** Lets the server write what it has and read one packet, and returns whether anything moved. */
     boolean pump() throws InterruptedException {
-        if (door.frozen || !channel.isOpen()) {
+        if (factory.frozen || !channel.isOpen()) {
             return false;
         }
         int written = channel.output.size();

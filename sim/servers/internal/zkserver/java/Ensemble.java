@@ -20,7 +20,7 @@ import org.apache.zookeeper.server.quorum.LeaderZooKeeperServer;
 import org.apache.zookeeper.server.quorum.QuorumPeer;
 
 /** Real QuorumPeers, whose threads the Scheduler runs. It needs classes that the Rewriter has loaded. */
-final class Ensemble implements Site {
+final class Ensemble implements Deployment {
     private static final int FAST_LEADER_ELECTION = 3;
 
     static {
@@ -38,7 +38,7 @@ final class Ensemble implements Site {
 
     private static final class Member {
         final Machine machine = new Machine();
-        final Connection.Factory door = new Connection.Factory();
+        final Connection.Factory factory = new Connection.Factory();
         QuorumPeer peer;
     }
 
@@ -57,7 +57,7 @@ final class Ensemble implements Site {
 
     @Override public void settle() { Scheduler.run(); }
     @Override public long nextTimer() { return Scheduler.nextTimer(); }
-    @Override public Connection.Factory door(int member) { return members[member].door; }
+    @Override public Connection.Factory factory(int member) { return members[member].factory; }
 
     @Override
     public void start(int index) {
@@ -68,7 +68,7 @@ final class Ensemble implements Site {
         members[index] = member;
         member.machine.boot(() -> {
             try {
-                member.peer = newPeer(index + 1, member.door);
+                member.peer = newPeer(index + 1, member.factory);
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
@@ -77,14 +77,14 @@ final class Ensemble implements Site {
         Scheduler.run();
     }
 
-    private QuorumPeer newPeer(long id, ServerCnxnFactory door) throws IOException {
+    private QuorumPeer newPeer(long id, ServerCnxnFactory factory) throws IOException {
         Map<Long, QuorumPeer.QuorumServer> view = new TreeMap<>();
         for (int i = 1; i <= members.length; i++) {
             view.put((long) i, new QuorumPeer.QuorumServer(i, port(2000 + i), port(3000 + i)));
         }
         File data = new File(dir, "member" + id);
         QuorumPeer peer = new QuorumPeer(view, data, data, FAST_LEADER_ELECTION, id, Integer.getInteger("locksim.tick"),
-            Integer.getInteger("locksim.initLimit"), Integer.getInteger("locksim.syncLimit"), 0, door);
+            Integer.getInteger("locksim.initLimit"), Integer.getInteger("locksim.syncLimit"), 0, factory);
         peer.setMultiAddressReachabilityCheckEnabled(false);
         return peer;
     }
@@ -99,7 +99,7 @@ final class Ensemble implements Site {
         Member member = members[index];
         members[index] = null;
         if (member != null) {
-            member.door.abandon();
+            member.factory.abandon();
             member.machine.kill();
             member.peer.getTxnFactory().close();
         }
@@ -111,32 +111,43 @@ final class Ensemble implements Site {
 
     void freeze(int index, boolean on) {
         members[index].machine.frozen = on;
-        members[index].door.frozen = on;
+        members[index].factory.frozen = on;
     }
 
     @Override
     public String roles() {
         StringBuilder roles = new StringBuilder();
         for (Member member : members) {
-            ZooKeeperServer server = serving(member);
-            roles.append(server == null ? '-' : server instanceof LeaderZooKeeperServer ? 'L' : 'F');
+            roles.append(role(serving(member)));
         }
         return roles.toString();
     }
 
+    private static char role(ZooKeeperServer server) {
+        if (server == null) {
+            return '-';
+        }
+        return server instanceof LeaderZooKeeperServer ? 'L' : 'F';
+    }
+
+    /** Returns the count of leaders so far, which is the upper half of a zxid. */
+    private static long epoch(ZooKeeperServer server) {
+        return server.getZxid() >> 32;
+    }
+
     private static ZooKeeperServer serving(Member member) {
-        ZooKeeperServer server = member == null ? null : member.door.getZooKeeperServer();
+        ZooKeeperServer server = member == null ? null : member.factory.getZooKeeperServer();
         return server != null && server.isRunning() ? server : null;
     }
 
     /** Asks only the newest leader. Another member may lag, or have applied what was never committed. */
     @Override
-    public List<Long> takeEndings() {
+    public List<Long> takeEndedSessions() {
         List<Long> ended = new ArrayList<>();
         for (Member member : members) {
             ZooKeeperServer server = serving(member);
-            if (server instanceof LeaderZooKeeperServer && server.getZxid() >> 32 >= newestEpoch) {
-                newestEpoch = server.getZxid() >> 32;
+            if (server instanceof LeaderZooKeeperServer && epoch(server) >= newestEpoch) {
+                newestEpoch = epoch(server);
                 Set<Long> alive = new TreeSet<>(server.getZKDatabase().getSessionWithTimeOuts().keySet());
                 sessions.stream().filter(id -> !alive.contains(id)).forEach(ended::add);
                 sessions = alive;

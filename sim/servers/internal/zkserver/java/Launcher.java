@@ -16,8 +16,8 @@ import locksim.Clock;
 import locksim.Scheduler;
 
 /**
- * Runs a Site on commands from standard input, and answers each with events on standard output.
- * launcher.go describes both. The arguments are the data folder and the number of servers.
+ * Runs a Deployment on commands from standard input, and answers each with events on standard output.
+ * wire.go describes both. The arguments are the data folder and the number of servers.
  */
 public final class Launcher {
     private static final byte[] NOTHING = {};
@@ -30,7 +30,7 @@ public final class Launcher {
     private final int size;
     /** Sorted, so that watchers hear of a change in the order in which they connected. */
     private final Map<Long, Connection> connections = new TreeMap<>();
-    private Site site;
+    private Deployment deployment;
 
     private Launcher(File dir, int size) {
         this.dir = dir;
@@ -55,23 +55,26 @@ public final class Launcher {
             if (command == 'B') {
                 begin(elapsed - HEAD_START_MILLIS);
             }
-            site.advance(elapsed);
-            obey(command, in.readInt(), in.readLong(), in.readNBytes(in.readInt()));
+            deployment.advance(elapsed);
+            int member = in.readInt();
+            long connection = in.readLong();
+            byte[] data = in.readNBytes(in.readInt());
+            execute(command, member, connection, data);
             settle();
             report();
         }
     }
 
     private void begin(long elapsed) throws Exception {
-        for (int i = 0; i < size && site != null; i++) {
-            site.kill(i);
+        for (int i = 0; i < size && deployment != null; i++) {
+            deployment.kill(i);
         }
         connections.clear();
         empty(dir);
         Clock.elapsed = elapsed;
-        site = size == 1 ? new Single(dir) : new Ensemble(dir, size);
+        deployment = size == 1 ? new Standalone(dir) : new Ensemble(dir, size);
         for (int i = 0; i < size; i++) {
-            site.start(i);
+            deployment.start(i);
         }
     }
 
@@ -84,23 +87,24 @@ public final class Launcher {
         }
     }
 
-    private void obey(int command, int member, long id, byte[] data) throws Exception {
+    private void execute(int command, int member, long id, byte[] data) throws Exception {
         switch (command) {
             case 'B': case 'T': break;
-            case 'K': site.kill(member); break;
-            case 'S': site.start(member); break;
-            case 'I': case 'i': ((Ensemble) site).isolate(member, command == 'I'); break;
-            case 'F': case 'f': ((Ensemble) site).freeze(member, command == 'F'); break;
-            case 'O': connections.put(id, new Connection(site.door(member), new MemoryChannel())); break;
+            case 'K': deployment.kill(member); break;
+            case 'S': deployment.start(member); break;
+            case 'I': case 'i': ((Ensemble) deployment).isolate(member, command == 'I'); break;
+            case 'F': case 'f': ((Ensemble) deployment).freeze(member, command == 'F'); break;
+            case 'O': connections.put(id, new Connection(deployment.factory(member), new MemoryChannel())); break;
             case 'D': connections.get(id).channel.deliver(data); break;
             case 'C': connections.get(id).channel.hangUp(); break;
             default: throw new IOException("unknown command " + command);
         }
     }
 
+    /** Runs the servers and their connections until nothing more moves. */
     private void settle() throws Exception {
         for (boolean moved = true; moved; ) {
-            site.settle();
+            deployment.settle();
             moved = false;
             for (Connection connection : connections.values()) {
                 moved |= connection.pump();
@@ -108,8 +112,9 @@ public final class Launcher {
         }
     }
 
+    /** Writes the events of the last command, and then the event that ends an answer. */
     private void report() throws IOException {
-        for (long session : site.takeEndings()) {
+        for (long session : deployment.takeEndedSessions()) {
             emit('E', session, NOTHING); // first, since what follows may let the next holder in
         }
         for (var entry : connections.entrySet()) {
@@ -123,8 +128,8 @@ public final class Launcher {
             }
         }
         connections.values().removeIf(connection -> !connection.channel.isOpen());
-        long next = site.nextTimer();
-        emit('.', next == Scheduler.NEVER ? 0 : next, site.roles().getBytes(StandardCharsets.US_ASCII));
+        long next = deployment.nextTimer();
+        emit('.', next == Scheduler.NEVER ? 0 : next, deployment.roles().getBytes(StandardCharsets.US_ASCII));
         out.flush();
     }
 

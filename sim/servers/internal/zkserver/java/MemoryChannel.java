@@ -36,7 +36,8 @@ final class MemoryChannel extends SocketChannel {
     }
 
     boolean readable() {
-        return isOpen() && (input.hasRemaining() || hungUp);
+        boolean hasBytesOrEnd = input.hasRemaining() || hungUp;
+        return isOpen() && hasBytesOrEnd;
     }
 
     @Override

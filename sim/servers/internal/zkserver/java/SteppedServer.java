@@ -27,8 +27,9 @@ final class SteppedServer extends ZooKeeperServer {
     private ContainerManager containers;
     private long nextContainerCheck;
 
-    /** Starts a server on whatever an earlier one left in dir. It tells ended of each session that ends. */
-    SteppedServer(File dir, int tickMillis, ServerCnxnFactory connections, LongConsumer ended) throws IOException, InterruptedException {
+    /** Starts a server on whatever an earlier one left in dir. It calls ended with each session that ends. */
+    SteppedServer(File dir, int tickMillis, ServerCnxnFactory connections, LongConsumer ended)
+            throws IOException, InterruptedException {
         super(dir, dir, tickMillis);
         this.ended = ended;
         connections.setZooKeeperServer(this);

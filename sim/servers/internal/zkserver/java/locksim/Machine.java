@@ -5,9 +5,9 @@ import java.io.PrintStream;
 
 /** One run of one member of an ensemble: what its threads and sockets belong to. */
 public final class Machine {
-    /** Its threads do not run. */
+    /** While this is set, the machine's threads do not run. */
     public boolean frozen;
-    /** Nothing passes between it and the others. */
+    /** While this is set, nothing passes between the machine and the others. */
     public boolean isolated;
     boolean dead;
 

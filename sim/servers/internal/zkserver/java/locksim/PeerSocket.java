@@ -39,7 +39,7 @@ public class PeerSocket extends Socket {
         int port = ((InetSocketAddress) address).getPort();
         // If this took no time, a member that was turned away could try for ever within one instant.
         Scheduler.awaitIO(() -> false, 1);
-        if (!Scheduler.awaitIO(() -> !cut(machine, listeners.containsKey(port) ? listeners.get(port).machine : machine), Scheduler.orNever(timeout))) {
+        if (!Scheduler.awaitIO(() -> canReach(port), Scheduler.orNever(timeout))) {
             throw new SocketTimeoutException("Connect timed out");
         }
         Listener listener = listeners.get(port);
@@ -52,8 +52,21 @@ public class PeerSocket extends Socket {
         listener.backlog.add(peer);
     }
 
+    /** Returns whether a connection to the port would be accepted or refused, and not left unanswered. */
+    private boolean canReach(int port) {
+        Listener listener = listeners.get(port);
+        return !cut(machine, listener == null ? machine : listener.machine);
+    }
+
+    /** Returns whether a read would return at once, with bytes, the end or an error. */
     private boolean readable() {
-        return closed || !cut(machine, peer.machine) && (!inbox.isEmpty() || peer.isClosed());
+        if (closed) {
+            return true;
+        }
+        if (cut(machine, peer.machine)) {
+            return false;
+        }
+        return !inbox.isEmpty() || peer.isClosed();
     }
 
     private int receive(byte[] to, int offset, int length) throws IOException {
@@ -90,8 +103,12 @@ public class PeerSocket extends Socket {
     public InputStream getInputStream() throws IOException {
         checkOpen();
         return new InputStream() {
-            @Override public int read(byte[] to, int offset, int length) throws IOException { return receive(to, offset, length); }
             @Override public void close() { closed = true; }
+
+            @Override
+            public int read(byte[] to, int offset, int length) throws IOException {
+                return receive(to, offset, length);
+            }
 
             @Override
             public int read() throws IOException {
@@ -105,14 +122,19 @@ public class PeerSocket extends Socket {
     public OutputStream getOutputStream() throws IOException {
         checkOpen();
         return new OutputStream() {
-            @Override public void write(byte[] from, int offset, int length) throws IOException { send(from, offset, length); }
+            @Override public void write(byte[] from, int offset, int n) throws IOException { send(from, offset, n); }
             @Override public void write(int b) throws IOException { send(new byte[] {(byte) b}, 0, 1); }
             @Override public void close() { closed = true; }
         };
     }
 
+    @Override
+    public boolean isClosed() {
+        boolean killed = machine != null && machine.dead;
+        return closed || killed;
+    }
+
     @Override public void close() { closed = true; }
-    @Override public boolean isClosed() { return closed || machine != null && machine.dead; }
     @Override public boolean isConnected() { return peer != null; }
     @Override public void setSoTimeout(int millis) { readTimeout = millis; }
     @Override public SocketAddress getRemoteSocketAddress() { return SOMEWHERE; }

@@ -12,6 +12,7 @@ public final class Rewriter extends ClassLoader {
     private static final String OBJECT = "java/lang/Object";
     private static final String THREAD = "java/lang/Thread";
 
+    /** The classes that have a subclass of the same simple name in Substitutes. */
     private static final Set<String> CLASSES = Set.of(
         THREAD, "java/net/Socket", "java/net/ServerSocket", "java/util/Timer",
         "java/util/concurrent/CountDownLatch", "java/util/concurrent/LinkedBlockingQueue",
@@ -58,17 +59,17 @@ public final class Rewriter extends ClassLoader {
 
     private byte[] rewrite(ClassFile file) throws IOException {
         int[] substitutes = substituteClasses(file);
-        Set<Integer> nowStatic = new HashSet<>();
+        Set<Integer> madeStatic = new HashSet<>();
         for (int i = 1; i < file.constantCount(); i++) {
             if (file.is(i, ClassFile.METHOD) && redirect(file, i, substitutes)) {
-                nowStatic.add(i);
+                madeStatic.add(i);
             }
         }
         file.setU2(file.superclass(), substitutes[file.u2(file.superclass())]);
         file.forEachInstruction(at -> {
             if (file.u1(at) == ClassFile.NEW) {
                 file.setU2(at + 1, substitutes[file.u2(at + 1)]);
-            } else if (file.u1(at) == ClassFile.INVOKEVIRTUAL && nowStatic.contains(file.u2(at + 1))) {
+            } else if (file.u1(at) == ClassFile.INVOKEVIRTUAL && madeStatic.contains(file.u2(at + 1))) {
                 file.setU1(at, ClassFile.INVOKESTATIC);
             }
         });
@@ -80,7 +81,8 @@ public final class Rewriter extends ClassLoader {
         int[] substitutes = new int[file.constantCount()];
         for (int i = 1; i < substitutes.length; i++) {
             String name = file.is(i, ClassFile.CLASS) ? file.className(i) : "";
-            substitutes[i] = CLASSES.contains(name) ? file.addClass(SUBSTITUTES + "$" + name.substring(name.lastIndexOf('/') + 1)) : i;
+            String simpleName = name.substring(name.lastIndexOf('/') + 1);
+            substitutes[i] = CLASSES.contains(name) ? file.addClass(SUBSTITUTES + "$" + simpleName) : i;
         }
         return substitutes;
     }

@@ -155,7 +155,10 @@ public final class Scheduler {
         }
 
         private boolean canRun() {
-            return !done && !machine.frozen && (machine.dead || deadline <= Clock.elapsed || ready.getAsBoolean());
+            if (done || machine.frozen) {
+                return false;
+            }
+            return machine.dead || deadline <= Clock.elapsed || ready.getAsBoolean();
         }
 
         // Only Object.wait lets go of a monitor, and only an interrupt ends it without taking the monitor.
@@ -169,7 +172,7 @@ public final class Scheduler {
                     held.wait();
                 }
             } catch (InterruptedException woken) {
-                // It is our turn.
+                // The interrupt came from wake, so this thread has the turn.
             }
         }
 

@@ -154,8 +154,12 @@ public final class Substitutes {
                     return nanos - (nanoTime() - start);
                 }
 
+                @Override
+                public boolean await(long timeout, TimeUnit unit) throws InterruptedException {
+                    return awaitNanos(unit.toNanos(timeout)) > 0;
+                }
+
                 @Override public void await() throws InterruptedException { awaitNanos(Scheduler.NEVER); }
-                @Override public boolean await(long t, TimeUnit unit) throws InterruptedException { return awaitNanos(unit.toNanos(t)) > 0; }
                 @Override public void signal() { Substitutes.notify(this); }
                 @Override public void signalAll() { Substitutes.notifyAll(this); }
                 @Override public void awaitUninterruptibly() { throw new AssertionError("not simulated"); }
@@ -168,7 +172,8 @@ public final class Substitutes {
     public static class ThreadPoolExecutor extends java.util.concurrent.ThreadPoolExecutor {
         private final List<Task> running = new ArrayList<>();
 
-        public ThreadPoolExecutor(int core, int most, long linger, TimeUnit unit, BlockingQueue<Runnable> queue, ThreadFactory factory) {
+        public ThreadPoolExecutor(int core, int most, long linger, TimeUnit unit,
+                BlockingQueue<Runnable> queue, ThreadFactory factory) {
             super(core, most, linger, unit, queue, factory);
         }
 

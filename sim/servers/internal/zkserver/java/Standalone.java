@@ -7,13 +7,13 @@ import locksim.Clock;
 import locksim.Scheduler;
 
 /** One server on its own. */
-final class Single implements Site {
+final class Standalone implements Deployment {
     private final File dir;
     private final List<Long> ended = new ArrayList<>();
-    private Connection.Factory door;
+    private Connection.Factory factory;
     private SteppedServer server;
 
-    Single(File dir) {
+    Standalone(File dir) {
         this.dir = dir;
     }
 
@@ -39,22 +39,22 @@ final class Single implements Site {
 
     @Override
     public void start(int member) throws Exception {
-        door = new Connection.Factory();
-        server = new SteppedServer(dir, Integer.getInteger("locksim.tick"), door, ended::add);
+        factory = new Connection.Factory();
+        server = new SteppedServer(dir, Integer.getInteger("locksim.tick"), factory, ended::add);
     }
 
     @Override
     public void kill(int member) throws Exception {
         if (server != null) {
-            door.abandon();
+            factory.abandon();
             server.kill();
         }
         server = null;
     }
 
     @Override
-    public Connection.Factory door(int member) {
-        return door;
+    public Connection.Factory factory(int member) {
+        return factory;
     }
 
     @Override
@@ -63,9 +63,9 @@ final class Single implements Site {
     }
 
     @Override
-    public List<Long> takeEndings() {
-        List<Long> endings = List.copyOf(ended);
+    public List<Long> takeEndedSessions() {
+        List<Long> taken = List.copyOf(ended);
         ended.clear();
-        return endings;
+        return taken;
     }
 }

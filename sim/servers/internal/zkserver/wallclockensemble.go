@@ -36,7 +36,7 @@ func (e *wallClockEnsemble) Stall(d time.Duration) error {
 	})
 }
 
-// strikeLeader runs fault on the leader, and returns when the ensemble is whole again.
+// strikeLeader runs fault on the leader, and returns when the ensemble is healthy again.
 func (e *wallClockEnsemble) strikeLeader(fault func(leader *member) error) error {
 	c, err := e.instance.await(e.ctx, status.healthy)
 	if err != nil {

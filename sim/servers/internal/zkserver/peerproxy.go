@@ -11,8 +11,8 @@ import (
 	"time"
 )
 
-// peerProxy carry what an ensemble's members say to each other, through a loopback
-// proxy for each direction and port, so that one member can be cut off.
+// A peerProxy carries the traffic between an ensemble's members. It has a loopback
+// listener for each direction and port, so that one member can be cut off.
 type peerProxy struct {
 	ctx   context.Context
 	close context.CancelFunc
@@ -23,43 +23,43 @@ type peerProxy struct {
 }
 
 func newPeerProxy() *peerProxy {
-	l := &peerProxy{}
-	l.ctx, l.close = context.WithCancel(context.Background())
-	return l
+	p := &peerProxy{}
+	p.ctx, p.close = context.WithCancel(context.Background())
+	return p
 }
 
 // isolate silences m's links until heal is called. What was sent meanwhile then
 // arrives, as it would over TCP.
-func (l *peerProxy) isolate(m *member) (heal func()) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+func (p *peerProxy) isolate(m *member) (heal func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	healed := make(chan struct{})
-	l.isolated, l.healed = m, healed
+	p.isolated, p.healed = m, healed
 	return func() { close(healed) }
 }
 
 // awaitConnected waits until a and b can hear each other.
-func (l *peerProxy) awaitConnected(a, b *member) {
-	l.mu.Lock()
-	isolated, healed := l.isolated, l.healed
-	l.mu.Unlock()
+func (p *peerProxy) awaitConnected(a, b *member) {
+	p.mu.Lock()
+	isolated, healed := p.isolated, p.healed
+	p.mu.Unlock()
 	if isolated == a || isolated == b {
 		<-healed
 	}
 }
 
-// A route is the proxies by which one member reaches another.
+// A route is the listeners by which one member reaches another.
 type route struct{ quorum, election net.Listener }
 
-// join opens the proxies, and returns each member's "server." lines.
-func (l *peerProxy) join(members []*member) (map[*member][]string, error) {
+// join opens the routes, and returns each member's "server." lines.
+func (p *peerProxy) join(members []*member) (map[*member][]string, error) {
 	routes := map[[2]*member]route{}
 	lines := map[*member][]string{}
 	for _, from := range members {
 		for _, to := range members {
 			quorum, election := to.quorum, to.election
 			if from != to {
-				r, err := l.newRoute()
+				r, err := p.newRoute()
 				if err != nil {
 					return nil, err
 				}
@@ -71,21 +71,21 @@ func (l *peerProxy) join(members []*member) (map[*member][]string, error) {
 	}
 	for ends, r := range routes {
 		from, to := ends[0], ends[1]
-		go l.serve(r.quorum, from, to, to.quorum, "")
-		go l.serve(r.election, from, to, to.election, routes[[2]*member{to, from}].election.Addr().String())
+		go p.serve(r.quorum, from, to, to.quorum, "")
+		go p.serve(r.election, from, to, to.election, routes[[2]*member{to, from}].election.Addr().String())
 	}
 	return lines, nil
 }
 
 func portOf(listener net.Listener) int { return listener.Addr().(*net.TCPAddr).Port }
 
-func (l *peerProxy) newRoute() (r route, err error) {
+func (p *peerProxy) newRoute() (r route, err error) {
 	for _, slot := range []*net.Listener{&r.quorum, &r.election} {
 		listener, err := net.Listen("tcp", loopback(0))
 		if err != nil {
 			return route{}, err
 		}
-		context.AfterFunc(l.ctx, func() { _ = listener.Close() })
+		context.AfterFunc(p.ctx, func() { _ = listener.Close() })
 		*slot = listener
 	}
 	return r, nil
@@ -93,7 +93,7 @@ func (l *peerProxy) newRoute() (r route, err error) {
 
 // serve proxies connections to a port of member to. For an election port,
 // callback is the proxy that leads the other way.
-func (l *peerProxy) serve(listener net.Listener, from, to *member, port int, callback string) {
+func (p *peerProxy) serve(listener net.Listener, from, to *member, port int, callback string) {
 	for {
 		socket, err := listener.Accept()
 		if err != nil {
@@ -102,8 +102,8 @@ func (l *peerProxy) serve(listener net.Listener, from, to *member, port int, cal
 		go func() {
 			near := tls.Server(socket, to.tls)
 			defer near.Close()
-			l.awaitConnected(from, to)
-			if near.HandshakeContext(l.ctx) != nil {
+			p.awaitConnected(from, to)
+			if near.HandshakeContext(p.ctx) != nil {
 				return
 			}
 			far, err := dialPeer(to, port)
@@ -114,8 +114,8 @@ func (l *peerProxy) serve(listener net.Listener, from, to *member, port int, cal
 			if callback != "" && redirectCallback(far, near, callback) != nil {
 				return
 			}
-			go l.copy(near, far, from, to)
-			l.copy(far, near, from, to)
+			go p.copy(near, far, from, to)
+			p.copy(far, near, from, to)
 		}()
 	}
 }
@@ -124,7 +124,8 @@ func (l *peerProxy) serve(listener net.Listener, from, to *member, port int, cal
 // opens its port. The follower cannot, since the proxy has already accepted it.
 func dialPeer(to *member, port int) (conn net.Conn, err error) {
 	for range 10 {
-		if conn, err = to.dial(port); err == nil {
+		conn, err = to.dial(port)
+		if err == nil {
 			break
 		}
 		time.Sleep(50 * time.Millisecond)
@@ -147,13 +148,14 @@ func redirectCallback(to io.Writer, from io.Reader, callback string) error {
 	return err
 }
 
-func (l *peerProxy) copy(to, from net.Conn, a, b *member) {
+func (p *peerProxy) copy(to, from net.Conn, a, b *member) {
 	defer to.Close()
 	buf := make([]byte, 16<<10)
 	for {
 		n, readErr := from.Read(buf)
-		l.awaitConnected(a, b)
-		if _, err := to.Write(buf[:n]); err != nil || readErr != nil {
+		p.awaitConnected(a, b)
+		_, err := to.Write(buf[:n])
+		if err != nil || readErr != nil {
 			return
 		}
 	}

@@ -23,39 +23,41 @@ type packetQueue struct {
 
 const packetGap = time.Microsecond
 
-func (p *packetQueue) send(b []byte) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.waiting = append(p.waiting, b...)
-	p.sendNext()
+func (q *packetQueue) send(b []byte) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.waiting = append(q.waiting, b...)
+	q.sendNext()
 }
 
-func (p *packetQueue) close() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.closing = true
-	p.sendNext()
+func (q *packetQueue) close() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.closing = true
+	q.sendNext()
 }
 
-func (p *packetQueue) resume() error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.paused = false
-	p.sendNext()
+func (q *packetQueue) resume() error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.paused = false
+	q.sendNext()
 	return nil
 }
 
-func (p *packetQueue) sendNext() {
-	if p.paused {
+// sendNext sends one packet and pauses or, if none is waiting, carries out a close.
+func (q *packetQueue) sendNext() {
+	if q.paused {
 		return
 	}
-	n := firstPacket(p.waiting)
-	_ = p.to.Send(p.waiting[:n])
-	if p.waiting = p.waiting[n:]; n > 0 {
-		p.paused = true
-		p.env.After(packetGap, p.resume)
-	} else if p.closing {
-		_ = p.to.Close()
+	n := firstPacket(q.waiting)
+	_ = q.to.Send(q.waiting[:n])
+	q.waiting = q.waiting[n:]
+	if n > 0 {
+		q.paused = true
+		q.env.After(packetGap, q.resume)
+	} else if q.closing {
+		_ = q.to.Close()
 	}
 }
 

@@ -3,7 +3,7 @@ package org.apache.zookeeper.server;
 import java.util.List;
 
 /** A single server or an ensemble, as the launcher drives it. Members count from zero. */
-interface Site {
+interface Deployment {
     /** Moves the clock on to the given elapsed time, and does what that makes due. */
     void advance(long elapsed) throws Exception;
 
@@ -16,14 +16,15 @@ interface Site {
     /** Starts a member on whatever it had persisted. */
     void start(int member) throws Exception;
 
+    /** Stops a member at once, and drops its connections. */
     void kill(int member) throws Exception;
 
-    /** Returns where a member's clients connect. */
-    Connection.Factory door(int member);
+    /** Returns the factory of a member's client connections. */
+    Connection.Factory factory(int member);
 
     /** Returns a letter for each member: L if it leads or serves alone, F if it follows, and otherwise a dash. */
     String roles();
 
     /** Returns the sessions that have ended since the last call. */
-    List<Long> takeEndings();
+    List<Long> takeEndedSessions();
 }

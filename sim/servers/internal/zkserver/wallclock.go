@@ -15,18 +15,18 @@ import (
 	"github.com/locksim/locksim/internal/process/watchdog"
 )
 
-// wallClock is stock servers for one case.
+// wallClock is one case's use of a wallClockInstance.
 type wallClock struct {
-	instance  *wallClockInstance
-	entry  *process.Entry[instance] // held from Begin to Finish
-	reportSessions bool                     // whether to report sessions that end
-	env    driver.Env
-	turns  turns // only the scheduler uses it
+	instance       *wallClockInstance
+	entry          *process.Entry[instance] // held from Begin to Finish
+	reportSessions bool
+	env            driver.Env
+	roundRobin     roundRobin // only the scheduler uses it
 
 	ctx      context.Context // ends with the case
 	stop     context.CancelFunc
 	watching sync.WaitGroup
-	polling sync.Mutex // one census at a time
+	polling  sync.Mutex // one checkSessions at a time
 
 	mu       sync.Mutex
 	sessions map[int64]lastSeen
@@ -40,7 +40,7 @@ type lastSeen struct {
 
 func (w *wallClock) Begin(env driver.Env) error {
 	w.entry.Hold()
-	w.env, w.turns, w.sessions = env, turns{}, map[int64]lastSeen{}
+	w.env, w.roundRobin, w.sessions = env, roundRobin{}, map[int64]lastSeen{}
 	w.ctx, w.stop = context.WithCancel(context.Background())
 	w.watching.Go(w.watch)
 	if err := w.instance.reset(w.ctx); err != nil {
@@ -51,7 +51,7 @@ func (w *wallClock) Begin(env driver.Env) error {
 
 func (w *wallClock) Accept(node string, client driver.End) (driver.End, error) {
 	for range w.instance.members {
-		m := w.instance.members[w.turns.next(node, len(w.instance.members))]
+		m := w.instance.members[w.roundRobin.next(node, len(w.instance.members))]
 		socket, err := m.dial(m.client)
 		if err == nil {
 			return w.relay(socket, &wallClockConn{End: client, server: w, opened: lastSeen{node, w.env.Elapsed()}}), nil
@@ -79,12 +79,13 @@ func (w *wallClock) relay(socket net.Conn, client driver.End) driver.End {
 type wallClockConn struct {
 	driver.End
 	handshake
-	server   *wallClock
+	server *wallClock
 	opened lastSeen
 }
 
 func (c *wallClockConn) Send(b []byte) error {
-	if id := c.session(b); id != 0 && c.server.reportSessions {
+	id := c.session(b)
+	if id != 0 && c.server.reportSessions {
 		c.server.mu.Lock()
 		if _, known := c.server.sessions[id]; !known {
 			c.server.sessions[id] = c.opened
@@ -119,7 +120,7 @@ func (w *wallClock) watch() {
 func (w *wallClock) checkSessions() (certain bool) {
 	w.polling.Lock()
 	defer w.polling.Unlock()
-	// Only a session that was granted before a census began must be in it.
+	// Only a session that was granted before a poll began must be in its status.
 	w.mu.Lock()
 	known := maps.Clone(w.sessions)
 	w.mu.Unlock()

@@ -29,16 +29,18 @@ type wallClockInstance struct {
 	dir      *process.Dir
 	members  []*member
 	proxy    *peerProxy
-	limit    time.Duration
-	password string      // the superuser's, who may delete nodes whatever their ACLs
-	failed   atomic.Bool // and has said so
+	limit    time.Duration // of each wait for a status
+	password string        // the superuser's, who may delete nodes whatever their ACLs
+	failed   atomic.Bool   // an error has been reported, so the servers are to be replaced
 }
 
 // startWallClock returns servers that are serving, or an error with nothing left running.
 func startWallClock(ctx context.Context, in installation, size int, limit time.Duration) (s *wallClockInstance, err error) {
 	// Another program can take a port between our choosing it and the server's start.
 	for range 3 {
-		if s, err = tryWallClock(ctx, in, size, limit); err == nil || !strings.Contains(err.Error(), "Address already in use") {
+		s, err = tryWallClock(ctx, in, size, limit)
+		portTaken := err != nil && strings.Contains(err.Error(), "Address already in use")
+		if !portTaken {
 			break
 		}
 	}
@@ -51,7 +53,8 @@ func tryWallClock(ctx context.Context, in installation, size int, limit time.Dur
 		return nil, err
 	}
 	s := &wallClockInstance{dir: dir, proxy: newPeerProxy(), limit: limit, password: rand.Text()}
-	if err = s.configure(in, size); err == nil {
+	err = s.configure(in, size)
+	if err == nil {
 		err = s.startAll(ctx)
 	}
 	if err != nil {
@@ -75,7 +78,8 @@ func (s *wallClockInstance) configure(in installation, size int) (err error) {
 	}
 	var peers map[*member][]string
 	if size > 1 {
-		if peers, err = s.proxy.join(s.members); err != nil {
+		peers, err = s.proxy.join(s.members)
+		if err != nil {
 			return err
 		}
 	}
@@ -107,14 +111,14 @@ func (s *wallClockInstance) startAll(ctx context.Context) error {
 	return err
 }
 
-// await returns the first census that is good.
-func (s *wallClockInstance) await(ctx context.Context, good func(status) bool) (status, error) {
+// await returns the first status for which wanted is true.
+func (s *wallClockInstance) await(ctx context.Context, wanted func(status) bool) (status, error) {
 	for deadline := watchdog.After(s.limit); ; time.Sleep(statusInterval) {
 		if err := errors.Join(ctx.Err(), s.check()); err != nil {
 			return status{}, err
 		}
 		c := pollStatus(s.members)
-		if good(c) {
+		if wanted(c) {
 			return c, nil
 		}
 		if deadline.Passed() {
@@ -157,7 +161,8 @@ func (s *wallClockInstance) explain(err error) error {
 func (s *wallClockInstance) reset(ctx context.Context) error {
 	first := s.members[0]
 	dial := func(string, string, time.Duration) (net.Conn, error) { return first.dial(first.client) }
-	conn, _, err := zk.Connect([]string{loopback(first.client)}, 20*tick, zk.WithDialer(dial), zk.WithLogger(log.New(io.Discard, "", 0)))
+	silent := log.New(io.Discard, "", 0)
+	conn, _, err := zk.Connect([]string{loopback(first.client)}, 20*tick, zk.WithDialer(dial), zk.WithLogger(silent))
 	if err != nil {
 		return err
 	}
@@ -182,7 +187,8 @@ func deleteUnder(conn *zk.Conn, parent string) error {
 		if node == "/zookeeper" {
 			continue
 		}
-		if err = deleteUnder(conn, node); err == nil {
+		err = deleteUnder(conn, node)
+		if err == nil {
 			err = conn.Delete(node, -1)
 		}
 		if err != nil && !errors.Is(err, zk.ErrNoNode) {
