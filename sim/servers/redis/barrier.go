@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/process"
 	"github.com/locksim/locksim/internal/process/watchdog"
 )
@@ -15,64 +14,7 @@ import (
 // of its event loop. A connection that has moved this much may not be finished.
 const loopBytes = 16 << 10
 
-// A conn is a connection to a process on simulated time.
-type conn struct {
-	member *member
-	socket *process.Socket
-	peer   driver.End
-
-	unanswered int    // bytes sent since the server last said anything
-	output     []byte // read from the server and not yet passed on
-	ended      bool   // the server has closed its end
-	closed     bool   // nothing more passes either way
-}
-
-func (c *conn) Send(b []byte) error {
-	m := c.member
-	return m.server.locked(func() error {
-		if c.closed {
-			return nil
-		}
-		h := hintsIn(b)
-		if err := m.prepareFor(h); err != nil {
-			return err
-		}
-		for part := range slices.Chunk(b, loopBytes) {
-			if _, err := c.socket.Write(part); err != nil && !errors.Is(err, io.EOF) {
-				return m.explain(err)
-			}
-			c.unanswered += len(part)
-			if err := m.settle(c.unanswered >= loopBytes); err != nil {
-				return err
-			}
-		}
-		if h&flushes != 0 {
-			if err := m.awaitFlush(); err != nil {
-				return err
-			}
-		}
-		return m.deliver()
-	})
-}
-
-func (c *conn) Close() error {
-	m := c.member
-	return m.server.locked(func() error {
-		if c.closed {
-			return nil
-		}
-		if err := m.advance(); err != nil {
-			return err
-		}
-		c.closed = true
-		_ = c.socket.Close()
-		if err := m.settle(false); err != nil {
-			return err
-		}
-		return m.deliver()
-	})
-}
-
+// prepareFor brings the server to the present, and readies it for a request with these hints.
 func (m *member) prepareFor(h hints) error {
 	if err := m.advance(); err != nil {
 		return err
@@ -86,11 +28,11 @@ func (m *member) prepareFor(h hints) error {
 }
 
 // settle is the barrier: it returns when the server has done all that it can,
-// with its output read. With long, a request may need more than one turn.
-func (m *member) settle(long bool) error {
+// with its output read. longRequest says that the server may need more than one
+// turn of its event loop to read what it was sent.
+func (m *member) settle(longRequest bool) error {
 	for {
-		// A client that is unblocked may run commands that unblock another.
-		chain := m.status.positive("blocked_clients")
+		hadBlockedClients := m.status.positive("blocked_clients")
 		if err := m.awaitLoop(); err != nil {
 			return err
 		}
@@ -98,10 +40,13 @@ func (m *member) settle(long bool) error {
 		if err != nil {
 			return err
 		}
-		if !long && most < loopBytes && (!chain || most == 0) {
+		longReply := most >= loopBytes
+		// A client that is unblocked may run commands that unblock another.
+		mayUnblockMore := hadBlockedClients && most > 0
+		if !longRequest && !longReply && !mayUnblockMore {
 			return nil
 		}
-		long = false
+		longRequest = false
 	}
 }
 
@@ -125,7 +70,8 @@ func (m *member) awaitFlush() error {
 // its reply may be written before the others of the same turn. But the second
 // request is read in a later turn, by when they all have been.
 func (m *member) awaitLoop() (err error) {
-	if _, err = m.do("PING"); err == nil {
+	_, err = m.do("PING")
+	if err == nil {
 		m.status, err = m.info("clients")
 	}
 	return err
@@ -143,7 +89,8 @@ func (m *member) collect() (most int, err error) {
 		c := m.conns[i]
 		had := len(c.output)
 		c.output, err = c.socket.Drain(c.output)
-		if c.ended = errors.Is(err, io.EOF); c.ended {
+		c.ended = errors.Is(err, io.EOF)
+		if c.ended {
 			err = nil
 		} else if err != nil {
 			break

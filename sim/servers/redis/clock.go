@@ -33,7 +33,8 @@ func (m *member) advance() error {
 	}
 	env := m.server.env
 	now, elapsed := env.Now(), env.Elapsed()
-	if origin := now.Add(-elapsed); !origin.Equal(m.origin) {
+	origin := now.Add(-elapsed)
+	if !origin.Equal(m.origin) {
 		// What expired before a jump back must not come to life again.
 		if err := m.moveTo(m.origin.Add(elapsed), true); err != nil {
 			return err
@@ -43,6 +44,8 @@ func (m *member) advance() error {
 	return m.moveTo(now, false)
 }
 
+// moveTo sets the process's wall clock, and lets it act on the timeouts that are due. It
+// removes the expired keys if sweep is set, or if a client is to be notified of one.
 func (m *member) moveTo(now time.Time, sweep bool) error {
 	m.setClock(now)
 	if !m.up() {
@@ -55,7 +58,8 @@ func (m *member) moveTo(now time.Time, sweep bool) error {
 			return err
 		}
 	}
-	if sweep || m.notifiesExpiry() && len(m.leases) > 0 && m.leases[0].expired(now) {
+	notificationDue := m.notifiesExpiry() && len(m.leases) > 0 && m.leases[0].expired(now)
+	if sweep || notificationDue {
 		return m.sweep()
 	}
 	return nil
@@ -64,16 +68,19 @@ func (m *member) moveTo(now time.Time, sweep bool) error {
 // hasTimeouts reports whether a client is blocked with a timeout.
 func (m *member) hasTimeouts() bool { return m.status.positive("clients_in_timeout_table") }
 
-// wake lets the server act on the time alone.
+// wake lets the server act on the time that has passed, with no request.
 func (m *member) wake() error {
-	if err := m.advance(); err != nil || m.wallClock || !m.up() {
+	if err := m.advance(); err != nil {
 		return err
+	}
+	if m.wallClock || !m.up() {
+		return nil
 	}
 	return m.deliver()
 }
 
 // planWake sets a timer for the first tick at which the server may have
-// something to say unasked. Usually there is none, and idle time is free.
+// output with no request. Usually there is none, and idle time is free.
 func (m *member) planWake() {
 	var wait time.Duration
 	switch {

@@ -12,7 +12,7 @@ import (
 // comes upon it. That search runs in an order, and at moments, that differ from
 // process to process. So on simulated time it is off, and we touch the keys
 // instead whenever a client could tell the difference. The server still decides
-// what has expired, and sends its own notices.
+// what has expired, and sends its own notifications.
 
 // sweepScript touches the keys in ARGV, given as database and name, and then all
 // the others. It returns the database, name and time to live of each that has one.
@@ -47,7 +47,9 @@ type lease struct {
 func (l lease) expired(now time.Time) bool { return !now.Before(l.end) }
 
 // notifiesExpiry reports whether some client is told when a key expires.
-func (m *member) notifiesExpiry() bool { return m.notifications || m.status.positive("tracking_clients") }
+func (m *member) notifiesExpiry() bool {
+	return m.notifications || m.status.positive("tracking_clients")
+}
 
 // sweep removes the expired keys, those that it knew of in order of expiry, and
 // lists the leases that remain.

@@ -20,9 +20,10 @@ func (m *member) watch(done <-chan struct{}) {
 			return
 		case <-ticker.C:
 		}
-		if asked, err := m.heartbeat(); err != nil {
+		pinged, err := m.heartbeat()
+		if err != nil {
 			m.server.env.Fail(err)
-			asked.Kill() // the scheduler may be waiting to write to it
+			pinged.Kill() // the scheduler may be waiting to write to it
 			return
 		}
 	}
@@ -30,24 +31,24 @@ func (m *member) watch(done <-chan struct{}) {
 
 // heartbeat pings the member's process, if it is up. It waits for the answer
 // without the server's lock, so that the case goes on meanwhile.
-func (m *member) heartbeat() (asked *process.Process, err error) {
+func (m *member) heartbeat() (pinged *process.Process, err error) {
 	var socket *process.Socket
 	err = m.server.locked(func() (err error) {
 		if m.up() {
-			asked = m.running
+			pinged = m.running
 			socket, err = m.dial()
 		}
 		return err
 	})
 	if socket == nil {
-		return asked, err
+		return pinged, err
 	}
-	silence := ping(socket, m.silenceLimit)
-	return asked, m.server.locked(func() error {
-		if m.running != asked {
+	pingErr := ping(socket, m.silenceLimit)
+	return pinged, m.server.locked(func() error {
+		if m.running != pinged {
 			return nil // a fault has killed it
 		}
-		return m.explain(silence)
+		return m.explain(pingErr)
 	})
 }
 

@@ -28,7 +28,7 @@ func (s testClient) at(d time.Duration) { time.Sleep(time.Until(s.began.Add(d)))
 
 // scriptedLock is a lock that is always free. The first to take it runs a script.
 type scriptedLock struct {
-	client  testClient
+	client testClient
 	once   *sync.Once
 	script func(testClient)
 }
@@ -63,7 +63,7 @@ func run(t *testing.T, s sim.Schedule, script func(testClient), opts ...sim.Opti
 	}, s, opts...)
 }
 
-// mustRun is try for a case that must run, and reach the end of its script.
+// mustRun is run for a case that must run, and reach the end of its script.
 func mustRun(t *testing.T, s sim.Schedule, script func(testClient), opts ...sim.Option) history.History {
 	t.Helper()
 	ended := false

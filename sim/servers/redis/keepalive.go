@@ -19,7 +19,8 @@ func (m *member) keepAlive() (driver.KeepAlive, error) {
 		if err != nil {
 			return driver.KeepAlive{}, err
 		}
-		if seconds, err = strconv.Atoi(reply[len(reply)-1]); err != nil {
+		seconds, err = strconv.Atoi(reply[len(reply)-1])
+		if err != nil {
 			return driver.KeepAlive{}, err
 		}
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // askForNotificationsUnlocked moves one request of go-redis's handshake. By default a
-// new client asks for maintenance notices until the server says no, and holds a
+// new client asks for maintenance notifications until the server says no, and holds a
 // mutex meanwhile. A second connection then waits for that mutex, which freezes
 // simulated time. So the feature is turned off, and OnConnect makes the request:
 // a fault that counts messages still finds those of a default client.
@@ -27,7 +27,7 @@ func askForNotificationsUnlocked(options *goredis.Options) {
 
 	var refused atomic.Bool
 	options.OnConnect = func(ctx context.Context, conn *goredis.Conn) error {
-		// Notices need RESP3, and a user's own configuration is left to go-redis.
+		// Notifications need RESP3, and a user's own configuration is left to go-redis.
 		if refused.Load() || options.Protocol == 2 || !field.Equal(disabled) {
 			return nil
 		}

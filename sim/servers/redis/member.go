@@ -7,7 +7,7 @@ import (
 	"github.com/locksim/locksim/internal/process"
 )
 
-// A member is a process for the length of one case.
+// A member is one case's use of an instance.
 type member struct {
 	*instance
 	entry  *process.Entry[*instance] // held from Begin to Finish
@@ -16,18 +16,17 @@ type member struct {
 	relays []driver.End // its connections on the wall clock
 
 	// The rest is for simulated time.
-	conns   []*conn
-	origin  time.Time     // the wall clock less elapsed time, which a jump moves
-	now     time.Time     // the wall clock that the process sees
-	cronTime   time.Duration // the monotonic clock that it sees
-	status  info          // as of the last barrier
+	conns         []*conn
+	origin        time.Time     // the wall clock less elapsed time, which a jump moves
+	now           time.Time     // the wall clock that the process sees
+	cronTime      time.Duration // the monotonic clock that the process sees
+	status        info          // as of the last barrier
 	notifications bool          // a client may have turned keyspace notifications on
-	leases  []lease       // as of the last sweep, soonest first
-	wakeAt  time.Duration // when a timer will next call wake; zero for never
+	leases        []lease       // as of the last sweep, soonest first
+	wakeAt        time.Duration // when a timer will next call wake; zero for never
 }
 
 func (m *member) begin(env driver.Env) error {
-	m.entry.Hold()
 	if m.wallClock {
 		go m.watch(m.server.done)
 	} else {
@@ -87,13 +86,14 @@ func (w wallClockConn) Send(b []byte) error {
 	return w.End.Send(b)
 }
 
-// closeConns closes every connection, and with tell lets the other ends know.
-func (m *member) closeConns(tell bool) {
+// closeConns closes every connection, and with closePeers their other ends too.
+func (m *member) closeConns(closePeers bool) {
 	for _, r := range m.relays {
 		_ = r.Close() // which tells the peer
 	}
 	for _, c := range m.conns {
-		if _ = c.socket.Close(); tell && !c.closed {
+		_ = c.socket.Close()
+		if closePeers && !c.closed {
 			_ = c.peer.Close()
 		}
 		c.closed = true
@@ -132,8 +132,11 @@ func (m *member) beforeKill() error {
 
 // resume starts the process if it is down, and brings it to the present.
 func (m *member) resume() error {
-	if err := m.advance(); err != nil || m.up() {
+	if err := m.advance(); err != nil {
 		return err
+	}
+	if m.up() {
+		return nil
 	}
 	return m.start()
 }

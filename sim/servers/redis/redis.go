@@ -64,7 +64,8 @@ func dialer(n *sim.Node, o *goredis.Options) func(ctx context.Context, network, 
 	return func(ctx context.Context, network, addr string) (net.Conn, error) {
 		timeout := cmp.Or(o.DialTimeout, defaultDialTimeout)
 		deadline, bounded := ctx.Deadline()
-		if timeout < 0 || bounded && time.Until(deadline) <= timeout {
+		contextEndsFirst := bounded && time.Until(deadline) <= timeout
+		if timeout < 0 || contextEndsFirst {
 			return n.Dial(ctx, network, addr)
 		}
 		ctx, cancel := context.WithTimeout(ctx, timeout)

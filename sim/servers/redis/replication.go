@@ -21,7 +21,7 @@ type link struct {
 	server               *server
 	primary, replica     *member
 	upstream, downstream *process.Socket
-	// port is where the replica dials. It stays ours until the link is severed,
+	// port is where the replica dials. It stays ours until replication stops,
 	// or a replica that redialled could take another user's commands.
 	port *process.Listener
 }
@@ -30,10 +30,12 @@ type link struct {
 // simulated time; what the primary does from then on crosses the network.
 func (s *server) replicate() (err error) {
 	l := &link{server: s, primary: s.members[s.primary], replica: s.members[1-s.primary]}
-	if l.upstream, err = l.primary.dial(); err != nil {
+	l.upstream, err = l.primary.dial()
+	if err != nil {
 		return err
 	}
-	if l.port, err = process.Listen(); err != nil {
+	l.port, err = process.Listen()
+	if err != nil {
 		return errors.Join(err, l.upstream.Close())
 	}
 	s.link = l
@@ -55,10 +57,11 @@ func (l *link) synchronise() error {
 		if err := errors.Join(l.primary.runCron(), l.replica.runCron(), l.forwardBoth()); err != nil {
 			return err
 		}
-		switch done, err := l.caughtUp(); {
-		case err != nil:
+		done, err := l.caughtUp()
+		if err != nil {
 			return err
-		case done:
+		}
+		if done {
 			return l.acknowledge()
 		}
 		if _, err := process.Readable([]*process.Socket{l.upstream, l.downstream}, time.Millisecond); err != nil {
@@ -121,8 +124,8 @@ func (l *link) route() (err error) {
 	return err
 }
 
-// stopReplication ends replication, and whatever was in flight is lost. The primary is not
-// told. The replica is, or it would go on dialling a port that is no longer ours.
+// stopReplication ends replication, and whatever was in flight is lost. Only the replica
+// is told, since it would otherwise go on dialling a port that we have given up.
 func (s *server) stopReplication() error {
 	l := s.link
 	if l == nil {
@@ -138,21 +141,23 @@ func (s *server) stopReplication() error {
 	return err
 }
 
-// A gate passes one direction of a link's traffic until the link is severed.
+// A gate passes one direction of a link's traffic until replication stops.
 type gate struct {
 	link *link
 	to   driver.End
 }
 
 func (g *gate) Send(b []byte) error {
-	if to := g.target(); to != nil {
+	to := g.target()
+	if to != nil {
 		return to.Send(b)
 	}
 	return nil
 }
 
 func (g *gate) Close() error {
-	if to := g.target(); to != nil {
+	to := g.target()
+	if to != nil {
 		return to.Close()
 	}
 	return nil

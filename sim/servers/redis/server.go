@@ -1,6 +1,7 @@
 package redis
 
 import (
+	"cmp"
 	"errors"
 	"sync"
 	"time"
@@ -36,6 +37,10 @@ func (s *server) locked(f func() error) error {
 func (s *server) Begin(env driver.Env) error {
 	return s.locked(func() error {
 		s.env, s.done = env, make(chan struct{})
+		// All are held before any is used, since the case may freeze in the first one's begin.
+		for _, m := range s.members {
+			m.entry.Hold()
+		}
 		for _, m := range s.members {
 			if err := m.begin(env); err != nil {
 				return err
@@ -63,9 +68,8 @@ func (s *server) Finish() error {
 			m.closeConns(false)
 			if m.up() {
 				// On the wall clock nothing else need have noticed a death.
-				if _, dead := m.do("PING"); err == nil {
-					err = dead
-				}
+				_, pingErr := m.do("PING")
+				err = cmp.Or(err, pingErr)
 			}
 			m.entry.Release()
 		}
@@ -101,8 +105,11 @@ func (s *server) Failover(isolate bool, d time.Duration) error {
 	}
 	err := s.locked(func() error {
 		s.failovers++
-		if err := s.stopReplication(); err != nil || isolate {
+		if err := s.stopReplication(); err != nil {
 			return err
+		}
+		if isolate {
+			return nil
 		}
 		return s.members[s.primary].stop(false)
 	})
@@ -114,7 +121,8 @@ func (s *server) Failover(isolate bool, d time.Duration) error {
 }
 
 func (s *server) promote() error {
-	if s.failovers--; s.failovers > 0 {
+	s.failovers--
+	if s.failovers > 0 {
 		return nil // failovers that overlap are one longer one
 	}
 	s.members[s.primary].closeConns(true)

@@ -100,7 +100,7 @@ func TestAChainOfUnblockedClientsRunsInOneStep(t *testing.T) {
 	})
 }
 
-func TestExpiryNoticesComeOnTimeAndInOrder(t *testing.T) {
+func TestExpiryNotificationsComeOnTimeAndInOrder(t *testing.T) {
 	mustRun(t, sim.Schedule{}, func(s testClient) {
 		require.NoError(t, s.Set(s.ctx, "before anybody listened", 1, time.Millisecond).Err())
 		subscription := s.Subscribe(s.ctx, "__keyevent@0__:expired")
@@ -112,9 +112,9 @@ func TestExpiryNoticesComeOnTimeAndInOrder(t *testing.T) {
 			require.NoError(t, s.Set(s.ctx, key, 1, time.Minute).Err())
 		}
 		for _, key := range keys {
-			notice, err := subscription.ReceiveMessage(s.ctx)
+			notification, err := subscription.ReceiveMessage(s.ctx)
 			require.NoError(t, err)
-			assert.Equal(t, key, notice.Payload)
+			assert.Equal(t, key, notification.Payload)
 			assertAbout(t, began, time.Minute, tick+10*roundTrip)
 		}
 	})

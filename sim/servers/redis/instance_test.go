@@ -32,7 +32,8 @@ func TestAServerThatDiesGivesItsLogAndNoVerdict(t *testing.T) {
 		for _, s := range []sim.Schedule{{}, faults(sim.Fault{Kind: sim.Restart, After: 2 * unit, For: unit})} {
 			s.TTL = 5 * unit
 			_, err := run(t, s, func(s testClient) {
-				if pid := s.pid(); assert.Positive(t, pid) {
+				pid := s.pid()
+				if assert.Positive(t, pid) {
 					assert.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
 				}
 				s.at(4 * unit)
@@ -53,8 +54,9 @@ func nextServer(t *testing.T, spec driver.Spec) *server {
 	return s.(*server)
 }
 
-// idle runs a case, and returns the process that served it. The only option is the wall clock.
-func idle(t *testing.T, opts ...sim.Option) *instance {
+// instanceAfterACase runs a case, and returns the instance that served it.
+// The only option is the wall clock.
+func instanceAfterACase(t *testing.T, opts ...sim.Option) *instance {
 	t.Helper()
 	var pid int
 	mustRun(t, sim.Schedule{TTL: time.Second}, func(s testClient) { pid = s.pid() }, opts...)
@@ -65,16 +67,16 @@ func idle(t *testing.T, opts ...sim.Option) *instance {
 
 func TestAServerThatDiesBetweenCasesIsReportedOnceAndThenReplaced(t *testing.T) {
 	onBothClocks(t, func(t *testing.T, _ time.Duration, opts ...sim.Option) {
-		idle(t, opts...).running.Kill()
+		instanceAfterACase(t, opts...).running.Kill()
 		_, err := run(t, sim.Schedule{}, func(testClient) {}, opts...)
 		require.ErrorContains(t, err, "redis, between two cases: redis-server died (signal: killed); its log ends:")
-		assert.True(t, idle(t, opts...).running.Alive())
+		assert.True(t, instanceAfterACase(t, opts...).running.Alive())
 	})
 }
 
 func TestAFrozenServerGivesItsLogAndNoVerdict(t *testing.T) {
 	onBothClocks(t, func(t *testing.T, _ time.Duration, opts ...sim.Option) {
-		p := idle(t, opts...)
+		p := instanceAfterACase(t, opts...)
 		p.silenceLimit = 2 * time.Second
 		var stopped error
 		_, err := run(t, sim.Schedule{}, func(s testClient) {
@@ -87,12 +89,12 @@ func TestAFrozenServerGivesItsLogAndNoVerdict(t *testing.T) {
 		}, opts...)
 		require.NoError(t, stopped)
 		require.ErrorContains(t, err, "frozen: no answer in 2s; its log ends:")
-		assert.True(t, idle(t, opts...).running.Alive())
+		assert.True(t, instanceAfterACase(t, opts...).running.Alive())
 	})
 }
 
 func TestOnlyTheReplicaIsTakenForTheReplica(t *testing.T) {
-	p := idle(t)
+	p := instanceAfterACase(t)
 	for secret, want := range map[string]error{p.secret: nil, rand.Text(): errNotTheReplica} {
 		port, err := process.Listen()
 		require.NoError(t, err)

@@ -31,7 +31,8 @@ func runCaller(addr string) {
 }
 
 func TestOnTheWallClockOnlyOurOwnUserReachesTheServer(t *testing.T) {
-	if addr := os.Getenv(addrVariable); addr != "" {
+	addr := os.Getenv(addrVariable)
+	if addr != "" {
 		runCaller(addr)
 		return
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -26,8 +25,8 @@ const (
 // A config is what is fixed when a process starts.
 type config struct {
 	release
-	wallClock    bool
-	durable bool
+	wallClock bool
+	durable   bool
 }
 
 // An instance is a redis-server and its folder. It is kept from case to case.
@@ -35,25 +34,25 @@ type instance struct {
 	config
 	dir   *process.Dir
 	clock *process.Clock // nil on the wall clock
-	// secret is how it proves, as a replica, who it is. It is drawn outside any
-	// case, where randomness is not seeded.
-	secret   string
+	// secret is the password that identifies the process as a replica. It is drawn
+	// outside any case, where randomness is not seeded.
+	secret       string
 	silenceLimit time.Duration // the silence after which it counts as frozen
 
 	running *process.Process // nil while we have it down
 	control *control
 
 	altered bool // a client may have changed something that no reset undoes
-	failed  bool // and a case has been told so
+	failed  bool // a case has been given an error that the process caused
 	cases   int  // served with the present files
 }
 
-func startInstance(f config) (*instance, error) {
+func startInstance(c config) (*instance, error) {
 	dir, err := process.NewDir()
 	if err != nil {
 		return nil, err
 	}
-	p := &instance{config: f, dir: dir, secret: rand.Text(), silenceLimit: watchdog.Limit}
+	p := &instance{config: c, dir: dir, secret: rand.Text(), silenceLimit: watchdog.Limit}
 	if err := p.firstStart(); err != nil {
 		p.Discard()
 		return nil, err
@@ -63,7 +62,8 @@ func startInstance(f config) (*instance, error) {
 
 func (p *instance) firstStart() (err error) {
 	if !p.wallClock {
-		if p.clock, err = p.dir.NewClock(name); err != nil {
+		p.clock, err = p.dir.NewClock(name)
+		if err != nil {
 			return err
 		}
 		p.clock.Set(driver.Epoch, 0)
@@ -71,8 +71,11 @@ func (p *instance) firstStart() (err error) {
 	if err := p.clearData(); err != nil {
 		return err
 	}
-	if err := p.start(); err != nil || p.wallClock {
+	if err := p.start(); err != nil {
 		return err
+	}
+	if p.wallClock {
+		return nil
 	}
 	return p.proveClock()
 }
@@ -101,7 +104,8 @@ func (p *instance) command() process.Command {
 
 // start starts the server with whatever its folder holds.
 func (p *instance) start() (err error) {
-	if p.running, err = p.dir.Start(p.command()); err != nil {
+	p.running, err = p.dir.Start(p.command())
+	if err != nil {
 		return err
 	}
 	p.altered, p.failed = false, false
@@ -208,40 +212,11 @@ func (p *instance) dial() (*process.Socket, error) {
 	return socket, p.explain(err)
 }
 
-// explain adds the server's log to an error, after which it is not trusted again.
+// explain adds the server's log to an error, and marks the instance as failed.
 func (p *instance) explain(err error) error {
 	if err == nil {
 		return nil
 	}
 	p.failed = true
 	return p.running.Explain(err)
-}
-
-// proveClock checks that the server tells the simulated time, and that a key
-// lives by it to the millisecond. A static or wrapped binary may ignore the shim.
-func (p *instance) proveClock() error {
-	var got []string
-	for _, step := range []struct {
-		at      time.Duration
-		command string
-	}{
-		{0, "TIME"},
-		{0, "SET proof 1 PX 3600000"},
-		{time.Hour - time.Millisecond, "EXISTS proof"},
-		{time.Hour + time.Millisecond, "EXISTS proof"},
-	} {
-		p.clock.Set(driver.Epoch.Add(step.at), step.at)
-		reply, err := p.do(strings.Fields(step.command)...)
-		if err != nil {
-			return err
-		}
-		got = append(got, reply...)
-	}
-	if want := []string{fmt.Sprint(driver.Epoch.Unix()), "0", "OK", "1", "0"}; !slices.Equal(got, want) {
-		refuser := program
-		refuser.Install = "name a dynamically linked redis-server in " + program.Env + ", or run on the wall clock (--clock wall)"
-		return refuser.Refuse(fmt.Sprintf("%s (%s %s) does not follow the simulated clock (it answered %v, not %v)",
-			p.path, name, p.version, got, want))
-	}
-	return nil
 }
