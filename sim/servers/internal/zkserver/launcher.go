@@ -41,9 +41,8 @@ func startLauncher(in installation, size int) (*launcher, error) {
 	return runLauncher(in, size, in.classPath(classes))
 }
 
-// runLauncher starts the JVM, and returns it once it has proved that ZooKeeper follows the
-// simulated clock. The proof covers the shadowed Time class and, for an ensemble, the
-// rewritten classes.
+// runLauncher starts the JVM, and returns it once it has proved that ZooKeeper times its
+// sessions by the simulated clock.
 func runLauncher(in installation, size int, classPath string) (_ *launcher, err error) {
 	l := &launcher{size: size}
 	l.dir, err = newDir()

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/process"
 )
 
 func installed(t *testing.T) installation {
@@ -30,14 +31,39 @@ func TestAServerOnItsOwnClockIsRefused(t *testing.T) {
 	in := installed(t)
 	classes, err := compileLauncher(in)
 	require.NoError(t, err)
-	for _, size := range []int{1, ensembleSize} {
-		// With the launcher's classes last, ZooKeeper's own clock class wins.
-		_, err = runLauncher(in, size, in.classPath()+":"+classes)
-		var missing *driver.MissingError
-		require.ErrorAs(t, err, &missing, "%d servers", size)
-		assert.Contains(t, missing.Cause, "ZooKeeper "+in.release+" does not follow the simulated clock")
-		assert.True(t, missing.Refused)
-	}
+	// With the launcher's classes last, ZooKeeper's own clock class wins.
+	_, err = runLauncher(in, 1, in.classPath()+":"+classes)
+	assertRefusedForItsClock(t, in, err)
+}
+
+// realTimeClass is ZooKeeper's clock class as a release might write it. It avoids
+// System.nanoTime, which in an ensemble is rewritten to read the simulated clock.
+const realTimeClass = `package org.apache.zookeeper.common;
+public class Time {
+    public static long currentElapsedTime() { return System.currentTimeMillis(); }
+    public static long currentWallTime() { return System.currentTimeMillis(); }
+    public static java.util.Date elapsedTimeToDate(long then) { return new java.util.Date(then); }
+}`
+
+func TestAnEnsembleOnItsOwnClockIsRefused(t *testing.T) {
+	in := installed(t)
+	classes, err := compileLauncher(in)
+	require.NoError(t, err)
+	dir := t.TempDir()
+	source := filepath.Join(dir, "Time.java")
+	require.NoError(t, os.WriteFile(source, []byte(realTimeClass), 0o600))
+	_, err = process.Output(in.javac, "-d", dir, source)
+	require.NoError(t, err)
+	_, err = runLauncher(in, ensembleSize, in.classPath(dir, classes))
+	assertRefusedForItsClock(t, in, err)
+}
+
+func assertRefusedForItsClock(t *testing.T, in installation, err error) {
+	t.Helper()
+	var missing *driver.MissingError
+	require.ErrorAs(t, err, &missing)
+	assert.Contains(t, missing.Cause, "ZooKeeper "+in.release+" does not follow the simulated clock")
+	assert.True(t, missing.Refused)
 }
 
 func TestALauncherThatDoesNotCompileNamesTheRelease(t *testing.T) {
