@@ -54,7 +54,8 @@ func assertHandedOver(t *testing.T, c search.Case, seconds float64) {
 }
 
 func TestAPauseBeforeTheWriteLosesAnUpdate(t *testing.T) {
-	c := replayWithFaults(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Pause, Client: "A", At: "before-write", For: 45 * time.Second})
+	c := replayWithFaults(t, rowLock(t), sim.Schedule{},
+		sim.Fault{Kind: sim.Pause, Client: "A", At: "before-write", For: 45 * time.Second})
 	assertNear(t, 45.2, firstOp(t, c, "A", history.Write).Call)
 	assertHandedOver(t, c, 30)
 	assert.Equal(t, map[checker.Property]checker.Verdict{
@@ -70,7 +71,8 @@ func TestAWorkerThatWakesBeforeItsLastLookDoesNotWrite(t *testing.T) {
 }
 
 func TestAPauseAtAMessageHoldsThatMessage(t *testing.T) {
-	c := replayWithFaults(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Pause, Client: "A", At: "release", Message: 1, For: 7 * time.Second})
+	c := replayWithFaults(t, rowLock(t), sim.Schedule{},
+		sim.Fault{Kind: sim.Pause, Client: "A", At: "release", Message: 1, For: 7 * time.Second})
 	release := firstOp(t, c, "A", history.Release)
 	assertNear(t, 7, release.Return-release.Call)
 	assertHandedOver(t, c, 7.2)
@@ -166,21 +168,24 @@ func TestAHeldRequestOutlivesTheResetOfItsConnection(t *testing.T) {
 
 func TestAPartitionDropsOneWayOrBothUntilTheNextResend(t *testing.T) {
 	for mode, freed := range map[schedule.Mode]float64{"both": 6.86, "request": 6.86, "reply": 0.2} {
-		c := replayWithFaults(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Partition, Client: "A", At: "release", For: 5 * time.Second, Mode: mode})
+		c := replayWithFaults(t, rowLock(t), sim.Schedule{},
+			sim.Fault{Kind: sim.Partition, Client: "A", At: "release", For: 5 * time.Second, Mode: mode})
 		assertNear(t, 6.86, firstOp(t, c, "A", history.Release).Return)
 		assertHandedOver(t, c, freed)
 	}
 }
 
 func TestARefusingLinkFailsCallsAtOnce(t *testing.T) {
-	c := replayWithFaults(t, rowLock(t), sim.Schedule{}, sim.Fault{Kind: sim.Partition, Client: "A", At: "start", For: 5 * time.Second, Mode: "refuse"})
+	c := replayWithFaults(t, rowLock(t), sim.Schedule{},
+		sim.Fault{Kind: sim.Partition, Client: "A", At: "start", For: 5 * time.Second, Mode: "refuse"})
 	acquire := firstOp(t, c, "A", history.Acquire)
 	assertNear(t, 0, acquire.Return)
 	assert.Contains(t, acquire.Error, "refused")
 }
 
 func TestACancelEndsTheWaitersContext(t *testing.T) {
-	c := replayWithFaults(t, rowLock(t), sim.Schedule{Work: 5 * time.Second}, sim.Fault{Kind: sim.Cancel, Client: "B", After: time.Second})
+	c := replayWithFaults(t, rowLock(t), sim.Schedule{Work: 5 * time.Second},
+		sim.Fault{Kind: sim.Cancel, Client: "B", After: time.Second})
 	acquire := firstOp(t, c, "B", history.Acquire)
 	assertNear(t, 1.07, acquire.Return)
 	assertNear(t, 1.07, acquire.Deadline)

@@ -62,7 +62,8 @@ func TestMySQLsDriverDiscardsAConnectionThatTheServerClosed(t *testing.T) {
 	}
 	t.Run("while it worked", func(t *testing.T) { assertReleased(t, p, sim.Schedule{Work: 1500 * time.Millisecond}) })
 	t.Run("while it was paused", func(t *testing.T) {
-		assertReleased(t, p, sim.Schedule{Faults: []sim.Fault{{Kind: sim.Pause, Client: "A", At: "release", For: 1500 * time.Millisecond}}})
+		pause := sim.Fault{Kind: sim.Pause, Client: "A", At: "release", For: 1500 * time.Millisecond}
+		assertReleased(t, p, sim.Schedule{Faults: []sim.Fault{pause}})
 	})
 }
 

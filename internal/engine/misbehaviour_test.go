@@ -46,12 +46,26 @@ func TestALockThatCannotBeJudgedGetsADiagnosis(t *testing.T) {
 	outside := make(chan struct{})
 	var mu sync.Mutex
 	for want, acquire := range map[string]func(context.Context, sim.Lock) (sim.Grant, error){
-		"A's Acquire panicked: boom":                      func(context.Context, sim.Lock) (sim.Grant, error) { panic("boom") },
-		"A's Acquire ended its goroutine":                 func(context.Context, sim.Lock) (sim.Grant, error) { runtime.Goexit(); return sim.Grant{}, nil },
-		"nothing was granted: A's Acquire never returned": func(context.Context, sim.Lock) (sim.Grant, error) { select {} },
-		"nothing was granted. The last error was: typo":   func(context.Context, sim.Lock) (sim.Grant, error) { return sim.Grant{}, errors.New("typo") },
-		"granted the lock with no simulated traffic":      func(context.Context, sim.Lock) (sim.Grant, error) { return sim.Grant{}, nil },
-		"waiting on a channel or context made outside":    func(ctx context.Context, l sim.Lock) (sim.Grant, error) { <-outside; return l.Acquire(ctx) },
+		"A's Acquire panicked: boom": func(context.Context, sim.Lock) (sim.Grant, error) {
+			panic("boom")
+		},
+		"A's Acquire ended its goroutine": func(context.Context, sim.Lock) (sim.Grant, error) {
+			runtime.Goexit()
+			return sim.Grant{}, nil
+		},
+		"nothing was granted: A's Acquire never returned": func(context.Context, sim.Lock) (sim.Grant, error) {
+			select {}
+		},
+		"nothing was granted. The last error was: typo": func(context.Context, sim.Lock) (sim.Grant, error) {
+			return sim.Grant{}, errors.New("typo")
+		},
+		"granted the lock with no simulated traffic": func(context.Context, sim.Lock) (sim.Grant, error) {
+			return sim.Grant{}, nil
+		},
+		"waiting on a channel or context made outside": func(ctx context.Context, l sim.Lock) (sim.Grant, error) {
+			<-outside
+			return l.Acquire(ctx)
+		},
 		"waiting for a sync.Mutex": func(ctx context.Context, inner sim.Lock) (sim.Grant, error) {
 			mu.Lock()
 			defer mu.Unlock()

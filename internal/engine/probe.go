@@ -72,7 +72,8 @@ func (w *world) finalRead(p *process, lock string) {
 		opened := &openLock{node: p.newNode(0, lock)}
 		for range 3 {
 			if wk.openResource(opened) {
-				if value, ok := wk.read(&hold{lock: opened, token: w.maxToken}); ok {
+				value, ok := wk.read(&hold{lock: opened, token: w.maxToken})
+				if ok {
 					w.record.addDamage(w.versions[lock].Damage(value))
 					return
 				}

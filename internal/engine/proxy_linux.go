@@ -22,9 +22,13 @@ func newPeerCheck(listener *net.TCPAddr) (peerCheck, error) {
 		if errors.Is(err, unix.ENOENT) {
 			return false, nil
 		}
+		if err != nil {
+			return false, err
+		}
 		// A socket that has been closed has no inode, and is listed as root's whoever
 		// had it. For one that has gone the kernel may offer a listener on its port.
-		return err == nil && theirs.Inode != 0 && theirs.State != unix.BPF_TCP_LISTEN && theirs.UID == ours.UID, err
+		connected := theirs.Inode != 0 && theirs.State != unix.BPF_TCP_LISTEN
+		return connected && theirs.UID == ours.UID, nil
 	}, nil
 }
 
