@@ -23,8 +23,8 @@ const (
 	stoppingTicks = 8  // of silence, before a worker that was told to stop is killed
 )
 
-// beat writes heartbeats for as long as somebody reads them.
-func beat(to io.Writer) {
+// sendHeartbeats writes heartbeats for as long as somebody reads them.
+func sendHeartbeats(to io.Writer) {
 	for range time.Tick(tick) {
 		if _, err := io.WriteString(to, heartbeat); err != nil {
 			return
@@ -32,21 +32,21 @@ func beat(to io.Writer) {
 	}
 }
 
-// A pulse takes a worker's standard error, and passes on all but the heartbeats.
-type pulse struct {
-	words io.Writer
-	heard atomic.Bool // since the last tick
+// A heartbeatMonitor takes a worker's standard error, and passes on all but the heartbeats.
+type heartbeatMonitor struct {
+	stderr io.Writer
+	heard  atomic.Bool // since the last tick
 }
 
-func (p *pulse) Write(b []byte) (int, error) {
-	p.heard.Store(true)
-	_, err := p.words.Write(bytes.ReplaceAll(b, []byte(heartbeat), nil))
+func (m *heartbeatMonitor) Write(b []byte) (int, error) {
+	m.heard.Store(true)
+	_, err := m.stderr.Write(bytes.ReplaceAll(b, []byte(heartbeat), nil))
 	return len(b), err
 }
 
 // await waits until done is closed or ctx ends. It reports false if the worker
 // is first silent for limit ticks in a row.
-func (p *pulse) await(ctx context.Context, done <-chan struct{}, limit int) (alive bool) {
+func (m *heartbeatMonitor) await(ctx context.Context, done <-chan struct{}, limit int) (alive bool) {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	for silent := 0; silent < limit; {
@@ -58,7 +58,7 @@ func (p *pulse) await(ctx context.Context, done <-chan struct{}, limit int) (ali
 		case <-ticker.C:
 		}
 		silent++
-		if p.heard.Swap(false) {
+		if m.heard.Swap(false) {
 			silent = 0
 		}
 	}

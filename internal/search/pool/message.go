@@ -7,11 +7,13 @@ import (
 	"github.com/locksim/locksim/internal/search"
 )
 
+// A request asks a worker to run a job on the protocol with the given name.
 type request struct {
 	Protocol string
 	Job      search.Job
 }
 
+// A reply is what search.Local returned in the worker. Failure is nil if it returned no error.
 type reply struct {
 	Case    search.Case
 	Failure *failure

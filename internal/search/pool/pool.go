@@ -42,14 +42,14 @@ func (p *Pool) Run(ctx context.Context, protocol search.Protocol, job search.Job
 	case <-ctx.Done():
 		return search.Case{}, ctx.Err()
 	}
-	var err error
+	var lastErr error
 	for range attempts {
-		var w *worker
-		if w, err = p.take(); err != nil {
+		w, err := p.take()
+		if err != nil {
 			return search.Case{}, fmt.Errorf("starting a worker: %w", err)
 		}
-		var r reply
-		if r, err = w.ask(ctx, request{protocol.Name, job}); err == nil {
+		r, err := w.ask(ctx, request{protocol.Name, job})
+		if err == nil {
 			p.put(w)
 			return r.Case, r.err()
 		}
@@ -59,17 +59,19 @@ func (p *Pool) Run(ctx context.Context, protocol search.Protocol, job search.Job
 		if errors.Is(err, errFrozen) {
 			return search.Case{}, err
 		}
+		lastErr = err
 	}
-	return search.Case{}, fmt.Errorf("it killed %d workers in a row: %w", attempts, err)
+	return search.Case{}, fmt.Errorf("it killed %d workers in a row: %w", attempts, lastErr)
 }
 
-// take prefers the worker that was used last, whose servers are already running.
+// take returns an idle worker, or else starts one. It prefers the worker that was
+// used last, whose servers are already running.
 func (p *Pool) take() (*worker, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	last := len(p.idle) - 1
 	if last < 0 {
-		return start(p.command)
+		return startWorker(p.command)
 	}
 	w := p.idle[last]
 	p.idle = p.idle[:last]

@@ -64,11 +64,11 @@ func TestAnIdleWorkerKeepsBeatingAndAStoppedOneDoesNot(t *testing.T) {
 	_, _ = p.Run(t.Context(), search.Protocol{}, search.Job{})
 	w := p.idle[0]
 	for range 3 {
-		w.pulse.heard.Store(false)
-		require.Eventually(t, w.pulse.heard.Load, frozenTicks*tick, tick/10)
+		w.monitor.heard.Store(false)
+		require.Eventually(t, w.monitor.heard.Load, frozenTicks*tick, tick/10)
 	}
 	assert.Empty(t, w.stderr.text())
 
 	require.NoError(t, w.cmd.Process.Signal(syscall.SIGSTOP))
-	assert.False(t, w.pulse.await(t.Context(), nil, 3))
+	assert.False(t, w.monitor.await(t.Context(), nil, 3))
 }

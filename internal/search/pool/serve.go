@@ -13,18 +13,18 @@ import (
 	"github.com/locksim/locksim/internal/search"
 )
 
-// windDown is how long a cancelled case has to end by itself. One that waits
+// cancelGrace is how long a cancelled case has to end by itself. One that waits
 // for a frozen server would not, and nobody wants its result.
-const windDown = time.Second
+const cancelGrace = time.Second
 
 // Serve is the main loop of a worker process. It returns, with its servers
 // stopped, when its input closes. The process must then exit.
 func Serve(lookup func(name string) (search.Protocol, error)) {
 	// Ctrl-C, timeout(1) and a closing terminal signal the whole process group,
-	// and are the parent's to act on. Signals are caught and not ignored, which
-	// servers would inherit.
+	// and are the parent's to act on. The worker catches the signals and does not
+	// ignore them, because its servers would inherit an ignored signal.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
-	go beat(os.Stderr)
+	go sendHeartbeats(os.Stderr)
 	replies := gob.NewEncoder(os.Stdout)
 	os.Stdout = os.Stderr // a library that prints must not corrupt the replies
 	defer process.StopAll()
@@ -33,15 +33,16 @@ func Serve(lookup func(name string) (search.Protocol, error)) {
 	requests, served := make(chan request), make(chan struct{})
 	go func() {
 		defer close(served)
-		for q := range requests {
-			if replies.Encode(newReply(run(ctx, lookup, q))) != nil {
+		for req := range requests {
+			c, err := runRequest(ctx, lookup, req)
+			if err := replies.Encode(newReply(c, err)); err != nil {
 				return
 			}
 		}
 	}()
 	go func() {
 		defer cancel()
-		read(os.Stdin, requests)
+		readRequests(os.Stdin, requests)
 	}()
 	select {
 	case <-served:
@@ -50,26 +51,27 @@ func Serve(lookup func(name string) (search.Protocol, error)) {
 	}
 	select {
 	case <-served:
-	case <-time.After(windDown):
+	case <-time.After(cancelGrace):
 	}
 }
 
-// read passes requests on until its input ends.
-func read(input io.Reader, requests chan<- request) {
+// readRequests passes requests on until its input ends.
+func readRequests(input io.Reader, requests chan<- request) {
 	defer close(requests)
-	for decoder := gob.NewDecoder(input); ; {
-		var q request
-		if decoder.Decode(&q) != nil {
+	decoder := gob.NewDecoder(input)
+	for {
+		var req request
+		if err := decoder.Decode(&req); err != nil {
 			return
 		}
-		requests <- q
+		requests <- req
 	}
 }
 
-func run(ctx context.Context, lookup func(string) (search.Protocol, error), q request) (search.Case, error) {
-	protocol, err := lookup(q.Protocol)
+func runRequest(ctx context.Context, lookup func(string) (search.Protocol, error), req request) (search.Case, error) {
+	protocol, err := lookup(req.Protocol)
 	if err != nil {
 		return search.Case{}, err
 	}
-	return search.Local{}.Run(ctx, protocol, q.Job)
+	return search.Local{}.Run(ctx, protocol, req.Job)
 }

@@ -12,28 +12,28 @@ import (
 	"time"
 )
 
-// grace is how long a live worker has to stop its servers before it is killed.
-const grace = 20 * time.Second
+// stopGrace is how long a live worker has to stop its servers before it is killed.
+const stopGrace = 20 * time.Second
 
 // A worker is one process that runs cases, as its parent sees it.
 type worker struct {
-	cmd    *exec.Cmd
-	stdin  io.Closer
-	send   *gob.Encoder
-	hear   *gob.Decoder
-	stderr lastWords
-	pulse  pulse
+	cmd      *exec.Cmd
+	stdin    io.Closer
+	requests *gob.Encoder
+	replies  *gob.Decoder
+	stderr   stderrExcerpt
+	monitor  heartbeatMonitor
 
-	exited chan struct{}
-	ending error // how it exited, once exited is closed
+	exited  chan struct{}
+	exitErr error // may be read once exited is closed
 }
 
-func start(command []string) (*worker, error) {
+func startWorker(command []string) (*worker, error) {
 	w := &worker{cmd: exec.Command(command[0], command[1:]...), exited: make(chan struct{})}
 	// A case does one thing at a time, and a second thread only adds hand-offs.
 	w.cmd.Env = append([]string{"GOMAXPROCS=1", "GOGC=400"}, os.Environ()...)
-	w.pulse.words = &w.stderr
-	w.cmd.Stderr, w.cmd.WaitDelay, w.cmd.SysProcAttr = &w.pulse, time.Second, diesWithParent()
+	w.monitor.stderr = &w.stderr
+	w.cmd.Stderr, w.cmd.WaitDelay, w.cmd.SysProcAttr = &w.monitor, time.Second, diesWithParent()
 	stdin, err := w.cmd.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func start(command []string) (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	w.stdin, w.send, w.hear = stdin, gob.NewEncoder(stdin), gob.NewDecoder(stdout)
+	w.stdin, w.requests, w.replies = stdin, gob.NewEncoder(stdin), gob.NewDecoder(stdout)
 	started := make(chan error)
 	go w.run(started)
 	return w, <-started
@@ -56,44 +56,46 @@ func (w *worker) run(started chan<- error) {
 	err := w.cmd.Start()
 	started <- err
 	if err == nil {
-		w.ending = w.cmd.Wait()
+		w.exitErr = w.cmd.Wait()
 		close(w.exited)
 	}
 }
 
 // ask has the worker run one job. After an error the worker is gone.
-func (w *worker) ask(ctx context.Context, q request) (reply, error) {
+func (w *worker) ask(ctx context.Context, req request) (reply, error) {
 	var r reply
 	var err error
 	answered := make(chan struct{})
 	go func() {
 		defer close(answered)
-		err = w.send.Encode(q)
+		err = w.requests.Encode(req)
 		if err == nil {
-			err = w.hear.Decode(&r)
+			err = w.replies.Decode(&r)
 		}
 	}()
+	alive := w.monitor.await(ctx, answered, frozenTicks)
 	switch {
-	case !w.pulse.await(ctx, answered, frozenTicks):
+	case !alive:
 		w.kill()
-		return reply{}, fmt.Errorf("%w: process %d gave no sign of life for %v, and was killed%s", errFrozen, w.cmd.Process.Pid, frozenTicks*tick, w.stderr.text())
+		return reply{}, fmt.Errorf("%w: process %d gave no sign of life for %v, and was killed%s",
+			errFrozen, w.cmd.Process.Pid, frozenTicks*tick, w.stderr.text())
 	case ctx.Err() != nil:
 		w.stop()
 		return reply{}, ctx.Err()
 	case err != nil:
 		w.stop()
-		return reply{}, fmt.Errorf("the worker ended (%w)%s", cmp.Or(w.ending, err), w.stderr.text())
+		return reply{}, fmt.Errorf("the worker ended (%w)%s", cmp.Or(w.exitErr, err), w.stderr.text())
 	}
 	return r, nil
 }
 
-// stop lets the worker stop its servers, and kills it if it is frozen or lingers.
-// Its servers then go a moment later.
+// stop lets the worker stop its servers, and kills it if it is frozen or takes too long.
+// The servers of a worker that is killed end a moment after it.
 func (w *worker) stop() {
 	_ = w.stdin.Close()
-	ctx, cancel := context.WithTimeout(context.Background(), grace)
+	ctx, cancel := context.WithTimeout(context.Background(), stopGrace)
 	defer cancel()
-	w.pulse.await(ctx, w.exited, stoppingTicks)
+	w.monitor.await(ctx, w.exited, stoppingTicks)
 	w.kill()
 }
 
