@@ -56,7 +56,9 @@ func leaseProtocol() sim.Protocol {
 }
 
 // pauseBeforeWrite stops the first holder for longer than its lease.
-var pauseBeforeWrite = sim.Schedule{Faults: []sim.Fault{{Kind: sim.Pause, Client: "A", At: "before-write", For: 45 * time.Second}}}
+var pauseBeforeWrite = sim.Schedule{Faults: []sim.Fault{
+	{Kind: sim.Pause, Client: "A", At: "before-write", For: 45 * time.Second},
+}}
 
 // printVerdicts runs one schedule, and checks its history.
 func printVerdicts(p sim.Protocol, s sim.Schedule, properties ...checker.Property) {
@@ -185,7 +187,8 @@ func (r stockRow) Write(ctx context.Context, a sim.Access, amount int64) error {
 }
 
 func (r stockRow) update(ctx context.Context, query string, args ...any) (amount int64, err error) {
-	if err = r.db.QueryRowContext(ctx, query, args...).Scan(&amount); errors.Is(err, sql.ErrNoRows) {
+	err = r.db.QueryRowContext(ctx, query, args...).Scan(&amount)
+	if errors.Is(err, sql.ErrNoRows) {
 		err = sim.ErrFenced
 	}
 	return amount, err

@@ -24,9 +24,9 @@ type funcLock struct {
 
 // A funcCall is one call of with, on a goroutine of its own.
 type funcCall struct {
-	release  chan struct{}
-	returned chan struct{}
-	err      error
+	release  chan struct{} // closed to make body return
+	returned chan struct{} // closed when with has returned
+	err      error         // may be read once returned is closed
 }
 
 func (l *funcLock) Acquire(ctx context.Context) (Grant, error) {
@@ -35,7 +35,8 @@ func (l *funcLock) Acquire(ctx context.Context) (Grant, error) {
 	go func() {
 		defer close(c.returned)
 		defer func() {
-			if r := recover(); r != nil {
+			r := recover()
+			if r != nil {
 				c.err = engine.Fatal(fmt.Errorf("the function given to FromFunc panicked: %v\n\n%s", r, debug.Stack()))
 			}
 		}()

@@ -11,34 +11,35 @@ import (
 	"github.com/locksim/locksim/internal/search/bridge"
 )
 
-func init() { bridge.Offer(lower) }
+func init() { bridge.Register(lower) }
 
 // lower restates p in the types of the engine and the search, with its defaults filled in.
 func lower(p Protocol) search.Protocol {
-	low := engine.Protocol{
+	lowered := engine.Protocol{
 		Name: p.Name, TTL: p.TTL, Sessions: p.Lease == Session, ReliableRelease: p.ReliableRelease,
 		Workers: p.Workers, ShareHandle: p.ShareHandle, Fence: engine.Fence(p.Fence),
 	}
-	if low.Workers == 0 {
-		low.Workers = 1
+	if lowered.Workers == 0 {
+		lowered.Workers = 1
 	}
 	for _, server := range p.Servers {
-		low.Servers = append(low.Servers, driver.Handle(server).Driver())
+		lowered.Servers = append(lowered.Servers, driver.Handle(server).Driver())
 	}
 	if p.Setup != nil {
-		low.Setup = func(s *engine.Node) error { return p.Setup((*Node)(s)) }
+		lowered.Setup = func(n *engine.Node) error { return p.Setup((*Node)(n)) }
 	}
 	if p.Open != nil {
-		low.Open = func(s *engine.Node) (*engine.Handle, error) { return lowerLock(p.Open((*Node)(s))) }
+		lowered.Open = func(n *engine.Node) (*engine.Handle, error) { return lowerLock(p.Open((*Node)(n))) }
 	}
 	if p.Resource != nil {
-		low.Resource = func(s *engine.Node) (*engine.Resource, error) { return lowerResource(p.Resource((*Node)(s))) }
+		lowered.Resource = func(n *engine.Node) (*engine.Resource, error) { return lowerResource(p.Resource((*Node)(n))) }
 	}
 	promises := search.DefaultPromises(p.Fence != Unfenced || p.Resource != nil)
 	maps.Copy(promises, p.Promises)
-	return search.Protocol{Protocol: low, Promises: promises}
+	return search.Protocol{Protocol: lowered, Promises: promises}
 }
 
+// lowerLock converts the results of Protocol.Open.
 func lowerLock(lock Lock, err error) (*engine.Handle, error) {
 	if err != nil {
 		return nil, err
@@ -47,28 +48,30 @@ func lowerLock(lock Lock, err error) (*engine.Handle, error) {
 		return nil, errors.New("it returned a nil Lock and no error")
 	}
 	h := &engine.Handle{
-		Acquire: granting(lock.Acquire, ErrBusy),
-		Release: func(ctx context.Context) error { return certain(lock.Release(ctx), ErrNotHeld) },
+		Acquire: lowerGrantCall(lock.Acquire, ErrBusy),
+		Release: func(ctx context.Context) error { return markRefusal(lock.Release(ctx), ErrNotHeld) },
 	}
 	if l, ok := lock.(RenewableLock); ok {
-		h.Renew = granting(l.Renew, ErrNotHeld)
+		h.Renew = lowerGrantCall(l.Renew, ErrNotHeld)
 	}
 	if l, ok := lock.(SharedLock); ok {
-		h.AcquireShared = granting(l.AcquireShared, ErrBusy)
+		h.AcquireShared = lowerGrantCall(l.AcquireShared, ErrBusy)
 	}
 	if l, ok := lock.(ReentrantLock); ok {
-		h.Reenter = granting(l.Reenter, ErrNotHeld)
+		h.Reenter = lowerGrantCall(l.Reenter, ErrNotHeld)
 	}
 	return h, nil
 }
 
-func granting(call func(context.Context) (Grant, error), no error) func(context.Context) (engine.Grant, error) {
+// lowerGrantCall converts a method that returns a Grant. refusal is the error by which it says "certainly not".
+func lowerGrantCall(call func(context.Context) (Grant, error), refusal error) func(context.Context) (engine.Grant, error) {
 	return func(ctx context.Context) (engine.Grant, error) {
 		grant, err := call(ctx)
-		return engine.Grant(grant), certain(err, no)
+		return engine.Grant(grant), markRefusal(err, refusal)
 	}
 }
 
+// lowerResource converts the results of Protocol.Resource.
 func lowerResource(r Resource, err error) (*engine.Resource, error) {
 	if err != nil {
 		return nil, err
@@ -79,16 +82,17 @@ func lowerResource(r Resource, err error) (*engine.Resource, error) {
 	return &engine.Resource{
 		Read: func(ctx context.Context, token int64) (int64, error) {
 			value, err := r.Read(ctx, Access{Token: token})
-			return value, certain(err, ErrFenced)
+			return value, markRefusal(err, ErrFenced)
 		},
 		Write: func(ctx context.Context, token, seen, value int64) error {
-			return certain(r.Write(ctx, Access{Token: token, Seen: seen}, value), ErrFenced)
+			return markRefusal(r.Write(ctx, Access{Token: token, Seen: seen}, value), ErrFenced)
 		},
 	}, nil
 }
 
-func certain(err, no error) error {
-	if errors.Is(err, no) {
+// markRefusal tells the engine that err means "certainly not", if err is or wraps refusal.
+func markRefusal(err, refusal error) error {
+	if errors.Is(err, refusal) {
 		return engine.No(err)
 	}
 	return err

@@ -45,7 +45,7 @@ func Cases(n int) Option { return func(s *settings) { s.cases = n } }
 // run has a new one.
 func Seed(seed uint64) Option { return func(s *settings) { s.seed = &seed } }
 
-// Workload picks the story that the resource tells: "counter" (the default),
+// Workload says what the protected resource stands for: "counter" (the default),
 // "inventory", "transfer" or "upload".
 func Workload(name string) Option { return func(s *settings) { s.workload = name } }
 

@@ -70,7 +70,7 @@ const (
 	Unfenced = Fence(engine.Unfenced)
 	// FenceTokens rejects a token below the highest that it has seen, in a read or a write.
 	FenceTokens = Fence(engine.FenceTokens)
-	// FenceWrites is as FenceTokens, but only writes raise the mark, which is not enough.
+	// FenceWrites is as FenceTokens, but counts only the tokens of writes, which is not enough.
 	FenceWrites = Fence(engine.FenceWrites)
 	// FenceVersions needs no token, and rejects a write if the value has changed since the writer read it.
 	FenceVersions = Fence(engine.FenceVersions)

@@ -1,8 +1,10 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
@@ -14,9 +16,9 @@ import (
 // A Finding is a broken property, with a schedule that shows it.
 type Finding struct {
 	checker.Finding
-	// Promised says that it breaks a promise; otherwise it is a pitfall.
+	// Promised says that the finding breaks a promise; otherwise it is a pitfall.
 	Promised bool
-	// Accepted says that the user knows of it already.
+	// Accepted says that the user knows of the finding already.
 	Accepted bool
 	// Faults has the kind of each fault that fired.
 	Faults []schedule.Kind
@@ -43,9 +45,11 @@ func (r Replays) Caveat() string {
 	case r.Identical == r.Tried:
 		return ""
 	case r.Broken == 0:
-		return fmt.Sprintf("This failure does not replay: it did not come back in %d runs of its schedule. Its saved history is the evidence.", r.Tried)
+		return fmt.Sprintf("This failure does not replay: it did not come back in %d runs of its schedule. "+
+			"Its saved history is the evidence.", r.Tried)
 	default:
-		return fmt.Sprintf("This failure does not replay exactly: of %d runs of its schedule, %d broke the property again and %d gave the same history.", r.Tried, r.Broken, r.Identical)
+		return fmt.Sprintf("This failure does not replay exactly: of %d runs of its schedule, "+
+			"%d broke the property again and %d gave the same history.", r.Tried, r.Broken, r.Identical)
 	}
 }
 
@@ -69,7 +73,37 @@ func newFinding(p Protocol, s schedule.Schedule, c Case, property checker.Proper
 // finding is kept even when the search is interrupted.
 func (f *Finding) explain() {
 	result, _ := checker.Check(context.Background(), f.History, checker.Options{}) // it has been checked before
-	if full, ok := (Case{Check: result}).finding(f.Property); ok {
+	full, ok := Case{Check: result}.finding(f.Property)
+	if ok {
 		f.Finding = full
 	}
+}
+
+// sortFindings puts failures first, then accepted findings, then pitfalls. Within
+// each it follows the order of the properties. It sorts in place, and returns findings.
+func sortFindings(findings []*Finding) []*Finding {
+	slices.SortFunc(findings, func(a, b *Finding) int {
+		return cmp.Or(
+			cmp.Compare(a.rank(), b.rank()),
+			compareProperties(a.Property, b.Property),
+			cmp.Compare(len(a.Faults), len(b.Faults)),
+			cmp.Compare(a.Seed.Found.Case, b.Seed.Found.Case),
+			cmp.Compare(a.ID(), b.ID()),
+		)
+	})
+	return findings
+}
+
+func (f *Finding) rank() int {
+	switch {
+	case f.Fails():
+		return 0
+	case f.Promised:
+		return 1
+	}
+	return 2
+}
+
+func compareProperties(a, b checker.Property) int {
+	return cmp.Compare(slices.Index(checker.Properties(), a), slices.Index(checker.Properties(), b))
 }

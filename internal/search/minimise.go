@@ -18,7 +18,7 @@ const (
 	wallShrinkRuns = 3
 	// A finding is replayed a few times, and many more if any replay differs.
 	replayRuns      = 3
-	shakyReplayRuns = 20
+	flakyReplayRuns = 20
 )
 
 // A minimiser makes a failing schedule smaller while it breaks the same property.
@@ -27,107 +27,126 @@ type minimiser struct {
 	protocol Protocol
 	property checker.Property
 
-	best  schedule.Schedule
-	shown Case // the run of best that broke the property
-	tried map[string]bool
+	best    schedule.Schedule
+	bestRun Case            // the run of best that broke the property
+	tried   map[string]bool // the schedules that have been run
 }
 
 func newMinimiser(r Runner, p Protocol, property checker.Property, s schedule.Schedule, c Case) *minimiser {
-	return &minimiser{runner: r, protocol: p, property: property, best: s, shown: c, tried: map[string]bool{}}
+	return &minimiser{runner: r, protocol: p, property: property, best: s, bestRun: c, tried: map[string]bool{}}
 }
 
-func (m *minimiser) promised(c Case) bool {
+// brokePromise reports whether c's break of the property is a broken promise, and not a pitfall.
+func (m *minimiser) brokePromise(c Case) bool {
 	f, _ := c.finding(m.property)
 	return m.protocol.Broke(f, c.Fired)
 }
 
-// shows reports whether c is the same failure. A bug must not shrink into a pitfall.
-func (m *minimiser) shows(c Case) bool {
-	_, broke := c.finding(m.property)
-	return broke && (m.promised(c) || !m.promised(m.shown)) && (!c.vacuous() || m.shown.vacuous())
+// sameFailure reports whether c fails as bestRun does. A broken promise must not
+// shrink into a pitfall, nor a case that did some work into one that did none.
+func (m *minimiser) sameFailure(c Case) bool {
+	becamePitfall := m.brokePromise(m.bestRun) && !m.brokePromise(c)
+	becameVacuous := !m.bestRun.vacuous() && c.vacuous()
+	return c.broke(m.property) && !becamePitfall && !becameVacuous
 }
 
+func (m *minimiser) outOfRuns() bool {
+	if m.bestRun.Wall {
+		return len(m.tried) >= wallShrinkRuns
+	}
+	return len(m.tried) >= shrinkRuns
+}
+
+// try makes s the best schedule if it fails in the same way, and reports whether it did.
 func (m *minimiser) try(ctx context.Context, s schedule.Schedule) bool {
-	// Fit would undo another TTL, and leave every length that was scaled with it.
+	// Fit would restore a pinned TTL, but not the lengths that were scaled along with it.
 	if m.protocol.TTL != 0 && s.TTL != m.protocol.TTL {
 		return false
 	}
 	s, err := m.protocol.Fit(s)
-	key, budget := fmt.Sprint(s), shrinkRuns
-	if m.shown.Wall {
-		budget = wallShrinkRuns
+	if err != nil || m.outOfRuns() || ctx.Err() != nil {
+		return false
 	}
-	if err != nil || m.tried[key] || key == fmt.Sprint(m.best) || len(m.tried) >= budget || ctx.Err() != nil {
+	key := fmt.Sprint(s)
+	if m.tried[key] || key == fmt.Sprint(m.best) {
 		return false
 	}
 	m.tried[key] = true
 	// A variant that cannot be judged is of no use here; the finding stands without it.
-	c, err := m.runner.Run(ctx, m.protocol, Job{s, engine.Options{Wall: m.shown.Wall}})
-	if err != nil || !m.shows(c) {
+	c, err := m.runner.Run(ctx, m.protocol, Job{s, engine.Options{Wall: m.bestRun.Wall}})
+	if err != nil || !m.sameFailure(c) {
 		return false
 	}
-	m.best, m.shown = s, c
+	m.best, m.bestRun = s, c
 	return true
 }
 
-// descend takes every step that keeps the failure, until a whole pass takes none.
+// A shrinker lists the schedules that are one step smaller than a given one.
+type shrinker func(schedule.Schedule) iter.Seq[schedule.Schedule]
+
+// shrink takes every step that keeps the failure, until a whole pass takes none.
 // After a step it goes on from the same place in the list, since the steps that
 // have just failed will mostly fail again.
-func (m *minimiser) descend(ctx context.Context, steps func(schedule.Schedule) iter.Seq[schedule.Schedule]) {
-	for from, moved := 0, false; ; {
-		at, took := 0, false
-		for s := range steps(m.best) {
-			if took = at >= from && m.try(ctx, s); took {
-				break
-			}
-			at++
-		}
-		switch {
-		case took:
-			from, moved = at, true
-		case !moved:
+func (m *minimiser) shrink(ctx context.Context, candidates shrinker) {
+	for {
+		index, stepped := m.step(ctx, candidates, 0)
+		if !stepped {
 			return
-		default:
-			from, moved = 0, false
+		}
+		for stepped {
+			index, stepped = m.step(ctx, candidates, index)
 		}
 	}
 }
 
-// dropFaults is the cheap first part, which is enough to tell one finding from another.
+// step tries the candidates from a given index on, and returns the index of the
+// first that keeps the failure.
+func (m *minimiser) step(ctx context.Context, candidates shrinker, from int) (index int, ok bool) {
+	for s := range candidates(m.best) {
+		if index >= from && m.try(ctx, s) {
+			return index, true
+		}
+		index++
+	}
+	return 0, false
+}
+
+// dropFaults drops the faults that the failure does not need. It is the cheap first
+// part of shrinking, and is enough to tell one finding from another.
 func (m *minimiser) dropFaults(ctx context.Context) {
 	fired := schedule.Clone(m.best)
 	fired.Faults = nil
 	for i, f := range m.best.Faults {
-		if m.shown.Statuses[i] == engine.Fired {
+		if m.bestRun.Statuses[i] == engine.Fired {
 			fired.Faults = append(fired.Faults, f)
 		}
 	}
 	m.try(ctx, fired)
-	m.descend(ctx, schedule.Fewer)
+	m.shrink(ctx, schedule.Fewer)
 }
 
-// finish minimises the rest, and measures how well the result replays.
+// finish shrinks the rest of the schedule, and measures how well the result replays.
 func (m *minimiser) finish(ctx context.Context) *Finding {
-	if !m.shown.Wall {
-		m.descend(ctx, schedule.Simpler)
+	if !m.bestRun.Wall {
+		m.shrink(ctx, schedule.Simpler)
 	}
-	others := m.replay(ctx)
-	// A traced run makes the better report. It changes places with the run that
-	// it replaces, which is then counted against it like any other.
-	traced := slices.IndexFunc(others, func(c Case) bool { return c.Digest == m.shown.Digest })
+	replays := m.replay(ctx)
+	// A traced run makes the better report, so one becomes bestRun. The run that
+	// it replaces then counts as one of the replays.
+	traced := slices.IndexFunc(replays, func(c Case) bool { return c.Digest == m.bestRun.Digest })
 	if traced < 0 {
-		traced = slices.IndexFunc(others, m.shows)
+		traced = slices.IndexFunc(replays, m.sameFailure)
 	}
 	if traced >= 0 {
-		m.shown, others[traced] = others[traced], m.shown
+		m.bestRun, replays[traced] = replays[traced], m.bestRun
 	}
-	f := newFinding(m.protocol, m.best, m.shown, m.property)
-	for _, c := range others {
+	f := newFinding(m.protocol, m.best, m.bestRun, m.property)
+	for _, c := range replays {
 		f.Replays.Tried++
-		if m.shows(c) {
+		if m.sameFailure(c) {
 			f.Replays.Broken++
 		}
-		if c.Digest == m.shown.Digest {
+		if c.Digest == m.bestRun.Digest {
 			f.Replays.Identical++
 		}
 	}
@@ -139,7 +158,7 @@ func (m *minimiser) finish(ctx context.Context) *Finding {
 func (m *minimiser) replay(ctx context.Context) []Case {
 	var runs []Case
 	for want := replayRuns; len(runs) < want; {
-		c, err := m.runner.Run(ctx, m.protocol, Job{m.best, engine.Options{Wall: m.shown.Wall, Trace: true}})
+		c, err := m.runner.Run(ctx, m.protocol, Job{m.best, engine.Options{Wall: m.bestRun.Wall, Trace: true}})
 		switch {
 		case ctx.Err() != nil:
 			return runs
@@ -147,8 +166,8 @@ func (m *minimiser) replay(ctx context.Context) []Case {
 			return append(runs, Case{})
 		case c.Wall:
 			want = 1
-		case c.Digest != m.shown.Digest:
-			want = shakyReplayRuns
+		case c.Digest != m.bestRun.Digest:
+			want = flakyReplayRuns
 		}
 		runs = append(runs, c)
 	}

@@ -4,12 +4,9 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/schedule"
-	"github.com/locksim/locksim/internal/text"
 )
 
 // A Plan fixes the schedule of every case of a search.
@@ -27,20 +24,19 @@ func DefaultKinds() []schedule.Kind {
 }
 
 // Space returns the schedules that plan tries on p, and the kinds that were
-// asked for but cannot strike it.
+// asked for but cannot affect it.
 func Space(p Protocol, plan Plan) (space schedule.Space, inapplicable []schedule.Kind) {
 	space = schedule.Space{
 		Servers: len(p.Servers), Workers: p.Workers, TTL: p.TTL, Workload: plan.Workload, Targets: map[schedule.Kind][]int{},
-		ShortestLease: p.ShortestLease(),
+		ShortestLease: p.ShortestLease(), Short: plan.Wall,
 	}
 	asked := plan.Kinds
 	if asked == nil {
 		asked = DefaultKinds()
 	}
-	space.Short = plan.Wall
 	for _, kind := range schedule.Distinct(asked) {
 		for i := range p.Servers {
-			if p.Applies(kind, i, space.Short) {
+			if p.Applies(kind, i, plan.Wall) {
 				space.Targets[kind] = append(space.Targets[kind], i)
 			}
 		}
@@ -65,55 +61,13 @@ func Schedules(p Protocol, plan Plan) func(number int) schedule.Schedule {
 		if number == 1 {
 			return space.Plain(0)
 		}
-		return generator.Example(int(mix(fmt.Sprint(plan.Seed), number) >> 1))
+		return generator.Example(int(hashCase(fmt.Sprint(plan.Seed), number) >> 1))
 	}
 }
 
-func mix(text string, number int) uint64 {
+// hashCase hashes a text together with a case's number. What a seed draws, and a
+// Tally's digest, both depend on it.
+func hashCase(text string, number int) uint64 {
 	sum := sha256.Sum256(fmt.Append(nil, number, " ", text))
 	return binary.BigEndian.Uint64(sum[:])
-}
-
-// Servers names p's servers and their releases. The error is a
-// *driver.MissingError if one is not installed.
-func Servers(p Protocol, wall bool) (string, error) {
-	var names []string
-	for _, server := range p.Servers {
-		name, err := server.Find(wall)
-		if err != nil {
-			return "", err
-		}
-		names = append(names, name)
-	}
-	return strings.Join(slices.Compact(names), ", "), nil
-}
-
-// ID names a finding by the property that broke and the kinds of fault that it
-// needs, such as "lease:delay+reset". Findings with one ID are reported once.
-func ID(property checker.Property, faults []schedule.Kind) string {
-	if len(faults) == 0 {
-		return string(property) + ":none"
-	}
-	return string(property) + ":" + text.Join(schedule.Distinct(faults), "+")
-}
-
-// ParseIDs checks findings' ids as a person typed them, and spells them as ID does.
-func ParseIDs(typed []string) ([]string, error) {
-	var ids []string
-	for _, id := range typed {
-		name, list, ok := strings.Cut(id, ":")
-		if !ok {
-			return nil, fmt.Errorf("%q is not the id of a finding, such as lease:delay+reset", id)
-		}
-		property, err := text.Find("property", name, checker.Properties())
-		if err != nil {
-			return nil, err
-		}
-		kinds, err := schedule.ParseKinds(list)
-		if err != nil {
-			return nil, err
-		}
-		ids = append(ids, ID(property, kinds))
-	}
-	return ids, nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/engine"
@@ -63,4 +64,18 @@ func (p Protocol) Validate() error {
 		}
 	}
 	return nil
+}
+
+// Servers names p's servers and their releases. The error is a
+// *driver.MissingError if one is not installed.
+func Servers(p Protocol, wall bool) (string, error) {
+	var names []string
+	for _, server := range p.Servers {
+		name, err := server.Find(wall)
+		if err != nil {
+			return "", err
+		}
+		names = append(names, name)
+	}
+	return strings.Join(slices.Compact(names), ", "), nil
 }

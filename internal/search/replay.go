@@ -38,28 +38,32 @@ func Replay(ctx context.Context, r Runner, p Protocol, file seedfile.File, accep
 	}
 	sortFindings(result.Findings)
 	if file.Protocol == p.Name {
-		result.compare(file, c)
+		result.noteDifferences(file, c)
 	}
 	untested := result.noteStatuses(s, c)
-	result.Undecided = cmp.Or(result.Tally.unchecked(), untested.err(), result.alone(s))
-	// A schedule that was meant to go wrong, and did, needs no write to show it.
+	result.Undecided = cmp.Or(result.Tally.unchecked(), untested.err(), result.noteSingleWorker(s))
+	// A run that broke a property has shown something, even if it completed no write.
 	if len(result.Findings) == 0 {
-		result.Undecided = cmp.Or(result.idle(), result.Undecided)
+		result.Undecided = cmp.Or(result.noWork(), result.Undecided)
 	}
 	return result, c
 }
 
-func runFile(ctx context.Context, r Runner, p Protocol, file seedfile.File, result *Result) (c Case, s schedule.Schedule, err error) {
-	if err = p.Validate(); err != nil {
-		return c, s, err
+// runFile returns the file's schedule as fitted to p, and its run. It sets result.Server.
+func runFile(ctx context.Context, r Runner, p Protocol, file seedfile.File, result *Result) (Case, schedule.Schedule, error) {
+	if err := p.Validate(); err != nil {
+		return Case{}, schedule.Schedule{}, err
 	}
-	if s, err = p.Fit(file.Schedule); err != nil {
-		return c, s, err
+	s, err := p.Fit(file.Schedule)
+	if err != nil {
+		return Case{}, s, err
 	}
-	if result.Server, err = Servers(p, file.Wall); err != nil {
-		return c, s, err
+	result.Server, err = Servers(p, file.Wall)
+	if err != nil {
+		return Case{}, s, err
 	}
-	if c, err = r.Run(ctx, p, Job{s, engine.Options{Wall: file.Wall, Trace: true}}); err == nil && c.vacuous() {
+	c, err := r.Run(ctx, p, Job{s, engine.Options{Wall: file.Wall, Trace: true}})
+	if err == nil && c.vacuous() {
 		err = errors.New("with no fault fired, " + c.Empty)
 	}
 	return c, s, err
@@ -82,9 +86,9 @@ func (r *Result) noteStatuses(s schedule.Schedule, c Case) *Untested {
 	return &Untested{Inapplicable: r.Inapplicable, Unreached: r.Unreached(), Missed: missed}
 }
 
-// alone takes back the verdict on exclusion if s has one worker, who has nobody
-// to exclude. With no fault either, and nothing broken, it returns why that is no pass.
-func (r *Result) alone(s schedule.Schedule) error {
+// noteSingleWorker makes exclusion n/a if s has one worker, who has nobody to exclude.
+// If no fault fired either, and nothing broke, it returns why the run is no pass.
+func (r *Result) noteSingleWorker(s schedule.Schedule) error {
 	if s.Clients*s.Workers > 1 {
 		return nil
 	}
@@ -97,20 +101,24 @@ func (r *Result) alone(s schedule.Schedule) error {
 	return errors.New("the schedule has one client and no fault, so nothing tested the lock")
 }
 
-// compare says how a run differs from what its file recorded.
-func (r *Result) compare(file seedfile.File, c Case) {
-	changed := false
+// noteDifferences adds a remark on each way in which a run differs from what its file recorded.
+func (r *Result) noteDifferences(file seedfile.File, c Case) {
+	verdictChanged := false
 	for _, property := range checker.Properties() {
-		if was, saved := file.Verdicts[property]; saved && was != c.Check.Verdicts[property] {
-			r.Remarks = append(r.Remarks, fmt.Sprintf("%s was %s when this file was saved, and is now %s", property, was, c.Check.Verdicts[property]))
-			changed = true
+		was, saved := file.Verdicts[property]
+		now := c.Check.Verdicts[property]
+		if saved && was != now {
+			r.Remarks = append(r.Remarks, fmt.Sprintf("%s was %s when this file was saved, and is now %s", property, was, now))
+			verdictChanged = true
 		}
 	}
-	if !changed && !c.Wall && file.Digest != "" && file.Digest != c.Digest {
-		same := ""
-		if maps.Equal(file.Verdicts, c.Check.Verdicts) {
-			same = ", with the same verdicts"
-		}
-		r.Remarks = append(r.Remarks, fmt.Sprintf("the history differs from the saved one (digest %s, not %s)%s", c.Digest, file.Digest, same))
+	digestChanged := !c.Wall && file.Digest != "" && file.Digest != c.Digest
+	if verdictChanged || !digestChanged {
+		return
 	}
+	remark := fmt.Sprintf("the history differs from the saved one (digest %s, not %s)", c.Digest, file.Digest)
+	if maps.Equal(file.Verdicts, c.Check.Verdicts) {
+		remark += ", with the same verdicts"
+	}
+	r.Remarks = append(r.Remarks, remark)
 }

@@ -19,7 +19,7 @@ type Result struct {
 	// Digest is set by a replay: that of its one history.
 	Digest string
 	// Tried are the kinds of fault that were in play, and Inapplicable those
-	// that were asked for and cannot strike this protocol.
+	// that were asked for and cannot affect this protocol.
 	Tried, Inapplicable []schedule.Kind
 	Findings            []*Finding
 	// Unexplained has the cases that broke a promise which no finding covers, and
@@ -31,7 +31,7 @@ type Result struct {
 	Stopped error
 	// Culprit is the case that could not be judged, if there was one.
 	Culprit *Culprit
-	// Remarks are what a replay has to say beyond Notes' own.
+	// Remarks say how a replay differs from what its file recorded. Notes includes them.
 	Remarks []string
 }
 
@@ -56,13 +56,16 @@ func (r Result) Failed() bool { return slices.ContainsFunc(checker.Properties(),
 // Fails reports whether a promise of one property was broken, and not accepted.
 func (r Result) Fails(p checker.Property) bool {
 	return slices.ContainsFunc(r.Findings, func(f *Finding) bool { return f.Property == p && f.Fails() }) ||
-		slices.ContainsFunc(r.Unexplained, func(s Violation) bool { return s.Property == p })
+		slices.ContainsFunc(r.Unexplained, func(v Violation) bool { return v.Property == p })
 }
 
 // Adopt adds a finding that was made elsewhere, unless r has one of its property
-// that is at least as grave.
+// that is at least as severe.
 func (r *Result) Adopt(f *Finding) {
-	covered := slices.ContainsFunc(r.Findings, func(own *Finding) bool { return own.Property == f.Property && (own.Promised || !f.Promised) })
+	covered := slices.ContainsFunc(r.Findings, func(own *Finding) bool {
+		asSevere := own.Promised || !f.Promised
+		return own.Property == f.Property && asSevere
+	})
 	if !covered {
 		r.Findings = sortFindings(append(r.Findings, f))
 		r.Tally.Verdicts[f.Property] = checker.Broken
@@ -76,7 +79,7 @@ func (r Result) Verdicts() map[checker.Property]checker.Verdict {
 	for _, property := range checker.Properties() {
 		v := r.Tally.Verdicts[property]
 		doubted := v == checker.OK && r.Undecided != nil
-		lapsed := v == checker.NotApplicable && property == checker.Lease && r.Tally.lapsed()
+		lapsed := v == checker.NotApplicable && property == checker.Lease && r.Tally.allLapsed()
 		if v == "" || doubted || lapsed {
 			v = checker.Unknown
 		}
@@ -94,14 +97,19 @@ func (r Result) Notes() []string {
 		return notes
 	}
 	// Whatever keeps the run from passing is in Undecided, and is not said twice.
-	told := &Untested{}
-	errors.As(r.Undecided, &told)
-	rest := &Untested{Inapplicable: schedule.Except(r.Inapplicable, told.Inapplicable), Unreached: schedule.Except(r.Unreached(), told.Unreached)}
+	reported := &Untested{}
+	errors.As(r.Undecided, &reported)
+	rest := &Untested{
+		Inapplicable: schedule.Except(r.Inapplicable, reported.Inapplicable),
+		Unreached:    schedule.Except(r.Unreached(), reported.Unreached),
+	}
 	if rest.err() != nil {
 		notes = append(notes, rest.Error())
 	}
 	if t.Checkable > 0 && t.Checkable*100 < t.Grants*95 {
-		notes = append(notes, fmt.Sprintf("the lease of only %d of %d grants could be checked: the rest had lapsed when Acquire returned, as they do after a long wait if the Grant has no Until", t.Checkable, t.Grants))
+		notes = append(notes, fmt.Sprintf("the lease of only %d of %d grants could be checked: "+
+			"the rest had lapsed when Acquire returned, as they do after a long wait if the Grant has no Until",
+			t.Checkable, t.Grants))
 	}
 	if t.OnWall {
 		notes = append(notes, "it ran on the wall clock, so its histories do not replay exactly")

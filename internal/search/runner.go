@@ -1,5 +1,3 @@
-// Package search runs many schedules against a protocol, and turns the cases
-// that break something into minimal findings. It serves go test and simrun alike.
 package search
 
 import (
@@ -26,7 +24,8 @@ type Case struct {
 	engine.Outcome
 	Digest string
 	Check  checker.Result
-	// CheckFailed marks a case that comes with an error which is a bug in locksim.
+	// CheckFailed says that the case ran to its end and the checker failed on it,
+	// which is a bug in locksim.
 	CheckFailed bool
 }
 
@@ -73,6 +72,12 @@ func (c Case) finding(property checker.Property) (checker.Finding, bool) {
 	return checker.Finding{}, false
 }
 
+// broke reports whether the case broke a property.
+func (c Case) broke(property checker.Property) bool {
+	_, ok := c.finding(property)
+	return ok
+}
+
 // Limited reports whether the checker reached its limit on some property.
 func (c Case) Limited() bool {
 	return slices.Contains(slices.Collect(maps.Values(c.Check.Doubts)), checker.Limit)
@@ -88,5 +93,5 @@ func (c Case) verdicts() map[checker.Property]checker.Verdict {
 	return verdicts
 }
 
-// vacuous reports that nothing went wrong and still next to nothing happened.
+// vacuous reports whether the case did no work, although no fault fired.
 func (c Case) vacuous() bool { return c.Empty != "" && len(c.Fired) == 0 }

@@ -1,3 +1,9 @@
+// Package search runs many schedules against a protocol, and turns the cases
+// that break something into minimal findings. It serves go test and simrun alike.
+//
+// [Run] draws each case from a [Plan], has a [Runner] run and check it, and adds
+// it to a [Tally]. A case that breaks a property is a [Violation]. Each new class
+// of violation is triaged, and shrunk to a [Finding] if it is not yet known.
 package search
 
 import (
@@ -14,131 +20,76 @@ import (
 	"github.com/locksim/locksim/internal/schedule"
 )
 
-// A Config is one search.
-type Config struct {
-	Plan
-	// Cases and Time each end the search, unless they are zero. Cases counts
-	// those of every shard, and both count those of a search that is resumed.
-	Cases int
-	Time  time.Duration
-	Shard Shard
-	// UntilFired adds cases after the last, until each kind of fault has fired.
-	// It is not for a shard, whose cases must not depend on one another.
-	UntilFired bool
-	// Named has the kinds that must reach the lock for the search to pass.
-	Named []schedule.Kind
-	// First ends it at the first finding that fails. Pitfalls are then left until
-	// the search has ended with none.
-	First bool
-	// SkipPitfalls leaves pitfalls as verdicts, with no finding.
-	SkipPitfalls bool
-	// Accept has the ids of the known findings.
-	Accept []string
-	// Only, if not nil, is the schedule of every case.
-	Only *schedule.Schedule
-	// Resume is the state to go on from, and is updated in place.
-	Resume *State
-
-	// OnCase is called after each case, and OnFinding as each finding is made or
-	// replaced by a smaller one. An error from either ends the search.
-	OnCase    func(*State) error
-	OnFinding func(*Finding) error
-	// OnDraft is called with a broken promise that is news, before it is shrunk,
-	// so that it can be kept in case the process does not live to call OnFinding.
-	OnDraft func(*Finding)
-}
-
-// A Shard is one of Of machines, from 1. It runs every Of-th case. The zero
-// Shard runs them all.
-type Shard struct {
-	Index int `json:"index"`
-	Of    int `json:"of"`
-}
-
-// number is the case that the shard runs after done others.
-func (s Shard) number(done int) int { return done*max(s.Of, 1) + max(s.Index, 1) }
-
-// Share is how many of the first total cases are the shard's.
-func (s Shard) Share(total int) int { return (total - max(s.Index, 1) + max(s.Of, 1)) / max(s.Of, 1) }
-
-// A State is all that a search has learnt so far.
-type State struct {
-	Tally   Tally             `json:"tally"`
-	Triages map[string]Triage `json:"studies"`
-	Elapsed time.Duration     `json:"elapsed"`
-	// Server names the servers that ran, and Empty is why a case did no work.
-	Server string `json:"server"`
-	Empty  string `json:"empty,omitempty"`
-}
-
+// A search is the state of one call of Run.
 type search struct {
 	Config
 	runner    Runner
+	cache     *runCache // runner, for the runs that triage and shrinking make
 	protocol  Protocol
-	schedules func(int) schedule.Schedule
+	schedules func(number int) schedule.Schedule
 	state     *State
-	kept      map[string]*Finding // by id, or for a pitfall by property
-	fewest    map[string]int      // by id, the fewest faults of a violation that was minimised
-	culprit   *Culprit
-	variants  *variants
-	origin    time.Time // when the search would have begun, had it never been stopped
-	// unexamined has the promised sightings that could not be run again.
-	unexamined []Violation
+	started   time.Time // when the search would have begun, had it never been stopped
+
+	findings     map[string]*Finding // by id, or for a pitfall by property
+	fewestFaults map[string]int      // by id, of the violations that were minimised
+	unexamined   []Violation         // the broken promises whose examination failed
+	culprit      *Culprit
 }
 
 // Run searches. It always returns what it found; Result.Undecided says why that
 // may not be the whole answer.
 func Run(ctx context.Context, r Runner, p Protocol, cfg Config) Result {
-	s := &search{Config: cfg, runner: r, protocol: p, state: cfg.Resume, kept: map[string]*Finding{}, fewest: map[string]int{}}
-	s.variants = &variants{Runner: r}
-	if s.state == nil {
-		s.state = &State{}
-	}
-	if s.state.Triages == nil {
-		s.state.Triages = map[string]Triage{}
-	}
+	s := newSearch(r, p, cfg)
 	result := Result{Protocol: p.Name, Seed: cfg.Seed}
-	if result.Undecided = p.Validate(); result.Undecided != nil {
+	if err := p.Validate(); err != nil {
+		result.Undecided = err
 		return result
 	}
-	space, inapplicable := Space(p, cfg.Plan)
-	s.schedules = Schedules(p, cfg.Plan)
 	s.state.Tally.OnWall = s.Wall
 	if cfg.Only != nil {
-		s.schedules, space.Kinds, inapplicable = func(int) schedule.Schedule { return *cfg.Only }, nil, nil
-	}
-	result.Tried, result.Inapplicable = space.Kinds, inapplicable
-	if len(space.Kinds) == 0 && len(inapplicable) > 0 {
-		result.Stopped = &Untested{Inapplicable: inapplicable}
+		s.schedules = func(int) schedule.Schedule { return *cfg.Only }
 	} else {
-		result.Stopped = s.run(ctx, space.Kinds)
+		space, inapplicable := Space(p, cfg.Plan)
+		result.Tried, result.Inapplicable = space.Kinds, inapplicable
+		s.schedules = Schedules(p, cfg.Plan)
 	}
-	result.State, result.Culprit = *s.state, cmp.Or(s.variants.culprit, s.culprit)
-	result.Findings = sortFindings(slices.Collect(maps.Values(s.kept)))
-	result.Unexplained = slices.DeleteFunc(s.unexamined, s.known)
-	result.Undecided = result.Stopped
-	switch {
-	case cfg.Only == nil:
-		result.Undecided = cmp.Or(result.Stopped, result.idle(), result.Tally.unchecked(), result.untested(cfg.Named).err())
-	case result.Tally.Worked > 0 || result.Tally.Unknown > 0:
-		// One given schedule may well do no work, as when every client crashes.
-		result.Undecided = cmp.Or(result.Stopped, result.Tally.unchecked())
+	if len(result.Tried) == 0 && len(result.Inapplicable) > 0 {
+		result.Stopped = &Untested{Inapplicable: result.Inapplicable}
+	} else {
+		result.Stopped = s.run(ctx, result.Tried)
 	}
+	result.State, result.Culprit = *s.state, cmp.Or(s.cache.culprit, s.culprit)
+	result.Findings = sortFindings(slices.Collect(maps.Values(s.findings)))
+	result.Unexplained = slices.DeleteFunc(s.unexamined, s.mayBeKnown)
+	result.Undecided = cmp.Or(result.Stopped, result.whyUndecided(cfg))
 	return result
+}
+
+func newSearch(r Runner, p Protocol, cfg Config) *search {
+	state := cmp.Or(cfg.Resume, &State{})
+	if state.Triages == nil {
+		state.Triages = map[string]Triage{}
+	}
+	return &search{
+		Config: cfg, runner: r, cache: &runCache{Runner: r}, protocol: p, state: state,
+		findings: map[string]*Finding{}, fewestFaults: map[string]int{},
+	}
 }
 
 // ErrInterrupted is why a search that was cut short could not decide.
 var ErrInterrupted = errors.New("interrupted")
 
+// run takes the search through its phases, and returns why it stopped early, if it did.
 func (s *search) run(ctx context.Context, kinds []schedule.Kind) (err error) {
-	s.origin = time.Now().Add(-s.state.Elapsed)
+	s.started = time.Now().Add(-s.state.Elapsed)
 	defer func() {
-		s.state.Elapsed = time.Since(s.origin)
+		s.state.Elapsed = time.Since(s.started)
 		if ctx.Err() != nil {
 			err, s.culprit = ErrInterrupted, nil
 		}
 	}()
-	if err := s.examineAll(ctx, s.due, nil); err != nil {
+	// A search that is resumed has violations already.
+	if err := s.examineAll(ctx, s.examinesAtOnce, nil); err != nil {
 		return err
 	}
 	if err := s.runCases(ctx); err != nil {
@@ -147,75 +98,88 @@ func (s *search) run(ctx context.Context, kinds []schedule.Kind) (err error) {
 	if err := s.runExtraCases(ctx, kinds); err != nil {
 		return err
 	}
-	return s.examineAll(ctx, func(seen Violation) bool { return !s.due(seen) && !s.failed() }, nil)
+	deferred := func(v Violation) bool { return !s.examinesAtOnce(v) && !s.failed() }
+	return s.examineAll(ctx, deferred, nil)
 }
 
-// due reports whether a violation is examined as soon as it is made.
-func (s *search) due(seen Violation) bool { return seen.Promised || !s.First }
+// examinesAtOnce reports whether a violation is examined as soon as it is seen.
+// The others wait for the end of the search.
+func (s *search) examinesAtOnce(v Violation) bool { return v.Promised || !s.First }
 
+// runCases runs cases ahead on every slot, and records them in order, so the
+// result does not depend on the number of slots.
 func (s *search) runCases(ctx context.Context) (err error) {
-	if s.over(s.state.Tally.Cases) {
+	tally := &s.state.Tally
+	if s.endsAfter(tally.Cases) {
 		return nil
 	}
-	if s.state.Server, err = Servers(s.protocol, s.Wall); err != nil {
+	s.state.Server, err = Servers(s.protocol, s.Wall)
+	if err != nil {
 		return err
 	}
 	var running sync.WaitGroup
 	defer running.Wait()
-	// Cases run ahead on every slot, and are taken in order, so the result does
-	// not depend on the number of slots. The window opens by degrees, so that a
-	// lock that fails at once does not wait for a second server to start.
-	var ahead []chan finished
-	widest := 1 + 3*(s.runner.Slots()-1)
-	for next, window := s.state.Tally.Cases, 1; !s.over(s.state.Tally.Cases); window = min(2*window, widest) {
-		for ; len(ahead) < window && !s.over(next); next++ {
-			done, number := make(chan finished, 1), s.Shard.number(next)
-			ahead = append(ahead, done)
+	var pending []chan caseRun
+	launched := tally.Cases
+	// The window opens by degrees, so that a lock that fails at once does not wait
+	// for a second server to start.
+	window, maxWindow := 1, 1+3*(s.runner.Slots()-1)
+	for !s.endsAfter(tally.Cases) {
+		for len(pending) < window && !s.endsAfter(launched) {
+			done, number := make(chan caseRun, 1), s.Shard.caseNumber(launched)
+			pending = append(pending, done)
 			running.Go(func() { done <- s.runCase(ctx, number, nil) })
+			launched++
 		}
-		first := <-ahead[0]
-		ahead = ahead[1:]
-		if err := s.take(ctx, first); err != nil {
+		oldest := <-pending[0]
+		pending = pending[1:]
+		if err := s.record(ctx, oldest); err != nil {
 			return err
 		}
+		window = min(2*window, maxWindow)
 	}
 	return nil
 }
 
-// maxExtraCases bounds the wait for a kind that this lock gives no moment to strike.
+// maxExtraCases bounds the wait for a kind of fault whose moment never comes with this lock.
 const maxExtraCases = 40
 
 // runExtraCases draws each case from those of kinds that have yet to fire.
 func (s *search) runExtraCases(ctx context.Context, kinds []schedule.Kind) error {
-	t := &s.state.Tally
-	for s.UntilFired && t.Cases < s.Cases+maxExtraCases && !s.cutShort() {
-		unfired := t.unfired(kinds)
+	tally := &s.state.Tally
+	for s.UntilFired && tally.Cases < s.Cases+maxExtraCases && !s.cutShort() {
+		unfired := tally.unfired(kinds)
 		if len(unfired) == 0 {
 			break
 		}
-		if err := s.take(ctx, s.runCase(ctx, t.Cases+1, unfired)); err != nil {
+		extra := s.runCase(ctx, tally.Cases+1, unfired)
+		if err := s.record(ctx, extra); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// over reports whether the search has ended once done cases have been taken.
-func (s *search) over(done int) bool {
-	return s.cutShort() || s.Cases > 0 && s.Shard.number(done) > s.Cases
+// endsAfter reports whether the search is over once it has run done cases.
+func (s *search) endsAfter(done int) bool {
+	outOfCases := s.Cases > 0 && s.Shard.caseNumber(done) > s.Cases
+	return s.cutShort() || outOfCases
 }
 
 // cutShort reports whether the search has ended, however many cases it has run.
 func (s *search) cutShort() bool {
 	outOfTime := s.Time > 0 && s.state.Elapsed >= s.Time
-	return outOfTime || s.First && s.failed()
+	foundFirst := s.First && s.failed()
+	return outOfTime || foundFirst
 }
 
+// failed reports whether the search has a finding that fails.
 func (s *search) failed() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(s.kept)), (*Finding).Fails)
+	return slices.ContainsFunc(slices.Collect(maps.Values(s.findings)), (*Finding).Fails)
 }
 
-// schedule returns a case's schedule. drawn is nil except for an extra case.
+// schedule returns a case's schedule. For an extra case, drawn has the kinds to
+// draw it from. For any other case drawn is nil.
 func (s *search) schedule(number int, drawn []schedule.Kind) schedule.Schedule {
 	if drawn == nil {
 		return s.schedules(number)
@@ -225,7 +189,8 @@ func (s *search) schedule(number int, drawn []schedule.Kind) schedule.Schedule {
 	return Schedules(s.protocol, plan)(number)
 }
 
-type finished struct {
+// A caseRun is a numbered case, and what the Runner returned for it.
+type caseRun struct {
 	number int
 	drawn  []schedule.Kind
 	job    Job
@@ -233,31 +198,34 @@ type finished struct {
 	err    error
 }
 
-func (s *search) runCase(ctx context.Context, number int, drawn []schedule.Kind) finished {
-	f := finished{number: number, drawn: drawn, job: Job{s.schedule(number, drawn), engine.Options{Wall: s.Wall}}}
-	f.result, f.err = s.runner.Run(ctx, s.protocol, f.job)
-	return f
+// runCase changes nothing in s, so calls may overlap.
+func (s *search) runCase(ctx context.Context, number int, drawn []schedule.Kind) caseRun {
+	job := Job{s.schedule(number, drawn), engine.Options{Wall: s.Wall}}
+	result, err := s.runner.Run(ctx, s.protocol, job)
+	return caseRun{number: number, drawn: drawn, job: job, result: result, err: err}
 }
 
-// take adds a case to the tally, and examines what it broke.
-func (s *search) take(ctx context.Context, f finished) error {
-	if f.err != nil {
-		s.culprit = newCulprit(s.protocol.Name, f.job, f.result)
-		return fmt.Errorf("case %d: %w", f.number, f.err)
+// record adds a case to the tally, and examines what it broke.
+func (s *search) record(ctx context.Context, run caseRun) error {
+	if run.err != nil {
+		s.culprit = newCulprit(s.protocol.Name, run.job, run.result)
+		return fmt.Errorf("case %d: %w", run.number, run.err)
 	}
-	if f.number == 1 && s.Only == nil && f.result.vacuous() {
-		return fmt.Errorf("with no faults at all, %s", f.result.Empty)
+	// A plan's first case has no faults. A lock that does no work in it cannot be tested.
+	if run.number == 1 && s.Only == nil && run.result.vacuous() {
+		return fmt.Errorf("with no faults at all, %s", run.result.Empty)
 	}
 	if s.state.Empty == "" {
-		s.state.Empty = f.result.Empty
+		s.state.Empty = run.result.Empty
 	}
-	one := tallyOf(s.protocol, f.number, f.drawn, f.result)
-	if one.Stuck != "" && s.culprit == nil {
-		s.culprit = newCulprit(s.protocol.Name, f.job, f.result)
+	tally := tallyOf(s.protocol, run.number, run.drawn, run.result)
+	if tally.Stuck != "" && s.culprit == nil {
+		s.culprit = newCulprit(s.protocol.Name, run.job, run.result)
 	}
-	s.state.Tally.Add(one)
-	err := s.examineAll(ctx, func(seen Violation) bool { return seen.Case == f.number && s.due(seen) }, &f.result)
-	s.state.Elapsed = time.Since(s.origin)
+	s.state.Tally.Add(tally)
+	wanted := func(v Violation) bool { return v.Case == run.number && s.examinesAtOnce(v) }
+	err := s.examineAll(ctx, wanted, &run.result)
+	s.state.Elapsed = time.Since(s.started)
 	if err != nil || s.OnCase == nil {
 		return err
 	}

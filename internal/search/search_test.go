@@ -29,8 +29,8 @@ func config(cases int, kinds ...sim.FaultKind) search.Config {
 	return search.Config{Plan: search.Plan{Seed: 5, Kinds: schedule.Distinct(kinds)}, Cases: cases}
 }
 
-// essence is all of a result that must not depend on how its cases were run.
-func essence(r search.Result) map[string]string {
+// fingerprint is all of a result that must not depend on how its cases were run.
+func fingerprint(r search.Result) map[string]string {
 	all := map[string]string{"digest": r.Tally.Digest()}
 	for _, f := range r.Findings {
 		all[f.ID()] = string(seedfile.Encode(f.Seed)) + f.Summary
@@ -73,20 +73,34 @@ func TestAnAcceptedFindingIsReportedAndDoesNotFail(t *testing.T) {
 	assert.Contains(t, cfg.Accept, "lease:skew")
 	again := search.Run(t.Context(), search.Local{}, p, cfg)
 	assert.False(t, again.Failed())
-	assert.Equal(t, essence(result), essence(again))
+	assert.Equal(t, fingerprint(result), fingerprint(again))
 }
 
 func TestFirstExplainsPitfallsOnlyIfNothingFails(t *testing.T) {
 	sound, cfg := protocol(t, "sqlite-row"), config(30, sim.Pause)
 	whole := search.Run(t.Context(), search.Local{}, sound, cfg)
 	cfg.First = true
-	assert.Equal(t, essence(whole), essence(search.Run(t.Context(), search.Local{}, sound, cfg)))
+	assert.Equal(t, fingerprint(whole), fingerprint(search.Run(t.Context(), search.Local{}, sound, cfg)))
 
 	cfg.Kinds = []sim.FaultKind{sim.Skew}
 	flawed := search.Run(t.Context(), search.Local{}, protocol(t, "sqlite-client-clock"), cfg)
 	assert.Equal(t, checker.Broken, flawed.Verdicts()[checker.Exclusion], "a pitfall is still a verdict")
 	require.Len(t, flawed.Findings, 1)
 	assert.Equal(t, "lease:skew", flawed.Findings[0].ID())
+}
+
+// A wideRunner runs jobs in this process, and lets the search start many at once.
+type wideRunner struct{ search.Local }
+
+func (wideRunner) Slots() int { return 3 }
+
+func TestTheNumberOfSlotsDoesNotChangeTheResult(t *testing.T) {
+	p, cfg := protocol(t, "sqlite-row"), config(12, sim.Pause)
+	narrow := search.Run(t.Context(), search.Local{}, p, cfg)
+	require.NotEmpty(t, narrow.Findings)
+	wide := search.Run(t.Context(), wideRunner{}, p, cfg)
+	assert.Equal(t, fingerprint(narrow), fingerprint(wide))
+	assert.Equal(t, narrow.Tally, wide.Tally)
 }
 
 func TestAKindThatCannotApplyIsNoPass(t *testing.T) {
@@ -99,8 +113,8 @@ func TestAFailureThatDoesNotReplayIsReportedAsSuch(t *testing.T) {
 	p := protocol(t, "sqlite-row")
 	open := p.Open
 	var opened atomic.Int64
-	p.Open = func(s *engine.Node) (*engine.Handle, error) {
-		h, err := open(s)
+	p.Open = func(n *engine.Node) (*engine.Handle, error) {
+		h, err := open(n)
 		if opened.Add(1) == 2 { // state that outlives the case: this one handle ignores a busy lock
 			acquire := h.Acquire
 			h.Acquire = func(ctx context.Context) (engine.Grant, error) {
@@ -147,13 +161,14 @@ func TestResumedAndMergedSearchesGiveWhatOneRunGives(t *testing.T) {
 	cut := run(cfg, 15)
 	require.ErrorIs(t, cut.Undecided, search.ErrInterrupted)
 	require.Equal(t, 15, cut.Tally.Cases)
-	assert.Equal(t, essence(whole), essence(run(cfg, 14)), "had it started again, it would have stopped at 14")
+	assert.Equal(t, fingerprint(whole), fingerprint(run(cfg, 14)), "had it started again, it would have stopped at 14")
 
 	for _, index := range []int{3, 1, 2} {
 		part := cfg
 		part.Shard = search.Shard{Index: index, Of: 3}
 		require.Equal(t, 12, run(part, 0).Tally.Cases)
-		if merged, err := campaign.Merge([]string{dir}); index == 1 {
+		if index == 1 {
+			merged, err := campaign.Merge([]string{dir})
 			require.NoError(t, err)
 			require.EqualError(t, merged[0].Gaps, "missing shard 2/3")
 		}
@@ -163,6 +178,6 @@ func TestResumedAndMergedSearchesGiveWhatOneRunGives(t *testing.T) {
 	require.NoError(t, merged[0].Gaps)
 	cfg.Resume = &merged[0].State
 	joined := search.Run(t.Context(), search.Local{}, p, cfg)
-	assert.Equal(t, essence(whole), essence(joined))
+	assert.Equal(t, fingerprint(whole), fingerprint(joined))
 	assert.Equal(t, whole.Tally, joined.Tally)
 }

@@ -12,8 +12,9 @@ import (
 	"github.com/locksim/locksim/internal/trace"
 )
 
-// storedFinding is a Finding in a campaign's file. The seed and the history are
-// in their own formats, which keep opening, and the story is told afresh.
+// storedFinding is a Finding in a shard file. The seed and the history are in
+// their own formats. The witness and the story are not stored: they are worked out
+// again from the history.
 type storedFinding struct {
 	Property checker.Property `json:"property"`
 	Promised bool             `json:"promised"`
@@ -31,7 +32,10 @@ func (f *Finding) MarshalJSON() ([]byte, error) {
 	if err := history.Encode(&h, f.History); err != nil {
 		return nil, err
 	}
-	return json.Marshal(storedFinding{f.Property, f.Promised, f.Faults, f.Replays, string(seedfile.Encode(f.Seed)), h.String(), f.Wire, f.Log})
+	return json.Marshal(storedFinding{
+		Property: f.Property, Promised: f.Promised, Faults: f.Faults, Replays: f.Replays,
+		Seed: string(seedfile.Encode(f.Seed)), History: h.String(), Wire: f.Wire, Log: f.Log,
+	})
 }
 
 // UnmarshalJSON implements json.Unmarshaler.
@@ -42,10 +46,12 @@ func (f *Finding) UnmarshalJSON(data []byte) (err error) {
 	}
 	*f = Finding{Promised: stored.Promised, Faults: stored.Faults, Replays: stored.Replays, Wire: stored.Wire, Log: stored.Log}
 	f.Property = stored.Property
-	if f.Seed, err = seedfile.Decode(strings.NewReader(stored.Seed)); err != nil {
+	f.Seed, err = seedfile.Decode(strings.NewReader(stored.Seed))
+	if err != nil {
 		return err
 	}
-	if f.History, err = history.Decode(strings.NewReader(stored.History), history.DecodeOptions{}); err != nil {
+	f.History, err = history.Decode(strings.NewReader(stored.History), history.DecodeOptions{})
+	if err != nil {
 		return err
 	}
 	f.explain()

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/locksim/locksim/checker"
@@ -28,8 +27,8 @@ type Tally struct {
 	// DecidedBy is short of the checks made if some cases were run by a release
 	// that did not count them.
 	DecidedBy checker.DecidedBy `json:"decided_by"`
-	// Stuck tells of a call that never returned, in a case that promised progress
-	// and has no broken promise to show for it.
+	// Stuck describes a call that never returned, in a case where progress was
+	// promised and no promise was broken.
 	Stuck string `json:"stuck,omitempty"`
 	// Sum adds up a hash of each case's number and digest.
 	Sum       uint64                               `json:"sum,string"`
@@ -38,42 +37,15 @@ type Tally struct {
 	OnWall    bool                                 `json:"on_wall"`
 	ClockRead bool                                 `json:"clock_read"`
 	Warnings  []string                             `json:"warnings"`
-	// Violations has the first case of each sort that broke something, in case order.
+	// Violations has the first case of each class that broke something, in case order.
 	Violations []Violation `json:"sightings"`
 }
 
-// A Violation is a case that broke a property.
-type Violation struct {
-	Case     int              `json:"case"`
-	Property checker.Property `json:"property"`
-	Promised bool             `json:"promised"`
-	Kinds    []schedule.Kind  `json:"kinds"`
-	// Faults is how many fired, counting any more than two as three.
-	Faults int `json:"faults"`
-	// Drawn is set for an extra case: the kinds that it was drawn from, in place of the plan's.
-	Drawn []schedule.Kind `json:"drawn,omitempty"`
-}
-
-// String says what a violation is, for one that has no finding to show.
-func (s Violation) String() string {
-	return fmt.Sprintf("%s in case %d", ID(s.Property, s.Kinds), s.Case)
-}
-
-// mayBe reports whether s could shrink to the finding with the given id.
-func (s Violation) mayBe(id string) bool {
-	property, list, _ := strings.Cut(id, ":")
-	kinds, err := schedule.ParseKinds(list)
-	return err == nil && property == string(s.Property) && schedule.Within(kinds, s.Kinds)
-}
-
-func (s Violation) sameSort(other Violation) bool {
-	return s.Property == other.Property && s.Promised == other.Promised && s.Faults == other.Faults && slices.Equal(s.Kinds, other.Kinds)
-}
-
+// tallyOf returns the tally of one case.
 func tallyOf(p Protocol, number int, drawn []schedule.Kind, c Case) Tally {
 	t := Tally{
 		Cases: 1, Simulated: c.Simulated, Active: c.Active, Grants: c.Check.Grants, Checkable: c.Check.Checkable,
-		Contended: c.Contended, Messages: c.Messages, Sum: mix(c.Digest, number), Fired: map[schedule.Kind]int{},
+		Contended: c.Contended, Messages: c.Messages, Sum: hashCase(c.Digest, number), Fired: map[schedule.Kind]int{},
 		Verdicts: c.verdicts(), DecidedBy: c.Check.DecidedBy, OnWall: c.Wall, ClockRead: c.ClockRead, Warnings: c.Warnings,
 	}
 	if c.Empty == "" {
@@ -86,22 +58,28 @@ func tallyOf(p Protocol, number int, drawn []schedule.Kind, c Case) Tally {
 		t.Fired[kind]++
 	}
 	for _, f := range c.Check.Findings {
-		t.Violations = append(t.Violations, Violation{number, f.Property, p.Broke(f, c.Fired), schedule.Distinct(c.Fired), min(len(c.Fired), 3), drawn})
+		t.Violations = append(t.Violations, Violation{
+			Case: number, Property: f.Property, Promised: p.Broke(f, c.Fired),
+			Kinds: schedule.Distinct(c.Fired), Faults: min(len(c.Fired), manyFaults), Drawn: drawn,
+		})
 	}
-	reported := slices.ContainsFunc(t.Violations, func(s Violation) bool { return s.Promised })
+	reported := slices.ContainsFunc(t.Violations, func(v Violation) bool { return v.Promised })
 	if c.Stuck != "" && !reported && p.Promised(checker.Progress, c.Fired) {
 		t.Stuck = c.Stuck
 	}
 	return t
 }
 
-// unfired returns those of kinds that have not struck.
+// unfired returns those of kinds that have not fired.
 func (t Tally) unfired(kinds []schedule.Kind) []schedule.Kind {
 	return slices.DeleteFunc(slices.Clone(kinds), func(k schedule.Kind) bool { return t.Fired[k] > 0 })
 }
 
-// worse orders verdicts, so that one broken case outweighs any number of good ones.
-var worse = []checker.Verdict{"", checker.NotApplicable, checker.OK, checker.Unknown, checker.Broken}
+// worseVerdict combines two verdicts, so that one broken case outweighs any number of good ones.
+func worseVerdict(a, b checker.Verdict) checker.Verdict {
+	order := []checker.Verdict{"", checker.NotApplicable, checker.OK, checker.Unknown, checker.Broken}
+	return order[max(slices.Index(order, a), slices.Index(order, b))]
+}
 
 // Add adds other's cases to t.
 func (t *Tally) Add(other Tally) {
@@ -118,7 +96,8 @@ func (t *Tally) Add(other Tally) {
 	t.DecidedBy.Sweep += other.DecidedBy.Sweep
 	t.Stuck = max(t.Stuck, other.Stuck)
 	t.Sum += other.Sum
-	t.OnWall, t.ClockRead = t.OnWall || other.OnWall, t.ClockRead || other.ClockRead
+	t.OnWall = t.OnWall || other.OnWall
+	t.ClockRead = t.ClockRead || other.ClockRead
 	if t.Fired == nil || t.Verdicts == nil {
 		t.Fired, t.Verdicts = map[schedule.Kind]int{}, map[checker.Property]checker.Verdict{}
 	}
@@ -126,29 +105,28 @@ func (t *Tally) Add(other Tally) {
 		t.Fired[kind] += n
 	}
 	for property, verdict := range other.Verdicts {
-		t.Verdicts[property] = worse[max(slices.Index(worse, verdict), slices.Index(worse, t.Verdicts[property]))]
+		t.Verdicts[property] = worseVerdict(verdict, t.Verdicts[property])
 	}
 	t.Warnings = slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.Warnings, other.Warnings))))
-	for _, s := range other.Violations {
-		t.sight(s)
+	for _, v := range other.Violations {
+		t.addViolation(v)
 	}
 }
 
-func (t *Tally) sight(s Violation) {
-	if i := slices.IndexFunc(t.Violations, s.sameSort); i < 0 {
-		t.Violations = append(t.Violations, s)
-	} else if s.Case < t.Violations[i].Case {
-		t.Violations[i] = s
-	} else {
+// addViolation adds v, unless t has an earlier violation of the same class.
+func (t *Tally) addViolation(v Violation) {
+	i := slices.IndexFunc(t.Violations, v.sameClass)
+	switch {
+	case i < 0:
+		t.Violations = append(t.Violations, v)
+	case v.Case < t.Violations[i].Case:
+		t.Violations[i] = v
+	default:
 		return
 	}
 	slices.SortFunc(t.Violations, func(a, b Violation) int {
 		return cmp.Or(cmp.Compare(a.Case, b.Case), compareProperties(a.Property, b.Property))
 	})
-}
-
-func compareProperties(a, b checker.Property) int {
-	return cmp.Compare(slices.Index(checker.Properties(), a), slices.Index(checker.Properties(), b))
 }
 
 // Digest stands for all the histories, each at its place in the case order.

@@ -13,10 +13,10 @@ import (
 // inputBits is more coin tosses than any schedule takes.
 const inputBits = 2048
 
-// Fuzz runs the schedule that each input spells. The empty input stands for the
+// Fuzz runs the schedule that each input encodes. The empty input stands for the
 // plain first case and the saved schedules.
 func (x *Test) Fuzz(f *testing.F) {
-	x.fuzzed = x.keeper()
+	x.fuzzKeeper = x.keeper()
 	f.Add([]byte{})
 	for i := range byte(8) {
 		input := sha512.Sum512([]byte{i})
@@ -32,20 +32,20 @@ func (x *Test) Fuzz(f *testing.F) {
 		cfg.Cases, cfg.SkipPitfalls, cfg.Kinds, cfg.UntilFired = 1, true, []schedule.Kind{}, false
 		if len(input) == 0 {
 			if x.ReplaySaved(t) {
-				x.search(t, cfg, x.fuzzed)
+				x.search(t, cfg, x.fuzzKeeper)
 			}
 			return
 		}
 		var s schedule.Schedule
-		rapid.MakeFuzz(func(t *rapid.T) { s = generator.Draw(t, "schedule") })(t, tosses(input))
+		rapid.MakeFuzz(func(t *rapid.T) { s = generator.Draw(t, "schedule") })(t, coinTosses(input))
 		cfg.Only = &s
-		x.search(t, cfg, x.fuzzed)
+		x.search(t, cfg, x.fuzzKeeper)
 	})
 }
 
-// tosses spreads each bit of input over the eight bytes that rapid takes for a
+// coinTosses spreads each bit of input over the eight bytes that rapid takes for a
 // toss, so that every bit that the fuzzer flips changes one choice.
-func tosses(input []byte) []byte {
+func coinTosses(input []byte) []byte {
 	words := make([]byte, 8*inputBits)
 	for i := range min(8*len(input), inputBits) {
 		words[8*i] = input[i/8] >> (i % 8) & 1

@@ -24,7 +24,8 @@ func TestUsersLock(t *testing.T) {
 	if os.Getenv("UNSEEDED") == "" {
 		opts = append(opts, sim.Seed(1))
 	}
-	if kind := os.Getenv("FAULT"); kind != "" {
+	kind := os.Getenv("FAULT")
+	if kind != "" {
 		opts = append(opts, sim.Faults(sim.FaultKind(kind)))
 	}
 	if os.Getenv("ACCEPT") != "" {
@@ -35,7 +36,8 @@ func TestUsersLock(t *testing.T) {
 	p := r.Protocol
 	p.Name = ""
 	p.Setup = func(n *sim.Node) error {
-		if drafts, _ := filepath.Glob(os.Getenv("DIE_AFTER")); len(drafts) > 0 {
+		drafts, _ := filepath.Glob(os.Getenv("DIE_AFTER"))
+		if len(drafts) > 0 {
 			go panic("on the lock's own goroutine")
 		}
 		if os.Getenv("READ_CLOCK") != "" {
@@ -124,9 +126,11 @@ func TestASavedFaultThatNoLongerFiresFails(t *testing.T) {
 	require.NoError(t, os.MkdirAll(saved, 0o755))
 	seed := "faults: [{kind: pause, client: A, at: release, message: 50}]"
 	require.NoError(t, os.WriteFile(filepath.Join(saved, "old.yaml"), []byte(seed), 0o644))
-	out, passed := goTest(t, dir, nil)
-	assert.False(t, passed)
-	assert.Contains(t, out, "old.yaml no longer tests what it was saved for: fault 1 of the schedule never fired")
+	for _, ci := range []string{"CI=", "CI=true"} {
+		out, passed := goTest(t, dir, []string{ci})
+		assert.False(t, passed, ci)
+		assert.Contains(t, out, "old.yaml no longer tests what it was saved for: fault 1 of the schedule never fired", ci)
+	}
 }
 
 // Without -v, package testing loses the log of a test whose process dies.

@@ -15,8 +15,8 @@ import (
 	"github.com/locksim/locksim/internal/text"
 )
 
-// saved returns the names of the saved schedules' files.
-func (x *Test) saved(t testing.TB) []string {
+// savedSeeds returns the names of the saved schedules' files.
+func (x *Test) savedSeeds(t testing.TB) []string {
 	entries, err := os.ReadDir(x.dir())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		t.Fatalf("locksim: %v", err)
@@ -34,12 +34,13 @@ func (x *Test) saved(t testing.TB) []string {
 func (x *Test) ReplaySaved(t *testing.T) bool {
 	t.Helper()
 	passed := true
-	for _, name := range x.saved(t) {
+	for _, name := range x.savedSeeds(t) {
 		passed = t.Run(report.Stem(name), func(t *testing.T) { x.replay(t, name) }) && passed
 	}
 	return passed
 }
 
+// replay replays one saved schedule. One whose faults do not all fire fails the test.
 func (x *Test) replay(t *testing.T, name string) {
 	path := filepath.Join(x.dir(), name)
 	file, err := report.ReadSeed(path)
@@ -51,14 +52,15 @@ func (x *Test) replay(t *testing.T, name string) {
 	defer cancel()
 	result, _ := search.Replay(ctx, search.Local{}, x.Protocol, file, x.Config.Accept)
 	for _, f := range result.Findings {
-		tell(t, f, report.Paths{Seed: path, Report: x.saveReport(t, f, path)}, x.replayCommand(path))
+		logFinding(t, f, report.Paths{Seed: path, Report: x.saveReport(t, f, path)}, x.replayCommand(path))
 	}
 	// Mending a lock can take away the very call that a saved fault waited for.
 	if errors.As(result.Undecided, new(*search.Untested)) && !result.Failed() {
 		result.Undecided = fmt.Errorf("%s no longer tests what it was saved for: %w. "+
-			"If the lock has been mended so that the fault cannot happen, delete the file; if not, move the fault to where it can strike", path, result.Undecided)
+			"If the lock has been mended so that the fault cannot happen, delete the file; "+
+			"if not, move the fault to where it can strike", path, result.Undecided)
 	}
-	x.conclude(ctx, t, result)
+	x.logConclusion(ctx, t, result)
 }
 
 // saveReport writes the report of a saved seed's replay. It keeps a failure's,

@@ -74,17 +74,17 @@ func TestAnExtraCaseCanBeRunAgainFromItsViolation(t *testing.T) {
 		whole = search.Run(t.Context(), search.Local{}, p, cfg)
 	}
 	cfg.First = true // which leaves pitfalls until their cases are no longer at hand
-	assert.Equal(t, essence(whole), essence(search.Run(t.Context(), search.Local{}, p, cfg)))
+	assert.Equal(t, fingerprint(whole), fingerprint(search.Run(t.Context(), search.Local{}, p, cfg)))
 }
 
-// changed returns a sound lock with each of its handles changed.
-func changed(t *testing.T, change func(*engine.Node, *engine.Handle)) search.Protocol {
+// alteredLock returns a sound lock with each of its handles changed.
+func alteredLock(t *testing.T, change func(*engine.Node, *engine.Handle)) search.Protocol {
 	p := protocol(t, "sqlite-row")
 	open := p.Open
-	p.Open = func(s *engine.Node) (*engine.Handle, error) {
-		h, err := open(s)
+	p.Open = func(n *engine.Node) (*engine.Handle, error) {
+		h, err := open(n)
 		if err == nil {
-			change(s, h)
+			change(n, h)
 		}
 		return h, err
 	}
@@ -92,7 +92,7 @@ func changed(t *testing.T, change func(*engine.Node, *engine.Handle)) search.Pro
 }
 
 func TestALockWhoseLeasesAreAllOverIsNoPass(t *testing.T) {
-	p := changed(t, func(_ *engine.Node, h *engine.Handle) {
+	p := alteredLock(t, func(_ *engine.Node, h *engine.Handle) {
 		acquire := h.Acquire
 		h.Renew = nil
 		h.Acquire = func(ctx context.Context) (engine.Grant, error) {
@@ -109,12 +109,12 @@ func TestALockWhoseLeasesAreAllOverIsNoPass(t *testing.T) {
 }
 
 func TestACallThatNeverReturnsIsNoPass(t *testing.T) {
-	p := changed(t, func(s *engine.Node, h *engine.Handle) {
+	p := alteredLock(t, func(n *engine.Node, h *engine.Handle) {
 		release := h.Release
 		h.Release = func(ctx context.Context) error {
 			err := release(ctx)
-			if s.Name() == "A" {
-				<-s.Context().Done()
+			if n.Name() == "A" {
+				<-n.Context().Done()
 			}
 			return err
 		}
@@ -124,7 +124,7 @@ func TestACallThatNeverReturnsIsNoPass(t *testing.T) {
 	assertNoPass(t, result, "a call to Release never returned")
 }
 
-func TestAReplayPassesOnlyIfEachOfItsFaultsStrikes(t *testing.T) {
+func TestAReplayPassesOnlyIfEachOfItsFaultsFires(t *testing.T) {
 	crash := sim.Fault{Kind: sim.Crash, Client: "A"}
 	for why, s := range map[string]sim.Schedule{
 		"fault 2 of the schedule never fired": {Faults: []sim.Fault{crash, {Kind: sim.Crash, Client: "B", At: "release", Message: 50}}},
@@ -143,12 +143,12 @@ func TestAReplayPassesOnlyIfEachOfItsFaultsStrikes(t *testing.T) {
 	assert.Equal(t, checker.NotApplicable, result.Verdicts()[checker.Exclusion])
 }
 
-// tampered runs each job, and then lets a test change what came of it.
-type tampered func(search.Job, *search.Case) error
+// A tamperingRunner runs each job, and then lets a test change what came of it.
+type tamperingRunner func(search.Job, *search.Case) error
 
-func (tampered) Slots() int { return 1 }
+func (tamperingRunner) Slots() int { return 1 }
 
-func (f tampered) Run(ctx context.Context, p search.Protocol, job search.Job) (search.Case, error) {
+func (f tamperingRunner) Run(ctx context.Context, p search.Protocol, job search.Job) (search.Case, error) {
 	c, err := search.Local{}.Run(ctx, p, job)
 	if err == nil {
 		err = f(job, &c)
@@ -156,10 +156,10 @@ func (f tampered) Run(ctx context.Context, p search.Protocol, job search.Job) (s
 	return c, err
 }
 
-func TestADisagreementIsLoudEvenWhileShrinking(t *testing.T) {
+func TestADisagreementIsReportedEvenWhileShrinking(t *testing.T) {
 	for _, breaks := range []int{1, 2} { // the case that was drawn, and then a variant of it
 		seen := 0
-		result := search.Run(t.Context(), tampered(func(_ search.Job, c *search.Case) error {
+		result := search.Run(t.Context(), tamperingRunner(func(_ search.Job, c *search.Case) error {
 			seen += min(len(c.Check.Findings), 1)
 			if seen != breaks || len(c.Check.Findings) == 0 {
 				return nil
@@ -174,7 +174,7 @@ func TestADisagreementIsLoudEvenWhileShrinking(t *testing.T) {
 }
 
 func TestAFirstRunThatDiffersFromItsReplaysIsCounted(t *testing.T) {
-	result := search.Run(t.Context(), tampered(func(job search.Job, c *search.Case) error {
+	result := search.Run(t.Context(), tamperingRunner(func(job search.Job, c *search.Case) error {
 		if !job.Trace {
 			c.Digest = "other"
 		}
@@ -191,7 +191,7 @@ func TestABrokenPromiseThatCannotBeRunAgainStillFails(t *testing.T) {
 	first := search.Run(t.Context(), search.Local{}, p, cfg)
 	require.True(t, first.Failed())
 
-	gone := tampered(func(search.Job, *search.Case) error { return errors.New("the server is gone") })
+	gone := tamperingRunner(func(search.Job, *search.Case) error { return errors.New("the server is gone") })
 	cfg.Resume = &search.State{Tally: first.Tally}
 	again := search.Run(t.Context(), gone, p, cfg)
 	assert.Empty(t, again.Findings)

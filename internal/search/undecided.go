@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -12,8 +13,9 @@ import (
 
 // Untested is why a run in which some faults did not reach the lock is no pass.
 type Untested struct {
-	// Inapplicable cannot strike the protocol's servers, Unfired never struck,
-	// and Unreached struck something that the lock does not use.
+	// Inapplicable has the kinds that cannot affect the protocol's servers, Unfired
+	// those that never fired, and Unreached those that fired on something that the
+	// lock does not use.
 	Inapplicable, Unfired, Unreached []schedule.Kind
 	// Missed stands for Unfired in a replay. It has the faults' numbers, from 1.
 	Missed []int
@@ -55,21 +57,37 @@ func Named(kinds []schedule.Kind) []schedule.Kind {
 	return kinds
 }
 
-// Unusable is the doubt about the named kinds that are inapplicable, or nil if there is none.
+// Unusable returns an *Untested if any of the named kinds is inapplicable, and otherwise nil.
 func Unusable(inapplicable, named []schedule.Kind) error {
 	return (&Untested{Inapplicable: schedule.Among(inapplicable, named)}).err()
+}
+
+// whyUndecided says why the cases of a search are no pass, or returns nil.
+func (r Result) whyUndecided(cfg Config) error {
+	if cfg.Only == nil {
+		return cmp.Or(r.noWork(), r.Tally.unchecked(), r.untested(cfg.Named).err())
+	}
+	// One given schedule may well do no work, as when every client crashes.
+	if r.Tally.Worked == 0 && r.Tally.Unknown == 0 {
+		return nil
+	}
+	return r.Tally.unchecked()
 }
 
 // untested lists the kinds in play that never fired, and the named kinds that
 // could not reach the lock.
 func (r Result) untested(named []schedule.Kind) *Untested {
-	return &Untested{Inapplicable: schedule.Among(r.Inapplicable, named), Unfired: r.Unfired(), Unreached: schedule.Among(r.Unreached(), named)}
+	return &Untested{
+		Inapplicable: schedule.Among(r.Inapplicable, named),
+		Unfired:      r.Unfired(),
+		Unreached:    schedule.Among(r.Unreached(), named),
+	}
 }
 
-// Unfired returns the kinds that were in play and never struck.
+// Unfired returns the kinds that were in play and never fired.
 func (r Result) Unfired() []schedule.Kind { return r.Tally.unfired(r.Tried) }
 
-// Unreached returns the kinds that struck, and that the lock could not feel.
+// Unreached returns the kinds that fired on something that the lock does not use.
 func (r Result) Unreached() []schedule.Kind {
 	if r.Tally.Fired[schedule.Skew] > 0 && !r.Tally.ClockRead {
 		return []schedule.Kind{schedule.Skew}
@@ -82,7 +100,7 @@ func (t Tally) unchecked() error {
 	switch {
 	case t.Unknown > 0:
 		return fmt.Errorf("%s in %d of %d cases", checker.Limit, t.Unknown, t.Cases)
-	case t.lapsed():
+	case t.allLapsed():
 		return fmt.Errorf("%s. Grant.Until must be the end of the lease", checker.Lapsed)
 	case t.Stuck != "":
 		return errors.New(t.Stuck)
@@ -90,11 +108,11 @@ func (t Tally) unchecked() error {
 	return nil
 }
 
-// lapsed reports that there were grants, and no lease to hold any of them to.
-func (t Tally) lapsed() bool { return t.Grants > 0 && t.Checkable == 0 }
+// allLapsed reports whether there were grants, and every lease was over when it was granted.
+func (t Tally) allLapsed() bool { return t.Grants > 0 && t.Checkable == 0 }
 
-// idle says why no case did any work, if none did.
-func (r Result) idle() error {
+// noWork says why no case did any work, if none did.
+func (r Result) noWork() error {
 	switch {
 	case r.Tally.Cases == 0:
 		return errors.New("no case ran")

@@ -1,0 +1,65 @@
+package search
+
+import (
+	"time"
+
+	"github.com/locksim/locksim/internal/schedule"
+)
+
+// A Config is one search.
+type Config struct {
+	Plan
+	// Cases and Time each end the search, unless they are zero. Cases counts
+	// those of every shard, and both count those of a search that is resumed.
+	Cases int
+	Time  time.Duration
+	Shard Shard
+	// UntilFired adds cases after the last, until each kind of fault has fired.
+	// It is not for a shard, whose cases must not depend on one another.
+	UntilFired bool
+	// Named has the kinds that must reach the lock for the search to pass.
+	Named []schedule.Kind
+	// First ends the search at the first finding that fails. Pitfalls are then
+	// examined only if the search ends with no such finding.
+	First bool
+	// SkipPitfalls leaves pitfalls as verdicts, with no finding.
+	SkipPitfalls bool
+	// Accept has the ids of the known findings.
+	Accept []string
+	// Only, if not nil, is the schedule of every case.
+	Only *schedule.Schedule
+	// Resume is the state to go on from, and is updated in place.
+	Resume *State
+
+	// OnCase is called after each case, and OnFinding as each finding is made or
+	// replaced by a smaller one. An error from either ends the search.
+	OnCase    func(*State) error
+	OnFinding func(*Finding) error
+	// OnDraft is called with each new broken promise before it is shrunk, so that
+	// it can be saved in case the process dies before OnFinding is called.
+	OnDraft func(*Finding)
+}
+
+// A Shard is one of Of machines, from 1. It runs every Of-th case. The zero
+// Shard runs them all.
+type Shard struct {
+	Index int `json:"index"`
+	Of    int `json:"of"`
+}
+
+// caseNumber is the number of the case that the shard runs when it has run done cases.
+func (s Shard) caseNumber(done int) int { return done*max(s.Of, 1) + max(s.Index, 1) }
+
+// Share is how many of the first total cases are the shard's.
+func (s Shard) Share(total int) int { return (total - max(s.Index, 1) + max(s.Of, 1)) / max(s.Of, 1) }
+
+// A State is all that a search has learnt so far. Shard files store it, so its
+// JSON keys must not change.
+type State struct {
+	Tally   Tally             `json:"tally"`
+	Triages map[string]Triage `json:"studies"`
+	Elapsed time.Duration     `json:"elapsed"`
+	// Server names the servers that ran, and Empty is why a case did no work.
+	Server string `json:"server"`
+	Empty  string `json:"empty,omitempty"`
+}

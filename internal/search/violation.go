@@ -1,0 +1,48 @@
+package search
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/schedule"
+)
+
+// A Violation is a case that broke a property.
+type Violation struct {
+	Case     int              `json:"case"`
+	Property checker.Property `json:"property"`
+	Promised bool             `json:"promised"`
+	Kinds    []schedule.Kind  `json:"kinds"`
+	// Faults is how many fired, up to manyFaults.
+	Faults int `json:"faults"`
+	// Drawn is set for an extra case: the kinds that it was drawn from, in place of the plan's.
+	Drawn []schedule.Kind `json:"drawn,omitempty"`
+}
+
+// manyFaults stands for any count of faults from itself up. It bounds the number
+// of classes of violation, and so the size of a Tally.
+const manyFaults = 3
+
+// String says what a violation is, for one that has no finding to show.
+func (v Violation) String() string {
+	return fmt.Sprintf("%s in case %d", ID(v.Property, v.Kinds), v.Case)
+}
+
+// key is the violation's key in State.Triages. Shard files store it.
+func (v Violation) key() string { return fmt.Sprint(v.Case, " ", v.Property) }
+
+// mayShrinkTo reports whether v could shrink to the finding with the given id.
+func (v Violation) mayShrinkTo(id string) bool {
+	property, list, _ := strings.Cut(id, ":")
+	kinds, err := schedule.ParseKinds(list)
+	return err == nil && property == string(v.Property) && schedule.Within(kinds, v.Kinds)
+}
+
+// sameClass reports whether two violations broke one property in the same way:
+// both promised or neither, with as many faults of the same kinds.
+func (v Violation) sameClass(other Violation) bool {
+	sameFaults := v.Faults == other.Faults && slices.Equal(v.Kinds, other.Kinds)
+	return v.Property == other.Property && v.Promised == other.Promised && sameFaults
+}

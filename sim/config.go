@@ -1,0 +1,128 @@
+package sim
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/text"
+)
+
+// plan returns the plan that the options ask for, without its seed.
+func (s settings) plan(p search.Protocol) (search.Plan, error) {
+	plan := search.Plan{Kinds: s.faults, Workload: s.workload, Wall: s.wall}
+	if err := p.Validate(); err != nil {
+		return plan, err
+	}
+	for _, kind := range s.faults {
+		if err := validateKind(kind); err != nil {
+			return plan, err
+		}
+	}
+	if s.faults == nil {
+		plan.Kinds = defaultAndPromisedKinds(p, plan)
+	}
+	resolved, err := schedule.Resolve(Schedule{Workload: s.workload, TTL: p.TTL})
+	plan.Workload = resolved.Workload
+	return plan, err
+}
+
+func validateKind(kind FaultKind) error {
+	if _, err := text.Find("fault", string(kind), schedule.Kinds()); err != nil {
+		return err
+	}
+	if !slices.Contains(schedule.Kinds(), kind) {
+		return fmt.Errorf("the fault %q must be in lower case", kind)
+	}
+	return nil
+}
+
+// defaultAndPromisedKinds adds the kinds that p promises to survive to those that
+// a default plan tries on it. It returns nil, which means the default, if that adds none.
+func defaultAndPromisedKinds(p search.Protocol, plan search.Plan) []FaultKind {
+	space, _ := search.Space(p, plan)
+	var added []FaultKind
+	for _, promised := range p.Promises {
+		added = append(added, schedule.Except(promised, space.Kinds)...)
+	}
+	if len(added) == 0 {
+		return nil
+	}
+	return schedule.Distinct(slices.Concat(space.Kinds, added))
+}
+
+// config returns the search that the options and go test's flags ask for.
+func (s settings) config(p search.Protocol) (search.Config, error) {
+	plan, err := s.plan(p)
+	if err != nil {
+		return search.Config{}, err
+	}
+	accepted, err := search.ParseIDs(s.accepted)
+	if err != nil {
+		return search.Config{}, err
+	}
+	if s.cases < 0 {
+		return search.Config{}, fmt.Errorf("sim.Cases(%d) is negative", s.cases)
+	}
+	plan.Seed = s.searchSeed()
+	failFast := flag.Lookup("test.failfast").Value.String() == "true"
+	return search.Config{
+		Plan: plan, Cases: s.caseCount(), Accept: accepted, Named: search.Named(s.faults),
+		UntilFired: true, First: failFast, SkipPitfalls: failFast,
+	}, nil
+}
+
+// defaultWallCases is small because a case on the wall clock takes seconds.
+const defaultWallCases = 5
+
+// caseCount takes the first of these that is set: rapid's flag, the option, and the default.
+func (s settings) caseCount() int {
+	checks, given := rapidFlag("rapid.checks", "RAPID_CHECKS")
+	var cases int
+	switch {
+	case given:
+		cases = int(checks)
+	case s.wall:
+		cases = cmp.Or(s.cases, defaultWallCases)
+	default:
+		cases = cmp.Or(s.cases, int(checks)) // the flag holds rapid's default
+	}
+	if testing.Short() {
+		cases = max(cases/5, 3)
+	}
+	return max(cases, 1)
+}
+
+// searchSeed returns the seed that the user chose, or else a new one.
+func (s settings) searchSeed() uint64 {
+	fixed := s.fixedSeed()
+	if fixed != nil {
+		return *fixed
+	}
+	return 1 + rand.Uint64N(1<<32)
+}
+
+// fixedSeed is the seed that the user chose, or nil.
+func (s settings) fixedSeed() *uint64 {
+	seed, _ := rapidFlag("rapid.seed", "RAPID_SEED")
+	if seed != 0 {
+		return &seed
+	}
+	return s.seed
+}
+
+// rapidFlag returns the value of one of rapid's flags, and whether it was given,
+// as a flag or in the variable from which rapid takes the flag's default.
+func rapidFlag(name, variable string) (value uint64, given bool) {
+	given = os.Getenv(variable) != ""
+	flag.Visit(func(f *flag.Flag) { given = given || f.Name == name })
+	value, _ = strconv.ParseUint(flag.Lookup(name).Value.String(), 10, 64) // flag has parsed it once
+	return value, given
+}
