@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -21,13 +22,15 @@ func given[T any](c *cobra.Command, name string, value *T) *T {
 // takes requires from least to most arguments, or any number if most is zero.
 func takes(least, most int, what string) cobra.PositionalArgs {
 	return func(c *cobra.Command, args []string) error {
-		if len(args) < least || most > 0 && len(args) > most {
+		tooMany := most > 0 && len(args) > most
+		if len(args) < least || tooMany {
 			return fmt.Errorf("%s takes %s. For example:\n%s", c.Name(), what, c.Example)
 		}
 		return nil
 	}
 }
 
+// suggestFlag replaces the error for an unknown flag with one that names the nearest flag.
 func suggestFlag(c *cobra.Command, err error) error {
 	var unknown *pflag.NotExistError
 	if !errors.As(err, &unknown) {
@@ -35,12 +38,11 @@ func suggestFlag(c *cobra.Command, err error) error {
 	}
 	var names []string
 	c.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
-	if _, nearest := text.Find("flag", "--"+unknown.GetSpecifiedName(), names); nearest != nil {
-		return nearest
-	}
-	return err
+	_, suggestion := text.Find("flag", "--"+unknown.GetSpecifiedName(), names)
+	return cmp.Or(suggestion, err)
 }
 
+// verdictFlags adds --accept and --junit, which run, replay and merge share.
 func verdictFlags(c *cobra.Command, accept *[]string, junit *string) {
 	c.Flags().StringSliceVar(accept, "accept", nil, "the `ids` of known findings, such as lease:delay+reset, which then do not fail")
 	c.Flags().StringVar(junit, "junit", "", "also write the results to this `file` as JUnit XML")

@@ -38,9 +38,9 @@ func (p *invocation) leavesNothing(t *testing.T, family map[int]string) {
 func TestAFrozenWorkerGivesNoVerdict(t *testing.T) {
 	t.Parallel()
 	p, family := startAndFreeze(t, "redis-nx", "worker-process")
-	cut := p.wait(t, 3)[0]
-	assert.Contains(t, cut.Undecided, "a worker froze")
-	assert.NotContains(t, slices.Collect(maps.Values(cut.Verdicts)), "ok")
+	stopped := p.wait(t, 3)[0]
+	assert.Contains(t, stopped.Undecided, "a worker froze")
+	assert.NotContains(t, slices.Collect(maps.Values(stopped.Verdicts)), "ok")
 	p.leavesNothing(t, family)
 }
 

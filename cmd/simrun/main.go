@@ -29,9 +29,9 @@ func execute() int {
 	return a.Status(rootCommand(a).ExecuteContext(interruptible()))
 }
 
-// echo is how long after a signal another is taken for the same request.
+// repeatWindow is how long after a signal another is taken for the same request.
 // timeout(1) signals its child, and then the child's whole group.
-const echo = 2 * time.Second
+const repeatWindow = 2 * time.Second
 
 // interruptible returns a context that ends at the first request to stop. A
 // second request ends the process at once.
@@ -41,11 +41,11 @@ func interruptible() context.Context {
 		signals = append(signals, syscall.SIGHUP)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
-	context.AfterFunc(ctx, func() { time.AfterFunc(echo, stop) })
+	context.AfterFunc(ctx, func() { time.AfterFunc(repeatWindow, stop) })
 	return ctx
 }
 
-// program is how the user called us. go run leaves no program to call again.
+// program is how the user can call simrun again. The binary that go run builds does not last.
 func program() []string {
 	if strings.Contains(os.Args[0], "go-build") {
 		return []string{"go", "run", "./cmd/simrun"}
@@ -54,7 +54,8 @@ func program() []string {
 }
 
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+	info, ok := debug.ReadBuildInfo()
+	if ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
 	return "(devel)"

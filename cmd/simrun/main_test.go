@@ -2,9 +2,12 @@ package main
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -34,7 +37,8 @@ func status(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(err)
 	got := 0
 	var exit *exec.ExitError
-	if err := ts.Exec(args[1], args[2:]...); errors.As(err, &exit) {
+	err = ts.Exec(args[1], args[2:]...)
+	if errors.As(err, &exit) {
 		got = exit.ExitCode()
 	} else {
 		ts.Check(err)
@@ -42,4 +46,13 @@ func status(ts *testscript.TestScript, _ bool, args []string) {
 	if got != want {
 		ts.Fatalf("the exit status is %d, not %d", got, want)
 	}
+}
+
+// serverSettings passes on to a script where the servers and their cache are.
+func serverSettings(t *testing.T) []string {
+	cache, err := os.UserCacheDir()
+	require.NoError(t, err)
+	settings := slices.DeleteFunc(os.Environ(), func(v string) bool { return !strings.HasPrefix(v, "LOCKSIM_") })
+	// A script's own temporary folder is too deep for a unix socket.
+	return append(settings, "XDG_CACHE_HOME="+cache, "TMPDIR="+os.TempDir())
 }

@@ -65,14 +65,19 @@ func descendants(pid int) map[int]string {
 		stat, _ := os.ReadFile(path)
 		var state string
 		var parent int
-		if _, err := fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &parent); err == nil {
+		afterName := string(stat[bytes.LastIndexByte(stat, ')')+1:])
+		_, err := fmt.Sscan(afterName, &state, &parent)
+		if err == nil {
 			child, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
 			children[parent] = append(children[parent], child)
 		}
 	}
 	found := map[int]string{}
-	for next := children[pid]; len(next) > 0; next = append(next[1:], children[next[0]]...) {
-		found[next[0]] = commandLine(next[0])
+	queue := children[pid]
+	for len(queue) > 0 {
+		next := queue[0]
+		found[next] = commandLine(next)
+		queue = append(queue[1:], children[next]...)
 	}
 	return found
 }
@@ -110,7 +115,8 @@ func kill(t *testing.T, family map[int]string, name string) {
 // left lists the processes of family that still run, and what is in the temporary folder.
 func (p *invocation) left(family map[int]string) (left []string) {
 	for pid := range family {
-		if line := commandLine(pid); line != "" {
+		line := commandLine(pid)
+		if line != "" {
 			left = append(left, line)
 		}
 	}
@@ -130,18 +136,18 @@ func TestCtrlCKeepsWhatWasFoundAndLeavesNothingRunning(t *testing.T) {
 		return err == nil
 	})
 	require.NoError(t, syscall.Kill(-p.Process.Pid, syscall.SIGINT))
-	cut := p.wait(t, 3)[0]
+	stopped := p.wait(t, 3)[0]
 	assert.Empty(t, p.left(family))
-	assert.Equal(t, "interrupted", cut.Undecided)
-	assert.Equal(t, "broken", cut.Verdicts["data"])
-	assert.Equal(t, "unknown", cut.Verdicts["lease"])
+	assert.Equal(t, "interrupted", stopped.Undecided)
+	assert.Equal(t, "broken", stopped.Verdicts["data"])
+	assert.Equal(t, "unknown", stopped.Verdicts["lease"])
 
 	p = start(t, out, nil, endless...)
 	eventually(t, "a server", func() bool { return len(descendants(p.Process.Pid)) > 2 })
 	family = descendants(p.Process.Pid)
 	require.NoError(t, p.Process.Kill())
 	_ = p.Wait()
-	assert.Contains(t, p.stderr.String(), fmt.Sprintf("resuming after %d cases", cut.Cases))
+	assert.Contains(t, p.stderr.String(), fmt.Sprintf("resuming after %d cases", stopped.Cases))
 	eventually(t, "the end of everything that a killed simrun started", func() bool { return len(p.left(family)) == 0 })
 }
 
@@ -171,15 +177,15 @@ func TestAServerThatDiesInACaseGivesNoVerdict(t *testing.T) {
 		}
 		return commandLine(p.Process.Pid) == ""
 	})
-	cut := p.wait(t, 3)[0]
-	assert.Contains(t, cut.Undecided, "redis-server died (signal: killed); its log")
-	assert.NotContains(t, slices.Collect(maps.Values(cut.Verdicts)), "ok")
+	stopped := p.wait(t, 3)[0]
+	assert.Contains(t, stopped.Undecided, "redis-server died (signal: killed); its log")
+	assert.NotContains(t, slices.Collect(maps.Values(stopped.Verdicts)), "ok")
 	assert.Empty(t, p.left(family))
 }
 
 func TestAWorkerThatDiesLosesNoCase(t *testing.T) {
 	args := []string{"run", "sqlite-row", "--seed=1", "--cases=60", "--workers=1"}
-	calm := start(t, t.TempDir(), nil, args...).wait(t, 0)
+	undisturbed := start(t, t.TempDir(), nil, args...).wait(t, 0)
 	out := t.TempDir()
 	p := start(t, out, nil, args...)
 	eventually(t, "a finding", func() bool {
@@ -187,7 +193,7 @@ func TestAWorkerThatDiesLosesNoCase(t *testing.T) {
 		return len(saved) > 0
 	})
 	kill(t, descendants(p.Process.Pid), "worker-process")
-	assert.Equal(t, calm, p.wait(t, 0))
+	assert.Equal(t, undisturbed, p.wait(t, 0))
 }
 
 // The two runs share the machine, so each is the other's load.

@@ -36,30 +36,9 @@ Exit status: 0, no promise broken; 1, a promise broken (for check, any property)
 	shared.IntVar(&a.Workers, "workers", runtime.GOMAXPROCS(0), "worker processes; results do not depend on their number")
 	shared.StringVar(&a.Out, "out", "locksim-out", "the `folder` for saved seeds, histories and reports")
 	root.SetFlagErrorFunc(suggestFlag)
-	root.AddCommand(listCommand(a), runCommand(a), replayCommand(a), checkCommand(a), matrixCommand(a), learnCommand(a), mergeCommand(a), doctorCommand(a))
-	root.AddCommand(benchCommand(a))
+	root.AddCommand(
+		listCommand(a), runCommand(a), replayCommand(a), checkCommand(a), matrixCommand(a),
+		learnCommand(a), mergeCommand(a), doctorCommand(a), benchCommand(a),
+	)
 	return root
-}
-
-func listCommand(a *cli.App) *cobra.Command {
-	var markdown bool
-	c := &cobra.Command{
-		Use:     "list",
-		Short:   "List the built-in protocols, with their servers and promises",
-		Example: "  simrun list\n  simrun list --json",
-		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return a.List(markdown) },
-	}
-	c.Flags().BoolVar(&markdown, "markdown", false, "print the manual's catalogue page")
-	return c
-}
-
-func doctorCommand(a *cli.App) *cobra.Command {
-	return &cobra.Command{
-		Use:     "doctor",
-		Short:   "Try each server, and say how to install those that are missing",
-		Example: "  simrun doctor",
-		Args:    cobra.NoArgs,
-		RunE:    func(c *cobra.Command, _ []string) error { return a.Doctor(c.Context()) },
-	}
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // awaitPostgres returns a search's processes at a moment when PostgreSQL has a
-// client, and the one of them that is its checkpointer, which lasts as a backend does not.
+// client. It also returns the checkpointer, which unlike a backend lasts as long as the server.
 func awaitPostgres(t *testing.T, p *invocation) (family map[int]string, checkpointer int) {
 	eventually(t, "a client's backend", func() bool {
 		family = descendants(p.Process.Pid)
@@ -37,7 +37,8 @@ func TestNothingOfPostgreSQLOutlivesAKill(t *testing.T) {
 	for _, clock := range []string{"simulated", "wall"} {
 		for generation, victim := range []string{"checkpointer", "postmaster", "worker", "simrun"} {
 			t.Run(clock+"/"+victim, func(t *testing.T) {
-				p := start(t, t.TempDir(), nil, "run", "postgres-advisory", "--faults=none", "--seed=3", "--time=1h", "--workers=1", "--clock="+clock)
+				p := start(t, t.TempDir(), nil,
+					"run", "postgres-advisory", "--faults=none", "--seed=3", "--time=1h", "--workers=1", "--clock="+clock)
 				family, checkpointer := awaitPostgres(t, p)
 				postmaster := sqltest.Parent(checkpointer)
 				require.True(t, sqltest.HasSharedMemory(t, postmaster))

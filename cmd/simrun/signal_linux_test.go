@@ -12,22 +12,23 @@ import (
 )
 
 // timeout(1) signals its child, and then the child's whole group.
-func TestAnEchoOfASignalLosesNoResult(t *testing.T) {
+func TestARepeatedSignalLosesNoResult(t *testing.T) {
 	out := t.TempDir()
 	junit := filepath.Join(out, "junit.xml")
-	p := start(t, out, nil, "run", "sqlite-row", "--faults=crash", "--seed=1", "--time=1h", "--workers=1", "--shard=1/1", "--junit", junit)
+	p := start(t, out, nil,
+		"run", "sqlite-row", "--faults=crash", "--seed=1", "--time=1h", "--workers=1", "--shard=1/1", "--junit", junit)
 	p.underWay(t, out)
 	require.NoError(t, p.Process.Signal(syscall.SIGTERM))
 	for range 1000 {
 		_ = syscall.Kill(-p.Process.Pid, syscall.SIGTERM)
 	}
-	cut := p.wait(t, 3)[0]
-	assert.Equal(t, "interrupted", cut.Undecided)
+	stopped := p.wait(t, 3)[0]
+	assert.Equal(t, "interrupted", stopped.Undecided)
 	assert.FileExists(t, junit)
 
 	merged := start(t, t.TempDir(), nil, "merge", out).wait(t, 3)[0]
 	assert.Equal(t, "shard 1/1 stopped early: interrupted", merged.Undecided)
-	assert.Equal(t, cut.Cases, merged.Cases)
+	assert.Equal(t, stopped.Cases, merged.Cases)
 }
 
 func TestOneSignalEndsACheckThatWaitsForInput(t *testing.T) {

@@ -26,44 +26,48 @@ type benchJSON struct {
 }
 
 // Bench measures the named protocols, or every sound one whose server is installed.
-func (a *App) Bench(ctx context.Context, names []string, contenders []int, time string) error {
-	window, err := positive("--time", cmp.Or(time, "0s"))
+func (a *App) Bench(ctx context.Context, names []string, contenders []int, typedWindow string) error {
+	window, err := positiveDuration("--time", cmp.Or(typedWindow, "0s")) // an empty --time is refused, as zero is
 	if err != nil {
 		return err
 	}
 	if len(contenders) == 0 || slices.Min(contenders) < 1 || slices.Max(contenders) > schedule.MaxClients {
 		return fmt.Errorf("--contenders must be from 1 to %d", schedule.MaxClients)
 	}
-	protocols, err := a.benched(names)
-	if err = cmp.Or(err, a.checkOut()); err != nil {
+	protocols, err := a.benchProtocols(names)
+	if err != nil {
 		return err
 	}
-	workers, err := a.pool() // one measurement runs at a time, so one worker starts
+	workers, err := a.prepare("") // one measurement runs at a time, so one worker starts
 	if err != nil {
 		return err
 	}
 	defer workers.Close()
 	doc := benchJSON{Version: 1, TTL: bench.TTL.Seconds(), Window: window.Seconds(), Plot: filepath.Join(a.Out, "bench.svg")}
 	for _, p := range protocols {
-		bar, state := a.progress(p.Name, search.Config{Cases: len(contenders) + 1}), &search.State{}
+		bar := a.progress(p.Name, search.Config{Cases: len(contenders) + 1}) // the last measurement is of recovery
+		state := &search.State{}
 		doc.Results = append(doc.Results, bench.Run(ctx, workers, p, contenders, window, func() {
 			state.Tally.Cases++
 			bar.show(state)
 		}))
-		if bar.clear(); ctx.Err() != nil {
+		bar.clear()
+		if ctx.Err() != nil {
 			break
 		}
 	}
-	a.lose(report.Write(doc.Plot, bench.Plot(doc.Results)))
+	a.noteWriteError(report.Write(doc.Plot, bench.Plot(doc.Results)))
 	if a.JSON {
-		printJSON(a, doc)
+		a.printJSON(doc)
 	} else {
 		a.printBench(doc, protocols)
 	}
 	return a.benchStatus(doc.Results)
 }
 
-func (a *App) benched(names []string) ([]search.Protocol, error) {
+// benchProtocols returns the named protocols. With no names it returns the sound
+// recipes whose servers are installed, and says which it left out.
+func (a *App) benchProtocols(names []string) ([]search.Protocol, error) {
 	if len(names) > 0 {
 		return lookupAll(names)
 	}
@@ -74,11 +78,11 @@ func (a *App) benched(names []string) ([]search.Protocol, error) {
 	}
 	protocols, err := lookupAll(names)
 	return slices.DeleteFunc(protocols, func(p search.Protocol) bool {
-		gone := absent(p, true)
-		if gone != nil {
-			fmt.Fprintf(a.Stderr, "Left out %s: %s\n", p.Name, text.Safe(gone.Error()))
+		missing := missingServer(p, true)
+		if missing != nil {
+			fmt.Fprintf(a.Stderr, "Left out %s: %s\n", p.Name, text.Safe(missing.Error()))
 		}
-		return gone != nil
+		return missing != nil
 	}), err
 }
 
@@ -96,35 +100,46 @@ func (a *App) benchStatus(results []bench.Result) error {
 	return exitWith(exit)
 }
 
+const benchLegend = "Each point is %g s of real time, with a TTL of %g s, a hold of one read, 1 ms and one write, and " +
+	"links of 0.5 to 0.8 ms each way. Fairness is Jain's index: 1 is even. Messages are to and from the lock's servers, " +
+	"for each hand-over. Recovery is from a holder's crash to the next grant."
+
 func (a *App) printBench(doc benchJSON, protocols []search.Protocol) {
 	var rows [][]string
 	durability := map[string]string{}
 	for i, r := range doc.Results {
-		lead := []string{r.Protocol, "never", "ok"}
-		if r.Recovery != nil {
-			lead[1] = fmt.Sprintf("%.2f", *r.Recovery)
-		}
-		if len(r.Broken) > 0 {
-			lead[2] = "BROKEN " + strings.Join(r.Broken, " ")
-		} else if r.Undecided != "" {
-			lead[1], lead[2] = "-", "unknown"
-		}
-		for _, p := range r.Points {
-			rows = append(rows, []string{
-				lead[0], fmt.Sprint(p.Contenders), bench.Figure(p.Median), bench.Figure(p.P99), bench.Figure(p.HandOvers),
-				fmt.Sprintf("%.2f", p.Fairness), bench.Figure(p.Messages), lead[1], lead[2],
-			})
-			lead = make([]string, len(lead))
-		}
+		rows = append(rows, benchRows(r)...)
 		durability[protocols[i].Servers[0].Name()] = r.Durability
 	}
-	a.printf("%s\n", a.table([]string{"protocol", "contenders", "median ms", "p99 ms", "hand-overs/s", "fairness", "messages", "recovery s", "promises"}, rows))
-	a.printf("%s\n", text.Wrap(fmt.Sprintf("Each point is %g s of real time, with a TTL of %g s, a hold of one read, 1 ms and one write, and "+
-		"links of 0.5 to 0.8 ms each way. Fairness is Jain's index: 1 is even. Messages are to and from the lock's servers, "+
-		"for each hand-over. Recovery is from a holder's crash to the next grant.", doc.Window, doc.TTL), ""))
+	headers := []string{
+		"protocol", "contenders", "median ms", "p99 ms", "hand-overs/s", "fairness", "messages", "recovery s", "promises",
+	}
+	a.printf("%s\n", a.table(headers, rows))
+	a.printf("%s\n", text.Wrap(fmt.Sprintf(benchLegend, doc.Window, doc.TTL), ""))
 	a.printf("Durability decides the ranking, and production settings are slower:\n")
 	for _, server := range slices.Sorted(maps.Keys(durability)) {
 		a.printf("  %s: %s\n", server, durability[server])
 	}
 	a.printf("\nplot  %s\n", text.Safe(doc.Plot))
+}
+
+// benchRows returns a row for each of r's points. What is true of the whole of r is only in the first row.
+func benchRows(r bench.Result) (rows [][]string) {
+	protocol, recovery, promises := r.Protocol, "never", "ok"
+	if r.Recovery != nil {
+		recovery = fmt.Sprintf("%.2f", *r.Recovery)
+	}
+	if len(r.Broken) > 0 {
+		promises = "BROKEN " + strings.Join(r.Broken, " ")
+	} else if r.Undecided != "" {
+		recovery, promises = "-", "unknown"
+	}
+	for _, p := range r.Points {
+		rows = append(rows, []string{
+			protocol, fmt.Sprint(p.Contenders), bench.Figure(p.Median), bench.Figure(p.P99), bench.Figure(p.HandOvers),
+			fmt.Sprintf("%.2f", p.Fairness), bench.Figure(p.Messages), recovery, promises,
+		})
+		protocol, recovery, promises = "", "", ""
+	}
+	return rows
 }

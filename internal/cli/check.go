@@ -19,7 +19,6 @@ import (
 	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/report/timeline"
 	"github.com/locksim/locksim/internal/search"
-	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/text"
 )
 
@@ -30,24 +29,22 @@ type CheckFlags struct {
 	Lock *string
 }
 
-func positive(flag, typed string) (time.Duration, error) {
-	if typed == "" {
-		return 0, nil
+// arguments returns those with which simrun gives the same verdicts on path again.
+func (f CheckFlags) arguments(path string) []string {
+	args := []string{"check", report.Operand(path)}
+	if f.TTL != "" {
+		args = append(args, "--ttl", f.TTL)
 	}
-	d, err := seedfile.ParseDuration(typed)
-	if err == nil && d <= 0 {
-		err = errors.New("it must be above zero")
+	if f.Lock != nil {
+		args = append(args, "--lock", *f.Lock)
 	}
-	if err != nil {
-		return 0, fmt.Errorf("%s: %w", flag, err)
-	}
-	return d, nil
+	return args
 }
 
 // Check gives the verdicts on a history file, or on standard input if path is "-".
 func (a *App) Check(ctx context.Context, path string, flags CheckFlags) error {
-	ttl, badTTL := positive("--ttl", flags.TTL)
-	limit, badTime := positive("--time", flags.Time)
+	ttl, badTTL := positiveDuration("--ttl", flags.TTL)
+	limit, badTime := positiveDuration("--time", flags.Time)
 	if err := cmp.Or(badTTL, badTime); err != nil {
 		return err
 	}
@@ -55,13 +52,9 @@ func (a *App) Check(ctx context.Context, path string, flags CheckFlags) error {
 	if err != nil {
 		return err
 	}
-	again := []string{"check", report.Operand(path)}
-	if flags.TTL != "" {
-		again = append(again, "--ttl", flags.TTL)
-	}
 	if flags.Lock != nil {
-		again = append(again, "--lock", *flags.Lock)
-		if h, err = onlyLock(h, *flags.Lock); err != nil {
+		h, err = onlyLock(h, *flags.Lock)
+		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
@@ -69,30 +62,35 @@ func (a *App) Check(ctx context.Context, path string, flags CheckFlags) error {
 	if err != nil {
 		return err
 	}
-	doc := checkDocument{
-		Version: 1, Operations: len(h.Ops), Grants: result.Grants, Checkable: result.Checkable,
-		Verdicts: result.Verdicts, DecidedBy: result.DecidedBy, Assumed: list(explain.Assumptions(h)), Notes: []string{},
-		Findings: a.illustrate(h, report.Stem(name), result.Findings, a.command(again...)), Undecided: checkDoubt(ctx, result),
+	doc := checkJSON{
+		Version:    1,
+		Operations: len(h.Ops),
+		Grants:     result.Grants,
+		Checkable:  result.Checkable,
+		Verdicts:   result.Verdicts,
+		DecidedBy:  result.DecidedBy,
+		Findings:   a.reportFindings(h, report.Stem(name), result.Findings, a.command(flags.arguments(path)...)),
+		Assumed:    list(explain.Assumptions(h)),
+		Notes:      []string{},
+		Undecided:  checkDoubt(ctx, result),
 	}
 	if result.Checkable < result.Grants {
-		doc.Notes = append(doc.Notes, fmt.Sprintf("the lease of %d of %d grants could be checked; the rest had lapsed when they were granted", result.Checkable, result.Grants))
+		const lapsed = "the lease of %d of %d grants could be checked; the rest had lapsed when they were granted"
+		doc.Notes = append(doc.Notes, fmt.Sprintf(lapsed, result.Checkable, result.Grants))
 	}
 	if a.JSON {
-		printJSON(a, doc)
+		a.printJSON(doc)
 	} else {
 		a.printCheck(name, doc)
 	}
-	exit := &Exit{Status: Undecided}
+	var doubt error
 	if doc.Undecided != "" {
-		exit.Err = errors.New("could not decide: " + doc.Undecided)
+		doubt = errors.New("could not decide: " + doc.Undecided)
 	}
-	switch {
-	case len(result.Findings) > 0:
-		exit.Status = Broken
-	case doc.Undecided == "":
-		return nil
+	if len(result.Findings) > 0 {
+		return &Exit{Broken, doubt}
 	}
-	return exit
+	return undecided(doubt)
 }
 
 // decide checks h within the limit, unless that is zero.
@@ -106,7 +104,7 @@ func (a *App) decide(ctx context.Context, h history.History, name string, limit 
 	switch {
 	case errors.Is(err, checker.ErrDisagreement):
 		saved, saveErr := report.KeepHistory(a.Out, report.Name("check", report.Stem(name), "undecided"), h)
-		a.lose(saveErr)
+		a.noteWriteError(saveErr)
 		return result, undecided(fmt.Errorf("%s: %w, which is saved in %s", name, err, cmp.Or(saved, "no file")))
 	case err != nil:
 		return result, fmt.Errorf("%s: %w", name, err)
@@ -117,19 +115,20 @@ func (a *App) decide(ctx context.Context, h history.History, name string, limit 
 // onlyLock leaves out the operations of every other lock. Faults and the ends of
 // sessions belong to all.
 func onlyLock(h history.History, lock string) (history.History, error) {
-	shared := func(op history.Op) bool { return op.Kind == history.Fault || op.Kind == history.Expire }
-	h.Ops = slices.DeleteFunc(h.Ops, func(op history.Op) bool { return op.Lock != lock && !shared(op) })
-	if !slices.ContainsFunc(h.Ops, func(op history.Op) bool { return !shared(op) }) {
+	onEveryLock := func(op history.Op) bool { return op.Kind == history.Fault || op.Kind == history.Expire }
+	h.Ops = slices.DeleteFunc(h.Ops, func(op history.Op) bool { return op.Lock != lock && !onEveryLock(op) })
+	if !slices.ContainsFunc(h.Ops, func(op history.Op) bool { return !onEveryLock(op) }) {
 		return h, fmt.Errorf("--lock: no operation is on the lock %q", lock)
 	}
 	return h, nil
 }
 
-// illustrate draws each finding and saves its report. Each reads the whole history,
-// so they go side by side.
-func (a *App) illustrate(h history.History, name string, findings []checker.Finding, again string) []checkFinding {
-	explained, unsaved := make([]checkFinding, len(findings)), make([]error, len(findings))
-	charts := map[string]*timeline.Chart{} // one costs as much as the check did
+// reportFindings draws each finding and saves its report, which shows command as the
+// way to check again. Each finding needs a pass over the whole history, so they are drawn in parallel.
+func (a *App) reportFindings(h history.History, name string, findings []checker.Finding, command string) []checkFinding {
+	explained := make([]checkFinding, len(findings))
+	writeErrors := make([]error, len(findings))
+	charts := map[string]*timeline.Chart{} // by lock, since a chart costs as much as the check did
 	var drawing sync.WaitGroup
 	for i, f := range findings {
 		if charts[f.Lock] == nil {
@@ -141,22 +140,23 @@ func (a *App) illustrate(h history.History, name string, findings []checker.Find
 				Property: f.Property, Lock: f.Lock, OtherLocks: f.OtherLocks, Summary: f.Summary,
 				Witness: terminal.Witness(h, f), timeline: terminal.TimelineOn(chart, h, f),
 			}
-			page, err := html.HTML(&search.Finding{Finding: f, History: h}, chart, again)
+			page, err := html.HTML(&search.Finding{Finding: f, History: h}, chart, command)
 			if err == nil {
 				explained[i].Report, err = report.Keep(a.Out, report.Name("check", name, string(f.Property)), ".html", page)
 			}
-			unsaved[i] = err
+			writeErrors[i] = err
 		})
 	}
 	drawing.Wait()
-	for _, err := range unsaved {
-		a.lose(err)
+	for _, err := range writeErrors {
+		a.noteWriteError(err)
 	}
 	return explained
 }
 
-// readHistory returns as soon as ctx ends. Opening or reading a pipe cannot be
-// interrupted, so that is left to go on until the process ends.
+// readHistory returns the history at path, and the name that messages give it. It
+// returns as soon as ctx ends. Opening or reading a pipe cannot be interrupted, so
+// the goroutine that reads is left to go on until the process ends.
 func (a *App) readHistory(ctx context.Context, path string, ttl time.Duration) (history.History, string, error) {
 	name := path
 	if path == "-" {
@@ -194,7 +194,7 @@ func (a *App) decodeHistory(path, name string, ttl time.Duration) (history.Histo
 	return h, err
 }
 
-// checkDoubt says why the lack of a finding proves nothing, if it does not.
+// checkDoubt says why result is no pass even with no finding. It is empty if result is decided.
 func checkDoubt(ctx context.Context, result checker.Result) string {
 	doubts := slices.Compact(slices.Sorted(maps.Values(result.Doubts)))
 	checked := len(result.Findings) > 0 || slices.Contains(slices.Collect(maps.Values(result.Verdicts)), checker.OK)

@@ -9,7 +9,7 @@ import (
 	"github.com/locksim/locksim/internal/text"
 )
 
-type checkDocument struct {
+type checkJSON struct {
 	Version    int               `json:"version"`
 	Operations int               `json:"operations"`
 	Grants     int               `json:"grants"`
@@ -32,7 +32,7 @@ type checkFinding struct {
 	timeline   string
 }
 
-func (a *App) printCheck(name string, doc checkDocument) {
+func (a *App) printCheck(name string, doc checkJSON) {
 	a.printf("%s: %d operations, %d grants\n\n", text.Safe(name), doc.Operations, doc.Grants)
 	var rows [][]string
 	for _, property := range checker.Properties() {
@@ -49,8 +49,8 @@ func (a *App) printCheck(name string, doc checkDocument) {
 		a.printf("%s", text.Wrap(assumption, "  "))
 	}
 	for _, f := range doc.Findings {
-		a.printf("\n%s\n\n%s\n%s", a.style().Bold(true).Render(fmt.Sprint(f.Property, ": ", terminal.Meaning(f.Property))),
-			text.Wrap(f.Summary, "  "), text.Indent(f.timeline, "  "))
+		heading := a.style().Bold(true).Render(fmt.Sprint(f.Property, ": ", terminal.Meaning(f.Property)))
+		a.printf("\n%s\n\n%s\n%s", heading, text.Wrap(f.Summary, "  "), text.Indent(f.timeline, "  "))
 		if len(f.OtherLocks) > 0 {
 			a.printf("\n%s", text.Wrap(f.otherLocks(), "  "))
 		}
@@ -60,15 +60,16 @@ func (a *App) printCheck(name string, doc checkDocument) {
 	}
 }
 
-// otherLocks names the first few of them. The JSON has them all.
+// otherLocks names the first few of the other locks that broke the property. The JSON has them all.
 func (f checkFinding) otherLocks() string {
 	const most = 10
 	var names []string
 	for _, name := range f.OtherLocks[:min(len(f.OtherLocks), most)] {
 		names = append(names, fmt.Sprintf("%.100q", name))
 	}
-	if more := len(f.OtherLocks) - most; more > 0 {
-		names = append(names, fmt.Sprintf("and %d more", more))
+	if len(f.OtherLocks) > most {
+		names = append(names, fmt.Sprintf("and %d more", len(f.OtherLocks)-most))
 	}
-	return fmt.Sprintf("That is the lock %.100q. Also broken for: %s. --lock NAME tells each one's story.", f.Lock, strings.Join(names, ", "))
+	return fmt.Sprintf("That is the lock %.100q. Also broken for: %s. --lock NAME tells each one's story.",
+		f.Lock, strings.Join(names, ", "))
 }

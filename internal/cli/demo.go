@@ -20,7 +20,7 @@ import (
 var families = []string{"etcd-cas", "zk-queue", "redis-nx", "sqlite-row"}
 
 const (
-	fenced = "-fenced"
+	fencedSuffix = "-fenced"
 	// DemoCases is the number of cases of each lock in the main job.
 	DemoCases = 60
 )
@@ -28,7 +28,7 @@ const (
 // DemoProtocols returns the names of the main job's locks.
 func DemoProtocols() (names []string) {
 	for _, family := range families {
-		names = append(names, family, family+fenced)
+		names = append(names, family, family+fencedSuffix)
 	}
 	return names
 }
@@ -40,10 +40,7 @@ func DemoPlan(seed uint64) search.Plan {
 
 // Demo is the main job: it shows a lease lock losing an update, and fencing saving it.
 func (a *App) Demo(ctx context.Context, seed uint64) error {
-	if err := a.checkOut(); err != nil {
-		return err
-	}
-	workers, err := a.pool()
+	workers, err := a.prepare("")
 	if err != nil {
 		return err
 	}
@@ -55,18 +52,20 @@ func (a *App) Demo(ctx context.Context, seed uint64) error {
 		return undecided(err)
 	}
 	for _, p := range protocols {
-		if gone := absent(p, false); gone != nil {
-			missing[strings.TrimSuffix(p.Name, fenced)] = gone
+		reason := missingServer(p, false)
+		if reason != nil {
+			missing[strings.TrimSuffix(p.Name, fencedSuffix)] = reason
 			continue
 		}
-		outcomes = append(outcomes, a.search(ctx, workers, p, search.Config{Plan: DemoPlan(seed), Cases: DemoCases, UntilFired: true}))
+		cfg := search.Config{Plan: DemoPlan(seed), Cases: DemoCases, UntilFired: true}
+		outcomes = append(outcomes, a.search(ctx, workers, p, cfg))
 	}
-	if a.JSON || status(outcomes) != Passed || len(a.lost) > 0 {
+	if a.JSON || status(outcomes) != Passed || len(a.writeErrors) > 0 {
 		err = a.conclude(outcomes, "")
 	} else {
 		a.printf("Each lock ran against its real server, under GC pauses, crashes, delays and partitions.\n\n")
 		a.printVerdicts(outcomes)
-		err = a.explain(ctx, workers, outcomes)
+		err = a.explainLostUpdate(ctx, workers, outcomes)
 	}
 	for _, family := range slices.Sorted(maps.Keys(missing)) {
 		fmt.Fprintf(a.Stderr, "Left out %s: %s\n", family, text.Safe(missing[family].Error()))
@@ -74,21 +73,27 @@ func (a *App) Demo(ctx context.Context, seed uint64) error {
 	return err
 }
 
-// lostUpdate picks the plainest lost update of an unfenced lock: one pause, if there is one.
-func lostUpdate(outcomes []*outcome) (best *outcome, lost *search.Finding) {
-	classic := func(f *search.Finding) bool { return slices.Equal(f.Faults, []schedule.Kind{schedule.Pause}) }
+// lostUpdate picks the lost update of an unfenced lock that is easiest to explain:
+// the first that needs only a pause, or else the first. It returns nils if there is none.
+func lostUpdate(outcomes []*outcome) (firstOutcome *outcome, first *search.Finding) {
 	for _, o := range outcomes {
 		for _, f := range o.Findings {
-			if f.Property == checker.Data && !strings.HasSuffix(o.Protocol, fenced) && (lost == nil || classic(f) && !classic(lost)) {
-				best, lost = o, f
+			if f.Property != checker.Data || strings.HasSuffix(o.Protocol, fencedSuffix) {
+				continue
+			}
+			if slices.Equal(f.Faults, []schedule.Kind{schedule.Pause}) {
+				return o, f
+			}
+			if first == nil {
+				firstOutcome, first = o, f
 			}
 		}
 	}
-	return best, lost
+	return firstOutcome, first
 }
 
-// explain shows one lost update, and then runs its schedule on the fenced lock.
-func (a *App) explain(ctx context.Context, runner search.Runner, outcomes []*outcome) error {
+// explainLostUpdate shows one lost update, and then runs its schedule on the fenced lock.
+func (a *App) explainLostUpdate(ctx context.Context, runner search.Runner, outcomes []*outcome) error {
 	o, lost := lostUpdate(outcomes)
 	if lost == nil {
 		a.printf("\nNo update was lost in these cases. Try: %s\n", a.command("run", families[0], "--faults", string(schedule.Pause)))
@@ -97,7 +102,7 @@ func (a *App) explain(ctx context.Context, runner search.Runner, outcomes []*out
 	heading := a.style().Bold(true)
 	a.printf("\n%s\n\n%s", heading.Render("How "+o.Protocol+" lost an update"), terminal.Finding(lost))
 
-	p, err := lookup(o.Protocol + fenced)
+	p, err := lookup(o.Protocol + fencedSuffix)
 	if err != nil {
 		return undecided(err)
 	}

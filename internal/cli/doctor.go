@@ -18,9 +18,16 @@ type doctorJSON struct {
 	Servers []serverJSON `json:"servers"`
 }
 
+// The values of a serverJSON's Status.
+const (
+	serverReady   = "ready"
+	serverMissing = "missing"
+	serverFailed  = "failed"
+)
+
 type serverJSON struct {
 	Name    string `json:"name"`
-	Status  string `json:"status"` // ready, missing or failed
+	Status  string `json:"status"`
 	Release string `json:"release,omitempty"`
 	Problem string `json:"problem,omitempty"`
 	Install string `json:"install,omitempty"`
@@ -38,17 +45,25 @@ func (a *App) Doctor(ctx context.Context) error {
 	for _, r := range recipe.All() {
 		p := bridge.Lower(r.Protocol)
 		name := p.Servers[0].Name()
-		if r.Class == recipe.Sound && len(p.Servers) == 1 && !slices.ContainsFunc(doc.Servers, func(s serverJSON) bool { return s.Name == name }) {
-			s := examine(ctx, workers, p)
-			if doc.Servers = append(doc.Servers, s); s.Status == "failed" {
-				exit = Undecided
-			}
+		tried := slices.ContainsFunc(doc.Servers, func(s serverJSON) bool { return s.Name == name })
+		if tried || r.Class != recipe.Sound || len(p.Servers) != 1 {
+			continue
+		}
+		server := tryServer(ctx, workers, p)
+		doc.Servers = append(doc.Servers, server)
+		if server.Status == serverFailed {
+			exit = Undecided
 		}
 	}
 	if a.JSON {
-		printJSON(a, doc)
-		return exitWith(exit)
+		a.printJSON(doc)
+	} else {
+		a.printDoctor(doc)
 	}
+	return exitWith(exit)
+}
+
+func (a *App) printDoctor(doc doctorJSON) {
 	var rows [][]string
 	for _, s := range doc.Servers {
 		rows = append(rows, []string{s.Name, s.Status, text.Safe(s.Release)})
@@ -62,34 +77,20 @@ func (a *App) Doctor(ctx context.Context) error {
 			a.printf("  %s\n", text.Safe(s.Install))
 		}
 	}
-	return exitWith(exit)
 }
 
-func examine(ctx context.Context, runner search.Runner, p search.Protocol) serverJSON {
+// tryServer runs one case of p with no faults, and says how p's server did.
+func tryServer(ctx context.Context, runner search.Runner, p search.Protocol) serverJSON {
 	result, _ := search.Replay(ctx, runner, p, seedfile.File{}, nil)
-	s := serverJSON{Name: p.Servers[0].Name(), Status: "ready", Release: result.Server}
+	s := serverJSON{Name: p.Servers[0].Name(), Status: serverReady, Release: result.Server}
 	var missing *driver.MissingError
 	if errors.As(result.Undecided, &missing) {
-		s.Status, s.Problem, s.Install = "missing", missing.Cause, missing.Install
-		if !optional(missing) {
-			s.Status = "failed"
+		s.Status, s.Problem, s.Install = serverMissing, missing.Cause, missing.Install
+		if !skippable(missing) {
+			s.Status = serverFailed
 		}
 	} else if result.Undecided != nil {
-		s.Status, s.Problem = "failed", result.Undecided.Error()
+		s.Status, s.Problem = serverFailed, result.Undecided.Error()
 	}
 	return s
-}
-
-// optional reports whether a command that takes the servers at hand may go on
-// without one. It may not if the user named a server that cannot be used.
-func optional(missing *driver.MissingError) bool { return !missing.Named || !missing.Refused }
-
-// absent says why such a command leaves p out, or is nil if it must try p.
-func absent(p search.Protocol, wall bool) *driver.MissingError {
-	_, err := search.Servers(p, wall)
-	var missing *driver.MissingError
-	if errors.As(err, &missing) && optional(missing) {
-		return missing
-	}
-	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
@@ -81,47 +80,74 @@ func (v verdictsJSON) MarshalJSON() ([]byte, error) {
 	return json.RawMessage("{" + strings.Join(pairs, ",") + "}"), nil
 }
 
-func seconds(d time.Duration) float64 { return math.Round(d.Seconds()*1000) / 1000 }
+// roundedSeconds is d as a number of seconds, to the millisecond.
+func roundedSeconds(d time.Duration) float64 { return math.Round(d.Seconds()*1000) / 1000 }
 
-// list makes an empty list print as [] and not as null.
+// list returns a copy of items that JSON writes as [], and not as null, if it is empty.
 func list[T any](items []T) []T { return append([]T{}, items...) }
+
+// clockName is the value of a document's "clock".
+func clockName(wall bool) string {
+	if wall {
+		return "wall"
+	}
+	return "simulated"
+}
 
 func resultsDocument(outcomes []*outcome) resultsJSON {
 	doc := resultsJSON{Version: 1}
 	for _, o := range outcomes {
-		t := o.Tally
-		r := resultJSON{
-			Protocol: o.Protocol, Server: o.Server, Clock: "simulated", Seed: o.Seed, Cases: t.Cases,
-			Simulated: seconds(t.Simulated), Active: seconds(t.Active), Wall: seconds(o.Elapsed), Digest: cmp.Or(o.Digest, t.Digest()),
-			Grants: t.Grants, Contended: t.Contended, Checkable: t.Checkable, Messages: t.Messages,
-			Fired: t.Fired, Unfired: list(o.Unfired()), NotApplicable: list(o.Inapplicable), Unreached: list(o.Unreached()),
-			Verdicts: o.Verdicts(), DecidedBy: t.DecidedBy, Findings: []findingJSON{}, Notes: list(o.Notes()), Shard: o.shard,
-		}
-		if t.OnWall {
-			r.Clock = "wall"
-		}
-		if t.Fired == nil {
-			r.Fired = map[schedule.Kind]int{}
-		}
-		if o.Undecided != nil {
-			r.Undecided = o.Undecided.Error()
-		}
-		for _, f := range o.Findings {
-			r.Findings = append(r.Findings, o.findingJSON(f))
-		}
-		for _, seen := range o.Unexplained {
-			r.Unexplained = append(r.Unexplained, unexplainedJSON{seen.Property, seen.Case, list(seen.Kinds)})
-		}
-		doc.Results = append(doc.Results, r)
+		doc.Results = append(doc.Results, o.resultJSON())
 	}
 	return doc
+}
+
+func (o *outcome) resultJSON() resultJSON {
+	t := o.Tally
+	r := resultJSON{
+		Protocol:      o.Protocol,
+		Server:        o.Server,
+		Clock:         clockName(t.OnWall),
+		Seed:          o.Seed,
+		Cases:         t.Cases,
+		Simulated:     roundedSeconds(t.Simulated),
+		Active:        roundedSeconds(t.Active),
+		Wall:          roundedSeconds(o.Elapsed),
+		Digest:        o.digest(),
+		Grants:        t.Grants,
+		Contended:     t.Contended,
+		Checkable:     t.Checkable,
+		Messages:      t.Messages,
+		Fired:         t.Fired,
+		Unfired:       list(o.Unfired()),
+		NotApplicable: list(o.Inapplicable),
+		Unreached:     list(o.Unreached()),
+		Verdicts:      o.Verdicts(),
+		DecidedBy:     t.DecidedBy,
+		Findings:      []findingJSON{},
+		Notes:         list(o.Notes()),
+		Shard:         o.shardFile,
+	}
+	if t.Fired == nil {
+		r.Fired = map[schedule.Kind]int{}
+	}
+	if o.Undecided != nil {
+		r.Undecided = o.Undecided.Error()
+	}
+	for _, f := range o.Findings {
+		r.Findings = append(r.Findings, o.findingJSON(f))
+	}
+	for _, violation := range o.Unexplained {
+		r.Unexplained = append(r.Unexplained, unexplainedJSON{violation.Property, violation.Case, list(violation.Kinds)})
+	}
+	return r
 }
 
 func (o *outcome) findingJSON(f *search.Finding) findingJSON {
 	paths := o.files.Paths(f)
 	out := findingJSON{
 		ID: f.ID(), Property: f.Property, Promised: f.Promised, Accepted: f.Accepted, Case: max(f.Seed.Found.Case, 1),
-		Faults: list(slices.Clone(f.Faults)), File: paths.Seed, History: paths.History, Report: paths.Report,
+		Faults: list(f.Faults), File: paths.Seed, History: paths.History, Report: paths.Report,
 		Summary: f.Summary, Digest: f.Seed.Digest,
 	}
 	if f.Property == checker.Data {

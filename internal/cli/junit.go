@@ -38,15 +38,16 @@ type junitNote struct {
 	Text    string `xml:",chardata"`
 }
 
-// junit has a suite for each protocol and a test for each property.
+// junit returns outcomes as JUnit XML, with a suite for each protocol and a test for each property.
 func (a *App) junit(outcomes []*outcome) []byte {
 	var doc junitSuites
 	for _, o := range outcomes {
-		suite := junitSuite{Name: o.Protocol, Time: seconds(o.Elapsed), Output: strings.Join(o.Notes(), "\n")}
+		suite := junitSuite{Name: o.Protocol, Time: roundedSeconds(o.Elapsed), Output: strings.Join(o.Notes(), "\n")}
 		for _, property := range checker.Properties() {
 			c := a.junitCase(o, property)
 			suite.Cases = append(suite.Cases, c)
-			switch suite.Tests++; {
+			suite.Tests++
+			switch {
 			case c.Failure != nil:
 				suite.Failures++
 			case c.Error != nil:
@@ -70,16 +71,17 @@ func (a *App) junitCase(o *outcome, property checker.Property) junitCase {
 			continue
 		}
 		text += terminal.Headline(f) + "\n" + terminal.Finding(f)
-		if seed := o.files.Paths(f).Seed; seed != "" {
+		seed := o.files.Paths(f).Seed
+		if seed != "" {
 			text += "  " + a.replayCommand(seed) + "\n\n"
 		}
 		if f.Fails() {
 			failures = append(failures, terminal.Headline(f))
 		}
 	}
-	for _, seen := range o.Unexplained {
-		if seen.Property == property {
-			failures = append(failures, terminal.Unexplained(seen))
+	for _, violation := range o.Unexplained {
+		if violation.Property == property {
+			failures = append(failures, terminal.Unexplained(violation))
 		}
 	}
 	switch {

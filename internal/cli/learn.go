@@ -22,7 +22,7 @@ func (a *App) Lessons() error {
 		rows = append(rows, []string{fmt.Sprintf("%2d", l.Number), l.Name, l.Title, l.Needs()})
 	}
 	if a.JSON {
-		printJSON(a, doc)
+		a.printJSON(doc)
 		return nil
 	}
 	a.printf("%s\nEach breaks a real lock on a real server, and then mends it. Begin with: %s\n",
@@ -37,10 +37,7 @@ func (a *App) Learn(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	if err := a.checkOut(); err != nil {
-		return err
-	}
-	workers, err := a.pool()
+	workers, err := a.prepare("")
 	if err != nil {
 		return err
 	}
@@ -49,12 +46,12 @@ func (a *App) Learn(ctx context.Context, name string) error {
 	if err != nil {
 		return undecided(err)
 	}
-	edited, err := l.Leave(a.Out)
+	edited, err := l.WriteSchedules(a.Out)
 	if err != nil {
 		return fmt.Errorf("--out: %w", err)
 	}
 	if a.JSON {
-		printJSON(a, a.lessonDocument(l, runs, edited))
+		a.printJSON(a.lessonDocument(l, runs, edited))
 		return nil
 	}
 	a.printLesson(l, runs, edited)
@@ -82,13 +79,16 @@ func (a *App) printLesson(l *lesson.Lesson, runs []lesson.Run, edited []string) 
 	a.printProse(l.Try.Task(a.lessonFile(l.Try)))
 	a.printf("\n  $ %s\n", text.Safe(a.lessonReplay(l.Try)))
 	for _, path := range edited {
-		a.printf("\n%s", text.Wrap(path+" differs from the lesson's schedule, and was left as it is. The runs above did not use it. Delete it to get the lesson's back.", "  "))
+		note := path + " differs from the lesson's schedule, and was left as it is. " +
+			"The runs above did not use it. Delete it to get the lesson's back."
+		a.printf("\n%s", text.Wrap(note, "  "))
 	}
 	if l.Number < len(lesson.All()) {
 		a.printf("\nNext: %s\n", text.Safe(a.command("learn", fmt.Sprint(l.Number+1))))
 	}
 }
 
+// printProse wraps each paragraph of a lesson's prose, except those that are code.
 func (a *App) printProse(prose string) {
 	for paragraph := range strings.SplitSeq(strings.TrimRight(prose, "\n"), "\n\n") {
 		if strings.HasPrefix(paragraph, "    ") {

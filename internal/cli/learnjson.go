@@ -58,15 +58,12 @@ func (a *App) lessonDocument(l *lesson.Lesson, runs []lesson.Run, edited []strin
 	}
 	for _, r := range runs {
 		run := lessonRunJSON{
-			Title: r.Title, Text: r.Text, Protocol: r.Protocol, Server: r.Server, Clock: "simulated",
+			Title: r.Title, Text: r.Text, Protocol: r.Protocol, Server: r.Server, Clock: clockName(r.Wall),
 			File: a.lessonFile(r.Step), Replay: a.lessonReplay(r.Step),
 			Digest: r.Digest, Verdicts: r.Check.Verdicts, Moral: r.Moral,
 		}
 		for _, e := range r.Events() {
-			run.Events = append(run.Events, eventJSON{seconds(e.At), e.Text})
-		}
-		if r.Wall {
-			run.Clock = "wall"
+			run.Events = append(run.Events, eventJSON{roundedSeconds(e.At), e.Text})
 		}
 		if r.Finding != nil {
 			run.Summary = r.Finding.Summary

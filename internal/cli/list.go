@@ -31,18 +31,23 @@ type entryJSON struct {
 
 func entry(r recipe.Recipe) entryJSON {
 	p := bridge.Lower(r.Protocol)
-	e := entryJSON{r.Name, r.Class, r.Summary, r.Source, nil, map[checker.Property][]schedule.Kind{}, r.Breaks, r.Under}
+	e := entryJSON{
+		Name: r.Name, Class: r.Class, Summary: r.Summary, Source: r.Source,
+		Promises: map[checker.Property][]schedule.Kind{}, Breaks: r.Breaks, Under: r.Under,
+	}
 	for _, server := range p.Servers {
 		e.Servers = append(e.Servers, server.Name())
 	}
+	inapplicable := func(kind schedule.Kind) bool { return !appliesAnywhere(p, kind) }
 	for property, kinds := range p.Promises {
 		if kinds != nil {
-			e.Promises[property] = slices.DeleteFunc(schedule.Distinct(kinds), func(k schedule.Kind) bool { return !appliesAnywhere(p, k) })
+			e.Promises[property] = slices.DeleteFunc(schedule.Distinct(kinds), inapplicable)
 		}
 	}
 	return e
 }
 
+// appliesAnywhere reports whether a kind of fault applies to any of p's servers.
 func appliesAnywhere(p search.Protocol, kind schedule.Kind) bool {
 	for i := range p.Servers {
 		if p.Applies(kind, i, false) {
@@ -64,12 +69,15 @@ func (e entryJSON) promises() string {
 	var conditions []string
 	properties := map[string][]checker.Property{}
 	for _, property := range checker.Properties() {
-		if kinds, promised := e.Promises[property]; promised {
-			condition := under(kinds)
-			if properties[condition] = append(properties[condition], property); len(properties[condition]) == 1 {
-				conditions = append(conditions, condition)
-			}
+		kinds, promised := e.Promises[property]
+		if !promised {
+			continue
 		}
+		condition := describeKinds(kinds)
+		if properties[condition] == nil {
+			conditions = append(conditions, condition)
+		}
+		properties[condition] = append(properties[condition], property)
 	}
 	for i, condition := range conditions {
 		conditions[i] = text.Join(properties[condition], ", ") + " under " + condition
@@ -77,17 +85,19 @@ func (e entryJSON) promises() string {
 	return strings.Join(conditions, "; ")
 }
 
-func under(kinds []schedule.Kind) string {
+// describeKinds lists kinds of fault, with "client faults" in place of the whole of that group.
+func describeKinds(kinds []schedule.Kind) string {
 	if len(kinds) == 0 {
 		return "no faults"
 	}
-	others := slices.DeleteFunc(slices.Clone(kinds), func(k schedule.Kind) bool { return !schedule.StrikesServer(k) })
-	if len(kinds)-len(others) == len(schedule.ClientKinds()) {
-		kinds = append([]schedule.Kind{"client faults"}, others...)
+	serverKinds := slices.DeleteFunc(slices.Clone(kinds), func(k schedule.Kind) bool { return !schedule.StrikesServer(k) })
+	if len(kinds)-len(serverKinds) == len(schedule.ClientKinds()) {
+		kinds = append([]schedule.Kind{"client faults"}, serverKinds...)
 	}
 	return text.Join(kinds, ", ")
 }
 
+// classes are the catalogue's sections, in order.
 var classes = []struct {
 	class        recipe.Class
 	title, about string
@@ -104,7 +114,7 @@ func (a *App) List(markdown bool) error {
 		doc.Protocols = append(doc.Protocols, entry(r))
 	}
 	if a.JSON {
-		printJSON(a, doc)
+		a.printJSON(doc)
 		return nil
 	}
 	if markdown {
@@ -117,9 +127,13 @@ func (a *App) List(markdown bool) error {
 			a.listMarkdown(entries)
 			continue
 		}
-		a.printf("%s%s\n%s\n", strings.Repeat("\n", min(i, 1)), a.style().Bold(true).Underline(true).Render(c.title), c.about)
+		if i > 0 {
+			a.printf("\n")
+		}
+		a.printf("%s\n%s\n", a.style().Bold(true).Underline(true).Render(c.title), c.about)
 		for _, e := range entries {
-			a.printf("\n%s (%s)\n%s%s", a.style().Bold(true).Render(e.Name), e.servers(), text.Wrap(e.about(), "  "), text.Wrap("Promises "+e.promises()+".", "  "))
+			a.printf("\n%s (%s)\n", a.style().Bold(true).Render(e.Name), e.servers())
+			a.printf("%s%s", text.Wrap(e.about(), "  "), text.Wrap("Promises "+e.promises()+".", "  "))
 		}
 	}
 	a.printf("\nThe client faults are %s.\n", text.Join(schedule.ClientKinds(), ", "))
@@ -129,7 +143,7 @@ func (a *App) List(markdown bool) error {
 func (e entryJSON) about() string {
 	about := strings.TrimSuffix(e.Summary, ".") + "."
 	if e.Breaks != "" {
-		about += fmt.Sprintf(" It breaks %s under %s.", e.Breaks, under(e.Under))
+		about += fmt.Sprintf(" It breaks %s under %s.", e.Breaks, describeKinds(e.Under))
 	}
 	return about
 }
@@ -137,6 +151,6 @@ func (e entryJSON) about() string {
 func (a *App) listMarkdown(entries []entryJSON) {
 	a.printf("| Name | Server | What it does | Promises |\n|---|---|---|---|\n")
 	for _, e := range entries {
-		a.printf("| [`%s`](../%s) | %s | %s | %s |\n", e.Name, e.Source, e.servers(), strings.ReplaceAll(e.about(), "|", `\|`), e.promises())
+		a.printf("| [`%s`](../%s) | %s | %s | %s |\n", e.Name, e.Source, e.servers(), text.Markdown(e.about()), e.promises())
 	}
 }

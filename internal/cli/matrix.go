@@ -35,9 +35,14 @@ func (a *App) Matrix(ctx context.Context, names []string, flags MatrixFlags) err
 		return err
 	}
 	protocols, err := lookupAll(names)
-	if err = cmp.Or(err, a.checkOut()); err != nil {
+	if err != nil {
 		return err
 	}
+	workers, err := a.prepare("")
+	if err != nil {
+		return err
+	}
+	defer workers.Close()
 	if len(names) == 0 {
 		protocols = installed(m)
 	}
@@ -45,11 +50,6 @@ func (a *App) Matrix(ctx context.Context, names []string, flags MatrixFlags) err
 	if err != nil {
 		return undecided(err)
 	}
-	workers, err := a.pool()
-	if err != nil {
-		return err
-	}
-	defer workers.Close()
 	for n, p := range protocols {
 		r, _ := recipe.Find(p.Name) // it came from the catalogue
 		row := matrix.Row{Protocol: p.Name, Class: string(r.Class)}
@@ -63,42 +63,46 @@ func (a *App) Matrix(ctx context.Context, names []string, flags MatrixFlags) err
 			replayer.Extend(ctx, column, &result)
 			cell := matrix.NewCell(column, result)
 			a.saveCell(&cell, result, !flags.NoPage)
-			row.Server, row.Cells = cmp.Or(row.Server, result.Server), append(row.Cells, cell)
+			row.Server = cmp.Or(row.Server, result.Server)
+			row.Cells = append(row.Cells, cell)
 		}
 		m.Rows = append(m.Rows, row)
 	}
 	return a.concludeMatrix(m, flags.Markdown)
 }
 
+// newMatrix returns the matrix that flags ask for, with its columns and no rows.
 func (a *App) newMatrix(names []string, flags MatrixFlags) (m *matrix.Matrix, err error) {
 	m = &matrix.Matrix{Version: 1, Seed: flags.Seed, Cases: DefaultMatrixCases, Rows: []matrix.Row{}, Skipped: []matrix.Skip{}}
-	if m.Columns, err = matrix.ParseColumns(flags.Faults); err != nil {
+	m.Columns, err = matrix.ParseColumns(flags.Faults)
+	if err != nil {
 		return nil, fmt.Errorf("--faults: %w", err)
 	}
 	if flags.Markdown && a.JSON {
 		return nil, errors.New("give --json or --markdown, not both")
 	}
 	// The command says "simrun" however it was started, since its output may be published.
-	again := slices.Concat([]string{"simrun", "matrix"}, names, []string{"--faults", flags.Faults, "--seed", fmt.Sprint(m.Seed)})
+	args := slices.Concat([]string{"simrun", "matrix"}, names, []string{"--faults", flags.Faults, "--seed", fmt.Sprint(m.Seed)})
 	if flags.Cases != nil {
-		if m.Cases = *flags.Cases; m.Cases < 1 {
+		m.Cases = *flags.Cases
+		if m.Cases < 1 {
 			return nil, errors.New("--cases must be at least 1")
 		}
-		again = append(again, "--cases", fmt.Sprint(m.Cases))
+		args = append(args, "--cases", fmt.Sprint(m.Cases))
 	}
 	if flags.Markdown {
-		again = append(again, "--markdown")
+		args = append(args, "--markdown")
 	}
 	if flags.NoPage {
-		again = append(again, "--no-page")
+		args = append(args, "--no-page")
 	} else {
 		m.Page = filepath.Join(a.Out, "matrix.html")
 	}
-	m.Command = report.Command(again...)
+	m.Command = report.Command(args...)
 	return m, nil
 }
 
-// installed returns the catalogue by class, less the protocols that it tells m to skip.
+// installed returns the protocols whose servers are installed, by class. It records the rest in m as skipped.
 func installed(m *matrix.Matrix) (protocols []search.Protocol) {
 	for _, c := range classes {
 		for _, r := range recipe.All() {
@@ -106,8 +110,9 @@ func installed(m *matrix.Matrix) (protocols []search.Protocol) {
 				continue
 			}
 			p := bridge.Lower(r.Protocol)
-			if gone := absent(p, false); gone != nil {
-				m.Skip(p.Name, gone)
+			missing := missingServer(p, false)
+			if missing != nil {
+				m.Skip(p.Name, missing)
 			} else {
 				protocols = append(protocols, p)
 			}
@@ -116,7 +121,10 @@ func installed(m *matrix.Matrix) (protocols []search.Protocol) {
 	return protocols
 }
 
-func (a *App) searchCell(ctx context.Context, runner search.Runner, p search.Protocol, cfg search.Config, title string) search.Result {
+// searchCell runs the search of one cell, under a progress bar with that title.
+func (a *App) searchCell(
+	ctx context.Context, runner search.Runner, p search.Protocol, cfg search.Config, title string,
+) search.Result {
 	if ctx.Err() != nil {
 		return search.Result{Protocol: p.Name, Undecided: search.ErrInterrupted, Stopped: search.ErrInterrupted}
 	}
@@ -136,14 +144,15 @@ func (a *App) saveCell(cell *matrix.Cell, r search.Result, pitfalls bool) {
 	o.Result = r
 	for i := range cell.Breaks {
 		b := &cell.Breaks[i]
-		if b.Finding != nil && (b.Promised || pitfalls) {
+		wanted := b.Promised || pitfalls
+		if wanted && b.Finding != nil {
 			paths := o.files.Save(b.Finding)
 			b.File, b.History, b.Report = paths.Seed, paths.History, paths.Report
 		}
-		b.Finding = nil
+		b.Finding = nil // so that the matrix does not keep every history in memory
 	}
 	a.settle(o)
-	if o.culprit.Seed != "" {
-		cell.Doubt += ". To run that case again: " + a.replayCommand(o.culprit.Seed)
+	if o.undecidedCase.Seed != "" {
+		cell.Doubt += ". To run that case args: " + a.replayCommand(o.undecidedCase.Seed)
 	}
 }

@@ -19,13 +19,13 @@ func (a *App) concludeMatrix(m *matrix.Matrix, markdown bool) error {
 			err = report.Write(m.Page, page)
 		}
 		if err != nil {
-			a.lose(err)
+			a.noteWriteError(err)
 			m.Page = ""
 		}
 	}
 	switch {
 	case a.JSON:
-		printJSON(a, m)
+		a.printJSON(m)
 	case markdown:
 		a.printf("%s", m.Markdown())
 	default:

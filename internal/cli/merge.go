@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,11 +16,11 @@ func (a *App) Merge(ctx context.Context, paths, accepted []string, junit string)
 		return err
 	}
 	accept, err := search.ParseIDs(accepted)
-	if err = cmp.Or(err, a.checkOut(), a.checkJUnit(junit)); err != nil {
+	if err != nil {
 		return err
 	}
 	// A worker starts only if one machine would have minimised a case that its shard passed over.
-	workers, err := a.pool()
+	workers, err := a.prepare(junit)
 	if err != nil {
 		return err
 	}
@@ -37,7 +36,8 @@ func (a *App) Merge(ctx context.Context, paths, accepted []string, junit string)
 	for i, m := range merged {
 		p := protocols[i]
 		o := &outcome{Result: search.Result{Protocol: p.Name, Seed: m.Seed}}
-		if cases := m.State.Tally.Cases; cases > 0 {
+		cases := m.State.Tally.Cases
+		if cases > 0 {
 			cfg := search.Config{Plan: m.Plan, Cases: cases, Named: search.Named(m.Kinds), Accept: accept, Resume: &m.State}
 			o = a.search(ctx, m.Runner(p, workers), p, cfg)
 		}

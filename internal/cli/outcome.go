@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/locksim/locksim/internal/report"
@@ -11,10 +12,10 @@ import (
 type outcome struct {
 	search.Result
 	files *report.Keeper
-	// culprit has the files of a case that could not be judged.
-	culprit report.Paths
-	// shard is the file for merge.
-	shard string
+	// undecidedCase has the files of a case that could not be judged.
+	undecidedCase report.Paths
+	// shardFile is the file for simrun merge, if the search was a shard.
+	shardFile string
 }
 
 // newOutcome returns an outcome whose files go in dir, and start with the prefix.
@@ -22,13 +23,17 @@ func (a *App) newOutcome(dir string, prefix ...string) *outcome {
 	return &outcome{files: &report.Keeper{Dir: dir, Prefix: report.Name(prefix...), Replay: a.replayCommand}}
 }
 
-// settle ends the saving of o's files.
+// settle finishes o's files once its search has ended. See [report.Keeper.Settle].
 func (a *App) settle(o *outcome) {
-	o.culprit = o.files.Settle(o.Result)
-	a.lose(o.files.Err())
+	o.undecidedCase = o.files.Settle(o.Result)
+	a.noteWriteError(o.files.Err())
 }
 
-// status lets a broken promise outrank a doubt: it is certain whatever else happened.
+// digest is that of a replay's one history, or of all the histories of a search.
+func (o *outcome) digest() string { return cmp.Or(o.Digest, o.Tally.Digest()) }
+
+// status returns the exit status of outcomes. Broken outranks Undecided, since a
+// broken promise is certain whatever else happened.
 func status(outcomes []*outcome) int {
 	switch {
 	case slices.ContainsFunc(outcomes, func(o *outcome) bool { return o.Failed() }):
@@ -39,20 +44,14 @@ func status(outcomes []*outcome) int {
 	return Passed
 }
 
-func (a *App) command(args ...string) string {
-	return report.Command(slices.Concat(a.Program, args)...)
-}
-
-func (a *App) replayCommand(seed string) string { return a.command("replay", report.Operand(seed)) }
-
-// conclude delivers the outcomes and returns their status. The JUnit file comes
+// conclude writes out the outcomes and returns their status. The JUnit file comes
 // first, because a reader that has closed standard output ends the process.
 func (a *App) conclude(outcomes []*outcome, junit string) error {
 	if junit != "" {
-		a.lose(report.Write(junit, a.junit(outcomes)))
+		a.noteWriteError(report.Write(junit, a.junit(outcomes)))
 	}
 	if a.JSON {
-		printJSON(a, resultsDocument(outcomes))
+		a.printJSON(resultsDocument(outcomes))
 	} else {
 		a.printOutcomes(outcomes)
 	}

@@ -6,37 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/charmbracelet/lipgloss"
-	"github.com/charmbracelet/lipgloss/table"
-
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/text"
 )
-
-// The terminal's own colours.
-const (
-	red    = lipgloss.Color("1")
-	green  = lipgloss.Color("2")
-	yellow = lipgloss.Color("3")
-)
-
-// table lays out columns with no rules, so that it can be searched and pasted.
-func (a *App) table(headers []string, rows [][]string) string {
-	cell := a.style().PaddingRight(2)
-	t := table.New().Headers(headers...).Rows(rows...).
-		BorderTop(false).BorderBottom(false).BorderLeft(false).BorderRight(false).BorderColumn(false).BorderHeader(false).
-		StyleFunc(func(row, _ int) lipgloss.Style { return cell.Bold(row == table.HeaderRow) })
-	var out strings.Builder
-	for line := range strings.Lines(t.String()) {
-		if line = strings.TrimRight(line, " \n"); line != "" {
-			out.WriteString(line + "\n")
-		}
-	}
-	return out.String()
-}
 
 // verdict spells a broken promise in capitals, so that it stands out with no colour too.
 func (a *App) verdict(v checker.Verdict, fails bool) string {
@@ -63,7 +38,8 @@ func (a *App) printVerdicts(outcomes []*outcome) {
 		for _, property := range checker.Properties() {
 			row = append(row, a.verdict(o.Verdicts()[property], o.Fails(property)))
 		}
-		rows, broken = append(rows, row), broken || len(o.Findings) > 0 || o.Failed()
+		rows = append(rows, row)
+		broken = broken || len(o.Findings) > 0 || o.Failed()
 	}
 	a.printf("%s", a.table(headers, rows))
 	if broken {
@@ -82,19 +58,22 @@ func (a *App) printOutcomes(outcomes []*outcome) {
 		for _, note := range o.Notes() {
 			a.printf("%s", text.Wrap("Note: "+note+".", "  "))
 		}
-		if o.shard != "" {
-			a.printf("  This shard's file, for merge: %s\n", text.Safe(o.shard))
+		if o.shardFile != "" {
+			a.printf("  This shard's file, for merge: %s\n", text.Safe(o.shardFile))
 		}
-		first := o.foremost()
+		main := o.mainFinding()
 		for _, f := range o.Findings {
-			a.printFinding(o, f, f == first && (len(outcomes) == 1 || f.Fails()))
+			// Among several protocols, a pitfall gets only its summary.
+			worthTelling := len(outcomes) == 1 || f.Fails()
+			a.printFinding(o, f, f == main && worthTelling)
 		}
-		for _, seen := range o.Unexplained {
-			a.printf("\n%s\n", a.style().Bold(true).Foreground(red).Render(terminal.Unexplained(seen)))
+		for _, violation := range o.Unexplained {
+			a.printf("\n%s\n", a.style().Bold(true).Foreground(red).Render(terminal.Unexplained(violation)))
 		}
 	}
 }
 
+// summary says how much ran, and what it takes to run the same again.
 func (o *outcome) summary() string {
 	t := o.Tally
 	var fired []string
@@ -107,11 +86,12 @@ func (o *outcome) summary() string {
 	if o.Digest == "" {
 		line += fmt.Sprintf(" Seed %d.", o.Seed)
 	}
-	return fmt.Sprintf("%s Digest %s. Faults fired: %s.", line, cmp.Or(o.Digest, t.Digest()), cmp.Or(strings.Join(fired, ", "), "none"))
+	return fmt.Sprintf("%s Digest %s. Faults fired: %s.", line, o.digest(), cmp.Or(strings.Join(fired, ", "), "none"))
 }
 
-// foremost is the finding to show in full: the first failure, or else the lost update.
-func (o *outcome) foremost() *search.Finding {
+// mainFinding is the finding to show in full: the first broken promise, or else
+// the lost update, or else the first pitfall.
+func (o *outcome) mainFinding() *search.Finding {
 	if len(o.Findings) == 0 {
 		return nil
 	}
@@ -129,8 +109,9 @@ func (a *App) printFinding(o *outcome, f *search.Finding, full bool) {
 	}
 	a.printf("\n%s\n", a.style().Bold(true).Foreground(colour).Render(terminal.Headline(f)))
 	paths := o.files.Paths(f)
-	// The schedule of a broken promise must be somewhere.
-	if full || f.Fails() && paths.Seed == "" {
+	// The schedule of a broken promise is printed if it could not be saved.
+	unsavedFailure := f.Fails() && paths.Seed == ""
+	if full || unsavedFailure {
 		a.printf("\n%s\n", terminal.Finding(f))
 	} else {
 		a.printf("%s", text.Wrap(f.Summary+" "+f.Replays.Caveat(), "  "))
@@ -148,11 +129,11 @@ func (a *App) printDoubts(outcomes []*outcome) {
 		if o.Undecided != nil {
 			fmt.Fprintf(a.Stderr, "\nsimrun: %s: could not decide: %s\n", o.Protocol, text.Safe(o.Undecided.Error()))
 		}
-		if o.culprit.Seed != "" {
-			fmt.Fprintf(a.Stderr, "To run that case again: %s\n", text.Safe(a.replayCommand(o.culprit.Seed)))
+		if o.undecidedCase.Seed != "" {
+			fmt.Fprintf(a.Stderr, "To run that case again: %s\n", text.Safe(a.replayCommand(o.undecidedCase.Seed)))
 		}
-		if o.culprit.History != "" {
-			fmt.Fprintf(a.Stderr, "Its history: %s\n", text.Safe(o.culprit.History))
+		if o.undecidedCase.History != "" {
+			fmt.Fprintf(a.Stderr, "Its history: %s\n", text.Safe(o.undecidedCase.History))
 		}
 	}
 }

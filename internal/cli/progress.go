@@ -16,19 +16,26 @@ import (
 type progress struct {
 	bar   *progressbar.ProgressBar
 	out   io.Writer
-	timed bool
+	timed bool // it counts seconds, and not cases
 }
 
 func (a *App) progress(name string, cfg search.Config) progress {
-	file, ok := a.Stderr.(*os.File)
-	p, total := progress{out: a.Stderr, timed: cfg.Cases == 0}, cfg.Shard.Share(cfg.Cases)
+	p := progress{out: a.Stderr, timed: cfg.Cases == 0}
+	total := cfg.Shard.Share(cfg.Cases)
 	if p.timed {
 		total = int(cfg.Time.Seconds()) + 1
 	}
+	file, isFile := a.Stderr.(*os.File)
 	p.bar = progressbar.NewOptions(total,
-		progressbar.OptionSetWriter(a.Stderr), progressbar.OptionSetVisibility(ok && term.IsTerminal(int(file.Fd()))),
-		progressbar.OptionSetDescription(name), progressbar.OptionSetWidth(24), progressbar.OptionShowCount(),
-		progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(100*time.Millisecond))
+		progressbar.OptionSetWriter(a.Stderr),
+		progressbar.OptionSetVisibility(isFile && term.IsTerminal(int(file.Fd()))),
+		progressbar.OptionSetDescription(name),
+		progressbar.OptionSetWidth(24),
+		progressbar.OptionShowCount(),
+		progressbar.OptionSetRenderBlankState(true),
+		progressbar.OptionClearOnFinish(),
+		progressbar.OptionThrottle(100*time.Millisecond),
+	)
 	return p
 }
 

@@ -17,14 +17,17 @@ type ReplayFlags struct {
 	Accept                           []string
 }
 
+// apply overrides the clock and the workload of file with those that the flags give.
 func (f ReplayFlags) apply(file *seedfile.File) (err error) {
 	if f.Clock != "" {
-		if file.Wall, err = seedfile.ParseClock(f.Clock); err != nil {
+		file.Wall, err = seedfile.ParseClock(f.Clock)
+		if err != nil {
 			return fmt.Errorf("--clock: %w", err)
 		}
 	}
 	if f.Workload != "" {
-		file.Schedule.Workload, file.Digest = f.Workload, ""
+		file.Schedule.Workload = f.Workload
+		file.Digest = "" // another workload gives another history
 	}
 	return nil
 }
@@ -32,7 +35,10 @@ func (f ReplayFlags) apply(file *seedfile.File) (err error) {
 // Replay runs a saved or typed schedule.
 func (a *App) Replay(ctx context.Context, path string, flags ReplayFlags) error {
 	file, err := report.ReadSeed(path)
-	if err = cmp.Or(err, flags.apply(&file)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := flags.apply(&file); err != nil {
 		return err
 	}
 	name := cmp.Or(flags.Protocol, file.Protocol)
@@ -41,24 +47,27 @@ func (a *App) Replay(ctx context.Context, path string, flags ReplayFlags) error 
 	}
 	p, err := lookup(name)
 	if err != nil && flags.Protocol == "" {
-		return fmt.Errorf("%s: %w A schedule that a test saved is replayed by that test, or on a built-in lock with --protocol", path, err)
-	} else if err != nil {
+		const advice = "A schedule that a test saved is replayed by that test, or on a built-in lock with --protocol"
+		return fmt.Errorf("%s: %w %s", path, err, advice)
+	}
+	if err != nil {
 		return err
 	}
 	if _, err := p.Fit(file.Schedule); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	accept, err := search.ParseIDs(flags.Accept)
-	if err = cmp.Or(err, a.checkOut(), a.checkJUnit(flags.JUnit)); err != nil {
+	if err != nil {
 		return err
 	}
-	workers, err := a.pool()
+	workers, err := a.prepare(flags.JUnit)
 	if err != nil {
 		return err
 	}
 	defer workers.Close()
 
-	o, began := a.newOutcome(a.Out, "replay", p.Name), time.Now()
+	o := a.newOutcome(a.Out, "replay", p.Name)
+	began := time.Now()
 	o.Result, _ = search.Replay(ctx, workers, p, file, accept)
 	o.Elapsed = time.Since(began)
 	for _, f := range o.Findings {

@@ -25,7 +25,7 @@ type Point struct {
 	Contenders int `json:"contenders"`
 	Grants     int `json:"grants"`
 	// Median and P99 are of the time in Acquire. A call that was still waiting at
-	// the end counts with the time that it had waited, or starving would look fast.
+	// the end counts with the time that it had waited, or a starved client would look fast.
 	Median    float64 `json:"median_ms"`
 	P99       float64 `json:"p99_ms"`
 	HandOvers float64 `json:"handovers_per_second"`
@@ -50,48 +50,76 @@ type Result struct {
 }
 
 // Run measures p for window at each number of contenders, and then its recovery.
-// step is called after each measurement.
+// step is called after each measurement. The first measurement that fails ends the run.
 func Run(ctx context.Context, r search.Runner, p search.Protocol, contenders []int, window time.Duration, step func()) Result {
-	result := Result{Protocol: p.Name, Durability: p.Servers[0].Traits().Durability, Points: []Point{}, Broken: []string{}}
-	if err := result.measure(ctx, r, p, contenders, window, step); err != nil {
-		result.Undecided = err.Error()
+	m := &measurer{runner: r, protocol: p, step: step}
+	m.result = Result{Protocol: p.Name, Durability: p.Servers[0].Traits().Durability, Points: []Point{}, Broken: []string{}}
+	if err := m.measureAll(ctx, contenders, window); err != nil {
+		m.result.Undecided = err.Error()
 	}
-	return result
+	return m.result
 }
 
-func (result *Result) measure(ctx context.Context, r search.Runner, p search.Protocol, contenders []int, window time.Duration, step func()) (err error) {
-	if result.Server, err = search.Servers(p, true); err != nil {
+// A measurer fills in the Result of one protocol.
+type measurer struct {
+	runner   search.Runner
+	protocol search.Protocol
+	step     func()
+	result   Result
+}
+
+func (m *measurer) measureAll(ctx context.Context, contenders []int, window time.Duration) (err error) {
+	m.result.Server, err = search.Servers(m.protocol, true)
+	if err != nil {
 		return err
 	}
-	run := func(s schedule.Schedule, stop time.Duration) (search.Case, error) {
-		defer step()
-		c, err := r.Run(ctx, p, search.Job{Schedule: s, Options: engine.Options{Wall: true, Trace: true, Stop: stop}})
-		for _, f := range c.Check.Findings {
-			if p.Broke(f, c.Fired) {
-				result.Broken = append(result.Broken, search.ID(f.Property, c.Fired))
-			}
-		}
-		if err == nil && c.Limited() {
-			err = errors.New("the checker reached its limit")
-		}
-		return c, err
-	}
 	for _, n := range contenders {
-		s := schedule.Schedule{Clients: n, Workers: 1, Rounds: min(10_000, 50_000/n), TTL: TTL, Work: time.Millisecond, Think: time.Millisecond, Patience: time.Hour, Together: true}
-		from := schedule.Gathered(s)
-		c, err := run(s, from+window)
-		point := Measure(c.Outcome, n, from, min(from+window, c.Active))
-		if err == nil && point.Grants == 0 {
-			err = errors.New(cmp.Or(c.Empty, "nothing was granted in the time allowed"))
-		}
-		if err != nil {
+		if err := m.measurePoint(ctx, n, window); err != nil {
 			return fmt.Errorf("with %d contenders: %w", n, err)
 		}
-		result.Points = append(result.Points, point)
 	}
-	c, err := run(schedule.Schedule{TTL: TTL, Faults: []schedule.Fault{{Kind: schedule.Crash, Client: "A", At: schedule.AtWork, After: 100 * time.Millisecond}}}, 0)
-	result.Recovery = Recovery(c.History)
+	return m.measureRecovery(ctx)
+}
+
+func (m *measurer) measurePoint(ctx context.Context, contenders int, window time.Duration) error {
+	s := schedule.Schedule{
+		Clients: contenders, Workers: 1, Rounds: min(10_000, 50_000/contenders), Together: true,
+		TTL: TTL, Work: time.Millisecond, Think: time.Millisecond, Patience: time.Hour,
+	}
+	from := schedule.Gathered(s)
+	c, err := m.runCase(ctx, s, from+window)
+	if err != nil {
+		return err
+	}
+	point := Measure(c.Outcome, contenders, from, min(from+window, c.Active))
+	if point.Grants == 0 {
+		return errors.New(cmp.Or(c.Empty, "nothing was granted in the time allowed"))
+	}
+	m.result.Points = append(m.result.Points, point)
+	return nil
+}
+
+func (m *measurer) measureRecovery(ctx context.Context) error {
+	crash := schedule.Fault{Kind: schedule.Crash, Client: "A", At: schedule.AtWork, After: 100 * time.Millisecond}
+	c, err := m.runCase(ctx, schedule.Schedule{TTL: TTL, Faults: []schedule.Fault{crash}}, 0)
+	m.result.Recovery = Recovery(c.History)
 	return err
+}
+
+// runCase runs s on the wall clock until stop, or to its end if stop is zero, and
+// records each promise that the case broke.
+func (m *measurer) runCase(ctx context.Context, s schedule.Schedule, stop time.Duration) (search.Case, error) {
+	defer m.step()
+	c, err := m.runner.Run(ctx, m.protocol, search.Job{Schedule: s, Options: engine.Options{Wall: true, Trace: true, Stop: stop}})
+	for _, f := range c.Check.Findings {
+		if m.protocol.Broke(f, c.Fired) {
+			m.result.Broken = append(m.result.Broken, search.ID(f.Property, c.Fired))
+		}
+	}
+	if err == nil && c.Limited() {
+		err = errors.New("the checker reached its limit")
+	}
+	return c, err
 }
 
 // Measure reads a Point from the part of a traced case between from and to.
@@ -138,10 +166,13 @@ func round(v float64) float64 { return math.Round(v*1000) / 1000 }
 
 // Recovery is the seconds from the first crash to the next grant, or nil.
 func Recovery(h history.History) *float64 {
-	crash := slices.IndexFunc(h.Ops, func(op history.Op) bool { return op.Fault == string(schedule.Crash) })
+	crash := slices.IndexFunc(h.Ops, func(op history.Op) bool { return op.Fault == history.FaultCrash })
+	if crash < 0 {
+		return nil
+	}
 	next := history.Never
 	for _, op := range h.Ops {
-		if crash >= 0 && op.Kind == history.Acquire && op.Outcome == history.OK && op.Return > h.Ops[crash].Call {
+		if op.Kind == history.Acquire && op.Outcome == history.OK && op.Return > h.Ops[crash].Call {
 			next = min(next, op.Return)
 		}
 	}

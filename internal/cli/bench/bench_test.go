@@ -37,7 +37,7 @@ func TestAStarvedContenderShowsInFairnessAndLatency(t *testing.T) {
 }
 
 func TestRecoveryRunsFromTheCrashToTheNextGrant(t *testing.T) {
-	ops := []history.Op{acquire("A", 0, 2*ms, history.OK), {Kind: history.Fault, Fault: "crash", Call: 100 * ms}}
+	ops := []history.Op{acquire("A", 0, 2*ms, history.OK), {Kind: history.Fault, Fault: history.FaultCrash, Call: 100 * ms}}
 	assert.Nil(t, Recovery(history.History{Ops: ops}))
 	assert.Equal(t, new(4.0), Recovery(history.History{Ops: append(ops, acquire("B", 20*ms, 4100*ms, history.OK))}))
 }
@@ -47,7 +47,8 @@ func TestThePlotIsWellFormedAndKeepsNamesAsText(t *testing.T) {
 		Texts []string   `xml:"text"`
 		Bars  []struct{} `xml:"g>rect"`
 	}
-	require.NoError(t, xml.Unmarshal(Plot([]Result{{Protocol: "<b>", Points: []Point{{Contenders: 1, HandOvers: 90, P99: 3, Messages: 4}}}}), &svg))
+	result := Result{Protocol: "<b>", Points: []Point{{Contenders: 1, HandOvers: 90, P99: 3, Messages: 4}}}
+	require.NoError(t, xml.Unmarshal(Plot([]Result{result}), &svg))
 	assert.Contains(t, svg.Texts, "<b>")
 	assert.Len(t, svg.Bars, 3)
 }

@@ -23,6 +23,7 @@ const (
 	topMargin  = 84
 )
 
+// A plot is the data of plot.svg.tmpl. Its numbers are pixels.
 type plot struct {
 	Width, Height, Top, Bottom int
 	Labels                     []label
@@ -37,14 +38,17 @@ type label struct {
 }
 
 type bar struct {
-	X, Y, Width int
-	Value, Of   label
+	X, Y, Width       int
+	Value, Contenders label
 }
 
-var measures = []struct {
+// A measure is what one panel shows.
+type measure struct {
 	title string
 	of    func(Point) float64
-}{
+}
+
+var measures = []measure{
 	{"hand-overs a second (more is better)", func(p Point) float64 { return p.HandOvers }},
 	{"p99 acquire latency, ms (less is better)", func(p Point) float64 { return p.P99 }},
 	{"messages a hand-over (less is better)", func(p Point) float64 { return p.Messages }},
@@ -53,31 +57,15 @@ var measures = []struct {
 // Plot draws results as an SVG picture.
 func Plot(results []Result) []byte {
 	p := plot{Width: labelWidth + len(measures)*(panelWidth+panelGap), Top: topMargin - 8}
+	y := topMargin
+	for _, r := range results {
+		p.Labels = append(p.Labels, label{10, y + lineHeight, r.Protocol})
+		p.Rules = append(p.Rules, y-rowGap/2)
+		y += rowHeight(r)
+	}
+	p.Bottom, p.Height = y, y+10
 	for i, m := range measures {
-		left, decades := labelWidth+i*(panelWidth+panelGap), 1.0
-		for _, r := range results {
-			for _, point := range r.Points {
-				decades = max(decades, math.Ceil(math.Log10(m.of(point))))
-			}
-		}
-		length := func(v float64) int { return int(max(0, math.Log10(v)) / decades * panelWidth) }
-		p.Titles = append(p.Titles, label{left, topMargin - 32, m.title})
-		for d := range int(decades) + 1 {
-			p.Ticks = append(p.Ticks, label{left + length(math.Pow10(d)), topMargin - 13, fmt.Sprint(math.Pow10(d))})
-		}
-		y := topMargin
-		for _, r := range results {
-			if i == 0 {
-				p.Labels, p.Rules = append(p.Labels, label{10, y + lineHeight, r.Protocol}), append(p.Rules, y-rowGap/2)
-			}
-			for _, point := range r.Points {
-				width, base := max(1, length(m.of(point))), y+lineHeight-3
-				p.Bars = append(p.Bars, bar{left, y, width, label{left + width + 3, base, Figure(m.of(point))}, label{left - 4, base, fmt.Sprint(point.Contenders)}})
-				y += lineHeight
-			}
-			y += rowGap + lineHeight*max(0, 2-len(r.Points))
-		}
-		p.Bottom, p.Height = y, y+10
+		p.addPanel(labelWidth+i*(panelWidth+panelGap), m, results)
 	}
 	var out bytes.Buffer
 	if err := plotTemplate.Execute(&out, p); err != nil {
@@ -86,7 +74,40 @@ func Plot(results []Result) []byte {
 	return out.Bytes()
 }
 
-// Figure writes a measurement with no more digits than it deserves.
+// rowHeight leaves room for a bar for each of r's points, and for two at least.
+func rowHeight(r Result) int { return lineHeight*max(2, len(r.Points)) + rowGap }
+
+// addPanel draws one measure of every result, on a scale that starts at left and
+// runs from 1 to a power of ten.
+func (p *plot) addPanel(left int, m measure, results []Result) {
+	decades := 1.0
+	for _, r := range results {
+		for _, point := range r.Points {
+			decades = max(decades, math.Ceil(math.Log10(m.of(point))))
+		}
+	}
+	length := func(v float64) int { return int(max(0, math.Log10(v)) / decades * panelWidth) }
+	p.Titles = append(p.Titles, label{left, topMargin - 32, m.title})
+	for d := range int(decades) + 1 {
+		p.Ticks = append(p.Ticks, label{left + length(math.Pow10(d)), topMargin - 13, fmt.Sprint(math.Pow10(d))})
+	}
+	top := topMargin
+	for _, r := range results {
+		for n, point := range r.Points {
+			y := top + n*lineHeight
+			width := max(1, length(m.of(point)))
+			baseline := y + lineHeight - 3
+			p.Bars = append(p.Bars, bar{
+				X: left, Y: y, Width: width,
+				Value:      label{left + width + 3, baseline, Figure(m.of(point))},
+				Contenders: label{left - 4, baseline, fmt.Sprint(point.Contenders)},
+			})
+		}
+		top += rowHeight(r)
+	}
+}
+
+// Figure writes a measurement with one decimal if it is below ten, and otherwise with none.
 func Figure(v float64) string {
 	if v < 10 {
 		return fmt.Sprintf("%.1f", v)

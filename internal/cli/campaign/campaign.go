@@ -28,9 +28,9 @@ const unfinished = "it was interrupted, or is still running"
 type Campaign struct {
 	file     File
 	dir      string
-	progress string
+	progress string       // the path of the file from which the search resumes
 	lock     *flock.Flock // on progress, for as long as the search runs
-	saved    time.Time
+	saved    time.Time    // of the last checkpoint
 }
 
 // Open returns the campaign for a search, and sets cfg to go on from wherever
@@ -54,7 +54,7 @@ func Open(dir string, p search.Protocol, cfg *search.Config, seedChosen bool) (*
 	return c, nil
 }
 
-// key names the progress of every search that c may resume.
+// key starts the name of the progress file of every search that c may resume.
 func (c *Campaign) key(seedChosen bool) string {
 	terms := c.file.Terms
 	if !seedChosen {
@@ -74,26 +74,39 @@ func (c *Campaign) claim(key string) error {
 		return err
 	}
 	entries, err := os.ReadDir(c.dir)
+	if err != nil {
+		return err
+	}
 	for _, entry := range entries {
 		name, isJSON := strings.CutSuffix(entry.Name(), ".json")
-		if err == nil && c.lock == nil && isJSON && strings.HasPrefix(name, key) {
-			err = c.tryLock(name)
+		if !isJSON || !strings.HasPrefix(name, key) {
+			continue
+		}
+		locked, err := c.tryLock(name)
+		if locked || err != nil {
+			return err
 		}
 	}
-	for n, name := 2, key; err == nil && c.lock == nil; n, name = n+1, fmt.Sprintf("%s-%d", key, n) {
-		err = c.tryLock(name)
+	name := key
+	for n := 2; ; n++ {
+		locked, err := c.tryLock(name)
+		if locked || err != nil {
+			return err
+		}
+		name = fmt.Sprintf("%s-%d", key, n)
 	}
-	return err
 }
 
-// tryLock uses a file of its own, since each checkpoint replaces the progress file.
-func (c *Campaign) tryLock(name string) error {
+// tryLock takes the progress file of that name, unless another search has it. The
+// lock is on a separate file, since each checkpoint replaces the progress file.
+func (c *Campaign) tryLock(name string) (locked bool, err error) {
 	lock := flock.New(filepath.Join(c.dir, "."+name+".lock"))
-	won, err := lock.TryLock()
-	if won {
-		c.lock, c.progress = lock, filepath.Join(c.dir, name+".json")
+	locked, err = lock.TryLock()
+	if locked {
+		c.lock = lock
+		c.progress = filepath.Join(c.dir, name+".json")
 	}
-	return err
+	return locked, err
 }
 
 // Close lets another process resume the search.
@@ -126,12 +139,14 @@ func (c *Campaign) Begin() error {
 		}
 	}
 	// If the disk is full, no file is better than a stale one.
-	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	err = os.Remove(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return c.writeShard(unfinished)
 }
 
+// setAside renames a shard file to the first free name that starts with "earlier".
 func (c *Campaign) setAside(path string) error {
 	for n := 1; ; n++ {
 		aside := filepath.Join(c.dir, fmt.Sprintf("earlier-%d-%s", n, filepath.Base(path)))
@@ -141,8 +156,8 @@ func (c *Campaign) setAside(path string) error {
 	}
 }
 
-// Tick saves the state if it has not been saved for a while.
-func (c *Campaign) Tick() error {
+// Checkpoint saves the state if it has not been saved for a while.
+func (c *Campaign) Checkpoint() error {
 	if time.Since(c.saved) < checkpointEvery {
 		return nil
 	}

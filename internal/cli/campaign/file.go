@@ -38,6 +38,7 @@ type Terms struct {
 	Generator string `json:"generator"`
 }
 
+// termsOf returns the terms of a search. Their Generator is a hash of the first schedules of seed 0.
 func termsOf(p search.Protocol, cfg search.Config) Terms {
 	sample := cfg.Plan
 	sample.Seed = 0
@@ -88,13 +89,16 @@ func Read(path string) (f File, err error) {
 	if err != nil {
 		return f, err
 	}
+	if len(data) > maxFileSize {
+		return f, fmt.Errorf("%s is larger than %d MiB, the limit", path, maxFileSize>>20)
+	}
+	// The version is read first, since the rest of a later version may not parse.
 	var head struct {
 		Version  int
 		Protocol string
 	}
-	switch err := json.Unmarshal(data, &head); {
-	case len(data) > maxFileSize:
-		return f, fmt.Errorf("%s is larger than %d MiB, the limit", path, maxFileSize>>20)
+	err = json.Unmarshal(data, &head)
+	switch {
 	case err != nil:
 		return f, fmt.Errorf("%s is damaged, or is not JSON: %w", path, err)
 	case head.Version > version:

@@ -17,6 +17,9 @@ import (
 // MaxShards is the most parts into which a search may be split.
 const MaxShards = 10_000
 
+// ValidShard reports whether s is one of the parts of a search that is split in at most MaxShards.
+func ValidShard(s search.Shard) bool { return 1 <= s.Index && s.Index <= s.Of && s.Of <= MaxShards }
+
 // A Merged is the shards of one protocol's search, joined.
 type Merged struct {
 	Terms
@@ -26,18 +29,20 @@ type Merged struct {
 }
 
 // Runner returns r if this release draws the schedules that the shards ran. If
-// it does not, a case's number would name another schedule, and none may be run.
+// it does not, a case's number would name another schedule, so the runner refuses every case.
 func (m Merged) Runner(p search.Protocol, r search.Runner) search.Runner {
 	if termsOf(p, search.Config{Plan: m.Plan}).Generator == m.Generator {
 		return r
 	}
-	return foreign{r}
+	return refusingRunner{r}
 }
 
-type foreign struct{ search.Runner }
+// A refusingRunner runs no case.
+type refusingRunner struct{ search.Runner }
 
-func (foreign) Run(context.Context, search.Protocol, search.Job) (search.Case, error) {
-	return search.Case{}, errors.New("a case must be run again, and this release of locksim draws other schedules: merge with the release that ran the shards")
+func (refusingRunner) Run(context.Context, search.Protocol, search.Job) (search.Case, error) {
+	return search.Case{}, errors.New("a case must be run again, and this release of locksim draws other schedules: " +
+		"merge with the release that ran the shards")
 }
 
 // Merge joins the shard files among paths, which may be files or folders.
@@ -53,7 +58,7 @@ func Merge(paths []string) ([]Merged, error) {
 			if err != nil {
 				return nil, err
 			}
-			if s := f.Shard; s.Index < 1 || s.Index > s.Of || s.Of > MaxShards {
+			if !ValidShard(f.Shard) {
 				return nil, fmt.Errorf("%s is not from a run with --shard", path)
 			}
 			byProtocol[f.Protocol] = append(byProtocol[f.Protocol], f)
@@ -77,12 +82,14 @@ func Merge(paths []string) ([]Merged, error) {
 // takes what several of them lead to once. A file that the user named may have any name.
 func shardFiles(path string, named bool, seen map[string]bool) ([]string, error) {
 	name := filepath.Base(path)
-	wanted := named || strings.HasPrefix(name, "shard-") && strings.HasSuffix(name, ".json")
+	namedLikeShard := strings.HasPrefix(name, "shard-") && strings.HasSuffix(name, ".json")
+	wanted := named || namedLikeShard
 	info, err := os.Stat(path)
 	if err != nil && wanted {
 		return nil, err
 	}
-	if err != nil || !wanted && !info.IsDir() {
+	isFolder := err == nil && info.IsDir()
+	if !wanted && !isFolder {
 		return nil, nil
 	}
 	target, err := filepath.EvalSymlinks(path)
@@ -93,18 +100,20 @@ func shardFiles(path string, named bool, seen map[string]bool) ([]string, error)
 		return nil, err
 	}
 	seen[target] = true
-	if !info.IsDir() {
+	if !isFolder {
 		return []string{path}, nil
 	}
 	entries, err := os.ReadDir(path)
 	var found []string
 	for _, entry := range entries {
 		inside, entryErr := shardFiles(filepath.Join(path, entry.Name()), false, seen)
-		found, err = append(found, inside...), cmp.Or(err, entryErr)
+		found = append(found, inside...)
+		err = cmp.Or(err, entryErr)
 	}
 	return found, err
 }
 
+// join adds up the shards of one protocol. It fails unless they are distinct parts of one search.
 func join(files []File) (Merged, error) {
 	slices.SortStableFunc(files, func(a, b File) int { return cmp.Compare(a.Shard.Index, b.Shard.Index) })
 	first := files[0]
@@ -123,8 +132,10 @@ func join(files []File) (Merged, error) {
 		m.State.Tally.Add(f.State.Tally)
 		maps.Copy(m.State.Triages, f.State.Triages)
 		m.State.Elapsed += f.State.Elapsed
-		m.State.Server, m.State.Empty = cmp.Or(m.State.Server, f.State.Server), cmp.Or(m.State.Empty, f.State.Empty)
-		if shortfall := f.shortfall(); shortfall != "" {
+		m.State.Server = cmp.Or(m.State.Server, f.State.Server)
+		m.State.Empty = cmp.Or(m.State.Empty, f.State.Empty)
+		shortfall := f.shortfall()
+		if shortfall != "" {
 			m.Gaps = errors.Join(m.Gaps, fmt.Errorf("shard %d/%d stopped early: %s", index, f.Shard.Of, shortfall))
 		}
 	}

@@ -41,7 +41,7 @@ type Lesson struct {
 	Try *Step
 }
 
-// A Step is one run. It has the last step's schedule and protocol, but for what it sets.
+// A Step is one run. It takes the schedule and the protocol of the step before, unless it sets its own.
 type Step struct {
 	Title string
 	// Text comes before the run, and Moral after it.
@@ -85,7 +85,8 @@ func All() []*Lesson {
 // Find returns the lesson with that number or name, or an error that names the nearest.
 func Find(typed string) (*Lesson, error) {
 	all := All()
-	if number, err := strconv.Atoi(strings.TrimSpace(typed)); err == nil {
+	number, err := strconv.Atoi(strings.TrimSpace(typed))
+	if err == nil {
 		if number < 1 || number > len(all) {
 			return nil, fmt.Errorf("there is no lesson %d: they run from 1 to %d", number, len(all))
 		}
@@ -128,11 +129,11 @@ func (l *Lesson) Needs() string {
 }
 
 func (l *Lesson) load(file string) error {
-	text, err := source.ReadFile(file)
+	data, err := source.ReadFile(file)
 	if err != nil {
 		return err
 	}
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(l); err != nil {
 		return err
@@ -142,30 +143,41 @@ func (l *Lesson) load(file string) error {
 		if err := step.follow(last); err != nil {
 			return fmt.Errorf("step %d: %w", i+1, err)
 		}
-		// The reader makes the last change, in the last file.
-		if step.File = last.File; step.Schedule != last.Schedule && step != l.Try {
-			step.File = "lesson-" + l.Slug() + ".yaml"
-			if files++; files > 1 {
-				step.File = fmt.Sprintf("lesson-%s-%d.yaml", l.Slug(), files)
-			}
+		// A new schedule gets a new file, except that of Try: the reader makes that change in the last file.
+		step.File = last.File
+		if step.Schedule != last.Schedule && step != l.Try {
+			files++
+			step.File = l.fileName(files)
 		}
 		last = step
 	}
 	return nil
 }
 
+// fileName is the name of the lesson's nth schedule, counted from 1.
+func (l *Lesson) fileName(n int) string {
+	if n == 1 {
+		return "lesson-" + l.Slug() + ".yaml"
+	}
+	return fmt.Sprintf("lesson-%s-%d.yaml", l.Slug(), n)
+}
+
 // follow fills in what s takes from the step before it.
 func (s *Step) follow(last *Step) (err error) {
-	if s.Fresh = s.Schedule != ""; !s.Fresh {
-		s.Schedule, s.Protocol = last.Schedule, cmp.Or(s.Protocol, last.Protocol)
+	s.Fresh = s.Schedule != ""
+	if !s.Fresh {
+		s.Schedule = last.Schedule
+		s.Protocol = cmp.Or(s.Protocol, last.Protocol)
 	}
 	if s.Change != (Change{}) {
-		if n := strings.Count(s.Schedule, s.Change.From); n != 1 {
+		n := strings.Count(s.Schedule, s.Change.From)
+		if n != 1 {
 			return fmt.Errorf("the schedule has %q %d times", s.Change.From, n)
 		}
 		s.Schedule = strings.Replace(s.Schedule, s.Change.From, s.Change.To, 1)
 	}
-	if s.seed, err = seedfile.Decode(strings.NewReader(s.Schedule)); err != nil {
+	s.seed, err = seedfile.Decode(strings.NewReader(s.Schedule))
+	if err != nil {
 		return err
 	}
 	s.Protocol = cmp.Or(s.Protocol, s.seed.Protocol)

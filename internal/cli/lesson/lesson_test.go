@@ -25,7 +25,8 @@ const (
 	pages = docs + "/lessons"
 )
 
-func current(t *testing.T, path string, want []byte) {
+// assertUpToDate compares a generated file with want, or rewrites it under -update.
+func assertUpToDate(t *testing.T, path string, want []byte) {
 	t.Helper()
 	if *update {
 		require.NoError(t, report.Write(path, want))
@@ -36,8 +37,8 @@ func current(t *testing.T, path string, want []byte) {
 		"%s has drifted. Run go test ./internal/cli/lesson -update, and read the text against the new run", path)
 }
 
-// only checks that no page or picture is left over from an earlier version.
-func only(t *testing.T, pattern string, wanted func(name string) bool) {
+// assertNoStrayFiles checks that each page or picture that matches pattern is wanted, or removes it under -update.
+func assertNoStrayFiles(t *testing.T, pattern string, wanted func(name string) bool) {
 	t.Helper()
 	paths, err := filepath.Glob(filepath.Join(pages, pattern))
 	require.NoError(t, err)
@@ -58,11 +59,12 @@ func TestLessons(t *testing.T) {
 			require.NoError(t, err)
 			files := l.Page(runs)
 			for name, content := range files {
-				current(t, filepath.Join(pages, name), content)
+				assertUpToDate(t, filepath.Join(pages, name), content)
 			}
-			only(t, l.Slug()+"*", func(name string) bool { return files[name] != nil })
+			assertNoStrayFiles(t, l.Slug()+"*", func(name string) bool { return files[name] != nil })
 			if l.Number == 1 {
-				current(t, filepath.Join(docs, "failure.svg"), runs[0].Picture("A 45 s pause outlasts a 30 s lease, and an update is lost"))
+				picture := runs[0].Picture("A 45 s pause outlasts a 30 s lease, and an update is lost")
+				assertUpToDate(t, filepath.Join(docs, "failure.svg"), picture)
 			}
 
 			_, err = l.Try.run(t.Context(), search.Local{})
@@ -72,9 +74,9 @@ func TestLessons(t *testing.T) {
 }
 
 func TestIndex(t *testing.T) {
-	current(t, filepath.Join(pages, "README.md"), Index())
+	assertUpToDate(t, filepath.Join(pages, "README.md"), Index())
 	all := All()
-	only(t, "*", func(name string) bool {
+	assertNoStrayFiles(t, "*", func(name string) bool {
 		return name == "README.md" || slices.ContainsFunc(all, func(l *Lesson) bool { return strings.HasPrefix(name, l.Slug()) })
 	})
 }
@@ -85,7 +87,9 @@ func TestEachLessonBreaksAndThenMendsTheSameSchedule(t *testing.T) {
 		for i, step := range l.Steps {
 			require.NotEmpty(t, step.Expect, l.Name)
 			for property, verdict := range step.Expect {
-				mended = mended || !step.Fresh && verdict == checker.OK && l.Steps[i-1].Expect[property] == checker.Broken
+				if !step.Fresh && verdict == checker.OK && l.Steps[i-1].Expect[property] == checker.Broken {
+					mended = true
+				}
 			}
 		}
 		assert.True(t, mended, l.Name)
@@ -107,25 +111,33 @@ func TestFind(t *testing.T) {
 	for _, typed := range []string{"3", "03", " 3 ", "fencing", "Fencing", "03-fencing"} {
 		assert.Equal(t, 3, find(t, typed).Number, typed)
 	}
-	for typed, want := range map[string]string{"fensing": `did you mean "fencing"`, "0": "from 1 to 11", "12": "from 1 to 11", "": "unknown lesson"} {
+	for typed, want := range map[string]string{
+		"fensing": `did you mean "fencing"`,
+		"0":       "from 1 to 11",
+		"12":      "from 1 to 11",
+		"":        "unknown lesson",
+	} {
 		_, err := Find(typed)
 		assert.ErrorContains(t, err, want)
 	}
 }
 
-func TestProseThatTheRunBeliesIsRefused(t *testing.T) {
-	for want, spoil := range map[string]func(*Step){
+func TestProseThatTheRunContradictsIsRefused(t *testing.T) {
+	for want, falsify := range map[string]func(*Step){
 		"data is ok, and should be broken":  func(s *Step) { s.Expect[checker.Data] = checker.Broken },
 		"lease is ok, and should be broken": func(s *Step) { s.Expect, s.Tell = nil, checker.Lease },
 		"should have rejected A's write":    func(s *Step) { s.Rejected = "A" },
 		"fault 2, a pause, never fired": func(s *Step) {
 			change(t, s, "faults:\n", "faults:\n  - {kind: skew, client: A}\n  - {kind: pause, client: A, at: renew}\n")
 		},
-		"rejected A's write, and should not ha": func(s *Step) { *s = *find(t, "fencing").Steps[1]; s.Rejected = "" },
+		"rejected A's write, and should not have": func(s *Step) {
+			*s = *find(t, "fencing").Steps[1]
+			s.Rejected = ""
+		},
 	} {
 		l := find(t, "clocks")
 		l.Steps = l.Steps[1:]
-		spoil(l.Steps[0])
+		falsify(l.Steps[0])
 		runs, err := l.Run(t.Context(), search.Local{})
 		require.ErrorContains(t, err, want)
 		assert.Empty(t, runs)
@@ -147,10 +159,10 @@ func TestAMissingServerStopsTheLessonWithAdvice(t *testing.T) {
 	assert.ErrorContains(t, err, missing.Install)
 }
 
-func TestLeaveKeepsWhatTheReaderHasEdited(t *testing.T) {
+func TestWriteSchedulesKeepsWhatTheReaderHasEdited(t *testing.T) {
 	l, dir := find(t, "lease"), filepath.Join(t.TempDir(), "out")
 	for range 2 {
-		edited, err := l.Leave(dir)
+		edited, err := l.WriteSchedules(dir)
 		require.NoError(t, err)
 		assert.Empty(t, edited)
 	}
@@ -162,7 +174,7 @@ func TestLeaveKeepsWhatTheReaderHasEdited(t *testing.T) {
 
 	mine := filepath.Join(dir, l.Try.File)
 	require.NoError(t, os.WriteFile(mine, []byte("mine"), 0o644))
-	edited, err := l.Leave(dir)
+	edited, err := l.WriteSchedules(dir)
 	require.NoError(t, err)
 	assert.Equal(t, []string{mine}, edited)
 	after, err := os.ReadFile(mine)

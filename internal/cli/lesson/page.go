@@ -38,7 +38,8 @@ It exits with status 3 if a server is missing, or if a run does not give the ver
 	for _, l := range All() {
 		fmt.Fprintf(&out, "| %d | `%s` | [%s](%s.md) | %s |\n", l.Number, l.Name, l.Title, l.Slug(), l.Needs())
 	}
-	out.WriteString("\nEvery run ends in six verdicts. Each is `ok`, `broken`, or `n/a` if there was nothing to check.\n\n| Property | Broken means |\n|---|---|\n")
+	out.WriteString("\nEvery run ends in six verdicts. Each is `ok`, `broken`, or `n/a` if there was nothing to check.\n\n")
+	out.WriteString("| Property | Broken means |\n|---|---|\n")
 	for _, property := range checker.Properties() {
 		fmt.Fprintf(&out, "| `%s` | %s |\n", property, terminal.Meaning(property))
 	}
@@ -61,11 +62,12 @@ func (l *Lesson) Page(runs []Run) map[string][]byte {
 			parts = append(parts, "```yaml\n"+r.Schedule+"```")
 		}
 		parts = append(parts, "```console\n$ "+r.command()+"\n```")
-		if name := fmt.Sprintf("%s-%d.svg", l.Slug(), i+1); r.Wall {
+		if r.Wall {
 			parts = append(parts, "This run is on the wall clock, so its times vary.")
 		} else {
+			name := fmt.Sprintf("%s-%d.svg", l.Slug(), i+1)
 			files[name] = r.Picture(r.Title)
-			parts = append(parts, fmt.Sprintf("![Timeline of the run on %s](%s)", r.Protocol, name), r.told())
+			parts = append(parts, fmt.Sprintf("![Timeline of the run on %s](%s)", r.Protocol, name), r.story())
 		}
 		parts = append(parts, "Verdicts: "+r.verdicts("**")+".", r.Moral)
 	}
@@ -84,7 +86,8 @@ func (s *Step) Task(file string) string {
 }
 
 func (l *Lesson) links() string {
-	if all := All(); l.Number < len(all) {
+	all := All()
+	if l.Number < len(all) {
 		next := all[l.Number]
 		return fmt.Sprintf("Next: [%s](%s.md). [All lessons](README.md).", next.Title, next.Slug())
 	}
@@ -98,20 +101,21 @@ func (s *Step) command() string {
 	return "simrun " + report.Command(s.Replay(s.path())...)
 }
 
-func (r Run) told() string {
+// story is the summary of the run's finding, or else its events, as Markdown.
+func (r Run) story() string {
 	if r.Finding != nil {
 		return text.Wrap(text.Markdown(r.Finding.Summary), "> ")
 	}
 	return "```text\n" + r.EventLog() + "```"
 }
 
-// verdicts lists them on one line, with each break between two of stress.
-func (r Run) verdicts(stress string) string {
+// verdicts lists the run's verdicts on one line, with emphasis before and after each break.
+func (r Run) verdicts(emphasis string) string {
 	var parts []string
 	for _, property := range checker.Properties() {
 		part := fmt.Sprint(property, " ", r.Check.Verdicts[property])
 		if r.Check.Verdicts[property] == checker.Broken {
-			part = stress + part + stress
+			part = emphasis + part + emphasis
 		}
 		parts = append(parts, part)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
@@ -32,17 +31,18 @@ func (l *Lesson) Run(ctx context.Context, runner search.Runner) ([]Run, error) {
 	}
 	runs := make([]Run, len(l.Steps))
 	for i, step := range l.Steps {
-		var err error
-		if runs[i], err = step.run(ctx, runner); err != nil {
+		run, err := step.run(ctx, runner)
+		if err != nil {
 			return nil, fmt.Errorf("lesson %d, run %d, on %s: %w", l.Number, i+1, step.Protocol, err)
 		}
+		runs[i] = run
 	}
 	return runs, nil
 }
 
 func (s *Step) run(ctx context.Context, runner search.Runner) (Run, error) {
 	result, c := search.Replay(ctx, runner, s.lock, s.seed, nil)
-	// A lesson may show that a fault cannot reach a lock, and surprise looks at the faults for itself.
+	// A lesson may show that a fault cannot reach a lock, and contradiction checks that each fault fired.
 	if result.Undecided != nil && !errors.As(result.Undecided, new(*search.Untested)) {
 		return Run{}, result.Undecided
 	}
@@ -52,30 +52,35 @@ func (s *Step) run(ctx context.Context, runner search.Runner) (Run, error) {
 			r.Finding = f
 		}
 	}
-	if surprise := r.surprise(); surprise != "" {
-		return r, fmt.Errorf("%s. The lesson's text would be false here, so it is not shown", surprise)
+	contradiction := r.contradiction()
+	if contradiction != "" {
+		return r, fmt.Errorf("%s. The lesson's text would be false here, so it is not shown", contradiction)
 	}
 	return r, nil
 }
 
-// surprise says how the run differs from what the prose relies on, if it does.
-func (r Run) surprise() string {
-	if i := slices.IndexFunc(r.Statuses, func(f engine.FaultStatus) bool { return f != engine.Fired }); i >= 0 {
-		return fmt.Sprintf("fault %d, a %s, never fired", i+1, r.seed.Schedule.Faults[i].Kind)
+// contradiction says how the run differs from what the prose relies on. It is empty if they agree.
+func (r Run) contradiction() string {
+	for i, status := range r.Statuses {
+		if status != engine.Fired {
+			return fmt.Sprintf("fault %d, a %s, never fired", i+1, r.seed.Schedule.Faults[i].Kind)
+		}
 	}
 	for _, property := range checker.Properties() {
 		want, matters := r.Expect[property]
 		if property == r.Tell {
 			want, matters = checker.Broken, true
 		}
-		if got := r.Check.Verdicts[property]; matters && got != want {
+		got := r.Check.Verdicts[property]
+		if matters && got != want {
 			return fmt.Sprintf("%s is %s, and should be %s", property, got, want)
 		}
 	}
 	rejected := ""
 	for _, op := range r.History.Ops {
 		if op.Kind == history.Write && op.Outcome == history.No {
-			if rejected = op.Client; rejected != r.Rejected {
+			rejected = op.Client
+			if rejected != r.Rejected {
 				return fmt.Sprintf("the resource rejected %s's write, and should not have", rejected)
 			}
 		}

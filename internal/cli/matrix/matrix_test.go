@@ -50,7 +50,11 @@ func TestTheDefaultColumnsAreTheDefaultKinds(t *testing.T) {
 // searched is 30 cases in which pause fired, with the given properties broken.
 func searched(change func(*search.Result), broken ...checker.Property) search.Result {
 	r := search.Result{Tried: kinds{schedule.Pause}}
-	r.Tally = search.Tally{Cases: 30, Fired: map[schedule.Kind]int{schedule.Pause: 9}, Verdicts: map[checker.Property]checker.Verdict{checker.Token: checker.OK}}
+	r.Tally = search.Tally{
+		Cases:    30,
+		Fired:    map[schedule.Kind]int{schedule.Pause: 9},
+		Verdicts: map[checker.Property]checker.Verdict{checker.Token: checker.OK},
+	}
 	for _, p := range broken {
 		r.Tally.Verdicts[p] = checker.Broken
 	}
@@ -58,9 +62,11 @@ func searched(change func(*search.Result), broken ...checker.Property) search.Re
 	return r
 }
 
-func of(r search.Result) *matrix.Matrix {
+// oneCell returns a matrix whose only cell is r.
+func oneCell(r search.Result) *matrix.Matrix {
 	column := matrix.Column{Name: "pause"}
-	return &matrix.Matrix{Cases: 30, Columns: []matrix.Column{column}, Rows: []matrix.Row{{Protocol: "p", Cells: []matrix.Cell{matrix.NewCell(column, r)}}}}
+	row := matrix.Row{Protocol: "p", Cells: []matrix.Cell{matrix.NewCell(column, r)}}
+	return &matrix.Matrix{Cases: 30, Columns: []matrix.Column{column}, Rows: []matrix.Row{row}}
 }
 
 func promised(r *search.Result) {
@@ -69,6 +75,7 @@ func promised(r *search.Result) {
 
 func TestOnlyWhatWasCheckedIsOK(t *testing.T) {
 	died := func(r *search.Result) { r.Undecided = errors.New("the server died") }
+	unfired := func(r *search.Result) { r.Undecided = &search.Untested{Unfired: kinds{schedule.Delay}} }
 	for want, c := range map[string]struct {
 		result          search.Result
 		failed, decided bool
@@ -82,11 +89,11 @@ func TestOnlyWhatWasCheckedIsOK(t *testing.T) {
 		"exclusion LEASE": {searched(promised, checker.Lease, checker.Exclusion), true, true},
 		"data ?":          {searched(died, checker.Data), false, false},
 		"?":               {searched(died), false, false},
-		"unfired":         {searched(func(r *search.Result) { r.Undecided = &search.Untested{Unfired: kinds{schedule.Delay}} }), false, false},
+		"unfired":         {searched(unfired), false, false},
 		"missing":         {search.Result{Undecided: fmt.Errorf("p: %w", &driver.MissingError{})}, false, false},
 		"n/a":             {search.Result{Inapplicable: kinds{schedule.Jump}, Undecided: errors.New("nothing to try")}, false, false},
 	} {
-		m := of(c.result)
+		m := oneCell(c.result)
 		cell := m.Rows[0].Cells[0]
 		assert.Equal(t, want, m.Text(cell, matrix.Break.Name))
 		assert.Equal(t, c.failed, m.Failed(), want)
@@ -96,8 +103,9 @@ func TestOnlyWhatWasCheckedIsOK(t *testing.T) {
 }
 
 func TestThePageLinksEachBreakToItsReport(t *testing.T) {
-	m := of(searched(promised, checker.Lease))
-	m.Page, m.Rows[0].Cells[0].Breaks[0].Report = filepath.Join("out", "matrix.html"), filepath.Join("out", "matrix", "p #1.html")
+	m := oneCell(searched(promised, checker.Lease))
+	m.Page = filepath.Join("out", "matrix.html")
+	m.Rows[0].Cells[0].Breaks[0].Report = filepath.Join("out", "matrix", "p #1.html")
 	m.Skip("q", errors.New("<img src=y> | is missing"))
 	page, err := m.HTML()
 	require.NoError(t, err)

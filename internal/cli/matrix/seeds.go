@@ -31,12 +31,14 @@ func ReadSeeds(files fs.FS) (Seeds, error) {
 			return nil, err
 		}
 		file, err := seedfile.Decode(in)
-		if err = errors.Join(err, in.Close()); err != nil {
+		err = errors.Join(err, in.Close())
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		key := fmt.Sprint(file.Schedule)
 		if !seen[key] {
-			seen[key], seeds = true, append(seeds, file.Schedule)
+			seen[key] = true
+			seeds = append(seeds, file.Schedule)
 		}
 	}
 	return seeds, nil
@@ -67,9 +69,10 @@ func (r *Replayer) Extend(ctx context.Context, c Column, result *search.Result) 
 		}
 		if _, ran := r.findings[n]; !ran {
 			replayed, run := search.Replay(ctx, r.runner, r.protocol, seedfile.File{Schedule: s}, nil)
-			// A fault that misses this lock is no doubt about it, but a run that fails is.
+			// A seed whose fault misses this lock leaves the cell decided. A run that fails does not.
 			if run.Digest == "" || run.CheckFailed {
-				result.Undecided, result.Culprit = fmt.Errorf("a saved seed: %w", replayed.Undecided), replayed.Culprit
+				result.Undecided = fmt.Errorf("a saved seed: %w", replayed.Undecided)
+				result.Culprit = replayed.Culprit
 				return
 			}
 			r.findings[n] = replayed.Findings

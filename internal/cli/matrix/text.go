@@ -19,7 +19,14 @@ func (b Break) Name() string {
 	return string(b.Property)
 }
 
-var statusWords = map[Status]string{NotBroken: "ok", NotApplicable: "n/a", Unreached: "unreached", NeverFired: "unfired", Missing: "missing", Undecided: "?"}
+var statusWords = map[Status]string{
+	NotBroken:     "ok",
+	NotApplicable: "n/a",
+	Unreached:     "unreached",
+	NeverFired:    "unfired",
+	Missing:       "missing",
+	Undecided:     "?",
+}
 
 // Word is what c shows after its breaks: its status, or any reservation about them.
 func (m *Matrix) Word(c Cell) string {
@@ -53,7 +60,7 @@ func (m *Matrix) Legend(spell func(Break) string) []Key {
 		{"ok", fmt.Sprintf("not broken in %d cases or by a saved seed, which is no proof", m.Cases)},
 	}
 	add := func(used func(Cell) bool, sign, meaning string) {
-		if m.has(used) {
+		if m.hasCell(used) {
 			keys = append(keys, Key{sign, meaning})
 		}
 	}
@@ -63,7 +70,8 @@ func (m *Matrix) Legend(spell func(Break) string) []Key {
 	add(func(c Cell) bool { return len(c.Untried) > 0 }, "*", "some of the column's faults do not apply, or cannot reach the lock")
 	add(is(NeverFired), statusWords[NeverFired], "a fault never fired, so nothing was shown about it")
 	add(is(Missing), statusWords[Missing], "the server is not installed")
-	add(func(c Cell) bool { return strings.HasPrefix(m.Word(c), statusWords[Undecided]) }, statusWords[Undecided], "could not decide")
+	inDoubt := func(c Cell) bool { return strings.HasPrefix(m.Word(c), statusWords[Undecided]) }
+	add(inDoubt, statusWords[Undecided], "could not decide")
 	return keys
 }
 
@@ -81,9 +89,10 @@ func (m *Matrix) Remarks() []string {
 			if reason == "" && len(c.Untried) > 0 {
 				reason = text.Join(c.Untried, ", ") + " could not be tried"
 			}
-			if columns[reason] = append(columns[reason], c.Column); reason != "" && !slices.Contains(reasons, reason) {
+			if reason != "" && columns[reason] == nil {
 				reasons = append(reasons, reason)
 			}
+			columns[reason] = append(columns[reason], c.Column)
 		}
 		for _, reason := range reasons {
 			remarks = append(remarks, fmt.Sprintf("%s under %s: %s", row.Protocol, strings.Join(columns[reason], ", "), reason))
@@ -128,54 +137,4 @@ func (m *Matrix) Meanings() (keys []Key) {
 		keys = append(keys, Key{string(p), terminal.Meaning(p)})
 	}
 	return keys
-}
-
-// Markdown is the manual's page.
-func (m *Matrix) Markdown() string {
-	spell := func(b Break) string {
-		if b.Promised {
-			return "**" + b.Name() + "**"
-		}
-		return b.Name()
-	}
-	var out strings.Builder
-	fmt.Fprintf(&out, "# The matrix\n\nWhich properties each lock breaks under each kind of fault. Each cell is a search of %d cases with seed %d,\nand a replay of each saved seed in `testdata/seeds` whose faults are of that kind. This page is the output of:\n\n    %s\n\n",
-		m.Cases, m.Seed, text.Safe(m.Command))
-	if servers := m.Servers(); servers != "" {
-		fmt.Fprintf(&out, "Servers: %s.\n\n", plain(servers))
-	}
-	out.WriteString("| A cell | Means |\n|---|---|\n")
-	for _, key := range m.Legend(spell) {
-		fmt.Fprintf(&out, "| %s | %s |\n", key.Sign, key.Meaning)
-	}
-	for _, group := range m.Groups() {
-		fmt.Fprintf(&out, "\n## Class: %s\n\n| Protocol |", group.Class)
-		for _, c := range m.Columns {
-			fmt.Fprintf(&out, " %s |", c.Name)
-		}
-		fmt.Fprintf(&out, "\n%s|\n", strings.Repeat("|---", len(m.Columns)+1))
-		for _, row := range group.Rows {
-			fmt.Fprintf(&out, "| `%s` |", row.Protocol)
-			for _, c := range row.Cells {
-				fmt.Fprintf(&out, " %s |", m.Text(c, spell))
-			}
-			out.WriteString("\n")
-		}
-	}
-	out.WriteString("\n## Properties\n\n| Property | Broken when |\n|---|---|\n")
-	for _, key := range m.Meanings() {
-		fmt.Fprintf(&out, "| %s | %s |\n", key.Sign, key.Meaning)
-	}
-	for i, remark := range m.Remarks() {
-		if i == 0 {
-			out.WriteString("\n## Not checked\n\n")
-		}
-		fmt.Fprintf(&out, "- %s\n", plain(remark))
-	}
-	return out.String()
-}
-
-// plain keeps a server's words from being read as Markdown.
-func plain(s string) string {
-	return text.Markdown(strings.Join(strings.Fields(text.Safe(s)), " "))
 }

@@ -10,12 +10,13 @@ import (
 	"github.com/locksim/locksim/internal/report"
 )
 
-// Leave writes the lesson's schedules into dir. A file that is there already is
-// never replaced: it returns the paths of those that are not as the lesson has them.
-func (l *Lesson) Leave(dir string) (edited []string, err error) {
+// WriteSchedules writes the lesson's schedules into dir. It never replaces a file
+// that is there already, and returns the paths of those that differ from the lesson's.
+func (l *Lesson) WriteSchedules(dir string) (edited []string, err error) {
 	for _, step := range l.Steps {
 		path := filepath.Join(dir, step.File)
-		switch there, err := os.ReadFile(path); {
+		there, err := os.ReadFile(path)
+		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			if err := report.Write(path, []byte(step.Schedule)); err != nil {
 				return nil, err

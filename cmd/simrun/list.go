@@ -1,0 +1,20 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/locksim/locksim/internal/cli"
+)
+
+func listCommand(a *cli.App) *cobra.Command {
+	var markdown bool
+	c := &cobra.Command{
+		Use:     "list",
+		Short:   "List the built-in protocols, with their servers and promises",
+		Example: "  simrun list\n  simrun list --json",
+		Args:    cobra.NoArgs,
+		RunE:    func(*cobra.Command, []string) error { return a.List(markdown) },
+	}
+	c.Flags().BoolVar(&markdown, "markdown", false, "print the manual's catalogue page")
+	return c
+}

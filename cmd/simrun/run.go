@@ -1,0 +1,43 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/locksim/locksim/internal/cli"
+)
+
+func runCommand(a *cli.App) *cobra.Command {
+	var flags cli.RunFlags
+	c := &cobra.Command{
+		Use:   "run PROTOCOL...",
+		Short: "Search for schedules that break a lock",
+		Long: `run tries generated schedules on each protocol. It shrinks what it finds, and saves each
+finding as it goes. After an interruption, the same command goes on from where it stopped.
+
+The faults are pause, overrun, crash, skew, delay, reset, partition and cancel (together,
+"client"), and jump, stall, restart and failover. "none" and "all" are lists too.
+A kind that you name must reach the lock, or the run is no pass.`,
+		Example: `  simrun run etcd-cas etcd-cas-fenced --faults pause
+  simrun run etcd-blind-delete --seed 7 --first
+  simrun run redis-nx --faults failover
+  simrun run zk-queue --time 8h --seed 7 --shard 2/4 --junit results.xml`,
+		Args: takes(1, 0, "the names of protocols, which simrun list shows"),
+	}
+	f := c.Flags()
+	faults := f.String("faults", "client,jump", "the `kinds` of fault to try")
+	cases := f.Int("cases", cli.DefaultCases,
+		"cases for each protocol; by default 10 on the wall clock, and more until each kind of fault has fired")
+	limit := f.String("time", "", "search for this `long` in all, such as 90s or 8h")
+	seed := f.Uint64("seed", 0, "the seed (default: a new one)")
+	f.StringVar(&flags.Clock, "clock", "simulated", "simulated, or wall for real time and stock servers")
+	f.StringVar(&flags.Workload, "workload", "counter", "counter, inventory, transfer or upload")
+	f.StringVar(&flags.Shard, "shard", "", "run part `I/N` of the cases, with I from 1; see merge")
+	f.BoolVar(&flags.First, "first", false, "stop at the first broken promise")
+	verdictFlags(c, &flags.Accept, &flags.JUnit)
+	c.RunE = func(c *cobra.Command, names []string) error {
+		flags.Faults, flags.Time = given(c, "faults", faults), given(c, "time", limit)
+		flags.Cases, flags.Seed = given(c, "cases", cases), given(c, "seed", seed)
+		return a.Run(c.Context(), names, flags)
+	}
+	return c
+}

@@ -1,0 +1,109 @@
+package matrix
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search"
+)
+
+// A Status sums up a cell.
+type Status string
+
+// The statuses.
+const (
+	Broken        Status = "broken"
+	NotBroken     Status = "not broken"
+	NotApplicable Status = "does not apply"
+	Unreached     Status = "cannot reach the lock"
+	NeverFired    Status = "never fired"
+	Missing       Status = "server missing"
+	Undecided     Status = "could not decide"
+)
+
+// A Cell is the result of one search.
+type Cell struct {
+	Column string `json:"column"`
+	Status Status `json:"status"`
+	Cases  int    `json:"cases"`
+	// Fired counts the faults that really struck.
+	Fired    map[schedule.Kind]int                `json:"fired,omitempty"`
+	Verdicts map[checker.Property]checker.Verdict `json:"verdicts,omitempty"`
+	Breaks   []Break                              `json:"breaks"`
+	// Doubt says why the properties that did not break prove nothing. A Broken cell may have one.
+	Doubt string `json:"doubt,omitempty"`
+	// Untried are the column's kinds that do not apply or cannot reach the lock, where others do.
+	Untried []schedule.Kind `json:"untried,omitempty"`
+	Notes   []string        `json:"notes,omitempty"`
+}
+
+// A Break is a broken property. A pitfall that was not minimised has only its Property.
+type Break struct {
+	Property checker.Property `json:"property"`
+	Promised bool             `json:"promised"`
+	Faults   []schedule.Kind  `json:"faults,omitempty"`
+	Summary  string           `json:"summary,omitempty"`
+	File     string           `json:"file,omitempty"`
+	History  string           `json:"history,omitempty"`
+	Report   string           `json:"report,omitempty"`
+
+	// Finding is the minimal counterexample, or nil.
+	Finding *search.Finding `json:"-"`
+}
+
+// NewCell sums up the search of one column.
+func NewCell(c Column, r search.Result) Cell {
+	cell := Cell{Column: c.Name, Cases: r.Tally.Cases, Breaks: []Break{}}
+	if len(r.Tried) == 0 && len(r.Inapplicable) > 0 {
+		cell.Status = NotApplicable
+		return cell
+	}
+	cell.Fired = r.Tally.Fired
+	cell.Verdicts = r.Verdicts()
+	cell.Notes = r.Notes()
+	cell.Status, cell.Doubt = doubt(r)
+	if cell.Status != Unreached {
+		cell.Untried = slices.Concat(r.Inapplicable, r.Unreached())
+	}
+	for _, property := range checker.Properties() {
+		if cell.Verdicts[property] == checker.Broken {
+			cell.Status = Broken
+			cell.Breaks = append(cell.Breaks, newBreak(r, property))
+		}
+	}
+	return cell
+}
+
+// newBreak returns the gravest break of a property that broke in r.
+func newBreak(r search.Result, property checker.Property) Break {
+	for _, f := range r.Findings { // the broken promises come first
+		if f.Property == property {
+			return Break{Property: property, Promised: f.Promised, Faults: f.Faults, Summary: f.Summary, Finding: f}
+		}
+	}
+	// The search may have been stopped before it could make the finding.
+	brokePromise := func(v search.Violation) bool { return v.Property == property && v.Promised }
+	return Break{Property: property, Promised: slices.ContainsFunc(r.Tally.Violations, brokePromise)}
+}
+
+// doubt returns the Status and the Doubt that r's cell has if nothing broke.
+func doubt(r search.Result) (Status, string) {
+	var untested *search.Untested
+	switch {
+	case r.Undecided == nil:
+		return NotBroken, ""
+	case errors.As(r.Undecided, new(*driver.MissingError)):
+		return Missing, r.Undecided.Error()
+	case !errors.As(r.Undecided, &untested):
+		return Undecided, r.Undecided.Error()
+	case len(untested.Unfired) > 0:
+		return NeverFired, r.Undecided.Error()
+	case schedule.Within(r.Tried, untested.Unreached):
+		// Like a fault that does not apply, this is not a pass, and leaves the matrix decided.
+		return Unreached, ""
+	}
+	return Undecided, r.Undecided.Error()
+}
