@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -36,7 +37,11 @@ func (a *App) printCheck(name string, doc checkJSON) {
 	a.printf("%s: %d operations, %d grants\n\n", text.Safe(name), doc.Operations, doc.Grants)
 	var rows [][]string
 	for _, property := range checker.Properties() {
-		rows = append(rows, []string{string(property), a.verdict(doc.Verdicts[property], true)})
+		word := verdictWord(cmp.Or(doc.Verdicts[property], checker.Unknown))
+		if doc.Verdicts[property] == checker.Broken {
+			word = wordFails // a history makes no promises, so every break fails
+		}
+		rows = append(rows, []string{string(property), a.coloured(word)})
 	}
 	a.printf("%s", a.table([]string{"property", "verdict"}, rows))
 	for _, note := range doc.Notes {

@@ -63,14 +63,26 @@ func (a *App) Demo(ctx context.Context, seed uint64) error {
 	if a.JSON || status(outcomes) != Passed || len(a.writeErrors) > 0 {
 		err = a.conclude(outcomes, "")
 	} else {
-		a.printf("Each lock ran against its real server, under GC pauses, crashes, delays and partitions.\n\n")
-		a.printVerdicts(outcomes)
+		a.printDemoVerdicts(outcomes)
 		err = a.explainLostUpdate(ctx, workers, outcomes)
 	}
 	for _, family := range slices.Sorted(maps.Keys(missing)) {
 		fmt.Fprintf(a.Stderr, "Left out %s: %s\n", family, text.Safe(missing[family].Error()))
 	}
 	return err
+}
+
+// printDemoVerdicts prints the table of a main job that passed, for a reader who is new to its columns.
+func (a *App) printDemoVerdicts(outcomes []*outcome) {
+	a.printf("Each lock ran against its real server, under GC pauses, crashes, delays and partitions.\n")
+	a.printf("None broke a promise. A fenced lock also lets the storage reject a write from an earlier holder.\n\n")
+	a.printVerdicts(outcomes)
+	var meanings [][]string
+	for _, property := range checker.Properties() {
+		meanings = append(meanings, []string{string(property), terminal.Meaning(property)})
+	}
+	a.printf("\n%s\n\n%s", a.style().Bold(true).Render("What it means when a property breaks"),
+		text.Indent(a.table(nil, meanings), "  "))
 }
 
 // lostUpdate picks the lost update of an unfenced lock that is easiest to explain:
@@ -111,16 +123,24 @@ func (a *App) explainLostUpdate(ctx context.Context, runner search.Runner, outco
 		return undecided(result.Undecided)
 	}
 	a.printf("\n%s\n\n", heading.Render("The same schedule on "+p.Name))
-	a.printf("%s", text.Wrap(fmt.Sprintf("%s Now exclusion is %s, and data is %s.",
-		terminal.Rejections(c.History), c.Check.Verdicts[checker.Exclusion], c.Check.Verdicts[checker.Data]), "  "))
+	a.printf("%s", text.Wrap(terminal.Rejections(c.History)+" "+fencingResult(c.Check), "  "))
 
 	paths := o.files.Paths(lost)
 	a.printf("\n%s\n\n%s", heading.Render("Next"), text.Indent(a.table(nil, [][]string{
 		{"open the report", paths.Report},
 		{"replay it", a.replayCommand(paths.Seed)},
 		{"with fencing", a.command("replay", report.Operand(paths.Seed), "--protocol", p.Name)},
-		{"find a real bug", a.command("run", "etcd-blind-delete")},
+		{"find a real bug", a.command("run", "etcd-concurrency", "--first", "--seed", "1")},
 		{"take the lessons", a.command("learn")},
 	}), "  "))
 	return nil
+}
+
+// fencingResult says what fencing changed in a schedule that lost an update without it.
+func fencingResult(check checker.Result) string {
+	exclusion, data := check.Verdicts[checker.Exclusion], check.Verdicts[checker.Data]
+	if exclusion == checker.Broken && data == checker.OK {
+		return "Two clients still believed at once that they held the lock, but no update was lost."
+	}
+	return fmt.Sprintf("With fencing, exclusion is %s and data is %s.", exclusion, data)
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -112,7 +113,8 @@ func (a *App) printLessonRun(r lesson.Run) {
 	}
 	var verdicts []string
 	for _, property := range checker.Properties() {
-		verdicts = append(verdicts, fmt.Sprint(property, " ", a.verdict(r.Check.Verdicts[property], false)))
+		word := verdictWord(cmp.Or(r.Check.Verdicts[property], checker.Unknown))
+		verdicts = append(verdicts, fmt.Sprint(property, " ", a.coloured(word)))
 	}
 	a.printf("\n%sOn %s: %s\n", indent, text.Safe(r.Server), strings.Join(verdicts, ", "))
 }

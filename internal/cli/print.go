@@ -13,40 +13,6 @@ import (
 	"github.com/locksim/locksim/internal/text"
 )
 
-// verdict spells a broken promise in capitals, so that it stands out with no colour too.
-func (a *App) verdict(v checker.Verdict, fails bool) string {
-	switch {
-	case v == checker.Broken && fails:
-		return a.style().Foreground(red).Bold(true).Render("BROKEN")
-	case v == checker.Broken:
-		return a.style().Foreground(yellow).Render(string(v))
-	case v == checker.OK:
-		return a.style().Foreground(green).Render(string(v))
-	}
-	return string(cmp.Or(v, checker.Unknown))
-}
-
-func (a *App) printVerdicts(outcomes []*outcome) {
-	headers := []string{"protocol", "server", "cases"}
-	for _, property := range checker.Properties() {
-		headers = append(headers, string(property))
-	}
-	var rows [][]string
-	broken := false
-	for _, o := range outcomes {
-		row := []string{o.Protocol, text.Safe(cmp.Or(o.Server, "-")), fmt.Sprint(o.Tally.Cases)}
-		for _, property := range checker.Properties() {
-			row = append(row, a.verdict(o.Verdicts()[property], o.Fails(property)))
-		}
-		rows = append(rows, row)
-		broken = broken || len(o.Findings) > 0 || o.Failed()
-	}
-	a.printf("%s", a.table(headers, rows))
-	if broken {
-		a.printf("\nBROKEN: a promise was broken. broken: a pitfall, under faults that the lock never claimed to survive,\nor a finding that you accepted. ok: not broken in these cases.\n")
-	}
-}
-
 func (a *App) printOutcomes(outcomes []*outcome) {
 	a.printVerdicts(outcomes)
 	for _, o := range outcomes {
