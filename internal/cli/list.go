@@ -107,6 +107,10 @@ var classes = []struct {
 	{recipe.Library, "Libraries", "Unmodified libraries, used as their own documentation shows."},
 }
 
+const catalogueIntro = "# The catalogue\n\n" +
+	"Look here for a built-in lock to run or to copy, and for what it promises.\n" +
+	"[The glossary](glossary.md) defines the terms. This page is the output of `simrun list --markdown`.\n"
+
 // List prints the catalogue.
 func (a *App) List(markdown bool) error {
 	doc := listJSON{Version: 1}
@@ -118,7 +122,7 @@ func (a *App) List(markdown bool) error {
 		return nil
 	}
 	if markdown {
-		a.printf("# The catalogue\n\nThis page is the output of `simrun list --markdown`.\n")
+		a.printf("%s", catalogueIntro)
 	}
 	for i, c := range classes {
 		entries := slices.DeleteFunc(slices.Clone(doc.Protocols), func(e entryJSON) bool { return e.Class != c.class })

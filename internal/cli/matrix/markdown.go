@@ -9,8 +9,11 @@ import (
 
 const markdownIntro = `# The matrix
 
-Which properties each lock breaks under each kind of fault. Each cell is a search of %d cases with seed %d,
-and a replay of each saved seed in ` + "`testdata/seeds`" + ` whose faults are of that kind. This page is the output of:
+Look here to see which properties a lock breaks under the faults that you expect.
+[The glossary](glossary.md) defines the terms.
+
+Each cell is a search of %d cases with seed %d, and a replay of each saved seed in ` + "`testdata/seeds`" + ` whose
+faults are of that kind. This page is the output of:
 
     %s
 

@@ -3,7 +3,9 @@ package matrix_test
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -113,4 +115,14 @@ func TestThePageLinksEachBreakToItsReport(t *testing.T) {
 	assert.NotContains(t, string(page), "<img")
 	assert.Contains(t, m.Markdown(), "| `p` | **LEASE** |\n")
 	assert.Contains(t, m.Markdown(), `- Left out q: \<img src=y> \| is missing`)
+}
+
+// The manual's matrix takes too long to make in a test, so only its opening is held to the generator.
+func TestTheManualsMatrixOpensAsTheGeneratorDoes(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/matrix.md")
+	require.NoError(t, err)
+	m := &matrix.Matrix{Cases: 20, Seed: 1, Command: "simrun matrix --faults all --seed 1 --cases 20 --markdown --no-page"}
+	want, _, _ := strings.Cut(m.Markdown(), "| A cell |")
+	got, _, _ := strings.Cut(strings.ReplaceAll(string(page), "\r\n", "\n"), "Servers: ")
+	assert.Equal(t, want, got)
 }
