@@ -8,7 +8,7 @@ import (
 	"github.com/locksim/locksim/internal/report/timeline"
 )
 
-// Rejections says what the resource's fence first turned away, and why.
+// Rejections tells of the first read or write that the resource rejected, and of the newer token that it had seen.
 func Rejections(h history.History) string {
 	first := slices.IndexFunc(h.Ops, func(op history.Op) bool { return timeline.IsAccess(&op) && op.Outcome == history.No })
 	if first < 0 {

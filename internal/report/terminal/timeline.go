@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/report/timeline"
@@ -18,7 +20,7 @@ const (
 	// maxClients bounds the clients' lanes, and maxLanes those of clients and faults together.
 	maxClients = 8
 	maxLanes   = 16
-	// maxTitle is the most characters of a lane's name that are shown.
+	// maxTitle is the most columns that a lane's name may take.
 	maxTitle = 20
 
 	legend = ". " + timeline.KeyWait + "   = " + timeline.KeyBelief + "   z paused   ~ other fault   W write   x rejected"
@@ -132,15 +134,18 @@ func (g *grid) drawFault(op history.Op) {
 }
 
 func (g *grid) String() string {
+	titles := make([]string, len(g.names))
 	margin := 0
-	for _, name := range g.names {
-		margin = min(max(margin, len(name)), maxTitle)
+	for i, name := range g.names {
+		titles[i] = ansi.Truncate(oneLine(name), maxTitle, "")
+		margin = max(margin, ansi.StringWidth(titles[i]))
 	}
 	var out strings.Builder
 	from, to := timeline.Seconds(g.from, 3), timeline.Seconds(g.to, 3)
 	fmt.Fprintf(&out, "%*s  %s%*s\n", margin, "", from, columns-len(from), to)
-	for _, name := range g.names {
-		fmt.Fprintf(&out, "%-*.*s |%s|\n", margin, maxTitle, oneLine(name), g.lanes[name])
+	for i, name := range g.names {
+		padding := strings.Repeat(" ", margin-ansi.StringWidth(titles[i]))
+		fmt.Fprintf(&out, "%s%s |%s|\n", titles[i], padding, g.lanes[name])
 	}
 	return out.String() + legend + "\n"
 }
