@@ -56,7 +56,9 @@ func joined(names ...string) string {
 func (page) Style() template.CSS { return template.CSS(Theme + joined("report.css")) }
 
 // Script is the page's own code.
-func (page) Script() template.JS { return template.JS(joined("scale.js", "draw.js", "page.js")) }
+func (page) Script() template.JS {
+	return template.JS(joined("scale.js", "layout.js", "draw.js", "page.js"))
+}
 
 // A page is the data of assets/report.html.
 type page struct {

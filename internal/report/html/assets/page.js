@@ -1,3 +1,5 @@
+// This file keeps what the reader is looking at, and answers the keys, the pointer and the buttons.
+
 const byId = id => document.getElementById(id);
 const chart = byId('chart');
 const marks = (timeline.lanes ?? []).flatMap(lane => lane.tracks.flat()).sort((a, b) => a.from - b.from);
@@ -6,7 +8,8 @@ const steps = marks.filter(m => m.step).sort((a, b) => a.step - b.step);
 const ends = mark => (mark.to === null ? [mark.from] : [mark.from, mark.to]);
 const shows = mark => !mark.minor || byId('others').checked;
 
-// The view is the stretch of the scale, from and to, that fills the chart.
+// from and to are the positions on the scale that fill the chart. rows has the
+// number of rows that each track has taken since the view was last fitted.
 const view = {scale: null, from: 0, to: 1, rows: new Map(), selected: null};
 
 function render() {
@@ -27,6 +30,7 @@ function rescale() {
   home();
 }
 
+// fit shows the positions between from and to, with a margin.
 function fit(from, to) {
   const margin = (to - from || view.scale.length) * Math.max(0.03, 22 / chart.clientWidth);
   // More is left on the right, where the last events have their labels.
@@ -34,23 +38,32 @@ function fit(from, to) {
   render();
 }
 
+// home shows the failure.
 function home() { fit(...timeline.focus.map(view.scale.place)); }
 
-// move keeps some of the history in sight.
+// move shows length of the scale, starting as near to from as keeps some of the history in sight.
 function move(from, length) {
   view.from = Math.min(Math.max(from, -length * 0.8), view.scale.length - length * 0.2);
   view.to = view.from + length;
   render();
 }
 
-function zoom(factor, centre) {
+// zoomCentre is the position of the selected mark if it is in sight, and otherwise the middle of the view.
+function zoomCentre() {
+  const middle = view.from + (view.to - view.from) / 2;
+  if (!view.selected) return middle;
+  const picked = view.scale.place(view.selected.from);
+  return picked >= view.from && picked <= view.to ? picked : middle;
+}
+
+// zoom magnifies by factor, and keeps the position centre where it is.
+function zoom(factor, centre = zoomCentre()) {
   const length = view.to - view.from;
-  const picked = view.selected && view.scale.place(view.selected.from);
-  centre ??= view.selected && picked >= view.from && picked <= view.to ? picked : view.from + length / 2;
   const next = Math.min(Math.max(length / factor, view.scale.length * 1e-11), view.scale.length * 2);
   move(centre - (centre - view.from) * next / length, next);
 }
 
+// put appends an HTML element. Its text is never parsed as markup.
 function put(parent, tag, text) {
   const element = parent.appendChild(document.createElement(tag));
   element.textContent = text ?? '';
@@ -70,22 +83,28 @@ function listMessages(parent, traffic) {
   const head = put(table, 'tr');
   for (const title of ['Sent', 'Arrived', 'Direction', 'Bytes', 'Legible text']) put(head, 'th', title);
   traffic.rows.forEach((cells, n) => {
-    if (traffic.omitted && n === traffic.rows.length / 2) put(put(table, 'tr'), 'td', `… ${traffic.omitted} more …`).colSpan = cells.length;
+    if (traffic.omitted && n === traffic.rows.length / 2) {
+      const gap = put(put(table, 'tr'), 'td', `… ${traffic.omitted} more …`);
+      gap.colSpan = cells.length;
+    }
     const row = put(table, 'tr');
     for (const cell of cells) put(row, 'td', cell);
   });
 }
 
+function hideTip() { byId('tip').hidden = true; }
+
+// showTip describes a mark beside a point of the window.
 function showTip(mark, left, top) {
   const tip = byId('tip');
-  tip.hidden = !mark;
-  if (!mark) return;
+  tip.hidden = false;
   describe(tip, mark);
   const frame = byId('frame').getBoundingClientRect();
   tip.style.left = Math.max(0, Math.min(left - frame.left + 12, frame.width - tip.offsetWidth)) + 'px';
   tip.style.top = top - frame.top + 16 + 'px';
 }
 
+// select shows a mark's details, and brings the mark into sight.
 function select(mark) {
   view.selected = mark;
   describe(byId('details'), mark);
@@ -96,18 +115,20 @@ function select(mark) {
   }
   const length = view.to - view.from;
   const start = view.scale.place(mark.from);
-  const hidden = start > view.to || mark.to !== null && view.scale.place(mark.to) < view.from;
+  const endsBeforeView = mark.to !== null && view.scale.place(mark.to) < view.from;
+  const hidden = endsBeforeView || start > view.to;
   move(hidden ? start - length / 2 : view.from, length);
 }
 
 // advance selects the next or the previous of list, and shows its details beside it.
 function advance(list, by) {
   const at = list.indexOf(view.selected);
-  const mark = at < 0 ? list.find(m => m.from >= 0) ?? list[0] : list[at + by] ?? view.selected;
+  const firstOfFailure = list.find(m => m.from >= 0) ?? list[0];
+  const mark = at < 0 ? firstOfFailure : (list[at + by] ?? view.selected);
   if (!mark) return;
   select(mark);
   const box = chart.querySelector('.selected .target')?.getBoundingClientRect();
-  showTip(box && mark, box?.left, box?.bottom - 10);
+  if (box) showTip(mark, box.left, box.bottom - 10);
 }
 
 const pan = share => move(view.from + (view.to - view.from) * share, view.to - view.from);
@@ -120,12 +141,12 @@ const KEYS = {
   '=': () => zoom(2),
   '-': () => zoom(0.5),
   '0': home,
-  'Escape': () => {},
+  'Escape': hideTip,
 };
 chart.addEventListener('keydown', event => {
   if (!KEYS[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
-  showTip();
+  hideTip();
   KEYS[event.key](event);
 });
 
@@ -137,8 +158,13 @@ chart.addEventListener('pointerdown', event => {
   chart.setPointerCapture(event.pointerId);
 });
 chart.addEventListener('pointermove', event => {
-  showTip(drag ? undefined : markUnder(event), event.clientX, event.clientY);
-  if (!drag || !(drag.moved ||= Math.abs(event.clientX - drag.x) > 4)) return;
+  const mark = markUnder(event);
+  if (mark && !drag) showTip(mark, event.clientX, event.clientY);
+  else hideTip();
+  if (!drag) return;
+  // A press that moves only a few pixels is a click.
+  drag.moved ||= Math.abs(event.clientX - drag.x) > 4;
+  if (!drag.moved) return;
   const length = view.to - view.from;
   move(drag.from - (event.clientX - drag.x) / chart.clientWidth * length, length);
 });
@@ -147,7 +173,7 @@ chart.addEventListener('pointerup', () => {
   drag = null;
 });
 chart.addEventListener('pointercancel', () => { drag = null; });
-for (const name of ['pointerleave', 'blur']) chart.addEventListener(name, () => showTip());
+for (const name of ['pointerleave', 'blur']) chart.addEventListener(name, hideTip);
 chart.addEventListener('wheel', event => {
   if (!event.ctrlKey && !event.metaKey) return;
   event.preventDefault();

@@ -1,14 +1,13 @@
-// A scale maps time to position. A lock's calls take a millisecond and its leases
-// half a minute, so unless it is to scale, each gap between two events gets a
-// width that grows much more slowly than its length.
-function makeScale(times, toScale) {
-  const knots = [...new Set(times)].sort((a, b) => a - b);
-  if (knots.length < 2) knots.push(knots[0] + 1);
-  const places = [0];
-  for (let i = 1; i < knots.length; i++) {
-    places.push(places[i - 1] + (knots[i] - knots[i - 1]) ** (toScale ? 1 : 0.27));
-  }
-  const between = (from, to) => value => {
+// This file maps times to positions, and picks the times that the axis labels.
+// A time is in nanoseconds after timeline.origin.
+
+// Unless the scale is even, a gap's width is its length to this power.
+const COMPRESSION = 0.27;
+
+// interpolate returns the piecewise linear function that maps each of from, which
+// is sorted, to the same element of to. It extends the first piece and the last.
+function interpolate(from, to) {
+  return value => {
     let low = 0;
     let high = from.length - 1;
     while (high - low > 1) {
@@ -18,36 +17,60 @@ function makeScale(times, toScale) {
     }
     return to[low] + (to[high] - to[low]) * (value - from[low]) / (from[high] - from[low] || 1);
   };
-  return {knots, toScale, length: places.at(-1), place: between(knots, places), time: between(places, knots)};
 }
 
+// makeScale returns a scale, whose place maps a time to a position and whose time
+// maps it back. A lock's calls take a millisecond and its leases half a minute, so
+// unless it is to scale, each gap between two events gets a width that grows much
+// more slowly than its length.
+function makeScale(times, toScale) {
+  const knots = [...new Set(times)].sort((a, b) => a - b);
+  if (knots.length < 2) knots.push(knots[0] + 1);
+  const places = [0];
+  for (let i = 1; i < knots.length; i++) {
+    places.push(places[i - 1] + (knots[i] - knots[i - 1]) ** (toScale ? 1 : COMPRESSION));
+  }
+  return {knots, toScale, length: places.at(-1), place: interpolate(knots, places), time: interpolate(places, knots)};
+}
+
+// roundTimes returns up to count + 1 times between from and to, at a round step.
 function roundTimes(from, to, count) {
-  const rough = Math.max((to - from) / count, 1);
-  const unit = 10 ** Math.floor(Math.log10(rough));
-  const step = unit * [1, 2, 5, 10].find(n => n * unit >= rough);
+  const leastStep = Math.max((to - from) / count, 1);
+  const unit = 10 ** Math.floor(Math.log10(leastStep));
+  const step = unit * [1, 2, 5, 10].find(n => n * unit >= leastStep);
   const offset = timeline.origin * 1e9 % step;
   const first = Math.ceil((from + offset) / step) * step - offset;
   return Array.from({length: count + 1}, (_, n) => first + n * step).filter(t => t <= to);
 }
 
+// seconds writes a time as the history has it, and never as minus zero.
+const seconds = (t, decimals) => (timeline.origin + t / 1e9).toFixed(decimals).replace(/^-(?=[0.]*$)/, '');
+
+// tickLabel writes t with the fewest decimals that tell it from the other ticks, and
+// from zero. If exact is set, it uses as many more as t has.
+function tickLabel(t, all, exact) {
+  const ambiguous = decimals => all.some(other => other !== t && seconds(other, decimals) === seconds(t, decimals));
+  const readsAsZero = decimals => Number(seconds(t, decimals)) === 0;
+  const rounded = decimals => Math.abs(seconds(t, decimals) - seconds(t, 9)) > 1e-9;
+  let decimals = 1;
+  while (decimals < 9 && ambiguous(decimals)) decimals++;
+  while (decimals < 3 && readsAsZero(decimals) && !readsAsZero(3)) decimals++;
+  while (exact && decimals < 9 && rounded(decimals)) decimals++;
+  return seconds(t, decimals) + 's';
+}
+
 // ticks picks the times to label: round ones if the scale is even, and otherwise
-// those of events, with the story's own first.
+// those of events, with the preferred ones first.
 function ticks(scale, x, from, to, width, preferred) {
-  const room = 58 + 7 * Math.max(0, Math.floor(Math.log10(Math.abs(timeline.origin + to / 1e9) + 1)) - 1);
-  const inside = t => t >= from && t <= to;
-  const events = [...preferred, ...scale.knots].filter(inside);
+  const extraDigits = Math.max(0, Math.floor(Math.log10(Math.abs(timeline.origin + to / 1e9) + 1)) - 1);
+  const labelWidth = 58 + 7 * extraDigits;
+  const events = [...preferred, ...scale.knots].filter(t => t >= from && t <= to);
   const even = scale.toScale || new Set(events).size < 2;
+  const candidates = even ? roundTimes(from, to, Math.ceil(width / 110)) : events;
   const chosen = [];
-  for (const t of even ? roundTimes(from, to, Math.ceil(width / 110)) : events) {
-    if (x(t) >= 0 && x(t) <= width && chosen.every(other => Math.abs(x(other) - x(t)) >= room)) chosen.push(t);
+  for (const t of candidates) {
+    const visible = x(t) >= 0 && x(t) <= width;
+    if (visible && chosen.every(other => Math.abs(x(other) - x(t)) >= labelWidth)) chosen.push(t);
   }
-  const text = (t, digits) => (timeline.origin + t / 1e9).toFixed(digits).replace(/^-(?=[0.]*$)/, '');
-  return chosen.map(t => {
-    let digits = 1;
-    while (digits < 9 && chosen.some(other => other !== t && text(other, digits) === text(t, digits))) digits++;
-    // A time that is not zero must not read as zero.
-    while (digits < 3 && Number(text(t, digits)) === 0 && Number(text(t, 3)) !== 0) digits++;
-    if (even) while (digits < 9 && Math.abs(text(t, digits) - text(t, 9)) > 1e-9) digits++;
-    return {x: x(t), label: text(t, digits) + 's'};
-  });
+  return chosen.map(t => ({x: x(t), label: tickLabel(t, chosen, even)}));
 }
