@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/report/html"
 	"github.com/locksim/locksim/internal/report/timeline"
 	"github.com/locksim/locksim/internal/search"
@@ -42,7 +40,8 @@ const draftName = "unshrunk"
 
 type entry struct {
 	Paths
-	// own is the files' stem if this Keeper made them, and empty if they were there.
+	// own is the files' path without its extension if this Keeper made them. It is
+	// empty if they were there already.
 	own string
 }
 
@@ -51,7 +50,8 @@ type entry struct {
 func (k *Keeper) Watch(cfg *search.Config, wanted func(*search.Finding) bool) {
 	cfg.OnDraft = func(f *search.Finding) {
 		paths := k.save(draftName, f)
-		k.announce("broken promise: %s, in case %d, which is kept in %s while it is shrunk", f.Property, f.Seed.Found.Case, paths.where())
+		k.announce("broken promise: %s, in case %d, which is kept in %s while it is shrunk",
+			f.Property, f.Seed.Found.Case, paths.where())
 	}
 	cfg.OnFinding = func(f *search.Finding) error {
 		k.DropDraft() // first, since the disk may have room for only one
@@ -83,8 +83,10 @@ func (k *Keeper) Paths(f *search.Finding) Paths { return k.saved[f.ID()].Paths }
 // Err is the first failure to write or remove a file.
 func (k *Keeper) Err() error { return k.err }
 
+// save writes f's files under name, and removes those that k made for that name before.
 func (k *Keeper) save(name string, f *search.Finding) Paths {
-	seed, before := seedfile.Encode(f.Seed), k.saved[name]
+	seed := seedfile.Encode(f.Seed)
+	before := k.saved[name]
 	stem, made, err := claim(filepath.Join(k.Dir, Name(k.Prefix, name)), extensions, seed, before.own)
 	if stem != before.own {
 		k.discard(name)
@@ -99,7 +101,8 @@ func (k *Keeper) save(name string, f *search.Finding) Paths {
 	if k.saved == nil {
 		k.saved = map[string]entry{}
 	}
-	k.saved[name], k.err = e, cmp.Or(k.err, err)
+	k.saved[name] = e
+	k.err = cmp.Or(k.err, err)
 	return e.Paths
 }
 
@@ -150,6 +153,7 @@ func (k *Keeper) Settle(r search.Result) (culprit Paths) {
 	return culprit
 }
 
+// discard forgets the files that were saved under name, and removes them if k made them.
 func (k *Keeper) discard(name string) {
 	stem := k.saved[name].own
 	delete(k.saved, name)
@@ -162,21 +166,6 @@ func (k *Keeper) discard(name string) {
 			k.err = cmp.Or(k.err, err)
 		}
 	}
-}
-
-// KeepHistory is Keep for a history.
-func KeepHistory(dir, name string, h history.History) (string, error) {
-	data, err := encode(h)
-	if err != nil {
-		return "", err
-	}
-	return Keep(dir, name, ".jsonl", data)
-}
-
-func encode(h history.History) ([]byte, error) {
-	var out bytes.Buffer
-	err := history.Encode(&out, h)
-	return out.Bytes(), err
 }
 
 // Report returns f's report. replay is the command that runs it again.

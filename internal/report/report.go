@@ -43,7 +43,8 @@ var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 func Command(args ...string) string {
 	words := make([]string, len(args))
 	for i, arg := range args {
-		if words[i] = arg; !plainWord.MatchString(arg) {
+		words[i] = arg
+		if !plainWord.MatchString(arg) {
 			words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 		}
 	}

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -32,7 +31,7 @@ func Write(path string, data []byte) error {
 	_, writeErr := temp.Write(data)
 	err = errors.Join(err, writeErr, temp.Sync(), temp.Close())
 	if err != nil {
-		return renamed(err, path)
+		return aboutPath(err, path)
 	}
 	return atomic.ReplaceFile(temp.Name(), path)
 }
@@ -56,15 +55,15 @@ func createBeside(path string) (*os.File, error) {
 		return nil, err
 	}
 	temp, err := create(filepath.Join(dir, ".locksim-"+rand.Text()))
-	return temp, renamed(err, path)
+	return temp, aboutPath(err, path)
 }
 
 func create(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 }
 
-// renamed has an error about a temporary file name the file that was wanted.
-func renamed(err error, path string) error {
+// aboutPath rewrites an error about a temporary file so that it names path, the file that was wanted.
+func aboutPath(err error, path string) error {
 	var about *fs.PathError
 	if errors.As(err, &about) {
 		return &fs.PathError{Op: "write", Path: path, Err: about.Err}
@@ -82,7 +81,8 @@ func Writable(path string) error {
 	case err == nil && !target.Mode().IsRegular():
 		return nil
 	}
-	if entry, err := os.Lstat(path); err == nil && !entry.Mode().IsRegular() {
+	entry, err := os.Lstat(path)
+	if err == nil && !entry.Mode().IsRegular() {
 		return linkWritable(path, target != nil)
 	}
 	for _, dir := range slices.Backward(missingFolders(filepath.Dir(path))) {
@@ -101,7 +101,8 @@ func linkWritable(path string, exists bool) error {
 	if err != nil {
 		return err
 	}
-	if made, err := filepath.EvalSymlinks(path); err == nil && !exists {
+	made, err := filepath.EvalSymlinks(path)
+	if err == nil && !exists {
 		defer os.Remove(made)
 	}
 	return file.Close()
@@ -118,62 +119,4 @@ func missingFolders(dir string) (missing []string) {
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
-}
-
-// Keep writes data as name+ext in dir. If another file has that name it tries
-// name-2+ext and so on, so the same data always lands in the same file.
-func Keep(dir, name, ext string, data []byte) (string, error) {
-	stem, made, err := claim(filepath.Join(dir, name), []string{ext}, data, "")
-	if err == nil && made {
-		err = fill(stem+ext, data)
-	}
-	if err != nil {
-		return "", err
-	}
-	return stem + ext, nil
-}
-
-// claim picks the first of base, base-2, base-3 and so on that is own, or whose
-// file with the first of exts holds data already, or that has no file with any
-// of them. In the last case it makes the first, empty, so that no other process
-// picks the same. made is false where the data was there already.
-func claim(base string, exts []string, data []byte, own string) (stem string, made bool, err error) {
-	if err := os.MkdirAll(filepath.Dir(base), 0o777); err != nil {
-		return "", false, err
-	}
-	for n, stem := 2, base; ; n, stem = n+1, fmt.Sprintf("%s-%d", base, n) {
-		switch {
-		case stem == own:
-			return stem, true, nil
-		case holds(stem+exts[0], data):
-			return stem, false, nil
-		case slices.ContainsFunc(exts, func(ext string) bool { return exists(stem + ext) }):
-			continue
-		}
-		file, err := create(stem + exts[0])
-		if err == nil {
-			return stem, true, file.Close()
-		}
-		if !errors.Is(err, fs.ErrExist) {
-			return "", false, err
-		}
-	}
-}
-
-func holds(path string, data []byte) bool {
-	info, err := os.Stat(path)
-	if err != nil || info.Size() != int64(len(data)) {
-		return false
-	}
-	there, err := os.ReadFile(path)
-	return err == nil && bytes.Equal(there, data)
-}
-
-// fill writes a file that has been claimed, and gives the name up if it cannot.
-func fill(path string, data []byte) error {
-	err := Write(path, data)
-	if err != nil {
-		_ = os.Remove(path)
-	}
-	return err
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -33,21 +32,22 @@ import (
 const (
 	hostileName  = `<img src=x onerror=alert(1)>`
 	hostileError = `</script><img src=y onerror=alert(2)>`
-	// patience only keeps a hung browser from hanging the suite.
-	patience = 4 * time.Minute
+	// browserTimeout only keeps a hung browser from hanging the suite.
+	browserTimeout = 4 * time.Minute
 )
 
-// A browser is one tab, and all that it did which a report must not make it do.
+// A browser is one tab. Its problems are what it did that a report must not make it do.
 type browser struct {
 	tab      context.Context
 	mutex    sync.Mutex
-	mischief []string
+	problems []string
 	opened   string
 }
 
 func findChromium(t *testing.T) string {
 	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if path, err := exec.LookPath(name); err == nil {
+		path, err := exec.LookPath(name)
+		if err == nil {
 			return path
 		}
 	}
@@ -57,16 +57,17 @@ func findChromium(t *testing.T) string {
 }
 
 func startBrowser(t *testing.T) *browser {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(t)), chromedp.WSURLReadTimeout(patience),
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(findChromium(t)), chromedp.WSURLReadTimeout(browserTimeout),
 		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), browserTimeout)
 	t.Cleanup(cancel)
 	ctx, stop := chromedp.NewExecAllocator(ctx, options...)
 	t.Cleanup(stop)
 	// A newer Chromium sends events that chromedp cannot read and that do not matter here.
 	tab, closeTab := chromedp.NewContext(ctx, chromedp.WithErrorf(func(string, ...any) {}),
-		chromedp.WithBrowserOption(chromedp.WithDialTimeout(patience)))
+		chromedp.WithBrowserOption(chromedp.WithDialTimeout(browserTimeout)))
 	t.Cleanup(func() {
 		assert.NoError(t, chromedp.Cancel(tab))
 		closeTab()
@@ -82,28 +83,28 @@ func (b *browser) watch(event any) {
 	switch e := event.(type) {
 	case *network.EventRequestWillBeSent:
 		if e.Request.URL != b.opened {
-			b.mischief = append(b.mischief, "request: "+e.Request.URL)
+			b.problems = append(b.problems, "request: "+e.Request.URL)
 		}
 	case *runtime.EventExceptionThrown:
-		b.mischief = append(b.mischief, "exception: "+e.ExceptionDetails.Error())
+		b.problems = append(b.problems, "exception: "+e.ExceptionDetails.Error())
 	case *runtime.EventConsoleAPICalled:
-		b.mischief = append(b.mischief, "console: "+string(e.Type))
+		b.problems = append(b.problems, "console: "+string(e.Type))
 	case *log.EventEntryAdded:
 		if e.Entry.Level == log.LevelError {
-			b.mischief = append(b.mischief, "error: "+e.Entry.Text)
+			b.problems = append(b.problems, "error: "+e.Entry.Text)
 		}
 	case *cdppage.EventJavascriptDialogOpening:
-		b.mischief = append(b.mischief, "dialog: "+e.Message)
+		b.problems = append(b.problems, "dialog: "+e.Message)
 		go func() { _ = chromedp.Run(b.tab, cdppage.HandleJavaScriptDialog(false)) }()
 	}
 }
 
-// drain returns the mischief since it was last called.
+// drain returns the problems since it was last called.
 func (b *browser) drain() []string {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	seen := b.mischief
-	b.mischief = nil
+	seen := b.problems
+	b.problems = nil
 	return seen
 }
 
@@ -162,25 +163,29 @@ const stepsInSight = `{
 	[...document.querySelectorAll('#chart [data-step]')].map(e => e.getBoundingClientRect())
 		.filter(r => r.left >= chart.left && r.right <= chart.right && r.bottom <= chart.bottom).length }`
 
+const scrollsSideways = `document.documentElement.scrollWidth > document.documentElement.clientWidth`
+
 func TestInABrowser(t *testing.T) {
 	b := startBrowser(t)
 	lost := findings(t, sample(t, "pause-loses-update"))[checker.Data]
 
-	t.Run("the watch sees mischief", func(t *testing.T) {
+	t.Run("the watch sees each kind of problem", func(t *testing.T) {
 		b.load(t, hostileName+`<script>console.error('x'); missing()</script>`, 800)
 		seen := strings.Join(b.drain(), "\n")
-		for _, sort := range []string{"request: ", "console: error", "exception: ", "dialog: 1"} {
-			assert.Contains(t, seen, sort)
+		for _, kind := range []string{"request: ", "console: error", "exception: ", "dialog: 1"} {
+			assert.Contains(t, seen, kind)
 		}
 	})
 	t.Run("it opens on the witness", func(t *testing.T) {
 		long := findings(t, turns(2000, 30, 500, ""))[checker.Exclusion]
-		for _, f := range []*search.Finding{lost, long, findings(t, sample(t, "stale-release"))[checker.Lease], findings(t, sample(t, "call-never-returns"))[checker.Deadline]} {
+		lease := findings(t, sample(t, "stale-release"))[checker.Lease]
+		deadline := findings(t, sample(t, "call-never-returns"))[checker.Deadline]
+		for _, f := range []*search.Finding{lost, long, lease, deadline} {
 			for _, width := range []int64{1280, 360} {
 				b.open(t, f, width)
 				assert.Equal(t, f.Summary, b.text(t, "#story"))
 				assert.Equal(t, len(f.Witness), ask[int](t, b, stepsInSight), "%s at %d", f.Property, width)
-				assert.True(t, ask[bool](t, b, `document.documentElement.scrollWidth <= document.documentElement.clientWidth`), "it scrolls sideways")
+				assert.False(t, ask[bool](t, b, scrollsSideways), "%s at %d", f.Property, width)
 			}
 		}
 	})
@@ -242,12 +247,14 @@ func testHostileText(t *testing.T, b *browser) {
 		if op.Client == "A" {
 			op.Client = hostileName
 		}
-		if op.Error, op.Text = hostileError, hostileError; op.Kind != history.Fault {
+		op.Error, op.Text = hostileError, hostileError
+		if op.Kind != history.Fault {
 			op.Lock = hostileError
 		}
 	}
 	f := findings(t, h)[checker.Exclusion]
-	f.Log, f.Wire = []string{hostileError}, []trace.Message{{Node: hostileName, Server: hostileError, Sent: h.Ops[f.Witness[0]].Call, Text: hostileError}}
+	f.Log = []string{hostileError}
+	f.Wire = []trace.Message{{Node: hostileName, Server: hostileError, Sent: h.Ops[f.Witness[0]].Call, Text: hostileError}}
 	b.open(t, f, 1280)
 	b.click(t, `#steps [data-step="1"]`)
 	b.pointAt(t, `#chart [data-step="1"]`)
@@ -259,9 +266,10 @@ func testHostileText(t *testing.T, b *browser) {
 	assert.Zero(t, ask[int](t, b, `document.images.length`))
 
 	b.click(t, "#porcupine summary")
-	b.do(t, chromedp.Poll(`Boolean(document.querySelector('iframe').contentDocument.querySelector('.tooltip'))`, nil, chromedp.WithPollingTimeout(patience)))
-	assert.Contains(t, ask[string](t, b, `document.querySelector('iframe').contentDocument.querySelector('#canvas').textContent`), hostileName+" starts believing")
+	const view = `document.querySelector('iframe').contentDocument`
+	b.do(t, chromedp.Poll(`Boolean(`+view+`.querySelector('.tooltip'))`, nil, chromedp.WithPollingTimeout(browserTimeout)))
+	assert.Contains(t, ask[string](t, b, view+`.querySelector('#canvas').textContent`), hostileName+" starts believing")
 	tips := ask[[]string](t, b, hoverAll)
 	assert.NotContains(t, tips, "an image")
-	assert.True(t, slices.ContainsFunc(tips, func(tip string) bool { return strings.Contains(tip, hostileName) }), "no state names the client: %q", tips)
+	assert.Contains(t, strings.Join(tips, "\n"), hostileName, "no state names the client")
 }

@@ -84,7 +84,7 @@ func TestEverySampleFailureIsDrawnInFull(t *testing.T) {
 				assert.Equal(t, m.Op == f.Culprit, m.Cause, about)
 			}
 			assert.ElementsMatch(t, f.Witness, ops, about)
-			if build := modelOf(f.Finding); build != nil {
+			if modelOf(f.Finding) != nil {
 				assert.NotEmpty(t, newPorcupineView(f).Page, about)
 			}
 			first := render(t, f)
@@ -111,8 +111,9 @@ func TestOnlyARunSpeaksOfPromisesAndSchedules(t *testing.T) {
 	f := findings(t, sample(t, "pause-loses-update"))[checker.Data]
 	assert.NotRegexp(t, `id="(standing|schedule|caveat)"`, render(t, f))
 
+	const seed = "version: 1\nfaults:\n  - {kind: pause, client: A, for: 45s}\ndigest: 12d693b91d7c7ed8\n"
 	var err error
-	f.Seed, err = seedfile.Decode(strings.NewReader("version: 1\nfaults:\n  - {kind: pause, client: A, for: 45s}\ndigest: 12d693b91d7c7ed8\n"))
+	f.Seed, err = seedfile.Decode(strings.NewReader(seed))
 	require.NoError(t, err)
 	f.Faults, f.Replays = []schedule.Kind{schedule.Pause}, search.Replays{Tried: 3}
 	assert.Regexp(t, `(?s)>pitfall<.*does not replay.*kind: pause`, render(t, f))
@@ -151,10 +152,11 @@ func TestAJepsenLogWithNoTimesSaysSo(t *testing.T) {
 // turns is a history in which clients take turns, and the holder in the middle
 // makes its write only after the next gap turns.
 func turns(count, clients, gap int, padding string) (h history.History) {
+	late := count / 2
 	for n := range count {
 		at := time.Duration(n) * time.Second
 		op := history.Op{Client: fmt.Sprint(n%clients, padding), Grant: fmt.Sprint(n), Outcome: history.OK, Error: padding}
-		if n == count/2 {
+		if n == late {
 			op.Client = "late" + padding
 		}
 		for _, kind := range []history.Kind{history.Acquire, history.Read, history.Write, history.Release} {
@@ -163,11 +165,16 @@ func turns(count, clients, gap int, padding string) (h history.History) {
 			case history.Acquire:
 				op.TTL = time.Second / 2
 			case history.Read:
-				if op.Value = int64(n); n == count/2+1 || n == count/2+gap+1 {
-					op.Value = int64(count/2 + min(n-count/2-1, 1))
+				op.Value = int64(n)
+				switch n {
+				case late + 1: // the late write has yet to land
+					op.Value = int64(late)
+				case late + gap + 1: // it has just landed
+					op.Value = int64(late + 1)
 				}
 			case history.Write:
-				if op.Value, op.Text = int64(n+1), padding; n == count/2 {
+				op.Value, op.Text = int64(n+1), padding
+				if n == late {
 					at += time.Duration(gap)*time.Second + time.Second/2
 				}
 			}

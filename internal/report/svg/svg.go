@@ -21,8 +21,10 @@ type Picture struct {
 
 // The picture has a background of its own, since a page's theme need not be the system's.
 const style = `<style>
-svg{--paper:#fff;--ink:#1f2328;--dim:#59636e;--rule:#d1d9e0;--hold:#b6d7f8;--lease:#0550ae;--fault:#7d4e00;--wash:#fff3cf;--bad:#c21325}
-@media (prefers-color-scheme:dark){svg{--paper:#0d1117;--ink:#f0f6fc;--dim:#a5aeb8;--rule:#3d444d;--hold:#1c4675;--lease:#79c0ff;--fault:#e3b341;--wash:#33290f;--bad:#ff8b82}}
+svg{--paper:#fff;--ink:#1f2328;--dim:#59636e;--rule:#d1d9e0;` +
+	`--hold:#b6d7f8;--lease:#0550ae;--fault:#7d4e00;--wash:#fff3cf;--bad:#c21325}
+@media (prefers-color-scheme:dark){svg{--paper:#0d1117;--ink:#f0f6fc;--dim:#a5aeb8;--rule:#3d444d;` +
+	`--hold:#1c4675;--lease:#79c0ff;--fault:#e3b341;--wash:#33290f;--bad:#ff8b82}}
 text{font:12px system-ui,Helvetica,Arial,sans-serif;fill:var(--ink)}
 path{fill:none;stroke:var(--ink)}
 .paper{fill:var(--paper)}
@@ -47,7 +49,8 @@ path{fill:none;stroke:var(--ink)}
 .rejected{stroke:var(--lease);stroke-width:3}
 .loss{stroke:var(--bad);stroke-width:2}
 </style>
-<pattern id="hatch" width="7" height="7" patternUnits="userSpaceOnUse" patternTransform="rotate(45)"><rect class="paper" width="7" height="7"/><path class="hatch" d="M3 0V7"/></pattern>
+<pattern id="hatch" width="7" height="7" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">` +
+	`<rect class="paper" width="7" height="7"/><path class="hatch" d="M3 0V7"/></pattern>
 `
 
 // A drawing is a chart, and the canvas on which it is drawn.

@@ -26,7 +26,10 @@ func stalePause(t *testing.T, stale string, outcome history.Outcome) []element {
 	t.Helper()
 	op := func(client string, kind history.Kind, second time.Duration, value int64) history.Op {
 		at := second * time.Second
-		return history.Op{Client: client, Grant: client, Kind: kind, Call: at, Return: at + 1, Outcome: history.OK, Value: value, TTL: 30 * time.Second}
+		return history.Op{
+			Client: client, Grant: client, Kind: kind, Call: at, Return: at + 1,
+			Outcome: history.OK, Value: value, TTL: 30 * time.Second,
+		}
 	}
 	late := op(stale, history.Write, 48, 2)
 	late.Outcome = outcome
@@ -52,7 +55,8 @@ func has(elements []element, class string) bool {
 
 func TestBarsSitAtTheirTimes(t *testing.T) {
 	elements := stalePause(t, "A", history.OK)
-	for class, want := range map[string][]float64{"belief": {0, 50}, "lease": {0, 30}, "stale": {30, 50}, "fault": {2, 47}, "overlap": {35, 40}} {
+	spans := map[string][]float64{"belief": {0, 50}, "lease": {0, 30}, "stale": {30, 50}, "fault": {2, 47}, "overlap": {35, 40}}
+	for class, want := range spans {
 		bar := elements[slices.IndexFunc(elements, func(e element) bool { return e.Class == class })]
 		second := func(x int) float64 { return float64(x-left) / (right - left) * 50 }
 		drawn := []float64{second(bar.X), second(bar.X + bar.Width)}
@@ -72,7 +76,8 @@ func TestNamesStayText(t *testing.T) {
 	for _, e := range elements {
 		assert.Contains(t, []string{"title", "desc", "style", "pattern", "rect", "path", "text"}, e.XMLName.Local)
 	}
-	assert.True(t, slices.ContainsFunc(elements, func(e element) bool { return e.XMLName.Local == "text" && e.Text == name+"\uFFFD" }))
+	isLabel := func(e element) bool { return e.XMLName.Local == "text" && e.Text == name+"\uFFFD" }
+	assert.True(t, slices.ContainsFunc(elements, isLabel))
 }
 
 func TestLabelsThatWouldCollideTakeAnotherRow(t *testing.T) {
