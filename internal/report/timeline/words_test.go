@@ -85,7 +85,8 @@ func TestEveryKindAndOutcomeHasItsWords(t *testing.T) {
 				key.outcome = ""
 			}
 			require.Contains(t, wantedWords, key)
-			assert.Equal(t, wantedWords[key], [2]string{timeline.Label(&op), timeline.Phrase(&op)})
+			got := [2]string{timeline.Label(&op), timeline.Phrase(&op)}
+			assert.Equal(t, wantedWords[key], got)
 			reached[key] = true
 		}
 	}
