@@ -2,13 +2,11 @@ package history
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
 	"time"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -58,14 +56,18 @@ func Decode(r io.Reader, opts DecodeOptions) (History, error) {
 	return t.history()
 }
 
+// blankLines matches the blank lines and comments that a file may begin with.
 const blankLines = `\A(?:\s|(?:;|//|# )[^\r\n]*[\r\n])*`
 
 var (
-	startsEDN  = regexp.MustCompile(blankLines + `(?:[\[(](?:\s|;[^\r\n]*[\r\n])*)?(?:#[\w./-]+\s*)?\{\s*:`)
+	// startsEDN matches a map with a keyword for its first key. The map may be in a vector or a list, and may have a tag.
+	startsEDN = regexp.MustCompile(blankLines + `(?:[\[(](?:\s|;[^\r\n]*[\r\n])*)?(?:#[\w./-]+\s*)?\{\s*:`)
+	// startsText matches a process, which is a number or a keyword, and then a keyword.
 	startsText = regexp.MustCompile(blankLines + `(?:-?\d+|:[\w-]+)[ \t]+:`)
 )
 
-// limitedReader fails, where io.LimitReader would pass a cut file off as a whole one.
+// A limitedReader fails at the limit on a file's size. [io.LimitReader] would end
+// there, and the cut file would be taken for a whole one.
 type limitedReader struct {
 	r    io.Reader
 	left int64
@@ -73,54 +75,9 @@ type limitedReader struct {
 
 func (l *limitedReader) Read(p []byte) (int, error) {
 	n, err := l.r.Read(p)
-	if l.left -= int64(n); l.left < 0 {
+	l.left -= int64(n)
+	if l.left < 0 {
 		return 0, fmt.Errorf("the file is over the limit of %d GiB", maxBytes>>30)
 	}
 	return n, err
-}
-
-func atLine(line int, err error) error { return fmt.Errorf("line %d: %w", line, err) }
-
-var errNotText = errors.New("the text is not UTF-8: save the file as UTF-8")
-
-// eachLine calls read with each line that is neither blank nor a comment.
-func eachLine(r io.Reader, read func(line int, text []byte) error) error {
-	lines := bufio.NewScanner(r)
-	lines.Buffer(nil, maxLine+len("\r\n"))
-	lines.Split(splitLines)
-	n := 1
-	// A failed read leaves half a line, which is not the file's fault.
-	for ; lines.Scan() && lines.Err() == nil; n++ {
-		// Files that were joined have a byte order mark in the middle.
-		text := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")))
-		if len(text) == 0 || text[0] == '#' || text[0] == ';' || bytes.HasPrefix(text, []byte("//")) {
-			continue
-		}
-		err := errNotText
-		if utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 {
-			err = read(n, text)
-		}
-		if err != nil {
-			return atLine(n, err)
-		}
-	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return atLine(n, fmt.Errorf("the line is over the limit of %d MiB", maxLine>>20))
-	}
-	return lines.Err()
-}
-
-// splitLines ends a line at LF, CRLF or a lone CR.
-func splitLines(data []byte, atEOF bool) (int, []byte, error) {
-	advance, line, err := bufio.ScanLines(data, atEOF)
-	if advance == 0 {
-		line = data[:max(len(data)-1, 0)]
-	}
-	if cr := bytes.IndexByte(line, '\r'); cr >= 0 {
-		return cr + 1, line[:cr], nil
-	}
-	if advance == 0 {
-		return 0, nil, err
-	}
-	return advance, line, err
 }

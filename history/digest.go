@@ -28,10 +28,12 @@ func (h History) Digest() string {
 
 // appendFacts appends an encoding of op that no different op shares.
 func (op *Op) appendFacts(b []byte) []byte {
-	for _, s := range [...]string{op.Client, op.Node, string(op.Kind), op.Lock, op.Grant, op.Session, string(op.Outcome), op.Fault} {
+	texts := [...]string{op.Client, op.Node, string(op.Kind), op.Lock, op.Grant, op.Session, string(op.Outcome), op.Fault}
+	for _, s := range texts {
 		b = append(binary.AppendUvarint(b, uint64(len(s))), s...)
 	}
-	for _, n := range [...]int64{int64(op.Call), int64(op.Return), int64(op.TTL), int64(op.Until), int64(op.Deadline), op.Token, op.Value} {
+	numbers := [...]int64{int64(op.Call), int64(op.Return), int64(op.TTL), int64(op.Until), int64(op.Deadline), op.Token, op.Value}
+	for _, n := range numbers {
 		b = binary.AppendVarint(b, n)
 	}
 	if op.Shared {

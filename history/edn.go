@@ -10,20 +10,22 @@ import (
 	"unicode/utf8"
 )
 
-// A eventSplitter cuts a Jepsen file into its events. The EDN parser knows no line
+// An eventSplitter cuts a Jepsen file into its events. The EDN parser knows no line
 // numbers and no limits, and would hold the whole of one vector in memory.
 type eventSplitter struct {
 	brackets
-	// event is the map so far, which began on line start.
-	event       []byte
-	start, line int
-	// tagLength counts the bytes of the tag being skipped.
+	// event is the map so far, which began on startLine.
+	event           []byte
+	startLine, line int
+	// tagLength counts the bytes so far of the tag being skipped. It is zero outside a tag.
 	tagLength int
-	// inList says that the events are inside a vector or a list, still open.
-	inList, inComment, inTag bool
-	previous             byte
+	// inList says that the events are inside a vector or a list that is still open.
+	inList    bool
+	inComment bool
+	previous  byte
 }
 
+// readEDN passes each event of a history.edn to j.
 func readEDN(r *bufio.Reader, j *jepsenReader) error {
 	s := eventSplitter{line: 1}
 	for {
@@ -36,30 +38,34 @@ func readEDN(r *bufio.Reader, j *jepsenReader) error {
 		}
 		whole, err := s.take(c)
 		if whole {
-			err = j.readEDN(s.start, s.event)
+			err = j.addEDN(s.startLine, s.event)
 		}
 		if err != nil {
-			return atLine(s.start, err)
+			return atLine(s.startLine, err)
 		}
 	}
 }
 
-// take reports whether c completes an event.
+// take takes the file's next byte, and reports whether it completes an event.
 func (s *eventSplitter) take(c byte) (bool, error) {
-	if c == '\r' || c == '\n' && s.previous != '\r' {
+	loneLF := c == '\n' && s.previous != '\r'
+	if c == '\r' || loneLF {
 		s.line++
 		s.inComment = false
 	}
 	s.previous = c
-	if s.inComment = s.inComment || c == ';' && !s.quoted && !s.escaped; s.inComment {
+	if c == ';' && !s.quoted && !s.escaped {
+		s.inComment = true
+	}
+	if s.inComment {
 		return false, nil
 	}
 	if s.depth == 0 {
-		s.start, s.event = s.line, s.event[:0]
+		s.startLine, s.event = s.line, s.event[:0]
 		if c != '{' {
 			return false, s.takeOutside(c)
 		}
-		s.inTag = false
+		s.tagLength = 0
 	}
 	s.scan(c)
 	s.event = append(s.event, c)
@@ -75,20 +81,18 @@ func (s *eventSplitter) take(c byte) (bool, error) {
 // takeOutside takes what stands outside the events: the vector's brackets, and tags
 // such as #jepsen.history.Op.
 func (s *eventSplitter) takeOutside(c byte) error {
+	opens := c == '[' || c == '('
+	closes := c == ']' || c == ')'
 	switch {
-	case strings.IndexByte(" \t\r\n,", c) >= 0:
-		s.inTag = false
-	case c == '_' && s.inTag && s.tagLength == 1:
+	case strings.IndexByte(separators, c) >= 0:
+		s.tagLength = 0
+	case c == '_' && s.tagLength == 1:
 		return errors.New("an event is commented out with #_: remove it, or use a semicolon")
-	case c == '#' || s.inTag:
-		if !s.inTag {
-			s.tagLength = 0
-		}
-		s.inTag = true
+	case c == '#' || s.tagLength > 0:
 		s.tagLength++
-	case (c == '[' || c == '(') && !s.inList:
+	case opens && !s.inList:
 		s.inList = true
-	case (c == ']' || c == ')') && s.inList:
+	case closes && s.inList:
 		s.inList = false
 	default:
 		return fmt.Errorf("found %q where the next event, a map, should start", c)
@@ -96,17 +100,19 @@ func (s *eventSplitter) takeOutside(c byte) error {
 	return nil
 }
 
+// finish returns an error if the file has ended inside an event, or inside the list of them.
 func (s *eventSplitter) finish() error {
 	switch {
 	case s.depth > 0:
-		return atLine(s.start, errors.New("the event is cut off before its closing brace"))
+		return atLine(s.startLine, errors.New("the event is cut off before its closing brace"))
 	case s.inList:
-		return atLine(s.start, errors.New("the file is cut off before the closing bracket of its events"))
+		return atLine(s.startLine, errors.New("the file is cut off before the closing bracket of its events"))
 	}
 	return nil
 }
 
-func (j *jepsenReader) readEDN(line int, text []byte) error {
+// addEDN adds the event that text, a map, holds.
+func (j *jepsenReader) addEDN(line int, text []byte) error {
 	if !utf8.Valid(text) {
 		return errNotText
 	}
@@ -118,15 +124,15 @@ func (j *jepsenReader) readEDN(line int, text []byte) error {
 	return j.add(e)
 }
 
-// parseEvent reads the fields that matter, and passes over all others.
+// parseEvent reads the fields that an event has, and passes over all others.
 func parseEvent(text form) (event, error) {
 	fields, err := text.entries()
 	if err != nil {
 		return event{}, err
 	}
 	e := event{
-		process: fields[":process"].bare(), kind: fields[":type"].bare(), f: fields[":f"].bare(),
-		value: fields[":value"], err: fields[":error"].bare(), timed: fields[":time"].bare() != "",
+		process: fields[":process"].bare(), typ: fields[":type"].bare(), f: fields[":f"].bare(),
+		value: fields[":value"], errorText: fields[":error"].bare(), timed: fields[":time"].bare() != "",
 	}
 	if e.timed {
 		stamp, ok := fields[":time"].integer()

@@ -20,7 +20,7 @@ const (
 	delimiters = separators + `"()[]{}`
 )
 
-// bare is f's text without a keyword's colon, and empty for nil.
+// bare returns f's text without a keyword's colon, and empty for nil.
 func (f form) bare() string {
 	text := strings.TrimSpace(string(f))
 	if text == "nil" {
@@ -44,13 +44,20 @@ func (f form) isVector() bool { return strings.HasPrefix(string(f), "[") }
 // asMap returns f without the tag of a record or a namespace, if it is a map.
 func (f form) asMap() (form, bool) {
 	open := strings.IndexAny(string(f), `"([{`)
-	if open < 0 || f[open] != '{' || open > 0 && (f[0] != '#' || f[open-1] == '#') {
+	if open < 0 || f[open] != '{' {
+		return "", false
+	}
+	if open == 0 {
+		return f, true
+	}
+	isSet := f[open-1] == '#'
+	if f[0] != '#' || isSet {
 		return "", false
 	}
 	return f[open:], true
 }
 
-// entries cuts a map into its values, by key.
+// entries cuts a map into its values, by their keys in lower case. It refuses a repeated keyword.
 func (f form) entries() (map[form]form, error) {
 	all, err := f.elements()
 	if err != nil {
@@ -96,14 +103,7 @@ func formLength(text string, depth int) (int, error) {
 	if depth > maxNesting {
 		return 0, errNesting
 	}
-	n := 0
-	for n < len(text) && strings.IndexByte(delimiters, text[n]) < 0 {
-		if text[n] == '\\' {
-			n++
-		}
-		n++
-	}
-	n = min(n, len(text))
+	n := wordLength(text)
 	if n == 0 {
 		return bracketedLength(text)
 	}
@@ -115,10 +115,23 @@ func formLength(text string, depth int) (int, error) {
 	return len(text) - len(tagged) + length, err
 }
 
+// wordLength measures text up to its first delimiter. A character such as \} is not one.
+func wordLength(text string) int {
+	n := 0
+	for n < len(text) && strings.IndexByte(delimiters, text[n]) < 0 {
+		if text[n] == '\\' {
+			n++
+		}
+		n++
+	}
+	return min(n, len(text))
+}
+
 // isTag reports whether a word belongs to the form after it, as the # of a set does.
 func isTag(word string) bool {
-	whole := strings.HasPrefix(word, "##") || strings.HasPrefix(word, "#'") || strings.HasPrefix(word, "#_") && word != "#_"
-	return word[0] == '#' && !whole
+	discardedWord := strings.HasPrefix(word, "#_") && word != "#_"
+	standsAlone := strings.HasPrefix(word, "##") || strings.HasPrefix(word, "#'") || discardedWord
+	return word[0] == '#' && !standsAlone
 }
 
 // bracketedLength measures the string or the collection at the start of text.

@@ -45,7 +45,8 @@ func Encode(w io.Writer, h History) error {
 	buf := bufio.NewWriter(w)
 	enc := json.NewEncoder(buf)
 	enc.SetEscapeHTML(false)
-	if err := enc.Encode(headerLine{version, h.Protocol, h.Damage, h.Origin.UTC(), h.unitToDeclare().symbol}); err != nil {
+	header := headerLine{version, h.Protocol, h.Damage, h.Origin.UTC(), h.unitToDeclare().symbol}
+	if err := enc.Encode(header); err != nil {
 		return err
 	}
 	for i := range h.Ops {
@@ -56,19 +57,21 @@ func Encode(w io.Writer, h History) error {
 	return buf.Flush()
 }
 
-// unitToDeclare is nanoseconds if h's numbers would be taken for something else.
-// Otherwise it is the zero unit, so that the first release can read the file too.
+// unitToDeclare returns nanoseconds if Decode would refuse h's plain numbers, or take
+// them for another unit. Otherwise the header needs no unit, and it returns noUnit.
 func (h History) unitToDeclare() unit {
 	var s numberStats
 	s.addHeader(h.Protocol != "" || !h.Origin.IsZero())
 	for i := range h.Ops {
-		s.addOp(i+2, &h.Ops[i])
+		s.addOp(i+2, &h.Ops[i]) // line 1 is the header
 	}
-	startsAtADate := dateUnit(s.all.first.n) > 0
-	if startsAtADate || s.checkNanoseconds() != nil {
+	// inferUnit sees only the start of a file, and never infers whole seconds.
+	first := s.all.first.n
+	mayBeInferred := milliseconds.isDate(first) || microseconds.isDate(first)
+	if mayBeInferred || s.checkNanoseconds() != nil {
 		return nanoseconds
 	}
-	return unit{}
+	return noUnit
 }
 
 func lineOf(op *Op) opLine {

@@ -16,3 +16,6 @@ const (
 	FaultRestart   = "restart"   // a server is killed and started again
 	FaultFailover  = "failover"  // a cluster loses its leader or primary
 )
+
+// faultNemesis is the kind of every fault in a Jepsen history.
+const faultNemesis = "nemesis"

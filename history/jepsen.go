@@ -13,32 +13,49 @@ import (
 
 // An event is one entry of a Jepsen history: an invocation, or its completion.
 type event struct {
-	line                  int
-	process, kind, f, err string
-	value                 form
-	time                  time.Duration
-	timed                 bool
+	line int
+	// These are its :process, :type, :f and :error, without a keyword's colon.
+	process, typ, f, errorText string
+	value                      form
+	// time is its :time, if it is timed.
+	time  time.Duration
+	timed bool
 }
+
+// The types of event.
+const (
+	typeInvoke = "invoke"
+	typeOK     = "ok"
+	typeFail   = "fail"
+	typeInfo   = "info" // the outcome is unknown, and the process ends
+)
+
+// jepsenKinds has the operation that each :f of a client stands for.
+var jepsenKinds = map[string]Kind{"acquire": Acquire, "lock": Acquire, "release": Release, "unlock": Release, "renew": Renew}
 
 // A jepsenReader pairs events into operations.
 type jepsenReader struct {
 	table *table
-	ttl   time.Duration
-	// now is the last stamp. Jepsen's own times are not in order and its positions
-	// are, so each stamp is raised above the one before.
-	now       time.Duration
+	// ttl is the lease of every acquire and renewal, or zero.
+	ttl time.Duration
+	// now is the last stamp. The order of the events in the file is true, and that
+	// of their times need not be, so each stamp is raised above the one before.
+	now time.Duration
+	// untimed says that some event had no time.
 	untimed   bool
-	numbers    numberStats
+	numbers   numberStats
 	processes map[string]*process
 	// calls is in the order of completion.
-	calls   []*jepsenCall
-	nemesis nemesis
+	calls       []*jepsenCall
+	nemesis     nemesis
 	assumptions assumptions
 }
 
-// A jepsenCall is a row of the table, with what else its events said.
+// A jepsenCall is a client's operation, and what else its events said.
 type jepsenCall struct {
-	row     int
+	// row is its row of the table, and index is that row's number.
+	row     *row
+	index   int
 	process *process
 	kind    Kind
 	// outcome may be noEffect.
@@ -48,14 +65,26 @@ type jepsenCall struct {
 
 // readJepsen fills t with the events that read finds in r.
 func readJepsen(r *bufio.Reader, t *table, ttl time.Duration, read func(*bufio.Reader, *jepsenReader) error) error {
-	j := &jepsenReader{table: t, ttl: ttl, now: -1, processes: map[string]*process{}, nemesis: nemesis{table: t, killed: map[string]bool{}}}
+	j := &jepsenReader{
+		table:     t,
+		ttl:       ttl,
+		now:       -1,
+		processes: map[string]*process{},
+		nemesis:   nemesis{table: t, killed: map[string]bool{}},
+	}
 	if err := read(r, j); err != nil {
 		return err
 	}
+	return j.finish()
+}
+
+// finish does what needs the whole file: it finds the threads, and gives each call its grant.
+func (j *jepsenReader) finish() error {
 	if err := j.checkTimes(); err != nil {
 		return err
 	}
-	processes := slices.SortedFunc(maps.Values(j.processes), func(a, b *process) int { return cmp.Compare(a.first, b.first) })
+	byFirstCall := func(a, b *process) int { return cmp.Compare(a.firstCall, b.firstCall) }
+	processes := slices.SortedFunc(maps.Values(j.processes), byFirstCall)
 	for _, p := range processes {
 		if p.pending != nil {
 			j.calls = append(j.calls, p.pending)
@@ -65,30 +94,32 @@ func readJepsen(r *bufio.Reader, t *table, ttl time.Duration, read func(*bufio.R
 	if err := j.assignGrants(); err != nil {
 		return err
 	}
+	header := &j.table.header
 	if j.untimed {
-		t.header.Assumed = []string{"The file gives no times, so each of its events counts as one second, and only their order means anything."}
+		header.Assumed = []string{
+			"The file gives no times, so each of its events counts as one second, and only their order means anything.",
+		}
 	}
-	t.header.Assumed = append(t.header.Assumed, j.assumptions.sentences()...)
+	header.Assumed = append(header.Assumed, j.assumptions.sentences()...)
 	return nil
 }
 
-// checkTimes refuses to hold a ttl against times that are dates in a coarser unit.
+// checkTimes refuses a ttl where the times look like dates in a unit coarser than nanoseconds.
 func (j *jepsenReader) checkTimes() error {
 	if j.ttl == 0 || len(j.numbers.dateUnitsOfAll()) == 0 || !j.numbers.all.mostlyUnder(quickestCall) {
 		return nil
 	}
 	first := j.numbers.all.first
-	return atLine(first.line, fmt.Errorf(":time is %s%s, and a ttl needs it in nanoseconds", decimal(first.n), looksLike(first.n)))
+	return atLine(first.line, fmt.Errorf(":time is %s%s, and a ttl needs it in nanoseconds", decimal(first.n), dateClause(first.n)))
 }
 
-var jepsenKinds = map[string]Kind{"acquire": Acquire, "lock": Acquire, "release": Release, "unlock": Release, "renew": Renew}
-
+// add takes the file's next event.
 func (j *jepsenReader) add(e event) error {
-	e.kind, e.f = strings.ToLower(e.kind), strings.ToLower(e.f)
+	e.typ, e.f = strings.ToLower(e.typ), strings.ToLower(e.f)
 	switch {
 	case e.process == "":
 		return errors.New("missing field :process")
-	case e.kind == "":
+	case e.typ == "":
 		return errors.New("missing field :type")
 	case e.f == "":
 		return errors.New("missing field :f")
@@ -97,21 +128,28 @@ func (j *jepsenReader) add(e event) error {
 	case j.ttl != 0 && !e.timed:
 		return errors.New("the event has no time, so a ttl cannot apply: use history.edn, or give no ttl")
 	}
-	if e.timed {
-		j.now = max(j.now+1, e.time)
-		j.numbers.addStamp(plainNumber{line: e.line, n: float64(e.time)})
-	} else {
-		j.now, j.untimed = j.now.Truncate(time.Second)+time.Second, true
-	}
-	switch {
-	case strings.EqualFold(e.process, "nemesis"):
+	j.advance(e)
+	if strings.EqualFold(e.process, "nemesis") {
 		return j.nemesis.add(e, j.now)
-	case e.kind == "invoke":
+	}
+	switch e.typ {
+	case typeInvoke:
 		return j.invoke(e)
-	case e.kind == "ok" || e.kind == "fail" || e.kind == "info":
+	case typeOK, typeFail, typeInfo:
 		return j.complete(e)
 	}
-	return fmt.Errorf("unknown :type %.60q: it must be :invoke, :ok, :fail or :info", e.kind)
+	return fmt.Errorf("unknown :type %.60q: it must be :invoke, :ok, :fail or :info", e.typ)
+}
+
+// advance sets now to the stamp of e. An event with no time is at the next whole second.
+func (j *jepsenReader) advance(e event) {
+	if !e.timed {
+		j.now = j.now.Truncate(time.Second) + time.Second
+		j.untimed = true
+		return
+	}
+	j.now = max(j.now+1, e.time)
+	j.numbers.addStamp(plainNumber{line: e.line, n: float64(e.time)})
 }
 
 // invoke adds the operation as one that never returns, until complete says otherwise.
@@ -122,42 +160,53 @@ func (j *jepsenReader) invoke(e event) error {
 	}
 	p := j.processes[e.process]
 	if p == nil {
-		p = &process{name: strings.Clone(e.process), first: j.now}
+		p = &process{name: strings.Clone(e.process), firstCall: j.now}
 		j.processes[p.name] = p
 	}
 	if p.pending != nil {
-		return fmt.Errorf("process %.60q is invoked again while its call on line %d is still out", e.process, j.table.row(p.pending.row).line)
+		return fmt.Errorf("process %.60q is invoked again while its call on line %d is still out", e.process, p.pending.row.line)
 	}
 	lock, _, err := splitKey(e.value)
 	if err != nil {
 		return err
 	}
 	op := Op{Client: "Process " + e.process, Kind: kind, Lock: lock, Call: j.now, Return: Never, Outcome: Unknown}
-	// The lease counts from the call's own time, which the stamp may be past.
+	// The lease counts from the call's own time, which may be earlier than its stamp.
 	if j.ttl != 0 && kind != Release {
 		op.Until = e.time + min(j.ttl, maxTime)
 	}
-	p.pending, p.crashed = &jepsenCall{row: j.table.count, process: p, kind: kind, outcome: Unknown}, false
-	return j.table.add(e.line, &op)
+	index := j.table.count
+	if err := j.table.add(e.line, &op); err != nil {
+		return err
+	}
+	p.pending = &jepsenCall{row: j.table.row(index), index: index, process: p, kind: kind, outcome: Unknown}
+	p.crashed = false
+	return nil
 }
 
+// complete gives the pending call of e's process its return and its outcome.
 func (j *jepsenReader) complete(e event) error {
 	p := j.processes[e.process]
 	if p == nil || p.pending == nil || p.pending.kind != jepsenKinds[e.f] {
 		return fmt.Errorf("process %.60q completes %.60q, which it did not invoke", e.process, e.f)
 	}
-	c, r := p.pending, j.table.row(p.pending.row)
-	p.pending, p.last, p.crashed = nil, j.now, e.kind == "info"
-	var err error
-	c.holder, err = readHolder(e.value)
+	holder, err := readHolder(e.value)
 	if err != nil {
 		return err
 	}
-	var why assumption
-	c.outcome, why = outcomeOf(c.kind, e)
-	j.assumptions.add(why, r.call)
-	j.numbers.all.addLatency(float64(j.now - r.call))
-	r.ret, r.outcome, r.errMsg = j.now, j.table.intern(string(c.outcome)), j.table.intern(e.err)
+	c := p.pending
+	p.pending = nil
+	p.lastReturn = j.now
+	p.crashed = e.typ == typeInfo
+
+	outcome, assumed := outcomeOf(c.kind, e)
+	c.holder, c.outcome = holder, outcome
+	c.row.ret = j.now
+	c.row.outcome = j.table.intern(string(outcome))
+	c.row.errorText = j.table.intern(e.errorText)
+
+	j.assumptions.add(assumed, c.row.call)
+	j.numbers.all.addLatency(float64(c.row.ret - c.row.call))
 	j.calls = append(j.calls, c)
 	return nil
 }

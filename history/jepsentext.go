@@ -10,8 +10,10 @@ import (
 )
 
 var (
-	// An :f may be a vector, and an editor may have turned the tabs into spaces.
-	textLine    = regexp.MustCompile(`^(\S+)\s+(\S+)\s+(\[[^\t\]]*\]|\S+)\s*([^\t]*)\t*(.*)$`)
+	// textLine matches a process, a type, an f, a value and an error. The f may be a
+	// vector, and an editor may have turned the tabs into spaces.
+	textLine = regexp.MustCompile(`^(\S+)\s+(\S+)\s+(\[[^\t\]]*\]|\S+)\s*([^\t]*)\t*(.*)$`)
+	// startsEvent tells the line of a new event from a further line of an error.
 	startsEvent = regexp.MustCompile(`(?i)^(?:-?\d+|:[\w-]+)(?: *\t\s*:| +:(?:invoke|ok|fail|info)\b)`)
 )
 
@@ -19,13 +21,15 @@ var (
 // printed as it is, so it may go on over the lines that follow.
 type textReader struct {
 	jepsen *jepsenReader
-	// last is the event that is still being read, and more the further lines of its error.
+	// last is the event that is still being read.
 	last event
-	more strings.Builder
-	// err is that of an earlier event, and has its line.
+	// moreError has the further lines of last's error.
+	moreError strings.Builder
+	// err is what was wrong with an earlier event. It names that event's line.
 	err error
 }
 
+// readJepsenText passes each event of a history.txt to j.
 func readJepsenText(r *bufio.Reader, j *jepsenReader) error {
 	t := textReader{jepsen: j}
 	err := eachLine(r, t.readLine)
@@ -34,39 +38,50 @@ func readJepsenText(r *bufio.Reader, j *jepsenReader) error {
 }
 
 func (t *textReader) readLine(line int, text []byte) error {
-	mayGoOn := t.last.err != "" || strings.EqualFold(t.last.kind, "fail") || strings.EqualFold(t.last.kind, "info")
-	if mayGoOn && !startsEvent.Match(text) {
-		if t.more.Len()+len(text) > maxLine {
+	mayHaveError := t.last.errorText != "" || strings.EqualFold(t.last.typ, typeFail) || strings.EqualFold(t.last.typ, typeInfo)
+	if mayHaveError && !startsEvent.Match(text) {
+		if t.moreError.Len()+len(text) > maxLine {
 			return fmt.Errorf("the error that begins on line %d is over the limit of %d MiB", t.last.line, maxLine>>20)
 		}
-		t.more.WriteString(" " + string(text))
+		t.moreError.WriteString(" " + string(text))
 		return nil
 	}
 	t.flush()
 	if t.err != nil {
 		return t.err
 	}
-	m := textLine.FindStringSubmatch(string(text))
-	if m == nil || m[4] == "" {
-		return errors.New("the line is cut off: it needs a process, a type, a function and a value")
-	}
-	if tooDeep(m[4]) {
-		return errNesting
-	}
-	value, failure := m[4], m[5]
-	if n, err := formLength(value, 0); err == nil {
-		value, failure = value[:n], value[n:]+failure
-	}
-	t.last = event{line: line, process: form(m[1]).bare(), kind: form(m[2]).bare(), f: form(m[3]).bare(), value: form(value), err: form(failure).bare()}
-	return nil
+	var err error
+	t.last, err = parseTextEvent(line, string(text))
+	return err
 }
 
-// flush passes the last event on.
+// parseTextEvent reads the first line of an event.
+func parseTextEvent(line int, text string) (event, error) {
+	columns := textLine.FindStringSubmatch(text)
+	if columns == nil || columns[4] == "" {
+		return event{}, errors.New("the line is cut off: it needs a process, a type, a function and a value")
+	}
+	value, errorText := columns[4], columns[5]
+	if tooDeep(value) {
+		return event{}, errNesting
+	}
+	// With spaces for tabs, the value's column holds the error too.
+	n, err := formLength(value, 0)
+	if err == nil {
+		value, errorText = value[:n], value[n:]+errorText
+	}
+	return event{
+		line: line, process: form(columns[1]).bare(), typ: form(columns[2]).bare(), f: form(columns[3]).bare(),
+		value: form(value), errorText: form(errorText).bare(),
+	}, nil
+}
+
+// flush passes the last event on, if there is one.
 func (t *textReader) flush() {
 	e := t.last
-	e.err = strings.TrimSpace(e.err + t.more.String())
+	e.errorText = strings.TrimSpace(e.errorText + t.moreError.String())
 	t.last = event{}
-	t.more.Reset()
+	t.moreError.Reset()
 	if e.line == 0 {
 		return
 	}

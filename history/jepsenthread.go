@@ -10,23 +10,24 @@ import (
 // A process is a client of Jepsen's, for as long as it keeps its number.
 type process struct {
 	name string
-	// first is the stamp of its first invocation, and last that of its last completion.
-	first, last time.Duration
-	pending     *jepsenCall
+	// firstCall is the stamp of its first invocation, and lastReturn that of its last completion.
+	firstCall, lastReturn time.Duration
+	// pending is its call that has not completed, or nil.
+	pending *jepsenCall
 	// crashed says that its last call ended in :info.
 	crashed bool
 	// thread is the first process of the thread that ran it.
 	thread *process
 }
 
-// findThreads gives each of processes, which are in the order of their first
-// calls, its thread. After an :info a thread goes on under its old number plus
-// the test's concurrency, and may keep its client and so its hold.
+// findThreads sets the thread of each process. After an :info a thread goes on under
+// its old number plus the test's concurrency, and may keep its client and so its hold.
 func findThreads(processes []*process) {
 	byNumber := map[int]*process{}
 	for _, p := range processes {
 		p.thread = p
-		if n, err := strconv.Atoi(p.name); err == nil && n >= 0 {
+		n, err := strconv.Atoi(p.name)
+		if err == nil && n >= 0 {
 			byNumber[n] = p
 		}
 	}
@@ -39,15 +40,16 @@ func findThreads(processes []*process) {
 	}
 }
 
-// concurrency, which the file does not give, is the least number of threads by
-// which each later process follows one that had crashed. It is zero if there is
-// none, and never one: a lock is not tested with a single thread.
+// concurrency works out the test's number of threads, which the file does not give,
+// from the processes' sorted numbers. It is the least step for which each process
+// n from step on starts after process n-step has crashed. It is zero if no step
+// fits, and never one: a lock is not tested with a single thread.
 func concurrency(numbers []int, byNumber map[int]*process) int {
 	fits := func(step int) bool {
 		first, _ := slices.BinarySearch(numbers, step)
 		return !slices.ContainsFunc(numbers[first:], func(n int) bool {
 			before := byNumber[n-step]
-			return before == nil || !before.crashed || before.last > byNumber[n].first
+			return before == nil || !before.crashed || before.lastReturn > byNumber[n].firstCall
 		})
 	}
 	for _, n := range slices.Backward(numbers) {

@@ -7,7 +7,7 @@ import (
 
 var errNesting = fmt.Errorf("the nesting is over the limit of %d levels", maxNesting)
 
-// brackets follows the nesting of JSON or EDN, a byte at a time.
+// A brackets follows the nesting of JSON or EDN, a byte at a time.
 type brackets struct {
 	depth           int
 	quoted, escaped bool
@@ -21,7 +21,7 @@ func (b *brackets) scan(c byte) {
 		b.escaped = true
 	case c == '"':
 		b.quoted = !b.quoted
-	case b.quoted:
+	case b.quoted: // a bracket in a string does not count
 	case c == '{' || c == '[' || c == '(':
 		b.depth++
 	case c == '}' || c == ']' || c == ')':

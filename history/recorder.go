@@ -45,6 +45,7 @@ func (r *Recorder) History() History {
 	return History{Origin: r.origin.UTC(), Ops: slices.Clone(r.ops)}
 }
 
+// stamp returns the time since the first stamp, raised where needed so that it does not repeat.
 func (r *Recorder) stamp() time.Duration {
 	if r.origin.IsZero() {
 		r.origin = time.Now()
