@@ -98,7 +98,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			"UTF-16":          utf16(clean),
 			"blank lines":     "\n \n" + strings.ReplaceAll(clean, "\n", " \n\n"),
 			"no last newline": strings.TrimSpace(clean),
-			"a comment":       "; from the test rig\n" + clean,
+			"a comment":       "; from the nightly run\n" + clean,
 		} {
 			h, err := history.Decode(iotest.OneByteReader(strings.NewReader(file)), history.DecodeOptions{})
 			require.NoError(t, err, "%s, %s", name, variant)
@@ -107,15 +107,31 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestJoinedFilesAndEveryKindOfComment(t *testing.T) {
+	const a, b = `{"client":"A","op":"expire","call":1}` + "\n", `{"client":"B","op":"expire","call":2}` + "\n"
+	for _, between := range []string{"\ufeff", "# a\n", "// a\n", "; a\n"} {
+		assert.Equal(t, decode(t, a+b), decode(t, between+a+between+b), between)
+	}
+}
+
 func TestLinesAsPeopleTypeThem(t *testing.T) {
-	want := []history.Op{{Client: "7", Kind: history.Acquire, Grant: "1", Return: 1500 * time.Millisecond, Outcome: history.OK, TTL: 30 * time.Second, Token: 9007199254740993}}
+	want := []history.Op{{
+		Client: "7", Kind: history.Acquire, Grant: "1", Return: 1500 * time.Millisecond,
+		Outcome: history.OK, TTL: 30 * time.Second, Token: 9007199254740993,
+	}}
+	const (
+		start = `{"client":"7","op":"acquire","grant":"1","outcome":"ok",`
+		end   = `,"ttl":"30s","token":9007199254740993}`
+	)
 	for _, line := range []string{
-		`{"client":"7","op":"acquire","grant":"1","call":0,"return":1500000000,"outcome":"ok","ttl":30000000000,"token":9007199254740993}`,
-		`{ "Client": 7, "OP": "Acquire", "grant": 1, "call": "0s", "return": "1.5 s", "outcome": "OK", "ttl": "30 S", "token": "9007199254740993" }`,
-		`{"client":"7","op":"acquire","grant":"1","call":0.0,"return":1.5e9,"outcome":"ok","ttl":3e10,"token":9007199254740993.0,"mode":"exclusive","lock":null,"until":0,"_host":{"a":[1]}}`,
-		`{"client":"7","op":"acquire","grant":"1","call":"2026-03-04T12:00:00+02:00","return":"2026-03-04 10:00:01.5z","outcome":"ok","ttl":"30s","token":9007199254740993}`,
-		`{"client":"7","op":"acquire","grant":"1","call":"2026-03-04T12:00:00+0200","return":"2026-03-04T04:30:01.5-0530","outcome":"ok","ttl":"30s","token":9007199254740993}`,
-		`{"client":"7","op":"acquire","grant":"1","call":1772618400000000000,"return":"2026-03-04T10:00:01.500000Z","outcome":"ok","ttl":"30s","token":9007199254740993}`,
+		start + `"call":0,"return":1500000000,"ttl":30000000000,"token":9007199254740993}`,
+		`{ "Client": 7, "OP": "Acquire", "grant": 1, "call": "0s", "return": "1.5 s", "outcome": "OK", ` +
+			`"ttl": "30 S", "token": "9007199254740993" }`,
+		start + `"call":0.0,"return":1.5e9,"ttl":3e10,"token":9007199254740993.0,` +
+			`"mode":"exclusive","lock":null,"until":0,"_host":{"a":[1]}}`,
+		start + `"call":"2026-03-04T12:00:00+02:00","return":"2026-03-04 10:00:01.5z"` + end,
+		start + `"call":"2026-03-04T12:00:00+0200","return":"2026-03-04T04:30:01.5-0530"` + end,
+		start + `"call":1772618400000000000,"return":"2026-03-04T10:00:01.500000Z"` + end,
 	} {
 		assert.Equal(t, want, decode(t, line).Ops, line)
 	}
@@ -150,6 +166,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		"[" + good + "]":             "is not JSON Lines",
 		"client,op":                  `"client,op" is not JSON Lines`,
 		with(`"A"`, "\"\xe9\""):      "not UTF-8",
+		with(`"A"`, "\"\x00\""):      "not UTF-8",
 		with(`"client":"A",`, ""):    `missing field "client"`,
 		with(`"op":"acquire",`, ""):  `missing field "op"`,
 		with(`"grant":"1",`, ""):     `missing field "grant"`,

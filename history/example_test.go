@@ -38,7 +38,8 @@ func ExampleRecorder() {
 
 	var r history.Recorder
 	call := r.Call(history.Op{Client: "worker-1", Kind: history.Acquire, Grant: "a", TTL: 30 * time.Second})
-	if call.Token, call.Err = acquire(); call.Err == nil {
+	call.Token, call.Err = acquire()
+	if call.Err == nil {
 		call.Return(history.OK)
 	} else {
 		call.Return(history.Unknown)

@@ -12,8 +12,8 @@ import (
 	"github.com/locksim/locksim/history"
 )
 
-// fuzz wants any file either refused, or valid, fit to check, and the same when
-// written and read again.
+// fuzz requires that a file is refused, or else that its history can be checked, and
+// is the same when written and read again.
 func fuzz(f *testing.F, seeds ...string) {
 	for _, seed := range seeds {
 		f.Add(seed)
@@ -44,11 +44,13 @@ func FuzzJSONLines(f *testing.F) {
 }
 
 func FuzzJepsenEDN(f *testing.F) {
-	fuzz(f, sample(f, "jepsen.edn"), "["+sample(f, "jepsen.edn")+"]", `#a.Op{:type :invoke :f :lock :process 1 :value [1 #{\a 1.5M}]}`,
+	fuzz(f, sample(f, "jepsen.edn"), "["+sample(f, "jepsen.edn")+"]",
+		`#a.Op{:type :invoke :f :lock :process 1 :value [1 #{\a 1.5M}]}`,
 		`{:type :invoke :f :lock :process 0}{:type :ok :f :lock :process 0 :value #:a{:token 1 :b ##Inf} :x #object[a 0x1 #"b"]}`)
 }
 
 func FuzzJepsenText(f *testing.F) {
 	fuzz(f, sample(f, "jepsen.txt"), calls("0 acquire ok [1 {:fence 2}]", "0 renew fail nil\t:timeout"),
-		calls("0 lock ok nil", "0 lock ok nil", "0 unlock ok nil", "0 unlock ok nil", "0 lock ok nil", "0 unlock info nil", "2 lock ok nil", "2 unlock fail nil\ta\nb"))
+		calls("0 lock ok nil", "0 lock ok nil", "0 unlock ok nil", "0 unlock ok nil",
+			"0 lock ok nil", "0 unlock info nil", "2 lock ok nil", "2 unlock fail nil\ta\nb"))
 }

@@ -18,7 +18,10 @@ func TestJepsenEventsBecomeOperations(t *testing.T) {
 		{Client: "Process 0", Kind: history.Acquire, Grant: "2", Call: 100, Return: 200, Outcome: history.OK, Token: 7},
 		{Client: "Process 1", Kind: history.Acquire, Grant: "3", Call: 101, Return: 300, Outcome: history.Unknown, Error: "timeout"},
 		{Kind: history.Fault, Fault: "nemesis", Call: 250, Return: 450, Text: "Jepsen's nemesis was at work"},
-		{Client: "Process 0", Kind: history.Release, Grant: "2", Call: 400, Return: 500, Outcome: history.No, Error: `[:not-found "no such lease"]`},
+		{
+			Client: "Process 0", Kind: history.Release, Grant: "2", Call: 400, Return: 500,
+			Outcome: history.No, Error: `[:not-found "no such lease"]`,
+		},
 		{Client: "Process 2", Kind: history.Acquire, Grant: "4", Call: 600, Return: history.Never, Outcome: history.Unknown},
 	}
 	lines := sample(t, "jepsen.edn")
@@ -68,11 +71,17 @@ func TestJepsenVerdicts(t *testing.T) {
 		file  string
 		lease checker.Verdict
 	}{
-		"two holders":          {calls("0 acquire ok nil", "1 acquire ok nil"), checker.Broken},
-		"two locks":            {calls("0 acquire ok [1 nil]", "1 acquire ok [2 nil]"), checker.OK},
-		"a refused re-entry":   {calls("0 lock ok nil", "0 lock fail nil", "0 unlock ok nil", "1 lock ok nil"), checker.OK},
-		"a re-entry":           {calls("0 acquire ok {:fence 3}", "0 acquire ok {:fence 3}", "0 release ok nil", "0 release ok nil", "1 acquire ok nil"), checker.OK},
-		"an inner release":     {calls("0 acquire ok nil", "0 acquire ok nil", "0 release ok nil", "1 acquire ok nil"), checker.Broken},
+		"two holders":        {calls("0 acquire ok nil", "1 acquire ok nil"), checker.Broken},
+		"two locks":          {calls("0 acquire ok [1 nil]", "1 acquire ok [2 nil]"), checker.OK},
+		"a refused re-entry": {calls("0 lock ok nil", "0 lock fail nil", "0 unlock ok nil", "1 lock ok nil"), checker.OK},
+		"a re-entry": {
+			calls("0 acquire ok {:fence 3}", "0 acquire ok {:fence 3}", "0 release ok nil", "0 release ok nil", "1 acquire ok nil"),
+			checker.OK,
+		},
+		"an inner release": {
+			calls("0 acquire ok nil", "0 acquire ok nil", "0 release ok nil", "1 acquire ok nil"),
+			checker.Broken,
+		},
 		"a second fence":       {calls("0 acquire ok {:fence 3}", "0 acquire ok {:fence 4}"), checker.Broken},
 		"an unknown acquire":   {calls("0 acquire info nil", "0 release ok nil"), checker.OK},
 		"a stranger's release": {calls("0 acquire ok nil", "1 release ok nil"), checker.Broken},
@@ -81,13 +90,31 @@ func TestJepsenVerdicts(t *testing.T) {
 		"a release timed out":  {calls("0 acquire ok nil", "0 release fail nil\t:timeout", "1 acquire ok nil"), checker.OK},
 		"a renewal not sent":   {calls("0 acquire ok nil", "0 renew fail nil\t:client-down", "0 release ok nil"), checker.OK},
 		"a mutex taken twice":  {calls("0 acquire ok nil", "0 acquire ok nil"), checker.Broken},
-		"a nested hold":        {calls("0 acquire ok nil", "0 acquire ok nil", "0 release ok nil", "0 release ok nil", "1 acquire ok nil"), checker.OK},
-		"a fenced inner one":   {calls("0 acquire ok {:fence 3}", "0 acquire ok {:fence 3}", "0 release ok nil", "1 acquire ok {:fence 4}"), checker.Broken},
-		"a new number":         {calls("1 acquire fail nil", "0 acquire info nil", "2 release ok nil", "1 acquire ok nil"), checker.OK},
-		"a new client":         {calls("1 acquire fail nil", "0 acquire ok nil", "0 renew info nil", "2 release fail nil\t:not-held"), checker.OK},
-		"another thread":       {calls("1 acquire fail nil", "0 acquire info nil", "1 release ok nil"), checker.Broken},
-		"another owner":        {calls(`0 acquire ok {:client "a"}`, "0 renew info nil", `2 release ok {:client "b"}`), checker.Broken},
-		"a release not sent":   {calls("0 acquire ok nil", "0 release fail nil\t:connection-refused", "0 release ok nil"), checker.OK},
+		"a nested hold": {
+			calls("0 acquire ok nil", "0 acquire ok nil", "0 release ok nil", "0 release ok nil", "1 acquire ok nil"),
+			checker.OK,
+		},
+		"a fenced inner one": {
+			calls("0 acquire ok {:fence 3}", "0 acquire ok {:fence 3}", "0 release ok nil", "1 acquire ok {:fence 4}"),
+			checker.Broken,
+		},
+		"a new number": {
+			calls("1 acquire fail nil", "0 acquire info nil", "2 release ok nil", "1 acquire ok nil"),
+			checker.OK,
+		},
+		"a new client": {
+			calls("1 acquire fail nil", "0 acquire ok nil", "0 renew info nil", "2 release fail nil\t:not-held"),
+			checker.OK,
+		},
+		"another thread": {calls("1 acquire fail nil", "0 acquire info nil", "1 release ok nil"), checker.Broken},
+		"another owner": {
+			calls(`0 acquire ok {:client "a"}`, "0 renew info nil", `2 release ok {:client "b"}`),
+			checker.Broken,
+		},
+		"a release not sent": {
+			calls("0 acquire ok nil", "0 release fail nil\t:connection-refused", "0 release ok nil"),
+			checker.OK,
+		},
 	} {
 		r, err := checker.Check(t.Context(), decode(t, c.file), checker.Options{})
 		require.NoError(t, err)
@@ -106,10 +133,14 @@ func TestAFailedReleaseIsReadByItsError(t *testing.T) {
 	const didNothing = history.Outcome("")
 	for outcome, failures := range map[history.Outcome][]string{
 		history.No: {
-			":not-held", ":not-lock-owner", ":not-permit-owner", ":invalid-owner", ":does-not-exist", ":lease-expired", ":no-such-lease",
-			`[:not-found "requested lease not found"]`, "Current thread is not owner of the lock!", "IllegalMonitorStateException",
+			":not-held", ":not-lock-owner", ":not-permit-owner", ":invalid-owner", ":does-not-exist", ":lease-expired",
+			":no-such-lease", `[:not-found "requested lease not found"]`,
+			"Current thread is not owner of the lock!", "IllegalMonitorStateException",
 		},
-		history.Unknown: {":timeout", ":timed-out", "Read timed out", "SocketTimeoutException", ":deadline-exceeded", "timed out\n\tat Lock.notHeld"},
+		history.Unknown: {
+			":timeout", ":timed-out", "Read timed out", "SocketTimeoutException", ":deadline-exceeded",
+			"timed out\n\tat Lock.notHeld",
+		},
 		didNothing: {
 			"", ":quorum", ":client-down", ":unknown-host", ":connection-refused", ":no-leader", ":not-leader", ":leader-not-found",
 			"no such host", ":connect-timeout", `[:unavailable "io exception"]`, ":connection-lost", ":no-node-available",
@@ -158,7 +189,8 @@ func TestWhatClojurePrintsIsPassedOver(t *testing.T) {
 	want := decode(t, strings.ReplaceAll(file, "X", "nil"))
 	require.EqualValues(t, 7, want.Ops[0].Token)
 	for _, printed := range []string{
-		"1/2", "##Inf", "##-Inf", "##NaN", "#:ns{:a 1}", `#"\d+\"[}"`, `#object[demo.Conn 0x5f2108b5 "demo.Conn@5f"]`, ":20%", "#'user/f",
+		"1/2", "##Inf", "##-Inf", "##NaN", "#:ns{:a 1}", `#"\d+\"[}"`, `#object[demo.Conn 0x5f2108b5 "demo.Conn@5f"]`,
+		":20%", "#'user/f",
 		`#inst "2026-01-01"`, "#{{} ()}", `\}`, `\"`, "1.5M", "#error {\n :cause \"x\"}", "#_ignored kept", "{{:a 1} 2}",
 	} {
 		assert.Equal(t, want.Digest(), decode(t, strings.ReplaceAll(file, "X", printed)).Digest(), printed)
@@ -166,7 +198,8 @@ func TestWhatClojurePrintsIsPassedOver(t *testing.T) {
 }
 
 func TestAnErrorInTextMayHaveSeveralLines(t *testing.T) {
-	h := decode(t, calls("0 acquire ok nil", "0 release fail nil\tServer said:\n  3 tries\n\n\t:cause :not-held", "1 acquire info nil\t\nat the end"))
+	h := decode(t, calls("0 acquire ok nil", "0 release fail nil\tServer said:\n  3 tries\n\n\t:cause :not-held",
+		"1 acquire info nil\t\nat the end"))
 	require.Len(t, h.Ops, 3)
 	assert.Equal(t, history.No, h.Ops[1].Outcome)
 	assert.Equal(t, []string{"Server said: 3 tries :cause :not-held", "at the end"}, []string{h.Ops[1].Error, h.Ops[2].Error})
@@ -228,7 +261,8 @@ func TestJepsenErrorsNameTheLineAndTheCause(t *testing.T) {
 		invoke + invoke[:20]: "line 2: the event is cut off",
 		"[" + invoke:         "the file is cut off",
 		invoke + invoke:      `line 2: process "0" is invoked again while its call on line 1`,
-		invoke + "{:type :ok, :f :acquire, :process 1, :time 2}":          `line 2: process "1" completes "acquire", which it did not invoke`,
+		invoke + "{:type :ok, :f :acquire, :process 1, :time 2}": `line 2: process "1" completes "acquire", ` +
+			"which it did not invoke",
 		invoke + "{:type :ok, :f :acquire}":                               "line 2: missing field :process",
 		invoke + "{:type :fine, :f :acquire, :process 0, :time 2}":        `line 2: unknown :type "fine"`,
 		invoke + "{:type :invoke, :f :cas, :process 1, :time 2}":          `line 2: unknown :f "cas"`,

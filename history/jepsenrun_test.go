@@ -12,13 +12,15 @@ import (
 	"github.com/locksim/locksim/checker"
 )
 
-// A rig runs clients against a lock as Jepsen does, and writes their history.
-type rig struct {
+// A jepsenRun runs clients against a lock as Jepsen does, and writes their history.
+type jepsenRun struct {
 	*rand.Rand
-	// entries is how often the holder may enter. With none, its acquire succeeds and changes nothing.
+	// entries is how often the holder may enter. At zero, its acquire succeeds and changes nothing.
 	entries int
-	// fenced puts tokens in the answers, and reused keeps a client when its process crashes.
-	fenced, reused bool
+	// fenced puts tokens in the answers.
+	fenced bool
+	// keepsClients makes a thread keep its client when its process crashes.
+	keepsClients bool
 	// forgetful makes the lock let a second holder in, and forgot says that it has.
 	forgetful, forgot bool
 
@@ -26,16 +28,17 @@ type rig struct {
 	file                 strings.Builder
 }
 
-type rigThread struct {
+type jepsenThread struct {
 	process, client, step int
 	// answer is the completion that is on its way.
 	answer string
 }
 
-func (r *rig) run() string {
-	threads := make([]rigThread, 2+r.IntN(3))
+// history returns the history.txt of one run.
+func (r *jepsenRun) history() string {
+	threads := make([]jepsenThread, 2+r.IntN(3))
 	for i := range threads {
-		threads[i] = rigThread{process: i, client: i}
+		threads[i] = jepsenThread{process: i, client: i}
 	}
 	// The first round has no faults, as the start of a test has none.
 	for n := range 200 {
@@ -51,7 +54,7 @@ func (r *rig) run() string {
 		if strings.Contains(th.answer, ":info") {
 			th.process += len(threads)
 		}
-		if !r.reused {
+		if !r.keepsClients {
 			th.client = th.process
 		}
 		th.answer = ""
@@ -59,18 +62,18 @@ func (r *rig) run() string {
 	return r.file.String()
 }
 
-func (r *rig) invoke(th *rigThread, faults bool) {
+func (r *jepsenRun) invoke(th *jepsenThread, faults bool) {
 	f := []string{"acquire", "release"}[th.step/max(r.entries, 1)%2]
 	th.step++
 	event := func(kind, rest string) string { return fmt.Sprintf("%d\t:%s\t:%s\t%s\n", th.process, kind, f, rest) }
 	r.file.WriteString(event("invoke", "nil"))
-	luck := r.IntN(24)
+	roll := r.IntN(24)
 	switch {
-	case faults && luck == 0:
+	case faults && roll == 0:
 		th.answer = event("fail", "nil\t:client-down")
-	case faults && luck == 1:
+	case faults && roll == 1:
 		th.answer = event("info", "nil\t:timeout")
-	case faults && luck == 2:
+	case faults && roll == 2:
 		r.serve(f, th.client, false)
 		th.answer = event("info", "nil\t:timeout")
 	default:
@@ -78,15 +81,17 @@ func (r *rig) invoke(th *rigThread, faults bool) {
 	}
 }
 
-func (r *rig) serve(f string, client int, answered bool) (kind, rest string) {
+// serve applies a call to the lock, and returns the type and the value of its completion.
+func (r *jepsenRun) serve(f string, client int, answered bool) (kind, rest string) {
 	holds := r.depth > 0 && r.holder == client
+	forgets := r.forgetful && answered && !holds
 	switch {
 	case f == "release" && !holds:
 		return "fail", "nil\t:not-lock-owner"
 	case f == "release":
 		r.depth--
 		return "ok", "nil"
-	case r.depth == 0 || r.forgetful && answered && !holds:
+	case r.depth == 0 || forgets:
 		r.forgot = r.forgot || r.depth > 0
 		r.holder, r.depth = client, 1
 		r.token++
@@ -103,9 +108,9 @@ func (r *rig) serve(f string, client int, answered bool) (kind, rest string) {
 
 func TestSoundLocksPassUnderJepsensFaults(t *testing.T) {
 	for seed := range uint64(600) {
-		r := rig{Rand: rand.New(rand.NewPCG(seed, 1)), entries: int(seed % 3), reused: seed%4 != 0}
+		r := jepsenRun{Rand: rand.New(rand.NewPCG(seed, 1)), entries: int(seed % 3), keepsClients: seed%4 != 0}
 		r.fenced = r.entries == 0 || r.IntN(2) == 0
-		file := r.run()
+		file := r.history()
 		got := verdicts(t, decode(t, file))
 		require.Equal(t, checker.OK, got[checker.Exclusion], "seed %d\n%s", seed, file)
 		require.Equal(t, checker.OK, got[checker.Lease], "seed %d\n%s", seed, file)
@@ -113,10 +118,10 @@ func TestSoundLocksPassUnderJepsensFaults(t *testing.T) {
 	}
 }
 
-func TestALockThatForgetsItsHolderIsCaughtUnderThem(t *testing.T) {
+func TestALockThatForgetsItsHolderIsCaughtUnderJepsensFaults(t *testing.T) {
 	for seed := range uint64(100) {
-		r := rig{Rand: rand.New(rand.NewPCG(seed, 1)), entries: int(seed % 3), fenced: true, reused: true, forgetful: true}
-		file := r.run()
+		r := jepsenRun{Rand: rand.New(rand.NewPCG(seed, 1)), entries: int(seed % 3), fenced: true, keepsClients: true, forgetful: true}
+		file := r.history()
 		require.True(t, r.forgot)
 		assert.Equal(t, checker.Broken, verdicts(t, decode(t, file))[checker.Lease], seed)
 	}
