@@ -11,7 +11,8 @@ import (
 // A Kind is a kind of fault.
 type Kind string
 
-// The kinds of fault.
+// The kinds of fault. A new kind needs a constant in package history and one here,
+// a place in [Kinds], and an entry in shapes.
 const (
 	Pause     Kind = history.FaultPause
 	Overrun   Kind = history.FaultOverrun

@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -14,24 +15,62 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// declaredKinds returns the constants of type Kind in kind.go, each of which is its own name in lower case.
-func declaredKinds(t *testing.T) []Kind {
-	file, err := parser.ParseFile(token.NewFileSet(), "kind.go", nil, 0)
+// constants returns the names of the constants that a source file declares with the given type. An empty type means none.
+func constants(t *testing.T, path, typeName string) []string {
+	t.Helper()
+	file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
 	require.NoError(t, err)
-	var kinds []Kind
+	var names []string
 	for node := range ast.Preorder(file) {
 		spec, ok := node.(*ast.ValueSpec)
-		if ok && spec.Type != nil && types.ExprString(spec.Type) == "Kind" {
-			kinds = append(kinds, Kind(strings.ToLower(spec.Names[0].Name)))
+		if !ok {
+			continue
+		}
+		declared := ""
+		if spec.Type != nil {
+			declared = types.ExprString(spec.Type)
+		}
+		if declared == typeName {
+			names = append(names, spec.Names[0].Name)
 		}
 	}
-	return kinds
+	return names
+}
+
+// named returns the values of the constants whose names have prefix. Each value is the rest of its name in lower case.
+func named[T ~string](prefix string, constants []string) []T {
+	var values []T
+	for _, name := range constants {
+		rest, ok := strings.CutPrefix(name, prefix)
+		if ok {
+			values = append(values, T(strings.ToLower(rest)))
+		}
+	}
+	return values
 }
 
 func TestEveryKindIsListedAndHasAShape(t *testing.T) {
-	declared := declaredKinds(t)
-	assert.ElementsMatch(t, declared, Kinds(), "Kinds must list every kind")
-	assert.ElementsMatch(t, declared, slices.Collect(maps.Keys(shapes)), "shapes must have every kind")
+	want := named[Kind]("Fault", constants(t, "../../history/fault.go", ""))
+	assert.ElementsMatch(t, want, named[Kind]("", constants(t, "kind.go", "Kind")), "each history.Fault constant needs a Kind")
+	assert.ElementsMatch(t, want, Kinds(), "Kinds must list every kind")
+	assert.ElementsMatch(t, want, slices.Collect(maps.Keys(shapes)), "shapes must have every kind")
+}
+
+func TestEveryModeIsInAShape(t *testing.T) {
+	var used []Mode
+	for _, shape := range shapes {
+		used = slices.Concat(used, shape.modes, shape.patternModes)
+	}
+	slices.Sort(used)
+	assert.ElementsMatch(t, named[Mode]("", constants(t, "kind.go", "Mode")), slices.Compact(used))
+}
+
+func TestTheManualHasARowForEveryKind(t *testing.T) {
+	page, err := os.ReadFile("../../docs/schedules.md")
+	require.NoError(t, err)
+	for _, kind := range Kinds() {
+		assert.True(t, strings.Contains(string(page), "\n| `"+string(kind)+"` |"), "docs/schedules.md has no row for %s", kind)
+	}
 }
 
 func TestEveryKindIsDrawnAsAValidFault(t *testing.T) {

@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"unicode"
 
 	"github.com/locksim/locksim/internal/schedule/workload"
-	"github.com/locksim/locksim/internal/text"
 )
 
 // The limits of a schedule.
@@ -29,70 +27,11 @@ const (
 
 const defaultTTL = 30 * time.Second
 
-// Stagger is the time between one worker's start and the next's.
-const Stagger = 20 * time.Millisecond
-
-// Backoff is about how long a worker waits before it makes a failed call again.
-func Backoff(s Schedule) time.Duration { return min(s.TTL/10, time.Second) }
-
-// Gathered is the time of the simultaneous start: when the workers of a resolved
-// schedule make their first call, if it is Together.
-func Gathered(s Schedule) time.Duration { return time.Duration(s.Clients*s.Workers+5) * Stagger }
-
 // The names of the nodes that the engine adds.
 const (
 	ProbeName = "probe"
 	SetupName = "setup"
 )
-
-// An Error is what is wrong with a schedule, and where.
-type Error struct {
-	Fault int    // from 1, or 0 if it is not in a fault
-	Field string // its name in a file
-	Err   error
-}
-
-func (e *Error) Error() string {
-	if e.Fault > 0 {
-		return fmt.Sprintf("fault %d: %s: %v", e.Fault, e.Field, e.Err)
-	}
-	return fmt.Sprintf("%s: %v", e.Field, e.Err)
-}
-
-// A validator keeps the first error of a series of checks.
-type validator struct {
-	fault int // the fault being checked, from 1, or 0
-	err   *Error
-}
-
-func (c *validator) add(field string, err error) {
-	if c.err == nil && err != nil {
-		c.err = &Error{c.fault, field, err}
-	}
-}
-
-func (c *validator) refuse(field string, bad bool, why string) {
-	if bad {
-		c.add(field, errors.New(why))
-	}
-}
-
-// inRange checks that v is from low to high.
-func inRange[T int | time.Duration | float64](c *validator, field string, v, low, high T) {
-	switch {
-	case v < 0 && low >= 0:
-		c.add(field, fmt.Errorf("%v is negative", v))
-	case v < low || v > high || math.IsNaN(float64(v)):
-		c.add(field, fmt.Errorf("%v is outside the limits, %v to %v", v, low, high))
-	}
-}
-
-// oneOf sets v to the member of known that it spells, or to the first if v is empty.
-func oneOf[T ~string](c *validator, field string, v *T, known []T) {
-	found, err := text.Find(field, string(cmp.Or(*v, known[0])), known)
-	c.add(field, err)
-	*v = found
-}
 
 // defaultName is the default name of node i: A to Z, then AA.
 func defaultName(i int) string {
@@ -193,13 +132,6 @@ func resolveFault(c *validator, f *Fault, s Schedule) {
 	resolveTarget(c, f, shape)
 }
 
-// unused refuses a field that is set, and that a fault of kind does not use.
-func (c *validator) unused(field string, set bool, kind Kind) {
-	if set {
-		c.add(field, fmt.Errorf("%s does not use it", kind))
-	}
-}
-
 // resolveTrigger resolves the fields that say when f strikes.
 func resolveTrigger(c *validator, f *Fault, shape shape, s Schedule) {
 	if shape.server && f.Client == "" {
@@ -264,25 +196,4 @@ func resolveTarget(c *validator, f *Fault, shape shape) {
 	}
 	oneOf(c, "link", &f.Link, []Link{LockLink, ResourceLink})
 	c.unused("servers", len(f.Servers) > 0 && !shape.link, f.Kind)
-}
-
-// Horizon is the time at which the workers of a resolved schedule are told to
-// stop. A healthy lock is done well before it; it bounds a lock that is stuck.
-func Horizon(s Schedule) time.Duration {
-	const handover = time.Second // allows for a lock that polls
-	holds := s.Clients * s.Workers * s.Rounds
-	// The sum is a float, since that of a schedule over the limits can overflow a Duration.
-	total := float64(holds)*float64(s.Work+handover) + float64(s.Rounds)*float64(s.Think) + float64(3*s.TTL)
-	var latest time.Duration
-	for _, f := range s.Faults {
-		total += float64(f.For)
-		if f.Kind == Jump && f.By < 0 {
-			total -= float64(f.By)
-		}
-		if f.Kind == Crash {
-			total += float64(s.TTL)
-		}
-		latest = max(latest, f.After)
-	}
-	return time.Duration(min(total+float64(latest), 1e18))
 }

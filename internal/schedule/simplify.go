@@ -41,6 +41,7 @@ func Simpler(s Schedule) iter.Seq[Schedule] {
 // An edit simplifies a copy of a schedule. It may change nothing, or make the copy invalid.
 type edit func(*Schedule)
 
+// defaultOptions resets all the client options and the names at once.
 func defaultOptions(s *Schedule) {
 	*s = Schedule{
 		Clients: s.Clients, Names: s.Names, Workload: s.Workload, Cluster: s.Cluster,
@@ -62,8 +63,10 @@ func sizeEdits(s Schedule) []edit {
 			})
 		}
 	}
-	for i := s.Clients - 1; i >= 0 && s.Clients > 2; i-- {
-		edits = append(edits, func(c *Schedule) { dropClient(c, i) })
+	if s.Clients > 2 {
+		for i := range slices.Backward(s.Names) {
+			edits = append(edits, func(c *Schedule) { dropClient(c, i) })
+		}
 	}
 	if len(s.Faults) > 0 && s.Faults[0].Client != "" {
 		// A break is often simplest to show when the faulty client starts first or second.
@@ -77,6 +80,7 @@ func sizeEdits(s Schedule) []edit {
 	return edits
 }
 
+// optionEdits move one option at a time toward its default.
 func optionEdits(s Schedule) []edit {
 	return []edit{
 		func(c *Schedule) { c.Work = 0 },
@@ -98,6 +102,7 @@ func optionEdits(s Schedule) []edit {
 	}
 }
 
+// faultEdits move one part of one fault at a time toward its default.
 func faultEdits(s Schedule) []edit {
 	var edits []edit
 	for i, f := range s.Faults {
@@ -109,8 +114,10 @@ func faultEdits(s Schedule) []edit {
 		change(func(f *Fault) { f.Message = 0 })
 		change(func(f *Fault) { f.Mode = "" })
 		change(func(f *Fault) { f.By, f.Drift = 0, 0 })
-		for j := 0; j < len(f.Servers) && len(f.Servers) > 1; j++ {
-			change(func(f *Fault) { f.Servers = slices.Delete(f.Servers, j, j+1) })
+		if len(f.Servers) > 1 {
+			for j := range f.Servers {
+				change(func(f *Fault) { f.Servers = slices.Delete(f.Servers, j, j+1) })
+			}
 		}
 	}
 	return edits

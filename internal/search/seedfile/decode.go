@@ -2,6 +2,7 @@ package seedfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -23,7 +24,8 @@ const maxFileSize = 256 << 10
 
 func atLine(line int, err error) error { return fmt.Errorf("line %d: %w", line, err) }
 
-// Decode reads and checks a saved or typed schedule. Its errors name the line.
+// Decode reads and checks a saved or typed schedule. Its errors name the line,
+// except that a mistake of syntax is placed only as well as the YAML library places it.
 func Decode(r io.Reader) (File, error) {
 	data, err := readText(r)
 	if err != nil {
@@ -46,7 +48,8 @@ func Decode(r io.Reader) (File, error) {
 	}
 	f := d.file()
 	_, err = schedule.Resolve(f.Schedule)
-	if invalid, ok := errors.AsType[*schedule.Error](err); ok {
+	invalid, ok := errors.AsType[*schedule.Error](err)
+	if ok {
 		return File{}, atLine(locate(root, invalid).Line, invalid)
 	}
 	return f, err
@@ -94,6 +97,7 @@ func parse(data []byte) (*yaml.Node, error) {
 	return first.Content[0], nil
 }
 
+// checkVersion refuses a file that is newer than this reader.
 func checkVersion(root *yaml.Node) error {
 	n := valueOf(root, "version")
 	if n == nil {
@@ -104,7 +108,8 @@ func checkVersion(root *yaml.Node) error {
 	if err != nil || version <= Version {
 		return nil
 	}
-	return atLine(n.Line, fmt.Errorf("this file is version %d, and this locksim reads up to version %d: upgrade it", version, Version))
+	err = fmt.Errorf("this file is version %d, and this locksim reads up to version %d: upgrade it", version, Version)
+	return atLine(n.Line, err)
 }
 
 // valueOf returns the value of key in mapping, or nil.
@@ -126,8 +131,5 @@ func locate(root *yaml.Node, e *schedule.Error) *yaml.Node {
 	if e.Fault > 0 {
 		mapping = valueOf(root, "faults").Content[e.Fault-1]
 	}
-	if value := valueOf(mapping, e.Field); value != nil {
-		return value
-	}
-	return mapping
+	return cmp.Or(valueOf(mapping, e.Field), mapping)
 }

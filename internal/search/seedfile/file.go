@@ -123,7 +123,8 @@ func (d document) file() File {
 
 func (f fault) scheduled() schedule.Fault {
 	// "at: 12s" is short for twelve seconds after the start.
-	if after, err := ParseDuration(string(f.At)); err == nil {
+	after, err := ParseDuration(string(f.At))
+	if err == nil {
 		f.At = schedule.AtStart
 		f.After += duration(after)
 	}
