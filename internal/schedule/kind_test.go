@@ -69,7 +69,8 @@ func TestTheManualHasARowForEveryKind(t *testing.T) {
 	page, err := os.ReadFile("../../docs/schedules.md")
 	require.NoError(t, err)
 	for _, kind := range Kinds() {
-		assert.True(t, strings.Contains(string(page), "\n| `"+string(kind)+"` |"), "docs/schedules.md has no row for %s", kind)
+		hasRow := strings.Contains(string(page), "\n| `"+string(kind)+"` |")
+		assert.True(t, hasRow, "docs/schedules.md has no row for %s", kind)
 	}
 }
 

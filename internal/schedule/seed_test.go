@@ -13,6 +13,7 @@ import (
 
 // A search's seed stands for its schedules only while the generator makes the same
 // draws, and rapid's Generator.Example gives the same bits, which rapid does not promise.
+// A new kind of fault changes the draws too, so it needs new values here and a line in the changelog.
 func TestASeedKeepsItsSchedule(t *testing.T) {
 	quorum := schedule.Space{
 		Kinds: schedule.Kinds(), Promised: [][]schedule.Kind{{}, schedule.ClientKinds()}, Servers: 5, Workers: 3,
