@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/text/width"
 )
 
 // Safe replaces each character with which text could drive a terminal or
@@ -36,8 +36,25 @@ func Shorten(text string, most int) string {
 // Clip shortens text, and makes it Safe.
 func Clip(text string, most int) string { return Safe(Shorten(text, most)) }
 
-// width is the number of columns that Wrap fills.
-const width = 96
+// Columns is how many of a terminal's columns Safe text takes. Package sim depends on
+// it, so it uses only a module that every user's go.mod requires already.
+func Columns(text string) int {
+	columns := 0
+	for _, r := range text {
+		kind := width.LookupRune(r).Kind()
+		switch {
+		case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			columns += 2
+		default:
+			columns++
+		}
+	}
+	return columns
+}
+
+// lineWidth is the number of columns that Wrap fills.
+const lineWidth = 96
 
 // Wrap makes a paragraph Safe, and breaks it into lines that each begin with
 // indent. It breaks only at spaces, so that a path or a lock's name stays whole.
@@ -45,8 +62,8 @@ func Wrap(text, indent string) string {
 	var out strings.Builder
 	column := 0
 	for word := range strings.FieldsSeq(Safe(text)) {
-		columns := ansi.StringWidth(word)
-		if column > 0 && column+1+columns > width {
+		columns := Columns(word)
+		if column > 0 && column+1+columns > lineWidth {
 			out.WriteString("\n")
 			column = 0
 		}

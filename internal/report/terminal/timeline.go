@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/report/timeline"
@@ -137,14 +135,14 @@ func (g *grid) String() string {
 	titles := make([]string, len(g.names))
 	margin := 0
 	for i, name := range g.names {
-		titles[i] = ansi.Truncate(oneLine(name), maxTitle, "")
-		margin = max(margin, ansi.StringWidth(titles[i]))
+		titles[i] = fmt.Sprintf("%.*s", maxTitle, oneLine(name))
+		margin = max(margin, text.Columns(titles[i]))
 	}
 	var out strings.Builder
 	from, to := timeline.Seconds(g.from, 3), timeline.Seconds(g.to, 3)
 	fmt.Fprintf(&out, "%*s  %s%*s\n", margin, "", from, columns-len(from), to)
 	for i, name := range g.names {
-		padding := strings.Repeat(" ", margin-ansi.StringWidth(titles[i]))
+		padding := strings.Repeat(" ", margin-text.Columns(titles[i]))
 		fmt.Fprintf(&out, "%s%s |%s|\n", titles[i], padding, g.lanes[name])
 	}
 	return out.String() + legend + "\n"
