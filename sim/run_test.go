@@ -6,6 +6,7 @@ import (
 	"go/parser"
 	"go/token"
 	"maps"
+	"os"
 	"reflect"
 	"regexp"
 	"slices"
@@ -69,4 +70,12 @@ func TestTheDocCommentListsEveryErrorPolicy(t *testing.T) {
 	}
 	documented := documentedFields(t, "Schedule")["OnError"]
 	assert.Equal(t, want, regexp.MustCompile(`"[^"]*"`).FindAllString(documented, -1))
+}
+
+func TestEveryKindOfFaultHasAConstant(t *testing.T) {
+	source, err := os.ReadFile("promises.go")
+	require.NoError(t, err)
+	for _, kind := range schedule.Kinds() {
+		assert.Regexp(t, "(?i)\\t"+string(kind)+" +FaultKind = ", string(source))
+	}
 }

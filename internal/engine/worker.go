@@ -57,7 +57,7 @@ func (wk *worker) run(a *loop.Actor) {
 	a.Sleep(time.Duration(wk.number) * schedule.Stagger)
 	if s.Together {
 		wk.open(wk.lockName())
-		a.Sleep(schedule.Gathered(s) - w.record.now())
+		a.Sleep(schedule.SimultaneousStart(s) - w.record.now())
 	}
 	for wk.round <= s.Rounds && !w.stopping && !wk.idle {
 		if !wk.runRound() {

@@ -134,23 +134,23 @@ func (k *Keeper) DropDraft() { k.discard(draftName) }
 
 // Settle ends a search: it removes the files of findings that smaller ones
 // replaced, and returns those of the case that could not be judged, if there was one.
-func (k *Keeper) Settle(r search.Result) (culprit Paths) {
+func (k *Keeper) Settle(r search.Result) (unjudged Paths) {
 	for name := range k.saved {
 		if !slices.ContainsFunc(r.Findings, func(f *search.Finding) bool { return f.ID() == name }) {
 			k.discard(name)
 		}
 	}
-	if r.Culprit == nil {
-		return culprit
+	if r.Unjudged == nil {
+		return unjudged
 	}
 	var seedErr, historyErr error
 	name := Name(k.Prefix, "undecided")
-	culprit.Seed, seedErr = Keep(k.Dir, name, ".yaml", seedfile.Encode(r.Culprit.Seed))
-	if r.Culprit.History != nil {
-		culprit.History, historyErr = KeepHistory(k.Dir, name, *r.Culprit.History)
+	unjudged.Seed, seedErr = Keep(k.Dir, name, ".yaml", seedfile.Encode(r.Unjudged.Seed))
+	if r.Unjudged.History != nil {
+		unjudged.History, historyErr = KeepHistory(k.Dir, name, *r.Unjudged.History)
 	}
 	k.err = cmp.Or(k.err, seedErr, historyErr)
-	return culprit
+	return unjudged
 }
 
 // discard forgets the files that were saved under name, and removes them if k made them.

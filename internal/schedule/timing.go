@@ -8,9 +8,10 @@ const Stagger = 20 * time.Millisecond
 // Backoff is about how long a worker waits before it makes a failed call again.
 func Backoff(s Schedule) time.Duration { return min(s.TTL/10, time.Second) }
 
-// Gathered is the time of the simultaneous start: when the workers of a resolved
-// schedule make their first call, if it is Together.
-func Gathered(s Schedule) time.Duration { return time.Duration(s.Clients*s.Workers+5) * Stagger }
+// SimultaneousStart is when the workers of a resolved schedule make their first call, if it is Together.
+func SimultaneousStart(s Schedule) time.Duration {
+	return time.Duration(s.Clients*s.Workers+5) * Stagger
+}
 
 // Horizon is the time at which the workers of a resolved schedule are told to
 // stop. A healthy lock is done well before it; it bounds a lock that is stuck.

@@ -12,11 +12,11 @@ type runCache struct {
 	caseNumber int
 	runs       map[string]Case // by schedule
 
-	// checkErr is the checker's first failure on a variant, and culprit is that
+	// checkErr is the checker's first failure on a variant, and unjudged is that
 	// variant. The minimiser ignores a variant that has no verdict, but a failure
 	// of the checker is a bug in locksim, which the search must report.
 	checkErr error
-	culprit  *Culprit
+	unjudged *Unjudged
 }
 
 // selectCase forgets the runs of any other case.
@@ -46,7 +46,7 @@ func (rc *runCache) Run(ctx context.Context, p Protocol, job Job) (Case, error) 
 func (rc *runCache) runUncached(ctx context.Context, p Protocol, job Job) (Case, error) {
 	c, err := rc.Runner.Run(ctx, p, job)
 	if c.CheckFailed && rc.checkErr == nil {
-		rc.checkErr, rc.culprit = err, newCulprit(p.Name, job, c)
+		rc.checkErr, rc.unjudged = err, newUnjudged(p.Name, job, c)
 	}
 	return c, err
 }

@@ -25,7 +25,7 @@ func Replay(ctx context.Context, r Runner, p Protocol, file seedfile.File, accep
 		if ctx.Err() != nil {
 			result.Undecided = ErrInterrupted
 		} else if c.CheckFailed {
-			result.Culprit = newCulprit(p.Name, Job{s, engine.Options{Wall: file.Wall}}, c)
+			result.Unjudged = newUnjudged(p.Name, Job{s, engine.Options{Wall: file.Wall}}, c)
 		}
 		return result, c
 	}

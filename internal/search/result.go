@@ -29,25 +29,25 @@ type Result struct {
 	Undecided error
 	// Stopped, if not nil, is why the search ended early. It is then Undecided too.
 	Stopped error
-	// Culprit is the case that could not be judged, if there was one.
-	Culprit *Culprit
+	// Unjudged is the case that could not be judged, if there was one.
+	Unjudged *Unjudged
 	// Remarks say how a replay differs from what its file recorded. Notes includes them.
 	Remarks []string
 }
 
-// A Culprit is a case that could not be judged.
-type Culprit struct {
+// An Unjudged is a case that could not be judged.
+type Unjudged struct {
 	Seed seedfile.File
 	// History is set if the case ran to its end, and the checker failed on it.
 	History *history.History
 }
 
-func newCulprit(protocol string, job Job, c Case) *Culprit {
-	culprit := &Culprit{Seed: seedfile.File{Protocol: protocol, Schedule: job.Schedule, Wall: job.Wall}}
+func newUnjudged(protocol string, job Job, c Case) *Unjudged {
+	unjudged := &Unjudged{Seed: seedfile.File{Protocol: protocol, Schedule: job.Schedule, Wall: job.Wall}}
 	if c.CheckFailed {
-		culprit.History = &c.History
+		unjudged.History = &c.History
 	}
-	return culprit
+	return unjudged
 }
 
 // Failed reports whether a promise was broken, and not accepted.

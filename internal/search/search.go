@@ -33,7 +33,7 @@ type search struct {
 	findings     map[string]*Finding // by id, or for a pitfall by property
 	fewestFaults map[string]int      // by id, of the violations that were minimised
 	unexamined   []Violation         // the broken promises whose examination failed
-	culprit      *Culprit
+	unjudged     *Unjudged
 }
 
 // Run searches. It always returns what it found; Result.Undecided says why that
@@ -58,7 +58,7 @@ func Run(ctx context.Context, r Runner, p Protocol, cfg Config) Result {
 	} else {
 		result.Stopped = s.run(ctx, result.Tried)
 	}
-	result.State, result.Culprit = *s.state, cmp.Or(s.cache.culprit, s.culprit)
+	result.State, result.Unjudged = *s.state, cmp.Or(s.cache.unjudged, s.unjudged)
 	result.Findings = sortFindings(slices.Collect(maps.Values(s.findings)))
 	result.Unexplained = slices.DeleteFunc(s.unexamined, s.mayBeKnown)
 	result.Undecided = cmp.Or(result.Stopped, result.whyUndecided(cfg))
@@ -85,7 +85,7 @@ func (s *search) run(ctx context.Context, kinds []schedule.Kind) (err error) {
 	defer func() {
 		s.state.Elapsed = time.Since(s.started)
 		if ctx.Err() != nil {
-			err, s.culprit = ErrInterrupted, nil
+			err, s.unjudged = ErrInterrupted, nil
 		}
 	}()
 	// A search that is resumed has violations already.
@@ -208,7 +208,7 @@ func (s *search) runCase(ctx context.Context, number int, drawn []schedule.Kind)
 // record adds a case to the tally, and examines what it broke.
 func (s *search) record(ctx context.Context, run caseRun) error {
 	if run.err != nil {
-		s.culprit = newCulprit(s.protocol.Name, run.job, run.result)
+		s.unjudged = newUnjudged(s.protocol.Name, run.job, run.result)
 		return fmt.Errorf("case %d: %w", run.number, run.err)
 	}
 	// A plan's first case has no faults. A lock that does no work in it cannot be tested.
@@ -219,8 +219,8 @@ func (s *search) record(ctx context.Context, run caseRun) error {
 		s.state.Empty = run.result.Empty
 	}
 	tally := tallyOf(s.protocol, run.number, run.drawn, run.result)
-	if tally.Stuck != "" && s.culprit == nil {
-		s.culprit = newCulprit(s.protocol.Name, run.job, run.result)
+	if tally.Stuck != "" && s.unjudged == nil {
+		s.unjudged = newUnjudged(s.protocol.Name, run.job, run.result)
 	}
 	s.state.Tally.Add(tally)
 	wanted := func(v Violation) bool { return v.Case == run.number && s.examinesAtOnce(v) }

@@ -168,8 +168,8 @@ func TestADisagreementIsReportedEvenWhileShrinking(t *testing.T) {
 			return checker.ErrDisagreement
 		}), protocol(t, "sqlite-row"), config(30, sim.Pause))
 		assertNoPass(t, result, "porcupine and the sweep disagree")
-		require.NotNil(t, result.Culprit.History)
-		assert.NotEmpty(t, result.Culprit.History.Ops)
+		require.NotNil(t, result.Unjudged.History)
+		assert.NotEmpty(t, result.Unjudged.History.Ops)
 	}
 }
 

@@ -86,7 +86,7 @@ func (m *measurer) measurePoint(ctx context.Context, contenders int, window time
 		Clients: contenders, Workers: 1, Rounds: min(10_000, 50_000/contenders), Together: true,
 		TTL: TTL, Work: time.Millisecond, Think: time.Millisecond, Patience: time.Hour,
 	}
-	from := schedule.Gathered(s)
+	from := schedule.SimultaneousStart(s)
 	c, err := m.runCase(ctx, s, from+window)
 	if err != nil {
 		return err

@@ -72,7 +72,7 @@ func (r *Replayer) Extend(ctx context.Context, c Column, result *search.Result) 
 			// A seed whose fault misses this lock leaves the cell decided. A run that fails does not.
 			if run.Digest == "" || run.CheckFailed {
 				result.Undecided = fmt.Errorf("a saved seed: %w", replayed.Undecided)
-				result.Culprit = replayed.Culprit
+				result.Unjudged = replayed.Unjudged
 				return
 			}
 			r.findings[n] = replayed.Findings

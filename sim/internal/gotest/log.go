@@ -52,12 +52,12 @@ func (x *Test) logConclusion(ctx context.Context, t *testing.T, result search.Re
 		message += ", since go test's -timeout is near"
 	}
 	// The schedule is not saved as a regression test: the lock may not be to blame.
-	culprit := result.Culprit
-	if culprit != nil {
-		message += "\n\nThe schedule was:\n" + text.Indent(string(seedfile.Encode(culprit.Seed)), "    ")
+	unjudged := result.Unjudged
+	if unjudged != nil {
+		message += "\n\nThe schedule was:\n" + text.Indent(string(seedfile.Encode(unjudged.Seed)), "    ")
 	}
-	if culprit != nil && culprit.History != nil {
-		path, err := report.KeepHistory(x.dir(), "undecided", *culprit.History)
+	if unjudged != nil && unjudged.History != nil {
+		path, err := report.KeepHistory(x.dir(), "undecided", *unjudged.History)
 		message += fmt.Sprint("\nIts history: ", cmp.Or[any](err, path))
 	}
 	t.Error(message)
