@@ -16,7 +16,7 @@ func TestExtend(t *testing.T) {
 	expect.Kept(t, protocol, "TestExtend/lease-pause", checker.Lease)
 }
 
-// v4.0.4 still has the late clean-up. The search is told nothing: it has the default faults and promises.
+// v4.0.4 still has the late clean-up. The search is that of the example redsync.
 func TestHunt(t *testing.T) {
 	expect.Hunt(t, protocol, expect.Bug{Property: checker.Lease, Symptom: expect.LateCleanUp})
 }

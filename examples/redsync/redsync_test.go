@@ -12,19 +12,20 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-const lateCleanUp = "TestDefaults/lease-delay"
-
 // With one try for each call, no two tries share a value.
 var oneTry = protocol(redsync.WithTries(1))
 
-func TestDefaults(t *testing.T) { expect.Broken(t, protocol(), lateCleanUp, checker.Lease) }
+func TestDefaults(t *testing.T) {
+	expect.Broken(t, protocol(), "TestDefaults/lease-delay", checker.Lease)
+}
 
 func TestOneTry(t *testing.T) {
 	sim.Check(t, oneTry, sim.Seed(1), sim.Cases(20))
-	expect.Kept(t, oneTry, lateCleanUp, checker.Lease)
+	expect.Kept(t, oneTry, "TestDefaults/lease-delay", checker.Lease)
 }
 
-// The search is told nothing: it has the default faults and promises.
+// The search has the default faults and promises. The generator has a pattern, the
+// stale request, that was written for this bug: see docs/search.md.
 func TestHunt(t *testing.T) {
 	expect.Hunt(t, protocol(), expect.Bug{Property: checker.Lease, Symptom: expect.LateCleanUp, Control: &oneTry})
 }

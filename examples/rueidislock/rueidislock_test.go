@@ -6,12 +6,15 @@ import (
 	"github.com/redis/rueidis/rueidislock"
 
 	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/examples/internal/expect"
 	"github.com/locksim/locksim/sim"
 )
 
 // With TryWithContext the worker does the waiting, and the lock keeps every default promise.
 func TestHoldTiedToContext(t *testing.T) {
-	sim.Check(t, protocol(rueidislock.Locker.TryWithContext), sim.Seed(1), sim.Cases(20))
+	p := protocol(rueidislock.Locker.TryWithContext)
+	sim.Check(t, p, sim.Seed(1), sim.Cases(20))
+	expect.Exact(t, p, "TestHoldTiedToContext/short-deadline")
 }
 
 // WithContext does not keep progress, because of a race in rueidis v1.0.80. A failed
@@ -19,9 +22,11 @@ func TestHoldTiedToContext(t *testing.T) {
 // the two, it drops the waiter's subscription, and the waiter sleeps through the release.
 //
 // Only Go's scheduler orders those two steps, so no schedule can show the break or rule
-// it out. The other promises do not depend on the race.
+// it out, and this test would fail on rare runs if it promised progress. The other
+// promises do not depend on the race.
 func TestWaitingInTheLibrary(t *testing.T) {
 	p := protocol(rueidislock.Locker.WithContext)
 	p.Promises = sim.Promises{checker.Progress: nil}
 	sim.Check(t, p, sim.Seed(1), sim.Cases(20))
+	expect.Kept(t, p, "TestHoldTiedToContext/short-deadline", checker.Lease)
 }

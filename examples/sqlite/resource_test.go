@@ -77,7 +77,7 @@ func TestFencingOnlyWritesLosesAnUpdate(t *testing.T) {
 	expect.Kept(t, right, "write-slips-in", checker.Data)
 }
 
-// The search is told nothing: it has the default faults and promises.
+// The search has the default faults and promises.
 func TestHunt(t *testing.T) {
 	expect.Hunt(t, wrong, expect.Bug{Property: checker.Data, Control: &right})
 }

@@ -15,17 +15,24 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-// Broken fails the test unless the schedule testdata/locksim/NAME.yaml breaks
-// the property on p, and gives the very history whose digest the file records.
-// sim.Accept lets a known finding pass, and this shows that it is still there.
-func Broken(t *testing.T, p sim.Protocol, name string, property checker.Property) {
+// Exact fails the test unless the schedule testdata/locksim/NAME.yaml gives, on p,
+// the history whose digest the file records. It returns that history's verdicts.
+func Exact(t *testing.T, p sim.Protocol, name string) map[checker.Property]checker.Verdict {
 	t.Helper()
 	h, verdicts := replay(t, p, saved(name))
-	require.Equal(t, checker.Broken, verdicts[property], "%s under %s", property, name)
-	require.Equal(t, recordedDigest(t, saved(name)), h.Digest(), "the digest of %s", name)
+	require.Equal(t, recordedDigest(t, saved(name)), h.Digest(), "the digest of %s, whose verdicts are %v", name, verdicts)
+	return verdicts
 }
 
-// Kept fails the test unless p keeps the property under that schedule.
+// Broken is Exact for a schedule that must break the property. It shows that a
+// known bug is still there.
+func Broken(t *testing.T, p sim.Protocol, name string, property checker.Property) {
+	t.Helper()
+	require.Equal(t, checker.Broken, Exact(t, p, name)[property], "%s under %s", property, name)
+}
+
+// Kept fails the test unless p keeps the property under a saved schedule. It ignores
+// the file's digest, which is that of another lock.
 func Kept(t *testing.T, p sim.Protocol, name string, property checker.Property) {
 	t.Helper()
 	_, verdicts := replay(t, p, saved(name))

@@ -1,0 +1,47 @@
+package expect
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// digestCheck matches a call that compares a saved schedule's digest, and captures the schedule's name.
+var digestCheck = regexp.MustCompile(`expect\.(?:Exact|Broken)\(.*"([^"\n]+)"`)
+
+// sim.Check replays a saved schedule without comparing its digest. So each schedule
+// must also be named, as a string literal, in a call of Exact or Broken in its example.
+func TestEverySavedScheduleIsHeldToItsDigest(t *testing.T) {
+	var schedules, checked []string
+	require.NoError(t, filepath.WalkDir("../..", func(path string, _ fs.DirEntry, err error) error {
+		if slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(path))) {
+			schedules = append(schedules, path)
+		}
+		if strings.HasSuffix(path, "_test.go") {
+			checked = append(checked, schedulesCheckedIn(t, path)...)
+		}
+		return err
+	}))
+	require.NotEmpty(t, schedules)
+	for _, path := range schedules {
+		assert.NotEmpty(t, recordedDigest(t, path), "%s has no digest", path)
+		assert.True(t, slices.Contains(checked, path), "no test compares the digest of %s", path)
+	}
+}
+
+// schedulesCheckedIn returns the paths of the schedules whose digests a test file compares.
+func schedulesCheckedIn(t *testing.T, testFile string) (paths []string) {
+	source, err := os.ReadFile(testFile)
+	require.NoError(t, err)
+	for _, call := range digestCheck.FindAllStringSubmatch(string(source), -1) {
+		paths = append(paths, filepath.Join(filepath.Dir(testFile), saved(call[1])))
+	}
+	return paths
+}
