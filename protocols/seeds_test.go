@@ -2,9 +2,12 @@ package protocols_test
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -41,20 +44,18 @@ func seeds(t *testing.T, pattern string) []seed {
 }
 
 // replay runs the seed the given number of times. Each run must give the verdicts
-// that the file records. A seed is exact unless it says "clock: wall", and each run
-// of an exact seed must also give the digest that the file records.
+// and the digest that the file records, so a file with no digest fails. A digest
+// can depend on a server's release, which a failure names.
 //
 // With UPDATE set, the first run's digest is written to the file.
-func (s seed) replay(t *testing.T, times int) {
+func (s *seed) replay(t *testing.T, times int) {
+	require.False(t, s.Wall, "a run on the wall clock does not replay exactly")
 	p := recipetest.Named(t, s.Protocol).Protocol
 	servers, err := search.Servers(bridge.Lower(p), s.Wall)
 	require.NoError(t, err)
 	for run := range times {
 		c := recipetest.Replay(t, p, s.File)
 		require.Equal(t, s.Verdicts, c.Check.Verdicts)
-		if s.Wall {
-			return
-		}
 		if os.Getenv("UPDATE") != "" && run == 0 {
 			s.setDigest(t, c.Digest)
 		}
@@ -89,6 +90,27 @@ func TestTiesAreBrokenTheSameWayEveryTime(t *testing.T) {
 	for _, s := range seeds(t, "ties/*") {
 		t.Run(filepath.Base(s.path), func(t *testing.T) { s.replay(t, 20) })
 	}
+}
+
+// The samples in formats are only decoded. Any other YAML file is a seed, and must be one that the tests above replay.
+func TestNoSeedIsLeftOut(t *testing.T) {
+	var replayed, all []string
+	for _, s := range slices.Concat(seeds(t, "seeds/*"), seeds(t, "ties/*")) {
+		replayed = append(replayed, s.path)
+	}
+	require.NoError(t, filepath.WalkDir("../testdata", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if entry.Name() == "formats" {
+			return fs.SkipDir
+		}
+		if slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(path))) {
+			all = append(all, path)
+		}
+		return nil
+	}))
+	assert.ElementsMatch(t, all, replayed)
 }
 
 func TestEachFlawHasASavedSeed(t *testing.T) {
