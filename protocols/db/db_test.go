@@ -1,7 +1,6 @@
 package db
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/locksim/locksim/checker"
@@ -60,12 +59,8 @@ func TestSessionLocks(t *testing.T) {
 
 func TestFlawsAreCaught(t *testing.T) {
 	for _, r := range recipes {
-		cases := 500
-		if strings.HasPrefix(r.Name, "sqlite") {
-			cases = 200
-		}
 		if r.Class == recipe.Flawed {
-			t.Run(r.Name, func(t *testing.T) { recipetest.Caught(t, r, cases) })
+			t.Run(r.Name, func(t *testing.T) { recipetest.Caught(t, r, 200) })
 		}
 	}
 }

@@ -18,10 +18,11 @@ import (
 // table's, which outlives the row. A clock reads low by up to a tick, so a row
 // is expired only when the clock has gone past its expiry.
 const (
-	createTable     = `CREATE TABLE locks (token {counter}, name {text} NOT NULL UNIQUE, owner {text} NOT NULL, expires BIGINT NOT NULL)`
+	createTable = `CREATE TABLE locks (token {counter}, name {text} NOT NULL UNIQUE, ` +
+		`owner {text} NOT NULL, expires BIGINT NOT NULL)`
 	selectExpired   = `SELECT expires < {now} FROM locks WHERE name = ?`
 	deleteIfExpired = `DELETE FROM locks WHERE name = ? AND expires < {now}`
-	insertRow       = `INTO locks (name, owner, expires) VALUES (?, ?, {now} + ?)`
+	insertRow       = `INTO locks (name, owner, expires) VALUES (?, ?, {now} + ?)` // dialect.insert adds the verb
 	renewRow        = `UPDATE locks SET expires = {now} + ? WHERE name = ? AND owner = ?`
 	deleteRow       = `DELETE FROM locks WHERE name = ? AND owner = ?`
 )

@@ -35,10 +35,10 @@ func play(t *testing.T, p sim.Protocol, s sim.Schedule, opts ...sim.Option) (his
 	result, err := checker.Check(t.Context(), h, checker.Options{})
 	require.NoError(t, err)
 	var broken []checker.Property
-	for _, p := range checker.Properties() {
-		require.NotEqual(t, checker.Unknown, result.Verdicts[p], p)
-		if result.Verdicts[p] == checker.Broken {
-			broken = append(broken, p)
+	for _, property := range checker.Properties() {
+		require.NotEqual(t, checker.Unknown, result.Verdicts[property], property)
+		if result.Verdicts[property] == checker.Broken {
+			broken = append(broken, property)
 		}
 	}
 	return h, broken
@@ -80,7 +80,7 @@ func TestRowsAndTokensOutliveARestart(t *testing.T) {
 	})
 }
 
-func TestARestartEndsASessionLockBehindItsHoldersBack(t *testing.T) {
+func TestARestartEndsASessionLockWithoutTellingItsHolder(t *testing.T) {
 	forEach(t, sessionLocks, "", func(t *testing.T, p sim.Protocol) {
 		restart := sim.Fault{Kind: sim.Restart, Client: "A", At: "work", For: time.Second}
 		s := sim.Schedule{Work: 8 * time.Second, Faults: []sim.Fault{restart}}

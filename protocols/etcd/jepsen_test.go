@@ -107,10 +107,10 @@ func BenchmarkJepsen(b *testing.B) {
 			name     string
 			protocol sim.Protocol
 		}{
-			{"heedless", ignoringLost(plain)},
-			{"careful", plain},
-			{"heedless-fenced", ignoringLost(fenced)},
-			{"careful-fenced", fenced},
+			{"ignores-lost", ignoringLost(plain)},
+			{"checks-lost", plain},
+			{"ignores-lost-fenced", ignoringLost(fenced)},
+			{"checks-lost-fenced", fenced},
 		} {
 			b.Run(fmt.Sprintf("%s-in-%s/%s", pauses.pause, pauses.period, row.name), func(b *testing.B) {
 				var u updates

@@ -156,8 +156,9 @@ func TestEachSavedSeedShowsItsOwnBugAndNoOther(t *testing.T) {
 	}
 }
 
-// The search is told which kinds of fault the bug needs, to save time, and nothing
-// else. A finding counts only if its minimal history has the bug's symptom.
+// The search is told which kinds of fault the bug needs, to save time. The generator
+// also has a pattern that was written for the late Unlock: see docs/search.md.
+// A finding counts only if its minimal history has the bug's symptom.
 func TestSearchFindsTheLibrarysBugs(t *testing.T) {
 	for _, b := range bugs {
 		t.Run(b.name, func(t *testing.T) {

@@ -22,8 +22,8 @@ func singleServer[L sim.Lock](name string, open func(*sim.Node) L) sim.Protocol 
 	}
 }
 
-// withToken is singleServer with a fencing token. The counter has no expiry, so it survives a jump, but it
-// is lost along with the key in a restart or a failover.
+// withToken is singleServer with a fencing token. The counter has no expiry, so it
+// survives a jump, but it is lost along with the key in a restart or a failover.
 func withToken(name string, open func(*sim.Node) *nx) sim.Protocol {
 	p := singleServer(name, open)
 	p.Fence = sim.FenceTokens

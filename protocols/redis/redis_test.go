@@ -63,7 +63,7 @@ func TestSoundRecipes(t *testing.T) {
 	}
 }
 
-// These take a varying number of cases to show, so each search stops when they have.
+// The number of cases that these pitfalls need varies, so each search stops once its properties have broken.
 func TestServerFaultsLoseTheLock(t *testing.T) {
 	for _, c := range []struct {
 		name, faults string
@@ -77,7 +77,7 @@ func TestServerFaultsLoseTheLock(t *testing.T) {
 	} {
 		t.Run(c.name+"/"+c.faults, func(t *testing.T) {
 			p := bridge.Lower(recipetest.Named(t, c.name).Protocol)
-			shown := errors.New("shown")
+			errAllBroken := errors.New("each property has broken")
 			result := search.Run(t.Context(), search.Local{}, p, search.Config{
 				Plan:         search.Plan{Seed: 1, Kinds: recipetest.Kinds(t, c.faults)},
 				Cases:        500,
@@ -88,10 +88,10 @@ func TestServerFaultsLoseTheLock(t *testing.T) {
 							return nil
 						}
 					}
-					return shown
+					return errAllBroken
 				},
 			})
-			require.ErrorIs(t, result.Undecided, shown)
+			require.ErrorIs(t, result.Undecided, errAllBroken)
 			assert.Empty(t, result.Findings, "none of this was promised")
 		})
 	}
@@ -111,7 +111,7 @@ func TestTheSameScheduleGivesTheSameHistory(t *testing.T) {
 	}
 }
 
-func TestASilentMinorityCostsRedlockNextToNothing(t *testing.T) {
+func TestASilentMinorityCostsRedlockOnlyItsServerTimeout(t *testing.T) {
 	silence := sim.Fault{Kind: sim.Partition, Client: "A", At: "acquire", Servers: []int{3, 4}}
 	s := sim.Schedule{Clients: 1, Faults: []sim.Fault{silence}}
 	c := recipetest.Replay(t, recipetest.Named(t, "redlock").Protocol, seedfile.File{Schedule: s})

@@ -28,7 +28,7 @@ func (l withoutUntil) Reenter(ctx context.Context) (sim.Grant, error) {
 
 // A re-enters, leaves once, and works for three TTLs with no renewal of its own.
 // Only the count and the watchdog keep B out, and only the announcement lets it in at once.
-func TestTheReentrantLockUsesItsWholeDesign(t *testing.T) {
+func TestTheReentrantLockCountsRenewsAndAnnounces(t *testing.T) {
 	p := singleServer("without-until", func(n *sim.Node) withoutUntil { return withoutUntil{newReentrant(n)} })
 	recipetest.Need(t, p.Servers...)
 	h, err := sim.Run(t.Context(), p, sim.Schedule{TTL: 10 * time.Second, Work: 31 * time.Second, NoRenew: true, Reenter: true})

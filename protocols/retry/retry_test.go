@@ -11,11 +11,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/locksim/locksim/internal/testkit/recipetest"
+	_ "github.com/locksim/locksim/protocols/db" // registers sqlite-row
 	"github.com/locksim/locksim/protocols/retry"
 	"github.com/locksim/locksim/sim"
-
-	"github.com/locksim/locksim/internal/testkit/recipetest"
-	_ "github.com/locksim/locksim/protocols/db"
 )
 
 const ttl = 30 * time.Second

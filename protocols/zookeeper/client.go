@@ -14,7 +14,7 @@ type client struct {
 	*zk.Conn
 
 	mu   sync.Mutex
-	lost chan struct{}
+	lost chan struct{} // closed, and replaced, at each disconnection
 }
 
 // connect returns once the client has a session.
@@ -27,7 +27,7 @@ func connect(n *sim.Node) (*client, error) {
 		for event := range events {
 			if event.State == zk.StateHasSession {
 				c := &client{Conn: conn, lost: make(chan struct{})}
-				go c.follow(events)
+				go c.watchSession(events)
 				return c, nil
 			}
 		}
@@ -35,9 +35,9 @@ func connect(n *sim.Node) (*client, error) {
 	})
 }
 
-// follow treats every disconnection as a loss. A client learns that its session
+// watchSession treats every disconnection as a loss. A client learns that its session
 // has expired only when it reconnects, by which time another may hold the lock.
-func (c *client) follow(events <-chan zk.Event) {
+func (c *client) watchSession(events <-chan zk.Event) {
 	for event := range events {
 		if event.Type == zk.EventSession && event.State == zk.StateDisconnected {
 			c.mu.Lock()

@@ -74,6 +74,7 @@ func TestSameSeedSameHistory(t *testing.T) {
 	recipetest.Deterministic(t, protocol(t, "zk-queue-fenced"), "failover,stall,restart", 3)
 }
 
+// grants returns the acquires that succeeded, less the probe's.
 func grants(h history.History) []history.Op {
 	return slices.DeleteFunc(slices.Clone(h.Ops), func(op history.Op) bool {
 		return op.Kind != history.Acquire || op.Outcome != history.OK || op.Client == schedule.ProbeName
