@@ -19,7 +19,7 @@ func TestExtend(t *testing.T) { expect.Broken(t, protocol, "TestExtend/lease-pau
 // late clean-up, which this release shares with the newest.
 func TestHunt(t *testing.T) {
 	bug := expect.Bug{Property: checker.Lease, Symptom: extendsALostLock}
-	expect.Hunt(t, protocol, bug, sim.Accept("lease:delay", "lease:crash+delay"))
+	expect.Hunt(t, protocol, bug, 1000, sim.Accept("lease:delay", "lease:crash+delay"))
 }
 
 // extendsALostLock looks for a renewal that succeeded after the lock had gone to another client.

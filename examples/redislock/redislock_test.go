@@ -29,5 +29,5 @@ func TestNamedTokens(t *testing.T) {
 // The search has the default faults and promises. With this bug in view, the generator
 // gives some cases node names of which one is a prefix of another: see docs/search.md.
 func TestHunt(t *testing.T) {
-	expect.Hunt(t, namedTokens, expect.Bug{Property: checker.Lease, Control: &randomTokens})
+	expect.Hunt(t, namedTokens, expect.Bug{Property: checker.Lease, Control: &randomTokens}, 100)
 }

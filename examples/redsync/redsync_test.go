@@ -27,5 +27,6 @@ func TestOneTry(t *testing.T) {
 // The search has the default faults and promises. The generator has a pattern, the
 // stale request, that was written for this bug: see docs/search.md.
 func TestHunt(t *testing.T) {
-	expect.Hunt(t, protocol(), expect.Bug{Property: checker.Lease, Symptom: expect.LateCleanUp, Control: &oneTry})
+	bug := expect.Bug{Property: checker.Lease, Symptom: expect.LateCleanUp, Control: &oneTry}
+	expect.Hunt(t, protocol(), bug, 1000)
 }

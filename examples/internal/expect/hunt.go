@@ -2,11 +2,11 @@ package expect
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -16,7 +16,7 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-var long = flag.Bool("hunt", false, "search for known bugs for up to 2,000 cases, and fail on finding them")
+var searchOnly = flag.Bool("hunt", false, "only search for known bugs, for up to 2,000 cases, and fail on finding them")
 
 // savedIn matches the line in which sim.Check names a broken promise and its file.
 var savedIn = regexp.MustCompile(`broken promise \S+, saved in (\S+)`)
@@ -32,21 +32,19 @@ type Bug struct {
 }
 
 // Hunt fails the test unless a search of p finds the bug, before any other broken
-// promise and within 300 cases.
+// promise and within the given number of cases. The seed is 1, or that of -rapid.seed.
+// Give enough cases for nearly every seed: the search stops at its first finding.
 //
-// The search is sim.Check, with seed 1 and opts. Unless opts say more it has the
-// default faults and promises, and it sees no saved schedule. Since sim.Check fails
-// its test on a finding, it runs in a second process.
-//
-// That process has the flag -hunt, with which Hunt is only the search, and fails on
-// finding anything. hunt.sh uses the flag too.
-func Hunt(t *testing.T, p sim.Protocol, bug Bug, opts ...sim.Option) {
+// The search is sim.Check with opts, and it sees no saved schedule. Since sim.Check
+// fails its test on a finding, it runs in a second process. That process has the flag
+// -hunt, with which Hunt is only the search. hunt.sh uses the flag too.
+func Hunt(t *testing.T, p sim.Protocol, bug Bug, cases int, opts ...sim.Option) {
 	t.Helper()
-	if *long {
+	if *searchOnly {
 		sim.Check(t, p, append(opts, sim.Cases(2000))...)
 		return
 	}
-	path := search(t)
+	path := search(t, cases)
 	h, verdicts := replay(t, p, path)
 	require.Equal(t, checker.Broken, verdicts[bug.Property], bug.Property)
 	if bug.Symptom != nil {
@@ -60,18 +58,19 @@ func Hunt(t *testing.T, p sim.Protocol, bug Bug, opts ...sim.Option) {
 
 // search runs this test again with -hunt, in an empty folder, and returns the
 // path of the minimal schedule that it saved.
-func search(t *testing.T) string {
+func search(t *testing.T, cases int) string {
 	t.Helper()
 	self, err := os.Executable()
 	require.NoError(t, err)
+	seed := flag.Lookup("rapid.seed").Value.String()
+	if seed == "0" {
+		seed = "1"
+	}
 	cmd := exec.CommandContext(t.Context(), self, "-test.run=^"+t.Name()+"$", "-test.v", "-test.failfast",
-		"-hunt", "-rapid.seed=1", "-rapid.checks=300")
+		"-hunt", "-rapid.seed="+seed, fmt.Sprint("-rapid.checks=", cases))
 	cmd.Dir = t.TempDir()
 	output, _ := cmd.CombinedOutput() // the status is checked instead
 	out := string(output)
-	if strings.Contains(out, "--- SKIP: "+t.Name()+" ") {
-		t.Skip(out) // a server is missing, and this is not CI
-	}
 	found := savedIn.FindStringSubmatch(out)
 	require.NotNil(t, found, "the search found nothing:\n%s", out)
 	require.Equal(t, 1, cmd.ProcessState.ExitCode(), out)
