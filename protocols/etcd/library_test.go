@@ -134,21 +134,21 @@ func readSeed(t *testing.T, name string) seedfile.File {
 }
 
 // compare checks that a seed breaks a property of its own protocol, and that the
-// control keeps it under the same faults. It returns both runs.
-func compare(t *testing.T, file seedfile.File, property checker.Property, control sim.Protocol) (buggy, clean search.Case) {
+// control keeps it under the same faults. It returns the run that breaks it.
+func compare(t *testing.T, file seedfile.File, property checker.Property, control sim.Protocol) search.Case {
 	t.Helper()
-	buggy = recipetest.Replay(t, recipetest.Named(t, file.Protocol).Protocol, file)
-	clean = recipetest.Replay(t, control, file)
+	buggy := recipetest.Replay(t, recipetest.Named(t, file.Protocol).Protocol, file)
+	clean := recipetest.Replay(t, control, file)
 	assert.Equal(t, checker.Broken, buggy.Check.Verdicts[property])
 	assert.Equal(t, checker.OK, clean.Check.Verdicts[property])
 	assert.Equal(t, buggy.Fired, clean.Fired)
-	return buggy, clean
+	return buggy
 }
 
 func TestEachSavedSeedShowsItsOwnBugAndNoOther(t *testing.T) {
 	for _, b := range bugs {
 		t.Run(b.name, func(t *testing.T) {
-			buggy, _ := compare(t, readSeed(t, b.seed), b.property, b.control)
+			buggy := compare(t, readSeed(t, b.seed), b.property, b.control)
 			for _, other := range bugs {
 				assert.Equal(t, other.name == b.name, other.symptom(buggy.History.Ops), other.name)
 			}
@@ -172,7 +172,7 @@ func TestSearchFindsTheLibrarysBugs(t *testing.T) {
 }
 
 func TestALateResignEndsTheNextHold(t *testing.T) {
-	buggy, _ := compare(t, readSeed(t, "etcd-election-lease-delay+reset"), lease, soundControl)
+	buggy := compare(t, readSeed(t, "etcd-election-lease-delay+reset"), lease, soundControl)
 	assert.True(t, releaseLandsInTheNextHold(buggy.History.Ops))
 }
 

@@ -71,18 +71,20 @@ func TestAttemptIDsDifferAndReplay(t *testing.T) {
 func TestWhileBusyBacksOffUntilItIsGranted(t *testing.T) {
 	run := func(seed uint64) []time.Duration {
 		var watch stopwatch
+		var grant sim.Grant
+		var err error
 		onNode(t, seed, func(n *sim.Node) {
 			watch.last = time.Now()
-			grant, err := retry.WhileBusy(n.Context(), n, func() (sim.Grant, error) {
+			grant, err = retry.WhileBusy(n.Context(), n, func() (sim.Grant, error) {
 				watch.lap()
 				if len(watch.waits) < 7 {
 					return sim.Grant{}, sim.ErrBusy
 				}
 				return sim.Grant{Token: 42}, nil
 			})
-			assert.NoError(t, err)
-			assert.EqualValues(t, 42, grant.Token)
 		})
+		require.NoError(t, err)
+		assert.EqualValues(t, 42, grant.Token)
 		return watch.waits
 	}
 	waits := run(1)
