@@ -84,10 +84,10 @@ func TestAWitnessGivesTimesLeasesErrorsAndTheCause(t *testing.T) {
 		{Client: "A", Kind: history.Release, Outcome: history.Unknown, Call: 4 * s, Return: history.Never, Error: "broken\npipe"},
 	}}
 	assert.Equal(t, []string{
-		"    1.000s     2.000s  A was granted the lock; lease until 31.000s",
-		"    3.000s             A read 7",
-		"    5.000s     9.000s  probe, a new client, never got the lock; due by 8.000s",
-		"    4.000s      never  A's release never returned; error: broken pipe   <- the cause",
+		"    1.000s     2.000s  A acquire: ok, until 31.000s",
+		"    3.000s             A read 7: ok",
+		"    5.000s     9.000s  probe probe: no, until 8.000s",
+		"    4.000s      never  A release: unknown (broken pipe)   <- the cause",
 	}, terminal.Witness(h, citingAll(h)))
 }
 

@@ -40,15 +40,34 @@ func witnessLine(op *history.Op) string {
 	case returned == called:
 		returned = ""
 	}
-	what := timeline.Phrase(op)
+	return fmt.Sprintf("%10s %10s  %s", called, returned, oneLine(fields(op)))
+}
+
+// fields gives op as its line in a history's file has it, so that a reader can find
+// it there: "A acquire: ok, token 2". The story beside it tells it in words.
+func fields(op *history.Op) string {
+	line := timeline.Name(op.Client) + " " + string(op.Kind)
 	switch {
-	case op.Until != 0 && op.Kind == history.Probe:
-		what += "; due by " + timeline.Seconds(op.Until, 3)
-	case op.Until != 0:
-		what += "; lease until " + timeline.Seconds(op.Until, 3)
+	case op.Kind == history.Fault:
+		return timeline.Phrase(op)
+	case op.Kind == history.Stop && op.Text != "":
+		return line + ": " + text.Clip(op.Text, timeline.MaxText)
+	case op.Kind == history.Stop || op.Kind == history.Expire:
+		return line
+	}
+	answeredRead := op.Kind == history.Read && op.Outcome == history.OK
+	if op.Kind == history.Write || answeredRead {
+		line += " " + timeline.Value(op)
+	}
+	line += ": " + string(op.Outcome)
+	if op.Token != 0 {
+		line += fmt.Sprintf(", token %d", op.Token)
+	}
+	if op.Until != 0 {
+		line += ", until " + timeline.Seconds(op.Until, 3)
 	}
 	if op.Error != "" && op.Outcome == history.Unknown {
-		what += "; error: " + text.Clip(op.Error, maxError)
+		line += " (" + text.Clip(op.Error, maxError) + ")"
 	}
-	return fmt.Sprintf("%10s %10s  %s", called, returned, oneLine(what))
+	return line
 }
