@@ -8,4 +8,4 @@ faults:
   - {kind: failover, client: A, at: work, after: 1s, for: 3s, mode: kill}
   - {kind: failover, client: B, at: work, round: 2, for: 3s, mode: isolate}
 verdicts: {exclusion: ok, lease: ok, token: ok, data: ok, progress: ok, deadline: broken}
-digest: 2a1bce4f1956be24
+digest: 3f638313de55ef6d
