@@ -21,12 +21,14 @@ import (
 
 var repository = os.DirFS("..")
 
+const folders = "cmd|docs|examples|internal|protocols|scripts|sim|testdata/(?:seeds|ties|formats)"
+
 var (
 	codeBlock   = regexp.MustCompile("(?s)```.*?```")
 	link        = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`) // a URL has a colon, and does not match
 	heading     = regexp.MustCompile(`(?m)^#+ (.+)$`)
 	punctuation = regexp.MustCompile(`[^\w -]`)
-	sourcePath  = regexp.MustCompile("`(?:\\./)?((?:cmd|docs|examples|internal|protocols|scripts|sim|testdata/(?:seeds|ties|formats))/[a-z][a-zA-Z0-9_./+-]*)`")
+	sourcePath  = regexp.MustCompile("`(?:\\./)?((?:" + folders + ")/[a-z][a-zA-Z0-9_./+-]*)`")
 )
 
 // pages returns the prose of each page of the manual, by its path.
