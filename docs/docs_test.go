@@ -74,7 +74,7 @@ func TestEveryLinkLeadsSomewhereAndEveryPageIsLinked(t *testing.T) {
 				delete(unlinked, target)
 			}
 			_, err := fs.Stat(repository, target)
-			assert.NoError(t, err, "a link in %s", name)
+			require.NoError(t, err, "a link in %s", name)
 			if anchor != "" {
 				assert.Contains(t, anchors(all[target]), anchor, "a link from %s to %s", name, target)
 			}
@@ -88,7 +88,7 @@ func TestEveryFileThatAPageNamesExists(t *testing.T) {
 	for name, page := range pages(t) {
 		for _, match := range sourcePath.FindAllStringSubmatch(page, -1) {
 			_, err := fs.Stat(repository, path.Clean(strings.TrimSuffix(match[1], "...")))
-			assert.NoError(t, err, "named in %s", name)
+			require.NoError(t, err, "named in %s", name)
 			named++
 		}
 	}

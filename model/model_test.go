@@ -21,8 +21,8 @@ var models = map[string]struct {
 	model  func(history.History) (porcupine.Model, []porcupine.Operation)
 	oracle func(history.History) bool
 	make   func(*oracle.Dice) history.History
-	// tangled lets the calls of one grant overlap, where the oracle allows it.
-	tangled bool
+	// overlapping lets the calls of one grant overlap, where the oracle allows it.
+	overlapping bool
 }{
 	"exclusion": {model.Exclusion, oracle.Exclusion, (*oracle.Dice).Locks, false},
 	"lease":     {model.Lease, oracle.Lease, (*oracle.Dice).Locks, true},
@@ -45,10 +45,10 @@ func TestModelsAgreeWithTheOracle(t *testing.T) {
 			}
 			seen := map[bool]uint64{}
 			for seed := range *histories {
-				seen[agree(t, m.make(oracle.Seeded(seed, 3, m.tangled)))]++
+				seen[agree(t, m.make(oracle.Seeded(seed, 3, m.overlapping)))]++
 			}
 			assert.Greater(t, min(seen[true], seen[false]), *histories/100, "both verdicts must come up")
-			oracle.Check(t, func(t *rapid.T) { agree(t, m.make(oracle.Drawn(t, 3, m.tangled))) })
+			oracle.Check(t, func(t *rapid.T) { agree(t, m.make(oracle.Drawn(t, 3, m.overlapping))) })
 		})
 	}
 }

@@ -17,20 +17,20 @@ type Dice struct {
 	Intn func(n int) int
 	// Grants is the most grants in a history.
 	Grants int
-	// Tangled lets the calls of one grant overlap.
-	Tangled bool
+	// Overlapping lets the calls of one grant overlap.
+	Overlapping bool
 
 	ops []history.Op
 }
 
 // Drawn makes histories that rapid can shrink.
-func Drawn(t *rapid.T, grants int, tangled bool) *Dice {
-	return &Dice{Intn: func(n int) int { return rapid.IntRange(0, n-1).Draw(t, "n") }, Grants: grants, Tangled: tangled}
+func Drawn(t *rapid.T, grants int, overlapping bool) *Dice {
+	return &Dice{Intn: func(n int) int { return rapid.IntRange(0, n-1).Draw(t, "n") }, Grants: grants, Overlapping: overlapping}
 }
 
 // Seeded makes histories quickly.
-func Seeded(seed uint64, grants int, tangled bool) *Dice {
-	return &Dice{Intn: rand.New(rand.NewPCG(seed, 1)).IntN, Grants: grants, Tangled: tangled}
+func Seeded(seed uint64, grants int, overlapping bool) *Dice {
+	return &Dice{Intn: rand.New(rand.NewPCG(seed, 1)).IntN, Grants: grants, Overlapping: overlapping}
 }
 
 func (d *Dice) oneIn(n int) bool { return d.Intn(n) == n-1 }
@@ -42,7 +42,7 @@ func pick[T any](d *Dice, from ...T) T { return from[d.Intn(len(from))] }
 // call stamps op after now, adds it, and moves now on.
 func (d *Dice) call(op history.Op, now *time.Duration, length int) {
 	op.Call = *now + 1 + d.span(2)
-	if d.Tangled && d.oneIn(4) {
+	if d.Overlapping && d.oneIn(4) {
 		op.Call = *now - d.span(3)
 	}
 	// Two acquires with one stamp would leave open which is the re-entry.
