@@ -1,13 +1,27 @@
 // This file draws the boxes of layout.js as SVG.
 
-// add appends an SVG element. All of the timeline's text enters here, and is never parsed as markup.
+/**
+ * add appends an SVG element. All of the timeline's text enters here, and is never parsed as markup.
+ * @param {Element} parent
+ * @param {string} tag
+ * @param {Record<string, string | number | boolean>} attributes
+ * @param {string} [text]
+ * @returns {SVGElement}
+ */
 function add(parent, tag, attributes, text) {
   const element = document.createElementNS('http://www.w3.org/2000/svg', tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
   if (text !== undefined) element.textContent = text;
   return parent.appendChild(element);
 }
 
+/**
+ * @param {Element} parent
+ * @param {string} kind
+ * @param {number} left
+ * @param {number} right
+ * @param {number} y
+ */
 function drawShape(parent, kind, left, right, y) {
   if (GLYPHS[kind]) {
     if (right - left > 8) add(parent, 'path', {class: 'extent', d: `M${left} ${y}H${right}m0-4v8`});
@@ -23,6 +37,11 @@ function drawShape(parent, kind, left, right, y) {
   }
 }
 
+/**
+ * @param {Element} parent
+ * @param {Box} box
+ * @param {Mark | null} selected
+ */
 function drawMark(parent, box, selected) {
   const {mark, y} = box;
   const group = add(parent, 'g', {class: `mark ${mark.kind}`, 'data-id': mark.id});
@@ -40,17 +59,27 @@ function drawMark(parent, box, selected) {
   add(group, 'rect', {class: 'target', rx: 4, x: start - 1, y: y - ROW / 2 + 1, width, height: ROW - 2});
 }
 
-// drawNumber draws a step's number: in a square for the cause, and otherwise in a circle.
+/**
+ * drawNumber draws a step's number: in a square for the cause, and otherwise in a circle.
+ * @param {Element} parent
+ * @param {Box} box
+ */
 function drawNumber(parent, box) {
   const {mark, y} = box;
   const at = Math.max(box.badgeAt, 9);
-  const group = add(parent, 'g', {class: `mark step${mark.cause ? ' cause' : ''}`, 'data-id': mark.id, 'data-step': mark.step});
+  const step = String(mark.step);
+  const group = add(parent, 'g', {class: `mark step${mark.cause ? ' cause' : ''}`, 'data-id': mark.id, 'data-step': step});
   add(group, 'rect', {class: 'step-disc', x: at - 8.5, y: y - 8.5, width: 17, height: 17, rx: mark.cause ? 2 : 8.5});
-  add(group, 'text', {class: 'step-number', x: at, y}, mark.step);
+  add(group, 'text', {class: 'step-number', x: at, y}, step);
 }
 
-// drawLinks joins each write to its arrival at the resource.
+/**
+ * drawLinks joins each write to its arrival at the resource.
+ * @param {Element} parent
+ * @param {Box[]} boxes
+ */
 function drawLinks(parent, boxes) {
+  /** @type {Map<number, Box>} */
   const sent = new Map();
   for (const box of boxes.filter(b => ['write', 'rejected', 'lost'].includes(b.mark.kind))) {
     const from = sent.get(box.mark.op);
@@ -59,7 +88,12 @@ function drawLinks(parent, boxes) {
   }
 }
 
-// drawChart fills canvas, and returns the height that it needs.
+/**
+ * drawChart fills canvas, and returns the height that it needs.
+ * @param {Element} canvas
+ * @param {Frame} view
+ * @returns {number}
+ */
 function drawChart(canvas, view) {
   const {boxes, headings, height} = layOut(view);
   canvas.replaceChildren();
@@ -84,7 +118,11 @@ function drawChart(canvas, view) {
   return height;
 }
 
-// drawLegend explains the kinds of mark that are among marks.
+/**
+ * drawLegend explains the kinds of mark that are among marks.
+ * @param {Element} list
+ * @param {Mark[]} marks
+ */
 function drawLegend(list, marks) {
   for (const [kind, meaning] of timeline.legend.filter(([k]) => marks.some(m => m.kind === k))) {
     const item = list.appendChild(document.createElement('li'));

@@ -1,11 +1,4 @@
-// This file works out where each mark goes. A mark is one of those in timeline.lanes,
-// and a box is a mark with its place, in pixels:
-//
-//   left, right       the ends of its shape
-//   start, end        the ends of the room that it takes, with its label
-//   label, labelAt    the label that fits, if any, and where it starts
-//   badgeAt           the middle of its step's number
-//   row, y            its row in its track, and the middle of that row
+// This file works out where each mark goes. script.d.ts describes a mark and its box.
 
 const ROW = 25;
 const BAR = 20;
@@ -15,6 +8,7 @@ const MAX_ROWS = 5;
 const CROWD = 24;
 
 // Each kind of mark has a shape of its own, so that none is told by colour alone.
+/** @type {Record<string, string>} */
 const GLYPHS = {
   read: 'M-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0',
   write: 'M0-6 6 0 0 6-6 0Z',
@@ -28,41 +22,64 @@ const BANDS = ['overlap', 'broken', 'gap'];
 // The label of these goes beside the bar when it does not fit inside.
 const ALWAYS_LABELLED = ['fault', 'overlap', 'broken'];
 
-const ruler = document.createElement('canvas').getContext('2d');
+const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement('canvas').getContext('2d'));
 
-function textWidth(text, kind) {
+/**
+ * @param {string} text
+ * @param {string} [kind]
+ * @returns {number}
+ */
+function textWidth(text, kind = '') {
   const bold = ['lost', 'rejected', ...BANDS].includes(kind);
-  ruler.font = (bold ? '700 ' : '') + '12.5px system-ui, sans-serif';
+  ruler.font = `${bold ? 700 : 400} 12.5px system-ui, sans-serif`;
   return ruler.measureText(text).width;
 }
 
-// labelInside returns the fullest label of mark that fits in room, if any does.
+/**
+ * labelInside returns the fullest label of mark that fits in room, if any does.
+ * @param {Mark} mark
+ * @param {number} room
+ * @returns {string | undefined}
+ */
 function labelInside(mark, room) {
   if (GLYPHS[mark.kind]) return undefined;
   const labels = mark.kind === 'overlap' ? mark.labels.slice(0, 1) : mark.labels;
   return labels.find(label => textWidth(label, mark.kind) <= room);
 }
 
-// withLabelBeside returns box with its number and its label after it, or before it
-// if there is more room there. badge is the width of the number.
+/**
+ * withLabelBeside returns box with its number and its label after it, or before it
+ * if there is more room there. badge is the width of the number.
+ * @param {Extent} box
+ * @param {number} badge
+ * @param {number} width
+ * @returns {Box}
+ */
 function withLabelBeside(box, badge, width) {
   const {mark, left, right} = box;
   const edge = GLYPHS[mark.kind] ? left : right;
   const room = Math.max(width - edge, left);
-  const label = mark.labels.find(text => textWidth(text, mark.kind) + badge + 15 <= room) ?? mark.labels.at(-1);
+  const shortest = mark.labels[mark.labels.length - 1];
+  const label = mark.labels.find(text => textWidth(text, mark.kind) + badge + 15 <= room) ?? shortest;
   const length = textWidth(label, mark.kind) + badge;
   const after = edge + 13 + length <= width || left < width - edge;
   const at = after ? Math.max(edge + 13, 2) : left - 13 - length;
   const start = Math.min(left - 7, at);
   const end = Math.max(right, left + 7, at + length + 4);
-  return {...box, label, badgeAt: at + 8, labelAt: at + badge, start, end};
+  return {...box, label, badgeAt: at + 8, labelAt: at + badge, start, end, row: 0, y: 0};
 }
 
-// measure returns the box of a mark, with no row yet. x maps a time to a pixel.
+/**
+ * measure returns the box of a mark, with no row yet. x maps a time to a pixel.
+ * @param {Mark} mark
+ * @param {Mapping} x
+ * @param {number} width
+ * @returns {Box}
+ */
 function measure(mark, x, width) {
   const left = Math.max(x(mark.from), -20);
   const right = mark.to === null ? width + 20 : Math.min(x(mark.to), width + 20);
-  const box = {mark, left, right, start: left, end: right};
+  const box = {mark, left, right, start: left, end: right, row: 0, y: 0};
   const badge = mark.step ? BADGE : 0;
   const visibleLeft = Math.max(left, 0);
   const label = labelInside(mark, Math.min(right, width) - visibleLeft - 10 - badge);
@@ -75,15 +92,23 @@ function measure(mark, x, width) {
   return {...box, label, badgeAt: visibleLeft + 12, labelAt: visibleLeft + 6 + badge};
 }
 
-// stack gives each box a row in which it meets no other, and returns the number of
-// rows. A box for which no row is left loses its label, and shares a row. In a
-// crowded track the story's own boxes choose first.
+/**
+ * stack gives each box a row in which it meets no other, and returns the number of
+ * rows. A box for which no row is left loses its label, and shares a row. In a
+ * crowded track the story's own boxes choose first.
+ * @param {Box[]} boxes
+ * @returns {number}
+ */
 function stack(boxes) {
   const crowded = boxes.length > CROWD;
+  /** @param {Box} box */
   const inStory = box => box.mark.step || ['lost', 'broken'].includes(box.mark.kind);
+  /** @param {Box} box */
   const waitsItsTurn = box => crowded && !inStory(box);
+  /** @type {(a: Box, b: Box) => boolean} */
   const apart = (a, b) => a.end <= b.start + 0.01 || b.end <= a.start + 0.01;
-  const ordered = boxes.toSorted((a, b) => waitsItsTurn(a) - waitsItsTurn(b) || a.mark.from - b.mark.from);
+  const ordered = boxes.toSorted((a, b) => Number(waitsItsTurn(a)) - Number(waitsItsTurn(b)) || a.mark.from - b.mark.from);
+  /** @type {Box[][]} */
   const rows = [];
   for (const box of ordered) {
     const maxRows = waitsItsTurn(box) && GLYPHS[box.mark.kind] ? 2 : MAX_ROWS;
@@ -101,9 +126,13 @@ function stack(boxes) {
   return rows.length;
 }
 
-// layOut returns the box of every visible mark, the heading of each lane, and the
-// height of them all. A track never shrinks while the reader pans, so the lanes stay put.
+/**
+ * layOut returns the box of every visible mark, the heading of each lane, and the
+ * height of them all. A track never shrinks while the reader pans, so the lanes stay put.
+ * @param {Frame} view
+ */
 function layOut(view) {
+  /** @param {Mark} mark */
   const inSight = mark => {
     const reachesLeftEdge = mark.to === null || view.x(mark.to) >= 0;
     return view.shows(mark) && view.x(mark.from) <= view.width && reachesLeftEdge;
