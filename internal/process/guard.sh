@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Cleans up after a process that may die without warning. Each line of input
 # lists that process's children as SIGNAL:GROUP, and the input ends when it has
 # gone. $1 is its temporary folder.

@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Ends what a process leaves outside its process group. It runs as that process's
 # user, who may look at its descendants' files. The input names the process, and
 # ends when it or its parent has gone. Descriptor 4 is the process's log, and $1
