@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -206,12 +207,16 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 func TestTheFirstOfSeveralErrorsIsNamed(t *testing.T) {
 	const good = `{"client":"A","op":"expire","call":1}`
 	bad := []string{good[:9], `{"op":"expire","call":1}`, "\xe9"} // each is caught at another stage
-	for _, first := range bad {
-		lines := slices.Concat([]string{good, first}, bad)
+	oracle.Check(t, func(t *rapid.T) {
+		lines := slices.Repeat([]string{good}, 2000) // several batches
+		at := rapid.SliceOfN(rapid.IntRange(0, len(lines)-1), 1, 3).Draw(t, "at")
+		for _, i := range at {
+			lines[i] = rapid.SampledFrom(bad).Draw(t, "line")
+		}
 		_, err := history.Decode(strings.NewReader(strings.Join(lines, "\n")), history.DecodeOptions{})
 		require.Error(t, err)
-		assert.Regexp(t, "^line 2: ", err.Error())
-	}
+		assert.Equal(t, []string{fmt.Sprintf("line %d: ", slices.Min(at)+1)}, regexp.MustCompile(`line \d+: `).FindAllString(err.Error(), -1))
+	})
 }
 
 func TestNestingIsAllowedUpToTheLimit(t *testing.T) {

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -20,25 +21,25 @@ type jsonReader struct {
 	declared, inferred unit
 	numbers            numberStats
 	// record is the line being read.
-	record
+	*record
 }
 
 // readJSONLines fills t from r. head is a copy of the start of r.
 func readJSONLines(r io.Reader, head []byte, t *table, ttl time.Duration) error {
 	j := &jsonReader{table: t, ttl: ttl, inferred: inferUnit(head)}
-	if err := eachLine(r, j.readLine); err != nil {
+	parser := parallelParser{use: j.readLine}
+	readErr := eachLine(r, parser.add)
+	if err := cmp.Or(parser.finish(), readErr); err != nil {
 		return err
 	}
 	t.header.Assumed = append(t.header.Assumed, j.numbers.assumed()...)
 	return j.numbers.checkNanoseconds()
 }
 
-func (j *jsonReader) readLine(line int, text []byte) error {
-	if err := j.parse(string(text)); err != nil {
-		return err
-	}
+func (j *jsonReader) readLine(line int, r *record) error {
+	j.record = r
 	if j.isHeader() {
-		j.numbers.addRecord(line, &j.record, j.ttl)
+		j.numbers.addRecord(line, j.record, j.ttl)
 		return j.readHeader()
 	}
 	op := j.readOp()
@@ -46,7 +47,7 @@ func (j *jsonReader) readLine(line int, text []byte) error {
 		return j.err
 	}
 	if j.unit() == noUnit {
-		j.numbers.addRecord(line, &j.record, j.ttl)
+		j.numbers.addRecord(line, j.record, j.ttl)
 		j.numbers.addCall(op.Call)
 	}
 	if j.unitIsInferred() && j.table.header.Assumed == nil {
@@ -126,9 +127,9 @@ func (j *jsonReader) readOp() Op {
 		Lock:     j.text(fLock),
 		Grant:    j.text(fGrant),
 		Session:  j.text(fSession),
-		Kind:     oneOf(&j.record, fOp, kinds),
-		Outcome:  oneOf(&j.record, fOutcome, outcomes),
-		Shared:   oneOf(&j.record, fMode, []string{"exclusive", "shared"}) == "shared",
+		Kind:     oneOf(j.record, fOp, kinds),
+		Outcome:  oneOf(j.record, fOutcome, outcomes),
+		Shared:   oneOf(j.record, fMode, []string{"exclusive", "shared"}) == "shared",
 		TTL:      j.readTTL(),
 		Token:    j.integer(fToken),
 		Value:    j.integer(fValue),
