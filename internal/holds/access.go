@@ -19,7 +19,8 @@ type Access struct {
 	Base int
 }
 
-func isAccess(op *history.Op) bool { return op.Kind == history.Read || op.Kind == history.Write }
+// IsAccess reports whether op is a read or a write of the resource.
+func IsAccess(op *history.Op) bool { return op.Kind == history.Read || op.Kind == history.Write }
 
 func (l *Lock) addAccess(i int) {
 	op := &l.Ops[i]

@@ -113,7 +113,7 @@ func (l *Index) makeLocks() map[string]*Lock {
 			sizes[op.Lock] = s
 		}
 		switch {
-		case isAccess(op):
+		case IsAccess(op):
 			s.accesses++
 		case op.Kind != history.Acquire:
 			s.calls++
@@ -176,7 +176,7 @@ func (l *Index) Compare(i, j int) int {
 		return byEndAndKind
 	}
 	byContent := cmp.Or(cmp.Compare(a.Client, b.Client), cmp.Compare(b.Token, a.Token), cmp.Compare(a.Value, b.Value))
-	if byContent != 0 && isAccess(a) {
+	if byContent != 0 && IsAccess(a) {
 		return byContent
 	}
 	return cmp.Or(
@@ -193,7 +193,7 @@ func (l *Lock) add(i int) {
 	switch {
 	case op.Kind == history.Probe:
 		l.Probes = append(l.Probes, i)
-	case isAccess(op):
+	case IsAccess(op):
 		l.addAccess(i)
 	case op.Kind != history.Acquire || op.Outcome != history.No:
 		n, seen := l.grants[op.Grant]

@@ -13,7 +13,7 @@ func Deadline(l *holds.Lock, a decide.Answer) Story {
 		e.blame(a.Op)
 		e.From, e.To = max(op.Deadline, op.Call), min(op.Return, e.End)
 		what := string(op.Kind) + " " + e.theLock()
-		if op.Kind == history.Read || op.Kind == history.Write {
+		if holds.IsAccess(op) {
 			what = string(op.Kind) + " the resource"
 		}
 		e.say(who(op), " began to ", what, " at ", e.at(op.Call), ", with a context that told it to give up at ", e.at(op.Deadline))

@@ -76,7 +76,7 @@ func (p *painter) call(i int) *mark {
 	op := &p.Ops[i]
 	kind := "call"
 	switch {
-	case timeline.IsAccess(op) && op.Outcome == history.No:
+	case holds.IsAccess(op) && op.Outcome == history.No:
 		kind = "rejected"
 	case op.Kind == history.Write:
 		kind = "write"

@@ -32,7 +32,7 @@ func details(op *history.Op) (lines []string) {
 	}
 	asksForLease := op.Kind == history.Acquire || op.Kind == history.Renew
 	leased := asksForLease && op.Outcome == history.OK && holds.Claim(op) != history.Never
-	valueInWords := timeline.IsAccess(op) && op.Text != "" && op.Outcome != history.No
+	valueInWords := holds.IsAccess(op) && op.Text != "" && op.Outcome != history.No
 	add(leased, "Its lease was to last until "+timeline.ExactSeconds(holds.Claim(op))+".")
 	add(op.Kind == history.Probe && op.Until != 0, "The lock was due by "+timeline.ExactSeconds(op.Until)+".")
 	add(op.Deadline != 0, "Its context's deadline: "+timeline.ExactSeconds(op.Deadline)+".")

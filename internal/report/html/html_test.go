@@ -14,6 +14,7 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/holds"
 	"github.com/locksim/locksim/internal/report/timeline"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
@@ -207,7 +208,7 @@ func TestALongHistoryOpensOnItsWitness(t *testing.T) {
 func TestALongHistoryWithNoGrantsOnItsAccessesHasAView(t *testing.T) {
 	h := turns(500, 3, 1, "")
 	for i := range h.Ops {
-		if timeline.IsAccess(&h.Ops[i]) {
+		if holds.IsAccess(&h.Ops[i]) {
 			h.Ops[i].Grant = ""
 		}
 	}

@@ -87,7 +87,7 @@ func pick(f *search.Finding, passes func(*history.Op) bool) (ops []history.Op) {
 // could be another read than in the whole history.
 func withGrants(f *search.Finding) *search.Finding {
 	ops := f.History.Ops
-	if !slices.ContainsFunc(f.Witness, func(i int) bool { return timeline.IsAccess(&ops[i]) && ops[i].Grant == "" }) {
+	if !slices.ContainsFunc(f.Witness, func(i int) bool { return holds.IsAccess(&ops[i]) && ops[i].Grant == "" }) {
 		return f
 	}
 	named := *f
@@ -122,7 +122,7 @@ func excerpt(f *search.Finding) []history.Op {
 	values, from := map[int64]bool{}, ops[0].Call
 	for _, op := range ops {
 		from = min(from, op.Call)
-		if timeline.IsAccess(&op) {
+		if holds.IsAccess(&op) {
 			values[op.Value] = true
 		}
 	}

@@ -35,7 +35,7 @@ func (p *painter) resource() {
 func (p *painter) arrivals(run []int) (arrivals []arrival) {
 	for _, i := range run {
 		op := &p.Ops[i]
-		if !timeline.IsAccess(op) {
+		if !holds.IsAccess(op) {
 			continue
 		}
 		at := holds.End(op)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/holds"
 	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/report/timeline"
 	"github.com/locksim/locksim/internal/search"
@@ -269,7 +270,7 @@ func (p *painter) rejection() string {
 	var near history.History
 	for _, i := range slices.Concat(p.runs...) {
 		op := p.Ops[i]
-		if timeline.IsAccess(&op) && p.Span(i).Meets(p.opening) {
+		if holds.IsAccess(&op) && p.Span(i).Meets(p.opening) {
 			op.Client = timeline.Name(op.Client)
 			near.Ops = append(near.Ops, op)
 		}

@@ -5,19 +5,20 @@ import (
 	"slices"
 
 	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/holds"
 	"github.com/locksim/locksim/internal/report/timeline"
 )
 
 // Rejections tells of the first read or write that the resource rejected, and of the newer token that it had seen.
 func Rejections(h history.History) string {
-	first := slices.IndexFunc(h.Ops, func(op history.Op) bool { return timeline.IsAccess(&op) && op.Outcome == history.No })
+	first := slices.IndexFunc(h.Ops, func(op history.Op) bool { return holds.IsAccess(&op) && op.Outcome == history.No })
 	if first < 0 {
 		return "The resource rejected nothing."
 	}
 	rejected := h.Ops[first]
 	at := timeline.Seconds(rejected.Return, 1)
 	for _, newer := range h.Ops {
-		sameResource := timeline.IsAccess(&newer) && newer.Lock == rejected.Lock
+		sameResource := holds.IsAccess(&newer) && newer.Lock == rejected.Lock
 		if sameResource && newer.Token > rejected.Token && newer.Call < rejected.Return {
 			return fmt.Sprintf("Each grant comes with a fencing token, a number that rises. "+
 				"The resource had seen %s's token, %d, so at %s it rejected %s's %s, which carried %d.",

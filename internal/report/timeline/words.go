@@ -133,9 +133,6 @@ func GrantedTooLate(op *history.Op) bool {
 	return op.Kind == history.Acquire && op.Outcome == history.OK && holds.Claim(op) < op.Return
 }
 
-// IsAccess reports whether op is a read or a write of the resource.
-func IsAccess(op *history.Op) bool { return op.Kind == history.Read || op.Kind == history.Write }
-
 // Label names the way in which a lease ended, in words that can follow
 // "until its". It is empty for Unended.
 func (e Ending) Label() string {
