@@ -1,4 +1,4 @@
-// Package checker turns a history into a verdict on each of six properties,
+// Package checker turns a history into a verdict on each of nine properties,
 // and explains every break.
 package checker
 
@@ -97,6 +97,9 @@ func (c *check) decideLock(ctx context.Context, l *holds.Lock, whole decide.Whol
 		return joint
 	})
 	c.decide(ctx, Data, l, func() decide.Answer { return whole.Data(ctx, decide.Data(ctx, &c.data, l)) })
+	c.decide(ctx, Notice, l, func() decide.Answer { return whole.Notice(ctx, decide.Tenures(l, l.NoticeTenures())) })
+	c.decide(ctx, Retention, l, func() decide.Answer { return whole.Retention(ctx, decide.Tenures(l, l.RetentionTenures())) })
+	c.decide(ctx, Handover, l, func() decide.Answer { return decide.Handover(l) })
 	c.decide(ctx, Progress, l, func() decide.Answer { return decide.Progress(l) })
 	c.decide(ctx, Deadline, l, func() decide.Answer { return c.deadlines[l.Name] })
 }
@@ -113,7 +116,7 @@ func (c *check) decide(ctx context.Context, p Property, l *holds.Lock, method fu
 		c.broken[p] = append(c.broken[p], l.Name)
 	}
 	decided := a.Status == decide.Holds || a.Status == decide.Broken
-	hasModel := p != Progress && p != Deadline
+	hasModel := p != Handover && p != Progress && p != Deadline
 	switch {
 	case decided && a.Porcupine:
 		c.DecidedBy.Porcupine++

@@ -29,6 +29,12 @@ func (a answer) story(p Property, damage string) explain.Story {
 		return explain.Token(a.lock, a.Answer)
 	case Data:
 		return explain.Data(a.lock, a.Answer, damage)
+	case Notice:
+		return explain.Notice(a.lock, a.Answer)
+	case Retention:
+		return explain.Retention(a.lock, a.Answer)
+	case Handover:
+		return explain.Handover(a.lock, a.Answer)
 	case Progress:
 		return explain.Progress(a.lock, a.Answer)
 	}

@@ -16,6 +16,13 @@ const (
 	Token Property = "token"
 	// Data holds when the protected resource lost no update.
 	Data Property = "data"
+	// Notice holds when a running holder is told, within a grace, that the lock has gone to another.
+	Notice Property = "notice"
+	// Retention holds when a healthy holder keeps a lock that renews itself, however long it works.
+	Retention Property = "retention"
+	// Handover holds when a free lock gets taken: it refuses no newcomer, lets no
+	// waiter sleep, and is free once it has been released.
+	Handover Property = "handover"
 	// Progress holds when a new client gets the lock in time after healing.
 	Progress Property = "progress"
 	// Deadline holds when no call outlives its context by more than a grace.
@@ -24,7 +31,7 @@ const (
 
 // Properties returns every property, in the order of a verdict table.
 func Properties() []Property {
-	return []Property{Exclusion, Lease, Token, Data, Progress, Deadline}
+	return []Property{Exclusion, Lease, Token, Data, Notice, Retention, Handover, Progress, Deadline}
 }
 
 // A Verdict is what a history says about one property.
@@ -48,7 +55,7 @@ const (
 )
 
 // DecidedBy counts checks by what decided them. A check is one of Exclusion,
-// Lease, Token and Data, on one lock that gave it something to check.
+// Lease, Token, Data, Notice and Retention, on one lock that gave it something to check.
 type DecidedBy struct {
 	// Porcupine counts those that porcupine decided, on the models of package
 	// model with no reduction.

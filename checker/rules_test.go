@@ -102,7 +102,7 @@ func parseOp(t *testing.T, text string, at time.Duration) history.Op {
 		if name == op.Client {
 			op.Grant = ""
 		}
-	case history.FaultPause, history.FaultCrash:
+	case history.FaultPause, history.FaultCrash, history.FaultReset, history.FaultPartition:
 		op.Kind, op.Fault, op.Grant = history.Fault, string(op.Kind), ""
 	case history.Expire, history.Probe:
 		op.Grant = ""
@@ -119,6 +119,12 @@ func parseOp(t *testing.T, text string, at time.Duration) history.Op {
 			op.Until = seconds()
 		case "ttl":
 			op.TTL = seconds()
+		case "session_ttl":
+			op.SessionTTL = seconds()
+		case "renewed":
+			op.Renewed = true
+		case "lock":
+			op.Lock = next()
 		case "deadline":
 			op.Deadline = seconds()
 		case "token":

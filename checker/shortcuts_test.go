@@ -46,6 +46,8 @@ func agree(t require.TestingT, r checker.Result, h history.History) {
 		checker.Lease:     lease,
 		checker.Token:     token && !joint,
 		checker.Data:      porcupine.CheckOperations(model.Data(h)),
+		checker.Notice:    porcupine.CheckOperations(model.Notice(h)),
+		checker.Retention: porcupine.CheckOperations(model.Retention(h)),
 	} {
 		v := r.Verdicts[p]
 		if r.Doubts[p] == checker.Limit || holds == (v == checker.Broken) {

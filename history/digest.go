@@ -36,8 +36,17 @@ func (op *Op) appendFacts(b []byte) []byte {
 	for _, n := range numbers {
 		b = binary.AppendVarint(b, n)
 	}
+	// What version 2 added counts only where it is set, so that older histories keep their digests.
+	var flags byte
 	if op.Shared {
-		return append(b, 1)
+		flags |= 1
 	}
-	return append(b, 0)
+	if op.Renewed {
+		flags |= 2
+	}
+	b = append(b, flags)
+	if op.SessionTTL != 0 {
+		b = binary.AppendVarint(b, int64(op.SessionTTL))
+	}
+	return b
 }

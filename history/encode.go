@@ -4,11 +4,20 @@ import (
 	"bufio"
 	"encoding/json"
 	"io"
+	"slices"
 	"time"
 )
 
 // version is the newest version of the file format.
-const version = 1
+const version = 2
+
+// leastVersion is the oldest version of the format that can hold h, so that as many readers as possible can open it.
+func (h History) leastVersion() int {
+	if slices.ContainsFunc(h.Ops, func(op Op) bool { return op.Kind == Check || op.Renewed || op.SessionTTL != 0 }) {
+		return 2
+	}
+	return 1
+}
 
 type headerLine struct {
 	Version  int       `json:"version"`
@@ -19,24 +28,26 @@ type headerLine struct {
 }
 
 type opLine struct {
-	Client   string         `json:"client,omitempty"`
-	Node     string         `json:"node,omitempty"`
-	Op       Kind           `json:"op"`
-	Fault    string         `json:"fault,omitempty"`
-	Lock     string         `json:"lock,omitempty"`
-	Grant    string         `json:"grant,omitempty"`
-	Session  string         `json:"session,omitempty"`
-	Call     time.Duration  `json:"call"`
-	Return   *time.Duration `json:"return,omitempty"`
-	Outcome  Outcome        `json:"outcome,omitempty"`
-	Mode     string         `json:"mode,omitempty"`
-	TTL      time.Duration  `json:"ttl,omitempty"`
-	Until    time.Duration  `json:"until,omitempty"`
-	Deadline time.Duration  `json:"deadline,omitempty"`
-	Token    int64          `json:"token,omitempty"`
-	Value    *int64         `json:"value,omitempty"`
-	Text     string         `json:"text,omitempty"`
-	Error    string         `json:"error,omitempty"`
+	Client     string         `json:"client,omitempty"`
+	Node       string         `json:"node,omitempty"`
+	Op         Kind           `json:"op"`
+	Fault      string         `json:"fault,omitempty"`
+	Lock       string         `json:"lock,omitempty"`
+	Grant      string         `json:"grant,omitempty"`
+	Session    string         `json:"session,omitempty"`
+	Call       time.Duration  `json:"call"`
+	Return     *time.Duration `json:"return,omitempty"`
+	Outcome    Outcome        `json:"outcome,omitempty"`
+	Mode       string         `json:"mode,omitempty"`
+	Renewed    bool           `json:"renewed,omitempty"`
+	TTL        time.Duration  `json:"ttl,omitempty"`
+	SessionTTL time.Duration  `json:"session_ttl,omitempty"`
+	Until      time.Duration  `json:"until,omitempty"`
+	Deadline   time.Duration  `json:"deadline,omitempty"`
+	Token      int64          `json:"token,omitempty"`
+	Value      *int64         `json:"value,omitempty"`
+	Text       string         `json:"text,omitempty"`
+	Error      string         `json:"error,omitempty"`
 }
 
 // Encode writes h as JSON Lines: a header, then one line for each operation,
@@ -45,7 +56,7 @@ func Encode(w io.Writer, h History) error {
 	buf := bufio.NewWriter(w)
 	enc := json.NewEncoder(buf)
 	enc.SetEscapeHTML(false)
-	header := headerLine{version, h.Protocol, h.Damage, h.Origin.UTC(), h.unitToDeclare().symbol}
+	header := headerLine{h.leastVersion(), h.Protocol, h.Damage, h.Origin.UTC(), h.unitToDeclare().symbol}
 	if err := enc.Encode(header); err != nil {
 		return err
 	}
@@ -78,7 +89,7 @@ func lineOf(op *Op) opLine {
 	l := opLine{
 		Client: op.Client, Node: op.Node, Op: op.Kind, Fault: op.Fault, Lock: op.Lock, Grant: op.Grant,
 		Session: op.Session, Call: op.Call, Outcome: op.Outcome, TTL: op.TTL, Until: op.Until,
-		Deadline: op.Deadline, Token: op.Token, Text: op.Text, Error: op.Error,
+		SessionTTL: op.SessionTTL, Renewed: op.Renewed, Deadline: op.Deadline, Token: op.Token, Text: op.Text, Error: op.Error,
 	}
 	if op.Return != Never {
 		l.Return = &op.Return

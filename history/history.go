@@ -54,10 +54,15 @@ type Op struct {
 	// released or its session expires. On a Probe, Until is the time by which
 	// the lock had to be granted.
 	TTL, Until time.Duration
+	// SessionTTL is, on an Acquire, the timeout of the session that the hold lives
+	// on. It claims nothing, and says only how long the lock may take to react.
+	SessionTTL time.Duration
 	// Deadline is when the call's context ended or was due to, or zero.
 	Deadline time.Duration
 	// Shared marks an Acquire that other shared holds may overlap.
 	Shared bool
+	// Renewed marks an Acquire whose hold the lock keeps alive by itself, in the background.
+	Renewed bool
 	// Token is the fencing token, or zero for none.
 	Token int64
 	// Value is the integer read or written. A resource starts at zero, and
@@ -83,6 +88,7 @@ const (
 	Release Kind = "release" // a holder gave the lock up
 	Read    Kind = "read"    // a client read the protected resource
 	Write   Kind = "write"   // a client wrote the protected resource
+	Check   Kind = "check"   // a holder asked its handle, and not the server, whether it still held the lock
 	Stop    Kind = "stop"    // a holder stopped believing, or crashed
 	Expire  Kind = "expire"  // the server ended a client's session
 	Fault   Kind = "fault"   // a fault was in force from Call to Return

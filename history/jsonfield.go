@@ -23,9 +23,11 @@ const (
 	fReturn
 	fOutcome
 	fTTL
+	fSessionTTL
 	fUntil
 	fDeadline
 	fMode
+	fRenewed
 	fToken
 	fValue
 	fFault
@@ -40,8 +42,8 @@ const (
 )
 
 var fieldNames = [fieldCount]string{
-	"client", "node", "op", "lock", "grant", "session", "call", "return", "outcome", "ttl", "until", "deadline",
-	"mode", "token", "value", "fault", "text", "error", "version", "protocol", "damage", "origin", "unit",
+	"client", "node", "op", "lock", "grant", "session", "call", "return", "outcome", "ttl", "session_ttl", "until", "deadline",
+	"mode", "renewed", "token", "value", "fault", "text", "error", "version", "protocol", "damage", "origin", "unit",
 }
 
 // findField returns the field that key spells, in any letter case.

@@ -122,23 +122,25 @@ func (j *jsonReader) readOp() Op {
 	j.require(fOp)
 	j.require(fCall)
 	op := Op{
-		Client:   j.text(fClient),
-		Node:     j.text(fNode),
-		Lock:     j.text(fLock),
-		Grant:    j.text(fGrant),
-		Session:  j.text(fSession),
-		Kind:     oneOf(j.record, fOp, kinds),
-		Outcome:  oneOf(j.record, fOutcome, outcomes),
-		Shared:   oneOf(j.record, fMode, []string{"exclusive", "shared"}) == "shared",
-		TTL:      j.readTTL(),
-		Token:    j.integer(fToken),
-		Value:    j.integer(fValue),
-		Fault:    j.text(fFault),
-		Text:     j.text(fText),
-		Error:    j.text(fError),
-		Call:     j.readStamp(fCall),
-		Until:    j.readBound(fUntil),
-		Deadline: j.readBound(fDeadline),
+		Client:     j.text(fClient),
+		Node:       j.text(fNode),
+		Lock:       j.text(fLock),
+		Grant:      j.text(fGrant),
+		Session:    j.text(fSession),
+		Kind:       oneOf(j.record, fOp, kinds),
+		Outcome:    oneOf(j.record, fOutcome, outcomes),
+		Shared:     oneOf(j.record, fMode, []string{"exclusive", "shared"}) == "shared",
+		Renewed:    j.boolean(fRenewed),
+		TTL:        j.readLength(fTTL),
+		SessionTTL: j.readLength(fSessionTTL),
+		Token:      j.integer(fToken),
+		Value:      j.integer(fValue),
+		Fault:      j.text(fFault),
+		Text:       j.text(fText),
+		Error:      j.text(fError),
+		Call:       j.readStamp(fCall),
+		Until:      j.readBound(fUntil),
+		Deadline:   j.readBound(fDeadline),
 	}
 	if j.has(fReturn) {
 		op.Return = j.readStamp(fReturn)
@@ -151,17 +153,17 @@ func (j *jsonReader) readOp() Op {
 		j.require(fValue)
 	}
 	claimsLease := op.Kind == Acquire || op.Kind == Renew
-	if claimsLease && op.TTL == 0 && op.Until == 0 {
+	if claimsLease && op.TTL == 0 && op.Until == 0 && op.SessionTTL == 0 {
 		op.TTL = j.ttl
 	}
 	return op
 }
 
-// defaultReturn completes an operation whose line has no return. A stop or a certain
-// expire takes no time, a fault never ends, and a call has an unknown outcome.
+// defaultReturn completes an operation whose line has no return. A check, a stop or a
+// certain expire takes no time, a fault never ends, and a call has an unknown outcome.
 func (op *Op) defaultReturn() {
 	certainExpire := op.Kind == Expire && op.Outcome != Unknown
-	if op.Kind == Stop || certainExpire {
+	if op.Kind == Check || op.Kind == Stop || certainExpire {
 		op.Return = op.Call
 		return
 	}

@@ -120,6 +120,18 @@ func oneOf[S ~string](r *record, f field, choices []S) S {
 	return found
 }
 
+// boolean reads true or false, which may be in a string.
+func (r *record) boolean(f field) bool {
+	if !r.has(f) {
+		return false
+	}
+	b, err := strconv.ParseBool(strings.ToLower(strings.TrimSpace(r.values[f].String())))
+	if err != nil {
+		r.failValue(f, "true or false")
+	}
+	return b
+}
+
 // integer reads a whole number, in any form that tryInteger takes.
 func (r *record) integer(f field) int64 {
 	n, ok := r.tryInteger(f)
@@ -200,7 +212,7 @@ func (r *record) duration(f field, u unit) time.Duration {
 	switch {
 	case plain && scaled:
 		r.failValue(f, "within 146 years, as a number of "+u.name)
-	case f == fTTL:
+	case f == fTTL || f == fSessionTTL:
 		r.failValue(f, `whole nanoseconds, or a duration such as "30s"`)
 	case looksLikeDate(number):
 		r.failf("%w", mixedUnitsError(f, number))

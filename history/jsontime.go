@@ -19,20 +19,20 @@ func (j *jsonReader) unit() unit { return cmp.Or(j.declared, j.inferred) }
 // unitIsInferred reports whether that unit comes from the file's dates, and not from a header.
 func (j *jsonReader) unitIsInferred() bool { return j.declared == noUnit && j.inferred != noUnit }
 
-// readTTL reads the ttl. A date shows its unit by its size, but a ttl does not:
+// readLength reads a ttl or a session_ttl. A date shows its unit by its size, but a ttl does not:
 // beside stamps in milliseconds, 30 is as likely to be seconds. So where the unit
 // is inferred, a plain ttl is refused unless it is too large for any unit but nanoseconds.
-func (j *jsonReader) readTTL() time.Duration {
+func (j *jsonReader) readLength(f field) time.Duration {
 	const week = 7 * 24 * time.Hour
-	n, plain := j.tryNumber(fTTL)
+	n, plain := j.tryNumber(f)
 	if j.unitIsInferred() && plain && n > 0 {
 		leastNanoseconds := max(week/j.inferred.length, time.Second)
 		if n < float64(leastNanoseconds) {
-			j.failf(`"ttl" is %s, in a file whose times are %s since 1970: %s, or begin the file with the line %s`,
-				decimal(n), j.inferred.name, adviseUnit(n), j.inferred.header())
+			j.failf(`%q is %s, in a file whose times are %s since 1970: %s, or begin the file with the line %s`,
+				fieldNames[f], decimal(n), j.inferred.name, adviseUnit(n), j.inferred.header())
 		}
 	}
-	return j.duration(fTTL, j.declared)
+	return j.duration(f, j.declared)
 }
 
 // readStamp reads a call or a return. The file's first call decides whether all

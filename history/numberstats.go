@@ -98,7 +98,7 @@ func (s *stampStats) mostlyUnder(t threshold) bool {
 }
 
 // plainTimes holds the plain numbers of one line, with NaN for a field that is absent or shows its unit.
-type plainTimes struct{ call, ret, ttl, until, deadline float64 }
+type plainTimes struct{ call, ret, ttl, sessionTTL, until, deadline float64 }
 
 // unlessDate returns n, or NaN if n is a date in nanoseconds, whose size shows its unit.
 func unlessDate(n float64) float64 {
@@ -121,7 +121,7 @@ func (s *numberStats) addRecord(line int, r *record, ttl time.Duration) {
 		}
 		return unlessDate(n)
 	}
-	times := plainTimes{plain(fCall), plain(fReturn), plain(fTTL), plain(fUntil), plain(fDeadline)}
+	times := plainTimes{plain(fCall), plain(fReturn), plain(fTTL), plain(fSessionTTL), plain(fUntil), plain(fDeadline)}
 	if r.has(fCall) && math.IsNaN(times.call) {
 		s.hasExplicitUnit = true
 	}
@@ -140,7 +140,8 @@ func (s *numberStats) addOp(line int, op *Op) {
 	if op.Call >= minDate {
 		s.hasExplicitUnit = true
 	}
-	s.addTimes(line, op.Kind, plainTimes{plain(op.Call), plain(op.Return), plain(op.TTL), plain(op.Until), plain(op.Deadline)})
+	times := plainTimes{plain(op.Call), plain(op.Return), plain(op.TTL), plain(op.SessionTTL), plain(op.Until), plain(op.Deadline)}
+	s.addTimes(line, op.Kind, times)
 	s.addCall(op.Call)
 }
 
@@ -155,6 +156,7 @@ func (s *numberStats) addTimes(line int, kind Kind, times plainTimes) {
 	s.addStamp(plainNumber{line, fCall, times.call})
 	s.addStamp(plainNumber{line, fReturn, times.ret})
 	s.addTTL(plainNumber{line, fTTL, times.ttl})
+	s.addTTL(plainNumber{line, fSessionTTL, times.sessionTTL})
 	s.addBound(plainNumber{line, fUntil, times.until}, times.call)
 	s.addBound(plainNumber{line, fDeadline, times.deadline}, times.call)
 	if kind.isCall() {

@@ -35,10 +35,11 @@ type row struct {
 	client, node, kind, lock, grant stringID
 	session, outcome, fault         stringID
 	text, errorText                 stringID
-	shared                          bool
+	shared, renewed                 bool
 	// dropped leaves the row out of the history.
 	dropped                         bool
 	call, ret, ttl, until, deadline time.Duration
+	sessionTTL                      time.Duration
 	token, value                    int64
 }
 
@@ -92,8 +93,8 @@ func (t *table) rowOf(line int, op *Op) row {
 		// There are nearly as many grants as lines, so interning them would cost more than it saves.
 		grant:   t.store(op.Grant),
 		session: t.intern(op.Session), outcome: t.intern(string(op.Outcome)), fault: t.intern(op.Fault),
-		text: t.intern(op.Text), errorText: t.intern(op.Error), shared: op.Shared,
-		call: op.Call, ret: op.Return, ttl: op.TTL, until: op.Until, deadline: op.Deadline,
+		text: t.intern(op.Text), errorText: t.intern(op.Error), shared: op.Shared, renewed: op.Renewed,
+		call: op.Call, ret: op.Return, ttl: op.TTL, sessionTTL: op.SessionTTL, until: op.Until, deadline: op.Deadline,
 		token: op.Token, value: op.Value,
 	}
 }
@@ -103,8 +104,8 @@ func (t *table) opOf(r *row) Op {
 	return Op{
 		Client: s[r.client], Node: s[r.node], Kind: Kind(s[r.kind]), Lock: s[r.lock], Grant: s[r.grant],
 		Session: s[r.session], Outcome: Outcome(s[r.outcome]), Fault: s[r.fault],
-		Text: s[r.text], Error: s[r.errorText], Shared: r.shared,
-		Call: r.call, Return: r.ret, TTL: r.ttl, Until: r.until, Deadline: r.deadline,
+		Text: s[r.text], Error: s[r.errorText], Shared: r.shared, Renewed: r.renewed,
+		Call: r.call, Return: r.ret, TTL: r.ttl, SessionTTL: r.sessionTTL, Until: r.until, Deadline: r.deadline,
 		Token: r.token, Value: r.value,
 	}
 }

@@ -33,7 +33,7 @@ var units = map[string]unit{
 }
 
 // header returns the line that declares u.
-func (u unit) header() string { return fmt.Sprintf(`{"version":%d,"unit":%q}`, version, u.symbol) }
+func (u unit) header() string { return fmt.Sprintf(`{"version":1,"unit":%q}`, u.symbol) }
 
 // toSeconds converts a count of u to seconds.
 func (u unit) toSeconds(n float64) float64 { return n / float64(time.Second/u.length) }

@@ -11,7 +11,7 @@ import (
 const maxTime = time.Duration(1<<62 - 1)
 
 var (
-	kinds    = []Kind{Acquire, Renew, Release, Read, Write, Stop, Expire, Fault, Probe}
+	kinds    = []Kind{Acquire, Renew, Release, Read, Write, Check, Stop, Expire, Fault, Probe}
 	outcomes = []Outcome{OK, No, Unknown, Done}
 )
 
@@ -47,7 +47,9 @@ func (k Kind) isCall() bool {
 }
 
 // needsGrant reports whether an operation of kind k must name its grant.
-func (k Kind) needsGrant() bool { return k == Acquire || k == Renew || k == Release || k == Stop }
+func (k Kind) needsGrant() bool {
+	return k == Acquire || k == Renew || k == Release || k == Check || k == Stop
+}
 
 // validate checks what can be told from op alone.
 func (op *Op) validate() error {
@@ -66,12 +68,16 @@ func (op *Op) validate() error {
 		return fmt.Errorf("the return is %v before the call", op.Call-op.Return)
 	case op.TTL < 0:
 		return fmt.Errorf("the ttl is negative: %v", op.TTL)
+	case op.SessionTTL < 0:
+		return fmt.Errorf("the session_ttl is negative: %v", op.SessionTTL)
+	case op.Renewed && op.Kind != Acquire:
+		return fmt.Errorf(`only an acquire can be "renewed", and this op is %q`, op.Kind)
 	}
 	return op.validateOutcome()
 }
 
 func (op *Op) validateOutcome() error {
-	needsOutcome := op.Kind.isCall() || op.Kind == Probe
+	needsOutcome := op.Kind.isCall() || op.Kind == Check || op.Kind == Probe
 	switch {
 	case op.Outcome == "" && needsOutcome:
 		return missingField("outcome", op.Kind)

@@ -37,7 +37,7 @@ func (op *Op) mayEnter() bool { return op.Kind == Acquire && op.Outcome != No }
 // add indexes operation i. It refuses a grant that another client has used.
 func (g *grantIndex) add(i int) error {
 	op := &g.ops[i]
-	usesGrant := op.Kind.isCall() || op.Kind == Stop
+	usesGrant := op.Kind.isCall() || op.Kind.needsGrant()
 	if op.Grant == "" || !usesGrant {
 		return nil
 	}
@@ -72,7 +72,7 @@ func (g *grantIndex) validateLockNames() (int, error) {
 		return 0, nil
 	}
 	type clientGrant struct{ client, grant string }
-	// The first renewal, release or stop of each grant that has no acquire on its lock.
+	// The first renewal, release, check or stop of each grant that has no acquire on its lock.
 	unmatched := map[clientGrant]int{}
 	for i, op := range slices.Backward(g.ops) {
 		if op.Kind.needsGrant() && !g.uses[op.grantKey()].acquired {

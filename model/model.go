@@ -33,6 +33,8 @@ type input struct {
 	lock string
 	// later marks an operation that follows its grant's first acquire.
 	later bool
+	// loss marks an operation that shows a hold to have ended too soon.
+	loss bool
 	// base is the answer that a write builds on, or nil.
 	base *history.Op
 	// turn is the same for the reads and writes of one holder, and never zero.

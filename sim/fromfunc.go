@@ -11,7 +11,7 @@ import (
 
 // FromFunc adapts a lock in the callback style, such as WithLock(ctx, fn) or a
 // leader election. with must take the lock, call body, and give the lock up when
-// body returns. If the Grant has no Lost, the end of body's context counts as
+// body returns. If the Grant has no Lost and no Valid, the end of body's context counts as
 // the loss of the lock. body returns nil when the worker releases, and not before.
 func FromFunc(with func(ctx context.Context, body func(context.Context, Grant) error) error) Lock {
 	return &funcLock{with: with}
@@ -41,7 +41,7 @@ func (l *funcLock) Acquire(ctx context.Context) (Grant, error) {
 			}
 		}()
 		c.err = l.with(ctx, func(held context.Context, grant Grant) error {
-			if grant.Lost == nil {
+			if grant.Lost == nil && grant.Valid == nil {
 				grant.Lost = held.Done()
 			}
 			select {

@@ -14,10 +14,12 @@ import (
 type Lock interface {
 	// Acquire takes the lock. It may block until ctx ends, or return ErrBusy.
 	// After a success ctx has no deadline and lives until Release returns, so a
-	// lock may tie its hold to it.
+	// lock may tie its hold to it. The exception is a cancel during the work: ctx
+	// then ends, and the worker calls Release at once, with a live context.
 	Acquire(ctx context.Context) (Grant, error)
 	// Release gives the lock up. It is called after every successful Acquire,
-	// even if the hold has been lost, and may be called again after an error.
+	// even if the hold has been lost, and may be called again after an error
+	// unless [Protocol.ReleaseOnce] is set.
 	Release(ctx context.Context) error
 }
 
@@ -55,6 +57,11 @@ type Grant struct {
 	Until time.Time
 	// Lost is closed when the lock learns that the hold is gone.
 	Lost <-chan struct{}
+	// Valid is the lock's own "do I still hold it?", for a lock that answers with
+	// no call to the server. The worker asks between its other calls, and about
+	// thirty times a TTL while it works. Valid and Lost must each report a loss
+	// within two seconds of another client's grant: see the property notice.
+	Valid func() bool
 	// Session is the server's id for the session that the hold lives on: an
 	// etcd lease, a ZooKeeper session, a PostgreSQL backend's process id or a
 	// MySQL connection id. Without it, the end of any of the node's sessions

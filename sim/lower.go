@@ -3,7 +3,6 @@ package sim
 import (
 	"context"
 	"errors"
-	"maps"
 
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/engine/driver"
@@ -16,7 +15,8 @@ func init() { bridge.Register(lower) }
 // lower restates p in the types of the engine and the search, with its defaults filled in.
 func lower(p Protocol) search.Protocol {
 	lowered := engine.Protocol{
-		Name: p.Name, TTL: p.TTL, Sessions: p.Lease == Session, ReliableRelease: p.ReliableRelease,
+		Name: p.Name, TTL: p.TTL, FineTTL: p.FineTTL, Sessions: p.Lease == Session, Renewed: p.Lease == Renewed,
+		ReliableRelease: p.ReliableRelease, ReleaseOnce: p.ReleaseOnce,
 		Workers: p.Workers, ShareHandle: p.ShareHandle, Fence: engine.Fence(p.Fence),
 	}
 	if lowered.Workers == 0 {
@@ -34,8 +34,7 @@ func lower(p Protocol) search.Protocol {
 	if p.Resource != nil {
 		lowered.Resource = func(n *engine.Node) (*engine.Resource, error) { return lowerResource(p.Resource((*Node)(n))) }
 	}
-	promises := search.DefaultPromises(p.Fence != Unfenced || p.Resource != nil)
-	maps.Copy(promises, p.Promises)
+	promises := search.Promises(p.Promises, p.Fence != Unfenced || p.Resource != nil)
 	return search.Protocol{Protocol: lowered, Promises: promises}
 }
 

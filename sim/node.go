@@ -37,7 +37,7 @@ func (n *Node) Worker() int { return n.node().Worker() }
 // LockName is the name of the lock to open.
 func (n *Node) LockName() string { return n.node().LockName() }
 
-// TTL is the lease, or session timeout, that the lock should ask for.
+// TTL is the lease, or session timeout, that the lock should ask for. Nodes may have different ones.
 func (n *Node) TTL() time.Duration { return n.node().TTL() }
 
 // Now is the node's wall clock, which skew moves. The time package is its

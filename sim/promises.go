@@ -20,7 +20,7 @@ const (
 	Delay     FaultKind = schedule.Delay     // one request or reply is held, then delivered
 	Reset     FaultKind = schedule.Reset     // a connection breaks
 	Partition FaultKind = schedule.Partition // a link is silent, or refuses connections, for a while
-	Cancel    FaultKind = schedule.Cancel    // a call's context is cancelled part-way
+	Cancel    FaultKind = schedule.Cancel    // a context is cancelled during a call, or during the work
 	Stall     FaultKind = schedule.Stall     // a server stops for a while
 	Restart   FaultKind = schedule.Restart   // a server is killed and started again
 	Failover  FaultKind = schedule.Failover  // a cluster loses its leader or primary
@@ -41,5 +41,8 @@ func ClientFaults(and ...FaultKind) []FaultKind { return slices.Concat(schedule.
 //	exclusion                 no faults
 //	data                      no faults; ClientFaults if the resource is fenced
 //	lease, token, progress    ClientFaults
+//	notice                    the ClientFaults under which lease is promised
+//	retention                 Overrun
+//	handover                  the ClientFaults under which progress is promised
 //	deadline                  not promised
 type Promises map[checker.Property][]FaultKind

@@ -25,13 +25,19 @@ type Protocol struct {
 	Open func(n *Node) (Lock, error)
 
 	// TTL pins a TTL that is fixed in the lock's code. Otherwise each case has
-	// its own, in whole seconds, which Open reads from Node.TTL.
+	// its own, in whole seconds, which Open reads from Node.TTL. In some cases
+	// the nodes have different ones.
 	TTL time.Duration
+	// FineTTL declares that the lock takes a TTL in milliseconds, so that some
+	// cases have one that is not whole seconds, or is less than a second.
+	FineTTL bool
 	// Lease says how a hold ends when its holder does not end it.
 	Lease Lease
 	// ReliableRelease declares that Release returns nil only if the lock was
 	// still held, and ErrNotHeld only if it was not, so both can be checked.
 	ReliableRelease bool
+	// ReleaseOnce declares that Release must not be called again after an error.
+	ReleaseOnce bool
 	// Workers is the most workers that a node may run. The default is one.
 	Workers int
 	// ShareHandle gives a node's workers one handle for each lock name, so that
@@ -59,6 +65,11 @@ type Lease int
 const (
 	Timed   Lease = iota // after a TTL
 	Session              // when the server ends the holder's session
+	// Renewed is Timed, for a lock that renews each hold by itself until it is
+	// released. Grant.Until is then only the end of the first lease, and workers
+	// go on past it. A Timed or a Session lock whose holders are seen to renew in the
+	// background is held to the same promise, retention.
+	Renewed
 )
 
 // A Fence is the built-in resource's defence against a stale holder.

@@ -19,8 +19,10 @@ import (
 //	Names, Locks                       []string
 //	Workload                           string
 //	TTL, Work, Think, Patience         time.Duration
+//	TTLs                               []time.Duration
 //	Cluster, Vary, Together            bool
 //	NoRenew, Recheck, Reenter, Shared  bool
+//	OnWake                             "check", "renew" or "reenter"
 //	OnError                            "retry", "reuse" or "idle"
 //	Faults                             []Fault
 type Schedule = schedule.Schedule

@@ -29,7 +29,8 @@ func (wk *worker) perform(c *call, f func(context.Context) error) history.Outcom
 	wk.reach(c.anchor)
 	c.ctx = newCallContext(p, c.timeout)
 	c.index = w.record.begin(c.op)
-	if c.op.Kind != history.Read && c.op.Kind != history.Write {
+	callsLock := c.op.Kind != history.Read && c.op.Kind != history.Write
+	if callsLock {
 		w.record.ops[c.index].Deadline = w.record.now() + c.timeout
 	}
 	expiry := wk.source.After(c.timeout, func() { c.ctx.interrupt(context.DeadlineExceeded) })
@@ -55,6 +56,9 @@ func (wk *worker) perform(c *call, f func(context.Context) error) history.Outcom
 		w.lastError = err
 	}
 	w.record.end(c.index, outcome, err)
+	if callsLock {
+		p.traffic.callEnded(w.record.now(), outcome == history.Unknown || w.record.ops[c.index].Deadline <= w.record.now())
+	}
 	return outcome
 }
 

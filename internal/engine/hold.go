@@ -19,13 +19,22 @@ type hold struct {
 	shared   bool
 	acquires []*call // those that have yet to be released
 
+	used         bool // it came in time, and to a worker that is not the probe's
 	believed     bool // the worker believes that it holds the lock
-	watching     bool // the worker would still notice Until or Lost
+	watching     bool // the worker would still act on Until, Lost or Valid
+	over         bool // the worker has let go of it
+	cancelled    bool // the worker's request was cancelled during the work
 	depthUnknown bool // a call failed while it was re-entered, so its depth is in doubt
-	lost         <-chan struct{}
-	until        time.Duration // zero if the lock did not say
-	expiry       *loop.Event   // at until
-	renewAt      time.Duration
+	pauses       int  // the node's count of pauses when the worker last woke
+
+	signals
+	until   time.Duration // zero if the lock did not say, or renews the hold by itself
+	bounded bool          // until is the deadline of the acquire, and no renewal moves it
+	expiry  *loop.Event   // at until
+	renewAt time.Duration
+
+	working  bool
+	onCancel func() // set when a cancel has struck the work, until the worker sees it
 }
 
 // acquire returns a hold, or nil and the reason.
@@ -38,6 +47,9 @@ func (wk *worker) acquire(lock *openLock, shared bool, timeout time.Duration) (*
 	}
 	c := wk.newCall(name, schedule.AtAcquire, history.Acquire, h)
 	c.timeout, c.keepContext, c.op.Shared = timeout, true, shared
+	if w.protocol.Sessions {
+		c.op.SessionTTL = max(wk.process.ttl, w.protocol.ShortestLease())
+	}
 	contended := wk.isContended()
 	grant, outcome := wk.callForGrant(c, method)
 	if outcome != history.OK {
@@ -49,15 +61,22 @@ func (wk *worker) acquire(lock *openLock, shared bool, timeout time.Duration) (*
 		w.contended++
 	}
 	wk.validateGrant(grant, shared)
-	grant = wk.boundByDeadline(grant, &w.record.ops[c.index])
-	h.token, h.lost, h.acquires, h.believed = grant.Token, grant.Lost, []*call{c}, true
+	grant, h.bounded = wk.boundByDeadline(grant, &w.record.ops[c.index])
+	h.token, h.acquires, h.believed, h.pauses = grant.Token, []*call{c}, true, wk.process.pauses
+	h.lost, h.valid, h.assurance = grant.Lost, grant.Valid, -1
 	wk.hold = h
 	// A grant that comes after its caller gave up is checked, but not used.
-	h.watching = !c.late && !wk.probing
-	if h.watching {
-		wk.watchLost(c.ctx, h)
-		wk.extend(h, grant)
+	h.used = !c.late && !wk.probing
+	if !h.used {
+		return h, outcome
 	}
+	if !h.bounded {
+		w.addRenewable(c.index)
+	}
+	h.watching = true
+	wk.extend(h, grant)
+	wk.check(h)
+	wk.watchLost(c.ctx, h)
 	return h, outcome
 }
 
@@ -65,7 +84,7 @@ func (wk *worker) acquire(lock *openLock, shared bool, timeout time.Duration) (*
 func (wk *worker) callForGrant(c *call, method func(context.Context) (Grant, error)) (grant Grant, outcome history.Outcome) {
 	w := wk.world
 	if !w.protocol.Sessions {
-		c.op.TTL = w.schedule.TTL
+		c.op.TTL = wk.process.ttl
 	}
 	outcome = wk.perform(c, func(ctx context.Context) (err error) {
 		grant, err = method(ctx)
@@ -86,14 +105,14 @@ func (wk *worker) callForGrant(c *call, method func(context.Context) (Grant, err
 // boundByDeadline ends a hold at its call's deadline, if that is less than a TTL
 // away and the lock said only Lost. A lock that ties its hold to its context may
 // have cut the lease to fit, and lifting the deadline does not make it longer.
-func (wk *worker) boundByDeadline(grant Grant, op *history.Op) Grant {
+func (wk *worker) boundByDeadline(grant Grant, op *history.Op) (_ Grant, bounded bool) {
 	left := op.Deadline - wk.world.record.now()
 	if wk.world.protocol.Sessions || !grant.Until.IsZero() || grant.Lost == nil || left >= op.TTL {
-		return grant
+		return grant, false
 	}
 	op.Until = min(op.Deadline, op.Call+op.TTL)
 	grant.Until = time.Now().Add(left)
-	return grant
+	return grant, true
 }
 
 // grantEnd is the grant's Until in the history's time, or zero.
@@ -123,148 +142,4 @@ func (wk *worker) validateGrant(grant Grant, shared bool) {
 	case checksTokens && !shared && grant.Token <= 0:
 		w.fail(fmt.Errorf("the resource checks fencing tokens, but %s's Grant has no Token above zero", wk.client))
 	}
-}
-
-// watchLost tells the worker when the hold's Lost is closed, unless held ends first.
-func (wk *worker) watchLost(held context.Context, h *hold) {
-	if h.lost == nil {
-		return
-	}
-	// This needs a source of its own, since one event can both close Lost and end the worker's call.
-	source := wk.world.loop.Source(loop.Rank{rankWorker, wk.process.host.ID, int32(wk.index), 1}, &wk.process.host.Gate)
-	go func() {
-		select {
-		case <-h.lost:
-			source.After(0, func() { wk.noticeLoss(h, reasonLost) })
-		case <-held.Done():
-		}
-	}()
-}
-
-// The reasons for which a worker stops believing.
-const (
-	reasonLost    = "it was told that the lock was lost"
-	reasonExpired = "its lease ran out"
-)
-
-// extend takes note of a new Until, and plans the next renewal.
-func (wk *worker) extend(h *hold, grant Grant) {
-	now, ttl := wk.world.record.now(), wk.world.schedule.TTL
-	h.renewAt = now + ttl/3
-	h.expiry.Cancel()
-	h.until = wk.grantEnd(grant)
-	if h.until != 0 {
-		h.renewAt = now + max(min(h.until-now, ttl)/3, ttl/20)
-		h.expiry = wk.source.After(h.until-now, func() { wk.noticeLoss(h, reasonExpired) })
-	}
-}
-
-// noticeLoss makes a worker stop believing in its hold, if it is still watching.
-func (wk *worker) noticeLoss(h *hold, reason string) {
-	if h.watching && h.believed {
-		wk.stopBelieving(h, reason)
-		wk.actor.Wake()
-	}
-}
-
-func (wk *worker) stopBelieving(h *hold, reason string) {
-	if h.believed {
-		h.believed = false
-		op := wk.newCall("", "", history.Stop, h).op
-		op.Text = reason
-		wk.world.record.mark(op)
-	}
-}
-
-// stillBelieves checks Until and Lost, and reports whether the worker still believes in its hold.
-func (wk *worker) stillBelieves(h *hold) bool {
-	select {
-	case <-h.lost:
-		wk.stopBelieving(h, reasonLost)
-	default:
-	}
-	// A careful worker leaves itself time to make the next call.
-	margin := wk.world.schedule.TTL / 50
-	if h.until != 0 && wk.world.record.now()+margin >= h.until {
-		wk.stopBelieving(h, reasonExpired)
-	}
-	return h.believed
-}
-
-// criticalSection reads the resource, works and writes, for as long as the worker believes in its hold.
-func (wk *worker) criticalSection(h *hold) {
-	s := wk.world.schedule
-	if !h.watching {
-		return
-	}
-	wk.reach(schedule.AtGrant)
-	if s.Reenter && h.lock.handle.Reenter != nil && !h.shared && wk.stillBelieves(h) {
-		wk.reenter(h)
-	}
-	seen, ok := int64(0), false
-	if wk.stillBelieves(h) {
-		seen, ok = wk.read(h)
-	}
-	if len(h.acquires) > 1 {
-		wk.releaseOnce(h)
-	}
-	if ok {
-		wk.work(h)
-	}
-	recheck := ok && s.Recheck && h.believed && h.lock.handle.Renew != nil
-	// A background renewer would wake from a pause and renew, whatever the time.
-	if wk.renewalDue(h) || recheck {
-		ok = wk.renew(h) && ok
-	}
-	if !ok || h.shared || !wk.stillBelieves(h) {
-		return
-	}
-	h.watching = false
-	wk.reach(schedule.AtBeforeWrite)
-	wk.write(h, seen)
-}
-
-// work lets the time of the work pass, and renews the lease meanwhile.
-func (wk *worker) work(h *hold) {
-	w := wk.world
-	wk.overrun = 0
-	wk.reach(schedule.AtWork)
-	length := wk.overrun
-	if length == 0 {
-		length = wk.jittered(w.schedule.Work)
-		// Work that all but fills the lease is an overrun, whatever the schedule calls it.
-		if length > w.schedule.TTL*9/10 {
-			w.faults.recordOverrun(wk, length)
-		}
-	}
-	for end := w.record.now() + length; h.believed && w.record.now() < end; {
-		if wk.renewalDue(h) {
-			wk.renew(h)
-			continue
-		}
-		wk.actor.Sleep(min(end, wk.nextRenewal(h)) - w.record.now())
-	}
-}
-
-func (wk *worker) nextRenewal(h *hold) time.Duration {
-	if h.lock.handle.Renew == nil || wk.world.schedule.NoRenew || h.depthUnknown {
-		return loop.Forever
-	}
-	return h.renewAt
-}
-
-func (wk *worker) renewalDue(h *hold) bool { return wk.world.record.now() >= wk.nextRenewal(h) }
-
-func (wk *worker) renew(h *hold) bool {
-	grant, outcome := wk.callForGrant(wk.newCall("Renew", schedule.AtRenew, history.Renew, h), h.lock.handle.Renew)
-	switch outcome {
-	case history.OK:
-		wk.extend(h, grant)
-	case history.No:
-		h.renewAt = loop.Forever
-		wk.stopBelieving(h, "its renewal was refused")
-	default:
-		h.renewAt = wk.world.record.now() + wk.backoff()
-	}
-	return outcome == history.OK
 }

@@ -44,9 +44,13 @@ func (inj *injector) inject(t *trigger, c *network.Conn) {
 	}
 }
 
-// cancel cancels the call of the worker that armed t. A paused node cancels nothing.
+// cancel cancels the call, or the work, of the worker that armed t. A paused node cancels nothing.
 func (inj *injector) cancel(t *trigger) {
 	if t.process.paused() {
+		return
+	}
+	if t.At == schedule.AtWork {
+		t.worker.cancelWork(func() { inj.markFired(t, "%s's request was cancelled while it held the lock", t.worker.client) })
 		return
 	}
 	cancelled := t.worker.cancelCall()
@@ -61,6 +65,12 @@ func (inj *injector) markFired(t *trigger, format string, args ...any) int {
 	op := history.Op{Kind: history.Fault, Fault: string(t.Kind), Text: fmt.Sprintf(format, args...)}
 	if !schedule.StrikesServer(t.Kind) {
 		op.Client = t.Client
+	}
+	for _, p := range inj.world.processes {
+		struck := p == t.process || schedule.StrikesServer(t.Kind)
+		if struck && t.Kind != schedule.Skew {
+			p.traffic.troubled = true
+		}
 	}
 	inj.active++
 	t.end = inj.source.After(t.For, inj.faultEnded)

@@ -81,7 +81,7 @@ func (n *Node) Worker() int { return n.worker }
 func (n *Node) LockName() string { return n.lock }
 
 // TTL is sim.Node.TTL.
-func (n *Node) TTL() time.Duration { return n.process.world.schedule.TTL }
+func (n *Node) TTL() time.Duration { return n.process.ttl }
 
 // Context is sim.Node.Context.
 func (n *Node) Context() context.Context { return n.process.ctx }

@@ -51,8 +51,10 @@ func (wk *worker) tryProbe(name string, limit time.Duration) *hold {
 	return h
 }
 
-// leaseLength is how long the servers keep a lease that asks for the schedule's TTL.
-func (w *world) leaseLength() time.Duration { return max(w.schedule.TTL, w.protocol.ShortestLease()) }
+// leaseLength is how long the servers keep a lease that asks for the schedule's longest TTL.
+func (w *world) leaseLength() time.Duration {
+	return max(schedule.LongestTTL(w.schedule), w.protocol.ShortestLease())
+}
 
 func (w *world) probeProcess() *process {
 	i := slices.IndexFunc(w.processes, func(p *process) bool { return p.name == schedule.ProbeName })

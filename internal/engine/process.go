@@ -21,6 +21,7 @@ import (
 type process struct {
 	world  *world
 	name   string
+	ttl    time.Duration
 	host   network.Host
 	links  []*network.Link // one for each of world.servers
 	addrs  []*net.TCPAddr  // likewise
@@ -28,6 +29,8 @@ type process struct {
 	cancel context.CancelFunc
 
 	crashed bool
+	pauses  int // how many times it has been paused
+	traffic traffic
 	calls   []*call  // its lock calls that are pending
 	perNode sync.Map // of *sharedValue, by key
 
@@ -40,10 +43,17 @@ type process struct {
 
 func (w *world) addProcess(name string) *process {
 	p := &process{world: w, name: name, host: network.Host{ID: int32(len(w.processes)), Name: name}}
+	p.ttl = w.schedule.TTL
+	if len(w.processes) < len(w.schedule.TTLs) {
+		p.ttl = w.schedule.TTLs[len(w.processes)]
+	}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	for i, s := range w.servers {
 		link := w.net.Link(&p.host, &s.host)
-		link.OnRequest = func(c *network.Conn) { w.faults.countRequest(p, i, c) }
+		link.OnRequest = func(c *network.Conn) {
+			p.observeRequest(i, c)
+			w.faults.countRequest(p, i, c)
+		}
 		p.links = append(p.links, link)
 		p.addrs = append(p.addrs, nextAddress())
 	}
@@ -114,6 +124,7 @@ func (p *process) skew(step time.Duration, drift float64) {
 }
 
 func (p *process) pause(until time.Duration) {
+	p.pauses++
 	p.host.Gate.Shut(until)
 	for _, link := range p.links {
 		link.Resume(until)

@@ -4,6 +4,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,8 +23,11 @@ type Protocol struct {
 	Open            func(*Node) (*Handle, error)
 	Resource        func(*Node) (*Resource, error)
 	TTL             time.Duration
+	FineTTL         bool
 	Sessions        bool
+	Renewed         bool
 	ReliableRelease bool
+	ReleaseOnce     bool
 	Workers         int
 	ShareHandle     bool
 	Fence           Fence
@@ -40,6 +44,7 @@ type Grant struct {
 	Token   int64
 	Until   time.Time
 	Lost    <-chan struct{}
+	Valid   func() bool
 	Session int64
 }
 
@@ -116,7 +121,8 @@ func (p Protocol) ShortestLease() (shortest time.Duration) {
 // Fit resolves s for p: it takes p's pinned TTL, and must ask for nothing that p lacks.
 func (p Protocol) Fit(s schedule.Schedule) (schedule.Schedule, error) {
 	if p.TTL != 0 {
-		s.TTL = p.TTL
+		s.Clients = cmp.Or(s.Clients, len(s.TTLs))
+		s.TTL, s.TTLs = p.TTL, nil
 	}
 	s, err := schedule.Resolve(s)
 	if err != nil {

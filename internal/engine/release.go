@@ -26,12 +26,15 @@ func (wk *worker) reenter(h *hold) {
 // release gives up the hold, whether or not the worker still believes in it.
 func (wk *worker) release(h *hold) {
 	s := wk.world.schedule
-	h.watching = false
+	if h.used {
+		wk.check(h)
+	}
+	h.watching, h.over = false, true
 	h.expiry.Cancel()
 	answered := wk.releaseOnce(h)
 	wk.hold = nil
 	// On a shared handle, a second Release could end another worker's hold.
-	mayRetry := s.OnError == schedule.Retry && !wk.world.protocol.ShareHandle
+	mayRetry := s.OnError == schedule.Retry && !wk.world.protocol.ShareHandle && !wk.world.protocol.ReleaseOnce
 	for try := 0; mayRetry && !answered && try < releaseRetries; try++ {
 		wk.actor.Sleep(wk.backoff())
 		answered = wk.callRelease(h) != history.Unknown
@@ -59,7 +62,8 @@ func (wk *worker) callRelease(h *hold) history.Outcome {
 	if len(h.acquires) <= 1 {
 		h.believed = false
 	}
-	trusted := wk.world.protocol.ReliableRelease && !h.depthUnknown
+	// A lock that ties its hold to its context has already given a cancelled one up.
+	trusted := wk.world.protocol.ReliableRelease && !h.depthUnknown && !h.cancelled
 	if outcome != history.Unknown && !trusted {
 		wk.world.record.ops[c.index].Outcome = history.Done
 	}

@@ -79,6 +79,11 @@ func Run(ctx context.Context, p Protocol, s schedule.Schedule, opts Options) (Ou
 	}
 	oneAtATime.Lock()
 	defer oneAtATime.Unlock()
+	return playAcceptedNames(ctx, p, s, opts)
+}
+
+// play runs a schedule that has been fitted to p.
+func play(ctx context.Context, p Protocol, s schedule.Schedule, opts Options) (Outcome, error) {
 	servers, err := prepare(ctx, p, s, opts.Wall)
 	if err != nil {
 		return Outcome{}, err

@@ -199,7 +199,7 @@ func (wk *worker) jittered(d time.Duration) time.Duration {
 func (wk *worker) newCall(name string, anchor schedule.Anchor, kind history.Kind, h *hold) *call {
 	op := wk.process.identity(wk.index)
 	op.Kind, op.Lock, op.Grant = kind, h.lock.node.lock, h.grant
-	return &call{name: name, anchor: anchor, timeout: wk.world.schedule.TTL / 2, op: op}
+	return &call{name: name, anchor: anchor, timeout: wk.process.ttl / 2, op: op}
 }
 
 func (wk *worker) read(h *hold) (value int64, ok bool) {

@@ -45,7 +45,9 @@ type world struct {
 	faults    injector
 	record    recorder
 
-	stopping    bool // the workers are to start nothing new
+	stopping    bool  // the workers are to start nothing new
+	renews      bool  // the lock is known to renew its holds by itself
+	renewable   []int // the acquires that are then Renewed
 	contended   int
 	lastCallEnd time.Duration
 	maxToken    int64
@@ -63,6 +65,7 @@ func runCase(
 	ctx context.Context, p Protocol, s schedule.Schedule, opts Options, backends []driver.Server, l *loop.Loop,
 ) (Outcome, error) {
 	w := &world{protocol: p, schedule: s, opts: opts, loop: l, versions: map[string]*workload.Versions{}}
+	w.renews = p.Renewed
 	w.net = network.New(l, s.Seed, w.fail)
 	w.source = l.Source(loop.Rank{rankCoordinator}, nil)
 	w.record.loop, w.faults.world = l, w

@@ -15,6 +15,11 @@ type Span struct{ From, To time.Duration }
 // Meets reports whether two spans have an instant in common.
 func (s Span) Meets(other Span) bool { return s.From <= other.To && other.From <= s.To }
 
+// Compare orders spans by their starts, and then by their ends.
+func (s Span) Compare(other Span) int {
+	return cmp.Or(cmp.Compare(s.From, other.From), cmp.Compare(s.To, other.To))
+}
+
 // A Belief is the time for which a client thought that it held the lock.
 type Belief struct {
 	Hold *Hold
@@ -98,8 +103,6 @@ func (l *Lock) beliefsByStart() []Belief {
 			beliefs = append(beliefs, b)
 		}
 	}
-	slices.SortFunc(beliefs, func(a, b Belief) int {
-		return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To))
-	})
+	slices.SortFunc(beliefs, func(a, b Belief) int { return a.Compare(b.Span) })
 	return beliefs
 }

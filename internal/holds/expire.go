@@ -26,6 +26,7 @@ func (l *Index) addExpire(i int) {
 		l.expires[op.Client] = e
 	}
 	end := End(op)
+	l.lastExpire[Node(op)] = max(l.LastExpire(Node(op)), end)
 	if len(e.latestEnd) > 0 {
 		end = max(end, e.latestEnd[len(e.latestEnd)-1])
 	}
@@ -39,6 +40,15 @@ func (l *Index) Expires(client string) []int {
 		return e.ops
 	}
 	return nil
+}
+
+// LastExpire is the latest time by which one of a node's sessions had ended, or -history.Never.
+func (l *Index) LastExpire(node string) time.Duration {
+	last, ok := l.lastExpire[node]
+	if !ok {
+		return -history.Never
+	}
+	return last
 }
 
 // PossibleExpires yields, by call, the expires that can end the hold that acquire

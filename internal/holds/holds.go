@@ -39,7 +39,9 @@ type Index struct {
 	// End is the last stamp in the history.
 	End time.Duration
 
-	expires map[string]*expireList
+	expires    map[string]*expireList   // by client
+	lastExpire map[string]time.Duration // by node
+	nodes      map[string]*nodeFaults   // by node, with the servers' faults under ""
 }
 
 // A Lock is the part of a history that concerns one lock name.
@@ -55,7 +57,10 @@ type Lock struct {
 	Turns int
 	// Probes is sorted by call.
 	Probes []int
+	// Refusals holds the acquires that were refused, sorted by call.
+	Refusals []int
 
+	checks map[string][]int // by grant, sorted by call
 	grants map[string]int
 	calls  []grantOp
 	// grantedInOrder is sortGranted, done once and only if it is needed.
@@ -67,7 +72,10 @@ type grantOp struct{ hold, op int }
 
 // New sorts ops, which it keeps and does not change.
 func New(ops []history.Op) *Index {
-	l := &Index{Ops: ops, expires: map[string]*expireList{}, End: -history.Never}
+	l := &Index{
+		Ops: ops, End: -history.Never,
+		expires: map[string]*expireList{}, lastExpire: map[string]time.Duration{}, nodes: map[string]*nodeFaults{},
+	}
 	byName := l.makeLocks()
 	l.Order = l.byCall()
 	var lock *Lock
@@ -79,7 +87,7 @@ func New(ops []history.Op) *Index {
 		}
 		switch op.Kind {
 		case history.Fault:
-			l.Faults = append(l.Faults, i)
+			l.addFault(i)
 		case history.Expire:
 			l.addExpire(i)
 		default:
@@ -125,7 +133,7 @@ func (l *Index) makeLocks() map[string]*Lock {
 	for _, name := range slices.Sorted(maps.Keys(sizes)) {
 		s := sizes[name]
 		byName[name] = &Lock{
-			Index: l, Name: name, Accesses: make([]Access, 0, s.accesses),
+			Index: l, Name: name, Accesses: make([]Access, 0, s.accesses), checks: map[string][]int{},
 			grants: make(map[string]int, s.grants), calls: make([]grantOp, 0, s.grants+s.calls),
 		}
 		l.Locks = append(l.Locks, byName[name])
@@ -195,7 +203,11 @@ func (l *Lock) add(i int) {
 		l.Probes = append(l.Probes, i)
 	case IsAccess(op):
 		l.addAccess(i)
-	case op.Kind != history.Acquire || op.Outcome != history.No:
+	case op.Kind == history.Check:
+		l.checks[op.Grant] = append(l.checks[op.Grant], i)
+	case op.Kind == history.Acquire && op.Outcome == history.No:
+		l.Refusals = append(l.Refusals, i)
+	default:
 		n, seen := l.grants[op.Grant]
 		if !seen {
 			n = len(l.grants)
@@ -230,6 +242,16 @@ func Claim(op *history.Op) time.Duration {
 		return op.Call + op.TTL
 	}
 	return history.Never
+}
+
+// TTL is the length of the lease or of the session that an acquire asks for, or zero if it does not say.
+func TTL(op *history.Op) time.Duration {
+	untilClaim := time.Duration(0)
+	if op.Until != 0 && op.Until != history.Never {
+		untilClaim = max(op.Until-op.Call, 0)
+	}
+	const longest = 365 * 24 * time.Hour // so that sums of TTLs cannot overflow
+	return min(cmp.Or(op.SessionTTL, op.TTL, untilClaim), longest)
 }
 
 // Node is the process that made op, or that it struck.

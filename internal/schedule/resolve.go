@@ -66,17 +66,16 @@ func Resolve(s Schedule) (Schedule, error) {
 }
 
 func resolveOptions(c *validator, s *Schedule) {
-	s.Clients = cmp.Or(s.Clients, len(s.Names), 2)
+	s.Clients = cmp.Or(s.Clients, len(s.Names), len(s.TTLs), 2)
 	s.Workers = cmp.Or(s.Workers, 1)
 	s.Rounds = cmp.Or(s.Rounds, 1)
-	s.TTL = cmp.Or(s.TTL, defaultTTL)
+	resolveTTLs(c, s)
 	s.Work = cmp.Or(s.Work, min(200*time.Millisecond, s.TTL/10))
 	s.Think = cmp.Or(s.Think, 100*time.Millisecond)
 	s.Patience = cmp.Or(s.Patience, 5*s.TTL)
 	inRange(c, "clients", s.Clients, 1, MaxClients)
 	inRange(c, "workers", s.Workers, 1, maxWorkers)
 	inRange(c, "rounds", s.Rounds, 1, maxRounds)
-	inRange(c, "ttl", s.TTL, minTTL, time.Hour)
 	inRange(c, "work", s.Work, 0, maxTime)
 	inRange(c, "think", s.Think, 0, maxTime)
 	inRange(c, "patience", s.Patience, time.Millisecond, maxTime)
@@ -84,11 +83,30 @@ func resolveOptions(c *validator, s *Schedule) {
 	inRange(c, "locks", len(s.Locks), 0, maxLocks)
 	oneOf(c, "workload", &s.Workload, workload.Names())
 	oneOf(c, "on-error", &s.OnError, ErrorPolicies)
+	oneOf(c, "on-wake", &s.OnWake, WakePolicies)
 	if len(s.Names) > 0 && len(s.Names) != s.Clients {
 		c.add("names", fmt.Errorf("%d names for %d clients", len(s.Names), s.Clients))
 	}
 	if s.Clients*s.Workers*s.Rounds > maxHolds {
 		c.add("rounds", fmt.Errorf("the workers would take the lock more than %d times", maxHolds))
+	}
+}
+
+// resolveTTLs leaves TTLs nil unless some node's differs from TTL.
+func resolveTTLs(c *validator, s *Schedule) {
+	for _, ttl := range s.TTLs {
+		inRange(c, "ttls", ttl, minTTL, time.Hour)
+	}
+	if len(s.TTLs) > 0 {
+		s.TTL = cmp.Or(s.TTL, slices.Max(s.TTLs))
+	}
+	s.TTL = cmp.Or(s.TTL, defaultTTL)
+	inRange(c, "ttl", s.TTL, minTTL, time.Hour)
+	if len(s.TTLs) > 0 && len(s.TTLs) != s.Clients {
+		c.add("ttls", fmt.Errorf("%d TTLs for %d clients", len(s.TTLs), s.Clients))
+	}
+	if !slices.ContainsFunc(s.TTLs, func(ttl time.Duration) bool { return ttl != s.TTL }) {
+		s.TTLs = nil
 	}
 }
 
@@ -143,7 +161,8 @@ func resolveTrigger(c *validator, f *Fault, shape shape, s Schedule) {
 	case Overrun:
 		c.refuse("at", f.At != AtWork || f.After != 0, "an overrun can only be at work")
 	case Cancel:
-		c.refuse("at", !IsCall(f.At) || f.At == AtOpen, "a cancel needs a call that has a context")
+		hasContext := IsCall(f.At) && f.At != AtOpen
+		c.refuse("at", !hasContext && f.At != AtWork, "a cancel needs a call that has a context, or the work")
 	}
 	if f.Client == "" {
 		c.refuse("client", !shape.server || f.At != AtStart || f.Message > 0, "it is missing")

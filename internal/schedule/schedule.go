@@ -13,25 +13,27 @@ import (
 // sim exports this type and Fault by alias, so they have no methods, and a
 // field once added stays.
 type Schedule struct {
-	Seed     uint64        // seeds latencies, Node.Rand, math/rand and crypto/rand
-	Clients  int           // the number of nodes; 2, or as many as there are Names
-	Names    []string      // the nodes' names; A, B, C and so on
-	Workers  int           // workers on each node; 1
-	Locks    []string      // the lock names, which the rounds take in turn; "lock"
-	Workload string        // what the protected resource stands for; "counter"
-	Cluster  bool          // run the servers' clustered form, which a failover implies
-	TTL      time.Duration // 30s
-	Rounds   int           // how many times each worker takes the lock; 1
-	Work     time.Duration // between a worker's read and its write; 200ms, or a tenth of a shorter TTL
-	Think    time.Duration // between a worker's rounds; 100ms
-	Patience time.Duration // the acquire timeout, that of Acquire's context; five TTLs
-	Vary     bool          // jitter: each work and think lasts a random part of its length
-	Together bool          // simultaneous start: the workers make their first call at the same instant
-	NoRenew  bool          // the workers do not renew
-	Recheck  bool          // the workers renew just before they write, and write only if that succeeds
-	Reenter  bool          // the workers take a re-entrant lock twice
-	Shared   bool          // two rounds in three only read, under a shared lock if there is one
-	OnError  ErrorPolicy   // what a worker does after a call with an unknown outcome; "retry"
+	Seed     uint64          // seeds latencies, Node.Rand, math/rand and crypto/rand
+	Clients  int             // the number of nodes; 2, or as many as there are Names
+	Names    []string        // the nodes' names; A, B, C and so on
+	Workers  int             // workers on each node; 1
+	Locks    []string        // the lock names, which the rounds take in turn; "lock"
+	Workload string          // what the protected resource stands for; "counter"
+	Cluster  bool            // run the servers' clustered form, which a failover implies
+	TTL      time.Duration   // 30s
+	TTLs     []time.Duration // each node's own TTL, where they differ; TTL for all
+	Rounds   int             // how many times each worker takes the lock; 1
+	Work     time.Duration   // between a worker's read and its write; 200ms, or a tenth of a shorter TTL
+	Think    time.Duration   // between a worker's rounds; 100ms
+	Patience time.Duration   // the acquire timeout, that of Acquire's context; five TTLs
+	Vary     bool            // jitter: each work and think lasts a random part of its length
+	Together bool            // simultaneous start: the workers make their first call at the same instant
+	NoRenew  bool            // the workers do not renew
+	Recheck  bool            // the workers renew just before they write, and write only if that succeeds
+	Reenter  bool            // the workers take a re-entrant lock twice
+	Shared   bool            // two rounds in three only read, under a shared lock if there is one
+	OnWake   WakePolicy      // what a holder does first when it wakes from a pause; "check"
+	OnError  ErrorPolicy     // what a worker does after a call with an unknown outcome; "retry"
 	Faults   []Fault
 }
 
@@ -66,6 +68,20 @@ const (
 
 // ErrorPolicies lists the error policies.
 var ErrorPolicies = []ErrorPolicy{Retry, Reuse, Idle}
+
+// A WakePolicy is what a holder does first when it wakes from a pause. A program does
+// not know that it was paused, so it goes on with whatever came next.
+type WakePolicy string
+
+// The wake policies. A lock that lacks the call is only checked.
+const (
+	Check   WakePolicy = "check"   // look at Until, Lost and Valid
+	Renew   WakePolicy = "renew"   // call Renew, whatever they say
+	Reenter WakePolicy = "reenter" // call Reenter, whatever they say, and give the inner hold up
+)
+
+// WakePolicies lists the wake policies.
+var WakePolicies = []WakePolicy{Check, Renew, Reenter}
 
 // An Anchor is a point in a worker's round.
 type Anchor string
@@ -108,6 +124,7 @@ const (
 // Clone returns a copy of s that shares no memory with it.
 func Clone(s Schedule) Schedule {
 	s.Names, s.Locks, s.Faults = slices.Clone(s.Names), slices.Clone(s.Locks), slices.Clone(s.Faults)
+	s.TTLs = slices.Clone(s.TTLs)
 	for i := range s.Faults {
 		s.Faults[i].Servers = slices.Clone(s.Faults[i].Servers)
 	}

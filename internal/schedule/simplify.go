@@ -45,7 +45,7 @@ type edit func(*Schedule)
 func defaultOptions(s *Schedule) {
 	*s = Schedule{
 		Clients: s.Clients, Names: s.Names, Workload: s.Workload, Cluster: s.Cluster,
-		TTL: s.TTL, Rounds: s.Rounds, Work: s.Work, Faults: s.Faults,
+		TTL: s.TTL, TTLs: s.TTLs, Rounds: s.Rounds, Work: s.Work, Faults: s.Faults,
 	}
 	useDefaultNames(s)
 }
@@ -84,6 +84,7 @@ func sizeEdits(s Schedule) []edit {
 func optionEdits(s Schedule) []edit {
 	return []edit{
 		func(c *Schedule) { c.Work = 0 },
+		func(c *Schedule) { c.TTLs = nil },
 		func(c *Schedule) { setTTL(c, defaultTTL) },
 		func(c *Schedule) { c.Workers = max(1, s.Workers-1) },
 		useDefaultNames,
@@ -95,6 +96,7 @@ func optionEdits(s Schedule) []edit {
 		func(c *Schedule) { c.Recheck = false },
 		func(c *Schedule) { c.Reenter = false },
 		func(c *Schedule) { c.Shared = false },
+		func(c *Schedule) { c.OnWake = "" },
 		func(c *Schedule) { c.OnError = "" },
 		func(c *Schedule) { c.Patience = 0 },
 		func(c *Schedule) { c.Think = 0 },
@@ -161,6 +163,10 @@ func setTTL(s *Schedule, ttl time.Duration) {
 		scale(&f.After, 0)
 		scale(&f.By, 0)
 	}
+	for i := range s.TTLs {
+		scale(&s.TTLs[i], 0)
+		s.TTLs[i] = max(s.TTLs[i].Round(time.Second), time.Second)
+	}
 	s.TTL = ttl
 }
 
@@ -195,14 +201,21 @@ func dropClient(s *Schedule, i int) {
 	}
 	relabel := hasDefaultNames(*s)
 	s.Names = slices.Delete(s.Names, i, i+1)
+	if s.TTLs != nil {
+		s.TTLs = slices.Delete(s.TTLs, i, i+1)
+	}
 	s.Clients--
 	if relabel {
 		useDefaultNames(s)
 	}
 }
 
-// swapClients gives the faults of client a to client b, and those of b to a.
+// swapClients gives the faults and the TTL of client a to client b, and those of b to a.
 func swapClients(s *Schedule, a, b string) {
+	if s.TTLs != nil {
+		i, j := slices.Index(s.Names, a), slices.Index(s.Names, b)
+		s.TTLs[i], s.TTLs[j] = s.TTLs[j], s.TTLs[i]
+	}
 	for i, f := range s.Faults {
 		switch f.Client {
 		case a:

@@ -1,9 +1,17 @@
 package schedule
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Stagger is the time between one worker's start and the next's.
 const Stagger = 20 * time.Millisecond
+
+// LongestTTL is the longest TTL of any node of a resolved schedule.
+func LongestTTL(s Schedule) time.Duration {
+	return slices.Max(append([]time.Duration{s.TTL}, s.TTLs...))
+}
 
 // Backoff is about how long a worker waits before it makes a failed call again.
 func Backoff(s Schedule) time.Duration { return min(s.TTL/10, time.Second) }
@@ -19,7 +27,7 @@ func Horizon(s Schedule) time.Duration {
 	const handover = time.Second // allows for a lock that polls
 	holds := s.Clients * s.Workers * s.Rounds
 	// The sum is a float, since that of a schedule over the limits can overflow a Duration.
-	total := float64(holds)*float64(s.Work+handover) + float64(s.Rounds)*float64(s.Think) + float64(3*s.TTL)
+	total := float64(holds)*float64(s.Work+handover) + float64(s.Rounds)*float64(s.Think) + float64(3*LongestTTL(s))
 	var latest time.Duration
 	for _, f := range s.Faults {
 		total += float64(f.For)
@@ -27,7 +35,7 @@ func Horizon(s Schedule) time.Duration {
 			total -= float64(f.By)
 		}
 		if f.Kind == Crash {
-			total += float64(s.TTL)
+			total += float64(LongestTTL(s))
 		}
 		latest = max(latest, f.After)
 	}

@@ -27,8 +27,8 @@ func DefaultKinds() []schedule.Kind {
 // asked for but cannot affect it.
 func Space(p Protocol, plan Plan) (space schedule.Space, inapplicable []schedule.Kind) {
 	space = schedule.Space{
-		Servers: len(p.Servers), Workers: p.Workers, TTL: p.TTL, Workload: plan.Workload, Targets: map[schedule.Kind][]int{},
-		ShortestLease: p.ShortestLease(), Short: plan.Wall,
+		Servers: len(p.Servers), Workers: p.Workers, TTL: p.TTL, FineTTL: p.FineTTL, Workload: plan.Workload,
+		Targets: map[schedule.Kind][]int{}, ShortestLease: p.ShortestLease(), Short: plan.Wall,
 	}
 	asked := plan.Kinds
 	if asked == nil {

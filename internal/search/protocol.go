@@ -19,15 +19,23 @@ type Protocol struct {
 	Promises map[checker.Property][]schedule.Kind
 }
 
-// DefaultPromises returns what a lock promises unless it says otherwise.
-func DefaultPromises(fenced bool) map[checker.Property][]schedule.Kind {
+// Promises returns a lock's own promises, with the default for each property that they leave out.
+func Promises(own map[checker.Property][]schedule.Kind, fenced bool) map[checker.Property][]schedule.Kind {
 	client := schedule.ClientKinds()
 	promises := map[checker.Property][]schedule.Kind{
 		checker.Exclusion: {}, checker.Data: {},
 		checker.Lease: client, checker.Token: client, checker.Progress: client,
+		checker.Retention: {schedule.Overrun},
 	}
 	if fenced {
 		promises[checker.Data] = client
+	}
+	maps.Copy(promises, own)
+	// Whatever breaks the second of a pair can break the first, so a default promises no more than the lock has.
+	for property, basis := range map[checker.Property]checker.Property{checker.Notice: checker.Lease, checker.Handover: checker.Progress} {
+		if _, said := own[property]; !said {
+			promises[property] = schedule.Among(promises[basis], client)
+		}
 	}
 	return promises
 }

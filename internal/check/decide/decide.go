@@ -43,6 +43,10 @@ type Answer struct {
 	Op, Other int
 	// Joint marks a break of the tokens' order that only the leases reveal.
 	Joint bool
+	// Wait is, in a break of handover, the time for which Op was out on a free lock,
+	// and Allowed is how long that may be. Allowed is zero if Op was refused.
+	Wait    holds.Span
+	Allowed time.Duration
 	// Porcupine says that porcupine reached this answer, with no reduction.
 	Porcupine bool
 }

@@ -72,6 +72,14 @@ func operationsOf(l *holds.Lock, limit int) []int {
 	for n := 0; n < len(l.Accesses) && len(index) <= limit; n++ {
 		index = append(index, l.Accesses[n].Op)
 	}
+	if l.HasTenures() {
+		index = append(index, l.Faults...)
+		for n := range l.Holds {
+			if l.Granted(&l.Holds[n]) {
+				index = append(index, l.Checks(&l.Holds[n])...)
+			}
+		}
+	}
 	slices.Sort(index)
 	return index
 }
@@ -84,6 +92,16 @@ func (w Whole) Exclusion(ctx context.Context, swept Answer) Answer {
 // Token decides the token model, given the sweep's answer.
 func (w Whole) Token(ctx context.Context, swept Answer) Answer {
 	return w.decide(ctx, model.Token, swept, nil)
+}
+
+// Notice decides the notice model, given the sweep's answer.
+func (w Whole) Notice(ctx context.Context, swept Answer) Answer {
+	return w.decide(ctx, model.Notice, swept, nil)
+}
+
+// Retention decides the retention model, given the sweep's answer.
+func (w Whole) Retention(ctx context.Context, swept Answer) Answer {
+	return w.decide(ctx, model.Retention, swept, nil)
 }
 
 // Lease decides the lease model, given the answer of leases.Alone.

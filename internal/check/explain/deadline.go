@@ -18,7 +18,7 @@ func Deadline(l *holds.Lock, a decide.Answer) Story {
 		}
 		e.say(who(op), " began to ", what, " at ", e.at(op.Call), ", with a context that told it to give up at ", e.at(op.Deadline))
 		e.faults(op.Call, e.To, op)
-		late := decide.NewNodes(e.Index).Late(op)
+		late := decide.Late(e.Index, op)
 		by := length(late) + " late"
 		if late < e.To-e.From {
 			by += " apart from its pauses"

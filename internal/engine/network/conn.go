@@ -84,6 +84,18 @@ func (c *Conn) HoldRequests(until time.Duration) (release func()) {
 	}
 }
 
+// Request is for use in Link.OnRequest. It returns the request that is about to leave,
+// and reports whether its sender has since closed the connection.
+func (c *Conn) Request() (request []byte, closed bool) {
+	c.link.net.mu.Lock()
+	defer c.link.net.mu.Unlock()
+	p := c.pipes[Requests]
+	if len(p.outbox) == 0 { // on the wall clock the connection may have been broken meanwhile
+		return nil, true
+	}
+	return p.outbox[0].data, p.closed
+}
+
 // OnReply is for use in Link.OnRequest. It has f called as the first reply after
 // that request's arrival is about to leave.
 func (c *Conn) OnReply(f func()) {

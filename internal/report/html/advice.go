@@ -39,6 +39,27 @@ var adviceOn = map[checker.Property]advice{
 			"version check on each write does the same job.",
 		Band: "the resource went wrong",
 	},
+	checker.Notice: {
+		Why: "A holder that is paused cannot be told that it has lost the lock. This one was running, and went on hearing " +
+			"that it held the lock well after another client had been granted it.",
+		Remedy: "Keep a deadline on the monotonic clock: one TTL from just before the last renewal that succeeded. Report the " +
+			"loss when it passes, even while a renewal hangs, and make each renewal check whose lock it is.",
+		Band: "lost, and not told",
+	},
+	checker.Retention: {
+		Why: "A lock that renews itself lets its holder work for as long as it needs. Here nothing stopped the holder from " +
+			"renewing, and it lost the lock all the same.",
+		Remedy: "Renew several times a TTL, on the key or the connection that holds the lock, until the last release. If the " +
+			"lock's background traffic is not meant to renew anything, take retention out of its promises.",
+		Band: "the hold had ended",
+	},
+	checker.Handover: {
+		Why: "Nobody held the lock and nothing was wrong, and yet a client that wanted it was refused or left waiting, or " +
+			"a release did not return.",
+		Remedy: "A release must free the lock even if its holder's request was cancelled. A waiter must listen from before its " +
+			"last try, or try again once it listens. Each name needs a key that no other name's can be taken for.",
+		Band: "free, and not taken",
+	},
 	checker.Progress: {
 		Why: "After the last fault had ended, a new client asked for the lock and did not get it in time. Something that " +
 			"no client is using still holds the lock, or its place in the queue.",

@@ -47,6 +47,10 @@ func modelOf(f checker.Finding) modelFunc {
 		return model.Token
 	case f.Property == checker.Data:
 		return model.Data
+	case f.Property == checker.Notice:
+		return model.Notice
+	case f.Property == checker.Retention:
+		return model.Retention
 	}
 	return nil
 }
@@ -144,7 +148,9 @@ func visualise(f *search.Finding, build modelFunc, ops []history.Op) string {
 	if len(ops) == 0 || len(ops) > maxViewOps {
 		return ""
 	}
-	m, operations := build(history.History{Ops: ops})
+	// The faults are no steps of any model, but they bound what notice and retention ask of a hold.
+	faults := slices.DeleteFunc(slices.Clone(f.History.Ops), func(op history.Op) bool { return op.Kind != history.Fault })
+	m, operations := build(history.History{Ops: slices.Concat(ops, faults)})
 	budget := decide.Budget{Steps: maxViewSteps, Memory: maxViewMemory}
 	if budget.Search(context.Background(), m, operations) != decide.Broken {
 		return ""

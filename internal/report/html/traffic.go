@@ -22,7 +22,7 @@ type traffic struct {
 
 // trafficDuring returns the traffic of op. If there is more than budget allows, it keeps the two ends.
 func trafficDuring(op *history.Op, wire []trace.Message, budget int) (t traffic) {
-	if op.Kind == history.Fault || op.Kind == history.Expire || op.Kind == history.Stop {
+	if op.Kind == history.Fault || op.Kind == history.Expire || op.Kind == history.Check || op.Kind == history.Stop {
 		return t
 	}
 	var during []*trace.Message

@@ -18,6 +18,9 @@ func Meaning(p checker.Property) string {
 		checker.Lease:     "the lock did not keep its word while a lease was live",
 		checker.Token:     "fencing tokens did not rise in grant order",
 		checker.Data:      "the resource lost an update",
+		checker.Notice:    "a holder was not told in time that it had lost the lock",
+		checker.Retention: "a healthy holder lost a lock that renews itself",
+		checker.Handover:  "a free lock was not handed over",
 		checker.Progress:  "the lock stayed stuck after everything had healed",
 		checker.Deadline:  "a call outlived its context",
 	}[p]

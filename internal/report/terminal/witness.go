@@ -60,6 +60,9 @@ func fields(op *history.Op) string {
 		line += " " + timeline.Value(op)
 	}
 	line += ": " + string(op.Outcome)
+	if op.Kind == history.Check && op.Text != "" {
+		line += " (" + text.Clip(op.Text, maxError) + ")"
+	}
 	if op.Token != 0 {
 		line += fmt.Sprintf(", token %d", op.Token)
 	}

@@ -53,6 +53,8 @@ func wordingOf(op *history.Op) wording {
 		return accessWording(op, who, "read", wording{"reads " + Value(op), who + " read " + Value(op)})
 	case history.Write:
 		return accessWording(op, who, "write of "+Value(op), wording{"writes " + Value(op), who + " wrote " + Value(op)})
+	case history.Check:
+		return checkWording(op, who)
 	case history.Stop:
 		return stopWording(op, who)
 	case history.Expire:
@@ -100,6 +102,16 @@ func accessWording(op *history.Op, who, noun string, ok wording) wording {
 		return wording{string(op.Kind) + " rejected", who + "'s " + noun + " was rejected by the resource"}
 	}
 	return ok
+}
+
+func checkWording(op *history.Op, who string) wording {
+	switch op.Outcome {
+	case history.Unknown:
+		return unknownWording(op, who, "check")
+	case history.No:
+		return wording{"is told the lock is lost", who + " was told that the lock was lost"}
+	}
+	return wording{"is told it holds the lock", who + " was told that it still held the lock"}
 }
 
 func stopWording(op *history.Op, who string) wording {

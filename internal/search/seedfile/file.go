@@ -3,6 +3,8 @@
 package seedfile
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/locksim/locksim/checker"
@@ -10,7 +12,7 @@ import (
 )
 
 // Version is the newest version of the file format.
-const Version = 1
+const Version = 2
 
 // A File is a saved seed: a schedule, and what it gave when it was saved.
 type File struct {
@@ -42,6 +44,7 @@ type document struct {
 	Workload string               `yaml:"workload,omitempty"`
 	Cluster  flag                 `yaml:"cluster,omitempty"`
 	TTL      length               `yaml:"ttl,omitempty"`
+	TTLs     []length             `yaml:"ttls,omitempty,flow"`
 	Rounds   count                `yaml:"rounds,omitempty"`
 	Work     length               `yaml:"work,omitempty"`
 	Think    length               `yaml:"think,omitempty"`
@@ -52,6 +55,7 @@ type document struct {
 	Recheck  flag                 `yaml:"recheck,omitempty"`
 	Reenter  flag                 `yaml:"reenter,omitempty"`
 	Shared   flag                 `yaml:"shared,omitempty"`
+	OnWake   schedule.WakePolicy  `yaml:"on-wake,omitempty"`
 	OnError  schedule.ErrorPolicy `yaml:"on-error,omitempty"`
 	Faults   []fault              `yaml:"faults,omitempty"`
 	Found    origin               `yaml:"found,omitempty,flow"`
@@ -82,15 +86,27 @@ type origin struct {
 
 type verdicts map[checker.Property]verdict
 
+// leastVersion is the oldest version of the format that can hold f.
+func leastVersion(f File) count {
+	s, v := f.Schedule, f.Verdicts
+	cancelsWork := func(f schedule.Fault) bool { return f.Kind == schedule.Cancel && f.At == schedule.AtWork }
+	newVerdict := cmp.Or(v[checker.Notice], v[checker.Retention], v[checker.Handover]) != ""
+	if s.TTLs != nil || s.OnWake != "" || newVerdict || slices.ContainsFunc(s.Faults, cancelsWork) {
+		return 2
+	}
+	return 1
+}
+
 func documentOf(f File) document {
 	s := f.Schedule
 	d := document{
-		Version: Version, Protocol: f.Protocol,
+		Version: leastVersion(f), Protocol: f.Protocol,
 		Seed: seed(s.Seed), Clients: count(s.Clients), Names: s.Names, Workers: count(s.Workers), Locks: s.Locks,
 		Workload: s.Workload, Cluster: flag(s.Cluster), TTL: length(s.TTL), Rounds: count(s.Rounds),
 		Work: length(s.Work), Think: length(s.Think), Patience: length(s.Patience),
 		Vary: flag(s.Vary), Together: flag(s.Together), NoRenew: negated(s.NoRenew),
 		Recheck: flag(s.Recheck), Reenter: flag(s.Reenter), Shared: flag(s.Shared), OnError: s.OnError,
+		TTLs: convertInts[length](s.TTLs), OnWake: s.OnWake,
 		Found: origin{seed(f.Found.Seed), count(f.Found.Case)}, Wall: clock(f.Wall),
 		Verdicts: convertVerdicts[verdict](f.Verdicts), Digest: f.Digest,
 	}
@@ -111,6 +127,7 @@ func (d document) file() File {
 		Work: time.Duration(d.Work), Think: time.Duration(d.Think), Patience: time.Duration(d.Patience),
 		Vary: bool(d.Vary), Together: bool(d.Together), NoRenew: bool(d.NoRenew),
 		Recheck: bool(d.Recheck), Reenter: bool(d.Reenter), Shared: bool(d.Shared), OnError: d.OnError,
+		TTLs: convertInts[time.Duration](d.TTLs), OnWake: d.OnWake,
 	}
 	for _, f := range d.Faults {
 		s.Faults = append(s.Faults, f.scheduled())
@@ -135,7 +152,7 @@ func (f fault) scheduled() schedule.Fault {
 	}
 }
 
-func convertInts[To, From ~int](from []From) []To {
+func convertInts[To, From ~int | ~int64](from []From) []To {
 	var to []To
 	for _, n := range from {
 		to = append(to, To(n))

@@ -2,6 +2,7 @@ package redis
 
 import (
 	"context"
+	"regexp"
 
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/process"
@@ -16,6 +17,16 @@ func (installed) Name() string { return name }
 
 func (installed) Traits() driver.Traits {
 	return driver.Traits{Jump: true, Restart: true, Failover: true, Durability: "memory only, with no replica"}
+}
+
+// mayExtend matches a command that sets an expiry or a value, or runs a script.
+var mayExtend = regexp.MustCompile(`(?i)\*\d+\r\n\$\d+\r\n\w*(EXPIRE|SET|GETEX|ZADD|EVAL|FCALL)\w*\r\n`)
+
+func (installed) Effect(request []byte) driver.Effect {
+	if mayExtend.Match(request) {
+		return driver.Writes
+	}
+	return driver.Reads
 }
 
 func (installed) Find(wall bool) (string, error) {

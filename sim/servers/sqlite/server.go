@@ -25,6 +25,8 @@ func (embedded) Name() string              { return serverName }
 func (embedded) Find(bool) (string, error) { return serverName + " " + sqlite3.SQLITE_VERSION, nil }
 func (embedded) Traits() driver.Traits     { return driver.Traits{Jump: true, Durability: "memory only"} }
 
+func (embedded) Effect(request []byte) driver.Effect { return driver.SQLEffect(request) }
+
 func (embedded) Prepare(_ context.Context, spec driver.Spec) (driver.Server, error) {
 	if err := proveOnce(); err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"time"
+	"unicode/utf8"
 
 	"modernc.org/sqlite"
 )
@@ -53,6 +54,8 @@ type value struct {
 	Name string `json:"name,omitempty"` // of a named argument
 	Type string `json:"type"`
 	Data []byte `json:"data"`
+	// Text takes the place of Data for a string that JSON can carry, so that it shows in the traffic.
+	Text string `json:"text,omitempty"`
 }
 
 func encode(v driver.Value) (value, error) {
@@ -66,6 +69,9 @@ func encode(v driver.Value) (value, error) {
 	case bool:
 		return value{Type: "bool", Data: strconv.AppendBool(nil, v)}, nil
 	case string:
+		if utf8.ValidString(v) {
+			return value{Type: "text", Text: v}, nil
+		}
 		return value{Type: "text", Data: []byte(v)}, nil
 	case []byte:
 		return value{Type: "blob", Data: v}, nil
@@ -87,7 +93,7 @@ func (v value) decode() (driver.Value, error) {
 	case "bool":
 		return strconv.ParseBool(string(v.Data))
 	case "text":
-		return string(v.Data), nil
+		return v.Text + string(v.Data), nil
 	case "blob":
 		return v.Data, nil
 	case "time":

@@ -55,6 +55,9 @@ func (*Driver) Traits() driver.Traits {
 	return driver.Traits{Jump: true, Restart: true, Durability: "one server, whose log is written at each commit without fsync"}
 }
 
+// Effect implements driver.EffectReader.
+func (*Driver) Effect(request []byte) driver.Effect { return driver.SQLEffect(request) }
+
 // Find implements driver.Driver.
 func (d *Driver) Find(wallClock bool) (string, error) {
 	found, err := d.find(wallClock)

@@ -1,0 +1,177 @@
+package decide
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/holds"
+)
+
+// A trouble is something that may have left a key, a row or a place in a queue on the
+// server, or a client backing off. A lock that is only slow to recover from it keeps handover.
+type trouble struct {
+	at time.Duration
+	// node is empty for a server.
+	node string
+	// outage is how long a link or a server was out. A client's back-off grows with that.
+	outage time.Duration
+}
+
+func (h *handover) addTrouble(t trouble) {
+	h.troubles = append(h.troubles, t)
+	h.busy = append(h.busy, holds.Span{From: t.at, To: t.at})
+}
+
+func (h *handover) sortTroubles() {
+	slices.SortFunc(h.troubles, func(a, b trouble) int { return cmp.Compare(a.at, b.at) })
+}
+
+// gatherHolds makes the lock busy from each grant until its holder lets go or crashes.
+// A release is clean, whatever it answers, unless something had gone wrong for its hold:
+//
+//	A acquire at 0 ttl 30   A release at 1 unknown   B acquire at 2 no ttl 30   P probe at 40
+//	=> handover broken
+//
+//	A acquire at 0 ttl 30   A reset at 1   A release at 2 unknown   B acquire at 3 no ttl 30   P probe at 40
+//	=> handover ok
+func (h *handover) gatherHolds() {
+	for n := range h.Holds {
+		hold := &h.Holds[n]
+		if !h.Granted(hold) {
+			continue
+		}
+		acquire := &h.Ops[hold.Acquire]
+		end, last := h.Crashed(holds.Node(acquire)), h.LetGo(hold)
+		if last != holds.None {
+			end = min(end, h.Ops[last].Call)
+		}
+		h.busy = append(h.busy, holds.Span{From: acquire.Return, To: max(end, acquire.Return)})
+		troubled := last != holds.None && h.Ops[last].Kind == history.Stop
+		for _, i := range hold.Later {
+			troubled = troubled || h.inDoubt(&h.Ops[i])
+			if h.Ops[i].Kind == history.Release {
+				end = max(end, h.out(i).To)
+			}
+		}
+		if troubled && end != history.Never {
+			h.addTrouble(trouble{at: end, node: holds.Node(acquire)})
+		}
+	}
+}
+
+// inDoubt reports whether one of a hold's later calls may have been kept from its work.
+func (h *handover) inDoubt(op *history.Op) bool {
+	if op.Kind == history.Release {
+		return h.Disrupted(op) || h.Cancelled(op)
+	}
+	return op.Outcome == history.Unknown
+}
+
+// gatherAbandoned adds the acquires that ended with no answer, or because their callers gave up.
+//
+//	A acquire [0, 1] unknown ttl 30   B acquire at 20 no ttl 30   P probe at 40
+//	=> handover ok
+func (h *handover) gatherAbandoned() {
+	for _, i := range h.acquires {
+		op := &h.Ops[i]
+		if op.Outcome != history.OK && !refused(op) && op.Return != history.Never {
+			h.addTrouble(trouble{at: op.Return, node: holds.Node(op)})
+		}
+	}
+}
+
+// gatherFaults makes the lock busy while any fault disrupts. A crash or a partition can
+// leave a session open for as long as the server likes, so there it lasts until the node's
+// last session has ended:
+//
+//	A acquire at 0 session_ttl 30   A crash at 1   B acquire [2, 200] session_ttl 30   A expire at 199   P probe at 201
+//	=> handover ok
+//
+//	A acquire at 0 session_ttl 30   A crash at 1   B acquire [2, 200] session_ttl 30   A expire at 31   P probe at 201
+//	=> handover broken
+func (h *handover) gatherFaults() {
+	for _, i := range h.Faults {
+		f := &h.Ops[i]
+		if !holds.Disrupts(f) {
+			continue
+		}
+		t := trouble{at: later(f.Return, Settle), node: holds.Node(f)}
+		if f.Fault != history.FaultPause {
+			t.outage = min(f.Return, h.End) - f.Call
+		}
+		strandsSession := f.Fault == history.FaultCrash || f.Fault == history.FaultPartition
+		if h.sessions && strandsSession {
+			ended := h.LastExpire(t.node)
+			if ended < f.Call {
+				ended = history.Never
+			}
+			t.at = max(t.at, ended)
+		}
+		h.busy = append(h.busy, holds.Span{From: f.Call, To: t.at})
+		h.addTrouble(t)
+	}
+}
+
+// allowances returns how long a call may be out in each of idle. That is patience, and
+// a TTL for each node or server that has had trouble, and the length of every outage.
+// What was left behind may expire by a wrong clock, so with trouble and a changed clock there is no bound.
+//
+//	A acquire at 0 ttl 30   A crash at 1   B acquire [0, 46] ttl 30   P probe at 60
+//	=> handover ok
+//
+//	A acquire at 0 ttl 30   A crash at 1   B acquire [0, 47] ttl 30   P probe at 60
+//	=> handover broken
+func (h *handover) allowances(idle []holds.Span) []time.Duration {
+	clockChanged := history.Never
+	for _, i := range slices.Backward(h.Faults) {
+		if h.Ops[i].Fault == history.FaultSkew || h.Ops[i].Fault == history.FaultJump {
+			clockChanged = h.Ops[i].Call
+		}
+	}
+	allowances := make([]time.Duration, len(idle))
+	allowed, troubled, rest := h.patience(), map[string]bool{}, h.troubles
+	for n, gap := range idle {
+		for ; len(rest) > 0 && rest[0].at <= gap.From; rest = rest[1:] {
+			allowed = later(allowed, rest[0].outage)
+			if !troubled[rest[0].node] {
+				allowed, troubled[rest[0].node] = later(allowed, h.ttl), true
+			}
+		}
+		allowances[n] = allowed
+		if len(troubled) > 0 && clockChanged <= gap.To {
+			allowances[n] = history.Never
+		}
+	}
+	return allowances
+}
+
+// unclean returns the time from each trouble until an exclusive grant shows that it left
+// nothing in the way. That grant must have been asked for after the trouble, since a
+// queue lets in whoever is ahead. A lease that has run out may need a newcomer to wait
+// a TTL, so time alone cleans nothing:
+//
+//	A acquire at 0 ttl 30   A crash at 1   B acquire at 100 no ttl 30   P probe at 200
+//	=> handover ok
+//
+//	A crash at 1   B acquire at 40 ttl 30   B release at 41 done   C acquire at 42 no ttl 30   P probe at 200
+//	=> handover broken
+func (h *handover) unclean() []holds.Span {
+	// cleaned[n] is the first grant among acquires[n:].
+	cleaned := make([]time.Duration, len(h.acquires)+1)
+	cleaned[len(h.acquires)] = history.Never
+	for n, i := range slices.Backward(h.acquires) {
+		cleaned[n] = cleaned[n+1]
+		if h.Ops[i].Outcome == history.OK && !h.Ops[i].Shared {
+			cleaned[n] = min(cleaned[n], h.Ops[i].Return)
+		}
+	}
+	spans := make([]holds.Span, len(h.troubles))
+	for k, t := range h.troubles {
+		next := sort.Search(len(h.acquires), func(n int) bool { return h.Ops[h.acquires[n]].Call > t.at })
+		spans[k] = holds.Span{From: t.at, To: cleaned[next]}
+	}
+	return spans
+}
