@@ -173,7 +173,7 @@ func checkFileSystem(system *fileSystem, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	got, want := string(clock.Rows[0][0].Data), now.UTC().Format(time.DateTime)
+	got, want := clock.Rows[0][0].Text, now.UTC().Format(time.DateTime)
 	if got != want {
 		return fmt.Errorf("its clock shows %s and not %s", got, want)
 	}
