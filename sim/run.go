@@ -20,7 +20,7 @@ import (
 //	Workload                           string
 //	TTL, Work, Think, Patience         time.Duration
 //	TTLs                               []time.Duration
-//	Cluster, Vary, Together            bool
+//	Cluster, Vary, Together, Linger    bool
 //	NoRenew, Recheck, Reenter, Shared  bool
 //	OnWake                             "check", "renew" or "reenter"
 //	OnError                            "retry", "reuse" or "idle"

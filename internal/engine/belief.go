@@ -9,22 +9,19 @@ import (
 	"github.com/locksim/locksim/internal/engine/loop"
 )
 
-// signals are the ways in which a lock tells a holder of a loss. Each is dropped once it has.
+// signals are the ways in which a lock tells a holder of a loss.
 type signals struct {
-	lost  <-chan struct{}
+	lost  <-chan struct{} // nil once it has been seen closed
 	valid func() bool
 	// closed is the loop's time at which lost closed, if it was open at the grant.
 	closed atomic.Int64
-	// told says that one of them has reported the loss.
-	told bool
+	// invalid says that valid has returned false.
+	invalid bool
 	// lapsed says that Until has passed, after which the lock has claimed nothing.
 	lapsed bool
 	// assurance is the check that holds the last time at which a signal said yes, or -1.
 	assurance int
 }
-
-// silent reports whether no signal is left that could say yes.
-func (s *signals) silent() bool { return s.lost == nil && s.valid == nil }
 
 // The reasons for which a worker stops believing.
 const (
@@ -123,10 +120,10 @@ func (wk *worker) checkValid(h *hold) {
 	})
 	if valid {
 		wk.assure(h, now, "Valid was true")
-		return
+	} else if !h.invalid {
+		h.invalid = true
+		wk.tell(h, "Valid was false")
 	}
-	h.valid = nil
-	wk.tell(h, "Valid was false")
 }
 
 // assure records that a signal said yes at a given time. A hold has one such check, which
@@ -151,7 +148,7 @@ func (wk *worker) assure(h *hold, at time.Duration, text string) {
 func (wk *worker) tell(h *hold, text string) {
 	record := &wk.world.record
 	op := wk.newCall("", "", history.Check, h).op
-	op.Text, h.told = text, true
+	op.Text = text
 	i := record.mark(op)
 	record.ops[i].Outcome = history.No
 	if h.watching {

@@ -83,8 +83,8 @@ func (wk *worker) nextStep(h *hold) time.Duration {
 }
 
 // goesOn reports whether a worker goes on with its work. One that has stopped believing
-// will not write, but it stays for as long as the lock has more to show: while a second
-// signal has yet to report the loss, and past the Until of a lock that renews by itself.
+// will not write, but may linger. It always does if the lock gives Valid, which unlike
+// Lost can change its answer back.
 func (wk *worker) goesOn(h *hold) bool {
 	if h.valid != nil {
 		wk.check(h)
@@ -93,13 +93,7 @@ func (wk *worker) goesOn(h *hold) bool {
 		wk.abandon(h)
 		return false
 	}
-	switch {
-	case h.believed:
-		return true
-	case h.told:
-		return !h.silent() && !h.lapsed
-	}
-	return h.lapsed && !h.bounded && wk.world.renews && !wk.process.traffic.troubled
+	return h.believed || h.valid != nil || wk.world.schedule.Linger
 }
 
 // wake makes the call of the wake policy, if the node has been paused since the last wake.

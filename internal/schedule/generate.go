@@ -144,6 +144,7 @@ func (g generator) clientOptions() Schedule {
 	s.Patience = s.TTL * pick[time.Duration](t, 50, 50, 50, 20, 10, 3) / 10
 	s.OnError = pick(t, Retry, Retry, Reuse, Idle)
 	s.OnWake = pick(t, Check, Check, Renew, Reenter)
+	s.Linger = oneIn(t, 2)
 	s.Vary = oneIn(t, 4)
 	s.Together = oneIn(t, 4)
 	s.NoRenew = oneIn(t, 5)

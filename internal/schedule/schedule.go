@@ -32,6 +32,7 @@ type Schedule struct {
 	Recheck  bool            // the workers renew just before they write, and write only if that succeeds
 	Reenter  bool            // the workers take a re-entrant lock twice
 	Shared   bool            // two rounds in three only read, under a shared lock if there is one
+	Linger   bool            // a worker that has lost the lock finishes its work before it releases
 	OnWake   WakePolicy      // what a holder does first when it wakes from a pause; "check"
 	OnError  ErrorPolicy     // what a worker does after a call with an unknown outcome; "retry"
 	Faults   []Fault

@@ -96,6 +96,7 @@ func optionEdits(s Schedule) []edit {
 		func(c *Schedule) { c.Recheck = false },
 		func(c *Schedule) { c.Reenter = false },
 		func(c *Schedule) { c.Shared = false },
+		func(c *Schedule) { c.Linger = false },
 		func(c *Schedule) { c.OnWake = "" },
 		func(c *Schedule) { c.OnError = "" },
 		func(c *Schedule) { c.Patience = 0 },

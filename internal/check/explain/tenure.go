@@ -57,10 +57,16 @@ func aside(check *history.Op) string {
 // toldAtLast tells of the first check of h that failed.
 func (e *explainer) toldAtLast(h *holds.Hold) {
 	for _, i := range e.Checks(h) {
-		if e.Ops[i].Outcome == history.No {
-			e.say("It was told of the loss at ", e.at(e.cite(i).Return), aside(&e.Ops[i]))
-			return
+		if e.Ops[i].Outcome != history.No {
+			continue
 		}
+		check := e.cite(i)
+		if check.Return < e.To {
+			e.say("It had been told of the loss at ", e.at(check.Return), aside(check), ", which a holder that looks only later would miss")
+		} else {
+			e.say("It was told of the loss at ", e.at(check.Return), aside(check))
+		}
+		return
 	}
 }
 

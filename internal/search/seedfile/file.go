@@ -55,6 +55,7 @@ type document struct {
 	Recheck  flag                 `yaml:"recheck,omitempty"`
 	Reenter  flag                 `yaml:"reenter,omitempty"`
 	Shared   flag                 `yaml:"shared,omitempty"`
+	Linger   flag                 `yaml:"linger,omitempty"`
 	OnWake   schedule.WakePolicy  `yaml:"on-wake,omitempty"`
 	OnError  schedule.ErrorPolicy `yaml:"on-error,omitempty"`
 	Faults   []fault              `yaml:"faults,omitempty"`
@@ -91,7 +92,7 @@ func leastVersion(f File) count {
 	s, v := f.Schedule, f.Verdicts
 	cancelsWork := func(f schedule.Fault) bool { return f.Kind == schedule.Cancel && f.At == schedule.AtWork }
 	newVerdict := cmp.Or(v[checker.Notice], v[checker.Retention], v[checker.Handover]) != ""
-	if s.TTLs != nil || s.OnWake != "" || newVerdict || slices.ContainsFunc(s.Faults, cancelsWork) {
+	if s.TTLs != nil || s.Linger || s.OnWake != "" || newVerdict || slices.ContainsFunc(s.Faults, cancelsWork) {
 		return 2
 	}
 	return 1
@@ -106,7 +107,7 @@ func documentOf(f File) document {
 		Work: length(s.Work), Think: length(s.Think), Patience: length(s.Patience),
 		Vary: flag(s.Vary), Together: flag(s.Together), NoRenew: negated(s.NoRenew),
 		Recheck: flag(s.Recheck), Reenter: flag(s.Reenter), Shared: flag(s.Shared), OnError: s.OnError,
-		TTLs: convertInts[length](s.TTLs), OnWake: s.OnWake,
+		TTLs: convertInts[length](s.TTLs), Linger: flag(s.Linger), OnWake: s.OnWake,
 		Found: origin{seed(f.Found.Seed), count(f.Found.Case)}, Wall: clock(f.Wall),
 		Verdicts: convertVerdicts[verdict](f.Verdicts), Digest: f.Digest,
 	}
@@ -127,7 +128,7 @@ func (d document) file() File {
 		Work: time.Duration(d.Work), Think: time.Duration(d.Think), Patience: time.Duration(d.Patience),
 		Vary: bool(d.Vary), Together: bool(d.Together), NoRenew: bool(d.NoRenew),
 		Recheck: bool(d.Recheck), Reenter: bool(d.Reenter), Shared: bool(d.Shared), OnError: d.OnError,
-		TTLs: convertInts[time.Duration](d.TTLs), OnWake: d.OnWake,
+		TTLs: convertInts[time.Duration](d.TTLs), Linger: bool(d.Linger), OnWake: d.OnWake,
 	}
 	for _, f := range d.Faults {
 		s.Faults = append(s.Faults, f.scheduled())
