@@ -26,7 +26,8 @@ type handover struct {
 	troubles []trouble
 }
 
-// Handover finds the first call that a free lock refused, or kept waiting.
+// Handover finds the first call that a free lock refused, or kept waiting. That is the
+// answer's Op, and Other is any earlier call that may have left something in the way.
 //
 // A refusal is wrong only if nothing outside the history explains it. So a lock is
 // checked only if it has a probe, by which a history says that it has every call and
@@ -53,6 +54,9 @@ func Handover(l *holds.Lock) Answer {
 	answer := Answer{Status: Holds}
 	answer.keepEarliestBreak(h.newcomers())
 	answer.keepEarliestBreak(h.waiters())
+	if answer.Status == Broken {
+		answer.Other = h.suspect(answer.At)
+	}
 	return answer
 }
 

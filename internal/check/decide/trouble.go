@@ -14,6 +14,8 @@ import (
 // server, or a client backing off. A lock that is only slow to recover from it keeps handover.
 type trouble struct {
 	at time.Duration
+	// call is the acquire or the release, or holds.None for a fault.
+	call int
 	// node is empty for a server.
 	node string
 	// outage is how long a link or a server was out. A client's back-off grows with that.
@@ -26,7 +28,7 @@ func (h *handover) addTrouble(t trouble) {
 }
 
 func (h *handover) sortTroubles() {
-	slices.SortFunc(h.troubles, func(a, b trouble) int { return cmp.Compare(a.at, b.at) })
+	slices.SortStableFunc(h.troubles, func(a, b trouble) int { return cmp.Compare(a.at, b.at) })
 }
 
 // gatherHolds makes the lock busy from each grant until its holder lets go or crashes.
@@ -57,7 +59,7 @@ func (h *handover) gatherHolds() {
 			}
 		}
 		if troubled && end != history.Never {
-			h.addTrouble(trouble{at: end, node: holds.Node(acquire)})
+			h.addTrouble(trouble{at: end, call: last, node: holds.Node(acquire)})
 		}
 	}
 }
@@ -77,8 +79,8 @@ func (h *handover) inDoubt(op *history.Op) bool {
 func (h *handover) gatherAbandoned() {
 	for _, i := range h.acquires {
 		op := &h.Ops[i]
-		if op.Outcome != history.OK && !refused(op) && op.Return != history.Never {
-			h.addTrouble(trouble{at: op.Return, node: holds.Node(op)})
+		if op.Outcome != history.OK && !refused(op) && h.out(i).To != history.Never {
+			h.addTrouble(trouble{at: h.out(i).To, call: i, node: holds.Node(op)})
 		}
 	}
 }
@@ -98,7 +100,7 @@ func (h *handover) gatherFaults() {
 		if !holds.Disrupts(f) {
 			continue
 		}
-		t := trouble{at: later(f.Return, Settle), node: holds.Node(f)}
+		t := trouble{at: later(f.Return, Settle), call: holds.None, node: holds.Node(f)}
 		if f.Fault != history.FaultPause {
 			t.outage = min(f.Return, h.End) - f.Call
 		}
@@ -146,6 +148,16 @@ func (h *handover) allowances(idle []holds.Span) []time.Duration {
 		}
 	}
 	return allowances
+}
+
+// suspect returns the first call whose trouble had not been cleaned at a given time, or holds.None.
+func (h *handover) suspect(at time.Duration) int {
+	for k, s := range h.unclean() {
+		if s.From <= at && at < s.To && h.troubles[k].call != holds.None {
+			return h.troubles[k].call
+		}
+	}
+	return holds.None
 }
 
 // unclean returns the time from each trouble until an exclusive grant shows that it left

@@ -96,7 +96,15 @@ func (e *explainer) whyNotTaken(a decide.Answer, release int) {
 	op := &e.Ops[a.Op]
 	other, hold := e.heldElsewhere(a.Wait)
 	failed := release != holds.None && e.Ops[release].Error != ""
+	abandoned := a.Other != holds.None && e.Ops[a.Other].Kind == history.Acquire
+	mayHaveSlept := release != holds.None && op.Call < e.Ops[release].Return
 	switch {
+	case abandoned && !failed:
+		e.leftBehind(a.Other)
+		e.From = a.Wait.From
+		if mayHaveSlept {
+			e.say("Or else ", who(op), " slept through ", whose(&e.Ops[release]), " release")
+		}
 	case failed:
 		e.blame(release)
 		e.say("Most likely that release left the lock held")
@@ -108,12 +116,12 @@ func (e *explainer) whyNotTaken(a decide.Answer, release int) {
 		}
 	case release == holds.None:
 		e.blame(a.Op)
-	case op.Call < e.Ops[release].Return:
+	case mayHaveSlept:
 		e.blame(a.Op)
 		e.say("Either ", who(op), " slept through ", whose(&e.Ops[release]), " release, or that release did not free the lock")
 	default:
 		e.blame(release)
-		e.say("Most likely ", whose(&e.Ops[release]), " release did not free the lock, or an earlier call left something in the way")
+		e.say("Most likely ", whose(&e.Ops[release]), " release did not free the lock")
 	}
 }
 
