@@ -1,8 +1,9 @@
 package protocols_test
 
 import (
-	"fmt"
+	"bytes"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -47,7 +48,7 @@ func seeds(t *testing.T, pattern string) []seed {
 // and the digest that the file records, so a file with no digest fails. A digest
 // can depend on a server's release, which a failure names.
 //
-// With UPDATE set, the first run's digest is written to the file.
+// With UPDATE set, the first run's digest is written to the file, and so is its verdict on any new property.
 func (s *seed) replay(t *testing.T, times int) {
 	require.False(t, s.Wall, "a run on the wall clock does not replay exactly")
 	p := recipetest.Named(t, s.Protocol).Protocol
@@ -55,21 +56,29 @@ func (s *seed) replay(t *testing.T, times int) {
 	require.NoError(t, err)
 	for run := range times {
 		c := recipetest.Replay(t, p, s.File)
-		require.Equal(t, s.Verdicts, c.Check.Verdicts)
 		if os.Getenv("UPDATE") != "" && run == 0 {
-			s.setDigest(t, c.Digest)
+			s.update(t, c)
 		}
+		require.Equal(t, s.Verdicts, c.Check.Verdicts)
 		require.Equal(t, s.Digest, c.Digest, "run %d, on %s", run+1, servers)
 	}
 }
 
-// setDigest changes only the digest's line, so that the file keeps its comments.
-func (s *seed) setDigest(t *testing.T, digest string) {
+// update changes only the lines that a run decides, so that the file keeps its comments.
+func (s *seed) update(t *testing.T, c search.Case) {
+	verdicts := maps.Clone(c.Check.Verdicts)
+	maps.Copy(verdicts, s.Verdicts)
+	s.Verdicts, s.Digest = verdicts, c.Digest
 	content, err := os.ReadFile(s.path)
 	require.NoError(t, err)
-	content = regexp.MustCompile(`(?m)^digest:.*\n?`).ReplaceAll(content, nil)
-	require.NoError(t, report.Write(s.path, fmt.Appendf(content, "digest: %s\n", digest)))
-	s.Digest = digest
+	if !bytes.Contains(content, []byte("\ndigest:")) {
+		content = append(content, "digest:\n"...)
+	}
+	for _, key := range []string{"version", "verdicts", "digest"} {
+		line := regexp.MustCompile(`(?m)^` + key + `:.*`)
+		content = line.ReplaceAllLiteral(content, line.Find(seedfile.Encode(s.File)))
+	}
+	require.NoError(t, report.Write(s.path, content))
 }
 
 func TestSavedSeedsReplayToTheirVerdictsAndDigests(t *testing.T) {

@@ -97,6 +97,10 @@ func (l *Lock) Life(h *Hold) Life {
 		releasedAt = l.Ops[release].Call
 	}
 	spans, lease := l.leasedSpans(h, release)
+	if l.Ops[h.Acquire].Renewed {
+		lease.Until = max(lease.Until, l.seenLost(h))
+		spans = []Span{{spans[0].From, lease.Until}}
+	}
 	life := Life{End: l.lapse(h, lease, releasedAt)}
 	if release != None && life.End.Cause != Expired && releasedAt <= life.End.At {
 		life.End = Ending{Released, releasedAt, release}
@@ -108,6 +112,19 @@ func (l *Lock) Life(h *Hold) Life {
 		}
 	}
 	return life
+}
+
+// seenLost is the first time at which h was seen to be lost, by a check or a rival's
+// grant, or history.Never. A history does not show the renewals of a renewed hold, so
+// it is taken to have lived until then.
+func (l *Lock) seenLost(h *Hold) time.Duration {
+	lost := l.firstRival(h, l.HeldBy(h))
+	for _, i := range l.Checks(h) {
+		if l.Ops[i].Outcome == history.No {
+			return min(lost, l.Ops[i].Return)
+		}
+	}
+	return lost
 }
 
 // leasedSpans joins the leases that h asked for before release, which may be None.
@@ -148,24 +165,22 @@ func (l *Lock) cameTooLate(h *Hold, renewal *history.Op, lease Lease) bool {
 	case renewal.Return <= lease.Until:
 		return false
 	}
-	return l.rivalGranted(h, Span{lease.Until, renewal.Return - 1})
+	return l.firstRival(h, lease.Until) < renewal.Return
 }
 
-// rivalGranted reports whether a hold that conflicts with h was granted within s.
-func (l *Lock) rivalGranted(h *Hold, s Span) bool {
+// firstRival is the first time, from a given one on, at which a hold that conflicts
+// with h was granted. It is history.Never if none was.
+func (l *Lock) firstRival(h *Hold, from time.Duration) time.Duration {
 	granted := l.grantedInOrder()
-	first, _ := slices.BinarySearchFunc(granted, s.From, func(other *Hold, at time.Duration) int {
+	first, _ := slices.BinarySearchFunc(granted, from, func(other *Hold, at time.Duration) int {
 		return cmp.Compare(l.HeldBy(other), at)
 	})
 	for _, other := range granted[first:] {
-		if l.HeldBy(other) > s.To {
-			break
-		}
 		if l.Conflict(h, other) {
-			return true
+			return l.HeldBy(other)
 		}
 	}
-	return false
+	return history.Never
 }
 
 // sortGranted returns the holds that were granted, sorted by HeldBy.

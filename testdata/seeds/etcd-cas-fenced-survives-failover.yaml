@@ -1,4 +1,4 @@
-version: 1
+version: 2
 protocol: etcd-cas-fenced
 clients: 2
 ttl: 10s
@@ -8,5 +8,5 @@ faults:
   - {kind: failover, client: A, at: work, for: 5s}
   - {kind: failover, client: B, at: work, for: 5s, mode: kill}
   - {kind: restart, client: A, at: work, round: 2, for: 2s}
-verdicts: {exclusion: ok, lease: ok, token: ok, data: ok, progress: ok, deadline: ok}
+verdicts: {exclusion: ok, lease: ok, token: ok, data: ok, notice: n/a, retention: n/a, handover: ok, progress: ok, deadline: ok}
 digest: 879096602683d17c

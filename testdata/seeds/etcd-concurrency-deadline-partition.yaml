@@ -1,4 +1,4 @@
-version: 1
+version: 2
 protocol: etcd-concurrency
 clients: 2
 ttl: 30s
@@ -6,5 +6,5 @@ work: 15s
 patience: 3s
 faults:
   - {kind: partition, client: B, at: waiting, for: 20s}
-verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, progress: ok, deadline: broken}
-digest: 34204e3073af5ec3
+verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, notice: ok, retention: n/a, handover: ok, progress: ok, deadline: broken}
+digest: ec20ca8cb225f931

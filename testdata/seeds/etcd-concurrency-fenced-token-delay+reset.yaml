@@ -1,4 +1,4 @@
-version: 1
+version: 2
 protocol: etcd-concurrency-fenced
 clients: 2
 ttl: 30s
@@ -8,5 +8,5 @@ faults:
   - {kind: reset, client: A, at: release}
   - {kind: delay, client: A, at: acquire, for: 45s}
 found: {seed: 2026, case: 657}
-verdicts: {exclusion: ok, lease: ok, token: broken, data: ok, progress: ok, deadline: ok}
-digest: c242ab1cd3c12bac
+verdicts: {exclusion: ok, lease: ok, token: broken, data: ok, notice: ok, retention: n/a, handover: ok, progress: ok, deadline: ok}
+digest: 177b2b3314a13dc5

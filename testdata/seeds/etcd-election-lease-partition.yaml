@@ -1,4 +1,4 @@
-version: 1
+version: 2
 protocol: etcd-election
 seed: 202844
 clients: 3
@@ -8,5 +8,5 @@ work: 15s
 together: true
 faults:
   - {kind: partition, client: B, at: waiting, for: 45s}
-verdicts: {exclusion: broken, lease: broken, token: n/a, data: broken, progress: ok, deadline: ok}
-digest: 1820feb29c361b73
+verdicts: {exclusion: broken, lease: broken, token: n/a, data: broken, notice: n/a, retention: n/a, handover: ok, progress: ok, deadline: ok}
+digest: 5762ce95a8739f27

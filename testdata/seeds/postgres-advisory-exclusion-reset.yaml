@@ -1,9 +1,9 @@
-version: 1
+version: 2
 protocol: postgres-advisory
 clients: 2
 ttl: 30s
 faults:
   - {kind: reset, client: A, at: work, mode: now}
 found: {seed: 1, case: 4}
-verdicts: {exclusion: broken, lease: ok, token: n/a, data: broken, progress: ok, deadline: ok}
-digest: f1a4b3e1ebc8a722
+verdicts: {exclusion: broken, lease: ok, token: n/a, data: broken, notice: n/a, retention: n/a, handover: ok, progress: ok, deadline: ok}
+digest: 909637d1cbf85d2a

@@ -1,9 +1,9 @@
-version: 1
+version: 2
 protocol: postgres-advisory
 clients: 2
 ttl: 30s
 faults:
   - {kind: crash, client: A, at: write, mode: silent}
 found: {seed: 1, case: 2}
-verdicts: {exclusion: ok, lease: ok, token: n/a, data: n/a, progress: broken, deadline: ok}
-digest: ea2ba1227c063940
+verdicts: {exclusion: ok, lease: ok, token: n/a, data: n/a, notice: n/a, retention: n/a, handover: ok, progress: broken, deadline: ok}
+digest: 733cf3abac4efe82

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 protocol: redis-clock-owner
 clients: 3
 ttl: 30s
@@ -7,5 +7,5 @@ faults:
   - {kind: pause, client: C, at: after-grant, for: 45s}
   - {kind: skew, client: C, at: start, by: -20ms}
 found: {seed: 3, case: 10}
-verdicts: {exclusion: broken, lease: broken, token: n/a, data: ok, progress: ok, deadline: ok}
+verdicts: {exclusion: broken, lease: broken, token: n/a, data: ok, notice: n/a, retention: n/a, handover: ok, progress: ok, deadline: ok}
 digest: 1994b173ca3e0339

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 protocol: redis-get-del
 clients: 2
 ttl: 30s
@@ -7,5 +7,5 @@ work: 15s
 faults:
   - {kind: pause, client: A, at: release, message: 2, for: 45s}
 found: {seed: 3, case: 5}
-verdicts: {exclusion: broken, lease: broken, token: n/a, data: ok, progress: ok, deadline: ok}
+verdicts: {exclusion: broken, lease: broken, token: n/a, data: ok, notice: n/a, retention: n/a, handover: ok, progress: ok, deadline: ok}
 digest: a914177e630bc12c

@@ -1,9 +1,9 @@
-version: 1
+version: 2
 protocol: sqlite-row
 clients: 2
 ttl: 30s
 faults:
   - {kind: pause, client: A, at: before-write, for: 45s}
 found: {seed: 1, case: 2}
-verdicts: {exclusion: broken, lease: ok, token: n/a, data: broken, progress: ok, deadline: ok}
+verdicts: {exclusion: broken, lease: ok, token: n/a, data: broken, notice: n/a, retention: n/a, handover: ok, progress: ok, deadline: ok}
 digest: 9bcb819a7a05e061

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 protocol: zk-queue-fenced
 seed: 282878
 clients: 2
@@ -9,5 +9,5 @@ vary: true
 faults:
   - {kind: pause, client: A, at: waiting, after: 2.25s, for: 45s}
 found: {seed: 1, case: 3}
-verdicts: {exclusion: broken, lease: ok, token: ok, data: ok, progress: ok, deadline: ok}
-digest: af6ede120a575e6d
+verdicts: {exclusion: broken, lease: ok, token: ok, data: ok, notice: ok, retention: n/a, handover: ok, progress: ok, deadline: ok}
+digest: 6c15a1b2e46a6c2f

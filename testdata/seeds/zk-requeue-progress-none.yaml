@@ -1,7 +1,7 @@
-version: 1
+version: 2
 protocol: zk-requeue
 clients: 2
 ttl: 30s
 found: {seed: 1, case: 1}
-verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, progress: broken, deadline: ok}
-digest: 635af4777f49df78
+verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, notice: ok, retention: n/a, handover: broken, progress: broken, deadline: ok}
+digest: 52cf8c2643826c8f

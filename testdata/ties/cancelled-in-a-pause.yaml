@@ -1,5 +1,5 @@
 # A paused node writes a request and, when a timer fires, its cancellation.
-version: 1
+version: 2
 protocol: etcd-cas
 seed: 209618
 clients: 3
@@ -15,5 +15,5 @@ faults:
   - {kind: pause, client: C, at: acquire, for: 9.6s}
   - {kind: reset, client: A, at: acquire, mode: now}
   - {kind: pause, client: B, at: acquire, round: 6, message: 2, for: 12s}
-verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, progress: ok, deadline: ok}
+verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, notice: n/a, retention: n/a, handover: ok, progress: ok, deadline: ok}
 digest: a603caf499d7e494

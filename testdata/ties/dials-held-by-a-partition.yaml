@@ -1,5 +1,5 @@
 # A partition holds two dials of one pool, and its end lets both go.
-version: 1
+version: 2
 protocol: redis-nx
 seed: 1024523
 clients: 3
@@ -16,5 +16,5 @@ faults:
   - {kind: reset, client: B, at: release, message: 2}
   - {kind: partition, client: A, at: start, after: 22.5s, for: 45s}
   - {kind: skew, client: A, at: acquire, round: 5, message: 5, by: 45s}
-verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, progress: ok, deadline: ok}
+verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, notice: n/a, retention: n/a, handover: ok, progress: ok, deadline: ok}
 digest: 3c64dab0a8dfac09

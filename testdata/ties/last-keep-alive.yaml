@@ -1,5 +1,5 @@
 # etcd's client gives up on a lease at the instant of a keep-alive.
-version: 1
+version: 2
 protocol: etcd-concurrency
 seed: 93993
 clients: 3
@@ -14,5 +14,5 @@ shared: true
 faults:
   - {kind: delay, client: api-2, at: acquire, message: 3, for: 45s, mode: reply}
   - {kind: delay, client: API, at: acquire, message: 2, for: 75s, mode: stale}
-verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, progress: ok, deadline: ok}
-digest: 92b85ec0af9d9484
+verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, notice: ok, retention: n/a, handover: ok, progress: ok, deadline: ok}
+digest: 7fc8f6fcddfc6025

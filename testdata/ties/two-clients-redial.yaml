@@ -1,5 +1,5 @@
 # Two clients of one node lose their connections, and dial again at one instant.
-version: 1
+version: 2
 protocol: etcd-cas
 seed: 65681
 clients: 3
@@ -16,5 +16,5 @@ faults:
   - {kind: partition, client: A, at: after-grant, round: 5, for: 24s, mode: reply}
   - {kind: partition, client: A, at: waiting, after: 100ms, for: 22s, mode: refuse}
   - {kind: partition, client: B, at: waiting, round: 4, after: 100ms, for: 30s, mode: reply}
-verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, progress: ok, deadline: ok}
+verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, notice: n/a, retention: n/a, handover: ok, progress: ok, deadline: ok}
 digest: 2f35b09d5102b04e

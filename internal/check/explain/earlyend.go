@@ -162,7 +162,11 @@ func (e *explainer) alreadyOver(h *holds.Hold, release *history.Op, at time.Dura
 	case holds.RanOut:
 		paused, _ := e.pause(release, acquire.Call, at)
 		granted := who(acquire) + " had been granted it back at " + e.at(acquire.Return)
-		e.say(list(granted, nil, paused), ", but its lease had run out at ", e.at(end.At))
+		when := "at " + e.at(end.At)
+		if acquire.Renewed {
+			when = "by " + e.at(at)
+		}
+		e.say(list(granted, nil, paused), ", but its lease had run out ", when)
 	case holds.Expired:
 		e.say(who(acquire), " had held it earlier, but its session had ended ", e.during(e.cite(end.Op)))
 	default:

@@ -49,7 +49,7 @@ func (e *explainer) lapse(h *holds.Hold, did clauses, by time.Duration) int {
 		return h.Acquire
 	}
 	until := e.LeaseAt(h, by).Until
-	if e.Granted(h) && until <= op.Return {
+	if e.Granted(h) && until <= op.Return && !op.Renewed {
 		e.say(who(e.cite(h.Acquire)), " asked for ", e.theLock(), " at ", e.at(op.Call), ", and its lease ran out at ", e.at(until))
 		e.faults(op.Call, op.Return, op)
 		e.say(list(who(op)+" learned of the grant only at "+e.at(op.Return), did))
@@ -64,6 +64,8 @@ func (e *explainer) lapse(h *holds.Hold, did clauses, by time.Duration) int {
 	}
 	end, expire := e.LapseBy(h, by), holds.None
 	switch {
+	case end.Cause == holds.RanOut && op.Renewed:
+		e.say(its, " lease, which the lock renews by itself, had run out by ", e.at(by))
 	case end.Cause == holds.RanOut && end.Op != h.Acquire:
 		e.say(its, " lease, last renewed at ", e.at(e.cite(end.Op).Return), ", ran out at ", e.at(end.At))
 	case end.Cause == holds.RanOut:
