@@ -20,13 +20,22 @@ type casLock struct {
 	client *clientv3.Client
 	key    string
 	fenced bool
-	// remove deletes the key on release, and reports whether there was one to delete.
-	remove func(*casLock, context.Context) (bool, error)
+	casSteps
 
 	owner string // the key's value, new for every Acquire
 	lease clientv3.LeaseID
 	until time.Time // the lease cannot end before this
 }
+
+// casSteps are the steps that the flawed variants replace, one each.
+type casSteps struct {
+	// watch reports the key's deletions to a waiter whose try failed at the given revision.
+	watch func(*casLock, context.Context, int64) clientv3.WatchChan
+	// remove deletes the key on release, and reports whether there was one to delete.
+	remove func(*casLock, context.Context) (bool, error)
+}
+
+var soundSteps = casSteps{watch: (*casLock).watchSince, remove: (*casLock).deleteIfOurs}
 
 // Acquire tries, and tries again each time that the key is deleted.
 func (l *casLock) Acquire(ctx context.Context) (sim.Grant, error) {
@@ -45,7 +54,7 @@ func (l *casLock) Acquire(ctx context.Context) (sim.Grant, error) {
 			return l.grant(revision), nil
 		}
 		if deletions == nil {
-			deletions = l.client.Watch(ctx, l.key, clientv3.WithRev(revision+1), clientv3.WithFilterPut())
+			deletions = l.watch(l, ctx, revision)
 		}
 		_, open := <-deletions
 		if !open || ctx.Err() != nil {
@@ -53,6 +62,11 @@ func (l *casLock) Acquire(ctx context.Context) (sim.Grant, error) {
 			return sim.Grant{}, sim.ErrBusy
 		}
 	}
+}
+
+// watchSince reports every deletion after revision, even one that came before the watch reached the server.
+func (l *casLock) watchSince(ctx context.Context, revision int64) clientv3.WatchChan {
+	return l.client.Watch(ctx, l.key, clientv3.WithRev(revision+1), clientv3.WithFilterPut())
 }
 
 // try puts the key if nobody has, and returns the store's revision.

@@ -15,19 +15,19 @@ func init() { recipe.Register(recipes...) }
 
 var recipes = []recipe.Recipe{
 	{
-		Protocol: casProtocol("etcd-cas", sim.Unfenced, (*casLock).deleteIfOurs),
+		Protocol: casProtocol("etcd-cas", sim.Unfenced, soundSteps),
 		Summary:  "Puts a key on a lease if it is absent, and deletes it only if its value is still ours.",
 		Source:   "protocols/etcd/cas.go",
 		Class:    recipe.Sound,
 	},
 	{
-		Protocol: casProtocol("etcd-cas-fenced", sim.FenceTokens, (*casLock).deleteIfOurs),
+		Protocol: casProtocol("etcd-cas-fenced", sim.FenceTokens, soundSteps),
 		Summary:  "etcd-cas, with the key's revision as a fencing token.",
 		Source:   "protocols/etcd/cas.go",
 		Class:    recipe.Sound,
 	},
 	{
-		Protocol: casProtocol("etcd-blind-delete", sim.Unfenced, (*casLock).deleteBlindly),
+		Protocol: casProtocol("etcd-blind-delete", sim.Unfenced, casSteps{watch: soundSteps.watch, remove: (*casLock).deleteBlindly}),
 		Summary:  "Release deletes the key without checking whose it is.",
 		Source:   "protocols/etcd/blinddelete.go",
 		Class:    recipe.Flawed,
@@ -35,11 +35,19 @@ var recipes = []recipe.Recipe{
 		Under:    []sim.FaultKind{sim.Pause},
 	},
 	{
-		Protocol: casProtocol("etcd-write-fence", sim.FenceWrites, (*casLock).deleteIfOurs),
+		Protocol: casProtocol("etcd-write-fence", sim.FenceWrites, soundSteps),
 		Summary:  "The resource checks tokens, but only writes raise its mark.",
 		Source:   "protocols/etcd/cas.go",
 		Class:    recipe.Flawed,
 		Breaks:   checker.Data,
+		Under:    []sim.FaultKind{sim.Pause},
+	},
+	{
+		Protocol: casProtocol("etcd-watch-from-now", sim.Unfenced, casSteps{watch: (*casLock).watchFromNow, remove: soundSteps.remove}),
+		Summary:  "A waiter's watch has no start revision, so it misses a release that comes just after its try.",
+		Source:   "protocols/etcd/watchfromnow.go",
+		Class:    recipe.Flawed,
+		Breaks:   checker.Handover,
 		Under:    []sim.FaultKind{sim.Pause},
 	},
 	{

@@ -65,6 +65,15 @@ func TestTheSameSeedGivesTheSameHistory(t *testing.T) {
 	}
 }
 
+func TestAWaiterIsToldOfAReleaseThatCameBeforeItsWatch(t *testing.T) {
+	beforeWatch := sim.Fault{Kind: sim.Pause, Client: "B", At: "acquire", Message: 4, For: 2 * time.Second}
+	file := seedfile.File{Schedule: sim.Schedule{Work: time.Second, Faults: []sim.Fault{beforeWatch}}}
+	for name, want := range map[string]checker.Verdict{"etcd-watch-from-now": checker.Broken, "etcd-cas": checker.OK} {
+		c := recipetest.Replay(t, recipetest.Named(t, name).Protocol, file)
+		assert.Equal(t, want, c.Check.Verdicts[checker.Handover], name)
+	}
+}
+
 // A cancellation that shared a message with its request would race it in the server.
 func TestARequestThatIsCancelledAsItLeavesTakesEffect(t *testing.T) {
 	p := recipetest.Named(t, "etcd-concurrency").Protocol

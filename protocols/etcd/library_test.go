@@ -58,7 +58,7 @@ type bug struct {
 }
 
 var (
-	soundControl = casProtocol("etcd-cas", sim.Unfenced, (*casLock).deleteIfOurs)
+	soundControl = casProtocol("etcd-cas", sim.Unfenced, soundSteps)
 
 	bugs = []bug{{
 		name:     "a late Unlock ends the next hold",

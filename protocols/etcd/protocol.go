@@ -1,7 +1,6 @@
 package etcd
 
 import (
-	"context"
 	"time"
 
 	"github.com/locksim/locksim/checker"
@@ -9,8 +8,8 @@ import (
 	"github.com/locksim/locksim/sim/servers/etcd"
 )
 
-// casProtocol is casLock, with remove as the way in which it deletes its key.
-func casProtocol(name string, fence sim.Fence, remove func(*casLock, context.Context) (bool, error)) sim.Protocol {
+// casProtocol is casLock, with the given steps.
+func casProtocol(name string, fence sim.Fence, steps casSteps) sim.Protocol {
 	fenced := fence != sim.Unfenced
 	survives := sim.ClientFaults(sim.Stall, sim.Restart, sim.Failover)
 	promises := sim.Promises{checker.Lease: survives, checker.Token: survives, checker.Progress: survives}
@@ -28,7 +27,7 @@ func casProtocol(name string, fence sim.Fence, remove func(*casLock, context.Con
 			if err != nil {
 				return nil, err
 			}
-			return &casLock{node: n, client: client, key: key(n), fenced: fenced, remove: remove}, nil
+			return &casLock{node: n, client: client, key: key(n), fenced: fenced, casSteps: steps}, nil
 		},
 	}
 }

@@ -24,11 +24,22 @@ func singleServer[L sim.Lock](name string, open func(*sim.Node) L) sim.Protocol 
 
 // withToken is singleServer with a fencing token. The counter has no expiry, so it
 // survives a jump, but it is lost along with the key in a restart or a failover.
-func withToken(name string, open func(*sim.Node) *nx) sim.Protocol {
+func withToken[L sim.Lock](name string, open func(*sim.Node) L) sim.Protocol {
 	p := singleServer(name, open)
 	p.Fence = sim.FenceTokens
 	p.Promises[checker.Token] = sim.ClientFaults(sim.Stall, sim.Jump)
 	p.Promises[checker.Data] = sim.ClientFaults(sim.Stall, sim.Jump)
+	return p
+}
+
+// renewed declares that a lock on one server has a watchdog. The holder's deadline needs
+// no server, so it is told of a loss under every fault: within a TTL, if the server lost the key.
+func renewed(p sim.Protocol) sim.Protocol {
+	p.Lease = sim.Renewed
+	p.FineTTL = true
+	p.Promises[checker.Notice] = everyFault
+	p.Promises[checker.Retention] = sim.ClientFaults(sim.Stall)
+	p.Promises[checker.Handover] = sim.ClientFaults(sim.Stall)
 	return p
 }
 

@@ -27,6 +27,9 @@ const (
 	lease     = checker.Lease
 	token     = checker.Token
 	data      = checker.Data
+	notice    = checker.Notice
+	retention = checker.Retention
+	handover  = checker.Handover
 	progress  = checker.Progress
 )
 
@@ -44,6 +47,15 @@ func TestSoundRecipes(t *testing.T) {
 			{Faults: "pause", Cases: 30, Breaks: properties{exclusion}, Holds: properties{lease, token, data, progress}},
 			{Faults: "client,stall", Cases: 40, Holds: properties{lease, token, data, progress}},
 			{Faults: "jump", Cases: 15, Breaks: properties{lease}, Holds: properties{token, data, progress}},
+		},
+		"redis-watchdog": {
+			{Faults: "overrun", Cases: 15, Holds: properties{exclusion, lease, data, notice, retention, handover, progress}},
+			{Faults: "pause", Cases: 30, Breaks: properties{exclusion, data}, Holds: properties{lease, notice, handover, progress}},
+			{Faults: "client,stall", Cases: 60, Holds: properties{lease, notice, retention, handover, progress}},
+			{Faults: "overrun,jump,restart,failover", Cases: 30, Holds: properties{notice, progress}},
+		},
+		"redis-watchdog-fenced": {
+			{Faults: "client,stall", Cases: 40, Holds: properties{lease, token, data, notice, retention, handover, progress}},
 		},
 		"redis-reentrant": {
 			{Faults: "none", Cases: 8, Holds: properties{exclusion, lease, data, progress}},
@@ -106,7 +118,7 @@ func TestEachFlawIsCaught(t *testing.T) {
 }
 
 func TestTheSameScheduleGivesTheSameHistory(t *testing.T) {
-	for name, cases := range map[string]int{"redis-nx-fenced": 10, "redis-reentrant": 10, "redlock": 3} {
+	for name, cases := range map[string]int{"redis-nx-fenced": 10, "redis-watchdog": 30, "redis-reentrant": 10, "redlock": 3} {
 		t.Run(name, func(t *testing.T) { recipetest.Deterministic(t, recipetest.Named(t, name).Protocol, "all", cases) })
 	}
 }

@@ -1,0 +1,11 @@
+version: 2
+protocol: redis-blind-renew
+clients: 3
+ttl: 30s
+rounds: 2
+work: 6s
+faults:
+  - {kind: pause, client: A, at: before-write, for: 45s}
+found: {seed: 1, case: 53}
+verdicts: {exclusion: broken, lease: broken, token: n/a, data: broken, notice: broken, retention: broken, handover: ok, progress: ok, deadline: ok}
+digest: 3d75ee4bb18460db
