@@ -55,14 +55,17 @@ func (r Run) Events() []Event {
 			repeated = failed && failing[op.Client]
 			failing[op.Client] = failed
 		}
-		if worthTelling(op) && !repeated {
+		told := worthTelling(op) || checkMatters(c, i)
+		if told && !repeated {
 			events = append(events, eventOf(op))
 		}
 	}
 	for _, client := range c.Clients {
 		for _, hold := range client.Holds {
 			noticed := hold.BeliefEnd != timeline.None && c.Ops[hold.BeliefEnd].Kind == history.Stop
-			if hold.Ending == timeline.RanOut && len(hold.Live) > 0 && !noticed {
+			// A history does not have a watchdog's renewals, so it does not say when such a lease ran out.
+			ranOut := hold.Ending == timeline.RanOut && !c.Ops[hold.Acquire].Renewed
+			if ranOut && len(hold.Live) > 0 && !noticed {
 				events = append(events, Event{hold.Live[len(hold.Live)-1].To, client.Name + "'s lease ran out"})
 			}
 		}
@@ -85,6 +88,30 @@ func worthTelling(op *history.Op) bool {
 		return op.Outcome != history.Unknown
 	}
 	return false
+}
+
+// checkMatters reports whether operation i is a check that the reader needs. A yes
+// matters if another had the lock by then. A no matters if it is the hold's
+// first, unless the holder's stop tells of it.
+func checkMatters(c *timeline.Chart, i int) bool {
+	check := &c.Ops[i]
+	if check.Kind != history.Check {
+		return false
+	}
+	if check.Outcome == history.OK {
+		return slices.ContainsFunc(c.Overlaps, func(o timeline.Overlap) bool {
+			return c.Ops[o.First].Grant == check.Grant && o.From <= check.Call
+		})
+	}
+	for j := range c.Ops {
+		op := &c.Ops[j]
+		earlierNo := op.Kind == history.Check && op.Outcome == history.No && j < i
+		tellsOfLoss := earlierNo || op.Kind == history.Stop
+		if tellsOfLoss && op.Grant == check.Grant {
+			return false
+		}
+	}
+	return check.Outcome == history.No
 }
 
 // eventOf dates a call by its answer, but a release by its call unless it found the lock gone.

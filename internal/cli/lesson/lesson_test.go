@@ -96,8 +96,22 @@ func TestEachLessonBreaksAndThenMendsTheSameSchedule(t *testing.T) {
 		assert.True(t, strings.HasSuffix(l.Question, "?"), l.Name)
 		assert.NotEmpty(t, l.Try.Expect, l.Name)
 		assert.NotZero(t, l.Try.Change, l.Name)
-		assert.Equal(t, l.Number <= 5, l.Needs() == "only Go", l.Name)
+		assert.Equal(t, l.Number <= 5 || l.Name == "wakeup", l.Needs() == "only Go", l.Name)
 	}
+}
+
+func TestEventsTellOnlyTheChecksThatMatter(t *testing.T) {
+	recipetest.Named(t, "redis-watchdog")
+	runs, err := find(t, "watchdog").Run(t.Context(), search.Local{})
+	require.NoError(t, err)
+	slow, misled, cutOff, paused := runs[1].EventLog(), runs[2].EventLog(), runs[3].EventLog(), runs[5].EventLog()
+	assert.NotContains(t, slow, "told")
+	assert.NotContains(t, slow, "ran out")
+	assert.Equal(t, 1, strings.Count(cutOff, "told"), cutOff)
+	assert.Contains(t, misled, "70.0s  A was told that it still held the lock")
+	assert.NotContains(t, paused, "still held")
+	assert.Equal(t, 1, strings.Count(paused, "A was told that the lock was lost"), paused)
+	assert.NotContains(t, paused, "B was told")
 }
 
 func find(t *testing.T, name string) *Lesson {
@@ -113,8 +127,8 @@ func TestFind(t *testing.T) {
 	}
 	for typed, want := range map[string]string{
 		"fensing": `did you mean "fencing"`,
-		"0":       "from 1 to 11",
-		"12":      "from 1 to 11",
+		"0":       "from 1 to 13",
+		"14":      "from 1 to 13",
 		"":        "unknown lesson",
 	} {
 		_, err := Find(typed)

@@ -38,7 +38,7 @@ It exits with status 3 if a server is missing, or if a run does not give the ver
 	for _, l := range All() {
 		fmt.Fprintf(&out, "| %d | `%s` | [%s](%s.md) | %s |\n", l.Number, l.Name, l.Title, l.Slug(), l.Needs())
 	}
-	out.WriteString("\nEvery run ends in six verdicts. Each is `ok`, `broken`, or `n/a` if there was nothing to check.\n\n")
+	out.WriteString("\nEvery run ends in a verdict on each property. It is `ok`, `broken`, or `n/a` if there was nothing to check.\n\n")
 	out.WriteString("| Property | Broken means |\n|---|---|\n")
 	for _, property := range checker.Properties() {
 		fmt.Fprintf(&out, "| `%s` | %s |\n", property, terminal.Meaning(property))

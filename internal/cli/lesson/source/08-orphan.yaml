@@ -17,10 +17,11 @@ steps:
       clients: 2
       ttl: 10s
       work: 3s
-    expect: {progress: broken}
+    expect: {handover: broken, progress: broken}
     tell: progress
     moral: |
       B's node is an orphan. Its turn comes, nobody is there to release it, and B's session keeps it alive.
+      (`handover` is broken too, because a lock that nobody holds turns a client away.)
   - title: A waiter that starts over
     text: |
       This lock waits. But when it is woken it calls acquire again from the top, which creates a second node.
