@@ -87,9 +87,9 @@ func TestAGrantThatCameTooLateIsLostAtOnce(t *testing.T) {
 func TestALeaseThatHasEndedIsNotRenewed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l, renewals := newLocalLease(context.Background(), time.Now().Add(testTTL)), make(chan struct{}, 10)
-		go l.keepAlive(testTTL, testTTL/3, func(context.Context) error {
+		go l.keepAlive(testTTL, testTTL/3, func(ctx context.Context) error {
 			renewals <- struct{}{}
-			return nil
+			return ctx.Err()
 		})
 		time.Sleep(15 * time.Second)
 		l.end()
