@@ -102,6 +102,9 @@ func (wk *worker) checkLost(h *hold) {
 	select {
 	case <-h.lost:
 		closed := time.Duration(h.closed.Load())
+		if closed <= wk.process.host.Gate.Until() {
+			closed = min(closed, wk.process.pausedAt) // nobody is told anything during a pause
+		}
 		if closed != 0 {
 			wk.assure(h, closed-record.origin, "Lost was open")
 		}

@@ -59,7 +59,8 @@ func TestAPauseBeforeTheWriteLosesAnUpdate(t *testing.T) {
 	assertNear(t, 45.2, firstOp(t, c, "A", history.Write).Call)
 	assertHandedOver(t, c, 30)
 	assert.Equal(t, map[checker.Property]checker.Verdict{
-		"exclusion": "broken", "lease": "ok", "token": "n/a", "data": "broken", "progress": "ok", "deadline": "ok",
+		"exclusion": "broken", "lease": "ok", "token": "n/a", "data": "broken", "notice": "n/a", "retention": "n/a",
+		"handover": "ok", "progress": "ok", "deadline": "ok",
 	}, c.Check.Verdicts)
 }
 

@@ -28,11 +28,12 @@ type process struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 
-	crashed bool
-	pauses  int // how many times it has been paused
-	traffic traffic
-	calls   []*call  // its lock calls that are pending
-	perNode sync.Map // of *sharedValue, by key
+	crashed  bool
+	pauses   int           // how many times it has been paused
+	pausedAt time.Duration // when its last pause began
+	traffic  traffic
+	calls    []*call  // its lock calls that are pending
+	perNode  sync.Map // of *sharedValue, by key
 
 	mu         sync.Mutex // guards the rest
 	offset     time.Duration
@@ -125,6 +126,9 @@ func (p *process) skew(step time.Duration, drift float64) {
 
 func (p *process) pause(until time.Duration) {
 	p.pauses++
+	if !p.paused() {
+		p.pausedAt = p.world.loop.Now()
+	}
 	p.host.Gate.Shut(until)
 	for _, link := range p.links {
 		link.Resume(until)

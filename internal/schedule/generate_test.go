@@ -3,6 +3,7 @@ package schedule
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -64,5 +65,43 @@ func TestSimplifyingEndsAtThePlainSchedule(t *testing.T) {
 		assert.Empty(t, s.Faults)
 		s.Faults = nil
 		assert.Equal(t, plain, s)
+	}
+}
+
+func TestTTLsAreWholeSecondsUnlessTheLockTakesFinerOnes(t *testing.T) {
+	for _, fine := range []bool{false, true} {
+		space := everything
+		space.FineTTL = fine
+		var fractions, mixed int
+		for seed := range 300 {
+			s, err := Resolve(space.Generator().Example(seed))
+			require.NoError(t, err)
+			if s.TTLs != nil {
+				mixed++
+				require.LessOrEqual(t, s.Work, slices.Min(s.TTLs)/2)
+			}
+			for _, variant := range append(slices.Collect(Simpler(s)), s) {
+				if slices.ContainsFunc(append(variant.TTLs, variant.TTL), func(d time.Duration) bool { return d%time.Second != 0 }) {
+					fractions++
+				}
+			}
+		}
+		assert.Positive(t, mixed)
+		assert.Equal(t, fine, fractions > 0)
+	}
+}
+
+func TestSomeHoldsLastForHundredsOfRenewalsWithinTheLimits(t *testing.T) {
+	for ttl, want := range map[time.Duration]time.Duration{0: 120, time.Minute: 120, 20 * time.Minute: 9} {
+		generator := Space{Kinds: []Kind{Overrun, Pause}, Servers: 1, Workers: 1, TTL: ttl}.Generator()
+		var longest time.Duration
+		for seed := range 300 {
+			s, err := Resolve(generator.Example(seed))
+			require.NoError(t, err)
+			for _, f := range s.Faults {
+				longest = max(longest, f.For/s.TTL)
+			}
+		}
+		assert.Equal(t, want, longest, "in TTLs of %v", ttl)
 	}
 }
