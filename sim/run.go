@@ -2,12 +2,12 @@ package sim
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search"
 )
 
 // A Schedule is one case: who runs, with what client options, and what goes wrong. A
@@ -51,15 +51,11 @@ func ReadSchedule(path string) (Schedule, error) {
 //
 // An error means that there is nothing to judge: the schedule is invalid, a
 // server is missing or died, the lock panicked or froze simulated time, or no
-// fault fired and yet nothing was granted or written.
+// fault fired and yet a call never returned, or nothing was granted or written.
 func Run(ctx context.Context, p Protocol, s Schedule, opts ...Option) (history.History, error) {
 	protocol := lower(p)
 	if err := protocol.Validate(); err != nil {
 		return history.History{}, err
 	}
-	outcome, err := engine.Run(ctx, protocol.Protocol, s, engine.Options{Wall: apply(opts).wall})
-	if err == nil && outcome.Empty != "" && len(outcome.Fired) == 0 {
-		err = fmt.Errorf("could not decide: %s", outcome.Empty)
-	}
-	return outcome.History, err
+	return search.History(ctx, protocol, search.Job{Schedule: s, Options: engine.Options{Wall: apply(opts).wall}})
 }

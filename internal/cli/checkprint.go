@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -37,11 +36,7 @@ func (a *App) printCheck(name string, doc checkJSON) {
 	a.printf("%s: %d operations, %d grants\n\n", text.Safe(name), doc.Operations, doc.Grants)
 	var rows [][]string
 	for _, property := range checker.Properties() {
-		word := verdictWord(cmp.Or(doc.Verdicts[property], checker.Unknown))
-		if doc.Verdicts[property] == checker.Broken {
-			word = wordFails // a history makes no promises, so every break fails
-		}
-		rows = append(rows, []string{string(property), a.coloured(word)})
+		rows = append(rows, []string{string(property), a.verdictWord(doc.Verdicts[property])})
 	}
 	a.printf("%s", a.table([]string{"property", "verdict"}, rows))
 	for _, note := range doc.Notes {

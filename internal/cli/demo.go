@@ -75,13 +75,14 @@ func (a *App) Demo(ctx context.Context, seed uint64) error {
 // printDemoVerdicts prints the table of a main job that passed, for a reader who is new to its columns.
 func (a *App) printDemoVerdicts(outcomes []*outcome) {
 	a.printf("Each lock ran against its real server, under GC pauses, crashes, delays and partitions.\n")
-	a.printf("None broke a promise. A fenced lock also lets the storage reject a write from an earlier holder.\n\n")
-	a.printVerdicts(outcomes)
+	a.printf("No promise failed. A fenced lock also lets the storage reject a write from an earlier holder.\n\n")
+	a.printOverview(outcomes)
+	a.printf("\nA pitfall is a property that gave way, but only under faults that the lock never claimed to survive.\n")
 	var meanings [][]string
 	for _, property := range checker.Properties() {
 		meanings = append(meanings, []string{string(property), terminal.Meaning(property)})
 	}
-	a.printf("\n%s\n\n%s", a.style().Bold(true).Render("What it means when a property breaks"),
+	a.printf("\n%s\n\n%s", a.style().Bold(true).Render("What it means when a property gives way"),
 		text.Indent(a.table(nil, meanings), "  "))
 }
 

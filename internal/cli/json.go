@@ -2,13 +2,13 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"math"
 	"strings"
 	"time"
 
 	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
 )
@@ -38,6 +38,8 @@ type resultJSON struct {
 	NotApplicable []schedule.Kind       `json:"not_applicable"`
 	Unreached     []schedule.Kind       `json:"unreached"`
 	Verdicts      verdictsJSON          `json:"verdicts"`
+	Standings     standingsJSON         `json:"standings"`
+	Kept          []checker.Property    `json:"promises_kept"`
 	DecidedBy     checker.DecidedBy     `json:"decided_by"`
 	Unexplained   []unexplainedJSON     `json:"unexplained,omitempty"`
 	Findings      []findingJSON         `json:"findings"`
@@ -53,31 +55,42 @@ type unexplainedJSON struct {
 }
 
 type findingJSON struct {
-	ID       string           `json:"id"`
-	Property checker.Property `json:"property"`
-	Promised bool             `json:"promised"`
-	Accepted bool             `json:"accepted"`
-	Case     int              `json:"case"`
-	Faults   []schedule.Kind  `json:"faults"`
-	File     string           `json:"file"`
-	History  string           `json:"history"`
-	Report   string           `json:"report"`
-	Summary  string           `json:"summary"`
-	Damage   string           `json:"damage,omitempty"`
-	Digest   string           `json:"digest"`
-	Replays  *search.Replays  `json:"replays,omitempty"`
+	ID          string             `json:"id"`
+	Property    checker.Property   `json:"property"`
+	Promised    bool               `json:"promised"`
+	Accepted    bool               `json:"accepted"`
+	Standing    search.Standing    `json:"standing"`
+	FollowsFrom []checker.Property `json:"follows_from,omitempty"`
+	Case        int                `json:"case"`
+	Faults      []schedule.Kind    `json:"faults"`
+	File        string             `json:"file"`
+	History     string             `json:"history"`
+	Report      string             `json:"report"`
+	Summary     string             `json:"summary"`
+	Damage      string             `json:"damage,omitempty"`
+	Digest      string             `json:"digest"`
+	Replays     *search.Replays    `json:"replays,omitempty"`
+	Hung        engine.Hangs       `json:"hung,omitempty"`
 }
 
 // verdictsJSON has every property, in the manual's order. One that was never
 // reached is unknown.
 type verdictsJSON map[checker.Property]checker.Verdict
 
-func (v verdictsJSON) MarshalJSON() ([]byte, error) {
+func (v verdictsJSON) MarshalJSON() ([]byte, error) { return byProperty(v, checker.Unknown), nil }
+
+// standingsJSON has every property, in the manual's order.
+type standingsJSON map[checker.Property]search.Standing
+
+func (s standingsJSON) MarshalJSON() ([]byte, error) { return byProperty(s, search.Unknown), nil }
+
+// byProperty returns a JSON object with a key for every property.
+func byProperty[Word ~string](words map[checker.Property]Word, missing Word) []byte {
 	var pairs []string
 	for _, property := range checker.Properties() {
-		pairs = append(pairs, fmt.Sprintf("%q:%q", property, cmp.Or(v[property], checker.Unknown)))
+		pairs = append(pairs, fmt.Sprintf("%q:%q", property, cmp.Or(words[property], missing)))
 	}
-	return json.RawMessage("{" + strings.Join(pairs, ",") + "}"), nil
+	return []byte("{" + strings.Join(pairs, ",") + "}")
 }
 
 // roundedSeconds is d as a number of seconds, to the millisecond.
@@ -123,6 +136,8 @@ func (o *outcome) resultJSON() resultJSON {
 		NotApplicable: list(o.Inapplicable),
 		Unreached:     list(o.Unreached()),
 		Verdicts:      o.Verdicts(),
+		Standings:     o.Standings().Of,
+		Kept:          list(o.Standings().With(search.Kept)),
 		DecidedBy:     t.DecidedBy,
 		Findings:      []findingJSON{},
 		Notes:         list(o.Notes()),
@@ -148,7 +163,7 @@ func (o *outcome) findingJSON(f *search.Finding) findingJSON {
 	out := findingJSON{
 		ID: f.ID(), Property: f.Property, Promised: f.Promised, Accepted: f.Accepted, Case: max(f.Seed.Found.Case, 1),
 		Faults: list(f.Faults), File: paths.Seed, History: paths.History, Report: paths.Report,
-		Summary: f.Summary, Digest: f.Seed.Digest,
+		Summary: f.Summary, Digest: f.Seed.Digest, Standing: f.Standing(), FollowsFrom: f.FollowsFrom, Hung: f.Hung,
 	}
 	if f.Property == checker.Data {
 		out.Damage = f.History.Damage

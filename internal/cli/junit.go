@@ -6,6 +6,7 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/report/terminal"
+	"github.com/locksim/locksim/internal/search"
 )
 
 type junitSuites struct {
@@ -42,7 +43,8 @@ type junitNote struct {
 func (a *App) junit(outcomes []*outcome) []byte {
 	var doc junitSuites
 	for _, o := range outcomes {
-		suite := junitSuite{Name: o.Protocol, Time: roundedSeconds(o.Elapsed), Output: strings.Join(o.Notes(), "\n")}
+		output := append(o.Notes(), terminal.Summary(o.Standings(), nil))
+		suite := junitSuite{Name: o.Protocol, Time: roundedSeconds(o.Elapsed), Output: strings.Join(output, "\n")}
 		for _, property := range checker.Properties() {
 			c := a.junitCase(o, property)
 			suite.Cases = append(suite.Cases, c)
@@ -65,7 +67,8 @@ func (a *App) junit(outcomes []*outcome) []byte {
 func (a *App) junitCase(o *outcome, property checker.Property) junitCase {
 	c := junitCase{Name: string(property), Class: "locksim." + o.Protocol}
 	var failures []string
-	var text string
+	standings := o.Standings().Only(property)
+	text := terminal.Summary(standings, nil)
 	for _, f := range o.Findings {
 		if f.Property != property {
 			continue
@@ -90,7 +93,7 @@ func (a *App) junitCase(o *outcome, property checker.Property) junitCase {
 	case o.Undecided != nil:
 		c.Error = &junitNote{"could not decide", o.Undecided.Error()}
 		c.Output = text
-	case o.Tally.Verdicts[property] == checker.NotApplicable:
+	case standings.Of[property] == search.NotApplicable:
 		c.Skipped = &junitNote{Message: "there was nothing to check"}
 	default:
 		c.Output = text

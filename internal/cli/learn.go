@@ -5,12 +5,14 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/cli/lesson"
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/report/terminal"
+	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/text"
 )
 
@@ -113,8 +115,17 @@ func (a *App) printLessonRun(r lesson.Run) {
 	}
 	var verdicts []string
 	for _, property := range checker.Properties() {
-		word := verdictWord(cmp.Or(r.Check.Verdicts[property], checker.Unknown))
-		verdicts = append(verdicts, fmt.Sprint(property, " ", a.coloured(word)))
+		verdict := cmp.Or(r.Check.Verdicts[property], checker.Unknown)
+		word := a.verdictWord(verdict)
+		if verdict == checker.Broken {
+			word = a.paint(search.Pitfall, string(verdict)) // a lesson does not speak of promises
+		}
+		verdicts = append(verdicts, fmt.Sprint(property, " ", word))
 	}
-	a.printf("\n%sOn %s: %s\n", indent, text.Safe(r.Server), strings.Join(verdicts, ", "))
+	const perLine = 5
+	var lines []string
+	for line := range slices.Chunk(verdicts, perLine) {
+		lines = append(lines, strings.Join(line, ", "))
+	}
+	a.printf("\n%sOn %s:\n%s  %s\n", indent, text.Safe(r.Server), indent, strings.Join(lines, ",\n"+indent+"  "))
 }

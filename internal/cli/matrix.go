@@ -153,6 +153,6 @@ func (a *App) saveCell(cell *matrix.Cell, r search.Result, pitfalls bool) {
 	}
 	a.settle(o)
 	if o.undecidedCase.Seed != "" {
-		cell.Doubt += ". To run that case args: " + a.replayCommand(o.undecidedCase.Seed)
+		cell.Doubt += ". To run that case again: " + a.replayCommand(o.undecidedCase.Seed)
 	}
 }

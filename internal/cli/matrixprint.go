@@ -45,9 +45,9 @@ func (a *App) concludeMatrix(m *matrix.Matrix, markdown bool) error {
 	return nil
 }
 
-// initials are a break's first two letters, which tell the six properties apart
+// initials are a break's first two letters, which tell the properties apart
 // and keep ten columns within a terminal.
-func initials(b matrix.Break) string { return b.Name()[:2] }
+func initials(b matrix.Break) string { return b.Mark(string(b.Property)[:2]) }
 
 func (a *App) printMatrix(m *matrix.Matrix) {
 	spell := func(b matrix.Break) string {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/text"
 )
 
 // An outcome is one protocol's result, and the files that were written for it.
@@ -31,6 +32,9 @@ func (a *App) settle(o *outcome) {
 
 // digest is that of a replay's one history, or of all the histories of a search.
 func (o *outcome) digest() string { return cmp.Or(o.Digest, o.Tally.Digest()) }
+
+// server names the servers that ran.
+func (o *outcome) server() string { return text.Safe(cmp.Or(o.Server, "-")) }
 
 // status returns the exit status of outcomes. Broken outranks Undecided, since a
 // broken promise is certain whatever else happened.

@@ -14,13 +14,21 @@ import (
 )
 
 func (a *App) printOutcomes(outcomes []*outcome) {
-	a.printVerdicts(outcomes)
+	several := len(outcomes) > 1
+	if several {
+		a.printOverview(outcomes)
+	}
 	for _, o := range outcomes {
+		if several {
+			a.printf("\n")
+		}
+		name := a.style().Bold(true).Underline(true).Render(o.Protocol)
 		if o.Tally.Cases == 0 {
+			a.printf("%s: %s\n", name, a.conclusion(o))
 			continue
 		}
-		a.printf("\n%s\n", a.style().Bold(true).Underline(true).Render(o.Protocol))
-		a.printf("%s", text.Wrap(o.summary(), "  "))
+		a.printf("%s on %s, %s: %s\n", name, o.server(), o.cases(), a.conclusion(o))
+		a.printf("%s\n%s", terminal.Summary(o.Standings(), a.paint), text.Wrap(o.summary(), "  "))
 		for _, note := range o.Notes() {
 			a.printf("%s", text.Wrap("Note: "+note+".", "  "))
 		}
@@ -30,13 +38,21 @@ func (a *App) printOutcomes(outcomes []*outcome) {
 		main := o.mainFinding()
 		for _, f := range o.Findings {
 			// Among several protocols, a pitfall gets only its summary.
-			worthTelling := len(outcomes) == 1 || f.Fails()
+			worthTelling := !several || f.Fails()
 			a.printFinding(o, f, f == main && worthTelling)
 		}
 		for _, violation := range o.Unexplained {
 			a.printf("\n%s\n", a.style().Bold(true).Foreground(red).Render(terminal.Unexplained(violation)))
 		}
 	}
+}
+
+// cases counts the cases that ran, in words.
+func (o *outcome) cases() string {
+	if o.Tally.Cases == 1 {
+		return "1 case"
+	}
+	return fmt.Sprint(o.Tally.Cases, " cases")
 }
 
 // summary says how much ran, and what it takes to run the same again.
@@ -70,7 +86,7 @@ func (o *outcome) mainFinding() *search.Finding {
 
 func (a *App) printFinding(o *outcome, f *search.Finding, full bool) {
 	colour := yellow
-	if f.Fails() {
+	if f.Fails() || f.Standing() == search.Damage {
 		colour = red
 	}
 	a.printf("\n%s\n", a.style().Bold(true).Foreground(colour).Render(terminal.Headline(f)))
@@ -80,7 +96,7 @@ func (a *App) printFinding(o *outcome, f *search.Finding, full bool) {
 	if full || unsavedFailure {
 		a.printf("\n%s\n", terminal.Finding(f))
 	} else {
-		a.printf("%s", text.Wrap(f.Summary+" "+f.Replays.Caveat(), "  "))
+		a.printf("%s", terminal.Brief(f))
 	}
 	if paths.Report != "" {
 		a.printf("  report  %s\n", text.Safe(paths.Report))

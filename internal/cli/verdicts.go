@@ -4,98 +4,118 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
+
+	"github.com/charmbracelet/lipgloss"
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/text"
 )
 
-// A verdictWord is what a table shows for one property: a checker.Verdict, or a
-// word that also says whether a break fails the command.
-type verdictWord string
+// wordFails is in capitals so that it stands out with no colour too.
+const wordFails = "BROKEN"
 
-const (
-	// wordFails is in capitals so that it stands out with no colour too.
-	wordFails    verdictWord = "BROKEN"
-	wordAccepted verdictWord = "accepted"
-	wordPitfall  verdictWord = "pitfall"
-)
-
-// verdictLegend explains each word that the table of outcomes can have.
-var verdictLegend = []struct {
-	word    verdictWord
-	meaning string
-}{
-	{wordFails, "broke under faults that the lock promises to survive, which is a bug"},
-	{wordAccepted, "a broken promise that you named in --accept"},
-	{wordPitfall, "broke, but under faults that the lock never claimed to survive"},
-	{verdictWord(checker.Broken), "broke in a case that the search did not get to examine"},
-	{verdictWord(checker.OK), "not broken in these cases"},
-	{verdictWord(checker.NotApplicable), "there was nothing to check"},
-	{verdictWord(checker.Unknown), "too little was checked to say"},
-}
-
-// wordFor returns what the table of outcomes shows for a property of r.
-func wordFor(r search.Result, property checker.Property) verdictWord {
-	verdict := r.Verdicts()[property]
-	accepted := func(f *search.Finding) bool { return f.Property == property && f.Accepted }
-	promised := func(v search.Violation) bool { return v.Property == property && v.Promised }
-	switch {
-	case verdict != checker.Broken:
-		return verdictWord(verdict)
-	case r.Fails(property):
-		return wordFails
-	case slices.ContainsFunc(r.Findings, accepted):
-		return wordAccepted
-	case slices.ContainsFunc(r.Tally.Violations, promised):
-		// The case broke a promise, and the search was stopped before it made a finding of that.
-		return verdictWord(checker.Broken)
-	}
-	return wordPitfall
-}
-
-// coloured returns a word in the colour of what it means.
-func (a *App) coloured(word verdictWord) string {
+// paint returns words in the colour of a standing.
+func (a *App) paint(standing search.Standing, words string) string {
 	style := a.style()
-	switch word {
-	case wordFails:
+	switch standing {
+	case search.Broken:
 		style = style.Foreground(red).Bold(true)
-	case wordAccepted, wordPitfall, verdictWord(checker.Broken):
+	case search.Damage:
+		style = style.Foreground(red)
+	case search.Accepted, search.Unexamined, search.Pitfall:
 		style = style.Foreground(yellow)
-	case verdictWord(checker.OK):
+	case search.Kept:
 		style = style.Foreground(green)
 	}
-	return style.Render(string(word))
+	return style.Render(words)
 }
 
-// printVerdicts prints a row for each outcome. If anything broke, it then explains the words that it used.
-func (a *App) printVerdicts(outcomes []*outcome) {
-	headers := []string{"protocol", "server", "cases"}
-	for _, property := range checker.Properties() {
-		headers = append(headers, string(property))
+// conclusion says in a few words how o's run ended.
+func (a *App) conclusion(o *outcome) string {
+	switch {
+	case o.Failed():
+		return a.paint(search.Broken, "a promise was "+wordFails)
+	case o.Undecided != nil:
+		return "could not decide"
 	}
+	return a.paint(search.Kept, "passed")
+}
+
+// overviewColumns are the standings that the overview names, each under its heading.
+// A column that would be empty is left out.
+var overviewColumns = []struct {
+	heading  string
+	standing search.Standing
+}{
+	{"accepted", search.Accepted},
+	{"damage", search.Damage},
+	{"pitfalls", search.Pitfall},
+	{"not checked", search.NotApplicable},
+}
+
+const (
+	overviewWidth = 100
+	// narrowestList is about the length of one property's name.
+	narrowestList = 10
+)
+
+// printOverview prints a row for each outcome. Its lists of properties are wrapped
+// until it fits a terminal, so its width does not grow with their number.
+func (a *App) printOverview(outcomes []*outcome) {
+	var table string
+	for listWidth := overviewWidth; listWidth >= narrowestList; listWidth -= 2 {
+		table = a.overview(outcomes, listWidth)
+		if lipgloss.Width(table) <= overviewWidth {
+			break
+		}
+	}
+	a.printf("%s", table)
+}
+
+func (a *App) overview(outcomes []*outcome, listWidth int) string {
+	cell := func(standing search.Standing, words string) string {
+		return a.paint(standing, strings.TrimSuffix(text.WrapAt(words, "", listWidth), "\n"))
+	}
+	headers := []string{"protocol", "server", "cases", "promises"}
 	var rows [][]string
-	used := map[verdictWord]bool{}
-	anyBroke := false
 	for _, o := range outcomes {
-		row := []string{o.Protocol, text.Safe(cmp.Or(o.Server, "-")), fmt.Sprint(o.Tally.Cases)}
-		for _, property := range checker.Properties() {
-			word := wordFor(o.Result, property)
-			row = append(row, a.coloured(word))
-			used[word] = true
-			anyBroke = anyBroke || o.Tally.Verdicts[property] == checker.Broken
+		rows = append(rows, []string{o.Protocol, o.server(), fmt.Sprint(o.Tally.Cases), cell(o.promises())})
+	}
+	for _, column := range overviewColumns {
+		names := func(o *outcome) string { return text.Join(o.Standings().With(column.standing), ", ") }
+		if !slices.ContainsFunc(outcomes, func(o *outcome) bool { return names(o) != "" }) {
+			continue
 		}
-		rows = append(rows, row)
-	}
-	a.printf("%s", a.table(headers, rows))
-	if !anyBroke {
-		return
-	}
-	var legend [][]string
-	for _, entry := range verdictLegend {
-		if used[entry.word] {
-			legend = append(legend, []string{string(entry.word) + ":", entry.meaning})
+		headers = append(headers, column.heading)
+		for i, o := range outcomes {
+			rows[i] = append(rows[i], cell(column.standing, cmp.Or(names(o), "-")))
 		}
 	}
-	a.printf("\n%s", text.Indent(a.table(nil, legend), "  "))
+	return a.table(headers, rows)
+}
+
+// promises sums up what became of o's promises: it names those that were broken, or
+// else counts those that were kept.
+func (o *outcome) promises() (search.Standing, string) {
+	standings := o.Standings()
+	switch {
+	case o.Failed():
+		return search.Broken, wordFails + ": " + text.Join(standings.With(search.Broken), ", ")
+	case o.Undecided != nil:
+		return search.Unknown, "undecided"
+	}
+	return search.Kept, fmt.Sprint(len(standings.With(search.Kept)), " kept")
+}
+
+// verdictWord is what a table shows for the verdict on a history, which makes no promises.
+func (a *App) verdictWord(verdict checker.Verdict) string {
+	switch verdict {
+	case checker.Broken:
+		return a.paint(search.Broken, wordFails)
+	case checker.OK:
+		return a.paint(search.Kept, string(verdict))
+	}
+	return string(cmp.Or(verdict, checker.Unknown))
 }

@@ -5,35 +5,50 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/charmbracelet/lipgloss"
 	"github.com/stretchr/testify/assert"
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/search"
 )
 
-func TestTheTableTellsEachKindOfBreakAndExplainsItsWord(t *testing.T) {
-	finding := func(promised, accepted bool) *search.Finding {
-		return &search.Finding{Finding: checker.Finding{Property: checker.Lease}, Promised: promised, Accepted: accepted}
+// outcomeWith returns an outcome with one verdict on every property, each inside its promise at least once.
+func outcomeWith(name string, verdict checker.Verdict) *outcome {
+	o := &outcome{Result: search.Result{Protocol: name}}
+	o.Server = "zookeeper 3.8.0"
+	o.Tally.Verdicts, o.Tally.Kept = map[checker.Property]checker.Verdict{}, map[checker.Property]int{}
+	for _, property := range checker.Properties() {
+		o.Tally.Verdicts[property], o.Tally.Kept[property] = verdict, 1
 	}
-	brokenPromise := []search.Violation{{Property: checker.Lease, Promised: true}}
-	for _, c := range []struct {
-		want       string
-		findings   []*search.Finding
-		violations []search.Violation
-		undecided  error
-	}{
-		{want: "pitfall", findings: []*search.Finding{finding(false, false)}},
-		{want: "pitfall", violations: []search.Violation{{Property: checker.Lease}}},
-		{want: "accepted", findings: []*search.Finding{finding(true, true), finding(false, false)}, violations: brokenPromise},
-		{want: "BROKEN", findings: []*search.Finding{finding(true, true), finding(true, false)}, violations: brokenPromise},
-		{want: "broken", violations: brokenPromise, undecided: errors.New("interrupted")},
-	} {
-		o := &outcome{Result: search.Result{Protocol: "p", Findings: c.findings, Undecided: c.undecided}}
-		o.Tally.Verdicts = map[checker.Property]checker.Verdict{checker.Lease: checker.Broken}
-		o.Tally.Violations = c.violations
-		var out strings.Builder
-		(&App{Stdout: &out}).printVerdicts([]*outcome{o})
-		assert.Regexp(t, `(?m)^p +- +0 +unknown +`+c.want+` +unknown`, out.String())
-		assert.Regexp(t, `\n\n  `+c.want+`: .+\n  unknown: .+\n$`, out.String(), "the legend has only the table's words")
+	return o
+}
+
+func overviewOf(outcomes ...*outcome) string {
+	var out strings.Builder
+	(&App{Stdout: &out}).printOverview(outcomes)
+	return out.String()
+}
+
+func TestTheOverviewTellsBugsFromDamageAndPitfalls(t *testing.T) {
+	sound, flawed, doubted := outcomeWith("sound", checker.OK), outcomeWith("flawed", checker.OK), outcomeWith("doubted", checker.OK)
+	sound.Tally.Verdicts[checker.Exclusion] = checker.Broken
+	sound.Tally.Violations = []search.Violation{{Property: checker.Exclusion}}
+	flawed.Tally.Verdicts[checker.Lease], flawed.Tally.Verdicts[checker.Data] = checker.Broken, checker.Broken
+	flawed.Tally.Violations = []search.Violation{{Property: checker.Data, Damage: true}}
+	flawed.Unexplained = []search.Violation{{Property: checker.Lease, Promised: true}}
+	doubted.Undecided = errors.New("interrupted")
+
+	out := overviewOf(sound, flawed, doubted)
+	assert.Regexp(t, `^protocol +server +cases +promises +damage +pitfalls\n`, out)
+	assert.Regexp(t, `\nsound .* \d+ kept +- +exclusion\n`, out)
+	assert.Regexp(t, `\nflawed .* BROKEN: lease +data +-\n`, out)
+	assert.Regexp(t, `\ndoubted .* undecided +- +-\n`, out)
+}
+
+func TestTheOverviewFitsATerminalAndLosesNoName(t *testing.T) {
+	out := overviewOf(outcomeWith("sqlite-client-clock", checker.Broken), outcomeWith("p", checker.NotApplicable))
+	assert.LessOrEqual(t, lipgloss.Width(out), 100, out)
+	for _, property := range checker.Properties() {
+		assert.Equal(t, 2, strings.Count(out, string(property)), out)
 	}
 }

@@ -55,6 +55,7 @@ func (wk *worker) perform(c *call, f func(context.Context) error) history.Outcom
 		w.lastError = err
 	}
 	w.record.end(c.index, outcome, err)
+	wk.trail.note(c.name, w.record.ops[c.index])
 	return outcome
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -15,7 +16,7 @@ func (w *world) outcome() Outcome {
 		Contended: w.contended, Messages: w.net.Delivered, ClockRead: w.clockRead.Load(),
 		Empty: w.whyEmpty(), Wire: w.tracedMessages(),
 	}
-	w.reportStuck(&out)
+	w.reportHangs(&out)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	out.Log = slices.Clone(w.log)
@@ -33,9 +34,9 @@ func (w *world) whyEmpty() string {
 	default:
 		return ""
 	}
-	wk := w.stuckWorker()
-	if wk != nil {
-		cause = fmt.Sprintf("%s: %s's %s never returned", cause, wk.client, wk.call.name)
+	hung := w.hungWorkers()
+	if len(hung) > 0 {
+		cause = fmt.Sprintf("%s: %s's %s never returned", cause, hung[0].client, hung[0].call.name)
 	} else if w.lastError != nil {
 		cause = fmt.Sprintf("%s. The last error was: %v", cause, w.lastError)
 	}
@@ -46,27 +47,24 @@ func (w *world) whyEmpty() string {
 	return cause
 }
 
-// stuckWorker returns a live worker whose call is still pending, or nil.
-func (w *world) stuckWorker() *worker {
-	for _, wk := range w.workers {
-		if wk.call != nil && !wk.process.crashed {
-			return wk
-		}
-	}
-	return nil
-}
-
-// reportStuck reports a call that is still pending when the case ends. That is
-// to be expected if the probe could not get the lock either. If the lock was
-// free and no fault fired, the call simply blocks for ever, and the case fails.
-func (w *world) reportStuck(out *Outcome) {
-	wk := w.stuckWorker()
-	if wk == nil || w.record.has(history.Probe, history.No) {
+// reportHangs reports the calls that are still pending when the case ends. They are
+// to be expected if the probe could not get the lock either. If the lock was free,
+// they simply block for ever. A call that is not in the history, such as Open, leaves
+// the checker nothing to judge, so it fails the case if no fault fired.
+func (w *world) reportHangs(out *Outcome) {
+	hung := w.hungWorkers()
+	out.Hung = hangsOf(hung, w.opts.TakesStacks())
+	if len(hung) == 0 || w.record.has(history.Probe, history.No) {
 		return
 	}
-	if len(out.Fired) == 0 {
-		w.fail(fmt.Errorf("%s's %s never returned, although its context had ended, nothing went wrong and the lock was free",
-			wk.client, wk.call.name))
+	const faultless = "a call to %s never returned, although nothing went wrong and the lock was free"
+	unrecorded := slices.IndexFunc(hung, func(wk *worker) bool { return wk.call.ctx == nil })
+	switch {
+	case len(out.Fired) > 0:
+		out.Stuck = fmt.Sprintf("a call to %s never returned, although the faults were over and the lock was free", hung[0].call.name)
+	case unrecorded < 0:
+		out.Stuck = fmt.Sprintf(faultless, hung[0].call.name)
+	default:
+		w.fail(errors.New(hangsOf(hung, true).After(fmt.Sprintf(faultless, hung[unrecorded].call.name))))
 	}
-	out.Stuck = fmt.Sprintf("a call to %s never returned, although the faults were over and the lock was free", wk.call.name)
 }

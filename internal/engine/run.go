@@ -45,6 +45,8 @@ type Outcome struct {
 	// Stuck, if set, tells of a call that had not returned by the end of the case,
 	// although the faults were over and the lock was free.
 	Stuck string
+	// Hung has every call of a live worker that had not returned by the end of the case.
+	Hung Hangs
 	// ClockRead says that some node read its own wall clock.
 	ClockRead bool
 	Warnings  []string

@@ -32,6 +32,7 @@ type worker struct {
 	probing bool          // it is the probe's, and makes no use of its hold
 	idle    bool          // it has given up after an error, and stays connected
 	done    bool
+	trail   trail
 }
 
 // An openLock is what a worker has open for one lock name.
@@ -53,6 +54,7 @@ func newWorker(p *process, index, number int) *worker {
 
 func (wk *worker) run(a *loop.Actor) {
 	wk.actor = a
+	wk.trail.begin()
 	w, s := wk.world, wk.world.schedule
 	a.Sleep(time.Duration(wk.number) * schedule.Stagger)
 	if s.Together {

@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"errors"
 	"fmt"
 )
 
@@ -12,10 +13,10 @@ type runCache struct {
 	caseNumber int
 	runs       map[string]Case // by schedule
 
-	// checkErr is the checker's first failure on a variant, and unjudged is that
-	// variant. The minimiser ignores a variant that has no verdict, but a failure
-	// of the checker is a bug in locksim, which the search must report.
-	checkErr error
+	// The minimiser ignores a variant that has no verdict, but the search must report
+	// one on which the checker fails, which is a bug in locksim, or which kills its
+	// process. unjudged is the first such variant, and err is its error.
+	err      error
 	unjudged *Unjudged
 }
 
@@ -45,8 +46,9 @@ func (rc *runCache) Run(ctx context.Context, p Protocol, job Job) (Case, error) 
 
 func (rc *runCache) runUncached(ctx context.Context, p Protocol, job Job) (Case, error) {
 	c, err := rc.Runner.Run(ctx, p, job)
-	if c.CheckFailed && rc.checkErr == nil {
-		rc.checkErr, rc.unjudged = err, newUnjudged(p.Name, job, c)
+	grave := c.CheckFailed || errors.Is(err, ErrFatal)
+	if grave && rc.err == nil {
+		rc.err, rc.unjudged = err, newUnjudged(p.Name, job, c)
 	}
 	return c, err
 }

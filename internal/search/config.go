@@ -22,7 +22,7 @@ type Config struct {
 	// First ends the search at the first finding that fails. Pitfalls are then
 	// examined only if the search ends with no such finding.
 	First bool
-	// SkipPitfalls leaves pitfalls as verdicts, with no finding.
+	// SkipPitfalls leaves pitfalls and damage as verdicts, with no finding.
 	SkipPitfalls bool
 	// Accept has the ids of the known findings.
 	Accept []string
@@ -59,7 +59,7 @@ type State struct {
 	Tally   Tally             `json:"tally"`
 	Triages map[string]Triage `json:"studies"`
 	Elapsed time.Duration     `json:"elapsed"`
-	// Server names the servers that ran, and Empty is why a case did no work.
+	// Server names the servers that ran, and Empty is why the first case did no work, if it did none.
 	Server string `json:"server"`
 	Empty  string `json:"empty,omitempty"`
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/trace"
@@ -16,8 +17,12 @@ import (
 // A Finding is a broken property, with a schedule that shows it.
 type Finding struct {
 	checker.Finding
-	// Promised says that the finding breaks a promise; otherwise it is a pitfall.
+	// Promised says that the finding breaks a promise; otherwise it is damage or a pitfall.
 	Promised bool
+	// FollowsFrom is set for damage: the properties whose promises its case broke.
+	FollowsFrom []checker.Property
+	// Standings are those of every property in the finding's own case.
+	Standings Standings
 	// Accepted says that the user knows of the finding already.
 	Accepted bool
 	// Faults has the kind of each fault that fired.
@@ -27,7 +32,10 @@ type Finding struct {
 	History history.History
 	Wire    []trace.Message
 	Log     []string
+	Hung    engine.Hangs
 	Replays Replays
+
+	check checker.Result // of History
 }
 
 // Replays counts the runs of a finding's schedule, other than the one that it shows.
@@ -63,6 +71,7 @@ func newFinding(p Protocol, s schedule.Schedule, c Case, property checker.Proper
 	brief, _ := c.finding(property)
 	f := &Finding{
 		Finding: brief, Promised: p.Broke(brief, c.Fired), Faults: c.Fired, History: c.History, Wire: c.Wire, Log: c.Log,
+		Hung: c.Hung, check: c.Check,
 		Seed: seedfile.File{Protocol: p.Name, Schedule: s, Wall: c.Wall, Verdicts: c.Check.Verdicts, Digest: c.Digest},
 	}
 	f.explain()
@@ -75,12 +84,12 @@ func (f *Finding) explain() {
 	result, _ := checker.Check(context.Background(), f.History, checker.Options{}) // it has been checked before
 	full, ok := Case{Check: result}.finding(f.Property)
 	if ok {
-		f.Finding = full
+		f.Finding, f.check = full, result
 	}
 }
 
-// sortFindings puts failures first, then accepted findings, then pitfalls. Within
-// each it follows the order of the properties. It sorts in place, and returns findings.
+// sortFindings puts failures first, then accepted findings, damage and pitfalls.
+// Within each it follows the order of the properties. It sorts in place, and returns findings.
 func sortFindings(findings []*Finding) []*Finding {
 	slices.SortFunc(findings, func(a, b *Finding) int {
 		return cmp.Or(
@@ -95,13 +104,7 @@ func sortFindings(findings []*Finding) []*Finding {
 }
 
 func (f *Finding) rank() int {
-	switch {
-	case f.Fails():
-		return 0
-	case f.Promised:
-		return 1
-	}
-	return 2
+	return slices.Index([]Standing{Broken, Accepted, Damage, Pitfall}, f.Standing())
 }
 
 func compareProperties(a, b checker.Property) int {

@@ -36,18 +36,14 @@ func newMinimiser(r Runner, p Protocol, property checker.Property, s schedule.Sc
 	return &minimiser{runner: r, protocol: p, property: property, best: s, bestRun: c, tried: map[string]bool{}}
 }
 
-// brokePromise reports whether c's break of the property is a broken promise, and not a pitfall.
-func (m *minimiser) brokePromise(c Case) bool {
-	f, _ := c.finding(m.property)
-	return m.protocol.Broke(f, c.Fired)
-}
-
-// sameFailure reports whether c fails as bestRun does. A broken promise must not
-// shrink into a pitfall, nor a case that did some work into one that did none.
+// sameFailure reports whether c fails as bestRun does. A break keeps its standing
+// as it shrinks, unless it becomes a broken promise: so a pitfall never becomes
+// damage. A case that did some work must not shrink into one that did none.
 func (m *minimiser) sameFailure(c Case) bool {
-	becamePitfall := m.brokePromise(m.bestRun) && !m.brokePromise(c)
+	was, now := m.bestRun.standingOfBreak(m.protocol, m.property), c.standingOfBreak(m.protocol, m.property)
+	standsAsBefore := now == was || now == Broken
 	becameVacuous := !m.bestRun.vacuous() && c.vacuous()
-	return c.broke(m.property) && !becamePitfall && !becameVacuous
+	return c.broke(m.property) && standsAsBefore && !becameVacuous
 }
 
 func (m *minimiser) outOfRuns() bool {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/engine"
@@ -30,10 +29,14 @@ func Replay(ctx context.Context, r Runner, p Protocol, file seedfile.File, accep
 		return result, c
 	}
 	result.Tally.Add(tallyOf(p, 1, nil, c))
-	result.Digest, result.Empty = c.Digest, c.Empty
+	result.Digest = c.Digest
+	if c.Empty != "" {
+		result.Empty = c.Hung.After(c.Empty)
+	}
 	for _, broken := range c.Check.Findings {
 		f := newFinding(p, s, c, broken.Property)
-		f.Accepted, f.Seed.Found = f.Promised && slices.Contains(accept, f.ID()), file.Found
+		f.Seed.Found = file.Found
+		f.judge(p, accept)
 		result.Findings = append(result.Findings, f)
 	}
 	sortFindings(result.Findings)
@@ -64,7 +67,7 @@ func runFile(ctx context.Context, r Runner, p Protocol, file seedfile.File, resu
 	}
 	c, err := r.Run(ctx, p, Job{s, engine.Options{Wall: file.Wall, Trace: true}})
 	if err == nil && c.vacuous() {
-		err = errors.New("with no fault fired, " + c.Empty)
+		err = errors.New(c.Hung.After("with no fault fired, " + c.Empty))
 	}
 	return c, s, err
 }

@@ -60,10 +60,11 @@ func (r Result) Fails(p checker.Property) bool {
 }
 
 // Adopt adds a finding that was made elsewhere, unless r has one of its property
-// that is at least as severe.
+// that is at least as severe. A pitfall outranks damage, as in a search.
 func (r *Result) Adopt(f *Finding) {
 	covered := slices.ContainsFunc(r.Findings, func(own *Finding) bool {
-		asSevere := own.Promised || !f.Promised
+		outranked := f.Promised || replaces(f.Standing(), 0, own.Standing(), 0)
+		asSevere := own.Promised || !outranked
 		return own.Property == f.Property && asSevere
 	})
 	if !covered {

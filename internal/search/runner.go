@@ -35,6 +35,9 @@ type Runner interface {
 	Slots() int
 }
 
+// ErrFatal is wrapped in a Runner's error if the job kills the process that runs it.
+var ErrFatal = errors.New("it killed its worker process")
+
 // Local runs jobs in this process.
 type Local struct{}
 
@@ -93,5 +96,6 @@ func (c Case) verdicts() map[checker.Property]checker.Verdict {
 	return verdicts
 }
 
-// vacuous reports whether the case did no work, although no fault fired.
-func (c Case) vacuous() bool { return c.Empty != "" && len(c.Fired) == 0 }
+// vacuous reports whether the case did no work, although no fault fired. A call
+// that hung with the lock free is something to judge, so its case is not vacuous.
+func (c Case) vacuous() bool { return c.Empty != "" && len(c.Fired) == 0 && c.Stuck == "" }

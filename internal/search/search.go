@@ -30,8 +30,8 @@ type search struct {
 	state     *State
 	started   time.Time // when the search would have begun, had it never been stopped
 
-	findings     map[string]*Finding // by id, or for a pitfall by property
-	fewestFaults map[string]int      // by id, of the violations that were minimised
+	findings     map[string]*Finding // by id, or by property for a pitfall or damage
+	fewestFaults map[string]int      // of the violations that were minimised, by id, with damage apart
 	unexamined   []Violation         // the broken promises whose examination failed
 	unjudged     *Unjudged
 }
@@ -211,14 +211,23 @@ func (s *search) record(ctx context.Context, run caseRun) error {
 		s.unjudged = newUnjudged(s.protocol.Name, run.job, run.result)
 		return fmt.Errorf("case %d: %w", run.number, run.err)
 	}
+	tally := tallyOf(s.protocol, run.number, run.drawn, run.result)
+	firstStuck := tally.Stuck != "" && s.state.Tally.Stuck == ""
+	firstEmpty := run.result.Empty != "" && s.state.Tally.Cases == 0
+	var hangs engine.Hangs
+	if firstStuck || firstEmpty {
+		hangs = hangsWithStacks(ctx, s.runner, s.protocol, run.job, run.result)
+	}
 	// A plan's first case has no faults. A lock that does no work in it cannot be tested.
 	if run.number == 1 && s.Only == nil && run.result.vacuous() {
-		return fmt.Errorf("with no faults at all, %s", run.result.Empty)
+		return fmt.Errorf("with no faults at all, %s", hangs.After(run.result.Empty))
 	}
-	if s.state.Empty == "" {
-		s.state.Empty = run.result.Empty
+	if firstEmpty {
+		s.state.Empty = hangs.After(run.result.Empty)
 	}
-	tally := tallyOf(s.protocol, run.number, run.drawn, run.result)
+	if firstStuck {
+		tally.Hung = hangs
+	}
 	if tally.Stuck != "" && s.unjudged == nil {
 		s.unjudged = newUnjudged(s.protocol.Name, run.job, run.result)
 	}

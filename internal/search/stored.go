@@ -7,14 +7,15 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/trace"
 )
 
 // storedFinding is a Finding in a shard file. The seed and the history are in
-// their own formats. The witness and the story are not stored: they are worked out
-// again from the history.
+// their own formats. The witness, the story and the standings are not stored: they are
+// worked out again from the history.
 type storedFinding struct {
 	Property checker.Property `json:"property"`
 	Promised bool             `json:"promised"`
@@ -24,6 +25,7 @@ type storedFinding struct {
 	History  string           `json:"history"`
 	Wire     []trace.Message  `json:"wire"`
 	Log      []string         `json:"log"`
+	Hung     engine.Hangs     `json:"hung,omitempty"`
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -34,7 +36,7 @@ func (f *Finding) MarshalJSON() ([]byte, error) {
 	}
 	return json.Marshal(storedFinding{
 		Property: f.Property, Promised: f.Promised, Faults: f.Faults, Replays: f.Replays,
-		Seed: string(seedfile.Encode(f.Seed)), History: h.String(), Wire: f.Wire, Log: f.Log,
+		Seed: string(seedfile.Encode(f.Seed)), History: h.String(), Wire: f.Wire, Log: f.Log, Hung: f.Hung,
 	})
 }
 
@@ -45,7 +47,7 @@ func (f *Finding) UnmarshalJSON(data []byte) (err error) {
 		return err
 	}
 	*f = Finding{Promised: stored.Promised, Faults: stored.Faults, Replays: stored.Replays, Wire: stored.Wire, Log: stored.Log}
-	f.Property = stored.Property
+	f.Property, f.Hung = stored.Property, stored.Hung
 	f.Seed, err = seedfile.Decode(strings.NewReader(stored.Seed))
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
 )
 
@@ -27,9 +28,14 @@ type Tally struct {
 	// DecidedBy is short of the checks made if some cases were run by a release
 	// that did not count them.
 	DecidedBy checker.DecidedBy `json:"decided_by"`
-	// Stuck describes a call that never returned, in a case where progress was
-	// promised and no promise was broken.
-	Stuck string `json:"stuck,omitempty"`
+	// Stuck describes a call that never returned, in the first case in which nothing
+	// accounts for that. StuckCase is that case's number, and Hung has its hangs.
+	Stuck     string       `json:"stuck,omitempty"`
+	StuckCase int          `json:"stuck_case,omitempty"`
+	Hung      engine.Hangs `json:"hung,omitempty"`
+	// Kept counts, for each property, the cases inside its promise that checked it and
+	// found it whole. It leaves out cases that were run by a release that did not count them.
+	Kept map[checker.Property]int `json:"kept,omitempty"`
 	// Sum adds up a hash of each case's number and digest.
 	Sum       uint64                               `json:"sum,string"`
 	Fired     map[schedule.Kind]int                `json:"fired"`
@@ -47,6 +53,7 @@ func tallyOf(p Protocol, number int, drawn []schedule.Kind, c Case) Tally {
 		Cases: 1, Simulated: c.Simulated, Active: c.Active, Grants: c.Check.Grants, Checkable: c.Check.Checkable,
 		Contended: c.Contended, Messages: c.Messages, Sum: hashCase(c.Digest, number), Fired: map[schedule.Kind]int{},
 		Verdicts: c.verdicts(), DecidedBy: c.Check.DecidedBy, OnWall: c.Wall, ClockRead: c.ClockRead, Warnings: c.Warnings,
+		Kept: map[checker.Property]int{},
 	}
 	if c.Empty == "" {
 		t.Worked = 1
@@ -57,15 +64,20 @@ func tallyOf(p Protocol, number int, drawn []schedule.Kind, c Case) Tally {
 	for _, kind := range c.Fired {
 		t.Fired[kind]++
 	}
+	for property, verdict := range t.Verdicts {
+		if verdict == checker.OK && p.Promised(property, c.Fired) {
+			t.Kept[property] = 1
+		}
+	}
 	for _, f := range c.Check.Findings {
+		standing := c.standingOfBreak(p, f.Property)
 		t.Violations = append(t.Violations, Violation{
-			Case: number, Property: f.Property, Promised: p.Broke(f, c.Fired),
+			Case: number, Property: f.Property, Promised: standing == Broken, Damage: standing == Damage,
 			Kinds: schedule.Distinct(c.Fired), Faults: min(len(c.Fired), manyFaults), Drawn: drawn,
 		})
 	}
-	reported := slices.ContainsFunc(t.Violations, func(v Violation) bool { return v.Promised })
-	if c.Stuck != "" && !reported && p.Promised(checker.Progress, c.Fired) {
-		t.Stuck = c.Stuck
+	if c.unaccountedHang(p) {
+		t.Stuck, t.StuckCase, t.Hung = c.Stuck, number, c.Hung
 	}
 	return t
 }
@@ -94,12 +106,21 @@ func (t *Tally) Add(other Tally) {
 	t.Unknown += other.Unknown
 	t.DecidedBy.Porcupine += other.DecidedBy.Porcupine
 	t.DecidedBy.Sweep += other.DecidedBy.Sweep
-	t.Stuck = max(t.Stuck, other.Stuck)
+	stuckSooner := t.Stuck == "" || other.StuckCase < t.StuckCase
+	if other.Stuck != "" && stuckSooner {
+		t.Stuck, t.StuckCase, t.Hung = other.Stuck, other.StuckCase, other.Hung
+	}
 	t.Sum += other.Sum
 	t.OnWall = t.OnWall || other.OnWall
 	t.ClockRead = t.ClockRead || other.ClockRead
 	if t.Fired == nil || t.Verdicts == nil {
 		t.Fired, t.Verdicts = map[schedule.Kind]int{}, map[checker.Property]checker.Verdict{}
+	}
+	if t.Kept == nil {
+		t.Kept = map[checker.Property]int{}
+	}
+	for property, n := range other.Kept {
+		t.Kept[property] += n
 	}
 	for kind, n := range other.Fired {
 		t.Fired[kind] += n

@@ -37,7 +37,7 @@ func (s *search) examineAll(ctx context.Context, wanted func(Violation) bool, or
 		}
 		firstErr = cmp.Or(firstErr, err)
 	}
-	return cmp.Or(s.cache.checkErr, firstErr)
+	return cmp.Or(s.cache.err, firstErr)
 }
 
 // mayBeKnown reports whether a broken promise could shrink to a finding that the
@@ -47,19 +47,30 @@ func (s *search) mayBeKnown(v Violation) bool {
 	return slices.ContainsFunc(s.Accept, v.mayShrinkTo) || slices.ContainsFunc(made, v.mayShrinkTo)
 }
 
-// skipsPitfall reports whether a pitfall is not worth examining. One pitfall is
-// kept for each property: the one with the fewest faults.
-func (s *search) skipsPitfall(v Violation) bool {
+// skipsUnpromised reports whether a pitfall or damage is not worth examining.
+func (s *search) skipsUnpromised(v Violation) bool {
 	kept := s.findings[string(v.Property)]
-	noSmaller := kept != nil && min(len(kept.Faults), manyFaults) <= v.Faults
-	return s.SkipPitfalls || noSmaller
+	if s.SkipPitfalls || kept == nil {
+		return s.SkipPitfalls
+	}
+	return !replaces(v.standing(), v.Faults, kept.Standing(), min(len(kept.Faults), manyFaults))
+}
+
+// replaces reports whether a break is a better finding than the one that is kept under
+// its key. The one with fewer faults is, except that any pitfall is better than any
+// damage: the pitfall will remain when the bug has been mended.
+func replaces(standing Standing, faults int, kept Standing, keptFaults int) bool {
+	if standing != kept {
+		return standing == Pitfall
+	}
+	return faults < keptFaults
 }
 
 // examine drops a violation's needless faults, which gives the id of its finding.
 // It shrinks the violation in full only if that id is new, or if the violation
 // needs fewer faults than the others with that id. It reuses a stored Triage.
 func (s *search) examine(ctx context.Context, v Violation, original *Case) error {
-	if !v.Promised && s.skipsPitfall(v) {
+	if !v.Promised && s.skipsUnpromised(v) {
 		return nil
 	}
 	minimiserOnce := sync.OnceValues(func() (*minimiser, error) { return s.startMinimiser(ctx, v, original) })
@@ -71,10 +82,10 @@ func (s *search) examine(ctx context.Context, v Violation, original *Case) error
 		}
 		triage.Needs = m.bestRun.Fired
 	}
-	id := ID(v.Property, triage.Needs)
-	fewest, known := s.fewestFaults[id]
+	class := fmt.Sprint(ID(v.Property, triage.Needs), " ", v.Damage)
+	fewest, known := s.fewestFaults[class]
 	if !known || len(triage.Needs) < fewest {
-		s.fewestFaults[id] = len(triage.Needs)
+		s.fewestFaults[class] = len(triage.Needs)
 		if triage.Finding == nil {
 			m, err := minimiserOnce()
 			if err != nil {
@@ -109,6 +120,7 @@ func (s *search) startMinimiser(ctx context.Context, v Violation, original *Case
 	if v.Promised && !s.mayBeKnown(v) && s.OnDraft != nil {
 		draft := newFinding(s.protocol, failing, *original, v.Property)
 		draft.Seed.Found = seedfile.Origin{Seed: s.Seed, Case: v.Case}
+		draft.judge(s.protocol, s.Accept)
 		s.OnDraft(draft)
 	}
 	s.cache.selectCase(v.Case)
@@ -131,17 +143,17 @@ func (s *search) reproduce(ctx context.Context, v Violation, failing schedule.Sc
 	return nil, fmt.Errorf("case %d broke %s when it was first run, and does not now", v.Case, v.Property)
 }
 
-// keep adds a finding, unless the search has one with as few faults under the same key.
+// keep adds a finding, unless the search has one as good under the same key.
 func (s *search) keep(f *Finding) error {
+	f.judge(s.protocol, s.Accept)
 	key := string(f.Property)
 	if f.Promised {
 		key = f.ID()
 	}
 	kept := s.findings[key]
-	if kept != nil && len(kept.Faults) <= len(f.Faults) {
+	if kept != nil && !replaces(f.Standing(), len(f.Faults), kept.Standing(), len(kept.Faults)) {
 		return nil
 	}
-	f.Accepted = f.Promised && slices.Contains(s.Accept, f.ID())
 	s.findings[key] = f
 	if s.OnFinding != nil {
 		return s.OnFinding(f)

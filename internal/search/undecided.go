@@ -68,7 +68,7 @@ func (r Result) whyUndecided(cfg Config) error {
 		return cmp.Or(r.noWork(), r.Tally.unchecked(), r.untested(cfg.Named).err())
 	}
 	// One given schedule may well do no work, as when every client crashes.
-	if r.Tally.Worked == 0 && r.Tally.Unknown == 0 {
+	if r.Tally.Worked == 0 && r.Tally.Unknown == 0 && r.Tally.Stuck == "" {
 		return nil
 	}
 	return r.Tally.unchecked()
@@ -103,7 +103,7 @@ func (t Tally) unchecked() error {
 	case t.allLapsed():
 		return fmt.Errorf("%s. Grant.Until must be the end of the lease", checker.Lapsed)
 	case t.Stuck != "":
-		return errors.New(t.Stuck)
+		return errors.New(t.Hung.After(t.Stuck))
 	}
 	return nil
 }
@@ -111,12 +111,12 @@ func (t Tally) unchecked() error {
 // allLapsed reports whether there were grants, and every lease was over when it was granted.
 func (t Tally) allLapsed() bool { return t.Grants > 0 && t.Checkable == 0 }
 
-// noWork says why no case did any work, if none did.
+// noWork says why no case did any work, if none did and no stuck call says it better.
 func (r Result) noWork() error {
 	switch {
 	case r.Tally.Cases == 0:
 		return errors.New("no case ran")
-	case r.Tally.Worked == 0:
+	case r.Tally.Worked == 0 && r.Tally.Stuck == "":
 		return errors.New(r.Empty)
 	}
 	return nil

@@ -14,7 +14,9 @@ type Violation struct {
 	Case     int              `json:"case"`
 	Property checker.Property `json:"property"`
 	Promised bool             `json:"promised"`
-	Kinds    []schedule.Kind  `json:"kinds"`
+	// Damage says that the break was not promised, and that the case broke another promise.
+	Damage bool            `json:"damage,omitempty"`
+	Kinds  []schedule.Kind `json:"kinds"`
 	// Faults is how many fired, up to manyFaults.
 	Faults int `json:"faults"`
 	// Drawn is set for an extra case: the kinds that it was drawn from, in place of the plan's.
@@ -41,8 +43,8 @@ func (v Violation) mayShrinkTo(id string) bool {
 }
 
 // sameClass reports whether two violations broke one property in the same way:
-// both promised or neither, with as many faults of the same kinds.
+// with one standing, and with as many faults of the same kinds.
 func (v Violation) sameClass(other Violation) bool {
 	sameFaults := v.Faults == other.Faults && slices.Equal(v.Kinds, other.Kinds)
-	return v.Property == other.Property && v.Promised == other.Promised && sameFaults
+	return v.Property == other.Property && v.standing() == other.standing() && sameFaults
 }

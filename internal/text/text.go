@@ -58,12 +58,15 @@ const lineWidth = 96
 
 // Wrap makes a paragraph Safe, and breaks it into lines that each begin with
 // indent. It breaks only at spaces, so that a path or a lock's name stays whole.
-func Wrap(text, indent string) string {
+func Wrap(text, indent string) string { return WrapAt(text, indent, lineWidth) }
+
+// WrapAt is Wrap for lines of another width.
+func WrapAt(text, indent string, width int) string {
 	var out strings.Builder
 	column := 0
 	for word := range strings.FieldsSeq(Safe(text)) {
 		columns := Columns(word)
-		if column > 0 && column+1+columns > lineWidth {
+		if column > 0 && column+1+columns > width {
 			out.WriteString("\n")
 			column = 0
 		}

@@ -40,10 +40,11 @@ type Cell struct {
 	Notes   []string        `json:"notes,omitempty"`
 }
 
-// A Break is a broken property. A pitfall that was not minimised has only its Property.
+// A Break is a broken property. One that was not minimised has no faults, story or files.
 type Break struct {
 	Property checker.Property `json:"property"`
 	Promised bool             `json:"promised"`
+	Damage   bool             `json:"damage,omitempty"` // it broke only in cases that broke another promise
 	Faults   []schedule.Kind  `json:"faults,omitempty"`
 	Summary  string           `json:"summary,omitempty"`
 	File     string           `json:"file,omitempty"`
@@ -77,16 +78,18 @@ func NewCell(c Column, r search.Result) Cell {
 	return cell
 }
 
-// newBreak returns the gravest break of a property that broke in r.
+// newBreak returns the break that gives a property its standing in r.
 func newBreak(r search.Result, property checker.Property) Break {
-	for _, f := range r.Findings { // the broken promises come first
-		if f.Property == property {
-			return Break{Property: property, Promised: f.Promised, Faults: f.Faults, Summary: f.Summary, Finding: f}
-		}
+	standing := r.Standings().Of[property]
+	b := Break{Property: property, Damage: standing == search.Damage}
+	b.Promised = standing != search.Pitfall && !b.Damage
+	// There is no finding if the search was stopped before it could make one.
+	i := slices.IndexFunc(r.Findings, func(f *search.Finding) bool { return f.Property == property && f.Standing() == standing })
+	if i >= 0 {
+		b.Finding = r.Findings[i]
+		b.Faults, b.Summary = b.Finding.Faults, b.Finding.Summary
 	}
-	// The search may have been stopped before it could make the finding.
-	brokePromise := func(v search.Violation) bool { return v.Property == property && v.Promised }
-	return Break{Property: property, Promised: slices.ContainsFunc(r.Tally.Violations, brokePromise)}
+	return b
 }
 
 // doubt returns the Status and the Doubt that r's cell has if nothing broke.

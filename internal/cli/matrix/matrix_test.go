@@ -86,14 +86,17 @@ func TestOnlyWhatWasCheckedIsOK(t *testing.T) {
 		"unreached": {searched(func(r *search.Result) {
 			r.Tried, r.Undecided = kinds{schedule.Skew}, &search.Untested{Unreached: kinds{schedule.Skew}}
 		}), false, false},
-		"ok*":             {searched(func(r *search.Result) { r.Inapplicable = kinds{schedule.Jump} }), false, true},
-		"exclusion data":  {searched(func(*search.Result) {}, checker.Data, checker.Exclusion), false, true},
-		"exclusion LEASE": {searched(promised, checker.Lease, checker.Exclusion), true, true},
-		"data ?":          {searched(died, checker.Data), false, false},
-		"?":               {searched(died), false, false},
-		"unfired":         {searched(unfired), false, false},
-		"missing":         {search.Result{Undecided: fmt.Errorf("p: %w", &driver.MissingError{})}, false, false},
-		"n/a":             {search.Result{Inapplicable: kinds{schedule.Jump}, Undecided: errors.New("nothing to try")}, false, false},
+		"ok*":            {searched(func(r *search.Result) { r.Inapplicable = kinds{schedule.Jump} }), false, true},
+		"exclusion data": {searched(func(*search.Result) {}, checker.Data, checker.Exclusion), false, true},
+		"(data)": {searched(func(r *search.Result) {
+			r.Tally.Violations = []search.Violation{{Property: checker.Data, Damage: true}}
+		}, checker.Data), false, true},
+		"exclusion LEASE!": {searched(promised, checker.Lease, checker.Exclusion), true, true},
+		"data ?":           {searched(died, checker.Data), false, false},
+		"?":                {searched(died), false, false},
+		"unfired":          {searched(unfired), false, false},
+		"missing":          {search.Result{Undecided: fmt.Errorf("p: %w", &driver.MissingError{})}, false, false},
+		"n/a":              {search.Result{Inapplicable: kinds{schedule.Jump}, Undecided: errors.New("nothing to try")}, false, false},
 	} {
 		m := oneCell(c.result)
 		cell := m.Rows[0].Cells[0]
@@ -111,9 +114,9 @@ func TestThePageLinksEachBreakToItsReport(t *testing.T) {
 	m.Skip("q", errors.New("<img src=y> | is missing"))
 	page, err := m.HTML()
 	require.NoError(t, err)
-	assert.Regexp(t, `href="matrix/p%20%231.html"[^>]*>LEASE</a>`, string(page))
+	assert.Regexp(t, `href="matrix/p%20%231.html"[^>]*>LEASE!</a>`, string(page))
 	assert.NotContains(t, string(page), "<img")
-	assert.Contains(t, m.Markdown(), "| `p` | **LEASE** |\n")
+	assert.Contains(t, m.Markdown(), "| `p` | **LEASE!** |\n")
 	assert.Contains(t, m.Markdown(), `- Left out q: \<img src=y> \| is missing`)
 }
 

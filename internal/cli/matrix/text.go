@@ -10,13 +10,19 @@ import (
 	"github.com/locksim/locksim/internal/text"
 )
 
-// Name is the property, in capitals if it was promised, so that a broken promise
-// stands out with no colour.
-func (b Break) Name() string {
-	if b.Promised {
-		return strings.ToUpper(string(b.Property))
+// Name is the property, marked as by Mark.
+func (b Break) Name() string { return b.Mark(string(b.Property)) }
+
+// Mark returns a name for b's property in a form that shows b's standing with no
+// colour: LEASE! for a broken promise, (data) for damage, and data for a pitfall.
+func (b Break) Mark(name string) string {
+	switch {
+	case b.Promised:
+		return strings.ToUpper(name) + "!"
+	case b.Damage:
+		return "(" + name + ")"
 	}
-	return string(b.Property)
+	return name
 }
 
 var statusWords = map[Status]string{
@@ -55,8 +61,9 @@ type Key struct{ Sign, Meaning string }
 // Legend explains the signs that m uses, with breaks as spell gives them.
 func (m *Matrix) Legend(spell func(Break) string) []Key {
 	keys := []Key{
-		{spell(Break{Property: checker.Lease, Promised: true}), "capitals: a broken promise, which is a bug in the lock"},
-		{spell(Break{Property: checker.Data}), "lower case: a pitfall, broken under faults that the lock never claimed to survive"},
+		{spell(Break{Property: checker.Lease, Promised: true}), "a broken promise, which is a bug in the lock"},
+		{spell(Break{Property: checker.Data, Damage: true}), "damage: it gave way only in cases that also broke a promise"},
+		{spell(Break{Property: checker.Data}), "a pitfall: it gave way under faults that the lock never claimed to survive"},
 		{"ok", fmt.Sprintf("not broken in %d cases or by a saved seed, which is no proof", m.Cases)},
 	}
 	add := func(used func(Cell) bool, sign, meaning string) {

@@ -22,10 +22,11 @@ import (
 // MaxSize is the size in bytes that no report reaches.
 const MaxSize = 2_000_000
 
-// Limits on what a page quotes, in operations, lines and characters.
+// Limits on what a page quotes, in operations, lines, calls and characters.
 const (
 	maxOps      = 1000
 	maxLogLines = 100
+	maxHangs    = 12
 	maxBlock    = 8000
 )
 
@@ -64,9 +65,12 @@ func (page) Script() template.JS {
 type page struct {
 	Protocol, Lock, Property, Headline string
 	Standing, StandingWhy              string
-	Story, Fence, Caveat               string
-	Assumed                            []string
-	Advice                             advice
+	// Groups has what the case shows of every property.
+	Groups               []terminal.Group
+	Hung                 []string
+	Story, Fence, Caveat string
+	Assumed              []string
+	Advice               advice
 	// Window says what the timeline leaves out, if anything.
 	Window   string
 	Timeline drawing
@@ -114,27 +118,34 @@ func newPage(f *search.Finding, command string) page {
 	for _, line := range f.Log[max(0, len(f.Log)-maxLogLines):] {
 		p.Log += text.Clip(line, timeline.MaxText) + "\n"
 	}
+	for i := range min(len(f.Hung), maxHangs) {
+		p.Hung = append(p.Hung, text.Clip(f.Hung[i:i+1].String(), maxBlock))
+	}
 	wasRun := f.Seed.Digest != "" // and not only checked
 	if wasRun {
 		p.Schedule = text.Clip(string(seedfile.Encode(f.Seed)), maxBlock)
 		p.Standing = terminal.Standing(f)
 		p.StandingWhy = standingWhy(f)
+		p.Groups = terminal.Groups(f.Standings)
 	}
 	return p
 }
 
-// standingWhy says why a finding is a bug, a known bug or a pitfall.
+// standingWhy says why a finding is a bug, a known bug, damage or a pitfall. It speaks
+// only of the finding's own case, since another case may show a bug.
 func standingWhy(f *search.Finding) string {
 	under := "with no fault at all"
 	if len(f.Faults) > 0 {
 		under = "under " + text.Join(schedule.Distinct(f.Faults), " and ")
 	}
-	switch {
-	case f.Accepted:
+	switch f.Standing() {
+	case search.Accepted:
 		return fmt.Sprintf("The lock promises %s %s. This break is a known one, and fails nothing.", f.Property, under)
-	case f.Promised:
+	case search.Broken:
 		return fmt.Sprintf("The lock promises %s %s, so this is a bug.", f.Property, under)
+	case search.Damage:
+		return terminal.Origin(f) + " Mend that first."
 	}
-	return fmt.Sprintf("The lock does not promise this %s. "+
-		"It is not a bug in the lock, but code that uses the lock must allow for it.", under)
+	return fmt.Sprintf("The lock does not promise this %s, and no promise failed in this case. "+
+		"Code that uses the lock must allow for it.", under)
 }

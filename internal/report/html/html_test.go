@@ -14,6 +14,7 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/holds"
 	"github.com/locksim/locksim/internal/report/timeline"
 	"github.com/locksim/locksim/internal/schedule"
@@ -118,8 +119,19 @@ func TestOnlyARunSpeaksOfPromisesAndSchedules(t *testing.T) {
 	require.NoError(t, err)
 	f.Faults, f.Replays = []schedule.Kind{schedule.Pause}, search.Replays{Tried: 3}
 	assert.Regexp(t, `(?s)>pitfall<.*does not replay.*kind: pause`, render(t, f))
+	assert.NotContains(t, render(t, f), "not a bug", "another case of the run may show one")
+	f.FollowsFrom = []checker.Property{checker.Lease}
+	f.Standings.Of = map[checker.Property]search.Standing{checker.Lease: search.Broken, checker.Data: search.Damage}
+	assert.Regexp(t, `(?s)>damage<.*broke the promise of lease.*>promises BROKEN</th>\s*<td>lease<`, render(t, f))
 	f.Promised = true
 	assert.Contains(t, render(t, f), "promises data under pause, so this is a bug")
+}
+
+func TestAHangIsShownAsText(t *testing.T) {
+	f := findings(t, sample(t, "pause-loses-update"))[checker.Data]
+	assert.NotContains(t, render(t, f), `id="hung"`)
+	f.Hung = engine.Hangs{{Client: "A", Call: "Release", ErrorCall: "Renew", Error: "<b>\x1b", Stack: "lock.Unlock\n    lock.go:7\n"}}
+	assert.Regexp(t, `(?s)id="hung".*Release never returned.*from Renew: &lt;b&gt;\x{fffd}.*lock.go:7`, render(t, f))
 }
 
 func TestAMessageBelongsToTheCallThatWasOut(t *testing.T) {

@@ -23,21 +23,34 @@ func Meaning(p checker.Property) string {
 	}[p]
 }
 
-// Standing says whether a finding is a bug, a known bug or a pitfall.
+// Standing says whether a finding is a bug, a known bug, damage from a bug or a pitfall.
 func Standing(f *search.Finding) string {
-	switch {
-	case f.Accepted:
-		return "accepted"
-	case f.Promised:
+	if f.Standing() == search.Broken {
 		return "broken promise"
-	default:
-		return "pitfall"
 	}
+	return string(f.Standing())
 }
 
 // Headline is a finding in one line.
 func Headline(f *search.Finding) string {
 	return fmt.Sprintf("%s %s: %s", Standing(f), f.ID(), Meaning(f.Property))
+}
+
+// Origin names the broken promises that damage follows from. It is empty for any other finding.
+func Origin(f *search.Finding) string {
+	if len(f.FollowsFrom) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("This follows from a bug: the same case broke the promise of %s.", text.Join(f.FollowsFrom, " and of "))
+}
+
+// Brief is the story of a finding and the calls that hung, indented.
+func Brief(f *search.Finding) string {
+	story := text.Wrap(f.Summary+" "+Origin(f)+" "+f.Replays.Caveat(), "  ")
+	if len(f.Hung) == 0 {
+		return story
+	}
+	return story + "\n" + text.Indent(f.Hung.String(), "  ")
 }
 
 // Unexplained is the line for a broken promise that has no finding.
@@ -47,14 +60,17 @@ func Unexplained(s search.Violation) string {
 
 const maxLogLines = 40
 
-// Finding is the story, the timeline and the schedule of a finding, indented.
+// Finding is the story, the timeline, the calls that hung and the schedule of a finding, indented.
 func Finding(f *search.Finding) string {
 	bare := seedfile.File{Protocol: f.Seed.Protocol, Schedule: f.Seed.Schedule, Wall: f.Seed.Wall}
 	parts := []string{
-		text.Wrap(f.Summary, "  "),
+		text.Wrap(f.Summary+" "+Origin(f), "  "),
 		text.Indent(Timeline(f.History, f.Finding), "  "),
-		text.Indent(string(seedfile.Encode(bare)), "    "),
 	}
+	if len(f.Hung) > 0 {
+		parts = append(parts, text.Indent(f.Hung.String(), "  "))
+	}
+	parts = append(parts, text.Indent(string(seedfile.Encode(bare)), "    "))
 	if len(f.Log) > 0 {
 		last := f.Log[max(0, len(f.Log)-maxLogLines):]
 		parts = append(parts, "  The nodes' last log lines:\n"+text.Indent(strings.Join(last, "\n")+"\n", "    "))

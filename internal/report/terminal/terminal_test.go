@@ -133,6 +133,7 @@ func TestRejectionsNameTheNewerToken(t *testing.T) {
 func TestAHeadlineTellsABugFromAPitfall(t *testing.T) {
 	for standing, f := range map[string]*search.Finding{
 		"pitfall":        {},
+		"damage":         {FollowsFrom: []checker.Property{checker.Lease}},
 		"broken promise": {Promised: true},
 		"accepted":       {Promised: true, Accepted: true},
 	} {

@@ -61,7 +61,7 @@ func (p *Pool) Run(ctx context.Context, protocol search.Protocol, job search.Job
 		}
 		lastErr = err
 	}
-	return search.Case{}, fmt.Errorf("it killed %d workers in a row: %w", attempts, lastErr)
+	return search.Case{}, fmt.Errorf("%w %d times in a row: %w", search.ErrFatal, attempts, lastErr)
 }
 
 // take returns an idle worker, or else starts one. It prefers the worker that was

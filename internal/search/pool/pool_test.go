@@ -5,6 +5,7 @@ package pool
 import (
 	"fmt"
 	"os"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -14,6 +15,9 @@ import (
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/bridge"
+	"github.com/locksim/locksim/internal/testkit/recipetest"
+	_ "github.com/locksim/locksim/protocols/db"
 )
 
 var refusal = &driver.MissingError{Server: "redis", Cause: "it is too old", Install: "upgrade it", Named: true, Refused: true}
@@ -22,6 +26,10 @@ var refusal = &driver.MissingError{Server: "redis", Cause: "it is too old", Inst
 func TestMain(m *testing.M) {
 	if len(os.Args) == 2 && os.Args[1] == "serve" {
 		Serve(func(name string) (search.Protocol, error) {
+			if name == "fatal" {
+				var mu sync.Mutex
+				mu.Unlock()
+			}
 			return search.Protocol{}, fmt.Errorf("%s: %w", name, refusal)
 		})
 		return
@@ -43,6 +51,16 @@ func TestAMissingServerKeepsItsType(t *testing.T) {
 	var missing *driver.MissingError
 	require.ErrorAs(t, err, &missing)
 	assert.Equal(t, refusal, missing)
+}
+
+func TestACaseThatKillsItsWorkersLeavesItsSchedule(t *testing.T) {
+	p := bridge.Lower(recipetest.Named(t, "sqlite-row").Protocol)
+	p.Name = "fatal"
+	result := search.Run(t.Context(), newPool(t), p, search.Config{Cases: 1})
+	require.ErrorIs(t, result.Undecided, search.ErrFatal)
+	require.ErrorContains(t, result.Undecided, "fatal error: sync: unlock of unlocked mutex")
+	require.NotNil(t, result.Unjudged)
+	assert.Equal(t, search.Schedules(p, search.Plan{})(1), result.Unjudged.Seed.Schedule)
 }
 
 func TestAWorkerLeavesSignalsToItsParent(t *testing.T) {

@@ -27,6 +27,8 @@ func (x *Test) Fuzz(f *testing.F) {
 		f.Fatalf("locksim could not decide: %v", err)
 	}
 	generator := space.Generator()
+	x.forewarn()
+	f.Cleanup(x.runner().Tidy)
 	f.Fuzz(func(t *testing.T, input []byte) {
 		cfg := x.Config
 		cfg.Cases, cfg.SkipPitfalls, cfg.Kinds, cfg.UntilFired = 1, true, []schedule.Kind{}, false

@@ -12,6 +12,7 @@ import (
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/sim/internal/unfinished"
 )
 
 // A Test is one protocol under one test or fuzz target.
@@ -25,6 +26,8 @@ type Test struct {
 	// fuzzKeeper is set for a fuzz target. The fuzzer tries many inputs that fail in
 	// one way. They share one Keeper, so that each one's files replace the last one's.
 	fuzzKeeper *report.Keeper
+	cases      *unfinished.Runner // see runner
+	forewarned bool
 }
 
 // dir is where the test's schedules are saved.
@@ -38,15 +41,17 @@ func (x *Test) keeper() *report.Keeper {
 // Search runs the search.
 func (x *Test) Search(t *testing.T) {
 	if x.FreshSeed {
-		x.announce(fmt.Sprint("searching with -rapid.seed=", x.Config.Seed))
+		x.forewarn(fmt.Sprint("searching with -rapid.seed=", x.Config.Seed))
+	} else {
+		x.forewarn()
 	}
 	result := x.search(t, x.Config, x.keeper())
 	if t.Failed() {
 		t.Logf("Repeat this search with: %s", x.searchCommand())
 	}
 	cases := min(result.Tally.Cases, x.Config.Cases)
-	t.Logf("%d cases on %s, seed %d, %.0f simulated seconds: %s",
-		cases, result.Server, result.Seed, result.Tally.Simulated.Seconds(), formatVerdicts(result))
+	t.Logf("%d cases on %s, seed %d, %.0f simulated seconds:\n%s",
+		cases, result.Server, result.Seed, result.Tally.Simulated.Seconds(), terminal.Summary(result.Standings(), nil))
 	extra := result.Tally.Cases - cases
 	if extra > 0 {
 		t.Logf("%d more cases were run, until each kind of fault had fired", extra)
@@ -58,8 +63,9 @@ func (x *Test) Search(t *testing.T) {
 func (x *Test) search(t *testing.T, cfg search.Config, failures *report.Keeper) search.Result {
 	ctx, cancel := beforeTimeout(t)
 	defer cancel()
+	defer x.runner().Tidy()
 	failures.Watch(&cfg, (*search.Finding).Fails)
-	result := search.Run(ctx, search.Local{}, x.Protocol, cfg)
+	result := search.Run(ctx, x.runner(), x.Protocol, cfg)
 	failures.DropDraft()
 	artifacts := &report.Keeper{Replay: func(string) string { return x.searchCommand() }}
 	for _, f := range result.Findings {

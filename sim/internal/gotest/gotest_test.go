@@ -45,6 +45,10 @@ func TestUsersLock(t *testing.T) {
 		}
 		return r.Setup(n)
 	}
+	p.Open = func(n *sim.Node) (sim.Lock, error) {
+		dieIfAsked(n)
+		return r.Open(n)
+	}
 	sim.Check(t, p, opts...)
 }
 
@@ -93,6 +97,17 @@ func TestAFailureIsExplainedSavedAndReplayedFirst(t *testing.T) {
 	out, passed = goTest(t, dir, nil)
 	assert.False(t, passed)
 	assert.Contains(t, out, "lease-skew.yaml no longer tests what it was saved for: the lock never read Node.Now")
+}
+
+func TestASoundLockAndABrokenOneReadDifferently(t *testing.T) {
+	out, passed := goTest(t, t.TempDir(), []string{"FAULT=pause"})
+	require.True(t, passed, out)
+	assert.Regexp(t, `promises kept +exclusion, lease, data,(?s:.*)pitfalls +exclusion, data \((?s:.*)not checked +token`, out)
+	assert.NotRegexp(t, `(?i)broken`, out)
+
+	out, _ = goTest(t, t.TempDir(), flawed)
+	assert.Regexp(t, `promises BROKEN +lease(?s:.*)damage +exclusion`, out)
+	assert.NotContains(t, out, "pitfall")
 }
 
 func TestRapidsFlagsAndShortAreHonoured(t *testing.T) {
@@ -144,6 +159,7 @@ func TestABrokenPromiseOutlivesACrashWhileItIsShrunk(t *testing.T) {
 	out, passed = goTest(t, dir, flawed)
 	assert.False(t, passed)
 	assert.Contains(t, out, "--- FAIL: TestUsersLock/unshrunk")
+	assert.Contains(t, out, "=== RUN   TestUsersLock/unfinished", "the variant that was running is left too")
 }
 
 func TestASeedThatWasDrawnIsToldBeforeTheFirstCase(t *testing.T) {

@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"testing"
 
-	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/search"
@@ -27,7 +25,7 @@ func (x *Test) announce(line string) {
 // logFinding logs a finding, and fails the test if the finding fails.
 func logFinding(t *testing.T, f *search.Finding, paths report.Paths, replay string) {
 	if !f.Fails() {
-		t.Logf("%s\n%s", terminal.Headline(f), text.Wrap(f.Summary+" "+f.Replays.Caveat(), "  "))
+		t.Logf("%s\n%s", terminal.Headline(f), terminal.Brief(f))
 		return
 	}
 	const unsaved = "(could not be saved)"
@@ -61,12 +59,4 @@ func (x *Test) logConclusion(ctx context.Context, t *testing.T, result search.Re
 		message += fmt.Sprint("\nIts history: ", cmp.Or[any](err, path))
 	}
 	t.Error(message)
-}
-
-func formatVerdicts(result search.Result) string {
-	var parts []string
-	for _, property := range checker.Properties() {
-		parts = append(parts, fmt.Sprint(property, " ", result.Verdicts()[property]))
-	}
-	return strings.Join(parts, ", ")
 }

@@ -1,6 +1,7 @@
 package gotest
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,8 +12,10 @@ import (
 	"testing"
 
 	"github.com/locksim/locksim/internal/report"
+	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/text"
+	"github.com/locksim/locksim/sim/internal/unfinished"
 )
 
 // savedSeeds returns the names of the saved schedules' files.
@@ -31,18 +34,31 @@ func (x *Test) savedSeeds(t testing.TB) []string {
 }
 
 // ReplaySaved replays each saved schedule as a subtest, and reports whether all passed.
+// Any that was running when an earlier process died comes first.
 func (x *Test) ReplaySaved(t *testing.T) bool {
 	t.Helper()
 	passed := true
+	var saved []string
 	for _, name := range x.savedSeeds(t) {
-		passed = t.Run(report.Stem(name), func(t *testing.T) { x.replay(t, name) }) && passed
+		path := filepath.Join(x.dir(), name)
+		state, contents := unfinished.Inspect(path)
+		switch state {
+		case unfinished.Foreign:
+			saved = append(saved, path)
+		case unfinished.Left:
+			passed = t.Run(report.Stem(path), func(t *testing.T) { x.replayLeftover(t, path, contents) }) && passed
+			x.runner().Tidy()
+		}
+	}
+	for _, path := range saved {
+		passed = t.Run(report.Stem(path), func(t *testing.T) { x.replay(t, path) }) && passed
 	}
 	return passed
 }
 
 // replay replays one saved schedule. One whose faults do not all fire fails the test.
-func (x *Test) replay(t *testing.T, name string) {
-	path := filepath.Join(x.dir(), name)
+func (x *Test) replay(t *testing.T, path string) {
+	x.forewarn()
 	file, err := report.ReadSeed(path)
 	if err != nil {
 		t.Fatalf("locksim: %v", text.Safe(err.Error()))
@@ -50,7 +66,12 @@ func (x *Test) replay(t *testing.T, name string) {
 	file.Wall = x.Config.Wall
 	ctx, cancel := beforeTimeout(t)
 	defer cancel()
-	result, _ := search.Replay(ctx, search.Local{}, x.Protocol, file, x.Config.Accept)
+	result, _ := search.Replay(ctx, x.runner(), x.Protocol, file, x.Config.Accept)
+	x.logReplay(ctx, t, path, result)
+}
+
+// logReplay logs the result of replaying a file, and fails the test unless it is a pass.
+func (x *Test) logReplay(ctx context.Context, t *testing.T, path string, result search.Result) {
 	for _, f := range result.Findings {
 		logFinding(t, f, report.Paths{Seed: path, Report: x.saveReport(t, f, path)}, x.replayCommand(path))
 	}
@@ -61,6 +82,7 @@ func (x *Test) replay(t *testing.T, name string) {
 			"if not, move the fault to where it can strike", path, result.Undecided)
 	}
 	x.logConclusion(ctx, t, result)
+	t.Logf("%s:\n%s", text.Safe(path), terminal.Summary(result.Standings(), nil))
 }
 
 // saveReport writes the report of a saved seed's replay. It keeps a failure's,
