@@ -24,7 +24,7 @@ var groups = []Group{
 	{Standing: search.Unexamined, Label: "unexamined", Gloss: "a promise failed, and the search stopped before it could say how"},
 	{Standing: search.Damage, Label: "damage", Gloss: "follows from a bug: a promise failed in the same case"},
 	{Standing: search.Kept, Label: "promises kept"},
-	{Standing: search.Pitfall, Label: "pitfalls", Gloss: "gave way, but only under faults that no promise covers"},
+	{Standing: search.Pitfall, Label: "pitfalls", Gloss: "gave way, but only in cases that no promise covers"},
 	{Standing: search.Held, Label: "also held", Gloss: "but not shown under a promise"},
 	{Standing: search.NotApplicable, Label: "not checked", Gloss: "there was nothing to check"},
 	{Standing: search.Unknown, Label: "undecided", Gloss: "too little was checked to say"},

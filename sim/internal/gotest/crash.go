@@ -3,6 +3,7 @@ package gotest
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"strings"
 	"testing"
 
@@ -33,6 +34,36 @@ func (x *Test) forewarn(clauses ...string) {
 	if len(clauses) > 0 {
 		x.announce(strings.Join(clauses, "; "))
 	}
+}
+
+// leftovers returns the contents of each file that a process left when it ended, by its path.
+func (x *Test) leftovers(t testing.TB) map[string][]byte {
+	left := map[string][]byte{}
+	for _, path := range x.savedSeeds(t) {
+		state, contents := unfinished.Inspect(path)
+		if state == unfinished.Left {
+			left[path] = contents
+		}
+	}
+	return left
+}
+
+// tidyAfterFuzzing removes, if the fuzz target passes, the files that its workers
+// leave: go test -fuzz ends by killing any worker that is still in a case.
+func (x *Test) tidyAfterFuzzing(f *testing.F) {
+	worker := flag.Lookup("test.fuzzworker")
+	if worker != nil && worker.Value.String() == "true" {
+		return // it cannot know whether another worker has crashed
+	}
+	earlier := x.leftovers(f)
+	f.Cleanup(func() {
+		for path, contents := range x.leftovers(f) {
+			if _, old := earlier[path]; !old && !f.Failed() {
+				_ = unfinished.Remove(path, contents)
+			}
+		}
+		x.runner().Tidy()
+	})
 }
 
 // replayLeftover replays the schedule that was running when an earlier process ended.

@@ -37,6 +37,11 @@ func FuzzUsersLock(f *testing.F) {
 		return r.Open(n)
 	}
 	sim.Fuzz(f, p)
+	if os.Getenv("KILLED_WORKER") != "" {
+		dir := filepath.Join("testdata", "locksim", f.Name())
+		require.NoError(f, os.MkdirAll(dir, 0o755))
+		require.NoError(f, os.WriteFile(filepath.Join(dir, "unfinished-2.yaml"), []byte(mark), 0o644))
+	}
 }
 
 var leftover = filepath.Join("testdata", "locksim", "TestUsersLock", "unfinished.yaml")
@@ -97,6 +102,13 @@ func TestAFileLeftByAKillFailsNothing(t *testing.T) {
 		assert.True(t, passed, out)
 		assertEmpty(t, dir)
 	}
+}
+
+func TestAFuzzTargetThatPassesRemovesWhatItsWorkersLeft(t *testing.T) {
+	dir := t.TempDir()
+	out, passed := goTest(t, dir, []string{"KILLED_WORKER=1"}, "-test.run=^FuzzUsersLock$")
+	assert.True(t, passed, out)
+	assertEmpty(t, dir)
 }
 
 func TestAFileThatWasLeftStaysWhileItBreaksAPromise(t *testing.T) {

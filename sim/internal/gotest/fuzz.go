@@ -28,7 +28,7 @@ func (x *Test) Fuzz(f *testing.F) {
 	}
 	generator := space.Generator()
 	x.forewarn()
-	f.Cleanup(x.runner().Tidy)
+	x.tidyAfterFuzzing(f)
 	f.Fuzz(func(t *testing.T, input []byte) {
 		cfg := x.Config
 		cfg.Cases, cfg.SkipPitfalls, cfg.Kinds, cfg.UntilFired = 1, true, []schedule.Kind{}, false

@@ -18,19 +18,19 @@ import (
 	"github.com/locksim/locksim/sim/internal/unfinished"
 )
 
-// savedSeeds returns the names of the saved schedules' files.
+// savedSeeds returns the paths of the saved schedules' files.
 func (x *Test) savedSeeds(t testing.TB) []string {
 	entries, err := os.ReadDir(x.dir())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		t.Fatalf("locksim: %v", err)
 	}
-	var names []string
+	var paths []string
 	for _, entry := range entries {
 		if slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(entry.Name()))) {
-			names = append(names, entry.Name())
+			paths = append(paths, filepath.Join(x.dir(), entry.Name()))
 		}
 	}
-	return names
+	return paths
 }
 
 // ReplaySaved replays each saved schedule as a subtest, and reports whether all passed.
@@ -39,8 +39,7 @@ func (x *Test) ReplaySaved(t *testing.T) bool {
 	t.Helper()
 	passed := true
 	var saved []string
-	for _, name := range x.savedSeeds(t) {
-		path := filepath.Join(x.dir(), name)
+	for _, path := range x.savedSeeds(t) {
 		state, contents := unfinished.Inspect(path)
 		switch state {
 		case unfinished.Foreign:
