@@ -59,6 +59,7 @@ func (wk *worker) perform(c *call, f func(context.Context) error) history.Outcom
 	if callsLock {
 		p.traffic.callEnded(w.record.now(), outcome == history.Unknown || w.record.ops[c.index].Deadline <= w.record.now())
 	}
+	wk.trail.note(c.name, w.record.ops[c.index])
 	return outcome
 }
 
