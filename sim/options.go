@@ -51,6 +51,8 @@ func Workload(name string) Option { return func(s *settings) { s.workload = name
 
 // Accept marks known findings, by the ids that failures print, such as
 // "lease:delay+reset". They are still reported, but only new ones fail the test.
+// An accepted break of lease also covers notice and retention where it breaks those
+// too, and one of progress covers handover.
 func Accept(ids ...string) Option {
 	return func(s *settings) { s.accepted = append(s.accepted, ids...) }
 }

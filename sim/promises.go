@@ -42,7 +42,7 @@ func ClientFaults(and ...FaultKind) []FaultKind { return slices.Concat(schedule.
 //	data                      no faults; ClientFaults if the resource is fenced
 //	lease, token, progress    ClientFaults
 //	notice                    the ClientFaults under which lease is promised
-//	retention                 Overrun
+//	retention                 Overrun, if lease is promised under that
 //	handover                  the ClientFaults under which progress is promised
 //	deadline                  not promised
 type Promises map[checker.Property][]FaultKind

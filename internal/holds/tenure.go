@@ -140,6 +140,11 @@ func (l *Lock) ReleasedAt(h *Hold) time.Duration {
 //
 // The TTL counts from the last moment at which the holder can have heard good news:
 // the start of a reset or a partition, and the end of a delay or of a server's fault.
+// The grant is such news too. A client that waited cannot tell how long a fault held
+// its answer up, and so how old its session's last heartbeat is:
+//
+//	A acquire [0, 39] session_ttl 30   A pause [1, 39]   A expire at 42   B acquire at 42   B check at 42   A check at 46
+//	=> notice ok
 func (l *Lock) unseenSince(acquire *history.Op, at time.Duration) time.Duration {
 	node := Node(acquire)
 	ttlAgo := l.rewind(node, at, TTL(acquire))
@@ -149,7 +154,11 @@ func (l *Lock) unseenSince(acquire *history.Op, at time.Duration) time.Duration 
 	}
 	delayed := l.firstEnding(node, max(ttlAgo, acquire.Call), history.FaultDelay, otherFault)
 	cut := l.firstBeginning(node, ttlAgo, history.FaultReset, history.FaultPartition)
-	return min(first, delayed, cut)
+	heldUp := l.firstEnding(node, acquire.Call, history.FaultPause, history.FaultPartition)
+	if heldUp > acquire.Return || acquire.Return < ttlAgo {
+		heldUp = history.Never
+	}
+	return min(first, delayed, cut, heldUp)
 }
 
 // retentionTenure asks a renewed hold to last until its release, or its stop if it has

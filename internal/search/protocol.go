@@ -19,22 +19,28 @@ type Protocol struct {
 	Promises map[checker.Property][]schedule.Kind
 }
 
+// followsFrom has, for some properties, another whose break can break them too: a holder
+// that is put out early is neither kept nor told, and a stuck lock is not handed over.
+var followsFrom = map[checker.Property]checker.Property{
+	checker.Notice: checker.Lease, checker.Retention: checker.Lease, checker.Handover: checker.Progress,
+}
+
 // Promises returns a lock's own promises, with the default for each property that they leave out.
 func Promises(own map[checker.Property][]schedule.Kind, fenced bool) map[checker.Property][]schedule.Kind {
 	client := schedule.ClientKinds()
 	promises := map[checker.Property][]schedule.Kind{
 		checker.Exclusion: {}, checker.Data: {},
 		checker.Lease: client, checker.Token: client, checker.Progress: client,
-		checker.Retention: {schedule.Overrun},
+		checker.Notice: client, checker.Retention: {schedule.Overrun}, checker.Handover: client,
 	}
 	if fenced {
 		promises[checker.Data] = client
 	}
 	maps.Copy(promises, own)
-	// Whatever breaks the second of a pair can break the first, so a default promises no more than the lock has.
-	for property, basis := range map[checker.Property]checker.Property{checker.Notice: checker.Lease, checker.Handover: checker.Progress} {
+	// A default promises no more than the lock has promised of the property that it follows from.
+	for property, cause := range followsFrom {
 		if _, said := own[property]; !said {
-			promises[property] = schedule.Among(promises[basis], client)
+			promises[property] = schedule.Among(promises[cause], promises[property])
 		}
 	}
 	return promises

@@ -1,13 +1,19 @@
 package search_test
 
 import (
+	"context"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/bridge"
+	"github.com/locksim/locksim/internal/search/seedfile"
+	"github.com/locksim/locksim/internal/testkit/recipetest"
+	"github.com/locksim/locksim/sim"
 )
 
 func TestTheDefaultsOfNoticeAndHandoverFollowLeaseAndProgress(t *testing.T) {
@@ -25,6 +31,27 @@ func TestTheDefaultsOfNoticeAndHandoverFollowLeaseAndProgress(t *testing.T) {
 		all := search.Promises(c.own, false)
 		assert.Equal(t, c.notice, all[checker.Notice], c.own)
 		assert.Equal(t, c.handover, all[checker.Handover], c.own)
-		assert.Equal(t, []schedule.Kind{schedule.Overrun}, all[checker.Retention])
+		assert.Equal(t, schedule.Among(all[checker.Lease], []schedule.Kind{schedule.Overrun}), all[checker.Retention], c.own)
+	}
+}
+
+func TestAnAcceptedBreakCoversWhatFollowsFromIt(t *testing.T) {
+	p := bridge.Lower(recipetest.Named(t, "sqlite-row").Protocol)
+	open := p.Open
+	p.Open = func(n *engine.Node) (*engine.Handle, error) {
+		h, err := open(n)
+		if err == nil && n.Name() != "A" {
+			h.Acquire = func(context.Context) (engine.Grant, error) { return engine.Grant{}, engine.No(sim.ErrBusy) }
+		}
+		return h, err
+	}
+	for accept, want := range map[string][2]search.Standing{
+		"progress:none":  {search.Accepted, search.Accepted},
+		"handover:none":  {search.Accepted, search.Broken},
+		"progress:reset": {search.Broken, search.Broken},
+	} {
+		result, _ := search.Replay(t.Context(), search.Local{}, p, seedfile.File{}, []string{accept})
+		of := result.Standings().Of
+		assert.Equal(t, want, [2]search.Standing{of[checker.Handover], of[checker.Progress]}, accept)
 	}
 }

@@ -121,6 +121,9 @@ func TestACallThatNeverReturnsIsNoPass(t *testing.T) {
 	})
 	file := seedfile.File{Schedule: sim.Schedule{Faults: []sim.Fault{{Kind: sim.Pause, Client: "B", For: time.Second}}}}
 	result, _ := search.Replay(t.Context(), search.Local{}, p, file, nil)
+	assert.True(t, result.Fails(checker.Handover))
+	p.Promises[checker.Handover] = nil
+	result, _ = search.Replay(t.Context(), search.Local{}, p, file, nil)
 	assertNoPass(t, result, "a call to Release never returned")
 }
 

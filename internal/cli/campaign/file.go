@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	version     = 1
+	version     = 2
 	maxFileSize = 256 << 20
 )
 

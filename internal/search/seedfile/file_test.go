@@ -116,7 +116,10 @@ func TestMistakesNameTheLineAndTheCause(t *testing.T) {
 		{"client: A, ", "", "line 6: fault 1: client: it is missing"},
 		{"for: 45s", "by: 45s", "line 6: fault 1: by: pause does not use it"},
 		{"for: 45s", "round: 2", "line 6: fault 1: round: 2 is outside the limits, 1 to 1"},
-		{"version: 1", "novelty: 1\nversion: 2", "line 2: this file is version 2"},
+		{"version: 1", "novelty: 1\nversion: 3", "line 2: this file is version 3"},
+		{"ttl: 30s", "ttls: [30s]", "line 4: ttls: 1 TTLs for 2 clients"},
+		{"ttl: 30s", "ttls: [30s, 10]", "line 4: "},
+		{"ttl: 30s", "on-wake: renwe", `did you mean "renew"`},
 		{"clients: 2", "clients: 101", "line 3: clients: 101 is outside the limits, 1 to 100"},
 		{"clients: 2", "clients: 2\nClients: 3", "line 4: clients is given twice"},
 		{"clients: 2", "names: [A, probe]", `line 3: names: "probe" is already taken`},
@@ -166,6 +169,22 @@ func TestVersion1KeepsOpening(t *testing.T) {
 		},
 		Found: Origin{Seed: 7, Case: 12}, Wall: true, Digest: "0123456789012345",
 		Verdicts: map[checker.Property]checker.Verdict{"exclusion": "broken", "token": "n/a"},
+	}, f)
+	assert.Equal(t, string(data), string(Encode(f)))
+}
+
+func TestVersion2KeepsOpening(t *testing.T) {
+	data, err := os.ReadFile("../../../testdata/formats/seed-v2.yaml")
+	require.NoError(t, err)
+	f, err := Decode(bytes.NewReader(data))
+	require.NoError(t, err)
+	assert.Equal(t, File{
+		Protocol: "redis-watchdog",
+		Schedule: schedule.Schedule{
+			Clients: 2, TTL: 30 * time.Second, TTLs: []time.Duration{30 * time.Second, 1500 * time.Millisecond},
+			Linger: true, OnWake: schedule.Reenter, Faults: []schedule.Fault{{Kind: schedule.Cancel, Client: "A", At: schedule.AtWork}},
+		},
+		Verdicts: map[checker.Property]checker.Verdict{"notice": "ok", "retention": "n/a", "handover": "broken"},
 	}, f)
 	assert.Equal(t, string(data), string(Encode(f)))
 }
