@@ -9,12 +9,14 @@ import (
 )
 
 // withLock runs fn under the lock, with a context that ends when the lease does.
+// It releases even if ctx has ended: under ctx itself, a cancelled request would leave the lock held.
 func withLock(ctx context.Context, l *keyLock, fn func(context.Context) error) error {
 	grant, err := l.Acquire(ctx)
 	if err != nil {
 		return err
 	}
-	held, cancel := context.WithDeadline(context.WithoutCancel(ctx), grant.Until)
+	ctx = context.WithoutCancel(ctx)
+	held, cancel := context.WithDeadline(ctx, grant.Until)
 	defer cancel()
 	return errors.Join(fn(held), l.Release(ctx))
 }

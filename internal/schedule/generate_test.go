@@ -92,7 +92,7 @@ func TestTTLsAreWholeSecondsUnlessTheLockTakesFinerOnes(t *testing.T) {
 }
 
 func TestSomeHoldsLastForHundredsOfRenewalsWithinTheLimits(t *testing.T) {
-	for ttl, want := range map[time.Duration]time.Duration{0: 120, time.Minute: 120, 20 * time.Minute: 9} {
+	for ttl, want := range map[time.Duration]time.Duration{0: 120, time.Minute: 120, time.Hour: 4} {
 		generator := Space{Kinds: []Kind{Overrun, Pause}, Servers: 1, Workers: 1, TTL: ttl}.Generator()
 		var longest time.Duration
 		for seed := range 300 {

@@ -65,5 +65,9 @@ func (g generator) faultsInOneHold(s *Schedule) {
 		}
 		faults = append(faults, inHold(f, start+ttl*pick[time.Duration](t, 0, 1, 2)/4))
 	}
-	s.Faults = faults
+	rearranged := *s
+	rearranged.Faults = faults
+	if _, err := Resolve(rearranged); err == nil { // a long pinned TTL can take it past the limit of a case
+		*s = rearranged
+	}
 }

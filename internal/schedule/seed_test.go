@@ -24,29 +24,31 @@ func TestASeedKeepsItsSchedule(t *testing.T) {
 	file := func(space schedule.Space, seed int) []byte {
 		return seedfile.Encode(seedfile.File{Schedule: space.Generator().Example(seed)})
 	}
-	assert.Equal(t, `version: 1
+	assert.Equal(t, `version: 2
 seed: 830782
 clients: 2
+locks: [jobs, jobs/1]
 cluster: true
 ttl: 30s
 rounds: 8
-work: 600ms
-think: 1.5s
-patience: 30s
+work: 6s
+think: 3s
+together: true
 renew: false
 reenter: true
-shared: true
+linger: true
+on-error: reuse
 faults:
-  - {kind: partition, client: B, at: before-write, for: 33s, mode: reply}
-  - {kind: skew, client: A, at: start, drift: 1}
-  - {kind: partition, client: B, at: release, round: 2, message: 2, for: 45s, mode: refuse, servers: [1]}
+  - {kind: pause, client: B, at: after-grant, for: 45s}
+  - {kind: pause, client: A, at: waiting, round: 5, for: 75s}
+  - {kind: pause, client: B, at: after-grant, round: 2, for: 33s}
 `, string(file(quorum, 2)))
 
 	// Many seeds are needed to reach the rarer draws.
 	for want, space := range map[string]schedule.Space{
-		"767ea0f2f66cc56c": quorum,
-		"5fe5d2c5fc939330": {Kinds: schedule.ClientKinds(), Servers: 1, Workers: 1, Workload: "inventory"},
-		"39d53b64297a20df": {
+		"f852a86df1f19f74": quorum,
+		"c7b5be1514bf5d4f": {Kinds: schedule.ClientKinds(), Servers: 1, Workers: 1, Workload: "inventory"},
+		"adfd5db2246e240a": {
 			Kinds: []schedule.Kind{schedule.Delay, schedule.Reset}, Servers: 1, Workers: 1, Short: true, Workload: "upload",
 		},
 	} {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -81,8 +82,29 @@ var (
 		control:  mutexProtocol("etcd-concurrency", sim.Unfenced),
 		symptom:  grantToAnExpiredSession,
 		faults:   []sim.FaultKind{sim.Partition},
+	}, {
+		name:     "a hold on a nested name blocks its parent",
+		seed:     "etcd-concurrency-handover-none",
+		property: checker.Handover,
+		control:  soundControl,
+		symptom:  waitEndsWithAReleaseOfAnotherName,
+		faults:   []sim.FaultKind{sim.Overrun},
 	}}
 )
+
+// waitEndsWithAReleaseOfAnotherName looks for a long acquire that returns just after a name below its own is released.
+func waitEndsWithAReleaseOfAnotherName(ops []history.Op) bool {
+	for _, wait := range ops {
+		for _, release := range ops {
+			long := wait.Kind == history.Acquire && wait.Return-wait.Call > time.Second
+			nested := release.Kind == history.Release && strings.HasPrefix(release.Lock, wait.Lock+"/")
+			if long && nested && (wait.Return-release.Return).Abs() < 50*time.Millisecond {
+				return true
+			}
+		}
+	}
+	return false
+}
 
 // releaseLandsInTheNextHold looks for a release whose request is delayed until
 // after its client has been granted the lock again.

@@ -28,7 +28,7 @@ func (x *Test) forewarn(clauses ...string) {
 		x.forewarned = true
 		path, writable := x.runner().Path()
 		if writable {
-			clauses = append(clauses, "a crash leaves its schedule in "+path)
+			clauses = append(clauses, "if this process dies, its last case will be in "+path)
 		}
 	}
 	if len(clauses) > 0 {

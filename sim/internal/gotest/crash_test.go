@@ -62,7 +62,7 @@ func TestAFatalErrorLeavesItsScheduleWhichIsReplayedFirst(t *testing.T) {
 		path := filepath.Join("testdata", "locksim", c.test, "unfinished.yaml")
 		out, passed := goTest(t, dir, env, args...)
 		require.False(t, passed, out)
-		assert.Contains(t, out, "a crash leaves its schedule in "+path)
+		assert.Contains(t, out, "if this process dies, its last case will be in "+path)
 		assert.Contains(t, out, c.death)
 		s, err := sim.ReadSchedule(filepath.Join(dir, path))
 		require.NoError(t, err)
@@ -142,7 +142,7 @@ func TestAFolderThatCannotBeWrittenFailsNothing(t *testing.T) {
 	require.NoError(t, os.Symlink(filepath.Join("no", "where"), filepath.Join(dir, "testdata")))
 	out, passed := goTest(t, dir, quick)
 	assert.True(t, passed, out)
-	assert.NotContains(t, out, "a crash leaves")
+	assert.NotContains(t, out, "if this process dies")
 }
 
 func TestProcessesThatRunOneTestLeaveEachOtherAlone(t *testing.T) {

@@ -1,4 +1,4 @@
 version: 1
 clients: 1
 workers: 2
-digest: 9d93fb4ffead00d5
+digest: 3ddafc339418e73d

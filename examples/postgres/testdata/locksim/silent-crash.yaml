@@ -1,4 +1,4 @@
 version: 1
 faults:
   - {kind: crash, client: A, at: after-grant, mode: silent}
-digest: abf829e9ed895def
+digest: 3bec919e6e7a12f6

@@ -3,4 +3,4 @@ version: 1
 patience: 9s
 faults:
   - {kind: crash, client: A, at: write}
-digest: 384880d332daf572
+digest: 5e568ae64d5d5ce1
