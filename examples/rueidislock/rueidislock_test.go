@@ -10,9 +10,19 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-// With TryWithContext the worker does the waiting, and the lock keeps every default promise.
+// A renewal that hangs is given up only when the lease that it asked for would have ended,
+// which is half a TTL after the lease that the holder has. So notice is promised only
+// under the faults that cannot hold a renewal up.
+var noticeUnder = []sim.FaultKind{sim.Pause, sim.Overrun, sim.Crash, sim.Skew, sim.Reset, sim.Cancel}
+
+func TestAHolderThatIsCutOffIsToldLate(t *testing.T) {
+	expect.Broken(t, protocol(rueidislock.Locker.TryWithContext), "cut-off", checker.Notice)
+}
+
+// With TryWithContext the worker does the waiting, and the lock keeps every other default promise.
 func TestHoldTiedToContext(t *testing.T) {
 	p := protocol(rueidislock.Locker.TryWithContext)
+	p.Promises = sim.Promises{checker.Notice: noticeUnder}
 	sim.Check(t, p, sim.Seed(1), sim.Cases(20))
 	expect.Exact(t, p, "TestHoldTiedToContext/short-deadline")
 }
@@ -22,11 +32,11 @@ func TestHoldTiedToContext(t *testing.T) {
 // the two, it drops the waiter's subscription, and the waiter sleeps through the release.
 //
 // Only Go's scheduler orders those two steps, so no schedule can show the break or rule
-// it out, and this test would fail on rare runs if it promised progress. The other
-// promises do not depend on the race.
+// it out, and this test would fail on rare runs if it promised progress, or handover,
+// whose default follows it. The other promises do not depend on the race.
 func TestWaitingInTheLibrary(t *testing.T) {
 	p := protocol(rueidislock.Locker.WithContext)
-	p.Promises = sim.Promises{checker.Progress: nil}
+	p.Promises = sim.Promises{checker.Notice: noticeUnder, checker.Progress: nil}
 	sim.Check(t, p, sim.Seed(1), sim.Cases(20))
 	expect.Kept(t, p, "TestHoldTiedToContext/short-deadline", checker.Lease)
 }
