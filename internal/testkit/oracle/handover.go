@@ -1,0 +1,294 @@
+package oracle
+
+import (
+	"slices"
+	"time"
+
+	"github.com/locksim/locksim/history"
+)
+
+// HandoverClauses are the clauses of handover.
+var HandoverClauses = []Clause{
+	"an acquire sleeps", "a release sleeps", "half a TTL", "a TTL for trouble", "one for each node", "the length of faults", "pauses aside",
+	"a wrong clock", "a refusal", "a slow grant", "a quarter of a TTL", "never disrupted", "clean", "a grant cleans", "only if exclusive",
+	"a release wants it", "an acquire wants it", "a failed acquire wants it", "for a time",
+	"some faults are harmless", "a fault lingers", "until the expire", "a crash ends a call", "a crash ends a hold", "a fault is busy",
+	"trouble is busy", "a failed acquire", "a stop", "an unknown renewal", "a cancelled release", "a disrupted release",
+}
+
+const (
+	linger = 250 * time.Millisecond
+	// step visits each stamp, and the time between each two.
+	step = Tick / 2
+)
+
+// Handover is the property with every clause.
+func Handover(h history.History) bool { return Reading{}.Handover(h) }
+
+// Handover asks at each instant of each call what state the lock was in.
+func (r Reading) Handover(h history.History) bool {
+	return each(h, func(ops []history.Op) bool {
+		s := scene{Reading: r, ops: ops, lives: lives(ops), faults: ofKind(h.Ops, history.Fault), last: lastStamp(h)}
+		for _, op := range ofKind(ops, history.Acquire) {
+			s.ttl = max(s.ttl, ttlOf(op))
+			s.sessions = s.sessions || op.SessionTTL != 0
+		}
+		if s.ttl == 0 || len(ofKind(ops, history.Probe)) == 0 {
+			return true
+		}
+		s.findDisruptions(ofKind(h.Ops, history.Expire))
+		s.findTroubles()
+		return !slices.ContainsFunc(ops, func(op history.Op) bool { return s.sleeps(op) || s.firstTryFails(op) })
+	}, slices.Concat(holdKinds, []history.Kind{history.Probe})...)
+}
+
+// A scene is one lock, and the faults around it.
+type scene struct {
+	Reading
+	ops, faults []history.Op
+	lives       []life
+	ttl, last   time.Duration
+	sessions    bool
+	// disruptions are the faults that disrupt. Until is when each ceases to.
+	disruptions []history.Op
+	troubles    []trouble
+}
+
+// A trouble on a server has no node.
+type trouble struct {
+	node string
+	at   time.Duration
+}
+
+func (s *scene) findDisruptions(expires []history.Op) {
+	for _, f := range s.faults {
+		if !onServer(f) && is(f, history.FaultOverrun, history.FaultSkew, history.FaultCancel) && s.has("some faults are harmless") {
+			continue
+		}
+		f.Until = f.Return
+		if f.Return != history.Never && s.has("a fault lingers") {
+			f.Until += linger
+		}
+		if s.sessions && !onServer(f) && is(f, history.FaultCrash, history.FaultPartition) && s.has("until the expire") {
+			last := time.Duration(-1)
+			for _, e := range expires {
+				if strikes(f, e) {
+					last = max(last, e.Return)
+				}
+			}
+			f.Until = max(f.Until, last)
+			if last < f.Call {
+				f.Until = history.Never
+			}
+		}
+		s.disruptions = append(s.disruptions, f)
+	}
+}
+
+// disrupted reports whether a fault had disrupted the node of op, or a server, by a time.
+func (s *scene) disrupted(op history.Op, by time.Duration) bool {
+	return slices.ContainsFunc(s.disruptions, func(f history.Op) bool {
+		concerns := onServer(f) || strikes(f, op)
+		return concerns && f.Call <= by
+	})
+}
+
+// crash is when the node of op first crashed after the call.
+func (s *scene) crash(op history.Op) time.Duration {
+	at := history.Never
+	for _, f := range s.faults {
+		if is(f, history.FaultCrash) && strikes(f, op) && f.Call >= op.Call {
+			at = min(at, f.Call)
+		}
+	}
+	return at
+}
+
+func (s *scene) outUntil(op history.Op) time.Duration {
+	if !s.has("a crash ends a call") {
+		return op.Return
+	}
+	return min(op.Return, s.crash(op))
+}
+
+func refused(op history.Op) bool {
+	inTime := op.Deadline == 0 || op.Return < op.Deadline
+	return op.Outcome == history.No && inTime
+}
+
+func (s *scene) findTroubles() {
+	add := func(c Clause, op history.Op, at time.Duration) {
+		if s.has(c) {
+			s.troubles = append(s.troubles, trouble{node(op), at})
+		}
+	}
+	for _, f := range s.disruptions {
+		s.troubles = append(s.troubles, trouble{f.Client, f.Until})
+	}
+	for _, op := range s.ops {
+		if op.Kind == history.Acquire && !reenters(op, s.ops) && op.Outcome != history.OK && !refused(op) {
+			add("a failed acquire", op, s.outUntil(op))
+		}
+	}
+	for _, l := range s.lives {
+		released := l.release.Call != history.Never
+		end := l.stop.Call
+		if released {
+			end = s.outUntil(l.release)
+		} else {
+			add("a stop", l.acquire, end)
+		}
+		for _, op := range l.later {
+			cancels := func(f history.Op) bool {
+				return is(f, history.FaultCancel) && strikes(f, op) && f.Call <= op.Return && op.Call <= f.Return
+			}
+			switch {
+			case op.Kind != history.Release:
+				if op.Outcome == history.Unknown {
+					add("an unknown renewal", op, end)
+				}
+			case slices.ContainsFunc(s.faults, cancels):
+				add("a cancelled release", op, end)
+			case s.disrupted(op, op.Return):
+				add("a disrupted release", op, end)
+			}
+		}
+	}
+}
+
+// busy leaves out the hold of one grant.
+func (s *scene) busy(now time.Duration, except string) bool {
+	held := slices.ContainsFunc(s.lives, func(l life) bool {
+		end := l.end()
+		if s.has("a crash ends a hold") {
+			end = min(end, s.crash(l.acquire))
+		}
+		return l.acquire.Grant != except && l.acquire.Return <= now && now <= max(end, l.acquire.Return)
+	})
+	faulty := slices.ContainsFunc(s.disruptions, func(f history.Op) bool { return f.Call <= now && now <= f.Until }) && s.has("a fault is busy")
+	troubled := slices.ContainsFunc(s.troubles, func(t trouble) bool { return t.at == now }) && s.has("trouble is busy")
+	return held || faulty || troubled
+}
+
+func (s *scene) clean(now time.Duration, except string) bool {
+	return !slices.ContainsFunc(s.troubles, func(t trouble) bool {
+		cleaned := slices.ContainsFunc(s.lives, func(l life) bool {
+			a := l.acquire
+			exclusive := !a.Shared || !s.has("only if exclusive")
+			return a.Grant != except && exclusive && t.at < a.Call && a.Return <= now && s.has("a grant cleans")
+		})
+		return t.at <= now && !cleaned
+	})
+}
+
+// patience is the time in rule 1 with nothing added.
+func (s *scene) patience() time.Duration {
+	if !s.has("half a TTL") {
+		return 10 * time.Second
+	}
+	return max(10*time.Second, s.ttl/2)
+}
+
+// sleeps reports whether op breaks rule 1.
+func (s *scene) sleeps(op history.Op) bool {
+	acquires := op.Kind == history.Acquire && s.has("an acquire sleeps")
+	releases := op.Kind == history.Release && s.has("a release sleeps")
+	if !acquires && !releases {
+		return false
+	}
+	since := op.Call
+	for now := op.Call + step; now <= min(s.outUntil(op), s.last); now += step {
+		if s.busy(now-step, "") {
+			since = now - step
+		}
+		if now%Tick == 0 && now-since > s.patience() && now-since > s.bound(since) {
+			return true
+		}
+	}
+	return false
+}
+
+// bound is how long a call may be out on a lock that is free from a time on.
+func (s *scene) bound(since time.Duration) time.Duration {
+	bound := s.patience()
+	nodes := map[string]bool{}
+	for _, t := range s.troubles {
+		if t.at <= since {
+			nodes[t.node] = true
+		}
+	}
+	switch {
+	case len(nodes) == 0 || !s.has("a TTL for trouble"):
+	case s.has("one for each node"):
+		bound += time.Duration(len(nodes)) * s.ttl
+	default:
+		bound += s.ttl
+	}
+	for _, f := range s.disruptions {
+		aside := is(f, history.FaultPause) && s.has("pauses aside")
+		if f.Until <= since && !aside && s.has("the length of faults") {
+			bound += f.Until - f.Call
+		}
+	}
+	next := since + step
+	for next <= s.last && !s.busy(next, "") {
+		next += step
+	}
+	wrongClock := slices.ContainsFunc(s.faults, func(f history.Op) bool { return is(f, history.FaultSkew, history.FaultJump) && f.Call <= next })
+	if len(nodes) > 0 && wrongClock && s.has("a wrong clock") {
+		return history.Never
+	}
+	return bound
+}
+
+// firstTryFails reports whether op breaks rule 2.
+func (s *scene) firstTryFails(op history.Op) bool {
+	if op.Kind != history.Acquire || reenters(op, s.ops) {
+		return false
+	}
+	limit := 2 * time.Second
+	if s.has("a quarter of a TTL") {
+		limit = max(limit, s.ttl/4)
+	}
+	end := min(s.outUntil(op), s.last)
+	if end > op.Call+limit {
+		end = op.Call + limit
+		if !s.has("a slow grant") {
+			return false
+		}
+	} else if !refused(op) || !s.has("a refusal") {
+		return false
+	}
+	if s.disrupted(op, end) && s.has("never disrupted") {
+		return false
+	}
+	for now := op.Call; now <= end; now += step {
+		dirty := !s.clean(now, op.Grant) && s.has("clean")
+		wanted := slices.ContainsFunc(s.ops, func(o history.Op) bool { return o != op && s.wants(o, now) })
+		if dirty || wanted || s.busy(now, op.Grant) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *scene) wants(op history.Op, now time.Duration) bool {
+	end := s.outUntil(op)
+	switch {
+	case now < op.Call:
+		return false
+	case op.Kind == history.Release:
+		return now-linger <= end && s.has("a release wants it")
+	case op.Kind != history.Acquire:
+		return false
+	case now <= end:
+		return s.has("an acquire wants it")
+	case op.Outcome == history.OK || !s.has("a failed acquire wants it"):
+		return false
+	}
+	triedAgain := slices.ContainsFunc(s.ops, func(o history.Op) bool {
+		return o.Kind == history.Acquire && o.Client == op.Client && op.Call < o.Call && o.Call <= now
+	})
+	gaveUp := now > end+s.patience() && s.has("for a time")
+	return !triedAgain && !gaveUp
+}
