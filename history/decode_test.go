@@ -54,7 +54,7 @@ func TestVersion1StaysReadable(t *testing.T) {
 func TestEncodeThenDecodeChangesNothing(t *testing.T) {
 	oracle.Check(t, func(t *rapid.T) {
 		d := oracle.Drawn(t, 4, true)
-		for _, h := range []history.History{d.Locks(), d.Accesses()} {
+		for _, h := range []history.History{d.Locks(), d.Accesses(), d.Tenures()} {
 			h.Ops[0].Text = rapid.String().Draw(t, "text")
 			require.Equal(t, h, decode(t, encode(t, h)))
 		}
@@ -76,7 +76,7 @@ func TestDigestSeesFactsOnly(t *testing.T) {
 		func(op *history.Op) { op.Call++ }, func(op *history.Op) { op.Return++ }, func(op *history.Op) { op.Outcome = history.No },
 		func(op *history.Op) { op.TTL++ }, func(op *history.Op) { op.Until++ }, func(op *history.Op) { op.Deadline++ },
 		func(op *history.Op) { op.Shared = true }, func(op *history.Op) { op.Token++ }, func(op *history.Op) { op.Value++ },
-		func(op *history.Op) { op.Fault = "pause" },
+		func(op *history.Op) { op.Fault = "pause" }, func(op *history.Op) { op.Renewed = true }, func(op *history.Op) { op.SessionTTL++ },
 	} {
 		h := decode(t, file)
 		change(&h.Ops[0])
@@ -90,7 +90,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		require.NoError(t, err)
 		return s
 	}
-	for _, name := range []string{"version-1.jsonl", "jepsen.edn", "jepsen.txt"} {
+	for _, name := range []string{"version-1.jsonl", "version-2.jsonl", "jepsen.edn", "jepsen.txt"} {
 		clean := sample(t, name)
 		for variant, file := range map[string]string{
 			"CRLF":            strings.ReplaceAll(clean, "\n", "\r\n"),
@@ -193,7 +193,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		with(":1,", `:"2026-03-04T10:00:00",`):     "an RFC 3339 time with its zone",
 		with(":2,", `:"2026-03-04T10:00:00Z",`):    "use one kind of time throughout",
 		with(":1,", ":-9000000000000000000,"):      "past the limit of 146 years",
-		`{"version":2}`:                            "the file is version 2",
+		`{"version":3}`:                            "the file is version 3",
 		`{"version":1,"client":"A"}`:               "does not belong in a header",
 		`{"_x":` + strings.Repeat("[", 100):        "the nesting is over the limit",
 		with("A", strings.Repeat("A", (1<<20)+10)): "the line is over the limit",

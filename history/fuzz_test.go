@@ -31,7 +31,8 @@ func fuzz(f *testing.F, seeds ...string) {
 }
 
 func FuzzJSONLines(f *testing.F) {
-	seeds := []string{sample(f, "version-1.jsonl"), `{"client":1,"op":"stop","grant":1,"call":"2026-03-04T10:00:00Z"}`,
+	seeds := []string{sample(f, "version-1.jsonl"), sample(f, "version-2.jsonl"),
+		`{"client":1,"op":"stop","grant":1,"call":"2026-03-04T10:00:00Z"}`,
 		handover(epochMS, ttl30), `{"version":1,"unit":"s"}` + "\n" + handover(fractional, `,"ttl":0.5`)}
 	paths, err := filepath.Glob("../testdata/histories/*.jsonl")
 	require.NoError(f, err)

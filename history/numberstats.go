@@ -125,8 +125,11 @@ func (s *numberStats) addRecord(line int, r *record, ttl time.Duration) {
 	if r.has(fCall) && math.IsNaN(times.call) {
 		s.hasExplicitUnit = true
 	}
-	if r.has(fTTL) && math.IsNaN(times.ttl) {
+	switch {
+	case r.has(fTTL) && math.IsNaN(times.ttl):
 		ttl = r.duration(fTTL, noUnit)
+	case r.has(fSessionTTL) && math.IsNaN(times.sessionTTL):
+		ttl = r.duration(fSessionTTL, noUnit)
 	}
 	if ttl > 0 {
 		s.shortestLease = min(cmp.Or(s.shortestLease, ttl), ttl)

@@ -77,7 +77,8 @@ func (op *Op) validate() error {
 }
 
 func (op *Op) validateOutcome() error {
-	needsOutcome := op.Kind.isCall() || op.Kind == Check || op.Kind == Probe
+	needsReturn := op.Kind.isCall() || op.Kind == Check
+	needsOutcome := needsReturn || op.Kind == Probe
 	switch {
 	case op.Outcome == "" && needsOutcome:
 		return missingField("outcome", op.Kind)
@@ -85,7 +86,7 @@ func (op *Op) validateOutcome() error {
 		return fmt.Errorf("unknown outcome %.60q", op.Outcome)
 	case op.Outcome == Done && needsOutcome && op.Kind != Release:
 		return fmt.Errorf(`only a release can have the outcome "done", and this op is %q`, op.Kind)
-	case op.Return == Never && op.Kind.isCall() && op.Outcome != Unknown:
+	case op.Return == Never && needsReturn && op.Outcome != Unknown:
 		return fmt.Errorf(`missing field "return": the outcome is %q, but a call that did not return is "unknown"`, op.Outcome)
 	}
 	return nil
