@@ -55,12 +55,19 @@ func agree(t require.TestingT, r checker.Result, h history.History) {
 		}
 	}
 	for _, f := range r.Findings {
+		require.Equal(t, joint && f.Property == checker.Token, f.Joint)
+	}
+	wellFormed(t, r, h)
+}
+
+// wellFormed holds the findings to their contract.
+func wellFormed(t require.TestingT, r checker.Result, h history.History) {
+	for _, f := range r.Findings {
 		culpritCited := f.Culprit == -1 || slices.Contains(f.Witness, f.Culprit)
-		wellFormed := len(f.Witness) > 0 && f.From <= f.To && strings.HasSuffix(f.Summary, ".") &&
-			f.Joint == (joint && f.Property == checker.Token) && culpritCited &&
+		kept := len(f.Witness) > 0 && f.From <= f.To && strings.HasSuffix(f.Summary, ".") && culpritCited &&
 			slices.IsSortedFunc(f.Witness, func(a, b int) int { return int(h.Ops[a].Call - h.Ops[b].Call) }) &&
 			!strings.Contains(f.Summary, "922337") && !strings.Contains(f.Summary, "  ")
-		if !wellFormed {
+		if !kept {
 			require.Failf(t, "a finding breaks its contract", "%+v\n%s", f, encoded(h))
 		}
 	}
@@ -76,17 +83,19 @@ func check(t *testing.T, h history.History) checker.Result {
 func TestShortcutsAgreeWithPorcupine(t *testing.T) {
 	for name, c := range map[string]struct {
 		make       func(*oracle.Dice) history.History
+		count      uint64
 		properties []checker.Property
 	}{
-		"locks":    {(*oracle.Dice).Locks, []checker.Property{checker.Exclusion, checker.Lease, checker.Token}},
-		"accesses": {(*oracle.Dice).Accesses, []checker.Property{checker.Data}},
+		"locks":    {(*oracle.Dice).Locks, *histories, []checker.Property{checker.Exclusion, checker.Lease, checker.Token}},
+		"accesses": {(*oracle.Dice).Accesses, *histories, []checker.Property{checker.Data}},
+		"tenures":  {(*oracle.Dice).Tenures, *histories / 8, []checker.Property{checker.Notice, checker.Retention}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			seen := map[checker.Property]map[checker.Verdict]uint64{}
 			for _, p := range c.properties {
 				seen[p] = map[checker.Verdict]uint64{}
 			}
-			for seed := range *histories {
+			for seed := range c.count {
 				h := c.make(oracle.Seeded(seed, 6, seed%2 == 0))
 				r := check(t, h)
 				agree(t, r, h)
@@ -96,8 +105,8 @@ func TestShortcutsAgreeWithPorcupine(t *testing.T) {
 			}
 			t.Log(seen)
 			for _, p := range c.properties {
-				assert.Greater(t, seen[p][checker.OK], *histories/25, "too few histories keep %s", p)
-				assert.Greater(t, seen[p][checker.Broken], *histories/25, "too few histories break %s", p)
+				assert.Greater(t, seen[p][checker.OK], c.count/25, "too few histories keep %s", p)
+				assert.Greater(t, seen[p][checker.Broken], c.count/25, "too few histories break %s", p)
 			}
 		})
 	}
@@ -106,7 +115,7 @@ func TestShortcutsAgreeWithPorcupine(t *testing.T) {
 func TestShortcutsAgreeOnDrawnHistories(t *testing.T) {
 	oracle.Check(t, func(rt *rapid.T) {
 		d := oracle.Drawn(rt, 6, true)
-		for _, h := range []history.History{d.Locks(), d.Accesses()} {
+		for _, h := range []history.History{d.Locks(), d.Accesses(), d.Tenures(), d.Handovers()} {
 			agree(rt, check(t, h), h)
 		}
 	})
@@ -115,7 +124,7 @@ func TestShortcutsAgreeOnDrawnHistories(t *testing.T) {
 func TestOrderOfLinesChangesNothing(t *testing.T) {
 	for seed := range *histories / 8 {
 		d := oracle.Seeded(seed, 6, true)
-		for _, h := range []history.History{d.Locks(), d.Accesses()} {
+		for _, h := range []history.History{d.Locks(), d.Accesses(), d.Tenures(), d.Handovers()} {
 			want := check(t, h)
 			rand.New(rand.NewPCG(seed, 2)).Shuffle(len(h.Ops), func(i, j int) { h.Ops[i], h.Ops[j] = h.Ops[j], h.Ops[i] })
 			require.Equal(t, want.Verdicts, check(t, h).Verdicts, encoded(h))

@@ -29,6 +29,8 @@ var models = map[string]struct {
 	"token":     {model.Token, oracle.Token, (*oracle.Dice).Locks, false},
 	"joint":     {model.Joint, oracle.Joint, (*oracle.Dice).Locks, false},
 	"data":      {model.Data, oracle.Data, (*oracle.Dice).Accesses, false},
+	"notice":    {model.Notice, oracle.Notice, (*oracle.Dice).Tenures, false},
+	"retention": {model.Retention, oracle.Retention, (*oracle.Dice).Tenures, false},
 }
 
 func TestModelsAgreeWithTheOracle(t *testing.T) {

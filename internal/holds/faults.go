@@ -103,12 +103,12 @@ func (l *Index) rewind(node string, at, d time.Duration) time.Duration {
 	return reading + n.pausedBefore[last] + n.pauses[last].To - n.pauses[last].From
 }
 
-func (l *Index) faultsOf(node, kind string) *faultList {
+func (l *Index) faultsOf(node, kind string) faultList {
 	n := l.nodes[node]
 	if n == nil || n.byKind[kind] == nil {
-		return &faultList{}
+		return faultList{}
 	}
-	return n.byKind[kind]
+	return *n.byKind[kind]
 }
 
 // firstEnding is when the first of a node's faults of some kinds began, among those
@@ -146,6 +146,15 @@ func (l *Index) firstOnServer(from time.Duration) time.Duration {
 // Crashed is when a node first crashed, or history.Never.
 func (l *Index) Crashed(node string) time.Duration {
 	return l.firstEnding(node, -history.Never, history.FaultCrash)
+}
+
+// CrashDuring is when a crash of its node put an end to op, or to the hold that op made.
+// It is history.Never if none did. A node that calls after its crash has been started again:
+//
+//	A crash at 0   A acquire at 40 ttl 30   B acquire [41, 100] ttl 30   A release at 100 done   P probe at 101
+//	=> handover ok
+func (l *Index) CrashDuring(op *history.Op) time.Duration {
+	return max(op.Call, l.firstEnding(Node(op), op.Call, history.FaultCrash))
 }
 
 // Disrupts reports whether a fault can stop a call, or leave it half done. Work that

@@ -3,6 +3,7 @@ package holds
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/locksim/locksim/history"
@@ -33,7 +34,10 @@ func (l *Lock) Checks(h *Hold) []int { return l.checks[l.Ops[h.Acquire].Grant] }
 func (l *Lock) NoticeTenures() []Tenure { return l.tenures(l.noticeTenure) }
 
 // RetentionTenures returns a tenure for each granted hold: one that is renewed must last while its holder is healthy.
-func (l *Lock) RetentionTenures() []Tenure { return l.tenures(l.retentionTenure) }
+func (l *Lock) RetentionTenures() []Tenure {
+	ends := sessionEnds{Index: l.Index, byClient: map[string][]int{}}
+	return l.tenures(func(h *Hold) Tenure { return l.retentionTenure(h, ends) })
+}
 
 // HasTenures reports whether the lock has a check or a renewed hold. If not, it has no tenures at all.
 func (l *Lock) HasTenures() bool {
@@ -152,6 +156,12 @@ func (l *Lock) unseenSince(acquire *history.Op, at time.Duration) time.Duration 
 	return min(first, delayed, cut)
 }
 
+// MayLoseUnseen reports whether, by a given time, a fault had begun that gives the lock a
+// further TTL in which to tell the holder that acquire made.
+func (l *Lock) MayLoseUnseen(acquire *history.Op, by time.Duration) bool {
+	return l.unseenSince(acquire, acquire.Call) <= by
+}
+
 // retentionTenure asks a renewed hold to last until its release, or its stop if it has
 // no release, or until its holder is no longer healthy. The end of its session is no excuse:
 //
@@ -160,7 +170,7 @@ func (l *Lock) unseenSince(acquire *history.Op, at time.Duration) time.Duration 
 //
 //	A acquire at 0 session_ttl 30 renewed   A partition [5, 45]   A expire at 35   B acquire at 36   A release at 45 done
 //	=> retention n/a
-func (l *Lock) retentionTenure(h *Hold) Tenure {
+func (l *Lock) retentionTenure(h *Hold, ends sessionEnds) Tenure {
 	acquire := &l.Ops[h.Acquire]
 	if !acquire.Renewed {
 		return Tenure{Hold: h, Until: NoTenure, Op: None, Loss: None}
@@ -171,7 +181,7 @@ func (l *Lock) retentionTenure(h *Hold) Tenure {
 	}
 	healthy := l.healthyUntil(acquire)
 	t.Until = min(t.Until, healthy)
-	t.Loss = l.firstLoss(h, t, healthy)
+	t.Loss = l.firstLoss(h, t, healthy, ends.of(acquire))
 	t.Tested = min(t.Until, l.End) > acquire.Return+TTL(acquire)
 	return t
 }
@@ -202,12 +212,12 @@ func (l *Lock) healthyUntil(acquire *history.Op) time.Duration {
 }
 
 // firstLoss returns the first operation that shows, with no rival, that h ended within
-// its tenure: a check or a call that was refused, or the end of the session that it names.
+// its tenure: a check or a call that was refused, or expire, which may be None.
 //
 //	A acquire at 0 ttl 30 renewed   A check at 31 no   A release at 45 done
 //	=> retention broken
-func (l *Lock) firstLoss(h *Hold, t Tenure, healthy time.Duration) int {
-	acquire, first := &l.Ops[h.Acquire], None
+func (l *Lock) firstLoss(h *Hold, t Tenure, healthy time.Duration, expire int) int {
+	first := None
 	consider := func(i int, before time.Duration) {
 		earliest := first == None || l.Ops[i].Return < l.Ops[first].Return
 		if l.Ops[i].Return < before && earliest {
@@ -223,13 +233,37 @@ func (l *Lock) firstLoss(h *Hold, t Tenure, healthy time.Duration) int {
 			consider(i, t.Until)
 		}
 	}
-	if acquire.Session == "" {
-		return first
-	}
-	for i := range l.PossibleExpires(acquire, t.Until) {
-		if l.Ops[i].Session != "" && l.Ops[i].Outcome != history.Unknown {
-			consider(i, t.Until)
-		}
+	if expire != None {
+		consider(expire, t.Until)
 	}
 	return first
+}
+
+// sessionEnds finds the end of a session by its name.
+type sessionEnds struct {
+	*Index
+	// byClient has the certain expires of each client asked about so far, by session and then by return.
+	byClient map[string][]int
+}
+
+// of returns the first certain expire of the session that acquire names, among those
+// that were not over before its call. It returns None if there is none.
+func (s sessionEnds) of(acquire *history.Op) int {
+	if acquire.Session == "" {
+		return None
+	}
+	compare := func(i int, session string, at time.Duration) int {
+		return cmp.Or(cmp.Compare(s.Ops[i].Session, session), cmp.Compare(s.Ops[i].Return, at))
+	}
+	ends, sorted := s.byClient[acquire.Client]
+	if !sorted {
+		ends = slices.DeleteFunc(slices.Clone(s.Expires(acquire.Client)), func(i int) bool { return s.Ops[i].Outcome == history.Unknown })
+		slices.SortStableFunc(ends, func(i, j int) int { return compare(i, s.Ops[j].Session, s.Ops[j].Return) })
+		s.byClient[acquire.Client] = ends
+	}
+	n := sort.Search(len(ends), func(n int) bool { return compare(ends[n], acquire.Session, acquire.Call) >= 0 })
+	if n == len(ends) || s.Ops[ends[n]].Session != acquire.Session {
+		return None
+	}
+	return ends[n]
 }

@@ -47,6 +47,9 @@ type Answer struct {
 	// and Allowed is how long that may be. Allowed is zero if Op was refused.
 	Wait    holds.Span
 	Allowed time.Duration
+	// FirstTry says that Op was a newcomer, and the lock is known to have been free only for
+	// the time allowed. Troubled says that Allowed includes time to recover from trouble.
+	FirstTry, Troubled bool
 	// Porcupine says that porcupine reached this answer, with no reduction.
 	Porcupine bool
 }

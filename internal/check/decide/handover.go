@@ -74,7 +74,8 @@ func (h *handover) gatherCalls() {
 	}
 	for _, i := range h.Refusals {
 		hold := h.HoldOf(i)
-		if hold == nil || !h.Granted(hold) {
+		reenters := hold != nil && h.Granted(hold) && h.Compare(hold.Acquire, i) < 0
+		if !reenters {
 			h.acquires = append(h.acquires, i)
 		}
 	}
@@ -89,7 +90,7 @@ func (h *handover) gatherCalls() {
 // out is the time for which a call was out. A crash ends it.
 func (h *handover) out(i int) holds.Span {
 	op := &h.Ops[i]
-	return holds.Span{From: op.Call, To: max(op.Call, min(op.Return, h.Crashed(holds.Node(op))))}
+	return holds.Span{From: op.Call, To: min(op.Return, h.CrashDuring(op))}
 }
 
 // later is d after t, or history.Never if t is.
@@ -113,8 +114,8 @@ func (h *handover) prompt() time.Duration { return max(2*time.Second, h.ttl/4) }
 //	A acquire at 0 ttl 30   A release [1, never]   P probe at 20
 //	=> handover broken
 func (h *handover) waiters() (answer Answer) {
-	idle := gaps(h.busy, h.End)
-	allowances := h.allowances(idle)
+	// With only the gaps that are too long, a call that spans a million of the others costs nothing.
+	idle := slices.DeleteFunc(h.allowances(gaps(h.busy, h.End)), func(g gap) bool { return g.To <= later(g.From, g.allowed) })
 	for _, i := range slices.Concat(h.acquires, h.releases) {
 		out := h.out(i)
 		if min(out.To, h.End)-out.From <= h.patience() {
@@ -123,8 +124,10 @@ func (h *handover) waiters() (answer Answer) {
 		n := sort.Search(len(idle), func(n int) bool { return idle[n].To > out.From })
 		for ; n < len(idle) && idle[n].From < out.To; n++ {
 			wait := holds.Span{From: max(out.From, idle[n].From), To: min(out.To, idle[n].To)}
-			if wait.To-wait.From > allowances[n] {
-				answer.keepEarliestBreak(tooLong(i, wait, allowances[n]))
+			if wait.To-wait.From > idle[n].allowed {
+				a := tooLong(i, wait, idle[n].allowed)
+				a.Troubled = a.Allowed > h.patience()
+				answer.keepEarliestBreak(a)
 				break
 			}
 		}
@@ -178,10 +181,12 @@ func (h *handover) newcomers() Answer {
 		if claims.count(try) > itself || unclean.count(try) > 0 || h.Disrupted(op) {
 			continue
 		}
+		a := tooLong(i, out, 0)
+		a.FirstTry = true
 		if slow {
-			return tooLong(i, out, h.prompt())
+			a.Allowed = h.prompt()
 		}
-		return tooLong(i, out, 0)
+		return a
 	}
 	return Answer{}
 }

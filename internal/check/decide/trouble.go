@@ -46,7 +46,7 @@ func (h *handover) gatherHolds() {
 			continue
 		}
 		acquire := &h.Ops[hold.Acquire]
-		end, last := h.Crashed(holds.Node(acquire)), h.LetGo(hold)
+		end, last := h.CrashDuring(acquire), h.LetGo(hold)
 		if last != holds.None {
 			end = min(end, h.Ops[last].Call)
 		}
@@ -100,9 +100,10 @@ func (h *handover) gatherFaults() {
 		if !holds.Disrupts(f) {
 			continue
 		}
-		t := trouble{at: later(f.Return, Settle), call: holds.None, node: holds.Node(f)}
+		end := faultEnd(f)
+		t := trouble{at: later(end, Settle), call: holds.None, node: holds.Node(f)}
 		if f.Fault != history.FaultPause {
-			t.outage = min(f.Return, h.End) - f.Call
+			t.outage = min(end, h.End) - f.Call
 		}
 		strandsSession := f.Fault == history.FaultCrash || f.Fault == history.FaultPartition
 		if h.sessions && strandsSession {
@@ -117,6 +118,23 @@ func (h *handover) gatherFaults() {
 	}
 }
 
+// faultEnd is a fault's return. A node that is gone for good does not keep the lock busy for good:
+//
+//	A acquire at 0 ttl 30   A crash [1, never]   B acquire [2, 100] ttl 30   P probe at 101
+//	=> handover broken
+func faultEnd(f *history.Op) time.Duration {
+	if f.Fault == history.FaultCrash && f.Return == history.Never && holds.Node(f) != "" {
+		return f.Call
+	}
+	return f.Return
+}
+
+// A gap is a time in which the lock is not busy, and how long a call may be out in it.
+type gap struct {
+	holds.Span
+	allowed time.Duration
+}
+
 // allowances returns how long a call may be out in each of idle. That is patience, and
 // a TTL for each node or server that has had trouble, and the length of every outage.
 // What was left behind may expire by a wrong clock, so with trouble and a changed clock there is no bound.
@@ -126,25 +144,25 @@ func (h *handover) gatherFaults() {
 //
 //	A acquire at 0 ttl 30   A crash at 1   B acquire [0, 47] ttl 30   P probe at 60
 //	=> handover broken
-func (h *handover) allowances(idle []holds.Span) []time.Duration {
+func (h *handover) allowances(idle []holds.Span) []gap {
 	clockChanged := history.Never
 	for _, i := range slices.Backward(h.Faults) {
 		if h.Ops[i].Fault == history.FaultSkew || h.Ops[i].Fault == history.FaultJump {
 			clockChanged = h.Ops[i].Call
 		}
 	}
-	allowances := make([]time.Duration, len(idle))
+	allowances := make([]gap, len(idle))
 	allowed, troubled, rest := h.patience(), map[string]bool{}, h.troubles
-	for n, gap := range idle {
-		for ; len(rest) > 0 && rest[0].at <= gap.From; rest = rest[1:] {
+	for n, s := range idle {
+		for ; len(rest) > 0 && rest[0].at <= s.From; rest = rest[1:] {
 			allowed = later(allowed, rest[0].outage)
 			if !troubled[rest[0].node] {
 				allowed, troubled[rest[0].node] = later(allowed, h.ttl), true
 			}
 		}
-		allowances[n] = allowed
-		if len(troubled) > 0 && clockChanged <= gap.To {
-			allowances[n] = history.Never
+		allowances[n] = gap{s, allowed}
+		if len(troubled) > 0 && clockChanged <= s.To {
+			allowances[n].allowed = history.Never
 		}
 	}
 	return allowances

@@ -17,18 +17,31 @@ func Handover(l *holds.Lock, a decide.Answer) Story {
 			e.hungRelease(a)
 			return
 		}
-		release := e.lastHolder(a.Wait.From)
+		last := e.lastToLetGo(a)
+		release := e.lastHolder(last, a.Wait.From)
 		asked := who(op) + " asked for " + e.theLock() + " at " + e.at(op.Call)
 		e.faults(op.Call, a.Wait.From, op)
-		if a.Allowed == 0 {
+		switch {
+		case a.Allowed == 0:
 			e.say(asked, ", when nobody held it or was asking for it, and was refused")
-		} else {
+		case a.FirstTry:
+			e.say(asked, ", when nobody held it or was asking for it, and did not get it in the ", length(a.Allowed), " allowed")
+			e.say(e.callEnd(op))
+		default:
 			e.say(asked, ", and waited from ", e.at(e.From), " to ", e.at(e.To),
-				" while nobody held it and no fault was in force, where ", length(a.Allowed), " is allowed")
+				" while nobody was using it and no fault stood in the way, where ", allowed(a))
 			e.say(e.callEnd(op))
 		}
-		e.whyNotTaken(a, release)
+		e.whyNotTaken(a, last, release)
 	})
+}
+
+// allowed is a clause for how long a call may be out.
+func allowed(a decide.Answer) string {
+	if a.Troubled {
+		return length(a.Allowed) + " is allowed, with time for what a fault or a failed call left behind to run out"
+	}
+	return length(a.Allowed) + " is allowed"
 }
 
 // callEnd is a sentence on how a call ended.
@@ -56,46 +69,64 @@ func (e *explainer) hungRelease(a decide.Answer) {
 		}
 	}
 	e.say(who(op), " began a release at ", e.at(op.Call), ", and was still in it at ", e.at(e.To))
-	e.say("No fault was in force from ", e.at(e.From), " on, and ", length(a.Allowed), " is allowed")
+	e.say("No fault stood in its way from ", e.at(e.From), " on, and ", allowed(a))
 	e.say(e.callEnd(op))
 }
 
-// lastHolder tells of the last hold that was granted by a given time, and returns
-// its first release, or holds.None.
-func (e *explainer) lastHolder(by time.Duration) int {
+// lastToLetGo returns the hold that was last in use before a wait, or nil. Among
+// readers that need not be the last to have been granted.
+func (e *explainer) lastToLetGo(a decide.Answer) *holds.Hold {
 	var last *holds.Hold
+	latest := -history.Never
 	for n := range e.Holds {
 		h := &e.Holds[n]
-		if !e.Granted(h) || e.HeldBy(h) > by {
+		if !e.Granted(h) || e.HeldBy(h) > a.Wait.From {
 			continue
 		}
-		if last == nil || e.HeldBy(h) > e.HeldBy(last) {
-			last = h
+		end, letGo := e.CrashDuring(e.acquire(h)), e.LetGo(h)
+		if letGo != holds.None {
+			end = min(end, e.Ops[letGo].Call)
+		}
+		if end >= latest {
+			last, latest = h, end
 		}
 	}
+	return last
+}
+
+// lastHolder tells of last, which may be nil, up to a given time. It returns its outermost release, or holds.None.
+func (e *explainer) lastHolder(last *holds.Hold, by time.Duration) int {
 	if last == nil {
 		return holds.None
 	}
 	holder, end := e.acquire(last), e.LetGo(last)
 	e.say(e.granted(last))
 	e.faults(holder.Call, by, holder)
-	if end == holds.None || e.Ops[end].Kind != history.Release {
+	if end == holds.None || e.CrashDuring(holder) <= e.Ops[end].Call {
 		return holds.None
 	}
-	release := e.cite(end)
-	if release.Error != "" {
-		e.say(who(holder), " called release at ", e.at(release.Call), ", which failed", because(release))
-	} else {
-		e.say(who(holder), " released it at ", e.at(release.Call))
+	op := e.cite(end)
+	switch {
+	case op.Kind == history.Stop:
+		e.say(who(holder), " stopped using it at ", e.at(op.Call), ", with no release")
+		return holds.None
+	case op.Return == history.Never:
+		e.say(who(holder), " called release at ", e.at(op.Call), ", which never returned")
+	case failedRelease(op):
+		e.say(who(holder), " called release at ", e.at(op.Call), ", which failed", because(op))
+	default:
+		e.say(who(holder), " released it at ", e.at(op.Call))
 	}
 	return end
 }
 
+func failedRelease(op *history.Op) bool { return op.Error != "" || op.Outcome == history.Unknown }
+
 // whyNotTaken offers the likeliest reasons, since the history does not show the server's state.
-func (e *explainer) whyNotTaken(a decide.Answer, release int) {
+func (e *explainer) whyNotTaken(a decide.Answer, last *holds.Hold, release int) {
 	op := &e.Ops[a.Op]
 	other, hold := e.heldElsewhere(a.Wait)
-	failed := release != holds.None && e.Ops[release].Error != ""
+	failed := release != holds.None && failedRelease(&e.Ops[release])
 	abandoned := a.Other != holds.None && e.Ops[a.Other].Kind == history.Acquire
 	mayHaveSlept := release != holds.None && op.Call < e.Ops[release].Return
 	switch {
@@ -110,12 +141,16 @@ func (e *explainer) whyNotTaken(a decide.Answer, release int) {
 		e.say("Most likely that release left the lock held")
 	case hold != nil:
 		e.blame(hold.Acquire)
-		e.say("Meanwhile ", who(e.acquire(hold)), " held the lock ", quote(other.Name), ", and a hold on one name must not block another")
+		e.say("Meanwhile ", who(e.acquire(hold)), " held the lock ", quote(other.Name),
+			". That may be the cause, though a hold on one name must not block another")
 		if release != holds.None {
 			e.say("Or else ", whose(&e.Ops[release]), " release did not free the lock")
 		}
 	case release == holds.None:
 		e.blame(a.Op)
+		if last != nil {
+			e.say("Either ", who(op), " slept through the end of ", whose(e.acquire(last)), " hold, or that hold did not end in time")
+		}
 	case mayHaveSlept:
 		e.blame(a.Op)
 		e.say("Either ", who(op), " slept through ", whose(&e.Ops[release]), " release, or that release did not free the lock")

@@ -34,7 +34,11 @@ func Notice(l *holds.Lock, a decide.Answer) Story {
 		ran := e.Clock(node, e.To) - e.Clock(node, e.From)
 		e.say("At ", e.at(e.To), ", when ", who(holder), " had run for ", length(ran), " since then, ", assurance)
 		e.toldAtLast(a.First)
-		e.say("A lock has ", length(holds.NoticeGrace(holder)), " in which to tell a running holder that it has lost the lock")
+		rule := "A lock has " + length(holds.NoticeGrace(holder)) + " in which to tell a running holder that it has lost the lock"
+		if e.MayLoseUnseen(holder, e.From) && holds.TTL(holder) != 0 {
+			rule += ", and a TTL (" + length(holds.TTL(holder)) + ") to find out what a fault has done"
+		}
+		e.say(rule)
 	})
 }
 
@@ -80,7 +84,12 @@ func Retention(l *holds.Lock, a decide.Answer) Story {
 		}
 		e.say(e.granted(a.First), ", a hold that the lock renews by itself")
 		e.faults(holder.Call, a.At, holder)
-		e.say("Nothing had happened to ", who(holder), " that could stop a renewal, and it had not released the lock")
+		healthy := "Nothing had happened to " + who(holder) + " that could stop a renewal"
+		shownByRelease := a.Second == nil && a.Op == a.Other
+		if !shownByRelease {
+			healthy += ", and it had not given the lock up"
+		}
+		e.say(healthy)
 		held := ", " + length(max(a.At-holder.Return, 0)) + " into the hold"
 		if holds.TTL(holder) != 0 {
 			held += ", whose TTL is " + length(holds.TTL(holder))

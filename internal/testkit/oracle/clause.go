@@ -34,7 +34,9 @@ func ofKind(ops []history.Op, kind history.Kind) []history.Op {
 }
 
 // ttlOf is the TTL that an acquire gives, or 0.
-func ttlOf(acquire history.Op) time.Duration { return cmp.Or(acquire.TTL, acquire.SessionTTL) }
+func ttlOf(acquire history.Op) time.Duration {
+	return cmp.Or(acquire.SessionTTL, acquire.TTL, max(acquire.Until-acquire.Call, 0))
+}
 
 // A life is a successful acquire, and what its grant went on to do.
 type life struct {

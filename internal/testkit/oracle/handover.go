@@ -12,7 +12,8 @@ var HandoverClauses = []Clause{
 	"an acquire sleeps", "a release sleeps", "half a TTL", "a TTL for trouble", "one for each node", "the length of faults", "pauses aside",
 	"a wrong clock", "a refusal", "a slow grant", "a quarter of a TTL", "never disrupted", "clean", "a grant cleans", "only if exclusive",
 	"a release wants it", "an acquire wants it", "a failed acquire wants it", "for a time",
-	"some faults are harmless", "a fault lingers", "until the expire", "a crash ends a call", "a crash ends a hold", "a fault is busy",
+	"some faults are harmless", "a fault lingers", "until the expire", "a crash takes no time", "a node may start again",
+	"a crash ends a call", "a crash ends a hold", "a fault is busy",
 	"trouble is busy", "a failed acquire", "a stop", "an unknown renewal", "a cancelled release", "a disrupted release",
 }
 
@@ -30,6 +31,9 @@ func (r Reading) Handover(h history.History) bool {
 	return each(h, func(ops []history.Op) bool {
 		s := scene{Reading: r, ops: ops, lives: lives(ops), faults: ofKind(h.Ops, history.Fault), last: lastStamp(h)}
 		for _, op := range ofKind(ops, history.Acquire) {
+			if reenters(op, ops) {
+				continue
+			}
 			s.ttl = max(s.ttl, ttlOf(op))
 			s.sessions = s.sessions || op.SessionTTL != 0
 		}
@@ -65,14 +69,21 @@ func (s *scene) findDisruptions(expires []history.Op) {
 		if !onServer(f) && is(f, history.FaultOverrun, history.FaultSkew, history.FaultCancel) && s.has("some faults are harmless") {
 			continue
 		}
+		if !onServer(f) && is(f, history.FaultCrash) && f.Return == history.Never && s.has("a crash takes no time") {
+			f.Return = f.Call
+		}
 		f.Until = f.Return
 		if f.Return != history.Never && s.has("a fault lingers") {
 			f.Until += linger
 		}
-		if s.sessions && !onServer(f) && is(f, history.FaultCrash, history.FaultPartition) && s.has("until the expire") {
+		if s.sessions && is(f, history.FaultCrash, history.FaultPartition) && s.has("until the expire") {
 			last := time.Duration(-1)
 			for _, e := range expires {
-				if strikes(f, e) {
+				switch {
+				case !strikes(f, e):
+				case e.Outcome == history.Unknown:
+					last = history.Never
+				default:
 					last = max(last, e.Return)
 				}
 			}
@@ -93,12 +104,13 @@ func (s *scene) disrupted(op history.Op, by time.Duration) bool {
 	})
 }
 
-// crash is when the node of op first crashed after the call.
+// crash is when a crash of its node put an end to op.
 func (s *scene) crash(op history.Op) time.Duration {
 	at := history.Never
 	for _, f := range s.faults {
-		if is(f, history.FaultCrash) && strikes(f, op) && f.Call >= op.Call {
-			at = min(at, f.Call)
+		over := f.Return < op.Call && s.has("a node may start again")
+		if is(f, history.FaultCrash) && strikes(f, op) && !over {
+			at = min(at, max(f.Call, op.Call))
 		}
 	}
 	return at
@@ -131,11 +143,11 @@ func (s *scene) findTroubles() {
 		}
 	}
 	for _, l := range s.lives {
-		released := l.release.Call != history.Never
-		end := l.stop.Call
-		if released {
-			end = s.outUntil(l.release)
-		} else {
+		end := min(l.end(), s.crash(l.acquire))
+		for _, release := range ofKind(l.later, history.Release) {
+			end = max(end, s.outUntil(release))
+		}
+		if l.release.Call == history.Never && l.stop.Call != history.Never {
 			add("a stop", l.acquire, end)
 		}
 		for _, op := range l.later {
@@ -160,10 +172,13 @@ func (s *scene) findTroubles() {
 func (s *scene) busy(now time.Duration, except string) bool {
 	held := slices.ContainsFunc(s.lives, func(l life) bool {
 		end := l.end()
+		if now < l.acquire.Return || now > end {
+			return false
+		}
 		if s.has("a crash ends a hold") {
 			end = min(end, s.crash(l.acquire))
 		}
-		return l.acquire.Grant != except && l.acquire.Return <= now && now <= max(end, l.acquire.Return)
+		return l.acquire.Grant != except && now <= max(end, l.acquire.Return)
 	})
 	faulty := slices.ContainsFunc(s.disruptions, func(f history.Op) bool { return f.Call <= now && now <= f.Until }) && s.has("a fault is busy")
 	troubled := slices.ContainsFunc(s.troubles, func(t trouble) bool { return t.at == now }) && s.has("trouble is busy")
@@ -191,19 +206,20 @@ func (s *scene) patience() time.Duration {
 
 // sleeps reports whether op breaks rule 1.
 func (s *scene) sleeps(op history.Op) bool {
-	acquires := op.Kind == history.Acquire && s.has("an acquire sleeps")
+	acquires := op.Kind == history.Acquire && !reenters(op, s.ops) && s.has("an acquire sleeps")
 	releases := op.Kind == history.Release && s.has("a release sleeps")
 	if !acquires && !releases {
 		return false
 	}
-	since := op.Call
-	for now := op.Call + step; now <= min(s.outUntil(op), s.last); now += step {
-		if s.busy(now-step, "") {
-			since = now - step
+	since, end := op.Call, min(s.outUntil(op), s.last)
+	for now := op.Call; now <= end; now += step {
+		if now < end && !s.busy(now, "") {
+			continue
 		}
-		if now%Tick == 0 && now-since > s.patience() && now-since > s.bound(since) {
+		if now-since > s.patience() && now-since > s.bound(since) {
 			return true
 		}
+		since = now
 	}
 	return false
 }
@@ -227,18 +243,28 @@ func (s *scene) bound(since time.Duration) time.Duration {
 	for _, f := range s.disruptions {
 		aside := is(f, history.FaultPause) && s.has("pauses aside")
 		if f.Until <= since && !aside && s.has("the length of faults") {
-			bound += f.Until - f.Call
+			bound += f.Return - f.Call
 		}
 	}
-	next := since + step
-	for next <= s.last && !s.busy(next, "") {
-		next += step
-	}
-	wrongClock := slices.ContainsFunc(s.faults, func(f history.Op) bool { return is(f, history.FaultSkew, history.FaultJump) && f.Call <= next })
-	if len(nodes) > 0 && wrongClock && s.has("a wrong clock") {
+	if len(nodes) > 0 && s.wrongClock(since) && s.has("a wrong clock") {
 		return history.Never
 	}
 	return bound
+}
+
+// wrongClock reports whether a clock has changed by the time that the lock is next busy.
+func (s *scene) wrongClock(since time.Duration) bool {
+	return slices.ContainsFunc(s.faults, func(f history.Op) bool {
+		if !is(f, history.FaultSkew, history.FaultJump) {
+			return false
+		}
+		for now := since + step; now < f.Call; now += step {
+			if s.busy(now, "") {
+				return false
+			}
+		}
+		return true
+	})
 }
 
 // firstTryFails reports whether op breaks rule 2.
@@ -259,7 +285,7 @@ func (s *scene) firstTryFails(op history.Op) bool {
 	} else if !refused(op) || !s.has("a refusal") {
 		return false
 	}
-	if s.disrupted(op, end) && s.has("never disrupted") {
+	if s.disrupted(op, op.Return) && s.has("never disrupted") {
 		return false
 	}
 	for now := op.Call; now <= end; now += step {
@@ -279,7 +305,7 @@ func (s *scene) wants(op history.Op, now time.Duration) bool {
 		return false
 	case op.Kind == history.Release:
 		return now-linger <= end && s.has("a release wants it")
-	case op.Kind != history.Acquire:
+	case op.Kind != history.Acquire || reenters(op, s.ops):
 		return false
 	case now <= end:
 		return s.has("an acquire wants it")
@@ -287,7 +313,8 @@ func (s *scene) wants(op history.Op, now time.Duration) bool {
 		return false
 	}
 	triedAgain := slices.ContainsFunc(s.ops, func(o history.Op) bool {
-		return o.Kind == history.Acquire && o.Client == op.Client && op.Call < o.Call && o.Call <= now
+		asks := o.Kind == history.Acquire && !reenters(o, s.ops)
+		return asks && o.Client == op.Client && op.Call < o.Call && o.Call <= now
 	})
 	gaveUp := now > end+s.patience() && s.has("for a time")
 	return !triedAgain && !gaveUp

@@ -18,7 +18,7 @@ var (
 	RetentionClauses = []Clause{
 		"no grant within a tenure", "readers share", "a stop ends it", "a node's fault", "a server's fault", "unless over a TTL before",
 		"overrun and skew are harmless", "a reset spares a lease", "a check says no", "a renewal says no", "the session expires",
-		"the release says no",
+		"an inner release says no", "the release says no",
 	}
 )
 
@@ -84,7 +84,7 @@ func (r Reading) lastAssurance(l life) (last time.Duration, found bool) {
 	for _, op := range append([]history.Op{l.acquire}, l.later...) {
 		at, assures := op.Call, op.Kind == history.Check && r.has("a check assures")
 		if op.Kind == history.Acquire || op.Kind == history.Renew {
-			lapsed := until(op) < op.Return && r.has("not once its until has passed")
+			lapsed := op.Until != 0 && op.Until <= op.Return && r.has("not once its until has passed")
 			at, assures = op.Return, byRenewals && !lapsed
 		}
 		released := at > l.release.Call && r.has("not after the release")
@@ -120,13 +120,14 @@ func (r Reading) assuredUntil(l life, faults []history.Op) time.Duration {
 	if !r.has("a grace") {
 		grace = 0
 	}
-	end := last
-	for end > noTenure && r.running(l.acquire, faults, end-Tick, last) <= grace {
-		end -= Tick
+	due := last
+	for due > noTenure && r.running(l.acquire, faults, due-Tick, last) <= grace {
+		due -= Tick
 	}
+	end := due
 	for _, f := range faults {
 		from, hides := r.hidesALoss(f, l.acquire)
-		found := r.running(l.acquire, faults, from, last) > ttlOf(l.acquire) && r.has("for one TTL")
+		found := r.running(l.acquire, faults, from, due) > ttlOf(l.acquire) && r.has("for one TTL")
 		if hides && !found {
 			end = min(end, f.Call)
 		}
@@ -146,8 +147,7 @@ func (r Reading) hidesALoss(f, acquire history.Op) (time.Duration, bool) {
 	case is(f, history.FaultReset, history.FaultPartition):
 		return f.Call, r.has("a cut link")
 	}
-	known := slices.Contains(nodeFaults, f.Fault) || slices.Contains(serverFaults, f.Fault)
-	delays := is(f, history.FaultDelay) || !known
+	delays := is(f, history.FaultDelay) || !is(f, nodeFaults...)
 	return f.Return, delays && !over && r.has("a delay")
 }
 
@@ -194,11 +194,13 @@ func (r Reading) putOut(l life, faults, expires []history.Op) bool {
 			told = op.Outcome == history.No && r.has("a check says no")
 		case history.Renew:
 			told = op.Outcome == history.No && r.has("a renewal says no")
+		case history.Release:
+			told = op.Outcome == history.No && r.has("an inner release says no")
 		case history.Expire:
 			named := op.Client == l.acquire.Client && op.Session != "" && op.Session == l.acquire.Session
 			told = named && op.Outcome != history.Unknown && r.has("the session expires")
 		}
-		if told && l.acquire.Return <= op.Return && op.Return < end {
+		if told && l.acquire.Call <= op.Return && op.Return < end {
 			return true
 		}
 	}

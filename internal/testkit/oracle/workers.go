@@ -22,7 +22,11 @@ type crew struct {
 	// slow has calls that wait long, and few holds that overlap.
 	slow                                         bool
 	sessions, checked, renewed, shared, twoLocks bool
-	workers                                      []history.Op
+	// tries makes acquires answer at once, and often refuse.
+	tries bool
+	// favourite is the kind of most faults.
+	favourite string
+	workers   []history.Op
 	// free is when each worker can make its next call.
 	free map[string]time.Duration
 }
@@ -40,6 +44,12 @@ func (d *Dice) crew(slow bool) history.History {
 			Dice: d, ttl: pick[time.Duration](d, 1, 1, 2, 2, 3, 6) * time.Second, slow: slow, free: map[string]time.Duration{},
 			sessions: d.oneIn(2), checked: !d.oneIn(3), renewed: !d.oneIn(4), shared: d.oneIn(4), twoLocks: d.oneIn(10),
 			workers: []history.Op{{Client: "A"}, {Client: "B"}, {Client: "C"}},
+		}
+		c.favourite = pick(d, history.FaultPause, history.FaultDelay, history.FaultReset, history.FaultPartition, history.FaultStall)
+		if slow {
+			c.favourite = pick(d, history.FaultCrash, history.FaultCrash, history.FaultCancel, history.FaultSkew, c.favourite)
+			c.tries = d.oneIn(2)
+			c.shared = c.shared || d.oneIn(3)
 		}
 		if slow && d.oneIn(6) {
 			c.ttl = pick[time.Duration](d, 12, 28) * time.Second
@@ -60,13 +70,19 @@ func (c *crew) work() {
 	for g := range 2 + c.Intn(c.Grants-1) {
 		start := len(c.ops)
 		c.attempt(g, now)
+		if c.oneIn(2 + 4*g) {
+			c.fault(c.ops[start:], c.ops[start])
+		}
 		now = c.near(c.ops[start:]) + c.ticks(3)
+		if !c.slow && c.oneIn(2) {
+			now = c.ops[start].Call + c.ticks(12)
+		}
 		if c.slow && !c.oneIn(4) {
 			now = lastStamp(history.History{Ops: c.ops}) + pick(c.Dice, c.ticks(3), c.ticks(12), c.wait())
 		}
 	}
-	for range pick(c.Dice, 0, 1, 1, 1, 2, 2, 3) {
-		c.fault()
+	for range pick(c.Dice, 0, 0, 0, 0, 1, 1, 2) {
+		c.fault(c.ops, pick(c.Dice, c.workers...))
 	}
 	if c.sessions && c.oneIn(3) {
 		c.expire(pick(c.Dice, c.workers...), c.near(c.ops))
@@ -120,7 +136,12 @@ func (c *crew) claim(op history.Op) history.Op {
 		op.TTL = c.ttl
 	}
 	if !c.sessions && c.oneIn(4) {
-		op.Until = c.free[op.Client] + c.ttl + c.ticks(8)
+		op.Until = c.free[op.Client] + c.ttl
+		if c.oneIn(2) {
+			op.TTL = 0
+		} else {
+			op.Until += c.ticks(8)
+		}
 	}
 	return op
 }
@@ -142,31 +163,41 @@ func (c *crew) attempt(g int, now time.Duration) {
 		first.SessionTTL, first.Session = c.ttl, pick(c.Dice, "s", "s", "s", "t", "")
 	}
 	length, outcomes := c.ticks(pick(c.Dice, 1, 3, 3, 10)), []history.Outcome{ok, ok, ok, ok, ok, ok, ok, ok, no, unknown}
-	if c.slow {
+	switch {
+	case c.tries && g == 0:
+		outcomes = []history.Outcome{ok, ok, ok, no, unknown, unknown}
+	case c.tries:
+		outcomes = []history.Outcome{ok, ok, no, no}
+	case c.slow && g > 0:
+		length, outcomes = pick(c.Dice, length, c.wait(), c.wait()), outcomes[4:]
+	case c.slow:
 		outcomes = outcomes[4:]
-		if c.oneIn(3) {
-			outcomes = outcomes[4:]
-		}
-		if g > 0 && c.oneIn(2) {
-			length = c.wait()
-		}
+	case c.oneIn(5):
+		length = c.ttl + c.ticks(8)
 	}
 	if c.oneIn(3) {
 		first.Deadline = c.free[base.Client] + length + c.ticks(2)
 	}
-	if c.call(first, history.Acquire, 0, length, outcomes...).Outcome == ok {
+	switch {
+	case c.call(first, history.Acquire, 0, length, outcomes...).Outcome == ok:
 		c.hold(base)
+	case c.oneIn(8):
+		c.call(base, history.Release, 0, c.ticks(3), history.Done, no)
 	}
 }
 
 func (c *crew) hold(base history.Op) {
 	const ok, no, unknown, done = history.OK, history.No, history.Unknown, history.Done
 	releases := 1
-	for range c.Intn(4) {
+	steps := 1 + c.Intn(3)
+	if c.slow {
+		steps = pick(c.Dice, 0, 0, steps)
+	}
+	for range steps {
 		gap := c.ticks(pick(c.Dice, 2, 6, 16))
 		switch {
 		case c.oneIn(8):
-			if c.call(c.claim(base), history.Acquire, gap, c.ticks(2), ok, ok, unknown).Outcome == ok {
+			if c.call(c.claim(base), history.Acquire, gap, c.ticks(2), ok, ok, ok, unknown, no).Outcome == ok {
 				releases++
 			}
 		case c.checked && !c.oneIn(4):
@@ -178,9 +209,7 @@ func (c *crew) hold(base history.Op) {
 	if c.oneIn(4) {
 		c.call(base, history.Stop, c.ticks(4), 0, ok)
 	}
-	if c.oneIn(5) {
-		releases--
-	}
+	releases += pick(c.Dice, 0, 0, 0, 0, 0, 0, -1, -1, -1, 1)
 	for range releases {
 		length := c.ticks(3)
 		if c.slow && c.oneIn(8) {
@@ -193,20 +222,22 @@ func (c *crew) hold(base history.Op) {
 	}
 }
 
-func (c *crew) fault() {
-	f := history.Op{Kind: history.Fault, Outcome: history.OK, Fault: pick(c.Dice, serverFaults...), Call: c.near(c.ops)}
-	worker := pick(c.Dice, c.workers...)
+// fault adds one near some of ops, on the node of worker or on a server.
+func (c *crew) fault(ops []history.Op, worker history.Op) {
+	f := history.Op{Kind: history.Fault, Outcome: history.OK, Fault: pick(c.Dice, serverFaults...), Call: c.near(ops)}
 	if !c.oneIn(5) {
 		f.Client, f.Fault = node(worker), pick(c.Dice, nodeFaults...)
-		if c.oneIn(3) {
-			f.Fault = pick(c.Dice, history.FaultPause, history.FaultPause, history.FaultCrash, history.FaultCancel, history.FaultSkew)
+		if !c.oneIn(3) {
+			f.Fault = c.favourite
 		}
 	}
 	if c.oneIn(12) {
-		f.Fault = "flood"
+		f.Fault = pick(c.Dice, "flood", history.FaultStall, history.FaultPartition)
 	}
 	f.Return = f.Call + c.ticks(pick(c.Dice, 1, 4, 12))
-	if c.oneIn(12) {
+	if is(f, history.FaultCrash) {
+		f.Return = pick(c.Dice, f.Call, f.Call, f.Return, history.Never)
+	} else if c.oneIn(12) {
 		f.Return = history.Never
 	}
 	c.ops = append(c.ops, f)
@@ -215,7 +246,8 @@ func (c *crew) fault() {
 	}
 }
 
-func (c *crew) expire(op history.Op, at time.Duration) {
+func (c *crew) expire(worker history.Op, at time.Duration) {
+	op := history.Op{Client: worker.Client, Node: worker.Node}
 	op.Kind, op.Session, op.Outcome = history.Expire, pick(c.Dice, "s", "s", "s", "t", ""), history.OK
 	op.Call, op.Return = at, at+c.ticks(4)
 	if c.oneIn(6) {
