@@ -51,6 +51,15 @@ func TestLongHistoriesAreDecided(t *testing.T) {
 	}
 }
 
+func TestLongHistoriesOfRenewedHoldsAreDecided(t *testing.T) {
+	h := oracle.Shifts(20_000)
+	kept, spoilt := check(t, h), check(t, oracle.SpoilShifts(h))
+	for _, p := range []checker.Property{checker.Notice, checker.Retention, checker.Handover} {
+		assert.Equal(t, checker.OK, kept.Verdicts[p], p)
+		assert.Equal(t, checker.Broken, spoilt.Verdicts[p], p)
+	}
+}
+
 // Long histories have many cut points, which the small random ones seldom do.
 func TestPiecesAgreeWithPorcupine(t *testing.T) {
 	for seed := range *histories / 40 {
@@ -146,4 +155,14 @@ func BenchmarkAgainstPorcupine(b *testing.B) {
 			}
 		}
 	})
+}
+
+// BenchmarkShifts checks long histories with checks, renewed holds, faults and calls that never return.
+func BenchmarkShifts(b *testing.B) {
+	for _, ops := range []int{250_000, 1_000_000} {
+		h := oracle.Shifts(ops)
+		b.Run(strconv.Itoa(ops)+"/valid", func(b *testing.B) { benchmarkCheck(b, h, checker.Options{}) })
+		h = oracle.SpoilShifts(h)
+		b.Run(strconv.Itoa(ops)+"/broken", func(b *testing.B) { benchmarkCheck(b, h, checker.Options{}) })
+	}
 }

@@ -49,7 +49,7 @@ func (l *Lock) tenures(of func(*Hold) Tenure) []Tenure {
 	if !l.HasTenures() {
 		return nil
 	}
-	var all []Tenure
+	all := make([]Tenure, 0, len(l.Holds))
 	for n := range l.Holds {
 		if l.Granted(&l.Holds[n]) {
 			all = append(all, of(&l.Holds[n]))
