@@ -49,7 +49,10 @@ var fieldNames = [fieldCount]string{
 // findField returns the field that key spells, in any letter case.
 func findField(key string) (field, error) {
 	// text.Find would find these too, but it is too slow to call for each key of a long file.
-	i := slices.Index(fieldNames[:], strings.ToLower(key))
+	i := slices.Index(fieldNames[:], key)
+	if i < 0 {
+		i = slices.Index(fieldNames[:], strings.ToLower(key))
+	}
 	if i >= 0 {
 		return field(i), nil
 	}

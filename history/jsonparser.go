@@ -1,6 +1,9 @@
 package history
 
-import "sync"
+import (
+	"slices"
+	"sync"
+)
 
 const (
 	batchLines   = 256
@@ -34,7 +37,10 @@ type parsedLine struct {
 // add takes a line. Its error may be that of an earlier line, so report the one from finish.
 func (p *parallelParser) add(line int, text []byte) error {
 	b := &p.ring[p.filling]
-	b.lines = append(b.lines, parsedLine{number: line, text: string(text)})
+	// The spare lines are zero already, and append would write a whole record over one.
+	n := len(b.lines)
+	b.lines = slices.Grow(b.lines, 1)[:n+1]
+	b.lines[n].number, b.lines[n].text = line, string(text)
 	b.bytes += len(text)
 	if len(b.lines) == batchLines || b.bytes >= batchBytes {
 		p.advance()

@@ -25,7 +25,9 @@ type record struct {
 
 // parse replaces r with the fields of line. It passes over keys that start with "_".
 func (r *record) parse(line string) error {
-	*r = record{}
+	if r.present != 0 || r.err != nil {
+		*r = record{}
+	}
 	if err := checkSyntax(line); err != nil {
 		return err
 	}
