@@ -96,6 +96,9 @@ func parseOp(t *testing.T, text string, at time.Duration) history.Op {
 	}
 	name := next()
 	op := history.Op{Client: name[:1], Grant: name, Kind: history.Kind(next()), Call: at, Return: at + 1, Outcome: history.OK}
+	if name == "server" {
+		op.Client = ""
+	}
 	switch op.Kind {
 	case history.Read, history.Write:
 		op.Value = number()

@@ -20,9 +20,10 @@ func Notice(l *holds.Lock, a decide.Answer) Story {
 		} else {
 			e.say(e.granted(a.First))
 		}
-		e.faults(holder.Call, e.To, holder)
+		e.faults(holder.Call, e.From, holder)
 		e.sessionEnd(a.First, e.From)
 		e.say(e.granted(a.Second))
+		e.faults(e.From, e.To, holder)
 		assurance := "the lock still told " + who(holder) + " that it was the holder" + aside(told)
 		if told.Kind != history.Check {
 			assurance = whose(holder) + " " + noun(told) + " succeeded all the same"

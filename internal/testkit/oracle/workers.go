@@ -41,7 +41,7 @@ func (d *Dice) crew(slow bool) history.History {
 	for {
 		d.ops = nil
 		c := crew{
-			Dice: d, ttl: pick[time.Duration](d, 1, 1, 2, 2, 3, 6) * time.Second, slow: slow, free: map[string]time.Duration{},
+			Dice: d, ttl: pick[time.Duration](d, 1, 2, 2, 3, 6, 6) * time.Second, slow: slow, free: map[string]time.Duration{},
 			sessions: d.oneIn(2), checked: !d.oneIn(3), renewed: !d.oneIn(4), shared: d.oneIn(4), twoLocks: d.oneIn(10),
 			workers: []history.Op{{Client: "A"}, {Client: "B"}, {Client: "C"}},
 		}
@@ -66,18 +66,28 @@ func (d *Dice) crew(slow bool) history.History {
 }
 
 func (c *crew) work() {
-	now := c.ticks(8)
-	for g := range 2 + c.Intn(c.Grants-1) {
+	now := Tick + c.ticks(8)
+	attempts := 2 + c.Intn(c.Grants-1)
+	if c.tries {
+		attempts++
+	}
+	for g := range attempts {
 		start := len(c.ops)
 		c.attempt(g, now)
 		if c.oneIn(2 + 4*g) {
-			c.fault(c.ops[start:], c.ops[start])
+			calls := c.ops[start:]
+			for range pick(c.Dice, 1, 1, 1, 2, 4) {
+				c.fault(calls, calls[0])
+			}
 		}
 		now = c.near(c.ops[start:]) + c.ticks(3)
 		if !c.slow && c.oneIn(2) {
 			now = c.ops[start].Call + c.ticks(12)
 		}
-		if c.slow && !c.oneIn(4) {
+		queues := c.tries && g == 0 && !c.oneIn(3)
+		if queues {
+			now = c.ops[start].Return
+		} else if c.slow && !c.oneIn(4) {
 			now = lastStamp(history.History{Ops: c.ops}) + pick(c.Dice, c.ticks(3), c.ticks(12), c.wait())
 		}
 	}
@@ -162,6 +172,9 @@ func (c *crew) attempt(g int, now time.Duration) {
 	if c.sessions {
 		first.SessionTTL, first.Session = c.ttl, pick(c.Dice, "s", "s", "s", "t", "")
 	}
+	if c.oneIn(10) {
+		first.TTL, first.SessionTTL = 2*first.TTL, 2*first.SessionTTL
+	}
 	length, outcomes := c.ticks(pick(c.Dice, 1, 3, 3, 10)), []history.Outcome{ok, ok, ok, ok, ok, ok, ok, ok, no, unknown}
 	switch {
 	case c.tries && g == 0:
@@ -201,7 +214,7 @@ func (c *crew) hold(base history.Op) {
 				releases++
 			}
 		case c.checked && !c.oneIn(4):
-			c.call(base, history.Check, gap, 0, ok, ok, ok, ok, ok, ok, no)
+			c.call(base, history.Check, gap, c.ticks(pick(c.Dice, 1, 1, 4)), ok, ok, ok, ok, ok, ok, no)
 		default:
 			c.call(c.claim(base), history.Renew, gap, c.ticks(pick(c.Dice, 2, 2, 12)), ok, ok, ok, ok, ok, no, unknown)
 		}
@@ -239,6 +252,10 @@ func (c *crew) fault(ops []history.Op, worker history.Op) {
 		f.Return = pick(c.Dice, f.Call, f.Call, f.Return, history.Never)
 	} else if c.oneIn(12) {
 		f.Return = history.Never
+	}
+	if c.oneIn(6) && f.Return != history.Never {
+		f.Return = max(0, ops[0].Call-c.ticks(3))
+		f.Call = min(f.Call, f.Return)
 	}
 	c.ops = append(c.ops, f)
 	if c.sessions && is(f, history.FaultCrash, history.FaultPartition) && !c.oneIn(3) {
