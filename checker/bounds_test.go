@@ -18,6 +18,7 @@ func TestBounds(t *testing.T) {
 	const (
 		lost    = "A acquire at 0 ttl 30   B acquire at 1 ttl 30   "
 		session = "A acquire at 0 session_ttl 10   B acquire at 6   A reset at 5   "
+		cut     = "A partition [1, 70]   A expire at 5   "
 		readers = "A acquire at 0 ttl 30 shared   B acquire at 1 ttl 30 shared   "
 	)
 	for text, want := range map[string]string{
@@ -36,16 +37,17 @@ func TestBounds(t *testing.T) {
 		"A acquire at 0 ttl 30 renewed   A check at 31":                                                         "retention ok",
 		"A acquire at 50 ttl 30 renewed   A pause [0, 40]   A pause [1, 2]   A pause [3, 4]   A check at 99 no": "retention n/a",
 
-		"A acquire [0, 2] ttl 4   P probe at 9": "handover ok",
-		"A acquire [0, 3] ttl 4   P probe at 9": "handover broken",
+		"A acquire [0, 2] ttl 4   P probe at 9":     "handover ok",
+		"A acquire [0, 3] ttl 4   P probe at 9":     "handover broken",
+		"A acquire [0, never] ttl 4   P probe at 2": "handover ok",
 		// A refusal is a re-entry only after its grant.
 		"A acquire at 0 no ttl 30   A acquire at 1 ttl 30   P probe at 9":                       "handover broken",
 		"A acquire at 0 ttl 30   A release at 1 done   A acquire at 2 no ttl 30   P probe at 9": "handover ok",
 		"A acquire [0, 9] ttl 40   A release at 9 done   B acquire at 11 ttl 4   P probe at 20": "handover ok",
 		// A partition outlasts the session that it ended.
-		"A partition [1, 70]   A expire at 5   C acquire at 9 session_ttl 4   C release at 10   B acquire at 20 no   P probe at 90": "handover ok",
-		"server crash [0, never]   B acquire [1, 80] ttl 4   P probe at 90":                                                         "handover ok",
-		readers + "B release at 2 done   A release at 3 done   C acquire at 9 no   P probe at 20":                                   "handover broken: A's release did not free",
+		cut + "C acquire at 9 session_ttl 4   C release at 10   B acquire at 20 no   P probe at 90": "handover ok",
+		"server crash [0, never]   B acquire [1, 80] ttl 4   P probe at 90":                         "handover ok",
+		readers + "B release at 2 done   A release at 3 done   C acquire at 9 no   P probe at 20":   "handover broken: A's release did not free",
 	} {
 		t.Run(text, func(t *testing.T) {
 			h := parseHistory(t, text)
