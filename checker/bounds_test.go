@@ -45,8 +45,8 @@ func TestBounds(t *testing.T) {
 		"A acquire at 0 ttl 30   A release at 1 done   A acquire at 2 no ttl 30   P probe at 9": "handover ok",
 		"A acquire [0, 9] ttl 40   A release at 9 done   B acquire at 11 ttl 4   P probe at 20": "handover ok",
 		// A partition outlasts the session that it ended.
-		cut + "C acquire at 9 session_ttl 4   C release at 10   B acquire at 20 no   P probe at 90": "handover ok",
-		"server crash [0, never]   B acquire [1, 80] ttl 4   P probe at 90":                         "handover ok",
+		cut + "C acquire at 9 session_ttl 4   C release at 10   B acquire at 20 no   P probe at 90": "handover n/a",
+		"server crash [0, never]   B acquire [1, 80] ttl 4   P probe at 90":                         "handover n/a",
 		readers + "B release at 2 done   A release at 3 done   C acquire at 9 no   P probe at 20":   "handover broken: A's release did not free",
 	} {
 		t.Run(text, func(t *testing.T) {

@@ -8,4 +8,4 @@ faults:
   - {kind: pause, client: A, at: before-write, for: 45s}
 found: {seed: 1, case: 53}
 verdicts: {exclusion: broken, lease: broken, token: n/a, data: broken, notice: broken, retention: broken, handover: ok, progress: ok, deadline: ok}
-digest: 3d75ee4bb18460db
+digest: 20a391333e2fc7e2

@@ -6,4 +6,4 @@ faults:
   - {kind: overrun, client: A, at: work, for: 45s}
 found: {seed: 1, case: 2}
 verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, notice: ok, retention: broken, handover: ok, progress: ok, deadline: ok}
-digest: 61c71575fcd63b30
+digest: e0b1c4eeee417128

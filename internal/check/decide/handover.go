@@ -38,6 +38,11 @@ type handover struct {
 //
 //	A acquire at 0 ttl 30   A release at 1 done   B acquire at 2 no ttl 30
 //	=> handover n/a
+//
+// Nothing is checked if nobody asked for the lock while it was free:
+//
+//	A partition [0, 50]   B acquire at 1 ttl 30   B release at 2 done   P probe at 40
+//	=> handover n/a
 func Handover(l *holds.Lock) Answer {
 	if len(l.Probes) == 0 {
 		return Answer{}
@@ -51,9 +56,14 @@ func Handover(l *holds.Lock) Answer {
 	h.gatherFaults()
 	h.gatherAbandoned()
 	h.sortTroubles()
-	answer := Answer{Status: Holds}
+	var answer Answer
+	idle := gaps(h.busy, h.End)
+	askedWhileIdle := newOverlaps(idle)
+	if slices.ContainsFunc(h.acquires, func(i int) bool { return askedWhileIdle.count(h.out(i)) > 0 }) {
+		answer.Status = Holds
+	}
 	answer.keepEarliestBreak(h.newcomers())
-	answer.keepEarliestBreak(h.waiters())
+	answer.keepEarliestBreak(h.waiters(idle))
 	if answer.Status == Broken {
 		answer.Other = h.suspect(answer.At)
 	}
@@ -113,9 +123,9 @@ func (h *handover) prompt() time.Duration { return max(2*time.Second, h.ttl/4) }
 //
 //	A acquire at 0 ttl 30   A release [1, never]   P probe at 20
 //	=> handover broken
-func (h *handover) waiters() (answer Answer) {
+func (h *handover) waiters(all []holds.Span) (answer Answer) {
 	// With only the gaps that are too long, a call that spans a million of the others costs nothing.
-	idle := slices.DeleteFunc(h.allowances(gaps(h.busy, h.End)), func(g gap) bool { return g.To <= later(g.From, g.allowed) })
+	idle := slices.DeleteFunc(h.allowances(all), func(g gap) bool { return g.To <= later(g.From, g.allowed) })
 	for _, i := range slices.Concat(h.acquires, h.releases) {
 		out := h.out(i)
 		if min(out.To, h.End)-out.From <= h.patience() {

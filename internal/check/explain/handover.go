@@ -51,6 +51,8 @@ func (e *explainer) callEnd(op *history.Op) string {
 		return "That call never returned"
 	case op.Kind == history.Acquire && op.Outcome == history.OK:
 		return "It was granted the lock at " + e.at(op.Return)
+	case op.Deadline != 0 && op.Deadline <= op.Return:
+		return "Its caller gave up at " + e.at(max(op.Deadline, op.Call))
 	}
 	return "That call ended at " + e.at(op.Return) + because(op)
 }
@@ -125,10 +127,13 @@ func failedRelease(op *history.Op) bool { return op.Error != "" || op.Outcome ==
 // whyNotTaken offers the likeliest reasons, since the history does not show the server's state.
 func (e *explainer) whyNotTaken(a decide.Answer, last *holds.Hold, release int) {
 	op := &e.Ops[a.Op]
-	other, hold := e.heldElsewhere(a.Wait)
+	other, hold := e.heldElsewhere(a.Wait.From)
 	failed := release != holds.None && failedRelease(&e.Ops[release])
 	abandoned := a.Other != holds.None && e.Ops[a.Other].Kind == history.Acquire
 	mayHaveSlept := release != holds.None && op.Call < e.Ops[release].Return
+	// A waiter that another name blocks is let in when that is free, so one that is not has slept.
+	_, stillHeld := e.heldElsewhere(a.Wait.To - decide.Settle)
+	sleptOn := mayHaveSlept && stillHeld == nil
 	switch {
 	case abandoned && !failed:
 		e.leftBehind(a.Other)
@@ -139,7 +144,7 @@ func (e *explainer) whyNotTaken(a decide.Answer, last *holds.Hold, release int) 
 	case failed:
 		e.blame(release)
 		e.say("Most likely that release left the lock held")
-	case hold != nil:
+	case hold != nil && !sleptOn:
 		e.blame(hold.Acquire)
 		e.say("Meanwhile ", who(e.acquire(hold)), " held the lock ", quote(other.Name),
 			". That may be the cause, though a hold on one name must not block another")
@@ -160,12 +165,12 @@ func (e *explainer) whyNotTaken(a decide.Answer, last *holds.Hold, release int) 
 	}
 }
 
-// heldElsewhere returns a hold on another name that was believed in for the first half of a wait, or nil.
-func (e *explainer) heldElsewhere(wait holds.Span) (*holds.Lock, *holds.Hold) {
+// heldElsewhere returns a hold on another name that was believed in at a given time, or nil.
+func (e *explainer) heldElsewhere(at time.Duration) (*holds.Lock, *holds.Hold) {
 	for _, other := range e.Locks {
 		for n := range other.Holds {
 			b, believed := other.Belief(&other.Holds[n])
-			if other != e.Lock && believed && b.From <= wait.From && b.To >= wait.From+(wait.To-wait.From)/2 {
+			if other != e.Lock && believed && b.From <= at && at <= b.To {
 				return other, b.Hold
 			}
 		}

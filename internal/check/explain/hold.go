@@ -49,7 +49,7 @@ func (e *explainer) lapse(h *holds.Hold, did clauses, by time.Duration) int {
 		return h.Acquire
 	}
 	until := e.LeaseAt(h, by).Until
-	if e.Granted(h) && until <= op.Return && !op.Renewed {
+	if e.Granted(h) && until <= op.Return {
 		e.say(who(e.cite(h.Acquire)), " asked for ", e.theLock(), " at ", e.at(op.Call), ", and its lease ran out at ", e.at(until))
 		e.faults(op.Call, op.Return, op)
 		e.say(list(who(op)+" learned of the grant only at "+e.at(op.Return), did))

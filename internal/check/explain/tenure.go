@@ -12,7 +12,6 @@ import (
 func Notice(l *holds.Lock, a decide.Answer) Story {
 	return explain(l, func(e *explainer) {
 		holder, rival, told := e.acquire(a.First), e.acquire(a.Second), e.cite(a.Other)
-		e.blame(a.Other)
 		e.From, e.To = rival.Return, holds.AssuredAt(told)
 		if holder.Return > rival.Return {
 			e.cite(a.First.Acquire)
@@ -22,6 +21,8 @@ func Notice(l *holds.Lock, a decide.Answer) Story {
 		}
 		e.faults(holder.Call, e.From, holder)
 		e.sessionEnd(a.First, e.From)
+		e.putOut(a.First, rival)
+		e.blame(a.Other)
 		e.say(e.granted(a.Second))
 		e.faults(e.From, e.To, holder)
 		assurance := "the lock still told " + who(holder) + " that it was the holder" + aside(told)
@@ -41,6 +42,17 @@ func Notice(l *holds.Lock, a decide.Answer) Story {
 		}
 		e.say(rule)
 	})
+}
+
+// putOut tells of an earlier holder's release that was called during victim's hold, and
+// before proof showed that to be over. A victim that a fault held up needs no such cause.
+func (e *explainer) putOut(victim *holds.Hold, proof *history.Op) {
+	stale, _ := e.findStaleRelease(victim, proof)
+	if stale != holds.None && e.Ops[stale].Call >= e.HeldBy(victim) && !e.HeldUp(e.acquire(victim), proof.Return) {
+		release := e.cite(stale)
+		e.alreadyOver(e.HoldOf(stale), release, e.HeldBy(victim))
+		e.say(who(release), " released the lock at ", e.at(release.Call), " all the same, which may have freed ", whose(e.acquire(victim)), " hold")
+	}
 }
 
 // sessionEnd tells of the end of h's session, if that came by a given time.
@@ -97,9 +109,11 @@ func Retention(l *holds.Lock, a decide.Answer) Story {
 		}
 		if a.Second != nil {
 			e.sessionEnd(a.First, a.At)
+			e.putOut(a.First, e.acquire(a.Second))
 			e.say("Yet ", e.granted(a.Second), held)
 			e.blame(a.Second.Acquire)
 		} else {
+			e.putOut(a.First, &e.Ops[a.Op])
 			e.say("Yet ", e.loss(a.Op), held)
 			e.blame(a.Op)
 		}

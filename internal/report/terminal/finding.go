@@ -44,7 +44,7 @@ func Origin(f *search.Finding) string {
 	if len(f.FollowsFrom) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("This follows from a bug: the same case broke the promise of %s.", text.Join(f.FollowsFrom, " and of "))
+	return fmt.Sprintf("This follows from a bug: the same case broke the promise of %s.", text.Join(f.FollowsFrom, ", "))
 }
 
 // Brief is the story of a finding and the calls that hung, indented.

@@ -13,7 +13,7 @@ var (
 	NoticeClauses = []Clause{
 		"a check assures", "a renewal assures", "only with no checks", "not once its until has passed", "not after the release",
 		"a grace", "of half a TTL", "pauses do not count", "readers share",
-		"a cut link", "a delay", "a server's fault", "only with no lease", "unless over before the acquire", "for one TTL",
+		"a grant that was held up", "a cut link", "a delay", "a server's fault", "only with no lease", "unless over before the acquire", "for one TTL",
 	}
 	RetentionClauses = []Clause{
 		"no grant within a tenure", "readers share", "a stop ends it", "a node's fault", "a server's fault", "unless over a TTL before",
@@ -126,13 +126,22 @@ func (r Reading) assuredUntil(l life, faults []history.Op) time.Duration {
 	}
 	end := due
 	for _, f := range faults {
-		from, hides := r.hidesALoss(f, l.acquire)
-		found := r.running(l.acquire, faults, from, due) > ttlOf(l.acquire) && r.has("for one TTL")
-		if hides && !found {
-			end = min(end, f.Call)
+		for _, rule := range []func(f, acquire history.Op) (time.Duration, bool){r.hidesALoss, r.heldUpTheGrant} {
+			from, hides := rule(f, l.acquire)
+			found := r.running(l.acquire, faults, from, due) > ttlOf(l.acquire) && r.has("for one TTL")
+			if hides && !found {
+				end = min(end, f.Call)
+			}
 		}
 	}
 	return end
+}
+
+// heldUpTheGrant is like hidesALoss, for a fault that may have made a grant older than it seems.
+func (r Reading) heldUpTheGrant(f, acquire history.Op) (time.Duration, bool) {
+	during := f.Call <= acquire.Return && acquire.Call <= f.Return
+	holdsUp := is(f, history.FaultPause, history.FaultPartition) && !onServer(f) && strikes(f, acquire)
+	return acquire.Return, during && holdsUp && until(acquire) == history.Never && r.has("a grant that was held up")
 }
 
 // hidesALoss reports whether only a heartbeat can show what the fault did to a hold, and from when its TTL counts.
