@@ -52,7 +52,12 @@ func (sp Space) allows(kind Kind) bool { return slices.Contains(sp.Kinds, kind) 
 // A search's seed stands for the schedules that it draws. Adding, removing or
 // reordering a draw changes them all.
 func (sp Space) Generator() *rapid.Generator[Schedule] {
-	return rapid.Custom(func(t *rapid.T) Schedule { return generator{t, sp}.schedule() })
+	return rapid.Custom(func(t *rapid.T) Schedule {
+		g := generator{t, sp}
+		s := g.schedule()
+		g.vary(&s)
+		return s
+	})
 }
 
 // A generator draws one schedule of a Space.
@@ -73,7 +78,6 @@ func (g generator) schedule() Schedule {
 		s.Faults = append(s.Faults, g.compoundReset(kinds, s)...)
 	}
 	s.Faults = append(s.Faults, g.compoundFaults(kinds, s)...)
-	g.longHold(&s)
 	return s
 }
 
@@ -110,7 +114,7 @@ var (
 		{"worker-1", "worker-10", "worker-100", "worker-11", "worker-2", "worker-20", "worker-21", "worker-3"},
 		{"api", "api-2", "API", "api.eu", "api_eu", "api:2", "api-2b", "apiv2"},
 	}
-	lockNames = [][]string{{"orders"}, {"job-1", "job-10"}, {"orders:eu-2026"}, {"a.b", "a.b.c"}, {"jobs", "jobs/1"}}
+	lockNames = [][]string{{"orders"}, {"job-1", "job-10"}, {"orders:eu-2026"}, {"a.b", "a.b.c"}}
 )
 
 // clientOptions draws a schedule with no faults.
@@ -133,18 +137,13 @@ func (g generator) clientOptions() Schedule {
 	case g.Short:
 		holds = 4
 	case s.TTL == 0:
-		g.ttls(&s)
+		s.TTL = pick[time.Duration](t, 30, 10, 5, 8, 15, 20, 30) * time.Second
 	}
 	s.Rounds = (holds-1)/(s.Clients*s.Workers) + 1
 	s.Work = s.TTL / pick[time.Duration](t, 10, 50, 5, 5, 2)
-	if s.TTLs != nil {
-		s.Work = min(s.Work, slices.Min(s.TTLs)/2) // or it would be an overrun
-	}
 	s.Think = s.TTL / pick[time.Duration](t, 100, 1000, 20, 10)
 	s.Patience = s.TTL * pick[time.Duration](t, 50, 50, 50, 20, 10, 3) / 10
 	s.OnError = pick(t, Retry, Retry, Reuse, Idle)
-	s.OnWake = pick(t, Check, Check, Renew, Reenter)
-	s.Linger = oneIn(t, 2)
 	s.Vary = oneIn(t, 4)
 	s.Together = oneIn(t, 4)
 	s.NoRenew = oneIn(t, 5)
@@ -157,26 +156,10 @@ func (g generator) clientOptions() Schedule {
 	locks := workload.Locks(g.Workload)
 	if len(locks) > 1 {
 		s.Locks = locks[:2+below(t, len(locks)-1)]
-	} else if oneIn(t, 4) {
+	} else if oneIn(t, 5) {
 		s.Locks = slices.Clone(pick(t, lockNames...))
 	}
 	return s
-}
-
-// ttls draws the TTL, and sometimes a shorter one for some of the nodes, as during a change of settings.
-func (g generator) ttls(s *Schedule) {
-	t := g.t
-	s.TTL = pick[time.Duration](t, 30, 10, 5, 8, 15, 20, 30) * time.Second
-	switch {
-	case g.FineTTL && oneIn(t, 4):
-		s.TTL = pick[time.Duration](t, 1500, 750, 2900, 7250) * time.Millisecond
-	case s.TTL >= 15*time.Second && oneIn(t, 4):
-		s.TTLs = slices.Repeat([]time.Duration{s.TTL}, s.Clients)
-		shorter := pick(t, 5*time.Second, (s.TTL / 2).Truncate(time.Second))
-		for range 1 + below(t, s.Clients-1) {
-			s.TTLs[below(t, s.Clients)] = shorter
-		}
-	}
 }
 
 // kinds turns on a random few of the allowed kinds, as in swarm testing, so that

@@ -81,7 +81,7 @@ var shapes = map[Kind]shape{
 		link: true, lasts: true, modes: []Mode{Both, Request, Reply, Refuse},
 		anchors: slices.Concat(aroundHold, []Anchor{AtWaiting, AtStart, AtWrite}),
 	},
-	Cancel:   {anchors: []Anchor{AtWaiting, AtAcquire, AtRelease, AtAcquire, AtRenew, AtWork, AtWork}},
+	Cancel:   {anchors: []Anchor{AtWaiting, AtAcquire, AtRelease, AtAcquire, AtRenew}},
 	Stall:    {server: true, lasts: true, anchors: aroundHold},
 	Restart:  {server: true, lasts: true, modes: []Mode{Keep, Forget}, anchors: aroundHold},
 	Failover: {server: true, lasts: true, modes: []Mode{Isolate, Kill}, anchors: aroundHold},

@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"slices"
 	"time"
 )
 
@@ -9,16 +8,17 @@ import (
 // TTL, and what it tells its holder matters only once the hold is lost. Independent
 // draws seldom put a fault inside such a hold, so some cases are rearranged around one.
 
-// longHold sometimes makes one hold of s very long, or moves the faults of s into a long one.
+// longHold sometimes replaces the faults of s with a long hold, or moves them into one.
 func (g generator) longHold(s *Schedule) {
-	if !g.allows(Overrun) {
-		return
-	}
-	onlyOverruns := !slices.ContainsFunc(s.Faults, func(f Fault) bool { return f.Kind != Overrun })
 	switch {
-	case onlyOverruns && !g.Short && oneIn(g.t, 4):
+	case len(s.Faults) == 0:
+	case !g.Short && oneIn(g.t, 30):
 		g.manyRenewals(s)
-	case !onlyOverruns && oneIn(g.t, 5):
+	case oneIn(g.t, 12):
+		overrun := g.onAnyClient(Overrun, *s)
+		overrun.At, overrun.For = AtWork, max(s.TTL, g.ShortestLease)*5/2
+		s.Faults = []Fault{overrun}
+	case oneIn(g.t, 6):
 		g.faultsInOneHold(s)
 	}
 }

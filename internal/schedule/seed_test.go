@@ -27,28 +27,27 @@ func TestASeedKeepsItsSchedule(t *testing.T) {
 	assert.Equal(t, `version: 2
 seed: 830782
 clients: 2
-locks: [jobs, jobs/1]
 cluster: true
 ttl: 30s
 rounds: 8
-work: 6s
-think: 3s
-together: true
+work: 600ms
+think: 1.5s
+patience: 30s
 renew: false
 reenter: true
-linger: true
-on-error: reuse
+shared: true
+on-wake: reenter
 faults:
-  - {kind: pause, client: B, at: after-grant, for: 45s}
-  - {kind: pause, client: A, at: waiting, round: 5, for: 75s}
-  - {kind: pause, client: B, at: after-grant, round: 2, for: 33s}
+  - {kind: partition, client: B, at: before-write, for: 33s, mode: reply}
+  - {kind: skew, client: A, at: start, drift: 1}
+  - {kind: partition, client: B, at: release, round: 2, message: 2, for: 45s, mode: refuse, servers: [1]}
 `, string(file(quorum, 2)))
 
 	// Many seeds are needed to reach the rarer draws.
 	for want, space := range map[string]schedule.Space{
-		"f852a86df1f19f74": quorum,
-		"c7b5be1514bf5d4f": {Kinds: schedule.ClientKinds(), Servers: 1, Workers: 1, Workload: "inventory"},
-		"adfd5db2246e240a": {
+		"202d3a5d22eb389c": quorum,
+		"c0f76e1952796fa9": {Kinds: schedule.ClientKinds(), Servers: 1, Workers: 1, Workload: "inventory"},
+		"84beba69d61fac21": {
 			Kinds: []schedule.Kind{schedule.Delay, schedule.Reset}, Servers: 1, Workers: 1, Short: true, Workload: "upload",
 		},
 	} {

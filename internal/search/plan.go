@@ -47,7 +47,11 @@ func Space(p Protocol, plan Plan) (space schedule.Space, inapplicable []schedule
 		}
 	}
 	for _, property := range checker.Properties() {
-		space.Promised = append(space.Promised, p.Promises[property])
+		promised := p.Promises[property]
+		cause, follows := followsFrom[property]
+		if !follows || !schedule.Within(promised, p.Promises[cause]) {
+			space.Promised = append(space.Promised, promised)
+		}
 	}
 	return space, inapplicable
 }

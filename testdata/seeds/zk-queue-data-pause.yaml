@@ -6,4 +6,4 @@ faults:
   - {kind: pause, client: A, at: before-write, for: 45s}
 found: {seed: 1, case: 2}
 verdicts: {exclusion: broken, lease: ok, token: n/a, data: broken, notice: ok, retention: n/a, handover: ok, progress: ok, deadline: ok}
-digest: 0400db4db321d3d3
+digest: 0ea35c5578101ab7

@@ -10,4 +10,4 @@ faults:
   - {kind: pause, client: A, at: waiting, after: 2.25s, for: 45s}
 found: {seed: 1, case: 3}
 verdicts: {exclusion: broken, lease: ok, token: ok, data: ok, notice: ok, retention: n/a, handover: ok, progress: ok, deadline: ok}
-digest: 6c15a1b2e46a6c2f
+digest: 8cabc345f1f9e1a7
