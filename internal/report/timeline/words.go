@@ -72,6 +72,8 @@ func acquireWording(op *history.Op, who string) wording {
 	switch {
 	case op.Outcome == history.Unknown:
 		return unknownWording(op, who, "acquire")
+	case op.Outcome == history.No && op.Deadline != 0 && op.Deadline <= op.Return:
+		return wording{"gives up", who + " waited for the lock until it gave up"}
 	case op.Outcome == history.No:
 		return wording{"refused", who + " was refused the lock"}
 	case GrantedTooLate(op):

@@ -119,6 +119,10 @@ func TestWordsFollowAnOperationsDetails(t *testing.T) {
 			"writes 9 in stock", "A wrote 9 in stock",
 		},
 		{
+			history.Op{Client: "A", Kind: history.Acquire, Outcome: history.No, Return: 5, Deadline: 5},
+			"gives up", "A waited for the lock until it gave up",
+		},
+		{
 			history.Op{Client: "A", Kind: history.Stop, Text: "it crashed"},
 			"stops believing: it crashed", "A stopped believing that it held the lock: it crashed",
 		},
