@@ -23,9 +23,6 @@ const (
 	step = Tick / 2
 )
 
-// Handover is the property with every clause.
-func Handover(h history.History) bool { return Reading{}.Handover(h) }
-
 // Handover asks at each instant of each call what state the lock was in.
 func (r Reading) Handover(h history.History) bool {
 	return each(h, func(ops []history.Op) bool {
