@@ -27,6 +27,12 @@ func TestHoldTiedToContext(t *testing.T) {
 	expect.Exact(t, p, "TestHoldTiedToContext/short-deadline")
 }
 
+// After a try that timed out, WithContext waits for news of a key that nobody holds.
+func TestAWaiterSleepsAfterASlowTry(t *testing.T) {
+	expect.Broken(t, protocol(rueidislock.Locker.WithContext), "slow-try", checker.Handover)
+	expect.Kept(t, protocol(rueidislock.Locker.TryWithContext), "slow-try", checker.Handover)
+}
+
 // WithContext does not keep progress, because of a race in rueidis v1.0.80. A failed
 // try starts a goroutine, and then counts its failure. If the goroutine runs between
 // the two, it drops the waiter's subscription, and the waiter sleeps through the release.

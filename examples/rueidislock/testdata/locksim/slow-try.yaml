@@ -1,0 +1,6 @@
+version: 1
+clients: 2
+ttl: 30s
+faults:
+  - {kind: pause, client: A, at: acquire, message: 1, for: 45s}
+digest: c909f5079d56c448
