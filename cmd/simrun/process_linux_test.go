@@ -201,7 +201,7 @@ func TestEveryServerGivesOneDigestInSeparateProcesses(t *testing.T) {
 	for _, name := range []string{"etcd-cas", "sqlite-row", "redis-nx", "zk-queue", "postgres-row", "mysql-row"} {
 		t.Run(name, func(t *testing.T) {
 			recipetest.Named(t, name)
-			args := []string{"run", name + "-fenced", "--seed=3", "--cases=14"}
+			args := []string{"run", name + "-fenced", "--seed=3", "--cases=18"}
 			one := start(t, t.TempDir(), []string{"GOMAXPROCS=1"}, append(args, "--workers=1")...)
 			two := start(t, t.TempDir(), []string{"GOMAXPROCS=2"}, append(args, "--workers=2")...)
 			assert.Equal(t, one.wait(t, 0), two.wait(t, 0))
