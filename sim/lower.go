@@ -6,6 +6,7 @@ import (
 
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/engine/goruntime"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/search/bridge"
 )
@@ -17,7 +18,7 @@ func lower(p Protocol) search.Protocol {
 	lowered := engine.Protocol{
 		Name: p.Name, TTL: p.TTL, FineTTL: p.FineTTL, Sessions: p.Lease == Session, Renewed: p.Lease == Renewed,
 		ReliableRelease: p.ReliableRelease, ReleaseOnce: p.ReleaseOnce,
-		Workers: p.Workers, ShareHandle: p.ShareHandle, Fence: engine.Fence(p.Fence),
+		Workers: p.Workers, ShareHandle: p.ShareHandle, Fence: engine.Fence(p.Fence), Unpatched: goruntime.Check(),
 	}
 	if lowered.Workers == 0 {
 		lowered.Workers = 1

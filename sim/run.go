@@ -25,6 +25,7 @@ import (
 //	OnWake                             "check", "renew" or "reenter"
 //	OnError                            "retry", "reuse" or "idle"
 //	Faults                             []Fault
+//	Runtime                            "patched" or "stock"
 type Schedule = schedule.Schedule
 
 // A Fault is one thing that goes wrong in a [Schedule]. docs/schedules.md
@@ -34,7 +35,9 @@ type Schedule = schedule.Schedule
 //	Client          string
 //	At              an anchor, such as "before-write"
 //	Round, Message  int
+//	Point           int
 //	After, For, By  time.Duration
+//	Zone            time.Duration
 //	Drift           float64
 //	Mode            a variant of the kind, such as "reply"
 //	Servers         []int
@@ -45,7 +48,7 @@ type Fault = schedule.Fault
 // give it to [Run] and assert on the verdicts. An error names the file and the line.
 func ReadSchedule(path string) (Schedule, error) {
 	file, err := report.ReadSeed(path)
-	return file.Schedule, err
+	return file.AsSaved(), err
 }
 
 // Run runs one schedule and returns its history, which records each fault that

@@ -8,7 +8,6 @@ import (
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/search"
-	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/text"
 )
@@ -43,7 +42,7 @@ func (a *App) Doctor(ctx context.Context) error {
 	defer workers.Close()
 	doc, exit := doctorJSON{Version: 1}, Passed
 	for _, r := range recipe.All() {
-		p := bridge.Lower(r.Protocol)
+		p := recipe.Lower(r.Protocol)
 		name := p.Servers[0].Name()
 		tried := slices.ContainsFunc(doc.Servers, func(s serverJSON) bool { return s.Name == name })
 		if tried || r.Class != recipe.Sound || len(p.Servers) != 1 {

@@ -9,7 +9,6 @@ import (
 	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
-	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/internal/text"
 )
 
@@ -30,7 +29,7 @@ type entryJSON struct {
 }
 
 func entry(r recipe.Recipe) entryJSON {
-	p := bridge.Lower(r.Protocol)
+	p := recipe.Lower(r.Protocol)
 	e := entryJSON{
 		Name: r.Name, Class: r.Class, Summary: r.Summary, Source: r.Source,
 		Promises: map[checker.Property][]schedule.Kind{}, Breaks: r.Breaks, Under: r.Under,

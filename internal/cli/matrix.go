@@ -12,7 +12,6 @@ import (
 	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/search"
-	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/testdata/seeds"
 )
 
@@ -109,7 +108,7 @@ func installed(m *matrix.Matrix) (protocols []search.Protocol) {
 			if r.Class != c.class {
 				continue
 			}
-			p := bridge.Lower(r.Protocol)
+			p := recipe.Lower(r.Protocol)
 			missing := missingServer(p, false)
 			if missing != nil {
 				m.Skip(p.Name, missing)

@@ -8,7 +8,6 @@ import (
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/search"
-	"github.com/locksim/locksim/internal/search/bridge"
 	_ "github.com/locksim/locksim/protocols" // the catalogue
 )
 
@@ -18,7 +17,7 @@ func lookup(name string) (search.Protocol, error) {
 	if err != nil {
 		return search.Protocol{}, err
 	}
-	return bridge.Lower(r.Protocol), nil
+	return recipe.Lower(r.Protocol), nil
 }
 
 // lookupAll returns each named protocol once.

@@ -41,7 +41,7 @@ func (wk *worker) perform(c *call, f func(context.Context) error) history.Outcom
 
 	var err error
 	wk.actor.Outside(func() {
-		err = w.callUser(wk.client+"'s "+c.name, func() error { return f(c.ctx) })
+		err = p.callUser(wk.client+"'s "+c.name, func() error { return f(c.ctx) })
 		c.late = c.keepContext && err == nil && !c.ctx.liftDeadline()
 	})
 

@@ -18,7 +18,7 @@ type callContext struct {
 }
 
 func newCallContext(p *process, timeout time.Duration) *callContext {
-	c := &callContext{nodeStopped: p.ctx.Done(), deadline: time.Now().Add(timeout)}
+	c := &callContext{nodeStopped: p.ctx.Done(), deadline: p.runtime.Now().Add(timeout)}
 	c.inner, c.cancel = context.WithCancelCause(context.Background())
 	return c
 }

@@ -81,7 +81,7 @@ func (w *world) setUp() {
 	finished := w.runFor(setupTimeout, p, func(a *loop.Actor) {
 		a.Outside(func() {
 			node := p.newNode(0, w.schedule.Locks[0])
-			if err := w.callUser("Setup", func() error { return w.protocol.Setup(node) }); err != nil {
+			if err := p.callUser("Setup", func() error { return w.protocol.Setup(node) }); err != nil {
 				w.fail(fmt.Errorf("the protocol's Setup failed: %w", err))
 			}
 		})
@@ -97,7 +97,7 @@ func (w *world) startWorkers() {
 		// Every case begins at the same offset from the servers' own ticks, and never on a tick.
 		const offTick = 137 * time.Microsecond
 		w.coordinator.Sleep(time.Second - w.loop.Now()%time.Second + offTick)
-		bubble.Seed(w.schedule.Seed)
+		bubble.Reseed(w.schedule.Seed)
 	}
 	w.record.origin = w.loop.Now()
 	w.net.Delivered = 0

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/engine/bubble"
+	"github.com/locksim/locksim/internal/engine/goruntime"
 	"github.com/locksim/locksim/internal/text"
 )
 
@@ -15,7 +17,8 @@ import (
 // files and simrun's JSON have it, so its keys must not change.
 type Hang struct {
 	Client string `json:"client"`
-	Call   string `json:"call"`
+	// Call is [Background] for a deadlock that no call is part of. Client is then the node.
+	Call string `json:"call"`
 	// Error is the last that the worker got from an earlier call to the lock, and
 	// ErrorCall is the call that gave it. Both are empty if there was none.
 	Error     string `json:"last_error,omitempty"`
@@ -23,7 +26,14 @@ type Hang struct {
 	// Stack has the lock's own frames, innermost first: a function on one line, and
 	// its file:line on the next. It is set only if the case ran with [Options.TakesStacks].
 	Stack string `json:"stack,omitempty"`
+	// Holders has, like Stack, the stack of each other goroutine that holds a mutex which the call waits
+	// for, directly or through others. Deadlock says that the waits form a cycle.
+	Holders  []string `json:"holders,omitempty"`
+	Deadlock bool     `json:"deadlock,omitempty"`
 }
+
+// Background is the Call of a Hang of one of the lock's own goroutines.
+const Background = "background work"
 
 // Hangs are the calls that hung in one case, in the order of their workers.
 type Hangs []Hang
@@ -38,6 +48,14 @@ func (hangs Hangs) String() string {
 		}
 		if h.Stack != "" {
 			paragraph += "  It was waiting in:\n" + text.Indent(h.Stack, "    ")
+		}
+		for _, holder := range h.Holders {
+			paragraph += "  A goroutine that holds a mutex which it needs is in:\n" + text.Indent(holder, "    ")
+		}
+		if h.Deadlock && len(h.Holders) > 0 {
+			paragraph += "  These goroutines wait for one another's mutexes: a deadlock.\n"
+		} else if h.Deadlock && h.Stack != "" {
+			paragraph += "  It waits for a mutex that it locked itself, and never unlocked: a deadlock.\n"
 		}
 		paragraphs = append(paragraphs, paragraph)
 	}
@@ -79,31 +97,52 @@ func (w *world) hungWorkers() []*worker {
 	return slices.DeleteFunc(slices.Clone(w.workers), func(wk *worker) bool { return wk.call == nil || wk.process.crashed })
 }
 
-// hangsOf describes the pending call of each of workers.
-func hangsOf(workers []*worker, withStacks bool) (hangs Hangs) {
-	var stacks map[bubble.GoroutineID][]bubble.Frame
-	if withStacks && len(workers) > 0 {
-		stacks = bubble.Stacks()
-	}
+// hangsOf describes the pending call of each of workers, and then any other deadlock on a live node.
+func (w *world) hangsOf(workers []*worker, withStacks bool) (hangs Hangs) {
+	var goroutines []bubble.GoroutineID // one for each hang
 	for _, wk := range workers {
-		hangs = append(hangs, Hang{
-			Client: wk.client, Call: wk.call.name, Error: wk.trail.lastError, ErrorCall: wk.trail.errorCall,
-			Stack: lockFrames(stacks[wk.trail.goroutine]),
-		})
+		hangs = append(hangs, Hang{Client: wk.client, Call: wk.call.name, Error: wk.trail.lastError, ErrorCall: wk.trail.errorCall})
+		goroutines = append(goroutines, wk.trail.goroutine)
+	}
+	waits := mutexWaits(goruntime.MutexWaits())
+	for _, wait := range waits.deadlocks(goroutines) {
+		hangs = append(hangs, Hang{Client: w.processes[wait.Node].name, Call: Background})
+		goroutines = append(goroutines, bubble.GoroutineID(wait.Waiter))
+	}
+	if !withStacks || len(hangs) == 0 {
+		return hangs
+	}
+	stacks := bubble.Stacks()
+	for i, g := range goroutines {
+		hangs[i].Stack = lockFrames(stacks[g])
+		for _, holder := range waits.holders(g) {
+			hangs[i].Deadlock = hangs[i].Deadlock || slices.Contains(waits.holders(holder), holder)
+			if holder != g {
+				hangs[i].Holders = append(hangs[i].Holders, cmp.Or(lockFrames(stacks[holder]), "(it has ended or returned, and left the mutex locked)\n"))
+			}
+		}
 	}
 	return hangs
 }
 
-// lockFrames prints a worker's stack without the frames of Go's runtime, of the
-// engine, and of the functions by which package sim hands a lock to the engine.
+// lockFrames prints the lock's own frames of a stack.
 func lockFrames(frames []bubble.Frame) string {
-	self := reflect.TypeFor[Hang]().PkgPath()
-	hidden := []string{"runtime.", self + ".", self + "/", strings.TrimSuffix(self, "internal/engine") + "sim.lower"}
 	var out strings.Builder
 	for _, frame := range frames {
-		if !slices.ContainsFunc(hidden, func(prefix string) bool { return strings.HasPrefix(frame.Function, prefix) }) {
+		if isLocksFrame(frame) {
 			fmt.Fprintf(&out, "%s\n    %s\n", frame.Function, frame.Place)
 		}
 	}
 	return out.String()
+}
+
+// isLocksFrame reports whether a frame is not one of Go's runtime, of its patch, of the engine,
+// or of the functions by which package sim hands a lock to the engine.
+func isLocksFrame(frame bubble.Frame) bool {
+	self := reflect.TypeFor[Hang]().PkgPath()
+	hidden := []string{
+		"runtime.", "time.runtimeNow", "sync.(*Mutex).sim", "sync.(*RWMutex).sim",
+		self + ".", self + "/", strings.TrimSuffix(self, "internal/engine") + "sim.lower",
+	}
+	return !slices.ContainsFunc(hidden, func(prefix string) bool { return strings.HasPrefix(frame.Function, prefix) })
 }

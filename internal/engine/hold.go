@@ -86,6 +86,7 @@ func (wk *worker) callForGrant(c *call, method func(context.Context) (Grant, err
 	if !w.protocol.Sessions {
 		c.op.TTL = wk.process.ttl
 	}
+	trapped := wk.process.trapped
 	outcome = wk.perform(c, func(ctx context.Context) (err error) {
 		grant, err = method(ctx)
 		return err
@@ -96,6 +97,11 @@ func (wk *worker) callForGrant(c *call, method func(context.Context) (Grant, err
 	op := &w.record.ops[c.index]
 	if !w.protocol.Sessions {
 		op.Until = wk.grantEnd(grant)
+		if op.Until == 0 && wk.process.trapped > trapped {
+			// The pause may have come after the lock's last look at its clock, and no lock can help a
+			// success that is late by that. So the claim that a Grant makes by default is made openly.
+			op.Until = op.Call + op.TTL
+		}
 	} else if op.Kind == history.Acquire {
 		op.Session = w.record.session(grant.Session)
 	}
@@ -111,17 +117,17 @@ func (wk *worker) boundByDeadline(grant Grant, op *history.Op) (_ Grant, bounded
 		return grant, false
 	}
 	op.Until = min(op.Deadline, op.Call+op.TTL)
-	grant.Until = time.Now().Add(left)
+	grant.Until = wk.process.runtime.Now().Add(left)
 	return grant, true
 }
 
-// grantEnd is the grant's Until in the history's time, or zero.
+// grantEnd is the grant's Until in the history's time, or zero. The worker reads it on its own node's clock.
 func (wk *worker) grantEnd(grant Grant) time.Duration {
 	if grant.Until.IsZero() {
 		return 0
 	}
 	const farthest = 100 * 365 * 24 * time.Hour
-	return max(1, wk.world.record.now()+min(time.Until(grant.Until), farthest))
+	return max(1, wk.world.record.now()+min(grant.Until.Sub(wk.process.runtime.Now()), farthest))
 }
 
 // isContended reports whether another live worker holds or wants the lock that this one wants.
@@ -138,7 +144,7 @@ func (wk *worker) validateGrant(grant Grant, shared bool) {
 	switch {
 	case !wk.process.hasSentRequests():
 		w.fail(fmt.Errorf("%s was granted the lock with no simulated traffic, so no fault can reach it. "+
-			"Make its client inside Open, with Node.Addr as the address and Node.Dial as the dialer", wk.client))
+			"Make its client inside Open: %s", wk.client, w.howToConnect()))
 	case checksTokens && !shared && grant.Token <= 0:
 		w.fail(fmt.Errorf("the resource checks fencing tokens, but %s's Grant has no Token above zero", wk.client))
 	}

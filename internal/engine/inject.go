@@ -34,7 +34,10 @@ func (inj *injector) inject(t *trigger, c *network.Conn) {
 		inj.crash(t)
 	case schedule.Skew:
 		t.process.skew(t.By, t.Drift)
-		inj.markFired(t, "%s's clock %s", t.Client, clockChange(t.By, t.Drift))
+		if t.Zone != 0 {
+			t.process.machine.setZone(t.Zone)
+		}
+		inj.markFired(t, "%s's clock %s", t.Client, clockChange(t.Fault))
 	case schedule.Delay, schedule.Reset:
 		inj.injectConnFault(t, c)
 	case schedule.Partition:
@@ -109,7 +112,8 @@ func (inj *injector) crash(t *trigger) {
 	t.process.crash(t.Mode == schedule.Close)
 }
 
-func clockChange(step time.Duration, drift float64) string {
+func clockChange(f schedule.Fault) string {
+	step, drift := f.By, f.Drift
 	var parts []string
 	if step > 0 {
 		parts = append(parts, fmt.Sprintf("stepped forward by %gs", step.Seconds()))
@@ -118,6 +122,9 @@ func clockChange(step time.Duration, drift float64) string {
 	}
 	if drift != 0 {
 		parts = append(parts, fmt.Sprintf("began to run at %.4g times the true speed", 1+drift))
+	}
+	if f.Zone != 0 {
+		parts = append(parts, fmt.Sprintf("was set to the time zone UTC%+g", f.Zone.Hours()))
 	}
 	return strings.Join(parts, " and ")
 }

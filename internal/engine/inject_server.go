@@ -18,7 +18,7 @@ func (inj *injector) injectServerFault(t *trigger, s *server) {
 	switch t.Kind {
 	case schedule.Jump:
 		inj.backwardJumps += max(0, -t.By)
-		inj.markFired(t, "%s's clock %s", name, clockChange(t.By, 0))
+		inj.markFired(t, "%s's clock %s", name, clockChange(t.Fault))
 		s.jump(t.By)
 	case schedule.Stall:
 		op := inj.markFired(t, "%s stalled", name)

@@ -23,7 +23,7 @@ type injector struct {
 }
 
 // A trigger is the state of one fault. It is armed when a worker reaches the
-// fault's anchor, and fires after the fault's delay and its count of requests.
+// fault's anchor, and fires after the fault's delay and its count of requests or of points.
 type trigger struct {
 	schedule.Fault
 	status       FaultStatus
@@ -32,6 +32,7 @@ type trigger struct {
 	armed        bool
 	timer        *loop.Event // for the delay
 	requestsLeft int         // zero unless it is counting requests
+	trap         *trap       // set while it is counting points
 
 	end     *loop.Event // of the fault, once it has fired
 	onGrant func()      // ends the fault early, when its node is granted the lock
@@ -53,6 +54,9 @@ func (inj *injector) start() {
 			if len(t.Servers) == 0 {
 				t.status = NotApplicable
 			}
+		}
+		if schedule.NeedsPatch(f) && t.process.runtime == nil {
+			t.status = NotApplicable
 		}
 		if f.At == schedule.AtStart && t.status == Unfired {
 			inj.arm(t, nil)
@@ -81,7 +85,9 @@ func (inj *injector) arm(t *trigger, wk *worker) {
 	t.armed, t.worker = true, wk
 	proceed := func() {
 		t.requestsLeft = t.Message
-		if t.requestsLeft == 0 {
+		if t.Point > 0 {
+			inj.setTrap(t)
+		} else if t.requestsLeft == 0 {
 			inj.inject(t, nil)
 		}
 	}
@@ -92,6 +98,17 @@ func (inj *injector) arm(t *trigger, wk *worker) {
 	} else {
 		proceed()
 	}
+}
+
+// setTrap has t's node stop at its point. The pause proper follows in the same instant, before anything leaves the node.
+func (inj *injector) setTrap(t *trigger) {
+	t.trap = t.process.traps.arm(t.Point, func(place string) {
+		inj.source.After(0, func() {
+			t.process.trapped++
+			t.process.log("was paused in " + place)
+			inj.inject(t, nil)
+		})
+	})
 }
 
 // callEnded disarms the faults that needed more of the worker's call. They wait
@@ -107,7 +124,10 @@ func (inj *injector) callEnded(wk *worker) {
 
 func (t *trigger) disarm() {
 	t.timer.Cancel()
-	t.armed, t.requestsLeft = false, 0
+	if t.trap != nil {
+		t.process.traps.disarm(t.trap)
+	}
+	t.armed, t.requestsLeft, t.trap = false, 0, nil
 }
 
 // countRequest counts a request that is about to leave p for a server.

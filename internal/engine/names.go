@@ -22,7 +22,9 @@ func playAcceptedNames(ctx context.Context, p Protocol, s schedule.Schedule, opt
 	if err != nil || len(refused) == 0 {
 		return outcome, err
 	}
-	lone, err := schedule.Resolve(schedule.Schedule{Seed: s.Seed, Clients: 1, Locks: s.Locks, TTL: s.TTL, Workload: s.Workload})
+	lone, err := schedule.Resolve(schedule.Schedule{
+		Seed: s.Seed, Runtime: s.Runtime, Clients: 1, Locks: s.Locks, TTL: s.TTL, Workload: s.Workload,
+	})
 	if err != nil {
 		return Outcome{}, err
 	}

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/locksim/locksim/internal/engine/goruntime"
 )
 
 // A Node is one worker's view of its process, for one lock name. It is sim.Node,
@@ -61,14 +63,9 @@ func (n *Node) AddrOf(name string) string {
 
 // Dial is sim.Node.Dial.
 func (n *Node) Dial(ctx context.Context, addr string) (net.Conn, error) {
-	for i := range n.process.world.protocol.Servers {
-		if n.Addr(i) == addr {
-			locks := n.process.world.schedule.Locks
-			caller := n.worker*len(locks) + slices.Index(locks, n.lock)
-			return n.process.dial(ctx, int32(caller), i)
-		}
-	}
-	return nil, fmt.Errorf("%s dialled %q, which is not an address from its own Node.Addr", n.process.name, addr)
+	locks := n.process.world.schedule.Locks
+	caller := n.worker*len(locks) + slices.Index(locks, n.lock)
+	return n.process.dialAddress(ctx, int32(caller), addr)
 }
 
 // Name is sim.Node.Name.
@@ -95,12 +92,14 @@ func (n *Node) Cleanup(f func() error) { n.process.addCleanup(f) }
 // Now is sim.Node.Now.
 func (n *Node) Now() time.Time {
 	n.process.world.clockRead.Store(true)
+	defer goruntime.Point()
 	return n.process.now()
 }
 
 // Logger is sim.Node.Logger.
 func (n *Node) Logger() *slog.Logger {
-	if !n.process.world.opts.Trace {
+	// A traced run must pass the same points as any other, so the patched runtime always has a handler at work.
+	if !n.process.world.opts.Trace && n.process.runtime == nil {
 		return slog.New(slog.DiscardHandler)
 	}
 	return slog.New(slog.NewTextHandler(logWriter{n.process}, &slog.HandlerOptions{
@@ -120,14 +119,19 @@ const maxLogLines = 1000
 type logWriter struct{ process *process }
 
 func (l logWriter) Write(line []byte) (int, error) {
-	w := l.process.world
+	l.process.log(strings.TrimSpace(string(line)))
+	return len(line), nil
+}
+
+func (p *process) log(text string) {
+	goruntime.Shield()
+	defer goruntime.Unshield()
+	w := p.world
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if len(w.log) < maxLogLines && l.process.workerCount() > 0 {
-		text := strings.TrimSpace(string(line))
-		w.log = append(w.log, fmt.Sprintf("%.3fs %s %s", w.record.now().Seconds(), l.process.name, text))
+	if w.opts.Trace && len(w.log) < maxLogLines && p.workerCount() > 0 {
+		w.log = append(w.log, fmt.Sprintf("%.3fs %s %s", w.record.now().Seconds(), p.name, text))
 	}
-	return len(line), nil
 }
 
 // A sharedValue is one value that a node's workers share.

@@ -6,20 +6,30 @@ import (
 	"slices"
 
 	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/engine/goruntime"
 )
 
 func (w *world) outcome() Outcome {
+	patched := goruntime.InCase()
 	out := Outcome{
 		History:  history.History{Protocol: w.protocol.Name, Damage: w.record.damage, Ops: slices.Clone(w.record.ops)},
 		Statuses: w.faults.statuses(), Fired: slices.Clone(w.faults.fired),
 		Wall: w.opts.Wall, Simulated: w.record.now(), Active: w.lastCallEnd,
-		Contended: w.contended, Messages: w.net.Delivered, ClockRead: w.clockRead.Load(),
-		Empty: w.whyEmpty(), Wire: w.tracedMessages(),
+		Contended: w.contended, Messages: w.net.Delivered, ClockRead: w.clockRead.Load() || patched,
+		Patched: patched, Empty: w.whyEmpty(), Wire: w.tracedMessages(),
 	}
 	w.reportHangs(&out)
+	shared := goruntime.SharedMutex()
+	if shared != "" {
+		out.Warnings = append(out.Warnings, "one node waited for a mutex that another held, in "+shared+
+			". Nodes share package variables, as real processes do not, so that wait may hide a bug or cause a false finding")
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	out.Log = slices.Clone(w.log)
+	if w.refused != "" {
+		out.Warnings = append(out.Warnings, w.refused)
+	}
 	return out
 }
 
@@ -41,10 +51,23 @@ func (w *world) whyEmpty() string {
 		cause = fmt.Sprintf("%s. The last error was: %v", cause, w.lastError)
 	}
 	if !slices.ContainsFunc(w.processes[:w.schedule.Clients], (*process).hasSentRequests) {
-		cause += ". No request crossed the simulated network: the client needs Node.Addr as its address, " +
-			"and either Node.Dial as its dialer or the wall clock"
+		cause += ". No request crossed the simulated network: " + w.howToConnect()
 	}
 	return cause
+}
+
+// howToConnect says what a client needs in order to use the simulated network.
+func (w *world) howToConnect() string {
+	const address = "the client needs Node.Addr as its address"
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch {
+	case w.refused != "":
+		return w.refused
+	case w.opts.Wall || goruntime.InCase():
+		return address + ", and Go's own dialer or Node.Dial"
+	}
+	return address + " and, since this case ran on Go's stock runtime, Node.Dial as its dialer"
 }
 
 // reportHangs reports the calls that are still pending when the case ends. They are
@@ -53,18 +76,20 @@ func (w *world) whyEmpty() string {
 // the checker nothing to judge, so it fails the case if no fault fired.
 func (w *world) reportHangs(out *Outcome) {
 	hung := w.hungWorkers()
-	out.Hung = hangsOf(hung, w.opts.TakesStacks())
-	if len(hung) == 0 || w.record.has(history.Probe, history.No) {
+	out.Hung = w.hangsOf(hung, w.opts.TakesStacks())
+	if len(out.Hung) == 0 || w.record.has(history.Probe, history.No) {
 		return
 	}
 	const faultless = "a call to %s never returned, although nothing went wrong and the lock was free"
 	unrecorded := slices.IndexFunc(hung, func(wk *worker) bool { return wk.call.ctx == nil })
 	switch {
+	case len(hung) == 0:
+		out.Stuck = "goroutines of the lock are in a deadlock"
 	case len(out.Fired) > 0:
 		out.Stuck = fmt.Sprintf("a call to %s never returned, although the faults were over and the lock was free", hung[0].call.name)
 	case unrecorded < 0:
 		out.Stuck = fmt.Sprintf(faultless, hung[0].call.name)
 	default:
-		w.fail(errors.New(hangsOf(hung, true).After(fmt.Sprintf(faultless, hung[unrecorded].call.name))))
+		w.fail(errors.New(w.hangsOf(hung, true).After(fmt.Sprintf(faultless, hung[unrecorded].call.name))))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"regexp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/engine/goruntime"
 	"github.com/locksim/locksim/internal/engine/loop"
 	"github.com/locksim/locksim/internal/engine/network"
 	"github.com/locksim/locksim/internal/schedule"
@@ -28,8 +30,14 @@ type process struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 
+	// runtime is nil on Go's stock runtime, where the process's goroutines cannot be told from others.
+	runtime *goruntime.Node
+	machine machine
+	traps   traps
+
 	crashed  bool
 	pauses   int           // how many times it has been paused
+	trapped  int           // how many of those pauses began at a point in its own code
 	pausedAt time.Duration // when its last pause began
 	traffic  traffic
 	calls    []*call  // its lock calls that are pending
@@ -48,6 +56,8 @@ func (w *world) addProcess(name string) *process {
 	if len(w.processes) < len(w.schedule.TTLs) {
 		p.ttl = w.schedule.TTLs[len(w.processes)]
 	}
+	p.machine.process, p.traps.process = p, p
+	p.runtime = goruntime.NewNode(int(p.host.ID), &p.machine)
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	for i, s := range w.servers {
 		link := w.net.Link(&p.host, &s.host)
@@ -65,7 +75,10 @@ func (w *world) addProcess(name string) *process {
 	return p
 }
 
-var addressCount atomic.Uint32
+var (
+	addressCount atomic.Uint32
+	nodeAddress  = regexp.MustCompile(`"127(\.\d{3}){3}:1"`)
+)
 
 // nextAddress returns a loopback address that no recent case has used. It needs
 // no look-up, and a client that dials it for real stays on this machine.
@@ -77,6 +90,8 @@ func nextAddress() *net.TCPAddr {
 }
 
 func (p *process) dial(ctx context.Context, caller int32, server int) (net.Conn, error) {
+	goruntime.Shield()
+	defer goruntime.Unshield()
 	s := p.world.servers[server]
 	accept := func(back driver.End) (driver.End, error) { return s.accept(p.name, back) }
 	return p.links[server].Dial(ctx, caller, p.addrs[server], accept)
@@ -108,6 +123,9 @@ func (p *process) hasSentRequests() bool {
 
 // now is p's wall clock, with any skew.
 func (p *process) now() time.Time {
+	if p.runtime != nil {
+		return p.runtime.Now().Round(0)
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return time.Now().Round(0).Add(p.offset + p.drifted())
@@ -122,8 +140,11 @@ func (p *process) skew(step time.Duration, drift float64) {
 	defer p.mu.Unlock()
 	p.offset += p.drifted() + step
 	p.drift, p.driftStart = max(p.drift+drift, -1), time.Now()
+	p.runtime.SetClock(p.offset, p.drift)
 }
 
+// pause stops p until the given time. Its goroutines go on after the events that its gate has held,
+// so that its timers, its replies and its workers' next calls all race, as they do in a real process.
 func (p *process) pause(until time.Duration) {
 	p.pauses++
 	if !p.paused() {
@@ -133,15 +154,22 @@ func (p *process) pause(until time.Duration) {
 	for _, link := range p.links {
 		link.Resume(until)
 	}
+	p.runtime.SetPaused(true)
+	p.world.faults.source.At(until, func() {
+		if !p.paused() {
+			p.runtime.SetPaused(false)
+		}
+	})
 }
 
 // paused reports whether p is paused or has crashed.
 func (p *process) paused() bool { return p.host.Gate.Until() > p.world.loop.Now() }
 
-// crash stops p for good. Its goroutines cannot be stopped, but its workers
-// never get another turn and nothing more that it sends is heard.
+// crash stops p for good. Where its goroutines cannot be stopped, its workers
+// still never get another turn, and nothing more that it sends is heard.
 func (p *process) crash(kernelSurvives bool) {
 	p.crashed = true
+	p.runtime.SetPaused(true)
 	p.host.Gate.Shut(loop.Forever)
 	for _, link := range p.links {
 		link.Abandon(kernelSurvives)
@@ -149,13 +177,15 @@ func (p *process) crash(kernelSurvives bool) {
 	p.cancelContexts()
 }
 
-// disconnect cuts p off at the end of the case.
+// disconnect cuts p off at the end of the case. Even if it has crashed, its goroutines then
+// run again, so that they can leave their libraries' package variables in order.
 func (p *process) disconnect() {
 	p.host.Gate.Shut(loop.Forever)
 	for _, link := range p.links {
 		link.Close()
 	}
 	p.cancelContexts()
+	p.runtime.SetPaused(false)
 }
 
 func (p *process) cancelContexts() {
@@ -181,7 +211,7 @@ func (p *process) cleanUp() {
 		done := make(chan struct{})
 		go func() {
 			defer close(done)
-			_ = p.world.callUser("a clean-up", f)
+			_ = p.callUser("a clean-up", f)
 		}()
 		select {
 		case <-done:

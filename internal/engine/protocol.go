@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/driver"
@@ -31,6 +32,19 @@ type Protocol struct {
 	Workers         int
 	ShareHandle     bool
 	Fence           Fence
+	// Unpatched is why the protocol's cases run on Go's stock runtime, unless a schedule says
+	// otherwise. It is nil if they run on the patched one.
+	Unpatched error
+}
+
+// ErrNeedsNoPatch is the Unpatched of a lock that was written for the stock runtime, so that simrun need not be rebuilt for it.
+var ErrNeedsNoPatch = errors.New("the lock does not need it")
+
+// Patches reports whether a schedule is to run on the patched runtime.
+func (p Protocol) Patches(s schedule.Schedule, wall bool) bool {
+	asked := s.Runtime == schedule.Patched || slices.ContainsFunc(s.Faults, schedule.NeedsPatch)
+	byDefault := s.Runtime == "" && p.Unpatched == nil
+	return !wall && (asked || byDefault)
 }
 
 // A Handle is a sim.Lock. The calls that it lacks are nil.

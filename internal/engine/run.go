@@ -11,6 +11,7 @@ import (
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/engine/bubble"
 	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/engine/goruntime"
 	"github.com/locksim/locksim/internal/engine/loop"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/trace"
@@ -47,7 +48,9 @@ type Outcome struct {
 	Stuck string
 	// Hung has every call of a live worker that had not returned by the end of the case.
 	Hung Hangs
-	// ClockRead says that some node read its own wall clock.
+	// Patched says that the case ran on the patched runtime.
+	Patched bool
+	// ClockRead says that skew could reach the lock: the runtime was patched, or some node called Now.
 	ClockRead bool
 	Warnings  []string
 	// Wire and Log are set only if the case was traced.
@@ -65,6 +68,13 @@ const (
 	NotApplicable                    // it cannot affect this protocol's servers on this clock
 )
 
+// An UnpatchedError says why a schedule that needs the patched runtime cannot have it.
+type UnpatchedError struct{ Why error }
+
+func (e *UnpatchedError) Error() string {
+	return "the schedule needs locksim's patch of Go's runtime, which is not in use: " + e.Why.Error()
+}
+
 // oneAtATime is needed because randomness and child servers belong to the process.
 var oneAtATime sync.Mutex
 
@@ -78,6 +88,12 @@ func Run(ctx context.Context, p Protocol, s schedule.Schedule, opts Options) (Ou
 	s, err := p.Fit(s)
 	if err != nil {
 		return Outcome{}, err
+	}
+	if err := goruntime.Setting(); err != nil {
+		return Outcome{}, err
+	}
+	if p.Patches(s, opts.Wall) && goruntime.Check() != nil {
+		return Outcome{}, &UnpatchedError{goruntime.Check()}
 	}
 	oneAtATime.Lock()
 	defer oneAtATime.Unlock()
@@ -96,7 +112,8 @@ func play(ctx context.Context, p Protocol, s schedule.Schedule, opts Options) (O
 		return runCase(ctx, p, s, opts, servers, loop.New(func() {}, &steps))
 	}
 	var outcome Outcome
-	leak, bubbleErr := bubble.Run(bubble.Options{Seed: s.Seed, Steps: &steps, InServer: inServer}, func() {
+	options := bubble.Options{Seed: s.Seed, Patched: p.Patches(s, false), Steps: &steps, InServer: inServer}
+	leak, bubbleErr := bubble.Run(options, func() {
 		time.Sleep(time.Until(driver.Epoch))
 		outcome, err = runCase(ctx, p, s, opts, servers, loop.New(synctest.Wait, &steps))
 		time.Sleep(exitGrace)

@@ -97,7 +97,7 @@ func (s *server) jump(by time.Duration) {
 	s.Fail(s.backend.(driver.Jumper).Jumped())
 }
 
-func (s *server) Now() time.Time { return time.Now().Add(time.Duration(s.clockOffset.Load())) }
+func (s *server) Now() time.Time { return time.Now().Round(0).Add(time.Duration(s.clockOffset.Load())) }
 
 func (s *server) Elapsed() time.Duration { return time.Since(s.began) }
 

@@ -152,7 +152,7 @@ func (wk *worker) openResource(lock *openLock) bool {
 func (wk *worker) callUnrecorded(name string, f func() error) {
 	var err error
 	wk.call = &call{name: name, anchor: schedule.AtOpen}
-	wk.actor.Outside(func() { err = wk.world.callUser(wk.client+"'s "+name, f) })
+	wk.actor.Outside(func() { err = wk.process.callUser(wk.client+"'s "+name, f) })
 	wk.endCall()
 	if err != nil {
 		wk.world.lastError = fmt.Errorf("%s: %w", name, err)

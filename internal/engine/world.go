@@ -58,6 +58,7 @@ type world struct {
 	mu        sync.Mutex // guards the rest
 	err       error
 	log       []string
+	refused   string // the first dial or look-up that was refused
 }
 
 // runCase runs a case on the given loop, until its servers have finished.
@@ -125,9 +126,9 @@ func (w *world) failure() error {
 	return w.err
 }
 
-// callUser runs the user's code, and turns a panic or a Goexit into a failure of the case.
-func (w *world) callUser(what string, f func() error) (err error) {
-	returned := false
+// callUser runs the user's code on p, and turns a panic or a Goexit into a failure of the case.
+func (p *process) callUser(what string, f func() error) (err error) {
+	w, returned := p.world, false
 	defer func() {
 		r := recover()
 		if r != nil {
@@ -137,7 +138,7 @@ func (w *world) callUser(what string, f func() error) (err error) {
 			w.fail(fmt.Errorf("%s ended its goroutine, as t.Fatal and t.Skip do: return an error instead", what))
 		}
 	}()
-	err = f()
+	p.runtime.Run(func() { err = f() })
 	returned = true
 	if errors.As(err, &fatal{}) {
 		w.fail(err)

@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/internal/text"
 	"github.com/locksim/locksim/sim"
 )
@@ -57,6 +60,16 @@ func Find(name string) (Recipe, error) {
 		return Recipe{}, err
 	}
 	return all[slices.Index(names, name)], nil
+}
+
+// Lower returns p as simrun runs it. A built-in lock that adapts no library runs on Go's stock
+// runtime, so it needs no second build, and gives the same results wherever simrun is installed.
+func Lower(p sim.Protocol) search.Protocol {
+	lowered := bridge.Lower(p)
+	if slices.ContainsFunc(registered, func(r Recipe) bool { return r.Name == p.Name && r.Class != Library }) {
+		lowered.Unpatched = engine.ErrNeedsNoPatch
+	}
+	return lowered
 }
 
 // Protocols returns the protocol of each recipe.

@@ -32,6 +32,8 @@ type Space struct {
 	ShortestLease time.Duration
 	// Short keeps cases to a few seconds, for the wall clock.
 	Short bool
+	// Patched allows the faults that only the patched runtime can play.
+	Patched bool
 }
 
 // Plain returns the first case of every search. It has no faults and the default client

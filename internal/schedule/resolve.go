@@ -20,6 +20,7 @@ const (
 	maxRounds  = 10_000
 	maxHolds   = 100_000 // rounds of all workers together
 	maxFaults  = 1000
+	maxPoint   = 1_000_000
 	maxName    = 100
 	minTTL     = 100 * time.Millisecond
 	maxTime    = 24 * time.Hour // of any one duration, and of a case
@@ -84,6 +85,10 @@ func resolveOptions(c *validator, s *Schedule) {
 	oneOf(c, "workload", &s.Workload, workload.Names())
 	oneOf(c, "on-error", &s.OnError, ErrorPolicies)
 	oneOf(c, "on-wake", &s.OnWake, WakePolicies)
+	if s.Runtime != "" {
+		oneOf(c, "runtime", &s.Runtime, []Runtime{Patched, Stock})
+	}
+	c.refuse("runtime", s.Runtime == Stock && slices.ContainsFunc(s.Faults, NeedsPatch), "a point or a zone needs the patched one")
 	if len(s.Names) > 0 && len(s.Names) != s.Clients {
 		c.add("names", fmt.Errorf("%d names for %d clients", len(s.Names), s.Clients))
 	}
@@ -174,6 +179,9 @@ func resolveTrigger(c *validator, f *Fault, shape shape, s Schedule) {
 	inRange(c, "after", f.After, 0, maxTime)
 	inRange(c, "message", f.Message, 0, 1000)
 	c.unused("message", f.Message > 0 && f.Kind == Overrun, f.Kind)
+	inRange(c, "point", f.Point, 0, maxPoint)
+	c.unused("point", f.Point > 0 && f.Kind != Pause, f.Kind)
+	c.refuse("point", f.Point > 0 && f.Message > 0, "a pause waits for a message or for a point, and not for both")
 }
 
 // resolveEffect resolves the fields that say what f does, and for how long.
@@ -181,17 +189,19 @@ func resolveEffect(c *validator, f *Fault, shape shape, ttl time.Duration) {
 	c.unused("for", f.For != 0 && !shape.lasts, f.Kind)
 	c.unused("by", f.By != 0 && !shape.steps, f.Kind)
 	c.unused("drift", f.Drift != 0 && f.Kind != Skew, f.Kind)
+	c.unused("zone", f.Zone != 0 && f.Kind != Skew, f.Kind)
 	c.unused("mode", f.Mode != "" && shape.modes == nil, f.Kind)
 	c.unused("link", f.Link != "" && shape.server, f.Kind)
 	if shape.lasts {
 		f.For = cmp.Or(f.For, ttl*3/2)
 	}
-	if shape.steps && f.Drift == 0 {
+	if shape.steps && f.Drift == 0 && f.Zone == 0 {
 		f.By = cmp.Or(f.By, ttl*3/2)
 	}
 	inRange(c, "for", f.For, 0, maxTime)
 	inRange(c, "by", f.By, -maxTime, maxTime)
 	inRange(c, "drift", f.Drift, -1, 10)
+	inRange(c, "zone", f.Zone, -12*time.Hour, 14*time.Hour)
 	if shape.modes != nil {
 		oneOf(c, "mode", &f.Mode, slices.Concat(shape.modes, shape.patternModes))
 	}

@@ -13,7 +13,7 @@ import (
 // sim exports this type and Fault by alias, so they have no methods, and a
 // field once added stays.
 type Schedule struct {
-	Seed     uint64          // seeds latencies, Node.Rand, math/rand and crypto/rand
+	Seed     uint64          // seeds latencies, randomness and the order of goroutines
 	Clients  int             // the number of nodes; 2, or as many as there are Names
 	Names    []string        // the nodes' names; A, B, C and so on
 	Workers  int             // workers on each node; 1
@@ -36,11 +36,24 @@ type Schedule struct {
 	OnWake   WakePolicy      // what a holder does first when it wakes from a pause; "check"
 	OnError  ErrorPolicy     // what a worker does after a call with an unknown outcome; "retry"
 	Faults   []Fault
+	Runtime  Runtime // the Go runtime that the case needs; the patched one where there is one
 }
+
+// A Runtime is a build of Go's runtime.
+type Runtime string
+
+// The runtimes.
+const (
+	Patched Runtime = "patched" // a node's goroutines have its clock, stop with it, and run in the seed's order
+	Stock   Runtime = "stock"
+)
+
+// NeedsPatch reports whether only the patched runtime can play f.
+func NeedsPatch(f Fault) bool { return f.Point != 0 || f.Zone != 0 }
 
 // A Fault is one thing that goes wrong. It is armed when Client reaches At in
 // Round or any later round, waits for After, then for the Message-th request of
-// that call, and strikes once.
+// that call or the Point-th point of its node, and strikes once.
 type Fault struct {
 	Kind    Kind
 	Client  string        // the node; a server's fault needs one only for At
@@ -54,6 +67,8 @@ type Fault struct {
 	Mode    Mode          // the kind's variant; the first in its list
 	Servers []int         // the servers struck, or whose links are; all for a link's fault, the first for a server's
 	Link    Link          // the link struck; the resource's at a read or a write, and otherwise the lock's
+	Point   int           // from 1: a pause begins at that clock read or wait in the node's own code
+	Zone    time.Duration // a skew's time zone, east of UTC
 }
 
 // An ErrorPolicy is what a worker does after an error.

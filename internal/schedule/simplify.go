@@ -45,7 +45,7 @@ type edit func(*Schedule)
 func defaultOptions(s *Schedule) {
 	*s = Schedule{
 		Clients: s.Clients, Names: s.Names, Workload: s.Workload, Cluster: s.Cluster,
-		TTL: s.TTL, TTLs: s.TTLs, Rounds: s.Rounds, Work: s.Work, Faults: s.Faults,
+		TTL: s.TTL, TTLs: s.TTLs, Rounds: s.Rounds, Work: s.Work, Faults: s.Faults, Runtime: s.Runtime,
 	}
 	useDefaultNames(s)
 }
@@ -111,12 +111,13 @@ func faultEdits(s Schedule) []edit {
 	for i, f := range s.Faults {
 		change := func(e func(*Fault)) { edits = append(edits, func(c *Schedule) { e(&c.Faults[i]) }) }
 		change(func(f *Fault) { f.Round = 1 })
-		change(func(f *Fault) { f.At, f.After, f.Message, f.Link = "", 0, 0, "" })
+		change(func(f *Fault) { f.At, f.After, f.Message, f.Point, f.Link = "", 0, 0, 0, "" })
 		change(func(f *Fault) { f.For = 0 })
 		change(func(f *Fault) { f.After = 0 })
 		change(func(f *Fault) { f.Message = 0 })
+		change(func(f *Fault) { f.Point = 0 })
 		change(func(f *Fault) { f.Mode = "" })
-		change(func(f *Fault) { f.By, f.Drift = 0, 0 })
+		change(func(f *Fault) { f.By, f.Drift, f.Zone = 0, 0, 0 })
 		if len(f.Servers) > 1 {
 			for j := range f.Servers {
 				change(func(f *Fault) { f.Servers = slices.Delete(f.Servers, j, j+1) })

@@ -27,6 +27,24 @@ func (g generator) vary(s *Schedule) {
 	if g.allows(Overrun) {
 		g.longHold(s)
 	}
+	if g.Patched {
+		for i := range s.Faults {
+			g.moveInside(&s.Faults[i])
+		}
+	}
+}
+
+// moveInside sometimes begins a pause at a point in the lock's own code, or makes a skew a time zone.
+// A call through a small client passes a few points, and one through gRPC a hundred.
+func (g generator) moveInside(f *Fault) {
+	t := g.t
+	inLock := f.At == AtWork || IsCall(f.At)
+	switch {
+	case f.Kind == Pause && inLock && !callsResource(f.At) && oneIn(t, 2):
+		f.Message, f.Point = 0, 1+below(t, pick(t, 4, 16, 32, 128))
+	case f.Kind == Skew && f.At == AtStart && oneIn(t, 4):
+		f.By, f.Drift, f.Zone = 0, 0, pick(t, 9*time.Hour, -8*time.Hour, 330*time.Minute)
+	}
 }
 
 // varyTTLs sometimes gives s a TTL that is not whole seconds, or gives some of its nodes

@@ -69,6 +69,10 @@ func (f *Finding) Fails() bool { return f.Promised && !f.Accepted }
 
 func newFinding(p Protocol, s schedule.Schedule, c Case, property checker.Property) *Finding {
 	brief, _ := c.finding(property)
+	s.Runtime = ""
+	if c.Patched {
+		s.Runtime = schedule.Patched
+	}
 	f := &Finding{
 		Finding: brief, Promised: p.Broke(brief, c.Fired), Faults: c.Fired, History: c.History, Wire: c.Wire, Log: c.Log,
 		Hung: c.Hung, check: c.Check,

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -60,6 +61,14 @@ func (p Protocol) Broke(f checker.Finding, fired []schedule.Kind) bool {
 		return false
 	}
 	return p.Promised(f.Property, fired)
+}
+
+// fallback returns why p's cases run without the patched runtime although they could use it, or nil.
+func (p Protocol) fallback(wall bool) error {
+	if wall || errors.Is(p.Unpatched, engine.ErrNeedsNoPatch) {
+		return nil
+	}
+	return p.Unpatched
 }
 
 // Validate reports a mistake in p's declaration or in its promises.

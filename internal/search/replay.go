@@ -18,6 +18,12 @@ import (
 func Replay(ctx context.Context, r Runner, p Protocol, file seedfile.File, accept []string) (Result, Case) {
 	result := Result{Protocol: p.Name, Seed: file.Found.Seed}
 	result.Tally.OnWall = file.Wall
+	if file.Protocol == p.Name {
+		file.Schedule = file.AsSaved()
+	}
+	if file.Schedule.Runtime == "" {
+		result.Unpatched = p.fallback(file.Wall)
+	}
 	c, s, err := runFile(ctx, r, p, file, &result)
 	if err != nil {
 		result.Undecided = err

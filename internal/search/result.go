@@ -21,7 +21,9 @@ type Result struct {
 	// Tried are the kinds of fault that were in play, and Inapplicable those
 	// that were asked for and cannot affect this protocol.
 	Tried, Inapplicable []schedule.Kind
-	Findings            []*Finding
+	// Unpatched, if not nil, is why the cases ran without the patched runtime although they could use it.
+	Unpatched error
+	Findings  []*Finding
 	// Unexplained has the cases that broke a promise which no finding covers, and
 	// that could not be run again to make one.
 	Unexplained []Violation
@@ -111,6 +113,10 @@ func (r Result) Notes() []string {
 		notes = append(notes, fmt.Sprintf("the lease of only %d of %d grants could be checked: "+
 			"the rest had lapsed when Acquire returned, as they do after a long wait if the Grant has no Until",
 			t.Checkable, t.Grants))
+	}
+	if r.Unpatched != nil {
+		notes = append(notes, "it ran without locksim's patch of Go's runtime, so time.Now had no skew, timers fired in a pause, "+
+			"and races were not searched. The reason: "+r.Unpatched.Error())
 	}
 	if t.OnWall {
 		notes = append(notes, "it ran on the wall clock, so its histories do not replay exactly")

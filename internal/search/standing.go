@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/schedule"
 )
 
 // A Standing is what a run shows of one property, in the light of the lock's
@@ -26,6 +27,8 @@ const (
 // Standings are what a run shows of every property.
 type Standings struct {
 	Of map[checker.Property]Standing
+	// Except has the kinds of fault that fired, and that would have reached the lock on the patched runtime.
+	Except []schedule.Kind
 	// keptToo has the pitfalls whose promises were kept: each broke only outside its promise.
 	keptToo []checker.Property
 }
@@ -44,7 +47,7 @@ func (s Standings) With(standing Standing) (properties []checker.Property) {
 
 // Only returns the standings of one property.
 func (s Standings) Only(property checker.Property) Standings {
-	only := Standings{Of: map[checker.Property]Standing{property: s.Of[property]}}
+	only := Standings{Of: map[checker.Property]Standing{property: s.Of[property]}, Except: s.Except}
 	if slices.Contains(s.keptToo, property) {
 		only.keptToo = []checker.Property{property}
 	}
@@ -55,6 +58,9 @@ func (s Standings) Only(property checker.Property) Standings {
 // calls no promise kept.
 func (r Result) Standings() Standings {
 	s := Standings{Of: map[checker.Property]Standing{}}
+	if r.Unpatched != nil {
+		s.Except = r.Unreached()
+	}
 	for property, verdict := range r.Verdicts() {
 		kept := r.Tally.Kept[property] > 0 && r.Undecided == nil
 		switch {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/engine/goruntime"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/text"
 )
@@ -19,6 +20,8 @@ type Untested struct {
 	Inapplicable, Unfired, Unreached []schedule.Kind
 	// Missed stands for Unfired in a replay. It has the faults' numbers, from 1.
 	Missed []int
+	// PatchFailed says that the patched runtime would have reached the lock, and could not be had.
+	PatchFailed bool
 }
 
 func (u *Untested) Error() string {
@@ -34,6 +37,9 @@ func (u *Untested) Error() string {
 	}
 	if len(u.Unreached) > 0 {
 		clauses = append(clauses, "the lock never read Node.Now, so skew could not reach it")
+	}
+	if len(u.Unreached) > 0 && u.PatchFailed {
+		clauses = append(clauses, "Go's runtime could not be patched: mend what the note says, or accept less with "+goruntime.Variable+"=stock")
 	}
 	return strings.Join(clauses, "; ")
 }
@@ -75,13 +81,17 @@ func (r Result) whyUndecided(cfg Config) error {
 }
 
 // untested lists the kinds in play that never fired, and the named kinds that
-// could not reach the lock.
+// could not reach the lock. If the patch failed, no kind is let off: the user expects it to reach.
 func (r Result) untested(named []schedule.Kind) *Untested {
-	return &Untested{
+	u := &Untested{
 		Inapplicable: schedule.Among(r.Inapplicable, named),
 		Unfired:      r.Unfired(),
 		Unreached:    schedule.Among(r.Unreached(), named),
 	}
+	if r.Unpatched != nil && !errors.Is(r.Unpatched, goruntime.ErrOff) {
+		u.Unreached, u.PatchFailed = r.Unreached(), true
+	}
+	return u
 }
 
 // Unfired returns the kinds that were in play and never fired.

@@ -18,7 +18,6 @@ import (
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/search"
-	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/text"
 	_ "github.com/locksim/locksim/protocols" // the catalogue
@@ -183,7 +182,7 @@ func (s *Step) follow(last *Step) (err error) {
 	s.Protocol = cmp.Or(s.Protocol, s.seed.Protocol)
 	r, err := recipe.Find(s.Protocol)
 	if err == nil {
-		s.lock = bridge.Lower(r.Protocol)
+		s.lock = recipe.Lower(r.Protocol)
 	}
 	return err
 }

@@ -30,27 +30,35 @@ var assumptions = []assumption{
 	{"a bubble's clock starts before the servers' epoch, and moves only by what is slept", checkClock},
 	{"only a bubble's clock has no monotonic reading", checkMonotonicReading},
 	{"a stack dump gives each goroutine's bubble, state, functions and creator", checkStackDumps},
-	{"GODEBUG=randseednop=0 lets math/rand's global source be seeded", checkMathRand},
 	{"crypto/rand reads from the Reader that locksim installs", checkCryptoRand},
+}
+
+// stockAssumptions are those that the patched runtime can do without.
+var stockAssumptions = []assumption{
+	{"GODEBUG=randseednop=0 lets math/rand's global source be seeded", checkMathRand},
 	{"two garbage collections empty a sync.Pool", checkPools},
 }
 
-// runtimeChecked is set once every assumption has held. A failure is not kept,
+// held has the claims that have been checked. A failure is not kept,
 // because its cause may be a setting that lasts for one test.
-var runtimeChecked bool
+var held = map[string]bool{}
 
 // checkRuntime returns an error that names the first assumption that does not hold.
-func checkRuntime() error {
-	if runtimeChecked {
-		return nil
+func checkRuntime(patched bool) error {
+	needed := assumptions
+	if !patched {
+		needed = slices.Concat(assumptions, stockAssumptions)
 	}
-	for _, a := range assumptions {
+	for _, a := range needed {
+		if held[a.claim] {
+			continue
+		}
 		if err := a.check(); err != nil {
 			return fmt.Errorf("simulated time cannot run on %s: locksim assumes that %s, and here it is not so: %w",
 				runtime.Version(), a.claim, err)
 		}
+		held[a.claim] = true
 	}
-	runtimeChecked = true
 	return nil
 }
 
@@ -183,11 +191,11 @@ func functionName(f any) string { return runtime.FuncForPC(reflect.ValueOf(f).Po
 // checkMathRand looks for its draw anywhere early in the seed's sequence,
 // because a parallel test may be drawing from the global source too.
 func checkMathRand() error {
-	const seed, maxDraws = 1, 1 << 24
-	Seed(seed)
+	const value, maxDraws = 1, 1 << 24
+	seed(value)
 	defer unseed()
 	drawn := mathrand.Int63()
-	sequence := mathrand.NewSource(seed)
+	sequence := mathrand.NewSource(value)
 	for range maxDraws {
 		if sequence.Int63() == drawn {
 			return nil
@@ -197,11 +205,11 @@ func checkMathRand() error {
 }
 
 func checkCryptoRand() error {
-	defer unseed()
+	defer cryptoReader.set(nil)
 	var texts [2]string
 	err := runAndWait(func() {
 		for i := range texts {
-			Seed(1)
+			seedCryptoRand(1)
 			texts[i] = cryptorand.Text()
 		}
 	})

@@ -42,14 +42,14 @@ func forbidLeaks(t *testing.T) {
 
 func TestTheAssumptionsHoldAndTheirChecksLeaveNothingBehind(t *testing.T) {
 	forbidLeaks(t)
-	runtimeChecked = false
-	require.NoError(t, checkRuntime())
+	clear(held)
+	require.NoError(t, checkRuntime(false))
 	assertUnseeded(t, 1)
 }
 
 func TestTheAssumptionsAreCheckedOnce(t *testing.T) {
 	checks := 0
-	replace(t, &runtimeChecked, false)
+	replace(t, &held, map[string]bool{})
 	replace(t, &assumptions, []assumption{{"checks are counted", func() error {
 		checks++
 		return nil
@@ -79,7 +79,7 @@ func TestABrokenAssumptionIsNamedAndNothingRuns(t *testing.T) {
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			forbidLeaks(t)
-			runtimeChecked = false
+			clear(held)
 			row.breakIt(t)
 			_, err := Run(options(1), func() { t.Error("the function ran") })
 			require.ErrorContains(t, err, row.want)

@@ -16,12 +16,16 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/locksim/locksim/internal/engine/goruntime"
 )
 
-// Options say how to run a function in a bubble. Every field is required.
+// Options say how to run a function in a bubble.
 type Options struct {
-	// Seed seeds math/rand and crypto/rand.
+	// Seed seeds math/rand and crypto/rand and, on the patched runtime, every choice that Go makes.
 	Seed uint64
+	// Patched makes the bubble a case of package goruntime, whose Check must have passed.
+	Patched bool
 	// Steps is a counter that the function keeps raising while it makes progress.
 	Steps *atomic.Int64
 	// InServer reports whether a goroutine's stack shows that it is working for a
@@ -38,15 +42,19 @@ type Options struct {
 //
 // Randomness is global to the process, so calls must not overlap.
 func Run(opts Options, f func()) (leak string, err error) {
-	if err := checkRuntime(); err != nil {
+	if err := checkRuntime(opts.Patched); err != nil {
 		return "", err
 	}
 	warmResolver()
-	Seed(opts.Seed)
-	defer unseed()
-	defer EmptyPools()
+	if opts.Patched {
+		f = asCase(opts.Seed, f)
+	} else {
+		seed(opts.Seed)
+		defer unseed()
+		defer EmptyPools()
+	}
 
-	dog := watchdog{steps: opts.Steps, inServer: opts.InServer}
+	dog := watchdog{steps: opts.Steps, inServer: opts.InServer, patched: opts.Patched}
 	ticker := time.NewTicker(tickInterval)
 	defer ticker.Stop()
 	b := start(f)
@@ -62,6 +70,14 @@ func Run(opts Options, f func()) (leak string, err error) {
 				return "", err
 			}
 		}
+	}
+}
+
+func asCase(seed uint64, f func()) func() {
+	return func() {
+		goruntime.Start(seed)
+		defer goruntime.End()
+		f()
 	}
 }
 

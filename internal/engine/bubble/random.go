@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/locksim/locksim/internal/engine/goruntime"
 )
 
 // cryptoReader replaces crypto/rand's Reader. It is installed once, at start,
@@ -18,8 +20,8 @@ var cryptoReader = &seedableReader{system: cryptorand.Reader}
 
 func init() { cryptorand.Reader = cryptoReader }
 
-// A seedableReader gives seeded bytes to goroutines in a bubble while it has a
-// seed. Every other read goes to the system's reader.
+// A seedableReader gives seeded bytes to goroutines in a case of the patched runtime, and
+// to those in any bubble while it has a seed. Every other read goes to the system's reader.
 type seedableReader struct {
 	system io.Reader
 
@@ -28,6 +30,10 @@ type seedableReader struct {
 }
 
 func (r *seedableReader) Read(b []byte) (int, error) {
+	if goruntime.InCase() {
+		goruntime.Fill(b)
+		return len(b), nil
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.seeded != nil && inBubble() {
@@ -42,19 +48,31 @@ func (r *seedableReader) set(seeded *rand.ChaCha8) {
 	r.seeded = seeded
 }
 
-// inBubble reports whether the caller is in a bubble. Only a bubble's clock has
+// inBubble reports whether the caller is in a bubble that is no case of the patched runtime. Only such a bubble's clock has
 // no monotonic reading.
 func inBubble() bool {
 	now := time.Now()
 	return now == now.Round(0) //nolint:staticcheck // Equal would ignore the monotonic reading
 }
 
-// Seed restarts math/rand and crypto/rand from seed, until Run returns.
-func Seed(seed uint64) {
+// Reseed is for the function that Run calls. What it draws from now on does not depend on what a server's
+// start has drawn. The patched runtime needs no such help, as each node has a stream of its own.
+func Reseed(value uint64) {
+	if !goruntime.InCase() {
+		seed(value)
+	}
+}
+
+// seed restarts math/rand and crypto/rand from value.
+func seed(value uint64) {
+	seedCryptoRand(value)
+	seedMathRand(int64(value))
+}
+
+func seedCryptoRand(value uint64) {
 	var key [32]byte
-	binary.LittleEndian.PutUint64(key[:], seed)
+	binary.LittleEndian.PutUint64(key[:], value)
 	cryptoReader.set(rand.NewChaCha8(key))
-	seedMathRand(int64(seed))
 }
 
 // unseed makes both sources unpredictable again.

@@ -51,7 +51,7 @@ func TestSeedRestartsBothSourcesWithinARun(t *testing.T) {
 	var restarted sample
 	mustRun(t, 1, func() {
 		draw()
-		Seed(2)
+		Reseed(2)
 		restarted = draw()
 	})
 	assert.Equal(t, drawInBubble(t, 2), restarted)

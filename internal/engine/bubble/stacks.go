@@ -61,6 +61,8 @@ func parseGoroutine(entry string) goroutine {
 
 func parseState(status string) state {
 	switch {
+	case strings.HasPrefix(status, "outside the bubble"): // the patched runtime holds time for it
+		return blockedOutside
 	case strings.Contains(status, "(durable)"):
 		return durablyBlocked
 	case status == "running", status == "runnable", status == "syscall", strings.HasPrefix(status, "GC"):

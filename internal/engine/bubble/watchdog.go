@@ -1,6 +1,7 @@
 package bubble
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -24,6 +25,7 @@ const (
 type watchdog struct {
 	steps    *atomic.Int64
 	inServer func(stack string) bool
+	patched  bool
 
 	lastSteps int64
 	stalled   int // ticks since steps last changed
@@ -45,7 +47,7 @@ func (w *watchdog) tick(bubble uint64) error {
 	if w.stalled < w.limit(suspects) {
 		return nil
 	}
-	return blame(suspects)
+	return w.blame(suspects)
 }
 
 func (w *watchdog) limit(suspects []goroutine) int {
@@ -60,18 +62,28 @@ func (w *watchdog) limit(suspects []goroutine) int {
 
 // advice says, for each state that can freeze time, what the goroutine is doing and how to mend it.
 var advice = map[state]string{
-	running: "has been running without a break. A loop that waits for time to pass must sleep",
-	blockedOnMutex: "is waiting for a sync.Mutex whose holder is waiting for the network or a timer. " +
-		"Use a channel for a mutex that is held across such a wait",
-	blockedOnIO:    "is waiting on a real socket or pipe. Give the client Node.Dial as its dialer",
+	running:        "has been running without a break. A loop that waits for time to pass must sleep",
+	blockedOnMutex: "is waiting for a sync.Mutex that is held from outside the case",
+	blockedOnIO:    "is waiting on a real socket or pipe. Make clients inside Open",
 	blockedOutside: "is waiting on a channel or context made outside the case. Make clients, pools and contexts inside Open",
 }
 
+// stockAdvice takes the place of advice on Go's stock runtime.
+var stockAdvice = map[state]string{
+	blockedOnMutex: "is waiting for a sync.Mutex whose holder is waiting for the network or a timer. " +
+		"On Go's stock runtime, only a channel can be held across such a wait",
+	blockedOnIO: "is waiting on a real socket or pipe. On Go's stock runtime, the client needs Node.Dial as its dialer",
+}
+
 // blame picks a running goroutine if there is one, since the others may be waiting for it.
-func blame(suspects []goroutine) error {
+func (w *watchdog) blame(suspects []goroutine) error {
 	if len(suspects) == 0 {
 		return errors.New("simulated time has all but stopped: some timer fires again and again with almost no time between")
 	}
 	culprit := suspects[max(0, slices.IndexFunc(suspects, goroutine.isRunning))]
-	return fmt.Errorf("simulated time froze: this goroutine %s.\n\n%s", advice[culprit.state], culprit.stack)
+	doing := advice[culprit.state]
+	if !w.patched {
+		doing = cmp.Or(stockAdvice[culprit.state], doing)
+	}
+	return fmt.Errorf("simulated time froze: this goroutine %s.\n\n%s", doing, culprit.stack)
 }

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/locksim/locksim/internal/engine/goruntime"
 )
 
 // A Conn is a net.Conn over Ends. Its writes never block, and its reads block
@@ -96,6 +98,8 @@ func (c *Conn) Unread() bool {
 }
 
 func (c *Conn) update(f func()) {
+	goruntime.Shield()
+	defer goruntime.Unshield()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	f()
@@ -110,10 +114,27 @@ func (c *Conn) syscallError(op string, errno error) error {
 	return c.opError(op, os.NewSyscallError(op, errno))
 }
 
+// systemCall begins what a kernel would do, and returns the function that ends it. A pause can begin before it, and not within.
+func systemCall() (end func()) {
+	goruntime.Point()
+	goruntime.Shield()
+	return goruntime.Unshield
+}
+
+// monotonic restates a deadline so that no later step of the caller's wall clock moves it.
+func monotonic(deadline time.Time) time.Time {
+	if deadline.IsZero() {
+		return deadline
+	}
+	now := time.Now()
+	return now.Add(deadline.Sub(now))
+}
+
 func passed(deadline time.Time) bool { return !deadline.IsZero() && !time.Now().Before(deadline) }
 
 // Read implements net.Conn.
 func (c *Conn) Read(b []byte) (int, error) {
+	defer systemCall()()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for {
@@ -137,6 +158,7 @@ func (c *Conn) WriteTo(w io.Writer) (int64, error) { return io.Copy(w, struct{ i
 
 // Write implements net.Conn.
 func (c *Conn) Write(b []byte) (int, error) {
+	defer systemCall()()
 	c.mu.Lock()
 	err := c.writeErr
 	if c.closed {
@@ -156,6 +178,7 @@ func (c *Conn) Write(b []byte) (int, error) {
 
 // Close implements net.Conn.
 func (c *Conn) Close() error {
+	defer systemCall()()
 	var again bool
 	c.update(func() {
 		again, c.closed = c.closed, true
@@ -172,6 +195,7 @@ func (c *Conn) Close() error {
 // SetReadDeadline implements net.Conn.
 func (c *Conn) SetReadDeadline(t time.Time) error {
 	c.update(func() {
+		t = monotonic(t)
 		c.readDeadline = t
 		switch {
 		case t.IsZero() || c.closed:
@@ -189,9 +213,11 @@ func (c *Conn) SetReadDeadline(t time.Time) error {
 
 // SetWriteDeadline implements net.Conn.
 func (c *Conn) SetWriteDeadline(t time.Time) error {
+	goruntime.Shield()
+	defer goruntime.Unshield()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.writeDeadline = t
+	c.writeDeadline = monotonic(t)
 	return nil
 }
 

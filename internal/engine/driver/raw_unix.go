@@ -43,6 +43,7 @@ var quietSocket = sync.OnceValues(socketPair)
 
 // Control implements syscall.RawConn. Options that f sets have no effect.
 func (r rawConn) Control(f func(fd uintptr)) error {
+	defer systemCall()()
 	r.mu.Lock()
 	s, closed := r.snapshot(), r.closed
 	r.mu.Unlock()
@@ -55,6 +56,7 @@ func (r rawConn) Control(f func(fd uintptr)) error {
 
 // Read implements syscall.RawConn.
 func (r rawConn) Read(f func(fd uintptr) (done bool)) error {
+	defer systemCall()()
 	for done, wait := false, false; !done; wait = true {
 		s, err := r.await(wait)
 		if err != nil {
@@ -94,6 +96,7 @@ func (r rawConn) await(wait bool) (snapshot, error) {
 
 // Write implements syscall.RawConn.
 func (r rawConn) Write(f func(fd uintptr) (done bool)) error {
+	defer systemCall()()
 	pair, err := socketPair()
 	if err != nil {
 		return err

@@ -29,6 +29,13 @@ func Fill(b []byte) {
 	}
 }
 
+// Point is a place at which a pause can begin, and at which the caller may lose its turn.
+func Point() {
+	if hooks != nil {
+		hooks.Point()
+	}
+}
+
 // Shield keeps the caller from passing any point until it calls Unshield. The engine's code runs behind
 // it, as a kernel's does: a saved seed counts points, and must not depend on how the engine is written.
 func Shield() {

@@ -20,6 +20,8 @@ type runtimeHooks interface {
 	InCase() bool
 	// Random draws from the stream of the caller's node.
 	Random() uint64
+	// Point is a place at which a pause can begin.
+	Point()
 	// Shield adds to a count. While that is above zero the caller passes no point.
 	Shield(by int32)
 

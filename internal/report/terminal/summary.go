@@ -34,6 +34,9 @@ var groups = []Group{
 func Groups(standings search.Standings) (used []Group) {
 	for _, g := range groups {
 		g.Properties = text.Join(standings.With(g.Standing), ", ")
+		if g.Standing == search.Kept && len(standings.Except) > 0 {
+			g.Gloss = "but NOT CHECKED under " + text.Join(standings.Except, ", ") + ", which could not reach the lock"
+		}
 		if g.Properties != "" {
 			used = append(used, g)
 		}

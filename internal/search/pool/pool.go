@@ -3,11 +3,14 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"sync"
 
+	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
 )
 
@@ -19,15 +22,17 @@ const attempts = 3
 type Pool struct {
 	command []string
 	slots   chan struct{}
+	// Patched, if not nil, returns the program to start in place of the command's, for a case on the patched runtime.
+	Patched func(context.Context) (path string, err error)
 
 	mu   sync.Mutex
-	idle []*worker
+	idle map[string][]*worker // by program
 }
 
 // New returns a pool of at most size workers, each started by command, which
 // must call Serve.
 func New(size int, command ...string) *Pool {
-	return &Pool{command: command, slots: make(chan struct{}, size)}
+	return &Pool{command: command, slots: make(chan struct{}, size), idle: map[string][]*worker{}}
 }
 
 // Slots implements search.Runner.
@@ -42,15 +47,19 @@ func (p *Pool) Run(ctx context.Context, protocol search.Protocol, job search.Job
 	case <-ctx.Done():
 		return search.Case{}, ctx.Err()
 	}
+	program, err := p.assign(ctx, protocol, &job)
+	if err != nil {
+		return search.Case{}, err
+	}
 	var lastErr error
 	for range attempts {
-		w, err := p.take()
+		w, err := p.take(program)
 		if err != nil {
 			return search.Case{}, fmt.Errorf("starting a worker: %w", err)
 		}
 		r, err := w.ask(ctx, request{protocol.Name, job})
 		if err == nil {
-			p.put(w)
+			p.put(program, w)
 			return r.Case, r.err()
 		}
 		if ctx.Err() != nil {
@@ -64,33 +73,55 @@ func (p *Pool) Run(ctx context.Context, protocol search.Protocol, job search.Job
 	return search.Case{}, fmt.Errorf("%w %d times in a row: %w", search.ErrFatal, attempts, lastErr)
 }
 
-// take returns an idle worker, or else starts one. It prefers the worker that was
-// used last, whose servers are already running.
-func (p *Pool) take() (*worker, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	last := len(p.idle) - 1
-	if last < 0 {
-		return startWorker(p.command)
+// assign returns the program that is to run a job. It names the job's runtime, which a worker could not work out.
+func (p *Pool) assign(ctx context.Context, protocol search.Protocol, job *search.Job) (program string, err error) {
+	if job.Wall {
+		return p.command[0], nil
 	}
-	w := p.idle[last]
-	p.idle = p.idle[:last]
-	return w, nil
+	if !protocol.Patches(job.Schedule, false) {
+		job.Schedule.Runtime = schedule.Stock
+		return p.command[0], nil
+	}
+	job.Schedule.Runtime = cmp.Or(job.Schedule.Runtime, schedule.Patched)
+	if p.Patched == nil {
+		return p.command[0], nil
+	}
+	program, err = p.Patched(ctx)
+	if err != nil {
+		return "", &engine.UnpatchedError{Why: err}
+	}
+	return program, nil
 }
 
-func (p *Pool) put(w *worker) {
+// take returns an idle worker, or else starts one. It prefers the worker that was
+// used last, whose servers are already running.
+func (p *Pool) take(program string) (*worker, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.idle = append(p.idle, w)
+	idle := p.idle[program]
+	last := len(idle) - 1
+	if last < 0 {
+		return startWorker(append([]string{program}, p.command[1:]...))
+	}
+	p.idle[program] = idle[:last]
+	return idle[last], nil
+}
+
+func (p *Pool) put(program string, w *worker) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle[program] = append(p.idle[program], w)
 }
 
 // Close ends the workers, and returns when they have stopped their servers. No
 // Run may be under way.
 func (p *Pool) Close() {
 	var stopping sync.WaitGroup
-	for _, w := range p.idle {
-		stopping.Go(w.stop)
+	for _, idle := range p.idle {
+		for _, w := range idle {
+			stopping.Go(w.stop)
+		}
 	}
 	stopping.Wait()
-	p.idle = nil
+	clear(p.idle)
 }

@@ -68,7 +68,7 @@ func TestAWorkerLeavesSignalsToItsParent(t *testing.T) {
 	ask := func() *worker {
 		_, err := p.Run(t.Context(), search.Protocol{}, search.Job{})
 		require.ErrorContains(t, err, refusal.Cause)
-		return p.idle[0]
+		return p.idle[p.command[0]][0]
 	}
 	first := ask()
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {

@@ -12,7 +12,7 @@ import (
 )
 
 // Version is the newest version of the file format.
-const Version = 2
+const Version = 3
 
 // A File is a saved seed: a schedule, and what it gave when it was saved.
 type File struct {
@@ -24,6 +24,15 @@ type File struct {
 	Wall     bool
 	Verdicts map[checker.Property]checker.Verdict
 	Digest   string
+}
+
+// AsSaved returns f's schedule, on the runtime that gave its digest. A file with a digest names any but the stock one.
+func (f File) AsSaved() schedule.Schedule {
+	s := f.Schedule
+	if f.Digest != "" && !f.Wall && !slices.ContainsFunc(s.Faults, schedule.NeedsPatch) {
+		s.Runtime = cmp.Or(s.Runtime, schedule.Stock)
+	}
+	return s
 }
 
 // An Origin is the seed of a search and the number of one of its cases, from 1.
@@ -60,6 +69,7 @@ type document struct {
 	OnError  schedule.ErrorPolicy `yaml:"on-error,omitempty"`
 	Faults   []fault              `yaml:"faults,omitempty"`
 	Found    origin               `yaml:"found,omitempty,flow"`
+	Runtime  schedule.Runtime     `yaml:"runtime,omitempty"`
 	Wall     clock                `yaml:"clock,omitempty"`
 	Verdicts verdicts             `yaml:"verdicts,omitempty"`
 	Digest   string               `yaml:"digest,omitempty"`
@@ -72,9 +82,11 @@ type fault struct {
 	Round   count           `yaml:"round,omitempty"`
 	After   duration        `yaml:"after,omitempty"`
 	Message count           `yaml:"message,omitempty"`
+	Point   count           `yaml:"point,omitempty"`
 	For     length          `yaml:"for,omitempty"`
 	By      length          `yaml:"by,omitempty"`
 	Drift   rate            `yaml:"drift,omitempty"`
+	Zone    length          `yaml:"zone,omitempty"`
 	Mode    schedule.Mode   `yaml:"mode,omitempty"`
 	Servers []index         `yaml:"servers,omitempty"`
 	Link    schedule.Link   `yaml:"link,omitempty"`
@@ -92,6 +104,9 @@ func leastVersion(f File) count {
 	s, v := f.Schedule, f.Verdicts
 	cancelsWork := func(f schedule.Fault) bool { return f.Kind == schedule.Cancel && f.At == schedule.AtWork }
 	newVerdict := cmp.Or(v[checker.Notice], v[checker.Retention], v[checker.Handover]) != ""
+	if s.Runtime != "" || slices.ContainsFunc(s.Faults, schedule.NeedsPatch) {
+		return 3
+	}
 	if s.TTLs != nil || s.Linger || s.OnWake != "" || newVerdict || slices.ContainsFunc(s.Faults, cancelsWork) {
 		return 2
 	}
@@ -107,14 +122,14 @@ func documentOf(f File) document {
 		Work: length(s.Work), Think: length(s.Think), Patience: length(s.Patience),
 		Vary: flag(s.Vary), Together: flag(s.Together), NoRenew: negated(s.NoRenew),
 		Recheck: flag(s.Recheck), Reenter: flag(s.Reenter), Shared: flag(s.Shared), OnError: s.OnError,
-		TTLs: convertInts[length](s.TTLs), Linger: flag(s.Linger), OnWake: s.OnWake,
+		TTLs: convertInts[length](s.TTLs), Linger: flag(s.Linger), OnWake: s.OnWake, Runtime: s.Runtime,
 		Found: origin{seed(f.Found.Seed), count(f.Found.Case)}, Wall: clock(f.Wall),
 		Verdicts: convertVerdicts[verdict](f.Verdicts), Digest: f.Digest,
 	}
 	for _, f := range s.Faults {
 		d.Faults = append(d.Faults, fault{
 			Kind: f.Kind, Client: f.Client, At: f.At, Round: count(f.Round), After: duration(f.After), Message: count(f.Message),
-			For: length(f.For), By: length(f.By), Drift: rate(f.Drift),
+			For: length(f.For), By: length(f.By), Drift: rate(f.Drift), Point: count(f.Point), Zone: length(f.Zone),
 			Mode: f.Mode, Servers: convertInts[index](f.Servers), Link: f.Link,
 		})
 	}
@@ -128,7 +143,7 @@ func (d document) file() File {
 		Work: time.Duration(d.Work), Think: time.Duration(d.Think), Patience: time.Duration(d.Patience),
 		Vary: bool(d.Vary), Together: bool(d.Together), NoRenew: bool(d.NoRenew),
 		Recheck: bool(d.Recheck), Reenter: bool(d.Reenter), Shared: bool(d.Shared), OnError: d.OnError,
-		TTLs: convertInts[time.Duration](d.TTLs), Linger: bool(d.Linger), OnWake: d.OnWake,
+		TTLs: convertInts[time.Duration](d.TTLs), Linger: bool(d.Linger), OnWake: d.OnWake, Runtime: d.Runtime,
 	}
 	for _, f := range d.Faults {
 		s.Faults = append(s.Faults, f.scheduled())
@@ -148,7 +163,7 @@ func (f fault) scheduled() schedule.Fault {
 	}
 	return schedule.Fault{
 		Kind: f.Kind, Client: f.Client, At: f.At, Round: int(f.Round), After: time.Duration(f.After), Message: int(f.Message),
-		For: time.Duration(f.For), By: time.Duration(f.By), Drift: float64(f.Drift),
+		For: time.Duration(f.For), By: time.Duration(f.By), Drift: float64(f.Drift), Point: int(f.Point), Zone: time.Duration(f.Zone),
 		Mode: f.Mode, Servers: convertInts[int](f.Servers), Link: f.Link,
 	}
 }

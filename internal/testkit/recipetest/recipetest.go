@@ -15,7 +15,6 @@ import (
 	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
-	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/sim"
 )
@@ -63,7 +62,7 @@ type Row struct {
 func (row Row) Check(t testing.TB, p sim.Protocol) {
 	t.Helper()
 	Need(t, p.Servers...)
-	result := search.Run(t.Context(), search.Local{}, bridge.Lower(p), search.Config{
+	result := search.Run(t.Context(), search.Local{}, recipe.Lower(p), search.Config{
 		Plan:         search.Plan{Seed: 1, Kinds: Kinds(t, row.Faults)},
 		Cases:        row.Cases,
 		UntilFired:   true,
@@ -90,7 +89,7 @@ func Find(t testing.TB, p sim.Protocol, kinds []sim.FaultKind, cases int, wanted
 	Need(t, p.Servers...)
 	var found *search.Finding
 	errFound := errors.New("found")
-	result := search.Run(t.Context(), search.Local{}, bridge.Lower(p), search.Config{
+	result := search.Run(t.Context(), search.Local{}, recipe.Lower(p), search.Config{
 		Plan:         search.Plan{Seed: 1, Kinds: kinds},
 		Cases:        cases,
 		SkipPitfalls: true,
@@ -120,7 +119,7 @@ func Caught(t testing.TB, r recipe.Recipe, cases int) {
 func Deterministic(t testing.TB, p sim.Protocol, faults string, cases int) {
 	t.Helper()
 	Need(t, p.Servers...)
-	schedules := search.Schedules(bridge.Lower(p), search.Plan{Seed: 2, Kinds: Kinds(t, faults)})
+	schedules := search.Schedules(recipe.Lower(p), search.Plan{Seed: 2, Kinds: Kinds(t, faults)})
 	for number := 1; number <= cases; number++ {
 		file := seedfile.File{Schedule: schedules(number)}
 		first := Replay(t, p, file)
@@ -133,7 +132,7 @@ func Deterministic(t testing.TB, p sim.Protocol, faults string, cases int) {
 func Replay(t testing.TB, p sim.Protocol, file seedfile.File) search.Case {
 	t.Helper()
 	Need(t, p.Servers...)
-	result, c := search.Replay(t.Context(), search.Local{}, bridge.Lower(p), file, nil)
+	result, c := search.Replay(t.Context(), search.Local{}, recipe.Lower(p), file, nil)
 	require.NotEmpty(t, c.Digest, "%v", result.Undecided)
 	return c
 }

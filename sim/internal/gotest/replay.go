@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/locksim/locksim/internal/engine/goruntime"
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/search"
@@ -63,6 +64,9 @@ func (x *Test) replay(t *testing.T, path string) {
 		t.Fatalf("locksim: %v", text.Safe(err.Error()))
 	}
 	file.Wall = x.Config.Wall
+	if x.Protocol.Patches(file.Schedule, file.Wall) && goruntime.Off() {
+		t.Skipf("%s needs the patched runtime, and %v", text.Safe(path), goruntime.ErrOff)
+	}
 	ctx, cancel := beforeTimeout(t)
 	defer cancel()
 	result, _ := search.Replay(ctx, x.runner(), x.Protocol, file, x.Config.Accept)

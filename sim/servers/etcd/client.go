@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/backoff"
 
 	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/engine/goruntime"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -28,34 +29,43 @@ const (
 )
 
 // Client returns a new client that reaches the protocol's first etcd server
-// through the simulated network, and is closed when the case ends. It has
-// clientv3's defaults, except that its retries have no jitter, so that a case
-// replays.
+// through the simulated network, and is closed when the case ends. It has clientv3's
+// defaults. On Go's stock runtime its retries have no jitter, so that a case replays.
 func Client(n *sim.Node) (*clientv3.Client, error) {
-	reconnect := backoff.DefaultConfig
-	reconnect.Jitter = 0
-	client, err := clientv3.New(clientv3.Config{
-		Endpoints:             []string{(*engine.Node)(n).AddrOf(embedded{}.Name())},
-		Context:               n.Context(),
-		Logger:                zap.NewNop(),
-		BackoffJitterFraction: math.SmallestNonzeroFloat64, // zero asks for the default
+	config := clientv3.Config{
+		Endpoints: []string{(*engine.Node)(n).AddrOf(embedded{}.Name())},
+		Context:   n.Context(),
+		Logger:    zap.NewNop(),
 		DialOptions: []grpc.DialOption{
 			grpc.WithContextDialer(func(ctx context.Context, addr string) (net.Conn, error) {
 				return n.Dial(ctx, "tcp", addr)
 			}),
-			grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: connectTimeout}),
-			grpc.WithChainStreamInterceptor(offsetKeepAlives),
 			grpc.WithStaticStreamWindowSize(window),
 			grpc.WithStaticConnWindowSize(window),
 			grpc.WithReadBufferSize(bufferSize),
 			grpc.WithWriteBufferSize(bufferSize),
 		},
-	})
+	}
+	if !goruntime.InCase() {
+		removeChance(&config)
+	}
+	client, err := clientv3.New(config)
 	if err != nil {
 		return nil, fmt.Errorf("making an etcd client: %w", err)
 	}
 	n.Cleanup(client.Close)
 	return client, nil
+}
+
+// removeChance takes out of a client the choices that Go's stock runtime cannot seed.
+func removeChance(config *clientv3.Config) {
+	reconnect := backoff.DefaultConfig
+	reconnect.Jitter = 0
+	config.BackoffJitterFraction = math.SmallestNonzeroFloat64 // zero asks for the default
+	config.DialOptions = append(config.DialOptions,
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: connectTimeout}),
+		grpc.WithChainStreamInterceptor(offsetKeepAlives),
+	)
 }
 
 // offsetKeepAlives has a stream of keep-alives take a nanosecond to open. The

@@ -15,7 +15,9 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
+	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/engine/goruntime"
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/servers/internal/sqlnode"
 	"github.com/locksim/locksim/sim/servers/internal/sqlserver"
@@ -45,7 +47,11 @@ func DB(n *sim.Node) *sql.DB { return sqlnode.DB(n, Connector(n)) }
 
 // DSN returns a name that sql.Open and mysql.ParseDSN accept until the case ends.
 // It has no parameters, so yours can follow it, as in DSN(n) + "?parseTime=true".
+// On the patched runtime it is an ordinary one, "locksim@tcp(ADDR)/locksim", which any client can take.
 func DSN(n *sim.Node) string {
+	if goruntime.InCase() {
+		return fmt.Sprintf("%s@tcp(%s)/%s", clientUser, (*engine.Node)(n).AddrOf(serverName), database)
+	}
 	return fmt.Sprintf("%s@%s(%s)/%s", clientUser, network, sqlnode.Publish(n, sqlnode.Dial(n, serverName)), database)
 }
 

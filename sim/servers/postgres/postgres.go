@@ -10,13 +10,16 @@ import (
 	"context"
 	"database/sql"
 	sqldriver "database/sql/driver"
+	"fmt"
 	"net"
 	"sync"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 
+	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/engine/goruntime"
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/servers/internal/sqlnode"
 	"github.com/locksim/locksim/sim/servers/internal/sqlserver"
@@ -40,9 +43,13 @@ func Connector(n *sim.Node) sqldriver.Connector { return stdlib.GetConnector(*Co
 // DB returns a new pool of the node's connections, which is closed when the case ends.
 func DB(n *sim.Node) *sql.DB { return sqlnode.DB(n, Connector(n)) }
 
-// DSN returns a name that sql.Open accepts, with [DriverName], until the case
-// ends. pgx.Connect and pgxpool.New cannot take it: give those a [Config].
+// DSN returns a name that sql.Open accepts, with [DriverName], until the case ends. On the patched
+// runtime it is an ordinary URL, "postgres://locksim@ADDR/postgres?sslmode=disable", which any client
+// can take. Elsewhere only sql.Open can: give pgx.Connect and pgxpool.New a [Config].
 func DSN(n *sim.Node) string {
+	if goruntime.InCase() {
+		return fmt.Sprintf("postgres://%s@%s/postgres?sslmode=disable", clientRole, (*engine.Node)(n).AddrOf(serverName))
+	}
 	dsn := stdlib.RegisterConnConfig(Config(n))
 	n.Cleanup(func() error {
 		stdlib.UnregisterConnConfig(dsn)

@@ -11,8 +11,8 @@ import (
 
 // askForNotificationsUnlocked moves one request of go-redis's handshake. By default a
 // new client asks for maintenance notifications until the server says no, and holds a
-// mutex meanwhile. A second connection then waits for that mutex, which freezes
-// simulated time. So the feature is turned off, and OnConnect makes the request:
+// mutex meanwhile. A second connection then waits for that mutex, which on Go's
+// stock runtime freezes time. So the feature is turned off, and OnConnect makes the request:
 // a fault that counts messages still finds those of a default client.
 //
 // Older releases, which a user may pin, lack the option, hence the reflection.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/engine/goruntime"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -51,7 +52,9 @@ func Options(n *sim.Node, i int) *goredis.Options { return options(n, n.Addr(i))
 func options(n *sim.Node, addr string) *goredis.Options {
 	o := &goredis.Options{Addr: addr, PoolSize: poolSize}
 	o.Dialer = dialer(n, o)
-	askForNotificationsUnlocked(o)
+	if !goruntime.InCase() {
+		askForNotificationsUnlocked(o)
+	}
 	return o
 }
 

@@ -115,6 +115,7 @@ func (simHooks) Start(seed, preemptOneIn uint64) {
 
 func (simHooks) InCase() bool    { return SimInCase() }
 func (simHooks) Random() uint64  { return simRandom() }
+func (simHooks) Point()          { simPausePoint() }
 func (simHooks) Shield(by int32) { SimShield(by) }
 func (simHooks) ObeyPause()      { simObeyPause() }
 
