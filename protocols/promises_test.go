@@ -8,7 +8,6 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/recipe"
-	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	"github.com/locksim/locksim/sim"
@@ -32,7 +31,7 @@ func TestOnlyAFenceStopsALateWrite(t *testing.T) {
 			}
 			assert.Equal(t, checker.OK, c.Check.Verdicts[checker.Exclusion])
 			assert.Equal(t, data, c.Check.Verdicts[checker.Data])
-			assert.Equal(t, fenced, bridge.Lower(r.Protocol).Promised(checker.Data, c.Fired))
+			assert.Equal(t, fenced, recipe.Lower(r.Protocol).Promised(checker.Data, c.Fired))
 		})
 	}
 }

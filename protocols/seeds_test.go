@@ -18,7 +18,6 @@ import (
 	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/search"
-	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	_ "github.com/locksim/locksim/protocols"
@@ -52,7 +51,7 @@ func seeds(t *testing.T, pattern string) []seed {
 func (s *seed) replay(t *testing.T, times int) {
 	require.False(t, s.Wall, "a run on the wall clock does not replay exactly")
 	p := recipetest.Named(t, s.Protocol).Protocol
-	servers, err := search.Servers(bridge.Lower(p), s.Wall)
+	servers, err := search.Servers(recipe.Lower(p), s.Wall)
 	require.NoError(t, err)
 	for run := range times {
 		c := recipetest.Replay(t, p, s.File)

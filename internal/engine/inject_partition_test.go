@@ -10,9 +10,9 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
-	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	"github.com/locksim/locksim/sim"
@@ -65,7 +65,7 @@ func TestTheProbeWaitsUntilTCPHasGotOverAPartition(t *testing.T) {
 // The write has timed out, and the partition has ended, before B reads.
 func TestAWriteThatIsResentLateIsBlamedOnThePartition(t *testing.T) {
 	s := sim.Schedule{TTL: 10 * time.Second, Work: 30 * time.Second, Faults: []sim.Fault{cutOff("write", "both", 28*time.Second)}}
-	result, _ := search.Replay(t.Context(), search.Local{}, bridge.Lower(rowLock(t)), seedfile.File{Schedule: s}, nil)
+	result, _ := search.Replay(t.Context(), search.Local{}, recipe.Lower(rowLock(t)), seedfile.File{Schedule: s}, nil)
 	i := slices.IndexFunc(result.Findings, func(f *search.Finding) bool { return f.Property == checker.Data })
 	require.GreaterOrEqual(t, i, 0)
 	assert.Contains(t, result.Findings[i].Summary, "A was cut off from the resource for 28s, and TCP then backed off")

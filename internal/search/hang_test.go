@@ -12,9 +12,9 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/search"
-	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	"github.com/locksim/locksim/sim"
@@ -75,7 +75,7 @@ func TestAHangIsShownWithItsStackAndTheErrorBeforeIt(t *testing.T) {
 }
 
 func TestAHangWithNoFaultIsCheckedAndIsNoPass(t *testing.T) {
-	p, cfg := bridge.Lower(wedging(t)), config(3)
+	p, cfg := recipe.Lower(wedging(t)), config(3)
 	p.Promises = nil
 	cfg.Only, cfg.SkipPitfalls = &twoRounds, true
 	stacks := 0
@@ -99,7 +99,7 @@ func TestAHangWithNoFaultIsCheckedAndIsNoPass(t *testing.T) {
 }
 
 func TestAFindingCarriesTheHangsOfItsCase(t *testing.T) {
-	p := bridge.Lower(wedging(t))
+	p := recipe.Lower(wedging(t))
 	p.Promises = map[checker.Property][]sim.FaultKind{checker.Deadline: {}}
 	cfg := config(1)
 	cfg.Only = &twoRounds

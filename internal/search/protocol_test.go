@@ -8,9 +8,9 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
-	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	"github.com/locksim/locksim/sim"
@@ -36,7 +36,7 @@ func TestTheDefaultsOfNoticeAndHandoverFollowLeaseAndProgress(t *testing.T) {
 }
 
 func TestAnAcceptedBreakCoversWhatFollowsFromIt(t *testing.T) {
-	p := bridge.Lower(recipetest.Named(t, "sqlite-row").Protocol)
+	p := recipe.Lower(recipetest.Named(t, "sqlite-row").Protocol)
 	open := p.Open
 	p.Open = func(n *engine.Node) (*engine.Handle, error) {
 		h, err := open(n)

@@ -12,9 +12,9 @@ import (
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/cli/campaign"
 	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
-	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	_ "github.com/locksim/locksim/protocols/db"
@@ -22,7 +22,7 @@ import (
 )
 
 func protocol(t *testing.T, name string) search.Protocol {
-	return bridge.Lower(recipetest.Named(t, name).Protocol)
+	return recipe.Lower(recipetest.Named(t, name).Protocol)
 }
 
 func config(cases int, kinds ...sim.FaultKind) search.Config {

@@ -14,7 +14,6 @@ import (
 	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
-	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	"github.com/locksim/locksim/sim"
@@ -88,7 +87,7 @@ func TestServerFaultsLoseTheLock(t *testing.T) {
 		{"redlock", "jump,partition", properties{lease}},
 	} {
 		t.Run(c.name+"/"+c.faults, func(t *testing.T) {
-			p := bridge.Lower(recipetest.Named(t, c.name).Protocol)
+			p := recipe.Lower(recipetest.Named(t, c.name).Protocol)
 			errAllBroken := errors.New("each property has broken")
 			result := search.Run(t.Context(), search.Local{}, p, search.Config{
 				Plan:         search.Plan{Seed: 1, Kinds: recipetest.Kinds(t, c.faults)},

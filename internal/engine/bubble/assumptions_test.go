@@ -91,7 +91,7 @@ func TestABrokenAssumptionIsNamedAndNothingRuns(t *testing.T) {
 
 func BenchmarkCheckRuntime(b *testing.B) {
 	for b.Loop() {
-		runtimeChecked = false
-		require.NoError(b, checkRuntime())
+		clear(held)
+		require.NoError(b, checkRuntime(false))
 	}
 }

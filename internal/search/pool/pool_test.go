@@ -14,8 +14,8 @@ import (
 
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/search"
-	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	_ "github.com/locksim/locksim/protocols/db"
 )
@@ -54,7 +54,7 @@ func TestAMissingServerKeepsItsType(t *testing.T) {
 }
 
 func TestACaseThatKillsItsWorkersLeavesItsSchedule(t *testing.T) {
-	p := bridge.Lower(recipetest.Named(t, "sqlite-row").Protocol)
+	p := recipe.Lower(recipetest.Named(t, "sqlite-row").Protocol)
 	p.Name = "fatal"
 	result := search.Run(t.Context(), newPool(t), p, search.Config{Cases: 1})
 	require.ErrorIs(t, result.Undecided, search.ErrFatal)
@@ -80,7 +80,7 @@ func TestAWorkerLeavesSignalsToItsParent(t *testing.T) {
 func TestAnIdleWorkerKeepsBeatingAndAStoppedOneDoesNot(t *testing.T) {
 	p := newPool(t)
 	_, _ = p.Run(t.Context(), search.Protocol{}, search.Job{})
-	w := p.idle[0]
+	w := p.idle[p.command[0]][0]
 	for range 3 {
 		w.monitor.heard.Store(false)
 		require.Eventually(t, w.monitor.heard.Load, frozenTicks*tick, tick/10)

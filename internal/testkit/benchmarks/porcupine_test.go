@@ -9,8 +9,8 @@ import (
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/cli"
 	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/search"
-	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 )
 
@@ -21,7 +21,7 @@ func BenchmarkPorcupine(b *testing.B) {
 	var decided checker.DecidedBy
 	for b.Loop() {
 		for _, name := range cli.DemoProtocols() {
-			p := bridge.Lower(recipetest.Named(b, name).Protocol)
+			p := recipe.Lower(recipetest.Named(b, name).Protocol)
 			schedules := search.Schedules(p, cli.DemoPlan(1))
 			for number := 1; number <= cli.DemoCases; number++ {
 				began := time.Now()

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/search"
-	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	_ "github.com/locksim/locksim/protocols"
 )
@@ -31,7 +31,7 @@ func asWorker(b *testing.B, name string) search.Protocol {
 		runtime.GOMAXPROCS(threads)
 		debug.SetGCPercent(gc)
 	})
-	p := bridge.Lower(recipetest.Named(b, name).Protocol)
+	p := recipe.Lower(recipetest.Named(b, name).Protocol)
 	run(b, p, 0, 20)
 	return p
 }

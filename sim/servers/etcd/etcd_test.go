@@ -17,7 +17,7 @@ import (
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/process"
-	"github.com/locksim/locksim/internal/search/bridge"
+	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -56,7 +56,7 @@ func sessionProtocol() sim.Protocol {
 // run runs one case, which must leave no goroutine behind.
 func run(t *testing.T, p sim.Protocol, s sim.Schedule) history.History {
 	t.Helper()
-	outcome, err := engine.Run(t.Context(), bridge.Lower(p).Protocol, s, engine.Options{})
+	outcome, err := engine.Run(t.Context(), recipe.Lower(p).Protocol, s, engine.Options{})
 	require.NoError(t, err)
 	require.Empty(t, outcome.Warnings)
 	require.Len(t, outcome.Fired, len(s.Faults))

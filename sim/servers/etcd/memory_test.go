@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/locksim/locksim/internal/engine"
-	"github.com/locksim/locksim/internal/search/bridge"
+	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -37,7 +37,7 @@ func TestMemoryDoesNotGrowWithAFaultsLength(t *testing.T) {
 			}
 			fault.For = 130 * time.Second
 			s := sim.Schedule{Cluster: true, TTL: 2 * time.Second, Faults: []sim.Fault{fault}}
-			outcome, err := engine.Run(t.Context(), bridge.Lower(p).Protocol, s, engine.Options{Trace: true})
+			outcome, err := engine.Run(t.Context(), recipe.Lower(p).Protocol, s, engine.Options{Trace: true})
 			require.NoError(t, err)
 			require.Len(t, outcome.Fired, 1)
 			assert.NotEmpty(t, outcome.Wire)

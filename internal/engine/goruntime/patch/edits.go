@@ -17,7 +17,8 @@ var turnEdits = []edit{
 	entry("runtime/proc.go", "newproc", "if SimInCase() { simGo(fn, sys.GetCallerPC()); return }"),
 	entry("runtime/proc.go", "Gosched", "if SimInCase() { simGosched(); return }"),
 	entry("runtime/proc.go", "gopark", "reason = simPark(reason)"),
-	after("runtime/proc.go", "mcall(park_m)", "; simUnpark()"),
+	// This test is inline because a call could be preempted, and the collector's workers must not be as they wake.
+	after("runtime/proc.go", "mcall(park_m)", "; if gp.sim.doomed { simExit() }"),
 	after("runtime/proc.go", "newg.bubble = callergp.bubble", "; newg.sim.node = simNodeOf(callergp)"),
 	after("runtime/proc.go", "gp.bubble = nil", "; gp.sim = simG{}"),
 	every("runtime/mgc.go", "Gosched()", "mcall(gosched_m)"), // the collector keeps the turn
@@ -102,8 +103,8 @@ var hostEdits = []edit{
 // networkEdits make a node's connections simulated ones, in a real *net.TCPConn, and refuse all else.
 var networkEdits = []edit{
 	entry("net/sock_posix.go", "socket", "if simNode() != nil { return simSocket(ctx, net, laddr, raddr) }"),
-	entry("net/lookup.go", "(r *Resolver) LookupHost", "if err := simRefuseHost(host); err != nil { return nil, err }"),
-	entry("net/lookup.go", "(r *Resolver) lookupIPAddr", "if err := simRefuseHost(host); err != nil { return nil, err }"),
+	entry("net/lookup.go", "(r *Resolver) LookupHost", "if err := simResolve(&host); err != nil { return nil, err }"),
+	entry("net/lookup.go", "(r *Resolver) lookupIPAddr", "if err := simResolve(&host); err != nil { return nil, err }"),
 	entry("net/lookup.go", "(r *Resolver) LookupCNAME", `if err := simRefuseLookup(host); err != nil { return "", err }`),
 	entry("net/lookup.go", "(r *Resolver) LookupSRV", `if err := simRefuseLookup(name); err != nil { return "", nil, err }`),
 	entry("net/lookup.go", "(r *Resolver) LookupMX", "if err := simRefuseLookup(name); err != nil { return nil, err }"),

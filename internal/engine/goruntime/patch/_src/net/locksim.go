@@ -44,15 +44,18 @@ func simRefuseLookup(name string) error {
 	return &DNSError{Err: simNode().Refuse("looked up " + name).Error(), Name: name, IsNotFound: true}
 }
 
-// simRefuseHost is like simRefuseLookup, for a name that may be an address already.
-func simRefuseHost(host string) error {
+// simResolve is like simRefuseLookup, but lets through an address, and turns localhost into one.
+func simResolve(host *string) error {
 	if simNode() == nil {
 		return nil
 	}
-	if _, err := netip.ParseAddr(host); err == nil {
+	if *host == "localhost" {
+		*host = "127.0.0.1"
+	}
+	if _, err := netip.ParseAddr(*host); err == nil {
 		return nil
 	}
-	return simRefuseLookup(host)
+	return simRefuseLookup(*host)
 }
 
 // A simConn is a simulated connection as the inside of a TCPConn, which wraps its errors again.

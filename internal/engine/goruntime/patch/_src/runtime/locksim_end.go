@@ -43,49 +43,64 @@ func (s *simCase) heldByNode() *simClaim {
 // simCanEnd reports whether gp is on a node, and waits in a way that wakeDoomed can undo.
 func simCanEnd(gp *g) bool {
 	waiting := readgstatus(gp)&^_Gscan == _Gwaiting && gp.waitreason.isIdleInSynctest()
-	return gp.sim.node != nil && waiting && gp.waitreason != waitReasonCoroutine && gp.lockedm == 0
+	tied := gp.waitreason == waitReasonCoroutine || gp.lockedm != 0 || gp.sim.outside
+	return gp.sim.node != nil && waiting && !tied
 }
 
-// wakeDoomed takes gp out of whatever it waits on, and queues it.
+// wakeDoomed takes gp out of whatever it waits on, and queues it. Nothing may wake it afterwards, as its g will be used again.
 func (s *simCase) wakeDoomed(gp *g) {
-	for sg := gp.waiting; sg != nil; sg = sg.waitlink {
-		c := sg.c.get()
-		if c != nil {
-			lock(&c.lock)
-			c.recvq.simRemove(sg)
-			c.sendq.simRemove(sg)
-			unlock(&c.lock)
-		}
-	}
+	onChannels := gp.waiting != nil && gp.waiting.c.get() != nil
 	switch {
+	case onChannels:
+		if simLeaveChannels(gp) {
+			s.enqueue(gp, true)
+		}
 	case gp.sim.queued:
-	case gp.waitreason == waitReasonSleep:
-		gp.timer.stop()
 	case gp.waitreason == waitReasonSyncCondWait:
 		notifyListNotifyAll((*notifyList)(gp.waiting.elem.get()))
 	case gp.waitreason == waitReasonSynctestWaitGroupWait:
-		semrelease(gp.sim.semaphore)
+		for !gp.sim.queued {
+			semrelease(gp.sim.semaphore)
+		}
+	case gp.waitreason == waitReasonSleep:
+		gp.timer.stop()
+		fallthrough
+	default:
+		s.enqueue(gp, true)
 	}
-	s.enqueue(gp, true)
 }
 
-func (q *waitq) simRemove(sg *sudog) {
+// simLeaveChannels takes gp out of its channels' queues. It reports false if another goroutine has woken gp, or is about to.
+func simLeaveChannels(gp *g) bool {
+	selectWon := gp.waiting.isSelect && !gp.selectDone.CompareAndSwap(0, 1)
+	found := false
+	for sg := gp.waiting; sg != nil; sg = sg.waitlink {
+		c := sg.c.get()
+		lock(&c.lock)
+		found = c.recvq.simRemove(sg) || c.sendq.simRemove(sg) || found
+		unlock(&c.lock)
+	}
+	if gp.waiting.isSelect {
+		return !selectWon
+	}
+	return found
+}
+
+func (q *waitq) simRemove(sg *sudog) bool {
 	for waiter := q.first; waiter != nil; waiter = waiter.next {
 		if waiter == sg {
 			q.dequeueSudoG(sg)
-			return
+			return true
 		}
 	}
+	return false
 }
 
-// simUnpark is called as a goroutine's wait ends. It does not return to a doomed one.
+// simExit ends a doomed goroutine as it wakes.
 //
 //go:yeswritebarrierrec
-func simUnpark() {
+func simExit() {
 	gp := getg()
-	if !gp.sim.doomed {
-		return
-	}
 	for sg := gp.waiting; sg != nil; sg = sg.waitlink {
 		sg.elem.set(nil)
 	}

@@ -18,6 +18,7 @@ type simClaim struct {
 	exclusive bool
 	state     simClaimState
 	unlock    func(unsafe.Pointer)
+	grantedAt int64 // set if it has waited
 
 	g    *g
 	goid uint64 // g may end with the mutex locked, and be used again
@@ -70,7 +71,7 @@ func (s *simCase) await(c *simClaim, holder *simNode) {
 	began := s.bubble.now
 	gopark(nil, nil, waitReasonSimMutex, traceBlockSync, 4)
 	acrossNodes := c.node != nil && holder != nil && holder != c.node
-	if acrossNodes && s.bubble.now > began && !c.node.paused && s.sharedAt[0] == 0 {
+	if acrossNodes && c.grantedAt > began && s.sharedAt[0] == 0 {
 		callers(2, s.sharedAt[:])
 	}
 }
@@ -122,7 +123,7 @@ func (s *simCase) remove(c *simClaim) {
 	*link = c.next
 	for later := c.next; later != nil; later = later.next {
 		if later.mutex == c.mutex && later.state == simWaiting && s.blocker(later) == nil {
-			later.state = simGranted
+			later.state, later.grantedAt = simGranted, s.bubble.now
 			goready(later.g, 0)
 		}
 	}
