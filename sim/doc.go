@@ -5,9 +5,13 @@
 // search of your own, draw from [Schedules], call [Run], and give the history
 // to package checker.
 //
-// Cases run one at a time in a process, because randomness is global: while one
-// runs, math/rand's global source is seeded, and so is crypto/rand for the
-// case's own goroutines. To that end, importing sim replaces crypto/rand.Reader
-// with one that passes every other read on to the system's, and running a case
-// adds randseednop=0 to the GODEBUG of the process and of its children.
+// A test that imports sim rebuilds itself, as it starts, on a patched Go runtime. There
+// each node has its own clock, name and network, a pause stops its goroutines, and the
+// seed orders them. LOCKSIM_RUNTIME=stock turns that off, and no other program is
+// rebuilt. docs/runtime.md has the details.
+//
+// Cases run one at a time in a process. Importing sim replaces crypto/rand.Reader with
+// one that gives a case's goroutines seeded bytes, and passes every other read on to the
+// system's. A case on the stock runtime also seeds math/rand's global source, and to that
+// end adds randseednop=0 to the GODEBUG of the process and of its children.
 package sim

@@ -50,7 +50,7 @@ type ReentrantLock interface {
 type Grant struct {
 	// Token is the fencing token: above zero, and higher for each new holder.
 	Token int64
-	// Until is when the lease ends, on the time package's clock. Without it a
+	// Until is when the lease ends, on the node's own time.Now. Without it a
 	// Timed lock is taken to claim one TTL from the start of the call. If it
 	// gives Lost, and the call's deadline is less than a TTL away, the claim and
 	// the hold end at that deadline, since the lock may have cut its lease to fit.

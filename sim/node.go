@@ -18,17 +18,18 @@ type Node engine.Node
 func (n *Node) node() *engine.Node { return (*engine.Node)(n) }
 
 // Addr is the address of Protocol.Servers[i], as host:port. It is unique to the
-// node and the case, since libraries cache by address. On simulated time only
-// Dial can reach it; on the wall clock it is also a real loopback port.
+// node and the case, since libraries cache by address. It is all that a client
+// needs: on the patched runtime Go's own dialer reaches it, and on the wall clock
+// it is a real loopback port. On the stock runtime only Dial can reach it.
 func (n *Node) Addr(i int) string { return n.node().Addr(i) }
 
 // Dial connects to an address from Addr through the simulated network. Give it
-// to the client library as its dialer.
+// to the client library as its dialer if the test must also run on the stock runtime.
 func (n *Node) Dial(ctx context.Context, _, addr string) (net.Conn, error) {
 	return n.node().Dial(ctx, addr)
 }
 
-// Name is the node's name, which no other node of the case has.
+// Name is the node's name, which no other node of the case has. On the patched runtime it is also its hostname.
 func (n *Node) Name() string { return n.node().Name() }
 
 // Worker is the worker's index within its node, from zero.
@@ -40,8 +41,8 @@ func (n *Node) LockName() string { return n.node().LockName() }
 // TTL is the lease, or session timeout, that the lock should ask for. Nodes may have different ones.
 func (n *Node) TTL() time.Duration { return n.node().TTL() }
 
-// Now is the node's wall clock, which skew moves. The time package is its
-// monotonic clock, and stays true.
+// Now is the node's wall clock, which skew moves, with no monotonic reading. On the
+// patched runtime time.Now reads the same clock. A monotonic reading is always true.
 func (n *Node) Now() time.Time { return n.node().Now() }
 
 // Context ends when the node crashes or the case ends. Tie background work to it.

@@ -20,6 +20,10 @@ func main() {
 		cli.Serve()
 		return
 	}
+	if len(os.Args) == 2 && os.Args[1] == cli.ProofCommand {
+		cli.Prove(os.Stdout)
+		return
+	}
 	os.Exit(execute())
 }
 

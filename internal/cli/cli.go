@@ -59,6 +59,7 @@ type App struct {
 
 	// writeErrors has the error of each output that could not be written.
 	writeErrors []string
+	patched     patchedBuild
 }
 
 // Status returns the exit status of a command that returned err, and prints

@@ -50,6 +50,7 @@ func (a *App) Matrix(ctx context.Context, names []string, flags MatrixFlags) err
 		return undecided(err)
 	}
 	for n, p := range protocols {
+		p = a.withRuntime(ctx, p)
 		r, _ := recipe.Find(p.Name) // it came from the catalogue
 		row := matrix.Row{Protocol: p.Name, Class: string(r.Class)}
 		replayer := saved.On(workers, p)

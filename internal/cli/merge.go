@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
 	"github.com/locksim/locksim/internal/cli/campaign"
+	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/search"
 )
 
@@ -30,6 +32,11 @@ func (a *App) Merge(ctx context.Context, paths, accepted []string, junit string)
 		protocols[i], err = lookup(m.Protocol)
 		if err != nil {
 			return fmt.Errorf("a shard is of an %w", err)
+		}
+		if m.Patched {
+			protocols[i] = a.withRuntime(ctx, protocols[i])
+		} else {
+			protocols[i].Unpatched = cmp.Or(m.Fallback(), engine.ErrNeedsNoPatch)
 		}
 	}
 	var outcomes []*outcome

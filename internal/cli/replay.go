@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/internal/report"
+	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/search/seedfile"
 )
@@ -66,6 +67,10 @@ func (a *App) Replay(ctx context.Context, path string, flags ReplayFlags) error 
 	}
 	defer workers.Close()
 
+	savedOnStock := file.Protocol == p.Name && file.AsSaved().Runtime == schedule.Stock
+	if !file.Wall && !savedOnStock {
+		p = a.withRuntime(ctx, p)
+	}
 	o := a.newOutcome(a.Out, "replay", p.Name)
 	began := time.Now()
 	o.Result, _ = search.Replay(ctx, workers, p, file, accept)

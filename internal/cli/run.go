@@ -30,9 +30,12 @@ func (a *App) Run(ctx context.Context, names []string, flags RunFlags) error {
 	// in its first protocol would leave an earlier run's result for its second.
 	campaigns := make([]*campaign.Campaign, len(protocols))
 	configs := make([]search.Config, len(protocols))
-	for i, p := range protocols {
+	for i := range protocols {
+		if !cfg.Wall {
+			protocols[i] = a.withRuntime(ctx, protocols[i])
+		}
 		configs[i] = cfg
-		campaigns[i], err = campaign.Open(a.Out, p, &configs[i], flags.Seed != nil)
+		campaigns[i], err = campaign.Open(a.Out, protocols[i], &configs[i], flags.Seed != nil)
 		if err != nil {
 			return err
 		}

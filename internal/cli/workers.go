@@ -21,7 +21,9 @@ func (a *App) pool() (*pool.Pool, error) {
 		return nil, fmt.Errorf("--workers must be from 1 to %d", maxWorkers)
 	}
 	self, err := os.Executable()
-	return pool.New(a.Workers, self, WorkerCommand), undecided(err)
+	workers := pool.New(a.Workers, self, WorkerCommand)
+	workers.Patched = a.patchedProgram
+	return workers, undecided(err)
 }
 
 // prepare checks that a command's files can be written, and then returns its worker

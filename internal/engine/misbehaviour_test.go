@@ -43,8 +43,7 @@ func acquiring(t *testing.T, acquire func(context.Context, sim.Lock) (sim.Grant,
 }
 
 func TestALockThatCannotBeJudgedGetsADiagnosis(t *testing.T) {
-	outside := make(chan struct{})
-	var mu sync.Mutex
+	outside := make(chan int)
 	for want, acquire := range map[string]func(context.Context, sim.Lock) (sim.Grant, error){
 		"A's Acquire panicked: boom": func(context.Context, sim.Lock) (sim.Grant, error) {
 			panic("boom")
@@ -66,18 +65,27 @@ func TestALockThatCannotBeJudgedGetsADiagnosis(t *testing.T) {
 			<-outside
 			return l.Acquire(ctx)
 		},
-		"waiting for a sync.Mutex": func(ctx context.Context, inner sim.Lock) (sim.Grant, error) {
-			mu.Lock()
-			defer mu.Unlock()
-			time.Sleep(time.Second)
-			return inner.Acquire(ctx)
-		},
 	} {
 		_, err := sim.Run(t.Context(), acquiring(t, acquire), sim.Schedule{})
 		require.ErrorContains(t, err, want)
 	}
 	_, err := sim.Run(t.Context(), rowLock(t), sim.Schedule{})
 	require.NoError(t, err, "the next case must be unharmed")
+}
+
+func TestAMutexFreezesTimeOnlyOnTheStockRuntime(t *testing.T) {
+	var mu *sync.Mutex
+	p := acquiring(t, func(ctx context.Context, inner sim.Lock) (sim.Grant, error) {
+		mu.Lock()
+		time.Sleep(time.Second)
+		mu.Unlock()
+		return inner.Acquire(ctx)
+	})
+	mu = new(sync.Mutex)
+	_, err := sim.Run(t.Context(), p, sim.Schedule{Runtime: "patched"})
+	require.NoError(t, err)
+	_, err = sim.Run(t.Context(), p, sim.Schedule{Runtime: "stock"})
+	require.ErrorContains(t, err, "waiting for a sync.Mutex")
 }
 
 func TestAReleaseThatBlocksForEverIsNoPass(t *testing.T) {
@@ -104,7 +112,7 @@ func TestASuccessAfterTheContextEndedIsStillChecked(t *testing.T) {
 	assert.Equal(t, checker.Broken, c.Check.Verdicts[checker.Exclusion])
 }
 
-func TestALeakedGoroutineIsOneWarning(t *testing.T) {
+func TestALeakedGoroutineIsOneWarningOnTheStockRuntime(t *testing.T) {
 	c := replayWithFaults(t, altered(t, func(_ *sim.Node, inner sim.Lock) sim.Lock {
 		go func() {
 			for {

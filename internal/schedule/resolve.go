@@ -202,6 +202,7 @@ func resolveEffect(c *validator, f *Fault, shape shape, ttl time.Duration) {
 	inRange(c, "by", f.By, -maxTime, maxTime)
 	inRange(c, "drift", f.Drift, -1, 10)
 	inRange(c, "zone", f.Zone, -12*time.Hour, 14*time.Hour)
+	c.refuse("zone", f.Zone%(15*time.Minute) != 0, "it must be a multiple of 15 minutes")
 	if shape.modes != nil {
 		oneOf(c, "mode", &f.Mode, slices.Concat(shape.modes, shape.patternModes))
 	}

@@ -63,8 +63,8 @@ func (p Protocol) Broke(f checker.Finding, fired []schedule.Kind) bool {
 	return p.Promised(f.Property, fired)
 }
 
-// fallback returns why p's cases run without the patched runtime although they could use it, or nil.
-func (p Protocol) fallback(wall bool) error {
+// Fallback returns why p's cases run without the patched runtime although they could use it, or nil.
+func (p Protocol) Fallback(wall bool) error {
 	if wall || errors.Is(p.Unpatched, engine.ErrNeedsNoPatch) {
 		return nil
 	}

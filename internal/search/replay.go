@@ -22,7 +22,7 @@ func Replay(ctx context.Context, r Runner, p Protocol, file seedfile.File, accep
 		file.Schedule = file.AsSaved()
 	}
 	if file.Schedule.Runtime == "" {
-		result.Unpatched = p.fallback(file.Wall)
+		result.Unpatched = p.Fallback(file.Wall)
 	}
 	c, s, err := runFile(ctx, r, p, file, &result)
 	if err != nil {

@@ -40,7 +40,7 @@ type search struct {
 // may not be the whole answer.
 func Run(ctx context.Context, r Runner, p Protocol, cfg Config) Result {
 	s := newSearch(r, p, cfg)
-	result := Result{Protocol: p.Name, Seed: cfg.Seed, Unpatched: p.fallback(cfg.Wall)}
+	result := Result{Protocol: p.Name, Seed: cfg.Seed, Unpatched: p.Fallback(cfg.Wall)}
 	if err := p.Validate(); err != nil {
 		result.Undecided = err
 		return result

@@ -3,13 +3,16 @@ package campaign
 import (
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"reflect"
 	"time"
 
+	"github.com/locksim/locksim/internal/engine/goruntime"
 	"github.com/locksim/locksim/internal/report"
+	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
 )
 
@@ -36,6 +39,22 @@ type Terms struct {
 	Time  time.Duration `json:"time"`
 	// Generator changes when a release draws other schedules from the same seed.
 	Generator string `json:"generator"`
+	// Patched says that the cases ran on the patched runtime. PatchOff and PatchFailed
+	// say that they could have, and that it was turned off or could not be had.
+	Patched     bool `json:"patched,omitempty"`
+	PatchOff    bool `json:"patch_off,omitempty"`
+	PatchFailed bool `json:"patch_failed,omitempty"`
+}
+
+// Fallback returns why the cases ran without the patched runtime although they could have used it, or nil.
+func (t Terms) Fallback() error {
+	switch {
+	case t.PatchOff:
+		return goruntime.ErrOff
+	case t.PatchFailed:
+		return errors.New("the shards could not have it, and their own output says why")
+	}
+	return nil
 }
 
 // termsOf returns the terms of a search. Their Generator is a hash of the first schedules of seed 0.
@@ -46,7 +65,12 @@ func termsOf(p search.Protocol, cfg search.Config) Terms {
 	for number := 1; number <= 20; number++ {
 		fmt.Fprint(hash, schedules(number))
 	}
-	return Terms{p.Name, cfg.Plan, cfg.Cases, cfg.Time, fmt.Sprintf("%.6x", hash.Sum(nil))}
+	fallback := p.Fallback(cfg.Wall)
+	off := errors.Is(fallback, goruntime.ErrOff)
+	return Terms{
+		Protocol: p.Name, Plan: cfg.Plan, Cases: cfg.Cases, Time: cfg.Time, Generator: fmt.Sprintf("%.6x", hash.Sum(nil)),
+		Patched: p.Patches(schedule.Schedule{}, cfg.Wall), PatchOff: off, PatchFailed: fallback != nil && !off,
+	}
 }
 
 // sameSearch reports whether two files are parts of one search.

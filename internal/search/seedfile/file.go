@@ -5,6 +5,7 @@ package seedfile
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/locksim/locksim/checker"
@@ -86,7 +87,7 @@ type fault struct {
 	For     length          `yaml:"for,omitempty"`
 	By      length          `yaml:"by,omitempty"`
 	Drift   rate            `yaml:"drift,omitempty"`
-	Zone    length          `yaml:"zone,omitempty"`
+	Zone    zone            `yaml:"zone,omitempty"`
 	Mode    schedule.Mode   `yaml:"mode,omitempty"`
 	Servers []index         `yaml:"servers,omitempty"`
 	Link    schedule.Link   `yaml:"link,omitempty"`
@@ -129,7 +130,7 @@ func documentOf(f File) document {
 	for _, f := range s.Faults {
 		d.Faults = append(d.Faults, fault{
 			Kind: f.Kind, Client: f.Client, At: f.At, Round: count(f.Round), After: duration(f.After), Message: count(f.Message),
-			For: length(f.For), By: length(f.By), Drift: rate(f.Drift), Point: count(f.Point), Zone: length(f.Zone),
+			For: length(f.For), By: length(f.By), Drift: rate(f.Drift), Point: count(f.Point), Zone: zone(f.Zone),
 			Mode: f.Mode, Servers: convertInts[index](f.Servers), Link: f.Link,
 		})
 	}
@@ -143,7 +144,7 @@ func (d document) file() File {
 		Work: time.Duration(d.Work), Think: time.Duration(d.Think), Patience: time.Duration(d.Patience),
 		Vary: bool(d.Vary), Together: bool(d.Together), NoRenew: bool(d.NoRenew),
 		Recheck: bool(d.Recheck), Reenter: bool(d.Reenter), Shared: bool(d.Shared), OnError: d.OnError,
-		TTLs: convertInts[time.Duration](d.TTLs), Linger: bool(d.Linger), OnWake: d.OnWake, Runtime: d.Runtime,
+		TTLs: convertInts[time.Duration](d.TTLs), Linger: bool(d.Linger), OnWake: d.OnWake, Runtime: schedule.Runtime(strings.ToLower(string(d.Runtime))),
 	}
 	for _, f := range d.Faults {
 		s.Faults = append(s.Faults, f.scheduled())

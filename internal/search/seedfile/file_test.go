@@ -189,6 +189,34 @@ func TestVersion2KeepsOpening(t *testing.T) {
 	assert.Equal(t, string(data), string(Encode(f)))
 }
 
+func TestVersion3KeepsOpening(t *testing.T) {
+	data, err := os.ReadFile("../../../testdata/formats/seed-v3.yaml")
+	require.NoError(t, err)
+	f, err := Decode(bytes.NewReader(data))
+	require.NoError(t, err)
+	assert.Equal(t, File{Protocol: "etcd-concurrency", Schedule: schedule.Schedule{
+		Seed: 7, Clients: 2, TTL: 30 * time.Second, Runtime: schedule.Patched, Faults: []schedule.Fault{
+			{Kind: schedule.Pause, Client: "A", At: schedule.AtAcquire, Point: 12, For: 45 * time.Second},
+			{Kind: schedule.Skew, Client: "B", At: schedule.AtStart, Zone: -8 * time.Hour},
+		},
+	}}, f)
+	assert.Equal(t, string(data), string(Encode(f)))
+}
+
+func TestAFileWithADigestWasSavedOnTheStockRuntimeUnlessItSaysOtherwise(t *testing.T) {
+	for text, want := range map[string]schedule.Runtime{
+		"clients: 2":                    "",
+		"digest: abc":                   schedule.Stock,
+		"digest: abc\nruntime: Patched": schedule.Patched,
+		"digest: abc\nclock: wall":      "",
+		"digest: abc\nfaults: {kind: pause, client: A, point: 3}": "",
+	} {
+		f, err := Decode(strings.NewReader(text))
+		require.NoError(t, err)
+		assert.Equal(t, want, f.AsSaved().Runtime, text)
+	}
+}
+
 func FuzzDecode(f *testing.F) {
 	full, err := os.ReadFile("../../../testdata/formats/seed-v1.yaml")
 	require.NoError(f, err)

@@ -23,6 +23,7 @@ type (
 	rate     float64       // any number
 	duration time.Duration // a duration with its unit
 	length   time.Duration // a duration other than zero
+	zone     time.Duration // a length that is written in hours
 	flag     bool          // true or false, in any letter case
 	negated  bool          // a flag that the file states the other way round
 	clock    bool          // true for the wall clock
@@ -89,6 +90,12 @@ func (l *length) UnmarshalText(typed []byte) error {
 }
 
 func (l length) MarshalText() ([]byte, error) { return duration(l).MarshalText() }
+
+func (z *zone) UnmarshalText(typed []byte) error { return (*length)(z).UnmarshalText(typed) }
+
+func (z zone) MarshalText() ([]byte, error) {
+	return fmt.Appendf(nil, "%gh", time.Duration(z).Hours()), nil
+}
 
 func (f *flag) UnmarshalText(typed []byte) error {
 	lower := yaml.Node{Kind: yaml.ScalarNode, Value: strings.ToLower(string(typed))}

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"sync"
+
+	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/engine/goruntime"
+	"github.com/locksim/locksim/internal/engine/goruntime/rebuild"
+	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/text"
+)
+
+// ProofCommand is the hidden command with which a rebuilt simrun proves its runtime.
+const ProofCommand = "prove-runtime"
+
+// Prove prints why this program cannot run cases on the patched runtime, or nothing if it can.
+func Prove(out io.Writer) {
+	if err := goruntime.Check(); err != nil {
+		fmt.Fprint(out, err)
+	}
+}
+
+// A patchedBuild is simrun on the patched runtime. It is made when a case first needs it.
+type patchedBuild struct {
+	once sync.Once
+	path string
+	err  error
+}
+
+// patchedProgram returns the program whose worker processes run cases on the patched runtime.
+func (a *App) patchedProgram(ctx context.Context) (string, error) {
+	b := &a.patched
+	b.once.Do(func() {
+		b.path, b.err = rebuild.Self(ctx, func(line string) { fmt.Fprintln(a.Stderr, text.Safe(line)) })
+		if b.err != nil {
+			return
+		}
+		var failure []byte
+		failure, b.err = exec.CommandContext(ctx, b.path, ProofCommand).Output()
+		if len(failure) > 0 {
+			b.err = errors.New(string(bytes.TrimSpace(failure)))
+		}
+	})
+	return b.path, b.err
+}
+
+// withRuntime returns p, set to run on the patched runtime if it can use that and it can be had.
+func (a *App) withRuntime(ctx context.Context, p search.Protocol) search.Protocol {
+	if errors.Is(p.Unpatched, engine.ErrNeedsNoPatch) || goruntime.Off() {
+		return p
+	}
+	_, err := a.patchedProgram(ctx)
+	p.Unpatched = cmp.Or(goruntime.Setting(), err)
+	return p
+}
