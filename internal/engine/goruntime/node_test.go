@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/locksim/locksim/internal/engine/goruntime"
 )
@@ -163,7 +164,7 @@ func TestTimeStandsStillForAValueFromOutside(t *testing.T) {
 // Nothing here could leave the machine if the patch let it through.
 func TestANodeHasNoSocketAndNoResolver(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	assert.NoError(t, err)
+	require.NoError(t, err)
 	defer listener.Close()
 	addr := listener.Addr().(*net.TCPAddr)
 	failure := func(_ any, err error) error { return err }
@@ -175,6 +176,13 @@ func TestANodeHasNoSocketAndNoResolver(t *testing.T) {
 			assert.ErrorContains(t, failure(net.Listen("tcp", "127.0.0.1:0")), "refused: listened on")
 			assert.ErrorContains(t, failure(net.Dial("tcp", "no name:1")), "refused: looked up no name")
 			assert.ErrorContains(t, failure(net.LookupTXT("no name")), "refused: looked up no name")
+			assert.ErrorContains(t, failure(net.LookupMX("no name")), "refused: looked up no name")
+			assert.ErrorContains(t, failure(net.LookupNS("no name")), "refused: looked up no name")
+			assert.ErrorContains(t, failure(net.LookupCNAME("no name")), "refused: looked up no name")
+			assert.ErrorContains(t, failure(net.LookupAddr("no name")), "refused: looked up no name")
+			assert.ErrorContains(t, failure(net.LookupIP("no name")), "refused: looked up no name")
+			_, _, err := net.LookupSRV("", "", "no name")
+			assert.ErrorContains(t, err, "refused: looked up no name")
 			addrs, _ := net.LookupHost("localhost")
 			assert.Equal(t, []string{"127.0.0.1"}, addrs)
 		})
@@ -221,7 +229,7 @@ func TestEndLeavesNoGoroutineAndNoLockedMutex(t *testing.T) {
 			time.Sleep(time.Second)
 			crashed.SetPaused(true)
 		})
-		assert.True(t, exclusive.TryLock() && shared.TryLock())
+		require.True(t, exclusive.TryLock() && shared.TryLock())
 		exclusive.Unlock()
 		shared.Unlock()
 	}

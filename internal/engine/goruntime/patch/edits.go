@@ -22,7 +22,7 @@ var turnEdits = []edit{
 	after("runtime/proc.go", "newg.bubble = callergp.bubble", "; newg.sim.node = simNodeOf(callergp)"),
 	after("runtime/proc.go", "gp.bubble = nil", "; gp.sim = simG{}"),
 	every("runtime/mgc.go", "Gosched()", "mcall(gosched_m)"), // the collector keeps the turn
-	entry("runtime/sema.go", "sync_runtime_SemacquireWaitGroup", "if SimInCase() { getg().sim.semaphore = addr; simPausePoint() }"),
+	entry("runtime/sema.go", "sync_runtime_SemacquireWaitGroup", "if SimInCase() { getg().sim.semaphore = addr }"),
 	entry("context/context.go", "AfterFunc", "f = simBind(f)"),
 }
 
@@ -34,6 +34,7 @@ var pointEdits = []edit{
 	after("runtime/chan.go", "chansend(c, elem, true, sys.GetCallerPC())", "; simPoint()"),
 	entry("runtime/select.go", "selectgo", "simPausePoint()"),
 	entry("runtime/time.go", "timeSleep", "simPausePoint()"),
+	entry("sync/waitgroup.go", "(wg *WaitGroup) Wait", "simPausePoint()"),
 	// Only a process's first case runs its lazy set-up, so that has no points.
 	entry("sync/once.go", "(o *Once) doSlow", "if simInCase() { simShield(1); defer simShield(-1) }"),
 }
@@ -105,12 +106,12 @@ var networkEdits = []edit{
 	entry("net/sock_posix.go", "socket", "if simNode() != nil { return simSocket(ctx, net, laddr, raddr) }"),
 	entry("net/lookup.go", "(r *Resolver) LookupHost", "if err := simResolve(&host); err != nil { return nil, err }"),
 	entry("net/lookup.go", "(r *Resolver) lookupIPAddr", "if err := simResolve(&host); err != nil { return nil, err }"),
-	entry("net/lookup.go", "(r *Resolver) LookupCNAME", `if err := simRefuseLookup(host); err != nil { return "", err }`),
-	entry("net/lookup.go", "(r *Resolver) LookupSRV", `if err := simRefuseLookup(name); err != nil { return "", nil, err }`),
-	entry("net/lookup.go", "(r *Resolver) LookupMX", "if err := simRefuseLookup(name); err != nil { return nil, err }"),
-	entry("net/lookup.go", "(r *Resolver) LookupNS", "if err := simRefuseLookup(name); err != nil { return nil, err }"),
-	entry("net/lookup.go", "(r *Resolver) LookupTXT", "if err := simRefuseLookup(name); err != nil { return nil, err }"),
-	entry("net/lookup.go", "(r *Resolver) LookupAddr", "if err := simRefuseLookup(addr); err != nil { return nil, err }"),
+	entry("net/lookup_unix.go", "(r *Resolver) lookupCNAME", `if err := simRefuseLookup(name); err != nil { return "", err }`),
+	entry("net/lookup_unix.go", "(r *Resolver) lookupSRV", `if err := simRefuseLookup(name); err != nil { return "", nil, err }`),
+	entry("net/lookup_unix.go", "(r *Resolver) lookupMX", "if err := simRefuseLookup(name); err != nil { return nil, err }"),
+	entry("net/lookup_unix.go", "(r *Resolver) lookupNS", "if err := simRefuseLookup(name); err != nil { return nil, err }"),
+	entry("net/lookup_unix.go", "(r *Resolver) lookupTXT", "if err := simRefuseLookup(name); err != nil { return nil, err }"),
+	entry("net/lookup_unix.go", "(r *Resolver) lookupAddr", "if err := simRefuseLookup(addr); err != nil { return nil, err }"),
 
 	after("internal/poll/fd_unix.go", "type FD struct {", "Sim SimSocket"),
 	entry("internal/poll/fd_unix.go", "(fd *FD) Read", "if fd.Sim != nil { return fd.Sim.Read(p) }"),

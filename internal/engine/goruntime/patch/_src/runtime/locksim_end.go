@@ -11,33 +11,29 @@ func (simHooks) End() {
 			doomed.set(gp)
 		}
 	})
-	for link := &s.claims; *link != nil; {
-		c := *link
-		if c.node != nil && c.state != simHeld {
-			*link = c.next
-		} else {
-			link = &c.next
-		}
-	}
+	claims := s.takeNodesClaims()
 	for gp := doomed.ptr(); gp != nil; gp = gp.sim.nextDoomed.ptr() {
 		s.wakeDoomed(gp)
 	}
 	s.yield()
-	for c := s.heldByNode(); c != nil; c = s.heldByNode() {
-		mutex, unlock, stale := c.mutex, c.unlock, c.stale()
-		s.remove(c)
-		if !stale {
-			unlock(mutex)
+	for c := claims; c != nil; c = c.next {
+		if c.state == simHeld && !c.stale() {
+			c.unlock(c.mutex)
 		}
 	}
 }
 
-func (s *simCase) heldByNode() *simClaim {
-	c := s.claims
-	for c != nil && c.node == nil {
-		c = c.next
+// takeNodesClaims takes the nodes' claims off the case's list, and returns them.
+func (s *simCase) takeNodesClaims() (taken *simClaim) {
+	for link := &s.claims; *link != nil; {
+		c := *link
+		if c.node == nil {
+			link = &c.next
+		} else {
+			*link, c.next, taken = c.next, taken, c
+		}
 	}
-	return c
+	return taken
 }
 
 // simCanEnd reports whether gp is on a node, and waits in a way that wakeDoomed can undo.

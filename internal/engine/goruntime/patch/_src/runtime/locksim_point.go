@@ -15,6 +15,9 @@ const (
 // SimShield adds to the depth of the caller's shield, behind which it passes no point.
 func SimShield(by int32) { getg().sim.shield += by }
 
+// SimPausePoint is simPausePoint, for package sync.
+func SimPausePoint() { simPausePoint() }
+
 // simAtPoint returns the caller's node, or nil if the caller cannot stop here.
 func simAtPoint() *simNode {
 	gp := getg()

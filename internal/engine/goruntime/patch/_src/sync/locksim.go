@@ -7,6 +7,8 @@ import (
 
 func simInCase() bool { return runtime.SimInCase() }
 
+func simPausePoint() { runtime.SimPausePoint() }
+
 func simShield(by int32) { runtime.SimShield(by) }
 
 func (m *Mutex) simClaim(wait bool) bool {
