@@ -48,6 +48,8 @@ func choices(t *testing.T, seed uint64) string {
 				note(id, "context")
 			case <-time.After(time.Second):
 				note(id, "timer")
+			case <-time.After(time.Second):
+				note(id, "other timer")
 			}
 			if id == 3 {
 				runtime.GC()
@@ -78,7 +80,9 @@ func TestOneSeedGivesOneRunAndOthersGiveOthers(t *testing.T) {
 	runs := map[string]bool{}
 	for seed := range uint64(40) {
 		first := choices(t, seed)
-		require.Equal(t, first, choices(t, seed), "seed %d", seed)
+		for range 5 {
+			require.Equal(t, first, choices(t, seed), "seed %d", seed)
+		}
 		runs[first] = true
 	}
 	assert.Len(t, runs, 40)

@@ -45,7 +45,7 @@ var clockEdits = []edit{
 	every("time/time.go", "mono -= startNano", "if !runtimeIsBubbled() { mono -= startNano }"),
 	after("time/zoneinfo.go", "if l == &localLoc {", "if zone := simZone(); zone != nil { return zone }"),
 	after("runtime/time.go", "type timer struct {", "sim simTimer"),
-	entry("runtime/time.go", "(t *timer) modify", "if t.isFake { t.sim = simTimer{node: simNodeOf(getg())} }"),
+	entry("runtime/time.go", "(t *timer) modify", "if t.isFake { t.sim = simTimer{node: simNodeOf(getg()), key: simOrder()} }"),
 	after("runtime/time.go", "gp.bubble = bubble", "; f = simFire(t, f)"),
 	after("runtime/time.go", "gp.bubble = nil", "; gp.sim.node = nil"),
 }
@@ -54,7 +54,7 @@ var clockEdits = []edit{
 // because a case also ranges over maps that were made before it.
 var randomEdits = []edit{
 	every("runtime/select.go", "cheaprandn(", "simChoose("),
-	every("runtime/time.go", "t.rand = cheaprand()", "t.rand = simTieBreak()"),
+	every("runtime/time.go", "t.rand = cheaprand()", "t.rand = simTieBreak(t)"),
 	entry("runtime/rand.go", "maps_rand", "if SimInCase() { return simMapStart() }"),
 	// The compiler seeds some maps itself, so it is the reads that change. The second edit restores the writes.
 	every("internal/runtime/maps/*.go", ".seed", ".seed*0"),

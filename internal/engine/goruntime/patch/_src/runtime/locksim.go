@@ -52,6 +52,7 @@ type simG struct {
 // simTimer is the part of a timer that belongs to its case.
 type simTimer struct {
 	node *simNode // that set it
+	key  uint32   // drawn as it was set
 	// firedInPause is the number of the node's pause in which it last fired.
 	firedInPause int
 }

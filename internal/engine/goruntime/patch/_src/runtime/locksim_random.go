@@ -60,8 +60,8 @@ func simRandom() uint64 {
 	return s.streamsOf(gp).values.draw(s.bubble.now)
 }
 
-// simTieBreak orders timers that fall due together.
-func simTieBreak() uint32 {
+// simOrder draws a number for a choice that Go leaves open.
+func simOrder() uint32 {
 	gp := getg()
 	s := simCaseOf(gp)
 	if s == nil {
@@ -70,8 +70,12 @@ func simTieBreak() uint32 {
 	return uint32(s.streamsOf(gp).order.draw(s.bubble.now))
 }
 
+// simTieBreak orders timers that fall due together. It draws nothing, because a
+// select puts its timers on the heap in the order of their channels' addresses.
+func simTieBreak(t *timer) uint32 { return uint32(simScramble(uint64(t.sim.key) + uint64(t.when))) }
+
 // simChoose returns a number below n, for the order in which a select looks at its cases.
-func simChoose(n uint32) uint32 { return uint32(uint64(simTieBreak()) * uint64(n) >> 32) }
+func simChoose(n uint32) uint32 { return uint32(uint64(simOrder()) * uint64(n) >> 32) }
 
 // simMapStart is where a range over a map starts. It draws nothing, since caches are full of maps.
 func simMapStart() uint64 {
