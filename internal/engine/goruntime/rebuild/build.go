@@ -91,11 +91,15 @@ func (b builder) prove(ctx context.Context, candidates []plan) (plan, error) {
 		builtAnother = builtAnother || stock.id != ""
 		complaint = cmp.Or(complaint, stock.complaint())
 	}
-	if builtAnother {
-		return plan{}, errors.New("the program's sources have changed since it was built, or it was built with " +
-			"a flag that it does not record, such as -modfile, -overlay or -coverpkg")
+	if !builtAnother {
+		return plan{}, fmt.Errorf("the sources of %s cannot be found or built from here: %s", b.self.pkg, complaint)
 	}
-	return plan{}, fmt.Errorf("the sources of %s cannot be found or built from here: %s", b.self.pkg, complaint)
+	changed := "sources"
+	if setting(b.self, "vcs") != "" { // the commit is compiled in, and so is whether any file differs from it
+		changed = "sources or their status in " + setting(b.self, "vcs")
+	}
+	return plan{}, fmt.Errorf("the program's %s have changed since it was built, or it was built with "+
+		"a flag that it does not record, such as -modfile, -overlay or -coverpkg", changed)
 }
 
 // compile builds a plan with the patch, and returns the path of the binary. Processes
