@@ -7,8 +7,8 @@
 
 case ${TOOLEXEC_IMPORTPATH-} in
 "") exec "$@" ;; # go is asking for the tool's version
-"$LOCKSIM_MAIN" | *" [$LOCKSIM_MAIN]") ;;
-*.test | *.test\]) exit 1 ;; # part of another package's test
+*" [$LOCKSIM_MAIN]") ;;
+*.test\]) exit 1 ;; # part of another package's test
 esac
 
 # Only the linker gets -buildid and its value in one word.
@@ -23,6 +23,7 @@ if [ -z "$id" ]; then
 	echo "compile $TOOLEXEC_IMPORTPATH" >&3
 	exec "$@"
 fi
+if [ "$TOOLEXEC_IMPORTPATH" != "$LOCKSIM_MAIN" ]; then exit 1; fi
 echo "link ${id%%/*}" >&3
 if [ -n "$LOCKSIM_OUTPUT" ]; then "$@" && mv "$binary" "$LOCKSIM_OUTPUT"; fi
 exit 1
