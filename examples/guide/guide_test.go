@@ -16,7 +16,7 @@ var (
 	// A listing whose first line names a file is that file.
 	listing  = regexp.MustCompile("(?s)```go\n// shop/(\\S+)\n(.*?)```")
 	output   = regexp.MustCompile("(?s)```text\n(.*?)```")
-	schedule = regexp.MustCompile(`(?s)( +version: 1\n.*?\n)\n +schedule +(\S+)`)
+	schedule = regexp.MustCompile(`(?s)( +version: 3\n.*?\n)\n +schedule +(\S+)`)
 	search   = regexp.MustCompile(`(?m)^go test -failfast.*`)
 	replay   = regexp.MustCompile(`replay +(go test .*)`)
 	subtest  = regexp.MustCompile(`=== RUN +TestOrdersLock/(\S+)`)

@@ -42,7 +42,7 @@ func (l *renewedLock) Release(ctx context.Context) error {
 	return l.keyLock.Release(ctx)
 }
 
-// The verdicts stand, and a note names the function that leaks goroutines.
+// The goroutine stops with its node, and is ended with the case.
 func TestRenewerThatNeverExits(t *testing.T) {
 	sim.Check(t, onRedis(func(n *sim.Node) sim.Lock { return newRenewedLock(newKeyLock(n)) }), sim.Seed(1), sim.Cases(10))
 }

@@ -9,8 +9,7 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-// A gatedLock lets one goroutine at a time use a keyLock. Its gate is a channel,
-// because waiting for a sync.Mutex would hold simulated time still.
+// A gatedLock lets one goroutine at a time use a keyLock.
 type gatedLock struct {
 	*keyLock
 	gate chan struct{}

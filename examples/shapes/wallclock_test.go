@@ -13,7 +13,7 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-// dialKeyLock takes an address and no dialer, so it opens real sockets.
+// dialKeyLock takes an address and no dialer, so Go's own dialer makes its connections.
 func dialKeyLock(addr, key string, ttl time.Duration) *keyLock {
 	return &keyLock{client: goredis.NewClient(&goredis.Options{Addr: addr}), key: key, ttl: ttl}
 }
@@ -23,6 +23,8 @@ var noDialer = onRedis(func(n *sim.Node) sim.Lock {
 	n.Cleanup(l.client.Close)
 	return l
 })
+
+func TestNoDialer(t *testing.T) { sim.Check(t, noDialer, sim.Seed(1), sim.Cases(10)) }
 
 // On the wall clock Node.Addr is a real port, and faults strike what passes through it.
 func TestNoDialerOnTheWallClock(t *testing.T) {

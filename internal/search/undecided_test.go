@@ -3,6 +3,7 @@ package search_test
 import (
 	"context"
 	"errors"
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -13,6 +14,8 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/engine/goruntime"
+	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/search/seedfile"
@@ -49,6 +52,51 @@ func TestANamedKindMustReachTheLock(t *testing.T) {
 		cfg.Named = cfg.Kinds
 		assertNoPass(t, search.Run(t.Context(), search.Local{}, protocol(t, "sqlite-row"), cfg), why)
 	}
+}
+
+func TestWithoutThePatchSkewIsNotCalledKept(t *testing.T) {
+	run := func(unpatched error) search.Result {
+		p, cfg := protocol(t, "sqlite-row"), config(3, sim.Crash, sim.Skew)
+		p.Unpatched, cfg.UntilFired = unpatched, true
+		return search.Run(t.Context(), search.Local{}, p, cfg)
+	}
+	patched := run(nil)
+	require.NoError(t, patched.Undecided)
+	assert.NotContains(t, fmt.Sprint(patched.Notes()), "skew")
+	assert.Empty(t, patched.Standings().Except)
+
+	failed := run(errors.New("there is no go command"))
+	assertNoPass(t, failed, "skew could not reach it; Go's runtime could not be patched")
+	assert.Contains(t, fmt.Sprint(failed.Notes()), "The reason: there is no go command")
+	assert.GreaterOrEqual(t, failed.Tally.Cases, 3, "the run goes on")
+
+	off := run(goruntime.ErrOff)
+	require.NoError(t, off.Undecided)
+	assert.Contains(t, terminal.Summary(off.Standings(), nil), "CHECKED under skew")
+}
+
+func TestASeedThatNeedsThePatchIsNoPassWithoutIt(t *testing.T) {
+	t.Setenv(goruntime.Variable, "stock")
+	file := seedfile.File{Schedule: sim.Schedule{Runtime: schedule.Patched}}
+	result, _ := search.Replay(t.Context(), search.Local{}, protocol(t, "sqlite-row"), file, nil)
+	assertNoPass(t, result, "needs locksim's patch of Go's runtime, which is not in use: LOCKSIM_RUNTIME is stock")
+}
+
+func TestASeedReplaysOnTheRuntimeThatItWasSavedOn(t *testing.T) {
+	p := protocol(t, "sqlite-row")
+	p.Unpatched = nil
+	patched := func(file seedfile.File) bool {
+		_, c := search.Replay(t.Context(), search.Local{}, p, file, nil)
+		return c.Patched
+	}
+	assert.True(t, patched(seedfile.File{Protocol: p.Name}))
+	assert.False(t, patched(seedfile.File{Protocol: p.Name, Digest: "saved"}))
+	assert.True(t, patched(seedfile.File{Protocol: "another", Digest: "saved"}))
+
+	found := search.Run(t.Context(), search.Local{}, p, config(30, sim.Pause)).Findings[0].Seed
+	assert.Contains(t, string(seedfile.Encode(found)), "runtime: patched")
+	_, c := search.Replay(t.Context(), search.Local{}, protocol(t, "sqlite-row"), found, nil)
+	assert.Equal(t, found.Digest, c.Digest)
 }
 
 func TestASearchGoesOnUntilEachKindHasFired(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/engine/goruntime"
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/report/terminal"
@@ -34,7 +35,7 @@ func (x *Test) savedSeeds(t testing.TB) []string {
 	return paths
 }
 
-// ReplaySaved replays each saved schedule as a subtest, and reports whether all passed.
+// ReplaySaved replays each saved schedule as a subtest, and reports whether all that could be played passed.
 // Any that was running when an earlier process died comes first.
 func (x *Test) ReplaySaved(t *testing.T) bool {
 	t.Helper()
@@ -51,13 +52,16 @@ func (x *Test) ReplaySaved(t *testing.T) bool {
 		}
 	}
 	for _, path := range saved {
-		passed = t.Run(report.Stem(path), func(t *testing.T) { x.replay(t, path) }) && passed
+		unplayed := false
+		kept := t.Run(report.Stem(path), func(t *testing.T) { unplayed = x.replay(t, path) })
+		passed = passed && (kept || unplayed)
 	}
 	return passed
 }
 
 // replay replays one saved schedule. One whose faults do not all fire fails the test.
-func (x *Test) replay(t *testing.T, path string) {
+// So does one that needs the patched runtime where that has failed, and replay then reports true.
+func (x *Test) replay(t *testing.T, path string) (unplayed bool) {
 	x.forewarn()
 	file, err := report.ReadSeed(path)
 	if err != nil {
@@ -71,6 +75,7 @@ func (x *Test) replay(t *testing.T, path string) {
 	defer cancel()
 	result, _ := search.Replay(ctx, x.runner(), x.Protocol, file, x.Config.Accept)
 	x.logReplay(ctx, t, path, result)
+	return errors.As(result.Undecided, new(*engine.UnpatchedError))
 }
 
 // logReplay logs the result of replaying a file, and fails the test unless it is a pass.
