@@ -3,7 +3,6 @@ package search_test
 import (
 	"context"
 	"errors"
-	"errors"
 	"fmt"
 	"slices"
 	"testing"
