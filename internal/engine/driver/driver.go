@@ -29,8 +29,7 @@ type Driver interface {
 	Prepare(ctx context.Context, spec Spec) (Server, error)
 }
 
-// Traits are what the generator must know of a server before it runs. A stall
-// applies to every server.
+// Traits are what is known of a server before it runs. A stall applies to every server.
 type Traits struct {
 	Jump     bool // its leases follow its wall clock; the Server is a Jumper
 	Restart  bool // the Server is a Restarter
@@ -41,6 +40,10 @@ type Traits struct {
 	// Durability says what the server does before it answers a write, which
 	// decides how it ranks in a benchmark.
 	Durability string
+	// SessionAdvice and TransactionAdvice name, in whole sentences, the settings that end the session,
+	// or the open transaction, of a client that has gone without a word. They are empty for a server
+	// whose locks need no setting for that.
+	SessionAdvice, TransactionAdvice string
 }
 
 // A Spec says which form of a server a case needs.

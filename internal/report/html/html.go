@@ -71,6 +71,8 @@ type page struct {
 	Story, Fence, Caveat string
 	Assumed              []string
 	Advice               advice
+	// Settings is the server's advice on this finding, if it has any.
+	Settings string
 	// Window says what the timeline leaves out, if anything.
 	Window   string
 	Timeline drawing
@@ -109,6 +111,7 @@ func newPage(f *search.Finding, command string) page {
 		Story:     text.Clip(f.Summary, maxBlock),
 		Caveat:    f.Replays.Caveat(),
 		Advice:    adviceOn[f.Property],
+		Settings:  f.Advice,
 		Command:   text.Clip(command, maxBlock),
 		Porcupine: newPorcupineView(f),
 	}

@@ -109,6 +109,13 @@ func TestALostUpdateAndARejectedWriteAreMarked(t *testing.T) {
 	assert.Contains(t, render(t, fenced), "it rejected A&#39;s write")
 }
 
+func TestTheServersAdviceIsShownIfThereIsAny(t *testing.T) {
+	f := findings(t, sample(t, "pause-loses-update"))[checker.Data]
+	assert.NotContains(t, render(t, f), `id="settings"`)
+	f.Advice = "Set wait_timeout=20."
+	assert.Contains(t, render(t, f), `<p id="settings">Set wait_timeout=20.</p>`)
+}
+
 func TestOnlyARunSpeaksOfPromisesAndSchedules(t *testing.T) {
 	f := findings(t, sample(t, "pause-loses-update"))[checker.Data]
 	assert.NotRegexp(t, `id="(standing|schedule|caveat)"`, render(t, f))

@@ -47,9 +47,9 @@ func Origin(f *search.Finding) string {
 	return fmt.Sprintf("This follows from a bug: the same case broke the promise of %s.", text.Join(f.FollowsFrom, ", "))
 }
 
-// Brief is the story of a finding and the calls that hung, indented.
+// Brief is the story of a finding, the server's advice and the calls that hung, indented.
 func Brief(f *search.Finding) string {
-	story := text.Wrap(f.Summary+" "+Origin(f)+" "+f.Replays.Caveat(), "  ")
+	story := text.Wrap(f.Summary+" "+Origin(f)+" "+f.Advice+" "+f.Replays.Caveat(), "  ")
 	if len(f.Hung) == 0 {
 		return story
 	}
@@ -63,13 +63,14 @@ func Unexplained(s search.Violation) string {
 
 const maxLogLines = 40
 
-// Finding is the story, the timeline, the calls that hung and the schedule of a finding, indented.
+// Finding is the story, the server's advice, the timeline, the calls that hung and the schedule of a finding, indented.
 func Finding(f *search.Finding) string {
 	bare := seedfile.File{Protocol: f.Seed.Protocol, Schedule: f.Seed.Schedule, Wall: f.Seed.Wall}
-	parts := []string{
-		text.Wrap(f.Summary+" "+Origin(f), "  "),
-		text.Indent(Timeline(f.History, f.Finding), "  "),
+	parts := []string{text.Wrap(f.Summary+" "+Origin(f), "  ")}
+	if f.Advice != "" {
+		parts = append(parts, text.Wrap(f.Advice, "  "))
 	}
+	parts = append(parts, text.Indent(Timeline(f.History, f.Finding), "  "))
 	if len(f.Hung) > 0 {
 		parts = append(parts, text.Indent(f.Hung.String(), "  "))
 	}

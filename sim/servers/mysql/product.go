@@ -50,6 +50,12 @@ var product = sqlserver.Product{
 	Clock: `SELECT UNIX_TIMESTAMP(SYSDATE())`,
 	Sleep: `DO SLEEP(%d)`,
 
+	SessionAdvice: "To mend that, have MariaDB end an idle session within a TTL. For 20 s, set wait_timeout=20 in the DSN. " +
+		"Even a healthy holder that sends nothing for that long then loses the lock, and is not told. " +
+		"A short tcp_keepalive_time spares such a holder, but only the server's administrator can set it.",
+	TransactionAdvice: "To mend that, have MariaDB end an idle transaction within a TTL. For 20 s, set " +
+		"idle_transaction_timeout=20, in the DSN or on the server.",
+
 	SessionID:    connectionID,
 	IsDisconnect: func(b []byte) bool { return bytes.HasSuffix(b, comQuit) },
 }

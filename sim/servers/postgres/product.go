@@ -68,6 +68,12 @@ var product = sqlserver.Product{
 		Names:  regexp.MustCompile(`(?i)tcp[_-](keepalives[_-](idle|interval|count)|user[_-]timeout)`),
 	},
 
+	SessionAdvice: "To mend that, have PostgreSQL give up a silent connection within a TTL. For 20 s, set " +
+		"tcp_keepalives_idle=10, tcp_keepalives_interval=2 and tcp_user_timeout=20000, in the DSN or on the server. " +
+		"A holder that is cut off for that long then loses the lock, and is not told.",
+	TransactionAdvice: "To mend that, have PostgreSQL end an idle transaction within a TTL. For 20 s, set " +
+		"idle_in_transaction_session_timeout=20000, in the DSN or on the server.",
+
 	SessionID:    backendPID,
 	IsDisconnect: isDisconnect,
 }

@@ -51,8 +51,11 @@ func NewDriver(p Product) *Driver {
 func (d *Driver) Name() string { return d.product.Program.Server }
 
 // Traits implements driver.Driver.
-func (*Driver) Traits() driver.Traits {
-	return driver.Traits{Jump: true, Restart: true, Durability: "one server, whose log is written at each commit without fsync"}
+func (d *Driver) Traits() driver.Traits {
+	return driver.Traits{
+		Jump: true, Restart: true, Durability: "one server, whose log is written at each commit without fsync",
+		SessionAdvice: d.product.SessionAdvice, TransactionAdvice: d.product.TransactionAdvice,
+	}
 }
 
 // Effect implements driver.EffectReader.

@@ -45,6 +45,9 @@ type Product struct {
 	// KeepAlives is nil if a client cannot choose its connection's keep-alives.
 	KeepAlives *KeepAliveSettings
 
+	// SessionAdvice and TransactionAdvice are those of driver.Traits.
+	SessionAdvice, TransactionAdvice string
+
 	// SessionID finds the session's id in what the server has sent so far.
 	SessionID func(output []byte) (int64, bool)
 	// IsDisconnect reports whether b, from either side, may announce the session's end.
