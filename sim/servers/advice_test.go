@@ -120,6 +120,15 @@ func TestTheSettingsThatAReportNamesFreeTheLock(t *testing.T) {
 	}
 }
 
+// The server sends no keep-alive while it resends the grant, so the advice must name tcp_user_timeout.
+func TestKeepAlivesAloneLeaveTheLockWithASilentWaiter(t *testing.T) {
+	const keepAlives = `SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3`
+	lock := advisory
+	lock.take = slices.Concat([]string{keepAlives}, lock.take)
+	assert.Nil(t, lock.stuck(t, silentHolder))
+	assert.NotNil(t, lock.stuck(t, silentWaiter))
+}
+
 func TestNoSettingIsNamedIfTheServerHeardEveryClient(t *testing.T) {
 	neverFreed := advisory
 	neverFreed.free = []string{`SELECT 1`}
