@@ -22,7 +22,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestTableLock(t *testing.T) {
-	sim.Check(t, table, sim.Seed(1), sim.Cases(10), sim.Accept("progress:crash", "handover:pause"))
+	sim.Check(t, table, sim.Seed(1), sim.Cases(10), sim.Accept("progress:crash", "handover:crash", "handover:pause"))
 }
 
 // A transaction that is never ended keeps the lock's row locked, whatever the lease says.

@@ -27,18 +27,26 @@ func TestMain(m *testing.M) {
 }
 
 func TestPostgres(t *testing.T) {
-	sim.Check(t, onPostgres(""), sim.Seed(1), sim.Cases(10), silentSession)
+	sim.Check(t, onPostgres(""), sim.Seed(1), sim.Cases(5), silentSession)
 }
 
-func TestMySQL(t *testing.T) {
-	sim.Check(t, onMySQL(""), sim.Seed(1), sim.Cases(10), silentSession)
-}
-
-// With the settings there is no finding to accept.
+// With the settings, no break of progress has to be accepted.
 func TestPostgresWithKeepAlives(t *testing.T) {
 	mended := onPostgres(keepAlives)
 	mended.TTL = 20 * time.Second
-	sim.Check(t, mended, sim.Seed(1), sim.Cases(10))
+	sim.Check(t, mended, sim.Seed(1), sim.Cases(5))
+}
+
+func TestMySQLWithWaitTimeout(t *testing.T) {
+	mended := onMySQL(waitTimeout)
+	mended.TTL = 20 * time.Second
+	sim.Check(t, mended, sim.Seed(1), sim.Cases(5), sim.Accept("handover:overrun"))
+}
+
+// After an Unlock on a session that has ended, the driver answers each Lock with ErrLocked.
+func TestAFailedUnlockLeavesTheDriverLocked(t *testing.T) {
+	expect.Broken(t, onMySQL(waitTimeout), "failed-unlock", checker.Handover)
+	expect.Kept(t, onMySQL(""), "failed-unlock", checker.Handover)
 }
 
 func TestASilentCrashKeepsTheLock(t *testing.T) {

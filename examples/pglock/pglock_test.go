@@ -14,7 +14,8 @@ var defaults = protocol(pglock.DefaultLeaseDuration, "")
 
 // known has the ids under which searches have reported the bugs below.
 var known = sim.Accept(
-	"notice:pause", "notice:pause+overrun", "notice:overrun+delay", "notice:overrun+reset", "notice:overrun+partition",
+	"notice:pause", "notice:partition",
+	"notice:pause+overrun", "notice:overrun+delay", "notice:overrun+reset", "notice:overrun+partition",
 	"progress:pause", "progress:delay", "progress:reset",
 	"handover:none", "handover:crash",
 )

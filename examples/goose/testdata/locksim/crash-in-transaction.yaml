@@ -1,7 +1,8 @@
 version: 3
 clients: 2
 ttl: 30s
+rounds: 2
 faults:
-  - {kind: crash, client: A, at: release, message: 4, mode: silent}
+  - {kind: crash, client: A, at: acquire, round: 2, message: 6, mode: silent}
 runtime: patched
-digest: 5405e9c9130108cd
+digest: bb00783aae0f1b36
