@@ -1,0 +1,62 @@
+package migrate_test
+
+import (
+	"os"
+	"testing"
+	"time"
+
+	gomysql "github.com/go-sql-driver/mysql"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/examples/internal/expect"
+	"github.com/locksim/locksim/sim"
+)
+
+// The settings that the report of progress:crash names. Each ends a silent client's session after 20 s.
+const (
+	keepAlives  = "&tcp_keepalives_idle=10&tcp_keepalives_interval=2&tcp_user_timeout=20000"
+	waitTimeout = "&wait_timeout=20"
+)
+
+// silentSession accepts the ways in which a client can go with no word to the server.
+var silentSession = sim.Accept("progress:crash", "progress:partition", "progress:reset+partition")
+
+func TestMain(m *testing.M) {
+	_ = gomysql.SetLogger(&gomysql.NopLogger{}) // it fails only on nil
+	os.Exit(m.Run())
+}
+
+func TestPostgres(t *testing.T) {
+	sim.Check(t, onPostgres(""), sim.Seed(1), sim.Cases(5), silentSession)
+}
+
+// With the settings, no break of progress has to be accepted.
+func TestPostgresWithKeepAlives(t *testing.T) {
+	mended := onPostgres(keepAlives)
+	mended.TTL = 20 * time.Second
+	sim.Check(t, mended, sim.Seed(1), sim.Cases(5))
+}
+
+func TestMySQLWithWaitTimeout(t *testing.T) {
+	mended := onMySQL(waitTimeout)
+	mended.TTL = 20 * time.Second
+	sim.Check(t, mended, sim.Seed(1), sim.Cases(5), sim.Accept("handover:overrun"))
+}
+
+// After an Unlock on a session that has ended, the driver answers each Lock with ErrLocked.
+func TestAFailedUnlockLeavesTheDriverLocked(t *testing.T) {
+	expect.Broken(t, onMySQL(waitTimeout), "failed-unlock", checker.Handover)
+	expect.Kept(t, onMySQL(""), "failed-unlock", checker.Handover)
+}
+
+func TestASilentCrashKeepsTheLock(t *testing.T) {
+	expect.Broken(t, onPostgres(""), "postgres-silent-crash", checker.Progress)
+	expect.Kept(t, onPostgres(keepAlives), "postgres-silent-crash", checker.Progress)
+
+	expect.Broken(t, onMySQL(""), "mysql-silent-crash", checker.Progress)
+	expect.Kept(t, onMySQL(waitTimeout), "mysql-silent-crash", checker.Progress)
+}
+
+func TestRepeatable(t *testing.T) { expect.Repeatable(t, onPostgres("")) }
+
+func TestRepeatableMySQL(t *testing.T) { expect.Repeatable(t, onMySQL("")) }
