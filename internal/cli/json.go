@@ -70,6 +70,7 @@ type findingJSON struct {
 	Damage      string             `json:"damage,omitempty"`
 	Digest      string             `json:"digest"`
 	Replays     *search.Replays    `json:"replays,omitempty"`
+	Advice      string             `json:"advice,omitempty"`
 	Hung        engine.Hangs       `json:"hung,omitempty"`
 }
 
@@ -164,6 +165,7 @@ func (o *outcome) findingJSON(f *search.Finding) findingJSON {
 		ID: f.ID(), Property: f.Property, Promised: f.Promised, Accepted: f.Accepted, Case: max(f.Seed.Found.Case, 1),
 		Faults: list(f.Faults), File: paths.Seed, History: paths.History, Report: paths.Report,
 		Summary: f.Summary, Digest: f.Seed.Digest, Standing: f.Standing(), FollowsFrom: f.FollowsFrom, Hung: f.Hung,
+		Advice: f.Advice,
 	}
 	if f.Property == checker.Data {
 		out.Damage = f.History.Damage

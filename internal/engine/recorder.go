@@ -47,7 +47,8 @@ func (r *recorder) end(i int, outcome history.Outcome, err error) {
 	op := &r.ops[i]
 	op.Return, op.Outcome = r.stamp(), outcome
 	if err != nil {
-		op.Error = fmt.Sprintf("%.300s", addressPattern.ReplaceAllString(err.Error(), "server"))
+		text := strings.ReplaceAll(addressPattern.ReplaceAllString(err.Error(), "server"), "server->server", "client->server")
+		op.Error = fmt.Sprintf("%.300s", text)
 	}
 }
 

@@ -26,6 +26,7 @@ type storedFinding struct {
 	Wire     []trace.Message  `json:"wire"`
 	Log      []string         `json:"log"`
 	Hung     engine.Hangs     `json:"hung,omitempty"`
+	Advice   string           `json:"advice,omitempty"`
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -36,7 +37,7 @@ func (f *Finding) MarshalJSON() ([]byte, error) {
 	}
 	return json.Marshal(storedFinding{
 		Property: f.Property, Promised: f.Promised, Faults: f.Faults, Replays: f.Replays,
-		Seed: string(seedfile.Encode(f.Seed)), History: h.String(), Wire: f.Wire, Log: f.Log, Hung: f.Hung,
+		Seed: string(seedfile.Encode(f.Seed)), History: h.String(), Wire: f.Wire, Log: f.Log, Hung: f.Hung, Advice: f.Advice,
 	})
 }
 
@@ -47,7 +48,7 @@ func (f *Finding) UnmarshalJSON(data []byte) (err error) {
 		return err
 	}
 	*f = Finding{Promised: stored.Promised, Faults: stored.Faults, Replays: stored.Replays, Wire: stored.Wire, Log: stored.Log}
-	f.Property, f.Hung = stored.Property, stored.Hung
+	f.Property, f.Hung, f.Advice = stored.Property, stored.Hung, stored.Advice
 	f.Seed, err = seedfile.Decode(strings.NewReader(stored.Seed))
 	if err != nil {
 		return err

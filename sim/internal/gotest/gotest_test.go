@@ -40,9 +40,6 @@ func TestUsersLock(t *testing.T) {
 		if len(drafts) > 0 {
 			go panic("on the lock's own goroutine")
 		}
-		if os.Getenv("READ_CLOCK") != "" {
-			n.Now()
-		}
 		return r.Setup(n)
 	}
 	p.Open = func(n *sim.Node) (sim.Lock, error) {
@@ -89,14 +86,15 @@ func TestAFailureIsExplainedSavedAndReplayedFirst(t *testing.T) {
 	assert.True(t, passed, out)
 	assert.Contains(t, out, "accepted lease:skew")
 
-	out, passed = goTest(t, dir, []string{"READ_CLOCK=1"})
+	out, passed = goTest(t, dir, nil)
 	assert.True(t, passed, out)
 	assert.Contains(t, out, "--- PASS: TestUsersLock/lease-skew")
 	assert.Contains(t, out, "lease was broken when this file was saved, and is now ok")
 
-	out, passed = goTest(t, dir, nil)
-	assert.False(t, passed)
-	assert.Contains(t, out, "lease-skew.yaml no longer tests what it was saved for: the lock never read Node.Now")
+	out, passed = goTest(t, dir, []string{"LOCKSIM_RUNTIME=stock"})
+	assert.True(t, passed, out)
+	assert.Contains(t, out, "--- SKIP: TestUsersLock/lease-skew")
+	assert.Contains(t, out, "The reason: LOCKSIM_RUNTIME is stock")
 }
 
 func TestASoundLockAndABrokenOneReadDifferently(t *testing.T) {
@@ -125,9 +123,10 @@ func TestRapidsVariablesAreHonoured(t *testing.T) {
 
 func TestWhatWasAskedForAndNotTestedFails(t *testing.T) {
 	for why, env := range map[string][]string{
-		"skew could not reach it":   {"FAULT=skew"},
-		"failover does not apply":   {"FAULT=failover"},
-		"postgres is not available": {"LOCK=postgres-row", "LOCKSIM_POSTGRES=/nowhere", "CI="},
+		"skew could not reach it":         {"FAULT=skew", "LOCKSIM_RUNTIME=stock"},
+		"must be stock, patched or empty": {"LOCKSIM_RUNTIME=of"},
+		"failover does not apply":         {"FAULT=failover"},
+		"postgres is not available":       {"LOCK=postgres-row", "LOCKSIM_POSTGRES=/nowhere", "CI="},
 	} {
 		out, passed := goTest(t, t.TempDir(), env, "-rapid.checks=3")
 		assert.False(t, passed, out)
