@@ -147,6 +147,7 @@ func (l *Link) Abandon(kernelSurvives bool) {
 		}
 		c.failNear(syscall.ECONNRESET)
 	}
+	l.checkRecovery()
 }
 
 // Close ends the link for good, and does not tell the far host.

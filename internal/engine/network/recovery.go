@@ -1,15 +1,19 @@
 package network
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/locksim/locksim/internal/engine/loop"
+)
 
 // Recovering reports whether TCP has yet to recover from a silence: a packet or a
 // SYN waits to be sent again, or a client has yet to learn that the server has
 // forgotten it. On a link that stays healthy this lasts two minutes at most.
 func (l *Link) Recovering() bool {
 	l.net.mu.Lock()
-	dialling := l.dialling
+	dialling := l.dialling > 0 && l.refuseUntil != loop.Forever // a dead host's dials may never return
 	l.net.mu.Unlock()
-	return dialling > 0 || slices.ContainsFunc(l.connections(), (*Conn).recovering)
+	return dialling || slices.ContainsFunc(l.connections(), (*Conn).recovering)
 }
 
 // AfterRecovery has f called once the link is no longer Recovering.
