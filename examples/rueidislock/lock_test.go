@@ -2,9 +2,7 @@ package rueidislock_test
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
-	"net"
 
 	"github.com/redis/rueidis"
 	"github.com/redis/rueidis/rueidislock"
@@ -36,12 +34,7 @@ func protocol(acquire acquireFunc) sim.Protocol {
 // newLocker sets up rueidislock as its README does for one Redis.
 func newLocker(n *sim.Node) (rueidislock.Locker, error) {
 	return rueidislock.NewLocker(rueidislock.LockerOption{
-		ClientOption: rueidis.ClientOption{
-			InitAddress: []string{n.Addr(0)},
-			DialCtxFn: func(ctx context.Context, addr string, _ *net.Dialer, _ *tls.Config) (net.Conn, error) {
-				return n.Dial(ctx, "tcp", addr)
-			},
-		},
+		ClientOption:   rueidis.ClientOption{InitAddress: []string{n.Addr(0)}},
 		KeyMajority:    1,
 		KeyValidity:    n.TTL(),
 		NoLoopTracking: true,
