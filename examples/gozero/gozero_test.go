@@ -1,0 +1,41 @@
+// Package gozero_test tests go-zero's RedisLock, which has a known bug: a handle
+// keeps one id, so a release that arrives late deletes the key of its next hold.
+package gozero_test
+
+import (
+	"testing"
+
+	"github.com/zeromicro/go-zero/core/logx"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/examples/internal/expect"
+	"github.com/locksim/locksim/sim"
+)
+
+var (
+	oneHandle  = protocol(false)
+	newHandles = protocol(true)
+)
+
+// go-zero would log each slow call and each error.
+func TestMain(m *testing.M) {
+	logx.Disable()
+	m.Run()
+}
+
+func TestOneHandle(t *testing.T) {
+	sim.Check(t, oneHandle, sim.Seed(1), sim.Cases(10), sim.Accept("lease:delay"))
+}
+
+func TestALateReleaseEndsTheNextHold(t *testing.T) {
+	expect.Broken(t, oneHandle, "late-release", checker.Lease)
+	expect.Kept(t, newHandles, "late-release", checker.Lease)
+}
+
+// The search has the default faults and promises. The generator has a pattern, the
+// stale request, for bugs of this kind: see docs/search.md.
+func TestHunt(t *testing.T) {
+	expect.Hunt(t, oneHandle, expect.Bug{Property: checker.Lease, Control: &newHandles}, 1000)
+}
+
+func TestRepeatable(t *testing.T) { expect.Repeatable(t, oneHandle) }
