@@ -1,0 +1,52 @@
+// Package kvtoolszk_test tests kvtools/zookeeper, which wraps go-zookeeper's Lock.
+package kvtoolszk_test
+
+import (
+	"io"
+	"log"
+	"testing"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/examples/internal/expect"
+	"github.com/locksim/locksim/sim"
+)
+
+// go-zookeeper would log each connection.
+func TestMain(m *testing.M) {
+	log.SetOutput(io.Discard)
+	m.Run()
+}
+
+func TestLock(t *testing.T) {
+	sim.Check(t, protocol, sim.Seed(1), sim.Cases(10), sim.Accept(
+		"progress:none", "progress:pause", "progress:delay", "progress:reset", "progress:partition",
+		"progress:delay+cancel", "notice:overrun+partition",
+	))
+}
+
+// The channel from Lock closes only when a server says that the session has ended.
+func TestAHolderThatIsCutOffIsNotTold(t *testing.T) {
+	expect.Broken(t, protocol, "cut-off", checker.Notice)
+}
+
+// The node of jobs/1 stays for good, and a Lock of jobs takes it for the first in its queue.
+func TestANestedNameBlocksItsParent(t *testing.T) {
+	expect.Broken(t, protocol, "nested-names", checker.Progress)
+}
+
+// A Lock that fails leaves its node in the queue, where the session keeps it.
+func TestAFailedLockBlocksTheQueue(t *testing.T) {
+	expect.Broken(t, protocol, "failed-lock", checker.Progress)
+}
+
+// Lock wins, fails to write its value, and returns that error with the lock still held.
+func TestAFailedWriteKeepsTheLock(t *testing.T) {
+	expect.Broken(t, protocol, "failed-write", checker.Progress)
+}
+
+// An Unlock that fails leaves its node too, once its caller stops trying.
+func TestAFailedUnlockBlocksTheQueue(t *testing.T) {
+	expect.Broken(t, protocol, "failed-unlock", checker.Progress)
+}
+
+func TestRepeatable(t *testing.T) { expect.Repeatable(t, protocol) }
