@@ -104,3 +104,5 @@ func TestMutexOnASharedSession(t *testing.T) {
 	expect.Broken(t, mutex, "two-workers", checker.Exclusion)
 	expect.Kept(t, ownKey, "two-workers", checker.Exclusion)
 }
+
+func TestRepeatable(t *testing.T) { expect.Repeatable(t, ownKey) }

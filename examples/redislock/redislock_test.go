@@ -31,3 +31,5 @@ func TestNamedTokens(t *testing.T) {
 func TestHunt(t *testing.T) {
 	expect.Hunt(t, namedTokens, expect.Bug{Property: checker.Lease, Control: &randomTokens}, 100)
 }
+
+func TestRepeatable(t *testing.T) { expect.Repeatable(t, randomTokens) }

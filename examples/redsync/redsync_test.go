@@ -30,3 +30,5 @@ func TestHunt(t *testing.T) {
 	bug := expect.Bug{Property: checker.Lease, Symptom: expect.LateCleanUp, Control: &oneTry}
 	expect.Hunt(t, protocol(), bug, 1000)
 }
+
+func TestRepeatable(t *testing.T) { expect.Repeatable(t, protocol()) }
