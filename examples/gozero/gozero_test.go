@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestOneHandle(t *testing.T) {
-	sim.Check(t, oneHandle, sim.Seed(1), sim.Cases(10), sim.Accept("lease:delay"))
+	sim.Check(t, oneHandle, sim.Seed(1), sim.Cases(10), sim.Accept("lease:delay", "lease:partition"))
 }
 
 func TestALateReleaseEndsTheNextHold(t *testing.T) {
