@@ -97,7 +97,7 @@ func (w *world) hungWorkers() []*worker {
 	return slices.DeleteFunc(slices.Clone(w.workers), func(wk *worker) bool { return wk.call == nil || wk.process.crashed })
 }
 
-// hangsOf describes the pending call of each of workers, and then any other deadlock on a live node.
+// hangsOf describes the pending call of each of workers, and then any other deadlock.
 func (w *world) hangsOf(workers []*worker, withStacks bool) (hangs Hangs) {
 	var goroutines []bubble.GoroutineID // one for each hang
 	for _, wk := range workers {

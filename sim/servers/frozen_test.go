@@ -94,7 +94,7 @@ func TestAFrozenCaseKeepsItsProcessToItself(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			recipetest.Need(t, c.server)
 			spy := spyDriver{driver.Handle(c.server).Driver(), make(chan struct{})}
-			wake := make(chan struct{})
+			wake := make(chan int)
 			var value string
 			var storeErr, readErr error
 			err := sqltest.Try(t, sim.Server(driver.Seal(spy)), func(n *sim.Node) {
@@ -103,7 +103,7 @@ func TestAFrozenCaseKeepsItsProcessToItself(t *testing.T) {
 					storeErr = err
 					return
 				}
-				<-wake // a channel from outside the bubble freezes its time
+				<-wake // a wait for a value from outside the bubble freezes its time
 				value, readErr = read()
 			})
 			require.ErrorContains(t, errors.Join(err, storeErr), "simulated time froze")

@@ -16,7 +16,10 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-var searchOnly = flag.Bool("hunt", false, "only search for known bugs, for up to 2,000 cases, and fail on finding them")
+var (
+	searchOnly = flag.Bool("hunt", false, "only search for known bugs, for up to 2,000 cases, and fail on finding them")
+	scratch    = flag.Bool("scratch", false, "have -hunt save what it finds in a temporary folder")
+)
 
 // savedIn matches the line in which sim.Check names a broken promise and its file.
 var savedIn = regexp.MustCompile(`broken promise \S+, saved in (\S+)`)
@@ -40,6 +43,9 @@ type Bug struct {
 // -hunt, with which Hunt is only the search. hunt.sh uses the flag too.
 func Hunt(t *testing.T, p sim.Protocol, bug Bug, cases int, opts ...sim.Option) {
 	t.Helper()
+	if *searchOnly && *scratch {
+		t.Chdir(t.TempDir())
+	}
 	if *searchOnly {
 		sim.Check(t, p, append(opts, sim.Cases(2000))...)
 		return

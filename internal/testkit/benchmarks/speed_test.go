@@ -15,6 +15,7 @@ import (
 
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/recipe"
+	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	_ "github.com/locksim/locksim/protocols"
@@ -69,6 +70,28 @@ func BenchmarkFamily(b *testing.B) {
 				b.ReportMetric(100*own.Seconds()/elapsed, "%-in-locksim")
 				b.ReportMetric(100*goRuntime.Seconds()/elapsed, "%-in-go-runtime")
 			}
+		})
+	}
+}
+
+// BenchmarkPatch runs the same schedules on the patched runtime and on the stock one.
+func BenchmarkPatch(b *testing.B) {
+	const cases = 100
+	for _, name := range families {
+		b.Run(name, func(b *testing.B) {
+			p := asWorker(b, name)
+			schedules := search.Schedules(p, search.Plan{Seed: 1})
+			spent := map[schedule.Runtime]time.Duration{}
+			for b.Loop() {
+				for i := range 2 * cases {
+					s, began := schedules(1+i/2), time.Now()
+					s.Runtime = []schedule.Runtime{schedule.Stock, schedule.Patched}[i%2]
+					_, err := search.Local{}.Run(b.Context(), p, search.Job{Schedule: s})
+					require.NoError(b, err)
+					spent[s.Runtime] += time.Since(began)
+				}
+			}
+			b.ReportMetric(spent[schedule.Patched].Seconds()/spent[schedule.Stock].Seconds(), "patched/stock")
 		})
 	}
 }
