@@ -16,6 +16,7 @@ import (
 
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/engine/driver"
+	_ "github.com/locksim/locksim/internal/engine/goruntime/rebuild/auto"
 	"github.com/locksim/locksim/internal/process"
 	"github.com/locksim/locksim/internal/schedule"
 )
