@@ -132,10 +132,10 @@ func TestGosOwnDialerReachesTheServerAndNothingElse(t *testing.T) {
 		assert.NoError(t, conn.(*net.TCPConn).SetNoDelay(true))
 		assert.NoError(t, conn.SetReadDeadline(time.Now().Add(time.Millisecond)))
 		_, err = conn.Read(make([]byte, 1))
-		assert.ErrorIs(t, err, os.ErrDeadlineExceeded)
+		require.ErrorIs(t, err, os.ErrDeadlineExceeded)
 		if other != "" {
 			_, err = net.Dial("tcp", other)
-			assert.ErrorContains(t, err, "a node can reach only the addresses from its own Node.Addr")
+			require.ErrorContains(t, err, "a node can reach only the addresses from its own Node.Addr")
 		}
 		other = n.Addr(0)
 	}), patched)

@@ -74,10 +74,10 @@ func Setting() error {
 // ErrOff is what Check returns if the user has turned the patch off.
 var ErrOff = errors.New(Variable + " is stock")
 
-var absent = errors.New("only tests and simrun are rebuilt with it")
+var errAbsent = errors.New("only tests and simrun are rebuilt with it")
 
 // SetAbsent records why the patch could not be applied. Call it before any case runs.
-func SetAbsent(why error) { absent = why }
+func SetAbsent(why error) { errAbsent = why }
 
 var proven = sync.OnceValue(prove)
 
@@ -87,7 +87,7 @@ func Check() error {
 	case Off():
 		return ErrOff
 	case !Linked():
-		return absent
+		return errAbsent
 	}
 	return proven()
 }

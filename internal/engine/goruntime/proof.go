@@ -133,10 +133,10 @@ func race() (choices string) {
 	var racers sync.WaitGroup
 	keys := map[int]bool{}
 	racer := func(id int) {
-		arm := 0
+		arm, one, another := 0, time.After(time.Second), time.After(time.Second)
 		select {
-		case <-time.After(time.Second):
-		case <-time.After(time.Second):
+		case <-one:
+		case <-another:
 			arm = 1
 		}
 		mu.Lock()

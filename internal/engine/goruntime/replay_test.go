@@ -48,8 +48,8 @@ func choices(t *testing.T, seed uint64) string {
 				note(id, "context")
 			case <-time.After(time.Second):
 				note(id, "timer")
-			case <-time.After(time.Second):
-				note(id, "other timer")
+			case <-time.Tick(time.Second):
+				note(id, "ticker")
 			}
 			if id == 3 {
 				runtime.GC()
