@@ -1,13 +1,19 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net"
+	"os"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/locksim/locksim/internal/engine/network"
 )
 
 // A machine is a process's goruntime.Host: what Go's standard library shows the lock's code.
@@ -18,7 +24,7 @@ type machine struct {
 
 func (m *machine) Hostname() string { return m.process.name }
 
-// Pid has four digits on every node, and is no multiple of another node's.
+// Pid has four digits on every node.
 func (m *machine) Pid() int { return 4000 + int(m.process.host.ID) }
 
 func (m *machine) Zone() *time.Location {
@@ -36,9 +42,9 @@ func (m *machine) setZone(offset time.Duration) {
 
 func (m *machine) Point() { m.process.traps.count() }
 
-func (m *machine) Dial(ctx context.Context, network, address string) (net.Conn, error) {
-	if !strings.HasPrefix(network, "tcp") {
-		return nil, m.Refuse(fmt.Sprintf("dialled %q over %s", address, network))
+func (m *machine) Dial(ctx context.Context, protocol, address string) (net.Conn, error) {
+	if !strings.HasPrefix(protocol, "tcp") {
+		return nil, m.Refuse(fmt.Sprintf("dialled %q over %s", address, protocol))
 	}
 	return m.process.dialAddress(ctx, 0, address)
 }
@@ -53,6 +59,22 @@ func (m *machine) Refuse(what string) error {
 		w.refused = fmt.Sprintf("the lock %s, which was refused: %s", nodeAddress.ReplaceAllString(what, "another node's address"), rule)
 	}
 	return fmt.Errorf("locksim: %s %s, and %s", m.process.name, what, rule)
+}
+
+// realIdentity matches this process's own hostname next to its own process id, as an owner's value has them.
+var realIdentity = func() *regexp.Regexp {
+	host, _ := os.Hostname() // without one, the process id is enough
+	return regexp.MustCompile(fmt.Sprintf(`%[1]s[^[:alnum:]]%[2]d\b|\b%[2]d[^[:alnum:]]%[1]s`, regexp.QuoteMeta(host), os.Getpid()))
+}()
+
+var realPid = strconv.AppendInt(nil, int64(os.Getpid()), 10)
+
+// noteIdentity looks in a request for a name that the lock took from the real machine, which every node then has.
+func (w *world) noteIdentity(c *network.Conn) {
+	request, _ := c.Request()
+	if bytes.Contains(request, realPid) && realIdentity.Match(request) {
+		w.sharesIdentity = true
+	}
 }
 
 // dialAddress connects p to the server that has the address. caller tells apart p's users of the link.

@@ -24,6 +24,10 @@ func (w *world) outcome() Outcome {
 		out.Warnings = append(out.Warnings, "one node waited for a mutex that another held, in "+shared+
 			". Nodes share package variables, as real processes do not, so that wait may hide a bug or cause a false finding")
 	}
+	if w.sharesIdentity {
+		out.Warnings = append(out.Warnings, "the lock sent this process's real hostname and process id, as it does if it reads them in init. "+
+			"Every node has the same ones, so if they are all that names an owner, a finding may be false")
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	out.Log = slices.Clone(w.log)

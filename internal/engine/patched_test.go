@@ -20,6 +20,7 @@ import (
 	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	"github.com/locksim/locksim/sim"
+	"github.com/locksim/locksim/sim/servers/sqlite"
 )
 
 var patched = sim.Schedule{Runtime: "patched"}
@@ -45,6 +46,22 @@ func TestEachNodeIsAMachineOfItsOwn(t *testing.T) {
 	assert.Equal(t, map[string]string{
 		"A": "A 4000 00:00 UTC", "B": "B 4001 00:07 UTC", "C": "C 4002 05:30 +0530", "probe": "probe 4004 00:00 UTC",
 	}, seen)
+}
+
+func TestAnOwnerThatWasNamedOutsideTheCaseIsNoted(t *testing.T) {
+	owner := func() string {
+		host, _ := os.Hostname()
+		return fmt.Sprintf("%s:%d", host, os.Getpid())
+	}
+	warnings := func(owner func() string) []string {
+		return replayWithFaults(t, opening(t, func(n *sim.Node) {
+			_, err := sqlite.DB(n).Exec("SELECT ?", owner())
+			assert.NoError(t, err)
+		}), patched).Warnings
+	}
+	assert.Empty(t, warnings(owner))
+	early := owner()
+	assert.Contains(t, fmt.Sprint(warnings(func() string { return early })), "real hostname and process id")
 }
 
 func TestUntilAndDeadlinesAreOnTheNodesOwnClock(t *testing.T) {

@@ -63,6 +63,7 @@ func (w *world) addProcess(name string) *process {
 		link := w.net.Link(&p.host, &s.host)
 		link.OnRequest = func(c *network.Conn) {
 			p.observeRequest(i, c)
+			w.noteIdentity(c)
 			w.faults.countRequest(p, i, c)
 		}
 		p.links = append(p.links, link)

@@ -53,6 +53,8 @@ type world struct {
 	maxToken    int64
 	lastError   error // the latest that Open, a lock or a resource returned
 	traced      []*network.Message
+	// sharesIdentity says that a node has sent the real machine's hostname and process id.
+	sharesIdentity bool
 
 	clockRead atomic.Bool
 	mu        sync.Mutex // guards the rest
