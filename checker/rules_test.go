@@ -105,7 +105,7 @@ func parseOp(t *testing.T, text string, at time.Duration) history.Op {
 		if name == op.Client {
 			op.Grant = ""
 		}
-	case history.FaultPause, history.FaultCrash, history.FaultReset, history.FaultPartition:
+	case history.FaultPause, history.FaultCrash, history.FaultReset, history.FaultPartition, history.FaultCancel:
 		op.Kind, op.Fault, op.Grant = history.Fault, string(op.Kind), ""
 	case history.Expire, history.Probe:
 		op.Grant = ""

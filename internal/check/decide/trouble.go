@@ -56,11 +56,24 @@ func (h *handover) gatherHolds() {
 			troubled = troubled || h.inDoubt(&h.Ops[i])
 			if h.Ops[i].Kind == history.Release {
 				end = max(end, h.out(i).To)
+				h.gatherCancelled(i)
 			}
 		}
 		if troubled && end != history.Never {
 			h.addTrouble(trouble{at: end, call: last, node: holds.Node(acquire)})
 		}
+	}
+}
+
+// gatherCancelled makes a release trouble as it returns, if it was cancelled. The lock may
+// be held until the release is tried again, and no fault that disrupts accounts for that:
+//
+//	A acquire at 0 ttl 30   A release [1, 2] unknown   A cancel at 1   B acquire at 4 no ttl 30   A release at 5 done   P probe at 40
+//	=> handover ok
+func (h *handover) gatherCancelled(release int) {
+	op, ended := &h.Ops[release], h.out(release).To
+	if h.Cancelled(op) && ended != history.Never {
+		h.addTrouble(trouble{at: ended, call: release, node: holds.Node(op)})
 	}
 }
 

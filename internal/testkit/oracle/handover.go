@@ -157,6 +157,7 @@ func (s *scene) findTroubles() {
 					add("an unknown renewal", op, end)
 				}
 			case slices.ContainsFunc(s.faults, cancels):
+				add("a cancelled release", op, s.outUntil(op))
 				add("a cancelled release", op, end)
 			case s.disrupted(op, op.Return):
 				add("a disrupted release", op, end)
