@@ -1,14 +1,17 @@
 package process
 
 import (
+	"crypto/rand"
 	_ "embed"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 )
 
 //go:embed guard.sh
@@ -83,23 +86,22 @@ func (r *registry) newFolder() (string, error) {
 	return os.MkdirTemp(r.root, "")
 }
 
-// createRoot makes the root folder and starts its guard.
+// createRoot makes the root folder. Its guard starts first, so that there is no
+// moment at which this process could be killed and leave the folder behind.
 func (r *registry) createRoot() error {
-	root, err := os.MkdirTemp(tempBase(), "locksim-")
-	if err != nil {
+	root := filepath.Join(tempBase(), "locksim-"+rand.Text()[:10])
+	if err := r.startGuard(root); err != nil {
 		return err
 	}
-	// Other users may pass through to a folder of their own, but may not list the root.
-	err = os.Chmod(root, 0o711)
-	if err == nil {
-		err = r.startGuard(root)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(root))
+	if err := os.Mkdir(root, 0o700); err != nil {
+		_ = Signal(r.guardPID, syscall.SIGKILL) // whatever has that name is not ours to remove
+		poll(killLimit, func() bool { return reap(r.guardPID) != "" })
+		return errors.Join(err, r.guard.Close(), r.rootInUse.Close())
 	}
 	r.root = root
 	go forkLoop()
-	return nil
+	// Other users may pass through to a folder of their own, but may not list the root.
+	return os.Chmod(root, 0o711)
 }
 
 func (r *registry) startGuard(root string) error {
