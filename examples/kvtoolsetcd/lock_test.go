@@ -1,11 +1,10 @@
 package kvtoolsetcd_test
 
 import (
-	"context"
-
 	"github.com/kvtools/etcdv3"
 	"github.com/kvtools/valkeyrie/store"
 
+	"github.com/locksim/locksim/examples/internal/kvtools"
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/servers/etcd"
 )
@@ -21,24 +20,6 @@ var protocol = sim.Protocol{
 		}
 		n.Cleanup(kv.Close)
 		options := &store.LockOptions{Value: []byte(n.Name()), TTL: n.TTL()}
-		return &lock{kv: kv, key: n.LockName(), options: options}, nil
+		return &kvtools.Lock{Store: kv, Key: n.LockName(), Options: options}, nil
 	},
 }
-
-type lock struct {
-	kv      store.Store
-	key     string
-	options *store.LockOptions
-	handle  store.Locker
-}
-
-func (l *lock) Acquire(ctx context.Context) (_ sim.Grant, err error) {
-	l.handle, err = l.kv.NewLock(ctx, l.key, l.options)
-	if err != nil {
-		return sim.Grant{}, err
-	}
-	lost, err := l.handle.Lock(ctx)
-	return sim.Grant{Lost: lost}, err
-}
-
-func (l *lock) Release(ctx context.Context) error { return l.handle.Unlock(ctx) }

@@ -7,6 +7,7 @@ import (
 	"github.com/kvtools/redis"
 	"github.com/kvtools/valkeyrie/store"
 
+	"github.com/locksim/locksim/examples/internal/kvtools"
 	"github.com/locksim/locksim/sim"
 	server "github.com/locksim/locksim/sim/servers/redis"
 )
@@ -23,29 +24,16 @@ func protocol(codec redis.Codec) sim.Protocol {
 			}
 			n.Cleanup(kv.Close)
 			options := &store.LockOptions{Value: []byte(n.Name()), TTL: n.TTL()}
-			return &lock{kv: kv, key: n.LockName(), options: options}, nil
+			return lock{&kvtools.Lock{Store: kv, Key: n.LockName(), Options: options}}, nil
 		},
 	}
 }
 
-type lock struct {
-	kv      store.Store
-	key     string
-	options *store.LockOptions
-	handle  store.Locker
-}
+// A lock adds the two errors by which this store says that the hold was gone.
+type lock struct{ *kvtools.Lock }
 
-func (l *lock) Acquire(ctx context.Context) (_ sim.Grant, err error) {
-	l.handle, err = l.kv.NewLock(ctx, l.key, l.options)
-	if err != nil {
-		return sim.Grant{}, err
-	}
-	lost, err := l.handle.Lock(ctx)
-	return sim.Grant{Lost: lost}, err
-}
-
-func (l *lock) Release(ctx context.Context) error {
-	err := l.handle.Unlock(ctx)
+func (l lock) Release(ctx context.Context) error {
+	err := l.Lock.Release(ctx)
 	if errors.Is(err, store.ErrKeyNotFound) || errors.Is(err, store.ErrKeyModified) {
 		return sim.ErrNotHeld
 	}
