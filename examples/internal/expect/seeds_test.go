@@ -1,6 +1,7 @@
 package expect
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,11 +17,18 @@ import (
 // digestCheck matches a call that compares a saved schedule's digest, and captures the schedule's name.
 var digestCheck = regexp.MustCompile(`expect\.(?:Exact|Broken)\(.*"([^"\n]+)"`)
 
+// transient matches the files that a search keeps only while it runs. Other packages' tests
+// run beside this one, so those files and their folders come and go.
+var transient = regexp.MustCompile(`^(unfinished|unshrunk)(-\d+)?\.yaml$`)
+
 // sim.Check replays a saved schedule without comparing its digest. So each schedule
 // must also be named, as a string literal, in a call of Exact or Broken in its example.
 func TestEverySavedScheduleIsHeldToItsDigest(t *testing.T) {
 	var schedules, checked []string
 	require.NoError(t, filepath.WalkDir("../..", func(path string, _ fs.DirEntry, err error) error {
+		if errors.Is(err, fs.ErrNotExist) || transient.MatchString(filepath.Base(path)) {
+			return nil
+		}
 		if slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(path))) {
 			schedules = append(schedules, path)
 		}
