@@ -57,6 +57,7 @@ linters:
           files: ["${base-path}/internal/trace/**", "!$test"]
           deny: *module
           allow:
+            - github.com/locksim/locksim/internal/text
             - github.com/locksim/locksim/history
         engine:
           list-mode: lax

@@ -140,7 +140,7 @@ func (a *App) reportFindings(h history.History, name string, findings []checker.
 				Property: f.Property, Lock: f.Lock, OtherLocks: f.OtherLocks, Summary: f.Summary,
 				Witness: terminal.Witness(h, f), timeline: terminal.TimelineOn(chart, h, f),
 			}
-			page, err := html.HTML(&search.Finding{Finding: f, History: h}, chart, command)
+			page, err := html.HTML([]html.Shown{{Finding: &search.Finding{Finding: f, History: h}, Chart: chart, Command: command}})
 			if err == nil {
 				explained[i].Report, err = report.Keep(a.Out, report.Name("check", name, string(f.Property)), ".html", page)
 			}

@@ -40,7 +40,9 @@ func (wk *worker) perform(c *call, f func(context.Context) error) history.Outcom
 	}
 
 	var err error
+	traced := wk.traced(c)
 	wk.actor.Outside(func() {
+		defer w.tracer.Enter(traced)()
 		err = p.callUser(wk.client+"'s "+c.name, func() error { return f(c.ctx) })
 		c.late = c.keepContext && err == nil && !c.ctx.liftDeadline()
 	})

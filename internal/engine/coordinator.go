@@ -101,9 +101,7 @@ func (w *world) startWorkers() {
 	}
 	w.record.origin = w.loop.Now()
 	w.net.Delivered = 0
-	if w.opts.Trace {
-		w.net.Trace = w.traceMessage
-	}
+	w.tracer.Start(w.source)
 	for _, p := range w.processes[:w.schedule.Clients] {
 		for i := range w.schedule.Workers {
 			w.workers = append(w.workers, newWorker(p, i, len(w.workers)))

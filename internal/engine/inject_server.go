@@ -54,6 +54,7 @@ func (inj *injector) runExclusive(s *server, op int, script func(*loop.Actor)) {
 		record := &inj.world.record
 		record.ops[op].Return = max(record.ops[op].Return, record.now())
 		s.busy = false
+		inj.world.tracer.Touch(&s.host)
 		inj.faultEnded()
 	})
 }

@@ -16,7 +16,10 @@ func (w *world) outcome() Outcome {
 		Statuses: w.faults.statuses(), Fired: slices.Clone(w.faults.fired),
 		Wall: w.opts.Wall, Simulated: w.record.now(), Active: w.lastCallEnd,
 		Contended: w.contended, Messages: w.net.Delivered, ClockRead: w.clockRead.Load() || patched,
-		Patched: patched, Empty: w.whyEmpty(), Wire: w.tracedMessages(),
+		Patched: patched, Empty: w.whyEmpty(), Trace: w.tracer.Trace(w.record.ops),
+	}
+	if w.tracer != nil {
+		out.Intervened = w.tracer.Intervened
 	}
 	w.reportHangs(&out)
 	shared := goruntime.SharedMutex()

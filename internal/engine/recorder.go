@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/engine/loop"
+	"github.com/locksim/locksim/internal/engine/tracer"
 )
 
 // A recorder writes the history.
@@ -40,14 +40,11 @@ func (r *recorder) begin(op history.Op) int {
 	return len(r.ops) - 1
 }
 
-// addressPattern matches what Node.Addr returns, which differs from case to case.
-var addressPattern = regexp.MustCompile(`127(\.\d+){3}:\d+`)
-
 func (r *recorder) end(i int, outcome history.Outcome, err error) {
 	op := &r.ops[i]
 	op.Return, op.Outcome = r.stamp(), outcome
 	if err != nil {
-		text := strings.ReplaceAll(addressPattern.ReplaceAllString(err.Error(), "server"), "server->server", "client->server")
+		text := strings.ReplaceAll(tracer.Address.ReplaceAllString(err.Error(), "server"), "server->server", "client->server")
 		op.Error = fmt.Sprintf("%.300s", text)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/engine/goruntime"
 	"github.com/locksim/locksim/internal/engine/loop"
+	"github.com/locksim/locksim/internal/engine/tracer"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/trace"
 )
@@ -21,6 +22,8 @@ import (
 type Options struct {
 	Wall  bool // on real time
 	Trace bool // keep the messages and the nodes' logs
+	// Plan is what else a traced run does.
+	tracer.Plan
 	// Stop, if not zero, is when the workers are told to stop, in place of the schedule's horizon.
 	Stop time.Duration
 }
@@ -53,9 +56,11 @@ type Outcome struct {
 	// ClockRead says that skew could reach the lock: the runtime was patched, or some node called Now.
 	ClockRead bool
 	Warnings  []string
-	// Wire and Log are set only if the case was traced.
-	Wire []trace.Message
-	Log  []string
+	// Trace and Log are set only if the case was traced.
+	Trace trace.Trace
+	Log   []string
+	// Intervened counts the requests that the Plan withheld, and the entries that it removed.
+	Intervened int
 }
 
 // A FaultStatus is what became of one fault.
@@ -102,7 +107,7 @@ func Run(ctx context.Context, p Protocol, s schedule.Schedule, opts Options) (Ou
 
 // play runs a schedule that has been fitted to p.
 func play(ctx context.Context, p Protocol, s schedule.Schedule, opts Options) (Outcome, error) {
-	servers, err := prepare(ctx, p, s, opts.Wall)
+	servers, err := prepare(ctx, p, s, opts)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -131,14 +136,16 @@ func play(ctx context.Context, p Protocol, s schedule.Schedule, opts Options) (O
 // exitGrace lets goroutines that are on their way out finish before they count as leaked.
 const exitGrace = time.Minute
 
-func prepare(ctx context.Context, p Protocol, s schedule.Schedule, wall bool) ([]driver.Server, error) {
+func prepare(ctx context.Context, p Protocol, s schedule.Schedule, opts Options) ([]driver.Server, error) {
 	servers := make([]driver.Server, len(p.Servers))
 	for i, d := range p.Servers {
 		durable := slices.ContainsFunc(s.Faults, func(f schedule.Fault) bool {
 			return f.Kind == schedule.Restart && f.Mode == schedule.Keep && slices.Contains(f.Servers, i)
 		})
 		cluster := s.Cluster && d.Traits().Failover
-		server, err := d.Prepare(ctx, driver.Spec{Slot: i, Wall: wall, Cluster: cluster, Durable: durable, Sessions: p.Sessions})
+		server, err := d.Prepare(ctx, driver.Spec{
+			Slot: i, Wall: opts.Wall, Cluster: cluster, Durable: durable, Sessions: p.Sessions, Inspect: opts.Inspect && !opts.Wall,
+		})
 		if err != nil {
 			return nil, err
 		}

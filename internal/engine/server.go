@@ -36,7 +36,7 @@ type server struct {
 	clockOffset atomic.Int64
 }
 
-func (w *world) addServer(name string, backend driver.Server) {
+func (w *world) addServer(name string, backend driver.Server) *server {
 	id := int32(firstServerID + len(w.servers)*(maxMembers+1))
 	s := &server{world: w, backend: backend, host: network.Host{ID: id, Name: name}}
 	for i := range s.members {
@@ -45,6 +45,7 @@ func (w *world) addServer(name string, backend driver.Server) {
 	s.timers = w.loop.Source(loop.Rank{rankServer, id}, &s.host.Gate)
 	s.ungated = w.loop.Source(loop.Rank{rankServer, id, 1}, nil)
 	w.servers = append(w.servers, s)
+	return s
 }
 
 // inServer reports whether a goroutine's stack shows that it is working for a
@@ -93,6 +94,7 @@ func (s *server) accept(node string, back driver.End) (driver.End, error) {
 
 // jump steps the server's wall clock.
 func (s *server) jump(by time.Duration) {
+	s.world.tracer.Touch(&s.host)
 	s.clockOffset.Add(int64(by))
 	s.Fail(s.backend.(driver.Jumper).Jumped())
 }
@@ -110,6 +112,7 @@ func (s *server) Fail(err error) {
 func (s *server) After(d time.Duration, f func() error) {
 	s.timers.After(d, func() {
 		if s.started && s.world.failure() == nil {
+			s.world.tracer.Touch(&s.host)
 			s.Fail(f())
 		}
 	})
@@ -119,6 +122,7 @@ func (s *server) SessionEnded(node string, id int64, lastAlive time.Duration) {
 	w := s.world
 	alive := w.loop.Now() - s.Elapsed() + lastAlive
 	s.ungated.After(0, func() {
+		w.tracer.Touch(&s.host)
 		for _, op := range w.clientsOn(node) {
 			op.Kind, op.Session = history.Expire, w.record.session(id)
 			i := w.record.mark(op)

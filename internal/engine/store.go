@@ -58,17 +58,26 @@ type storeConn struct {
 
 func (c storeConn) Close() error { return nil }
 
+type storeRequest struct {
+	verb, lock         string
+	token, seen, value int64
+}
+
+func parseStoreRequest(line []byte) (r storeRequest, err error) {
+	_, err = fmt.Sscanf(string(line), "%s %q %d %d %d", &r.verb, &r.lock, &r.token, &r.seen, &r.value)
+	return r, err
+}
+
 func (c storeConn) Send(request []byte) error {
-	var verb, lock string
-	var token, seen, value int64
-	if _, err := fmt.Sscanf(string(request), "%s %q %d %d %d", &verb, &lock, &token, &seen, &value); err != nil {
+	r, err := parseStoreRequest(request)
+	if err != nil {
 		return fmt.Errorf("the resource could not read %q: %w", request, err)
 	}
-	if c.store.cells[lock] == nil {
-		c.store.cells[lock] = &cell{}
+	if c.store.cells[r.lock] == nil {
+		c.store.cells[r.lock] = &cell{}
 	}
-	answer, cell := "fenced", c.store.cells[lock]
-	if c.store.apply(cell, verb == "write", token, seen, value) {
+	answer, cell := "fenced", c.store.cells[r.lock]
+	if c.store.apply(cell, r.verb == "write", r.token, r.seen, r.value) {
 		answer = "stored"
 	}
 	return c.client.Send(fmt.Appendf(nil, "%s %d\n", answer, cell.value))

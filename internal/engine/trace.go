@@ -1,50 +1,66 @@
 package engine
 
 import (
-	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/engine/loop"
+	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/engine/network"
+	"github.com/locksim/locksim/internal/engine/tracer"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/trace"
 )
 
-var printable = regexp.MustCompile(`[[:print:]]{3,}`)
-
-// traceMessage keeps the messages of the probe and of nodes that are still at work. The
-// rest are heartbeats, which serve no call and go on for as long as a fault does.
-func (w *world) traceMessage(m *network.Message) {
-	node := m.From
-	if m.Reply {
-		node = m.To
-	}
-	atWork := func(wk *worker) bool { return wk.process.name == node && !wk.done }
-	if node == schedule.ProbeName || slices.ContainsFunc(w.workers, atWork) {
-		w.traced = append(w.traced, m)
+// startTracer is called before the case has any server or connection.
+func (w *world) startTracer() {
+	w.tracer = tracer.New(w.opts.Plan, w.loop, func(node string) bool {
+		atWork := func(wk *worker) bool { return wk.process.name == node && !wk.done }
+		return node == schedule.ProbeName || slices.ContainsFunc(w.workers, atWork)
+	})
+	w.net.Observer = w.tracer
+	w.loop.Settled = func() bool {
+		for _, s := range w.servers {
+			if s.busy {
+				w.tracer.Touch(&s.host)
+			}
+		}
+		return w.failure() == nil && w.tracer.Settled()
 	}
 }
 
-// tracedMessages returns the traced messages, in the history's time.
-func (w *world) tracedMessages() []trace.Message {
-	var messages []trace.Message
-	for _, m := range w.traced {
-		out := trace.Message{
-			Node: m.From, Server: m.To, Conn: m.Conn, Reply: m.Reply,
-			Sent: m.Sent - w.record.origin, Arrived: history.Never, Size: len(m.Data),
-		}
-		if m.Reply {
-			out.Node, out.Server = m.To, m.From
-		}
-		if m.Arrived != loop.Forever {
-			out.Arrived = m.Arrived - w.record.origin
-		}
-		words := printable.FindAllString(string(m.Data[:min(len(m.Data), 400)]), -1)
-		out.Text = fmt.Sprintf("%.120s", addressPattern.ReplaceAllString(strings.Join(words, " "), "server"))
-		messages = append(messages, out)
+// traced describes s to the tracer. decoding is its driver, or the built-in resource.
+func (s *server) traced(decoding any) tracer.Server {
+	out := tracer.Server{Hosts: []*network.Host{&s.host}, Fail: s.Fail}
+	for i := range s.members {
+		out.Hosts = append(out.Hosts, &s.members[i])
 	}
-	return messages
+	out.Decoding, _ = decoding.(driver.Decoding)
+	if !s.world.opts.Wall {
+		out.Inspector, _ = s.backend.(driver.Inspector)
+	}
+	return out
+}
+
+var tracedCalls = map[history.Kind]trace.Call{
+	history.Acquire: trace.Acquire, history.Renew: trace.Renew, history.Release: trace.Release,
+	history.Read: trace.Read, history.Write: trace.Write,
+}
+
+// traced describes a call to the tracer.
+func (wk *worker) traced(c *call) tracer.Call {
+	w, p := wk.world, wk.process
+	out := tracer.Call{Node: p.name, Client: wk.client, Name: tracedCalls[c.op.Kind], Op: c.index}
+	if c.ctx == nil {
+		out.Name, out.Op = trace.Open, trace.None
+	}
+	usesStore := w.protocol.Resource == nil && (out.Name == trace.Read || out.Name == trace.Write)
+	if usesStore {
+		out.Server = ResourceName
+	}
+	if w.tracer != nil {
+		for range p.perNode.Range {
+			out.SharesClient = true
+		}
+	}
+	return out
 }

@@ -152,7 +152,11 @@ func (wk *worker) openResource(lock *openLock) bool {
 func (wk *worker) callUnrecorded(name string, f func() error) {
 	var err error
 	wk.call = &call{name: name, anchor: schedule.AtOpen}
-	wk.actor.Outside(func() { err = wk.process.callUser(wk.client+"'s "+name, f) })
+	traced := wk.traced(wk.call)
+	wk.actor.Outside(func() {
+		defer wk.world.tracer.Enter(traced)()
+		err = wk.process.callUser(wk.client+"'s "+name, f)
+	})
 	wk.endCall()
 	if err != nil {
 		wk.world.lastError = fmt.Errorf("%s: %w", name, err)

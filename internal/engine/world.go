@@ -12,6 +12,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/engine/loop"
 	"github.com/locksim/locksim/internal/engine/network"
+	"github.com/locksim/locksim/internal/engine/tracer"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/schedule/workload"
 )
@@ -51,8 +52,8 @@ type world struct {
 	contended   int
 	lastCallEnd time.Duration
 	maxToken    int64
-	lastError   error // the latest that Open, a lock or a resource returned
-	traced      []*network.Message
+	lastError   error          // the latest that Open, a lock or a resource returned
+	tracer      *tracer.Tracer // nil unless the case is traced
 	// sharesIdentity says that a node has sent the real machine's hostname and process id.
 	sharesIdentity bool
 
@@ -72,10 +73,14 @@ func runCase(
 	w.net = network.New(l, s.Seed, w.fail)
 	w.source = l.Source(loop.Rank{rankCoordinator}, nil)
 	w.record.loop, w.faults.world = l, w
-	for i, backend := range backends {
-		w.addServer(serverName(p, i), backend)
+	if opts.Trace {
+		w.startTracer()
 	}
-	w.addServer(ResourceName, newStore(p.Fence))
+	for i, backend := range backends {
+		w.tracer.AddServer(w.addServer(serverName(p, i), backend).traced(p.Servers[i]))
+	}
+	resource := newStore(p.Fence)
+	w.tracer.AddServer(w.addServer(ResourceName, resource).traced(resource))
 	for _, lock := range s.Locks {
 		w.versions[lock] = workload.New(s.Workload, lock, s.Clients*s.Workers*s.Rounds/len(s.Locks))
 	}

@@ -170,5 +170,5 @@ func (k *Keeper) discard(name string) {
 
 // Report returns f's report. replay is the command that runs it again.
 func Report(f *search.Finding, replay string) ([]byte, error) {
-	return html.HTML(f, timeline.New(f.History, f.Lock), replay)
+	return html.HTML([]html.Shown{{Finding: f, Chart: timeline.New(f.History, f.Lock), Command: replay}})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search/cause"
 	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/trace"
 )
@@ -30,10 +31,14 @@ type Finding struct {
 	// Seed is the schedule with its verdicts, its digest and where it was found.
 	Seed    seedfile.File
 	History history.History
-	Wire    []trace.Message
+	Trace   trace.Trace
 	Log     []string
 	Hung    engine.Hangs
 	Replays Replays
+	// Cause is nil for a history that was only checked.
+	Cause *cause.Cause
+	// Also has the other properties whose promises the same cause broke.
+	Also []checker.Property
 	// Advice names the server's settings that may mend the finding, or is empty. It is
 	// no part of the story, since a history does not say which server it is of.
 	Advice string
@@ -77,7 +82,7 @@ func newFinding(p Protocol, s schedule.Schedule, c Case, property checker.Proper
 		s.Runtime = schedule.Patched
 	}
 	f := &Finding{
-		Finding: brief, Promised: p.Broke(brief, c.Fired), Faults: c.Fired, History: c.History, Wire: c.Wire, Log: c.Log,
+		Finding: brief, Promised: p.Broke(brief, c.Fired), Faults: c.Fired, History: c.History, Trace: c.Trace, Log: c.Log,
 		Hung: c.Hung, check: c.Check,
 		Seed: seedfile.File{Protocol: p.Name, Schedule: s, Wall: c.Wall, Verdicts: c.Check.Verdicts, Digest: c.Digest},
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/engine/tracer"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search/seedfile"
 )
@@ -71,7 +72,7 @@ func runFile(ctx context.Context, r Runner, p Protocol, file seedfile.File, resu
 	if err != nil {
 		return Case{}, s, err
 	}
-	c, err := r.Run(ctx, p, Job{s, engine.Options{Wall: file.Wall, Trace: true}})
+	c, err := r.Run(ctx, p, Job{s, engine.Options{Wall: file.Wall, Trace: true, Plan: tracer.Plan{Inspect: true}}})
 	if err == nil && c.vacuous() {
 		err = errors.New(c.Hung.After("with no fault fired, " + c.Empty))
 	}

@@ -23,10 +23,10 @@ type storedFinding struct {
 	Replays  Replays          `json:"replays"`
 	Seed     string           `json:"seed"`
 	History  string           `json:"history"`
-	Wire     []trace.Message  `json:"wire"`
-	Log      []string         `json:"log"`
-	Hung     engine.Hangs     `json:"hung,omitempty"`
-	Advice   string           `json:"advice,omitempty"`
+	trace.Trace
+	Log    []string     `json:"log"`
+	Hung   engine.Hangs `json:"hung,omitempty"`
+	Advice string       `json:"advice,omitempty"`
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -37,7 +37,7 @@ func (f *Finding) MarshalJSON() ([]byte, error) {
 	}
 	return json.Marshal(storedFinding{
 		Property: f.Property, Promised: f.Promised, Faults: f.Faults, Replays: f.Replays,
-		Seed: string(seedfile.Encode(f.Seed)), History: h.String(), Wire: f.Wire, Log: f.Log, Hung: f.Hung, Advice: f.Advice,
+		Seed: string(seedfile.Encode(f.Seed)), History: h.String(), Trace: f.Trace, Log: f.Log, Hung: f.Hung, Advice: f.Advice,
 	})
 }
 
@@ -47,7 +47,7 @@ func (f *Finding) UnmarshalJSON(data []byte) (err error) {
 	if err := json.Unmarshal(data, &stored); err != nil {
 		return err
 	}
-	*f = Finding{Promised: stored.Promised, Faults: stored.Faults, Replays: stored.Replays, Wire: stored.Wire, Log: stored.Log}
+	*f = Finding{Promised: stored.Promised, Faults: stored.Faults, Replays: stored.Replays, Trace: stored.Trace, Log: stored.Log}
 	f.Property, f.Hung, f.Advice = stored.Property, stored.Hung, stored.Advice
 	f.Seed, err = seedfile.Decode(strings.NewReader(stored.Seed))
 	if err != nil {

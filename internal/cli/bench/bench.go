@@ -15,6 +15,7 @@ import (
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/trace"
 )
 
 // TTL is the lease in every measurement.
@@ -140,19 +141,20 @@ func Measure(c engine.Outcome, contenders int, from, to time.Duration) Point {
 	if point.Grants == 0 {
 		return point
 	}
-	var squares, messages float64
+	var squares float64
 	for _, n := range grants {
 		squares += n * n
 	}
-	for _, m := range c.Wire {
-		if m.Server != engine.ResourceName && m.Sent >= from && m.Sent < to {
-			messages++
+	packets := map[int]bool{}
+	for _, m := range c.Trace.Messages {
+		if m.Server != engine.ResourceName && m.Kind != trace.Close && m.Sent >= from && m.Sent < to {
+			packets[m.Packet] = true
 		}
 	}
 	slices.Sort(waits)
 	total := float64(point.Grants)
 	point.Median, point.P99 = percentile(waits, 0.5), percentile(waits, 0.99)
-	point.HandOvers, point.Messages = round(total/(to-from).Seconds()), round(messages/total)
+	point.HandOvers, point.Messages = round(total/(to-from).Seconds()), round(float64(len(packets))/total)
 	point.Fairness = round(total * total / (float64(contenders) * squares))
 	return point
 }

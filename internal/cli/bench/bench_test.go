@@ -27,10 +27,11 @@ func TestAStarvedContenderShowsInFairnessAndLatency(t *testing.T) {
 			acquire("B", 1000*ms, 3001*ms, history.Unknown),
 			acquire("probe", 3100*ms, 3102*ms, history.OK),
 		}},
-		Wire: []trace.Message{
+		Trace: trace.Trace{Messages: []trace.Message{
 			{Server: "etcd", Sent: 10 * ms}, {Server: engine.ResourceName, Sent: 1003 * ms},
-			{Server: "etcd", Sent: 1000 * ms}, {Server: "etcd", Sent: 1001 * ms}, {Server: "etcd", Sent: 1100 * ms},
-		},
+			{Server: "etcd", Packet: 1, Sent: 1000 * ms}, {Server: "etcd", Packet: 2, Sent: 1001 * ms},
+			{Server: "etcd", Packet: 3, Sent: 1100 * ms}, {Server: "etcd", Packet: 3, Sent: 1100 * ms},
+		}},
 	}
 	want := Point{Contenders: 2, Grants: 2, Median: 4, P99: 2000, HandOvers: 1, Fairness: 0.5, Messages: 1.5}
 	assert.Equal(t, want, Measure(c, 2, time.Second, 3*time.Second))

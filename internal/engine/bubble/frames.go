@@ -1,6 +1,7 @@
 package bubble
 
 import (
+	"iter"
 	"regexp"
 	"runtime"
 	"strings"
@@ -33,11 +34,24 @@ var framePattern = regexp.MustCompile(`(?m)^(\S.*)\([^()]*\)\n\t(.+?:\d+)(?: .*)
 // Stacks returns the frames of every goroutine, innermost first. It stops the world.
 func Stacks() map[GoroutineID][]Frame {
 	stacks := map[GoroutineID][]Frame{}
-	for entry := range strings.SplitSeq(dumpStacks(), "\n\n") {
-		id := idOf(entry)
-		for _, match := range framePattern.FindAllStringSubmatch(entry, -1) {
-			stacks[id] = append(stacks[id], Frame{Function: match[1], Place: match[2]})
-		}
+	for header, frames := range Goroutines() {
+		stacks[idOf(header)] = frames
 	}
 	return stacks
+}
+
+// Goroutines is like Stacks, and yields each goroutine's frames with the line that heads them in a dump.
+func Goroutines() iter.Seq2[string, []Frame] {
+	return func(yield func(string, []Frame) bool) {
+		for entry := range strings.SplitSeq(dumpStacks(), "\n\n") {
+			var frames []Frame
+			for _, match := range framePattern.FindAllStringSubmatch(entry, -1) {
+				frames = append(frames, Frame{Function: match[1], Place: match[2]})
+			}
+			header, _, _ := strings.Cut(entry, "\n")
+			if !yield(header, frames) {
+				return
+			}
+		}
+	}
 }

@@ -53,6 +53,7 @@ type Spec struct {
 	Cluster  bool // the clustered form
 	Durable  bool // the case restarts this server and expects what it had persisted
 	Sessions bool // the lock lives on sessions, so report each one that ends
+	Inspect  bool // the case reads the server's state: see Inspector
 }
 
 // A Server is one server, or one cluster behind one address, for one case.

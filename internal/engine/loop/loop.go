@@ -18,10 +18,13 @@ const Forever = time.Duration(math.MaxInt64)
 type Loop struct {
 	start  time.Time
 	settle func()
-	steps  *atomic.Int64
-	wake   chan struct{} // an event has been posted
-	yield  chan struct{} // an actor gives up its turn
-	quit   chan struct{} // closed when Run returns
+	// Settled, if not nil, is called before each event is picked, when all else is blocked.
+	// It reports whether it did anything that may have woken a goroutine.
+	Settled func() bool
+	steps   *atomic.Int64
+	wake    chan struct{} // an event has been posted
+	yield   chan struct{} // an actor gives up its turn
+	quit    chan struct{} // closed when Run returns
 
 	mu     sync.Mutex // guards the rest
 	events queue
@@ -47,6 +50,9 @@ func (l *Loop) Run(done func() bool) {
 	defer timer.Stop()
 	for !done() {
 		l.settle()
+		if l.Settled != nil && l.Settled() {
+			l.settle()
+		}
 		event, wait := l.next()
 		if event != nil {
 			l.steps.Add(1)

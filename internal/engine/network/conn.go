@@ -25,6 +25,7 @@ type Conn struct {
 	farGone     bool   // far is nil because it has closed, and not because it has yet to accept
 	nextOnReply func() // becomes onReply when the request now leaving arrives
 	onReply     func()
+	ending      *Message // of its end, if it is traced
 }
 
 func (l *Link) newConn(order dialOrder, accept Accept) *Conn {
@@ -58,6 +59,15 @@ func (c *Conn) start(near driver.End, client *driver.Conn) {
 	c.link.net.mu.Unlock()
 	c.pipes[Requests].post(packet{kind: openPacket})
 }
+
+// ConnOf returns the connection whose replies go to an End that an Accept was given.
+func ConnOf(back driver.End) *Conn { return back.(*pipe).conn }
+
+// Node is the name of the host at the near end.
+func (c *Conn) Node() string { return c.link.from.Name }
+
+// Number is the connection's number on its link, from 1.
+func (c *Conn) Number() int { return int(c.number) }
 
 // Server is the name of the host at the far end.
 func (c *Conn) Server() string { return c.link.to.Name }
@@ -133,6 +143,12 @@ func (c *Conn) resetFromServer() {
 	server.sendReset()
 }
 
+// End has the server close the connection, as it does for an operator who ends a session.
+func (c *Conn) End() {
+	c.resetFromServer()
+	c.hangUp()
+}
+
 // deliver hands a packet that has arrived to the end that it was sent to.
 func (c *Conn) deliver(direction Direction, p packet) {
 	switch {
@@ -145,11 +161,16 @@ func (c *Conn) deliver(direction Direction, p packet) {
 	case p.kind == closePacket:
 		c.closeNear()
 	case direction == Requests && c.far != nil:
+		if !c.admit(p.message) {
+			c.End()
+			return
+		}
 		if p.onReply != nil {
 			c.onReply = p.onReply
 		}
 		c.report(c.far.Send(p.data))
 	case direction == Replies && c.near != nil:
+		c.admit(p.message)
 		c.report(c.near.Send(p.data))
 	}
 }
@@ -178,6 +199,7 @@ func (c *Conn) hangUp() {
 	c.far, c.farGone = nil, true
 	c.stateChanged()
 	if far != nil {
+		c.traceEndArrival(Requests)
 		c.report(far.Close())
 	}
 }
@@ -222,6 +244,7 @@ func (c *Conn) closeNear() {
 	near := c.near
 	if near != nil {
 		c.near = nil
+		c.traceEndArrival(Replies)
 		c.report(near.Close())
 	}
 }

@@ -123,8 +123,7 @@ func (l *Link) Break() (some bool) {
 func (l *Link) Down() {
 	l.setDown(1)
 	for _, c := range l.connections() {
-		c.resetFromServer()
-		c.hangUp()
+		c.End()
 	}
 }
 

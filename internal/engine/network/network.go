@@ -39,8 +39,8 @@ type Network struct {
 	// Delivered counts the messages that have arrived.
 	Delivered    int
 	nodeMessages int // those of them that a node sent or received
-	// Trace, if not nil, is told of each message as it leaves.
-	Trace func(*Message)
+	// Observer is nil unless the case is traced.
+	Observer Observer
 
 	mu    sync.Mutex // guards links, and some fields of Link and pipe
 	links map[[2]int32]*Link
@@ -52,15 +52,6 @@ type Host struct {
 	ID   int32
 	Name string
 	Gate loop.Gate
-}
-
-// A Message is what one side wrote to one connection at one instant.
-type Message struct {
-	From, To      string
-	Conn          int // the connection's number on its link, from 1
-	Reply         bool
-	Sent, Arrived time.Duration // Arrived is loop.Forever if it never did
-	Data          []byte
 }
 
 // New returns an empty network, which reports a server's errors to fail.

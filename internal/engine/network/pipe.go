@@ -27,6 +27,7 @@ type packet struct {
 	written    time.Duration
 	due        time.Duration
 	onReply    func()
+	writer     any // see Observer.Writer
 	message    *Message
 }
 
@@ -58,9 +59,15 @@ type pipe struct {
 
 // Send implements driver.End.
 func (p *pipe) Send(b []byte) error {
-	if len(b) > 0 {
-		p.post(packet{data: b})
+	if len(b) == 0 {
+		return nil
 	}
+	pk := packet{data: b}
+	observer := p.conn.link.net.Observer
+	if observer != nil && p.direction == Requests && p.conn.client != nil {
+		pk.writer = observer.Writer()
+	}
+	p.post(pk)
 	return nil
 }
 
@@ -102,12 +109,18 @@ func (p *pipe) closeOutbox() (closed bool) {
 // leave runs once for each packet in the outbox.
 func (p *pipe) leave() {
 	net := p.conn.link.net
+	var message *Message
 	net.mu.Lock()
 	needsHook := len(p.outbox) > 0 && p.outbox[0].kind == dataPacket && !p.outbox[0].hookCalled
 	if needsHook {
 		p.outbox[0].hookCalled = true
+		p.outbox[0].message = p.newMessage(p.outbox[0])
+		message = p.outbox[0].message
 	}
 	net.mu.Unlock()
+	if message != nil {
+		net.Observer.Leaving(message)
+	}
 	if needsHook {
 		p.callHook()
 		if p.from.Gate.Until() > net.loop.Now() {
@@ -130,12 +143,8 @@ func (p *pipe) leave() {
 	if pk.kind == closePacket && p.direction == Replies {
 		p.conn.far, p.conn.farGone = nil, true
 	}
-	if net.Trace != nil && pk.kind == dataPacket {
-		pk.message = &Message{
-			From: p.from.Name, To: p.to.Name, Conn: int(p.conn.number), Reply: p.direction == Replies,
-			Sent: net.loop.Now(), Arrived: loop.Forever, Data: pk.data,
-		}
-		net.Trace(pk.message)
+	if pk.message != nil {
+		pk.message.Left, pk.message.Data = net.loop.Now(), pk.data
 	}
 	p.socket.send(pk)
 }
@@ -156,6 +165,9 @@ func (p *pipe) callHook() {
 func (p *pipe) launch(pk packet) {
 	link := p.conn.link
 	pk.due = link.net.loop.Now() + link.latency
+	if pk.message != nil {
+		pk.message.Resent = link.net.loop.Now()-pk.message.Left >= minRTO
+	}
 	p.inFlight = append(p.inFlight, pk)
 	if len(p.inFlight) == 1 {
 		p.scheduleArrival(pk.due)
@@ -213,9 +225,6 @@ func (p *pipe) arrive() {
 	}
 	if pk.kind == dataPacket {
 		link.net.count(p.conn.client != nil)
-	}
-	if pk.message != nil {
-		pk.message.Arrived = now
 	}
 	p.conn.deliver(p.direction, pk)
 }

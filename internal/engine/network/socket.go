@@ -84,6 +84,7 @@ func (s *socket) answer() answer {
 // send takes a packet from the application.
 func (s *socket) send(pk packet) {
 	if pk.kind == closePacket {
+		s.out.traceEnd()
 		s.orphan = true
 		s.probe.Cancel()
 		s.peer.startProbing()
@@ -180,6 +181,7 @@ func (s *socket) abort(cause syscall.Errno) {
 
 // drop ends the socket and tells nobody. What it had yet to get through is lost.
 func (s *socket) drop(state socketState) {
+	s.out.traceEnd()
 	s.out.closeOutbox()
 	s.resend.Cancel()
 	s.probe.Cancel()

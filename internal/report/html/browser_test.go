@@ -217,7 +217,7 @@ func testZoom(t *testing.T, b *browser, f *search.Finding) {
 
 func testDetails(t *testing.T, b *browser, f search.Finding) {
 	first := f.History.Ops[f.Witness[0]]
-	f.Wire = []trace.Message{{Node: first.Client, Server: "redis", Sent: first.Call, Arrived: first.Return, Text: "SET lock NX"}}
+	f.Trace.Messages = []trace.Message{{Node: first.Client, Server: "redis", Sent: first.Call, Arrived: first.Return, Line: trace.Line{Text: "SET lock NX"}}}
 	b.open(t, &f, 1280)
 	b.pointAt(t, "#chart .stale .target")
 	b.do(t, chromedp.WaitVisible("#tip", chromedp.ByQuery))
@@ -254,7 +254,7 @@ func testHostileText(t *testing.T, b *browser) {
 	}
 	f := findings(t, h)[checker.Exclusion]
 	f.Log = []string{hostileError}
-	f.Wire = []trace.Message{{Node: hostileName, Server: hostileError, Sent: h.Ops[f.Witness[0]].Call, Text: hostileError}}
+	f.Trace.Messages = []trace.Message{{Node: hostileName, Server: hostileError, Sent: h.Ops[f.Witness[0]].Call, Line: trace.Line{Text: hostileError}}}
 	b.open(t, f, 1280)
 	b.click(t, `#steps [data-step="1"]`)
 	b.pointAt(t, `#chart [data-step="1"]`)

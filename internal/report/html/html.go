@@ -81,9 +81,18 @@ type page struct {
 	Porcupine              porcupineView
 }
 
-// HTML returns f's report. chart is that of f's lock, and command is what shows it
-// again. Of a history that was only checked, f needs only its Finding and its History.
-func HTML(f *search.Finding, chart *timeline.Chart, command string) ([]byte, error) {
+// A Shown is one finding on a page. Of a history that was only checked, it needs only its Finding and its History.
+type Shown struct {
+	*search.Finding
+	// Chart is that of the finding's lock.
+	Chart *timeline.Chart
+	// Command shows the finding again, for somebody who has only the page. It may have several lines.
+	Command string
+}
+
+// HTML returns the report of a run, whose findings are given with the most severe first. There must be one.
+func HTML(findings []Shown) ([]byte, error) {
+	f, chart, command := findings[0].Finding, findings[0].Chart, findings[0].Command
 	p := newPage(f, command)
 	// Escaping makes the size of hostile text hard to foresee, so it is measured.
 	for budget := maxOps; budget > 0; budget /= 2 {

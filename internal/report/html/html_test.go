@@ -46,7 +46,7 @@ func findings(t testing.TB, h history.History) map[checker.Property]*search.Find
 }
 
 func render(t testing.TB, f *search.Finding) string {
-	page, err := HTML(f, timeline.New(f.History, f.Lock), "simrun check history.jsonl")
+	page, err := HTML([]Shown{{f, timeline.New(f.History, f.Lock), "simrun check history.jsonl"}})
 	require.NoError(t, err)
 	require.Less(t, len(page), MaxSize)
 	return string(page)
@@ -144,10 +144,10 @@ func TestAHangIsShownAsText(t *testing.T) {
 func TestAMessageBelongsToTheCallThatWasOut(t *testing.T) {
 	const ms = time.Millisecond
 	wire := []trace.Message{
-		{Node: "A", Sent: 0, Arrived: ms, Text: "SET"},
-		{Node: "B", Sent: 0, Arrived: ms, Text: "another node's"},
-		{Node: "A", Reply: true, Sent: ms, Arrived: 2 * ms, Text: "OK"},
-		{Node: "A", Sent: 2 * ms, Arrived: history.Never, Text: "GET"},
+		{Node: "A", Sent: 0, Arrived: ms, Line: trace.Line{Text: "SET"}},
+		{Node: "B", Sent: 0, Arrived: ms, Line: trace.Line{Text: "another node's"}},
+		{Node: "A", Reply: true, Sent: ms, Arrived: 2 * ms, Line: trace.Line{Text: "OK"}},
+		{Node: "A", Sent: 2 * ms, Arrived: history.Never, Line: trace.Line{Text: "GET"}},
 	}
 	texts := func(call, ret time.Duration) (texts []string) {
 		for _, row := range trafficDuring(&history.Op{Client: "A1", Node: "A", Call: call, Return: ret}, wire, maxOps).Rows {

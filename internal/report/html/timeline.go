@@ -211,7 +211,7 @@ func (p *painter) opMark(kind string, i int, labels ...string) *mark {
 		m.Cause = i == p.finding.Culprit
 		p.numbered[i] = true
 	}
-	messages := trafficDuring(op, p.finding.Wire, p.budget)
+	messages := trafficDuring(op, p.finding.Trace.Messages, p.budget)
 	if len(messages.Rows) > 0 {
 		p.out.Messages[i] = messages
 	}

@@ -40,7 +40,7 @@ func TestMemoryDoesNotGrowWithAFaultsLength(t *testing.T) {
 			outcome, err := engine.Run(t.Context(), recipe.Lower(p).Protocol, s, engine.Options{Trace: true})
 			require.NoError(t, err)
 			require.Len(t, outcome.Fired, 1)
-			assert.NotEmpty(t, outcome.Wire)
+			assert.NotEmpty(t, outcome.Trace.Messages)
 			assert.Less(t, growth, 1500)
 		})
 	}

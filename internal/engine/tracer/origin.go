@@ -1,0 +1,157 @@
+package tracer
+
+import (
+	"context"
+	"runtime/pprof"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/trace"
+)
+
+// A Call is one call by a worker to its lock or its resource.
+type Call struct {
+	Node, Client string
+	Name         trace.Call
+	// Op is its index in the history, or trace.None.
+	Op int
+	// Server is set if the call talks to that server alone, and no other kind of call does.
+	Server string
+	// SharesClient says that the node's workers may use one connection.
+	SharesClient bool
+
+	from, to  time.Duration // in the loop's time
+	goroutine string
+}
+
+// Enter is called on the goroutine that is about to make a call, and returns the function to call afterwards.
+// It labels the goroutine. Each that the call starts inherits the label, and so can be traced back to it.
+func (t *Tracer) Enter(c Call) (leave func()) {
+	if t == nil {
+		return func() {}
+	}
+	c.from, c.to, c.goroutine = t.loop.Now(), history.Never, currentHeader().id
+	t.mu.Lock()
+	t.calls = append(t.calls, &c)
+	number := len(t.calls)
+	t.mu.Unlock()
+	pprof.SetGoroutineLabels(pprof.WithLabels(context.Background(), pprof.Labels(labelKey, strconv.Itoa(number))))
+	return func() {
+		pprof.SetGoroutineLabels(context.Background())
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		c.to = t.loop.Now()
+	}
+}
+
+// Writer implements network.Observer. Any goroutine may call it.
+func (t *Tracer) Writer() any {
+	g := currentHeader()
+	g.source = t.callerSource()
+	return g
+}
+
+// findOrigins sets the Origin of each message.
+func (t *Tracer) findOrigins(messages []trace.Message, packets []*packet) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var out []*Call // the calls that have begun, and had not ended before the packet in hand
+	upcoming := t.calls
+	for i := range messages {
+		m, p := &messages[i], packets[i]
+		for len(upcoming) > 0 && upcoming[0].from <= p.Written {
+			out, upcoming = append(out, upcoming[0]), upcoming[1:]
+		}
+		out = slices.DeleteFunc(out, func(c *Call) bool { return c.to < p.Written })
+		switch {
+		case m.Reply && m.Pair != trace.None:
+			m.Origin = messages[m.Pair].Origin
+			m.Source = nil
+		case m.Reply || m.Kind == trace.Close:
+			m.Origin = trace.Origin{Client: m.Node, Op: trace.None}
+		default:
+			m.Origin = t.originOf(m, p, out)
+		}
+	}
+	markRepeats(messages)
+}
+
+// labelled returns the call that a goroutine is in or was started by, or nil.
+func (t *Tracer) labelled(g goroutine) *Call {
+	if g.label == 0 || g.label > len(t.calls) {
+		return nil
+	}
+	return t.calls[g.label-1]
+}
+
+// originOf works out who sent a request. out has the calls that were pending then.
+func (t *Tracer) originOf(m *trace.Message, p *packet, out []*Call) trace.Origin {
+	writer, _ := p.Writer.(goroutine)
+	starter := t.labelled(writer)
+	if starter != nil && starter.Node != m.Node {
+		starter = nil // the goroutine of a package variable
+	}
+	origin := trace.Origin{Client: m.Node, Call: trace.Background, Op: trace.None, Source: writer.source}
+	if starter != nil {
+		origin.Client = starter.Client
+	}
+	// A goroutine that runs none of the lock's code, or that Open started, may write for any call.
+	ownErrand := len(writer.source) > 0 && starter != nil && starter.Name != trace.Open
+	var call *Call
+	switch {
+	case starter != nil && starter.goroutine == writer.id:
+		call = starter
+	case ownErrand && p.Written < starter.to:
+		call = starter
+	case ownErrand:
+		origin.Op = starter.Op
+	case starter != nil || len(writer.source) == 0:
+		call = likeliestCall(m, p, starter, out)
+	}
+	if call != nil {
+		origin.Client, origin.Call, origin.Op = call.Client, call.Name, call.Op
+	}
+	if len(origin.Source) == 0 {
+		origin.Source = t.waitingSource(p.goroutines, m.Node, call)
+	}
+	return origin
+}
+
+// likeliestCall returns the pending call that a client's own goroutine wrote a request for, or nil.
+// That is the call of the worker who opened the client or, if workers share it, the latest.
+func likeliestCall(m *trace.Message, p *packet, starter *Call, out []*Call) (likeliest *Call) {
+	for _, c := range out {
+		elsewhere := c.Server != "" && c.Server != m.Server
+		unrelated := m.Kind == trace.Heartbeat && c.Name != trace.Renew
+		if c.Node != m.Node || c.to == p.Written || elsewhere || unrelated {
+			continue
+		}
+		if starter != nil && starter.Client == c.Client {
+			return c
+		}
+		if starter == nil || c.SharesClient {
+			likeliest = c
+		}
+	}
+	return likeliest
+}
+
+// waitingSource returns the source of the goroutine that waits in a client for a request's answer: one
+// of call's or, if that is nil, the one that the node's latest call started.
+func (t *Tracer) waitingSource(all []goroutine, node string, call *Call) []string {
+	var best goroutine
+	for _, g := range all {
+		starter := t.labelled(g)
+		if starter == nil || starter.Node != node || len(g.source) == 0 {
+			continue
+		}
+		background := call == nil && starter.goroutine != g.id && g.inClient
+		better := g.label > best.label || g.inClient && !best.inClient
+		if (starter == call || background) && better {
+			best = g
+		}
+	}
+	return best.source
+}

@@ -1,0 +1,185 @@
+package tracer
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/trace"
+)
+
+// A ledger is one server's requests, from which it works out what made each change.
+type ledger struct {
+	messages []trace.Message
+	packets  []*packet // one for each message
+	faults   []history.Op
+	// upcoming has the requests and the closes that reached the server, by arrival, and
+	// arrived those that had by the step in hand.
+	upcoming, arrived []int
+}
+
+// addState adds the servers' lanes to a trace, and their changes with the reason for each.
+func (t *Tracer) addState(out *trace.Trace, packets []*packet, ops []history.Op) {
+	for _, s := range t.servers {
+		for _, l := range s.lanes {
+			book := newLedger(s, out.Messages, packets, ops)
+			for _, st := range l.steps {
+				st.Lane = len(out.Lanes)
+				out.Changes = append(out.Changes, book.explain(st))
+			}
+			out.Lanes = append(out.Lanes, l.Lane)
+		}
+	}
+	slices.SortStableFunc(out.Changes, func(a, b trace.Change) int { return cmp.Compare(a.At, b.At) })
+}
+
+func newLedger(s *server, messages []trace.Message, packets []*packet, ops []history.Op) *ledger {
+	book := &ledger{messages: messages, packets: packets}
+	for i, m := range messages {
+		if packets[i].server == s && !m.Reply && !m.Lost() {
+			book.upcoming = append(book.upcoming, i)
+		}
+	}
+	slices.SortStableFunc(book.upcoming, func(i, j int) int { return cmp.Compare(messages[i].Arrived, messages[j].Arrived) })
+	for _, op := range ops {
+		its := strings.HasPrefix(op.Text, s.name+" ") || strings.HasPrefix(op.Text, s.name+"'")
+		if op.Kind == history.Fault && op.Client == "" && its {
+			book.faults = append(book.faults, op)
+		}
+	}
+	return book
+}
+
+// explain returns a step's change with its reason. It must be given the steps in order.
+func (book *ledger) explain(st step) trace.Change {
+	for len(book.upcoming) > 0 && book.messages[book.upcoming[0]].Arrived <= st.seenAt {
+		book.arrived, book.upcoming = append(book.arrived, book.upcoming[0]), book.upcoming[1:]
+	}
+	c := st.Change
+	if c.Why != "" {
+		return c
+	}
+	removed := c.Step == trace.Removed
+	expired := removed && c.Entry.Expires != 0 && c.Entry.Expires <= st.seenAt
+	by := book.author(st)
+	fault := book.faultAt(st.seenAt)
+	switch {
+	case fault == trace.ByJump && by == trace.None:
+		c.Why = fault
+	case expired && (by == trace.None || book.packets[by].Message != st.arrived):
+		c.Why, c.At = trace.ByExpiry, c.Entry.Expires
+	case !st.decides:
+		c.Why = cmp.Or(book.restartAt(st.seenAt), trace.ByReplication)
+	case by != trace.None:
+		c.Why, c.By = trace.ByRequest, by
+	case removed && c.Entry.Session != "" && fault != trace.ByRestart:
+		c.Why, c.By = trace.BySessionEnd, book.closeOf(st)
+	default:
+		c.Why = cmp.Or(fault, trace.ByServer)
+	}
+	return c
+}
+
+// faultAt returns the server's own fault that was in force at a given time, if it can change its state.
+func (book *ledger) faultAt(at time.Duration) trace.Why {
+	whys := map[string]trace.Why{
+		history.FaultRestart: trace.ByRestart, history.FaultFailover: trace.ByFailover, history.FaultJump: trace.ByJump,
+	}
+	for _, op := range book.faults {
+		if op.Call-time.Microsecond <= at && at <= op.Return && whys[op.Fault] != "" {
+			return whys[op.Fault]
+		}
+	}
+	return ""
+}
+
+func (book *ledger) restartAt(at time.Duration) trace.Why {
+	if book.faultAt(at) == trace.ByRestart {
+		return trace.ByRestart
+	}
+	return ""
+}
+
+// lookBack bounds the requests that may have made a change. One can wait for a long
+// time, on a row or a lock, and meanwhile the others go on.
+const lookBack = 5000
+
+// author returns the request that made a step's change, or trace.None. It is one that the server
+// was working on: for choice one that names the entry, then the one that had just arrived, then the latest.
+func (book *ledger) author(st step) int {
+	e := &st.Entry
+	best, bestScore := trace.None, 0
+	for _, i := range slices.Backward(book.arrived[max(0, len(book.arrived)-lookBack):]) {
+		m := &book.messages[i]
+		elsewhere := e.Conn != 0 && (m.Node != e.Node || m.Conn != e.Conn)
+		if m.Kind == trace.Close && e.Conn != 0 && !elsewhere {
+			return trace.None
+		}
+		answered := m.Pair != trace.None && book.messages[m.Pair].Sent < st.seenAt
+		if elsewhere || answered || !mayChange(m, st) {
+			continue
+		}
+		statement := book.statementOf(i, e)
+		score := 0
+		if book.messages[statement].Names(e) {
+			score += 4
+		}
+		if book.packets[i].Message == st.arrived {
+			score += 2
+		}
+		if e.Conn != 0 || m.Kind == trace.Commit {
+			score++
+		}
+		// A request that is never answered may have been dropped, so it counts only while it is fresh.
+		forgotten := m.Pair == trace.None && st.seenAt-m.Arrived > time.Second && e.Conn == 0
+		if score > bestScore && !forgotten {
+			best, bestScore = statement, score
+		}
+	}
+	return best
+}
+
+// mayChange reports whether a request is of a kind that can make a step's change.
+func mayChange(m *trace.Message, st step) bool {
+	switch m.Kind {
+	case trace.Command, trace.Commit, trace.Unreadable:
+		return true
+	case trace.Heartbeat:
+		return st.Step == trace.Updated
+	}
+	return m.Kind == trace.Query && st.Entry.Conn != 0
+}
+
+// statementOf returns request i or, if that commits a transaction, the command in it that changed e.
+func (book *ledger) statementOf(i int, e *trace.Entry) int {
+	commit := &book.messages[i]
+	if commit.Kind != trace.Commit || e.Transaction {
+		return i
+	}
+	last := i
+	for j := i - 1; j >= max(0, i-lookBack); j-- {
+		m := &book.messages[j]
+		switch {
+		case !m.SameConn(commit):
+		case m.Kind == trace.Commit:
+			return last
+		case m.Kind == trace.Command && m.Names(e):
+			return j
+		case m.Kind == trace.Command && last == i:
+			last = j
+		}
+	}
+	return last
+}
+
+// closeOf returns the end of a connection that a step came of, or trace.None.
+func (book *ledger) closeOf(st step) int {
+	for _, i := range slices.Backward(book.arrived[max(0, len(book.arrived)-lookBack):]) {
+		if book.packets[i].Message == st.arrived && book.messages[i].Kind == trace.Close {
+			return i
+		}
+	}
+	return trace.None
+}

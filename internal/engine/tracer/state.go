@@ -1,0 +1,199 @@
+package tracer
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/engine/network"
+	"github.com/locksim/locksim/internal/trace"
+)
+
+// A server is a Server, and what has been read of its state.
+type server struct {
+	Server
+	name  string
+	lanes []*lane // its own, and then its members' if it is a cluster
+
+	stale   bool             // it has taken a step since it was read
+	arrived *network.Message // the request of that step, if it had one
+	readAt  time.Duration
+	expires time.Duration // the earliest time at which an entry is due to, or zero
+}
+
+// A lane is the state of a server or of a member over time.
+type lane struct {
+	trace.Lane
+	entries map[trace.Identity]trace.Entry
+	steps   []step
+}
+
+// A step is a change whose reason has yet to be worked out.
+type step struct {
+	trace.Change
+	seenAt  time.Duration
+	arrived *network.Message
+	// decides says that the lane's member had the say then.
+	decides bool
+}
+
+// Touch says that a server has taken a step of its own, or with nil that any may have.
+func (t *Tracer) Touch(host *network.Host) {
+	if t == nil {
+		return
+	}
+	for _, s := range t.servers {
+		s.stale = s.stale || host == nil || host == s.Hosts[0]
+	}
+}
+
+// Settled reads the state of each server that may have changed, and reports whether there was one.
+func (t *Tracer) Settled() (some bool) {
+	now := t.now()
+	for _, s := range t.servers {
+		overdue := s.expires != 0 && s.expires <= now && s.readAt < now
+		if t.started && s.Inspector != nil && (s.stale || overdue) {
+			s.read(now)
+			some = true
+		}
+		s.stale, s.arrived = false, nil
+	}
+	return some
+}
+
+func (s *server) read(now time.Duration) {
+	members, err := s.Inspector.Inspect()
+	if err != nil {
+		s.Inspector = nil
+		s.Fail(fmt.Errorf("reading its state: %w", err))
+		return
+	}
+	if s.lanes == nil {
+		s.addLanes(len(members))
+	}
+	own := s.lanes[0]
+	role := trace.Down
+	for i, m := range members {
+		if m.Role != trace.Down {
+			role = ""
+		}
+		if m.Decides {
+			s.compare(own, m, now)
+		}
+		if len(members) > 1 {
+			s.lanes[1+i].setRole(m.Role, now)
+			s.compare(s.lanes[1+i], m, now)
+		}
+	}
+	own.setRole(role, now)
+	s.readAt, s.expires = now, 0
+	for _, e := range own.entries {
+		if e.Expires != 0 {
+			s.expires = min(cmp.Or(s.expires, history.Never), e.Expires)
+		}
+	}
+}
+
+func (s *server) addLanes(members int) {
+	s.lanes = []*lane{{Lane: trace.Lane{Server: s.name}}}
+	for i := 0; members > 1 && i < members; i++ {
+		s.lanes = append(s.lanes, &lane{Lane: trace.Lane{Server: s.name, Member: fmt.Sprint("member ", i)}})
+	}
+}
+
+func (l *lane) setRole(name string, now time.Duration) {
+	before := ""
+	if len(l.Roles) > 0 {
+		before = l.Roles[len(l.Roles)-1].Name
+	}
+	if name != before {
+		l.Roles = append(l.Roles, trace.Role{From: now, Name: name})
+	}
+}
+
+// expirySlack allows for a server that counts whole milliseconds.
+const expirySlack = 2 * time.Millisecond
+
+// compare adds a step for each entry in which a member differs from the lane.
+func (s *server) compare(l *lane, m driver.Member, now time.Duration) {
+	if m.Role == trace.Down {
+		return
+	}
+	found := map[trace.Identity]trace.Entry{}
+	var changes []trace.Change
+	for _, raw := range m.Entries {
+		e := entryOf(raw, now)
+		before, existed := l.entries[e.Identity()]
+		if existed && (e.Expires-before.Expires).Abs() <= expirySlack {
+			e.Expires = before.Expires
+		}
+		found[e.Identity()] = e
+		if !existed {
+			changes = append(changes, trace.Change{At: now, Step: trace.Created, Entry: e})
+		} else if e != before {
+			changes = append(changes, trace.Change{At: now, Step: trace.Updated, Entry: e})
+		}
+	}
+	for e := range maps.Values(l.entries) {
+		if _, stays := found[e.Identity()]; !stays {
+			changes = append(changes, trace.Change{At: now, Step: trace.Removed, Entry: e})
+		}
+	}
+	slices.SortFunc(changes, compareChanges)
+	for _, c := range changes {
+		c.By = trace.None
+		if l.entries == nil {
+			c.Why = trace.BySetup
+		}
+		l.steps = append(l.steps, step{Change: c, seenAt: now, arrived: s.arrived, decides: m.Decides})
+	}
+	l.entries = found
+}
+
+// compareChanges orders the changes of one step: removals first, and then by name.
+func compareChanges(a, b trace.Change) int {
+	order := []trace.Step{trace.Removed, trace.Updated, trace.Created}
+	return cmp.Or(
+		cmp.Compare(slices.Index(order, a.Step), slices.Index(order, b.Step)),
+		cmp.Compare(a.Entry.Name, b.Entry.Name), cmp.Compare(a.Entry.Kind, b.Entry.Kind),
+		cmp.Compare(a.Entry.Node, b.Entry.Node), cmp.Compare(a.Entry.Conn, b.Entry.Conn),
+	)
+}
+
+func entryOf(raw driver.Entry, now time.Duration) trace.Entry {
+	e := raw.Entry
+	e.Value = Address.ReplaceAllString(e.Value, "server")
+	if raw.Expiring {
+		e.Expires = max(now+min(raw.Left, history.Never/2), 1)
+	}
+	if raw.Client != nil {
+		conn := network.ConnOf(raw.Client)
+		e.Node, e.Conn = conn.Node(), conn.Number()
+		e.Session = fmt.Sprintf("connection %d", e.Conn)
+	}
+	return e
+}
+
+// remove carries out a removal, if its entry is there.
+func (t *Tracer) remove(r Removal) {
+	s := t.servers[slices.IndexFunc(t.servers, func(s *server) bool { return s.name == r.Server })]
+	if s.Inspector == nil || s.lanes == nil {
+		return
+	}
+	e, there := s.lanes[0].entries[r.Entry.Identity()]
+	if !there {
+		return
+	}
+	t.Intervened++
+	s.stale = true
+	if e.Conn == 0 {
+		s.Fail(s.Inspector.Remove(e))
+		return
+	}
+	on := func(p *packet) bool { return p.server == s && p.Conn.Node() == e.Node && p.Conn.Number() == e.Conn }
+	t.packets[slices.IndexFunc(t.packets, on)].Conn.End()
+}

@@ -1,0 +1,172 @@
+// Package tracer makes the trace of a case. It keeps each packet, who wrote it and what
+// each server held after it, and decodes all that once the case is over. The lock cannot
+// tell that it is there, unless the Plan intervenes.
+package tracer
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/engine/loop"
+	"github.com/locksim/locksim/internal/engine/network"
+	"github.com/locksim/locksim/internal/trace"
+)
+
+// A Plan is what a replay does beyond keeping the messages. It names what an earlier run of the same schedule traced.
+type Plan struct {
+	// Inspect reads the servers' state, on simulated time.
+	Inspect bool
+	// Locate has the requests whose Source is wanted even if the client writes from a goroutine of its own.
+	Locate []trace.Ref
+	// Withhold has requests that are not to reach their server, which ends the connection instead.
+	Withhold []trace.Ref
+	// Remove has entries to take off their servers. It needs Inspect.
+	Remove []Removal
+}
+
+// A Removal takes an entry off a server at some time in the history.
+type Removal struct {
+	Server string
+	Entry  trace.Entry
+	At     time.Duration
+}
+
+// A Server is one of the case's servers.
+type Server struct {
+	// Hosts has its own host, and then those of its members.
+	Hosts []*network.Host
+	// Decoding and Inspector are nil for a server that lacks them.
+	Decoding  driver.Decoding
+	Inspector driver.Inspector
+	Fail      func(error)
+}
+
+// A Tracer traces one case. Only the loop may use it, unless a method says otherwise.
+// A nil Tracer does nothing.
+type Tracer struct {
+	plan    Plan
+	loop    *loop.Loop
+	servers []*server
+	// atWork reports whether a node has a worker that is not done, or is the probe.
+	atWork func(node string) bool
+
+	started bool
+	origin  time.Duration // the loop's time at which the history began
+	packets []*packet
+	// Intervened counts the requests that were withheld and the entries that were removed.
+	Intervened int
+
+	mu     sync.Mutex // guards the rest
+	calls  []*Call
+	stacks map[string][]string // the lock's frames, by program counters
+}
+
+// A packet is what one side wrote at one instant.
+type packet struct {
+	*network.Message
+	server *server
+	// idle says that the history had not begun, or that its node had no more to do.
+	idle bool
+	// goroutines has the whole program's, if the packet is one to locate.
+	goroutines []goroutine
+}
+
+// New returns the tracer of a case.
+func New(plan Plan, l *loop.Loop, atWork func(node string) bool) *Tracer {
+	showLabels()
+	return &Tracer{plan: plan, loop: l, atWork: atWork, stacks: map[string][]string{}}
+}
+
+// AddServer adds the next server.
+func (t *Tracer) AddServer(s Server) {
+	if t == nil {
+		return
+	}
+	if !t.plan.Inspect {
+		s.Inspector = nil
+	}
+	t.servers = append(t.servers, &server{Server: s, name: s.Hosts[0].Name})
+}
+
+// Start begins the history. The removals are events of source.
+func (t *Tracer) Start(source *loop.Source) {
+	if t == nil {
+		return
+	}
+	t.started, t.origin = true, t.loop.Now()
+	t.Touch(nil)
+	for _, r := range t.plan.Remove {
+		source.After(r.At, func() { t.remove(r) })
+	}
+}
+
+// now is the time in the history.
+func (t *Tracer) now() time.Duration { return t.since(t.loop.Now()) }
+
+// since turns the loop's time into the history's.
+func (t *Tracer) since(at time.Duration) time.Duration {
+	if at == loop.Forever {
+		return history.Never
+	}
+	return at - t.origin
+}
+
+// serverAt returns the server that a host is, or is a member of.
+func (t *Tracer) serverAt(host *network.Host) *server {
+	i := slices.IndexFunc(t.servers, func(s *server) bool { return slices.Contains(s.Hosts, host) })
+	return t.servers[i]
+}
+
+// Leaving implements network.Observer.
+func (t *Tracer) Leaving(m *network.Message) {
+	_, far := m.Hosts()
+	s := t.serverAt(far)
+	s.stale = s.stale || m.Reply
+	if far != s.Hosts[0] {
+		return // it is between two members
+	}
+	p := &packet{Message: m, server: s, idle: !t.started || !t.atWork(m.Conn.Node())}
+	if t.among(t.plan.Locate, m) {
+		p.goroutines = allGoroutines()
+	}
+	t.packets = append(t.packets, p)
+}
+
+// Arriving implements network.Observer.
+func (t *Tracer) Arriving(m *network.Message) bool {
+	if t.among(t.plan.Withhold, m) {
+		t.Intervened++
+		return false
+	}
+	_, far := m.Hosts()
+	s := t.serverAt(far)
+	fromMember := far != s.Hosts[0]
+	s.stale = s.stale || fromMember || !m.Reply
+	if !fromMember && !m.Reply {
+		s.arrived = m
+	}
+	return true
+}
+
+// among reports whether m is one of the named requests.
+func (t *Tracer) among(refs []trace.Ref, m *network.Message) bool {
+	ref := trace.Ref{Node: m.Conn.Node(), Server: m.Conn.Server(), Sent: t.since(m.Written), Size: len(m.Data)}
+	return t.started && !m.Reply && slices.Contains(refs, ref)
+}
+
+// Trace ends the tracing, and returns the trace. ops are the history's.
+func (t *Tracer) Trace(ops []history.Op) trace.Trace {
+	if t == nil {
+		return trace.Trace{}
+	}
+	t.Settled()
+	t.started = false
+	messages, packets := t.decode()
+	t.findOrigins(messages, packets)
+	out := trace.Trace{Messages: messages}
+	t.addState(&out, packets, ops)
+	return withoutChatter(out, packets)
+}
