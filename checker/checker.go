@@ -20,8 +20,11 @@ import (
 // the same verdicts on any machine.
 type Options struct {
 	// VerdictsOnly skips witnesses and stories. A Finding still has its
-	// Property, Lock, OtherLocks and Joint.
+	// Property, Lock, OtherLocks, Acquires, Op and Joint.
 	VerdictsOnly bool
+	// FactsOnly keeps each story to what the history shows. It makes no guess at what
+	// the server did, and names no Culprit. It is for a caller that can see the server.
+	FactsOnly bool
 	// MaxSteps is the most steps that the search may take for one property. The
 	// default is a million, and 20 more for each operation.
 	MaxSteps int64

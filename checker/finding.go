@@ -7,11 +7,16 @@ import (
 )
 
 func (a answer) finding(p Property, h history.History, opts Options) Finding {
-	f := Finding{Property: p, Lock: a.lock.Name, Culprit: holds.None, Joint: a.Joint}
+	f := Finding{Property: p, Lock: a.lock.Name, Culprit: holds.None, Joint: a.Joint, Op: a.Op}
+	for _, hold := range []*holds.Hold{a.First, a.Second} {
+		if hold != nil && hold.Acquire != holds.None {
+			f.Acquires = append(f.Acquires, hold.Acquire)
+		}
+	}
 	if opts.VerdictsOnly {
 		return f
 	}
-	s := a.story(p, h.Damage)
+	s := a.story(explain.Teller{FactsOnly: opts.FactsOnly}, p, h.Damage)
 	f.Summary, f.Witness, f.Culprit, f.From, f.To = s.Text, s.Witness, s.Culprit, s.From, s.To
 	if s.Lost != holds.None {
 		f.LostUpdate = &LostUpdate{Lost: s.Lost, Over: s.Over}
@@ -19,24 +24,24 @@ func (a answer) finding(p Property, h history.History, opts Options) Finding {
 	return f
 }
 
-func (a answer) story(p Property, damage string) explain.Story {
+func (a answer) story(teller explain.Teller, p Property, damage string) explain.Story {
 	switch p {
 	case Exclusion:
-		return explain.Exclusion(a.lock, a.Answer)
+		return teller.Exclusion(a.lock, a.Answer)
 	case Lease:
-		return explain.Lease(a.lock, a.Answer)
+		return teller.Lease(a.lock, a.Answer)
 	case Token:
-		return explain.Token(a.lock, a.Answer)
+		return teller.Token(a.lock, a.Answer)
 	case Data:
-		return explain.Data(a.lock, a.Answer, damage)
+		return teller.Data(a.lock, a.Answer, damage)
 	case Notice:
-		return explain.Notice(a.lock, a.Answer)
+		return teller.Notice(a.lock, a.Answer)
 	case Retention:
-		return explain.Retention(a.lock, a.Answer)
+		return teller.Retention(a.lock, a.Answer)
 	case Handover:
-		return explain.Handover(a.lock, a.Answer)
+		return teller.Handover(a.lock, a.Answer)
 	case Progress:
-		return explain.Progress(a.lock, a.Answer)
+		return teller.Progress(a.lock, a.Answer)
 	}
-	return explain.Deadline(a.lock, a.Answer)
+	return teller.Deadline(a.lock, a.Answer)
 }

@@ -86,6 +86,11 @@ type Finding struct {
 	// of any more that broke it, in order.
 	Lock       string
 	OtherLocks []string
+	// Acquires has the acquires of the holds that the break concerns: the one that was in
+	// place, and then any that cannot go with it. Op is the operation that cannot be,
+	// where no pair of holds says it, or -1. Both are indices into the history's Ops.
+	Acquires []int `json:",omitempty"`
+	Op       int
 	// Summary is the story, in plain sentences. It is text, never markup.
 	Summary string
 	// Witness holds the operations that the story tells of, as indices into the

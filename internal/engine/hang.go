@@ -10,6 +10,7 @@ import (
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/engine/bubble"
 	"github.com/locksim/locksim/internal/engine/goruntime"
+	"github.com/locksim/locksim/internal/engine/tracer"
 	"github.com/locksim/locksim/internal/text"
 )
 
@@ -26,6 +27,8 @@ type Hang struct {
 	// Stack has the lock's own frames, innermost first: a function on one line, and
 	// its file:line on the next. It is set only if the case ran with [Options.TakesStacks].
 	Stack string `json:"stack,omitempty"`
+	// Source is the innermost few of those frames that are not its client's, as in a trace.Origin.
+	Source []string `json:"-"`
 	// Holders has, like Stack, the stack of each other goroutine that holds a mutex which the call waits
 	// for, directly or through others. Deadlock says that the waits form a cycle.
 	Holders  []string `json:"holders,omitempty"`
@@ -114,7 +117,7 @@ func (w *world) hangsOf(workers []*worker, withStacks bool) (hangs Hangs) {
 	}
 	stacks := bubble.Stacks()
 	for i, g := range goroutines {
-		hangs[i].Stack = lockFrames(stacks[g])
+		hangs[i].Stack, hangs[i].Source = lockFrames(stacks[g]), tracer.Source(stacks[g])
 		for _, holder := range waits.holders(g) {
 			hangs[i].Deadlock = hangs[i].Deadlock || slices.Contains(waits.holders(holder), holder)
 			if holder != g {

@@ -29,7 +29,7 @@ func (inj *injector) inject(t *trigger, c *network.Conn) {
 		inj.markFired(t, "%s was paused", t.Client)
 	case schedule.Overrun:
 		t.worker.overrun, t.status = t.For, Fired
-		inj.recordOverrun(t.worker, t.For)
+		t.ops = append(t.ops, inj.recordOverrun(t.worker, t.For))
 	case schedule.Crash:
 		inj.crash(t)
 	case schedule.Skew:
@@ -77,7 +77,8 @@ func (inj *injector) markFired(t *trigger, format string, args ...any) int {
 	}
 	inj.active++
 	t.end = inj.source.After(t.For, inj.faultEnded)
-	return inj.recordFault(op, t.For)
+	t.ops = append(t.ops, inj.recordFault(op, t.For))
+	return t.ops[len(t.ops)-1]
 }
 
 func (inj *injector) recordFault(op history.Op, length time.Duration) int {
@@ -93,9 +94,9 @@ func (inj *injector) faultEnded() {
 }
 
 // recordOverrun records work that outlasts the lease. The worker itself waits it out.
-func (inj *injector) recordOverrun(wk *worker, length time.Duration) {
+func (inj *injector) recordOverrun(wk *worker, length time.Duration) int {
 	text := fmt.Sprintf("%s's work ran long", wk.client)
-	inj.recordFault(history.Op{Client: wk.process.name, Kind: history.Fault, Fault: history.FaultOverrun, Text: text}, length)
+	return inj.recordFault(history.Op{Client: wk.process.name, Kind: history.Fault, Fault: history.FaultOverrun, Text: text}, length)
 }
 
 func (inj *injector) crash(t *trigger) {

@@ -27,6 +27,7 @@ type injector struct {
 type trigger struct {
 	schedule.Fault
 	status       FaultStatus
+	ops          []int // that record it in the history
 	process      *process
 	worker       *worker // who armed it
 	armed        bool
@@ -170,10 +171,11 @@ func (inj *injector) stop() {
 // allEnded reports whether every fault that fired has ended.
 func (inj *injector) allEnded() bool { return inj.active == 0 }
 
-func (inj *injector) statuses() []FaultStatus {
-	statuses := make([]FaultStatus, len(inj.triggers))
+// statuses returns what became of each fault, and the operations that record it.
+func (inj *injector) statuses() (statuses []FaultStatus, ops [][]int) {
+	statuses, ops = make([]FaultStatus, len(inj.triggers)), make([][]int, len(inj.triggers))
 	for i, t := range inj.triggers {
-		statuses[i] = t.status
+		statuses[i], ops[i] = t.status, t.ops
 	}
-	return statuses
+	return statuses, ops
 }

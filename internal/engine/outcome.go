@@ -12,15 +12,16 @@ import (
 func (w *world) outcome() Outcome {
 	patched := goruntime.InCase()
 	out := Outcome{
-		History:  history.History{Protocol: w.protocol.Name, Damage: w.record.damage, Ops: slices.Clone(w.record.ops)},
-		Statuses: w.faults.statuses(), Fired: slices.Clone(w.faults.fired),
-		Wall: w.opts.Wall, Simulated: w.record.now(), Active: w.lastCallEnd,
+		History: history.History{Protocol: w.protocol.Name, Damage: w.record.damage, Ops: slices.Clone(w.record.ops)},
+		Fired:   slices.Clone(w.faults.fired),
+		Wall:    w.opts.Wall, Simulated: w.record.now(), Active: w.lastCallEnd,
 		Contended: w.contended, Messages: w.net.Delivered, ClockRead: w.clockRead.Load() || patched,
 		Patched: patched, Empty: w.whyEmpty(), Trace: w.tracer.Trace(w.record.ops),
 	}
 	if w.tracer != nil {
-		out.Intervened = w.tracer.Intervened
+		out.Intervened, out.Warnings = w.tracer.Intervened, w.tracer.Warnings()
 	}
+	out.Statuses, out.FaultOps = w.faults.statuses()
 	w.reportHangs(&out)
 	shared := goruntime.SharedMutex()
 	if shared != "" {

@@ -109,6 +109,17 @@ func (p Protocol) Validate() error {
 	return nil
 }
 
+// ServerNames returns the name that each of p's servers has in a history and a trace.
+func (p Protocol) ServerNames() (names []string) {
+	if len(p.Servers) == 1 {
+		return []string{p.Servers[0].Name()}
+	}
+	for i, server := range p.Servers {
+		names = append(names, fmt.Sprintf("%s %d", server.Name(), i))
+	}
+	return names
+}
+
 // Applies reports whether a kind of fault can affect one of p's servers.
 func (p Protocol) Applies(kind schedule.Kind, server int, wall bool) bool {
 	traits := p.Servers[server].Traits()

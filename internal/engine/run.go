@@ -33,6 +33,8 @@ type Outcome struct {
 	History history.History
 	// Statuses has an entry for each of the schedule's faults.
 	Statuses []FaultStatus
+	// FaultOps has, for each of them, the operations that record it in the history.
+	FaultOps [][]int
 	// Fired has the kind of each fault that fired.
 	Fired []schedule.Kind
 	// Wall says that the case ran on real time.

@@ -77,7 +77,7 @@ func runCase(
 		w.startTracer()
 	}
 	for i, backend := range backends {
-		w.tracer.AddServer(w.addServer(serverName(p, i), backend).traced(p.Servers[i]))
+		w.tracer.AddServer(w.addServer(p.ServerNames()[i], backend).traced(p.Servers[i]))
 	}
 	resource := newStore(p.Fence)
 	w.tracer.AddServer(w.addServer(ResourceName, resource).traced(resource))
@@ -94,13 +94,6 @@ func runCase(
 	})
 	l.Run(func() bool { return done })
 	return outcome, w.failure()
-}
-
-func serverName(p Protocol, i int) string {
-	if len(p.Servers) == 1 {
-		return p.Servers[0].Name()
-	}
-	return fmt.Sprintf("%s %d", p.Servers[i].Name(), i)
 }
 
 // pollContext fails the case when ctx ends. It polls, because waiting on a channel

@@ -15,7 +15,7 @@ import (
 	"github.com/locksim/locksim/internal/trace"
 )
 
-// A Finding is a broken property, with a schedule that shows it.
+// A Finding is one bug or one pitfall, with a schedule in which it breaks a property.
 type Finding struct {
 	checker.Finding
 	// Promised says that the finding breaks a promise; otherwise it is damage or a pitfall.
@@ -35,15 +35,16 @@ type Finding struct {
 	Log     []string
 	Hung    engine.Hangs
 	Replays Replays
-	// Cause is nil for a history that was only checked.
+	// Cause has no ID if it is only the history's guess, and is nil if there is not even that.
 	Cause *cause.Cause
 	// Also has the other properties whose promises the same cause broke.
 	Also []checker.Property
-	// Advice names the server's settings that may mend the finding, or is empty. It is
-	// no part of the story, since a history does not say which server it is of.
+	// Advice names the server's settings that mend the finding, or is empty. The cause's remedy ends with it.
 	Advice string
 
 	check checker.Result // of History
+	// causes has the id of the cause of each break in History.
+	causes map[checker.Property]string
 }
 
 // Replays counts the runs of a finding's schedule, other than the one that it shows.
@@ -69,8 +70,30 @@ func (r Replays) Caveat() string {
 	}
 }
 
-// ID is the finding's id.
-func (f *Finding) ID() string { return ID(f.Property, f.Faults) }
+// ID is the id of a broken promise's cause. For any other finding, and where no cause was found, it is the Symptom.
+func (f *Finding) ID() string {
+	if f.Promised && f.HasCause() {
+		return f.Cause.ID
+	}
+	return f.Symptom()
+}
+
+// Symptom names the finding by its property and its faults.
+func (f *Finding) Symptom() string { return Symptom(f.Property, f.Faults) }
+
+// HasCause reports whether the servers' state showed the cause.
+func (f *Finding) HasCause() bool { return f.Cause != nil && f.Cause.ID != "" }
+
+// Breaks reports whether the finding breaks a property, in its own case or in another.
+func (f *Finding) Breaks(p checker.Property) bool {
+	return f.Property == p || slices.Contains(f.Also, p)
+}
+
+// alsoBreaks adds to Also.
+func (f *Finding) alsoBreaks(properties ...checker.Property) {
+	all := slices.Concat(f.Also, properties)
+	f.Also = slices.DeleteFunc(checker.Properties(), func(p checker.Property) bool { return p == f.Property || !slices.Contains(all, p) })
+}
 
 // Fails reports whether the finding should fail a test.
 func (f *Finding) Fails() bool { return f.Promised && !f.Accepted }
@@ -86,9 +109,6 @@ func newFinding(p Protocol, s schedule.Schedule, c Case, property checker.Proper
 		Hung: c.Hung, check: c.Check,
 		Seed: seedfile.File{Protocol: p.Name, Schedule: s, Wall: c.Wall, Verdicts: c.Check.Verdicts, Digest: c.Digest},
 	}
-	if property == checker.Progress && hidesAnExit(s, c) {
-		f.Advice = adviceOnSilence(p)
-	}
 	f.explain()
 	return f
 }
@@ -96,7 +116,7 @@ func newFinding(p Protocol, s schedule.Schedule, c Case, property checker.Proper
 // explain fills in the witness and the story. It takes no context, because a
 // finding is kept even when the search is interrupted.
 func (f *Finding) explain() {
-	result, _ := checker.Check(context.Background(), f.History, checker.Options{}) // it has been checked before
+	result, _ := checker.Check(context.Background(), f.History, checker.Options{FactsOnly: f.HasCause()}) // it has been checked before
 	full, ok := Case{Check: result}.finding(f.Property)
 	if ok {
 		f.Finding, f.check = full, result
@@ -124,4 +144,10 @@ func (f *Finding) rank() int {
 
 func compareProperties(a, b checker.Property) int {
 	return cmp.Compare(slices.Index(checker.Properties(), a), slices.Index(checker.Properties(), b))
+}
+
+// compareWitnesses puts first the property that shows a bug best: any before one that follows from another.
+func compareWitnesses(a, b checker.Property) int {
+	follows := func(p checker.Property) int { return min(len(followsFrom[p]), 1) }
+	return cmp.Or(cmp.Compare(follows(a), follows(b)), compareProperties(a, b))
 }

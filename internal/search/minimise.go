@@ -26,6 +26,8 @@ type minimiser struct {
 	runner   Runner
 	protocol Protocol
 	property checker.Property
+	// cause, if set, is the id that the break's cause must keep, so that one bug does not shrink into another.
+	cause string
 
 	best    schedule.Schedule
 	bestRun Case            // the run of best that broke the property
@@ -71,6 +73,9 @@ func (m *minimiser) try(ctx context.Context, s schedule.Schedule) bool {
 	// A variant that cannot be judged is of no use here; the finding stands without it.
 	c, err := m.runner.Run(ctx, m.protocol, Job{s, engine.Options{Wall: m.bestRun.Wall}})
 	if err != nil || !m.sameFailure(c) {
+		return false
+	}
+	if m.cause != "" && causeIDs(ctx, m.runner, m.protocol, Job{Schedule: s})[m.property] != m.cause {
 		return false
 	}
 	m.best, m.bestRun = s, c
@@ -137,6 +142,7 @@ func (m *minimiser) finish(ctx context.Context) *Finding {
 		m.bestRun, replays[traced] = replays[traced], m.bestRun
 	}
 	f := newFinding(m.protocol, m.best, m.bestRun, m.property)
+	f.findCause(ctx, m.runner, m.protocol, m.best, m.bestRun)
 	for _, c := range replays {
 		f.Replays.Tried++
 		if m.sameFailure(c) {
@@ -154,7 +160,7 @@ func (m *minimiser) finish(ctx context.Context) *Finding {
 func (m *minimiser) replay(ctx context.Context) []Case {
 	var runs []Case
 	for want := replayRuns; len(runs) < want; {
-		c, err := m.runner.Run(ctx, m.protocol, Job{m.best, engine.Options{Wall: m.bestRun.Wall, Trace: true}})
+		c, err := m.runner.Run(ctx, m.protocol, Inspecting(m.best, m.bestRun.Wall))
 		switch {
 		case ctx.Err() != nil:
 			return runs

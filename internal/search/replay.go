@@ -9,7 +9,6 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/engine"
-	"github.com/locksim/locksim/internal/engine/tracer"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search/seedfile"
 )
@@ -40,13 +39,15 @@ func Replay(ctx context.Context, r Runner, p Protocol, file seedfile.File, accep
 	if c.Empty != "" {
 		result.Empty = c.Hung.After(c.Empty)
 	}
+	findings := findingSet{}
 	for _, broken := range c.Check.Findings {
 		f := newFinding(p, s, c, broken.Property)
+		f.findCause(ctx, r, p, s, c)
 		f.Seed.Found = file.Found
 		f.judge(p, accept)
-		result.Findings = append(result.Findings, f)
+		findings.add(f)
 	}
-	sortFindings(result.Findings)
+	result.Findings = findings.list(nil)
 	if file.Protocol == p.Name {
 		result.noteDifferences(file, c)
 	}
@@ -55,6 +56,9 @@ func Replay(ctx context.Context, r Runner, p Protocol, file seedfile.File, accep
 	// A run that broke a property has shown something, even if it completed no write.
 	if len(result.Findings) == 0 {
 		result.Undecided = cmp.Or(result.noWork(), result.Undecided)
+	}
+	if result.Undecided == nil {
+		result.Gone = result.unmet(accept)
 	}
 	return result, c
 }
@@ -72,7 +76,7 @@ func runFile(ctx context.Context, r Runner, p Protocol, file seedfile.File, resu
 	if err != nil {
 		return Case{}, s, err
 	}
-	c, err := r.Run(ctx, p, Job{s, engine.Options{Wall: file.Wall, Trace: true, Plan: tracer.Plan{Inspect: true}}})
+	c, err := r.Run(ctx, p, Inspecting(s, file.Wall))
 	if err == nil && c.vacuous() {
 		err = errors.New(c.Hung.After("with no fault fired, " + c.Empty))
 	}

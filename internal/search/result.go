@@ -33,6 +33,8 @@ type Result struct {
 	Stopped error
 	// Unjudged is the case that could not be judged, if there was one.
 	Unjudged *Unjudged
+	// Gone has the accepted ids that no case showed.
+	Gone []string
 	// Remarks say how a replay differs from what its file recorded. Notes includes them.
 	Remarks []string
 }
@@ -57,17 +59,29 @@ func (r Result) Failed() bool { return slices.ContainsFunc(checker.Properties(),
 
 // Fails reports whether a promise of one property was broken, and not accepted.
 func (r Result) Fails(p checker.Property) bool {
-	return slices.ContainsFunc(r.Findings, func(f *Finding) bool { return f.Property == p && f.Fails() }) ||
+	return slices.ContainsFunc(r.Findings, func(f *Finding) bool { return f.Breaks(p) && f.Fails() }) ||
 		slices.ContainsFunc(r.Unexplained, func(v Violation) bool { return v.Property == p })
+}
+
+// unmet returns those of the accepted ids that nothing in r has, or could shrink to.
+func (r Result) unmet(accept []string) []string {
+	return slices.DeleteFunc(slices.Clone(accept), r.Shows)
+}
+
+// Shows reports whether r has a broken promise that an accepted id may stand for.
+func (r Result) Shows(id string) bool {
+	found := func(f *Finding) bool { return f.Promised && among(id, []string{f.ID(), f.Symptom()}) }
+	seen := func(v Violation) bool { return v.Promised && v.mayShrinkTo(id) }
+	return slices.ContainsFunc(r.Findings, found) || slices.ContainsFunc(r.Tally.Violations, seen)
 }
 
 // Adopt adds a finding that was made elsewhere, unless r has one of its property
 // that is at least as severe. A pitfall outranks damage, as in a search.
 func (r *Result) Adopt(f *Finding) {
 	covered := slices.ContainsFunc(r.Findings, func(own *Finding) bool {
-		outranked := f.Promised || replaces(f.Standing(), 0, own.Standing(), 0)
+		outranked := f.Promised || f.Standing() == Pitfall && own.Standing() == Damage
 		asSevere := own.Promised || !outranked
-		return own.Property == f.Property && asSevere
+		return own.Breaks(f.Property) && asSevere
 	})
 	if !covered {
 		r.Findings = sortFindings(append(r.Findings, f))
@@ -113,6 +127,10 @@ func (r Result) Notes() []string {
 		notes = append(notes, fmt.Sprintf("the lease of only %d of %d grants could be checked: "+
 			"the rest had lapsed when Acquire returned, as they do after a long wait if the Grant has no Until",
 			t.Checkable, t.Grants))
+	}
+	for _, id := range r.Gone {
+		notes = append(notes, fmt.Sprintf("the accepted finding %s has gone: no case showed it. "+
+			"If it has been mended, stop accepting it, or it will hide a bug that comes back", id))
 	}
 	if r.Unpatched != nil {
 		notes = append(notes, "it ran without locksim's patch of Go's runtime, so time.Now had no skew, timers fired in a pause, "+

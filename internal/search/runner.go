@@ -27,6 +27,9 @@ type Case struct {
 	// CheckFailed says that the case ran to its end and the checker failed on it,
 	// which is a bug in locksim.
 	CheckFailed bool
+
+	// causes has the id of each break's cause. The search sets it for a case that broke a promise.
+	causes map[checker.Property]string
 }
 
 // A Runner runs jobs, as many at once as it has slots.

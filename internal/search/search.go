@@ -3,7 +3,7 @@
 //
 // [Run] draws each case from a [Plan], has a [Runner] run and check it, and adds
 // it to a [Tally]. A case that breaks a property is a [Violation]. Each new class
-// of violation is triaged, and shrunk to a [Finding] if it is not yet known.
+// of violation is triaged, and shrunk to a [Finding] if its cause is not yet known.
 package search
 
 import (
@@ -30,9 +30,9 @@ type search struct {
 	state     *State
 	started   time.Time // when the search would have begun, had it never been stopped
 
-	findings     map[string]*Finding // by id, or by property for a pitfall or damage
-	fewestFaults map[string]int      // of the violations that were minimised, by id, with damage apart
-	unexamined   []Violation         // the broken promises whose examination failed
+	findings     findingSet
+	fewestFaults map[string]int // of the violations that were minimised, by cause and symptom, with damage apart
+	unexamined   []Violation    // the broken promises whose examination failed
 	unjudged     *Unjudged
 }
 
@@ -59,9 +59,12 @@ func Run(ctx context.Context, r Runner, p Protocol, cfg Config) Result {
 		result.Stopped = s.run(ctx, result.Tried)
 	}
 	result.State, result.Unjudged = *s.state, cmp.Or(s.cache.unjudged, s.unjudged)
-	result.Findings = sortFindings(slices.Collect(maps.Values(s.findings)))
+	result.Findings = s.findings.list(s.state.Tally.Violations)
 	result.Unexplained = slices.DeleteFunc(s.unexamined, s.mayBeKnown)
 	result.Undecided = cmp.Or(result.Stopped, result.whyUndecided(cfg))
+	if result.Undecided == nil && !s.cutShortByFailure() {
+		result.Gone = result.unmet(cfg.Accept)
+	}
 	return result
 }
 
@@ -72,7 +75,7 @@ func newSearch(r Runner, p Protocol, cfg Config) *search {
 	}
 	return &search{
 		Config: cfg, runner: r, cache: &runCache{Runner: r}, protocol: p, state: state,
-		findings: map[string]*Finding{}, fewestFaults: map[string]int{},
+		findings: findingSet{}, fewestFaults: map[string]int{},
 	}
 }
 
@@ -169,9 +172,10 @@ func (s *search) endsAfter(done int) bool {
 // cutShort reports whether the search has ended, however many cases it has run.
 func (s *search) cutShort() bool {
 	outOfTime := s.Time > 0 && s.state.Elapsed >= s.Time
-	foundFirst := s.First && s.failed()
-	return outOfTime || foundFirst
+	return outOfTime || s.cutShortByFailure()
 }
+
+func (s *search) cutShortByFailure() bool { return s.First && s.failed() }
 
 // failed reports whether the search has a finding that fails.
 func (s *search) failed() bool {
@@ -202,6 +206,10 @@ type caseRun struct {
 func (s *search) runCase(ctx context.Context, number int, drawn []schedule.Kind) caseRun {
 	job := Job{s.schedule(number, drawn), engine.Options{Wall: s.Wall}}
 	result, err := s.runner.Run(ctx, s.protocol, job)
+	if err == nil && len(result.brokenPromises(s.protocol)) > 0 {
+		result.causes = causeIDs(ctx, s.runner, s.protocol, job)
+		err = ctx.Err()
+	}
 	return caseRun{number: number, drawn: drawn, job: job, result: result, err: err}
 }
 

@@ -85,7 +85,7 @@ func (r Result) Standings() Standings {
 // standingOfBreak returns the standing of a property that broke.
 func (r Result) standingOfBreak(property checker.Property) Standing {
 	found := func(s Standing) bool {
-		return slices.ContainsFunc(r.Findings, func(f *Finding) bool { return f.Property == property && f.Standing() == s })
+		return slices.ContainsFunc(r.Findings, func(f *Finding) bool { return f.Breaks(property) && f.Standing() == s })
 	}
 	seen := func(s Standing) bool {
 		return slices.ContainsFunc(r.Tally.Violations, func(v Violation) bool { return v.Property == property && v.standing() == s })
@@ -147,25 +147,26 @@ func (c Case) standingOfBreak(p Protocol, property checker.Property) Standing {
 	return Pitfall
 }
 
-// accepted reports whether c's break of a property is known: by its own id, or because
-// it follows from another break in c whose id is.
+// accepted reports whether c's break of a property is known by its symptom, or
+// because it follows from another break in c that is.
 func (c Case) accepted(property checker.Property, accept []string) bool {
 	cause := Violation{Property: followsFrom[property], Kinds: c.Fired}
 	knownCause := c.broke(cause.Property) && slices.ContainsFunc(accept, cause.mayShrinkTo)
-	return knownCause || slices.Contains(accept, ID(property, c.Fired))
+	return knownCause || among(Symptom(property, c.Fired), accept)
 }
 
 // judge sets those of f's fields that depend on p's promises and on the accepted ids.
 func (f *Finding) judge(p Protocol, accept []string) {
 	c := Case{Check: f.check}
 	c.Fired = f.Faults
-	f.Accepted = f.Promised && c.accepted(f.Property, accept)
+	f.Accepted = f.Promised && (among(f.ID(), accept) || c.accepted(f.Property, accept))
 	if !f.Promised {
 		f.FollowsFrom = c.brokenPromises(p)
 	}
 	alone := Result{State: State{Tally: tallyOf(p, 1, nil, c)}, Findings: []*Finding{f}}
 	for _, v := range alone.Tally.Violations {
 		if v.Promised && v.Property != f.Property {
+			v.Cause = f.causes[v.Property]
 			known := slices.ContainsFunc(accept, v.mayShrinkTo) || c.accepted(v.Property, accept)
 			other := &Finding{Finding: checker.Finding{Property: v.Property}, Promised: true, Accepted: known}
 			alone.Findings = append(alone.Findings, other)

@@ -9,6 +9,7 @@ import (
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search/cause"
 	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/trace"
 )
@@ -24,9 +25,12 @@ type storedFinding struct {
 	Seed     string           `json:"seed"`
 	History  string           `json:"history"`
 	trace.Trace
-	Log    []string     `json:"log"`
-	Hung   engine.Hangs `json:"hung,omitempty"`
-	Advice string       `json:"advice,omitempty"`
+	Log    []string                    `json:"log"`
+	Hung   engine.Hangs                `json:"hung,omitempty"`
+	Advice string                      `json:"advice,omitempty"`
+	Cause  *cause.Cause                `json:"cause,omitempty"`
+	Causes map[checker.Property]string `json:"causes,omitempty"`
+	Also   []checker.Property          `json:"also,omitempty"`
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -38,6 +42,7 @@ func (f *Finding) MarshalJSON() ([]byte, error) {
 	return json.Marshal(storedFinding{
 		Property: f.Property, Promised: f.Promised, Faults: f.Faults, Replays: f.Replays,
 		Seed: string(seedfile.Encode(f.Seed)), History: h.String(), Trace: f.Trace, Log: f.Log, Hung: f.Hung, Advice: f.Advice,
+		Cause: f.Cause, Causes: f.causes, Also: f.Also,
 	})
 }
 
@@ -49,6 +54,13 @@ func (f *Finding) UnmarshalJSON(data []byte) (err error) {
 	}
 	*f = Finding{Promised: stored.Promised, Faults: stored.Faults, Replays: stored.Replays, Trace: stored.Trace, Log: stored.Log}
 	f.Property, f.Hung, f.Advice = stored.Property, stored.Hung, stored.Advice
+	f.Cause, f.causes, f.Also = stored.Cause, stored.Causes, stored.Also
+	for i := range f.Trace.Messages {
+		m := &f.Trace.Messages[i]
+		if m.Kind == "" { // it is from a version that did not decode
+			m.Pair, m.Op = trace.None, trace.None
+		}
+	}
 	f.Seed, err = seedfile.Decode(strings.NewReader(stored.Seed))
 	if err != nil {
 		return err

@@ -75,6 +75,9 @@ func tallyOf(p Protocol, number int, drawn []schedule.Kind, c Case) Tally {
 			Case: number, Property: f.Property, Promised: standing == Broken, Damage: standing == Damage,
 			Kinds: schedule.Distinct(c.Fired), Faults: min(len(c.Fired), manyFaults), Drawn: drawn,
 		})
+		if standing == Broken {
+			t.Violations[len(t.Violations)-1].Cause = c.causes[f.Property]
+		}
 	}
 	if c.unaccountedHang(p) {
 		t.Stuck, t.StuckCase, t.Hung = c.Stuck, number, c.Hung
@@ -146,7 +149,7 @@ func (t *Tally) addViolation(v Violation) {
 		return
 	}
 	slices.SortFunc(t.Violations, func(a, b Violation) int {
-		return cmp.Or(cmp.Compare(a.Case, b.Case), compareProperties(a.Property, b.Property))
+		return cmp.Or(cmp.Compare(a.Case, b.Case), compareWitnesses(a.Property, b.Property))
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search/seedfile"
@@ -41,36 +42,49 @@ func (s *search) examineAll(ctx context.Context, wanted func(Violation) bool, or
 }
 
 // mayBeKnown reports whether a broken promise could shrink to a finding that the
-// user has accepted, or that the search has made.
+// search has made, or that the user has accepted.
 func (s *search) mayBeKnown(v Violation) bool {
-	made := slices.Collect(maps.Keys(s.findings))
-	return slices.ContainsFunc(s.Accept, v.mayShrinkTo) || slices.ContainsFunc(made, v.mayShrinkTo)
-}
-
-// skipsUnpromised reports whether a pitfall or damage is not worth examining.
-func (s *search) skipsUnpromised(v Violation) bool {
-	kept := s.findings[string(v.Property)]
-	if s.SkipPitfalls || kept == nil {
-		return s.SkipPitfalls
+	if slices.ContainsFunc(s.Accept, v.mayShrinkTo) {
+		return true
 	}
-	return !replaces(v.standing(), v.Faults, kept.Standing(), min(len(kept.Faults), manyFaults))
-}
-
-// replaces reports whether a break is a better finding than the one that is kept under
-// its key. The one with fewer faults is, except that any pitfall is better than any
-// damage: the pitfall will remain when the bug has been mended.
-func replaces(standing Standing, faults int, kept Standing, keptFaults int) bool {
-	if standing != kept {
-		return standing == Pitfall
+	if v.Cause != "" {
+		return s.findings[v.Cause] != nil
 	}
-	return faults < keptFaults
+	return slices.ContainsFunc(slices.Collect(maps.Values(s.findings)), func(f *Finding) bool {
+		return f.Promised && v.mayShrinkTo(f.Symptom())
+	})
 }
 
-// examine drops a violation's needless faults, which gives the id of its finding.
-// It shrinks the violation in full only if that id is new, or if the violation
-// needs fewer faults than the others with that id. It reuses a stored Triage.
+// mayImprove reports whether a violation could give a better finding than the search has, if it needs only these faults.
+func (s *search) mayImprove(v Violation, needs []schedule.Kind) bool {
+	best := &Finding{Promised: v.Promised, Faults: needs}
+	best.Property = v.Property
+	if v.Damage {
+		best.FollowsFrom = []checker.Property{""}
+	}
+	kept := s.findings[v.Cause]
+	switch {
+	case !v.Promised:
+		kept = s.findings[string(v.Property)]
+	case kept != nil && among(v.Cause, s.Accept):
+		return false // one example of a known bug is enough
+	}
+	return kept == nil || best.isBetter(kept)
+}
+
+// worthTriage reports whether a violation could give a better finding, by what is known before it is run again.
+func (s *search) worthTriage(v Violation) bool {
+	if !v.Promised {
+		return !s.SkipPitfalls && s.mayImprove(v, make([]schedule.Kind, v.Faults))
+	}
+	// A case that needs none of its faults has its like among those that have none.
+	return s.mayImprove(v, make([]schedule.Kind, min(v.Faults, 1)))
+}
+
+// examine drops a violation's needless faults, which gives the symptom of its finding. It shrinks the
+// violation in full only if that may give a new finding, or a better one. It reuses a stored Triage.
 func (s *search) examine(ctx context.Context, v Violation, original *Case) error {
-	if !v.Promised && s.skipsUnpromised(v) {
+	if !s.worthTriage(v) {
 		return nil
 	}
 	minimiserOnce := sync.OnceValues(func() (*minimiser, error) { return s.startMinimiser(ctx, v, original) })
@@ -82,9 +96,10 @@ func (s *search) examine(ctx context.Context, v Violation, original *Case) error
 		}
 		triage.Needs = m.bestRun.Fired
 	}
-	class := fmt.Sprint(ID(v.Property, triage.Needs), " ", v.Damage)
+	class := fmt.Sprint(v.Cause, " ", Symptom(v.Property, triage.Needs), " ", v.Damage)
 	fewest, known := s.fewestFaults[class]
-	if !known || len(triage.Needs) < fewest {
+	isSmallest := !known || len(triage.Needs) < fewest
+	if isSmallest && s.worthShrinking(v, triage.Needs) {
 		s.fewestFaults[class] = len(triage.Needs)
 		if triage.Finding == nil {
 			m, err := minimiserOnce()
@@ -103,6 +118,15 @@ func (s *search) examine(ctx context.Context, v Violation, original *Case) error
 		s.state.Triages[v.key()] = triage
 	}
 	return nil
+}
+
+// worthShrinking reports whether a violation that has been triaged may give a new finding, or a better one.
+func (s *search) worthShrinking(v Violation, needs []schedule.Kind) bool {
+	if v.Cause == "" {
+		return true
+	}
+	known := s.findings[v.Cause] != nil && among(Symptom(v.Property, needs), s.Accept)
+	return !known && s.mayImprove(v, needs)
 }
 
 // startMinimiser returns a minimiser that has dropped the violation's needless faults.
@@ -125,6 +149,7 @@ func (s *search) startMinimiser(ctx context.Context, v Violation, original *Case
 	}
 	s.cache.selectCase(v.Case)
 	m := newMinimiser(s.cache, s.protocol, v.Property, failing, *original)
+	m.cause = v.Cause
 	m.dropFaults(ctx)
 	return m, nil
 }
@@ -146,16 +171,7 @@ func (s *search) reproduce(ctx context.Context, v Violation, failing schedule.Sc
 // keep adds a finding, unless the search has one as good under the same key.
 func (s *search) keep(f *Finding) error {
 	f.judge(s.protocol, s.Accept)
-	key := string(f.Property)
-	if f.Promised {
-		key = f.ID()
-	}
-	kept := s.findings[key]
-	if kept != nil && !replaces(f.Standing(), len(f.Faults), kept.Standing(), len(kept.Faults)) {
-		return nil
-	}
-	s.findings[key] = f
-	if s.OnFinding != nil {
+	if s.findings.add(f) && s.OnFinding != nil {
 		return s.OnFinding(f)
 	}
 	return nil

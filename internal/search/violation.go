@@ -14,6 +14,8 @@ type Violation struct {
 	Case     int              `json:"case"`
 	Property checker.Property `json:"property"`
 	Promised bool             `json:"promised"`
+	// Cause is the id of a broken promise's cause, if the servers' state showed one.
+	Cause string `json:"cause,omitempty"`
 	// Damage says that the break was not promised, and that the case broke another promise.
 	Damage bool            `json:"damage,omitempty"`
 	Kinds  []schedule.Kind `json:"kinds"`
@@ -29,22 +31,25 @@ const manyFaults = 3
 
 // String says what a violation is, for one that has no finding to show.
 func (v Violation) String() string {
-	return fmt.Sprintf("%s in case %d", ID(v.Property, v.Kinds), v.Case)
+	return fmt.Sprintf("%s in case %d", Symptom(v.Property, v.Kinds), v.Case)
 }
 
 // key is the violation's key in State.Triages. Shard files store it.
 func (v Violation) key() string { return fmt.Sprint(v.Case, " ", v.Property) }
 
-// mayShrinkTo reports whether v could shrink to the finding with the given id.
+// mayShrinkTo reports whether v could shrink to a finding that has the given id, or symptom.
 func (v Violation) mayShrinkTo(id string) bool {
+	if strings.EqualFold(id, v.Cause) {
+		return true
+	}
 	property, list, _ := strings.Cut(id, ":")
 	kinds, err := schedule.ParseKinds(list)
 	return err == nil && property == string(v.Property) && schedule.Within(kinds, v.Kinds)
 }
 
 // sameClass reports whether two violations broke one property in the same way:
-// with one standing, and with as many faults of the same kinds.
+// with one standing and one cause, and with as many faults of the same kinds.
 func (v Violation) sameClass(other Violation) bool {
 	sameFaults := v.Faults == other.Faults && slices.Equal(v.Kinds, other.Kinds)
-	return v.Property == other.Property && v.standing() == other.standing() && sameFaults
+	return v.Property == other.Property && v.standing() == other.standing() && v.Cause == other.Cause && sameFaults
 }

@@ -9,8 +9,8 @@ import (
 )
 
 // Data tells how an update was lost. damage, if not empty, is what it cost.
-func Data(l *holds.Lock, a decide.Answer, damage string) Story {
-	return explain(l, func(e *explainer) {
+func (t Teller) Data(l *holds.Lock, a decide.Answer, damage string) Story {
+	return t.explain(l, func(e *explainer) {
 		op := e.cite(a.Op)
 		e.From, e.To = op.Call, e.Landed(a.Op)
 		lost := e.overwritten(a)

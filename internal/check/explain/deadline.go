@@ -7,8 +7,8 @@ import (
 )
 
 // Deadline tells of a call that outlived its context. l is the call's lock.
-func Deadline(l *holds.Lock, a decide.Answer) Story {
-	return explain(l, func(e *explainer) {
+func (t Teller) Deadline(l *holds.Lock, a decide.Answer) Story {
+	return t.explain(l, func(e *explainer) {
 		op := e.cite(a.Op)
 		e.blame(a.Op)
 		e.From, e.To = max(op.Deadline, op.Call), min(op.Return, e.End)

@@ -12,6 +12,10 @@ import (
 // proof showed that it was gone. It blames what it finds.
 func (e *explainer) earlyEnd(victim *holds.Hold, proof *history.Op) {
 	holder, at := e.acquire(victim), min(proof.Return, e.End)
+	if e.factsOnly {
+		e.faults(holder.Call, at, holder, proof)
+		return
+	}
 	stale, sure := e.findStaleRelease(victim, proof)
 	fault := firstOf(e.findFault(losesLease, holder.Call, at), e.findFault(skewsClock, holder.Call, at, holder, proof))
 	staleIsLikeliest := sure || fault == holds.None

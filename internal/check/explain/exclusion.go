@@ -7,8 +7,8 @@ import (
 )
 
 // Exclusion tells how two clients came to believe that they held the lock.
-func Exclusion(l *holds.Lock, a decide.Answer) Story {
-	return explain(l, func(e *explainer) {
+func (t Teller) Exclusion(l *holds.Lock, a decide.Answer) Story {
+	return t.explain(l, func(e *explainer) {
 		first, _ := e.Belief(a.First)
 		second, _ := e.Belief(a.Second)
 		switch {

@@ -25,9 +25,16 @@ type Story struct {
 	Lost, Over int
 }
 
+// A Teller tells the story of a break.
+type Teller struct {
+	// FactsOnly leaves out the guesses at what the server did, and names no culprit.
+	FactsOnly bool
+}
+
 // An explainer builds a Story, one sentence at a time. Its methods that return a
 // string return a clause for the caller's sentence. Those that "tell" add sentences.
 type explainer struct {
+	factsOnly bool
 	*holds.Lock
 	Story
 	times     *timeFormat
@@ -35,21 +42,24 @@ type explainer struct {
 	lockNamed bool
 }
 
-func newExplainer(l *holds.Lock, times *timeFormat) *explainer {
-	return &explainer{Lock: l, Story: Story{Culprit: holds.None, Lost: holds.None, Over: holds.None}, times: times}
+func (t Teller) newExplainer(l *holds.Lock, times *timeFormat) *explainer {
+	return &explainer{factsOnly: t.FactsOnly, Lock: l, Story: Story{Culprit: holds.None, Lost: holds.None, Over: holds.None}, times: times}
 }
 
 // explain returns the story that tell writes. It runs tell twice, because how many
 // digits a time needs is known only once all the story's times are.
-func explain(l *holds.Lock, tell func(*explainer)) Story {
+func (t Teller) explain(l *holds.Lock, tell func(*explainer)) Story {
 	times := &timeFormat{}
-	tell(newExplainer(l, times))
+	tell(t.newExplainer(l, times))
 	times.chooseUnits()
-	e := newExplainer(l, times)
+	e := t.newExplainer(l, times)
 	tell(e)
 	e.Text = strings.Join(e.sentences, " ")
 	slices.SortFunc(e.Witness, l.Compare)
 	e.From, e.To = min(e.From, e.To, l.End), min(max(e.From, e.To), l.End)
+	if t.FactsOnly {
+		e.Culprit = holds.None
+	}
 	return e.Story
 }
 

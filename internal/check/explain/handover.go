@@ -9,8 +9,8 @@ import (
 )
 
 // Handover tells of a call that a free lock refused, or kept waiting.
-func Handover(l *holds.Lock, a decide.Answer) Story {
-	return explain(l, func(e *explainer) {
+func (t Teller) Handover(l *holds.Lock, a decide.Answer) Story {
+	return t.explain(l, func(e *explainer) {
 		op := e.cite(a.Op)
 		e.From, e.To = a.Wait.From, a.Wait.To
 		if op.Kind == history.Release {
@@ -32,7 +32,9 @@ func Handover(l *holds.Lock, a decide.Answer) Story {
 				" while nobody was using it and no fault stood in the way, where ", allowed(a))
 			e.say(e.callEnd(op))
 		}
-		e.whyNotTaken(a, last, release)
+		if !e.factsOnly {
+			e.whyNotTaken(a, last, release)
+		}
 	})
 }
 

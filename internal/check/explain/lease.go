@@ -10,8 +10,8 @@ import (
 )
 
 // Lease tells how the lock broke its word.
-func Lease(l *holds.Lock, a decide.Answer) Story {
-	return explain(l, func(e *explainer) {
+func (t Teller) Lease(l *holds.Lock, a decide.Answer) Story {
+	return t.explain(l, func(e *explainer) {
 		switch {
 		case a.Second != nil:
 			e.twoHolders(a.First, a.Second)
@@ -78,7 +78,7 @@ func (e *explainer) staleSuccess(i int, holder *holds.Hold) {
 	accepted := whose(op) + " " + noun(op) + " was accepted at " + e.at(op.Return) + ", after the lock had gone to " + who(other)
 	until := holds.Claim(op)
 	switch {
-	case op.Kind == history.Release && e.promisedUntil(holder, e.HeldBy(holder)) >= op.Call:
+	case op.Kind == history.Release && !e.factsOnly && e.promisedUntil(holder, e.HeldBy(holder)) >= op.Call:
 		e.say(accepted, ": that stale release freed a hold that was not its own")
 	case op.Kind == history.Release:
 		e.say(accepted, ": that stale release should have been told that it no longer held the lock")

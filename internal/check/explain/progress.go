@@ -10,11 +10,15 @@ import (
 
 // Progress tells what left the lock stuck. The history does not show the
 // server's state, so it names the likeliest call, and says that it is no more.
-func Progress(l *holds.Lock, a decide.Answer) Story {
-	return explain(l, func(e *explainer) {
+func (t Teller) Progress(l *holds.Lock, a decide.Answer) Story {
+	return t.explain(l, func(e *explainer) {
 		probe := e.cite(a.Op)
 		e.From, e.To = probe.Call, probe.Return
-		e.stuck(probe)
+		if e.factsOnly {
+			e.lastUse(probe)
+		} else {
+			e.stuck(probe)
+		}
 		waited := "With every fault over, a new client asked for " + e.theLock() + " at " + e.at(probe.Call)
 		if probe.Outcome == history.OK && probe.Return != history.Never {
 			e.say(waited, ", and got it only at ", e.at(probe.Return), ", when it was due by ", e.at(probe.Until))
@@ -22,6 +26,21 @@ func Progress(l *holds.Lock, a decide.Answer) Story {
 			e.say(waited, ", and still did not have it at ", e.at(min(probe.Return, e.End)))
 		}
 	})
+}
+
+// lastUse tells of the last grant before probe. The lock was stuck from the end of that hold.
+func (e *explainer) lastUse(probe *history.Op) {
+	last := e.lastGrant(probe)
+	if last == nil {
+		e.faults(0, probe.Call, probe)
+		return
+	}
+	e.From = e.HeldBy(last)
+	release := e.lastHolder(last, probe.Call)
+	if release != holds.None {
+		e.From = e.Ops[release].Call
+	}
+	e.say("That was the last grant")
 }
 
 // stuck tells of the last grant before probe, and of what blocked the next.

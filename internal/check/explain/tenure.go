@@ -9,8 +9,8 @@ import (
 )
 
 // Notice tells of a holder that was told it held the lock after another had been granted it.
-func Notice(l *holds.Lock, a decide.Answer) Story {
-	return explain(l, func(e *explainer) {
+func (t Teller) Notice(l *holds.Lock, a decide.Answer) Story {
+	return t.explain(l, func(e *explainer) {
 		holder, rival, told := e.acquire(a.First), e.acquire(a.Second), e.cite(a.Other)
 		e.From, e.To = rival.Return, holds.AssuredAt(told)
 		if holder.Return > rival.Return {
@@ -48,7 +48,7 @@ func Notice(l *holds.Lock, a decide.Answer) Story {
 // before proof showed that to be over. A victim that a fault held up needs no such cause.
 func (e *explainer) putOut(victim *holds.Hold, proof *history.Op) {
 	stale, _ := e.findStaleRelease(victim, proof)
-	if stale != holds.None && e.Ops[stale].Call >= e.HeldBy(victim) && !e.HeldUp(e.acquire(victim), proof.Return) {
+	if !e.factsOnly && stale != holds.None && e.Ops[stale].Call >= e.HeldBy(victim) && !e.HeldUp(e.acquire(victim), proof.Return) {
 		release := e.cite(stale)
 		e.alreadyOver(e.HoldOf(stale), release, e.HeldBy(victim))
 		e.say(who(release), " released the lock at ", e.at(release.Call), " all the same, which may have freed ", whose(e.acquire(victim)), " hold")
@@ -88,8 +88,8 @@ func (e *explainer) toldAtLast(h *holds.Hold) {
 }
 
 // Retention tells of a healthy holder that lost a lock which renews itself.
-func Retention(l *holds.Lock, a decide.Answer) Story {
-	return explain(l, func(e *explainer) {
+func (t Teller) Retention(l *holds.Lock, a decide.Answer) Story {
+	return t.explain(l, func(e *explainer) {
 		holder := e.acquire(a.First)
 		e.From, e.To = a.At, e.End
 		if a.Other != holds.None {

@@ -6,8 +6,8 @@ import (
 )
 
 // Token tells how a later grant came to have a token that was no higher.
-func Token(l *holds.Lock, a decide.Answer) Story {
-	return explain(l, func(e *explainer) {
+func (t Teller) Token(l *holds.Lock, a decide.Answer) Story {
+	return t.explain(l, func(e *explainer) {
 		if a.Second == nil || e.Token(a.First) == 0 || e.Token(a.Second) == 0 {
 			e.noTokenOrder(a)
 			return
@@ -47,7 +47,7 @@ func (e *explainer) tokenFault(high, low *holds.Hold, joint bool) int {
 	case fault != holds.None:
 		e.fault(fault)
 		return fault
-	case joint && tookLonger:
+	case joint && tookLonger && !e.factsOnly:
 		e.say(who(first), " had asked at ", e.at(first.Call), ", and may have taken its token some time after it took the lock")
 		return high.Acquire
 	}

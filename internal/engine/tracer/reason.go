@@ -44,12 +44,17 @@ func newLedger(s *server, messages []trace.Message, packets []*packet, ops []his
 	}
 	slices.SortStableFunc(book.upcoming, func(i, j int) int { return cmp.Compare(messages[i].Arrived, messages[j].Arrived) })
 	for _, op := range ops {
-		its := strings.HasPrefix(op.Text, s.name+" ") || strings.HasPrefix(op.Text, s.name+"'")
-		if op.Kind == history.Fault && op.Client == "" && its {
+		if Strikes(&op, s.name) {
 			book.faults = append(book.faults, op)
 		}
 	}
 	return book
+}
+
+// Strikes reports whether an operation is a fault of the named server. Only its text says which.
+func Strikes(op *history.Op, server string) bool {
+	names := strings.HasPrefix(op.Text, server+" ") || strings.HasPrefix(op.Text, server+"'")
+	return op.Kind == history.Fault && op.Client == "" && names
 }
 
 // explain returns a step's change with its reason. It must be given the steps in order.

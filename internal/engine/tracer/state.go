@@ -19,6 +19,7 @@ type server struct {
 	name  string
 	lanes []*lane // its own, and then its members' if it is a cluster
 
+	failure string           // why its state could not be read
 	stale   bool             // it has taken a step since it was read
 	arrived *network.Message // the request of that step, if it had one
 	readAt  time.Duration
@@ -39,6 +40,16 @@ type step struct {
 	arrived *network.Message
 	// decides says that the lane's member had the say then.
 	decides bool
+}
+
+// Warnings says of each server whose state could not be read why not.
+func (t *Tracer) Warnings() (warnings []string) {
+	for _, s := range t.servers {
+		if s.failure != "" {
+			warnings = append(warnings, s.failure)
+		}
+	}
+	return warnings
 }
 
 // Touch says that a server has taken a step of its own, or with nil that any may have.
@@ -68,8 +79,8 @@ func (t *Tracer) Settled() (some bool) {
 func (s *server) read(now time.Duration) {
 	members, err := s.Inspector.Inspect()
 	if err != nil {
-		s.Inspector = nil
-		s.Fail(fmt.Errorf("reading its state: %w", err))
+		s.Inspector, s.lanes = nil, nil
+		s.failure = fmt.Sprintf("the state of %s could not be read, so no cause rests on it: %v", s.name, err)
 		return
 	}
 	if s.lanes == nil {

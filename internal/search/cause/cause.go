@@ -17,6 +17,8 @@ type Cause struct {
 	// Story tells what the server did, and Remedy what to change.
 	Story  string `json:"story"`
 	Remedy string `json:"remedy"`
+	// Server is set if the remedy lies in that server's settings.
+	Server string `json:"-"`
 
 	// Client and Call say who is to blame, and Op is that call's index in the history, or -1.
 	Client string `json:"client"`
@@ -39,6 +41,3 @@ type Cause struct {
 	Confirmed bool   `json:"confirmed"`
 	Evidence  string `json:"evidence,omitempty"`
 }
-
-// A Mechanism is a way in which a lock fails. It is the first part of a cause's id.
-type Mechanism string

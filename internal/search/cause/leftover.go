@@ -1,0 +1,290 @@
+package cause
+
+import (
+	"slices"
+	"time"
+
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/holds"
+	"github.com/locksim/locksim/internal/trace"
+)
+
+// leftBehind tells why a blocker was still there.
+func (a *analysis) leftBehind(b blocker, w wait) *diagnosis {
+	d := a.whyLeft(b, w)
+	d.at = a.abandonedAt(b, w)
+	d.show(b.request)
+	d.showChanges(b.change(), b.state)
+	return d
+}
+
+func (a *analysis) whyLeft(b blocker, w wait) *diagnosis {
+	op, e := &a.Ops[b.owner], &b.state.Entry
+	h, renewer := a.HoldOf(b.owner), a.author(b.state)
+	granted := op.Lock == a.Name && h != nil && a.Granted(h)
+	switch {
+	case e.Conn != 0 && a.clientGone(b.state, w.to) != none:
+		return a.deadSession(b, w)
+	case op.Lock != a.Name:
+		return a.nameClash(b, w)
+	case renewer != nil && b.state != b.change() && !isOf(renewer, op) && e.Expires != 0:
+		d := a.blame(BlindRenewal, b.state.By)
+		d.say("%s's %s should have expired, but %s and renewed it", op.Client, a.entryOn(b.state), a.landing(b.state.By))
+		return d
+	case e.Expires > b.state.At+holds.TTL(op)*3/2+time.Second:
+		return a.longExpiry(b)
+	case granted && a.hungRelease(h, w) != none:
+		return a.stuckCall(a.hungRelease(h, w))
+	case granted && !e.Transaction && a.answeredRelease(h, w) != none:
+		return a.idleRelease(b, h, w)
+	case e.Expires == 0 && e.Session == "":
+		return a.noExpiry(b)
+	case granted && !e.Transaction:
+		return a.unsentRelease(b, h, w)
+	}
+	return a.orphan(b, w)
+}
+
+// abandonedAt is when a blocker's maker had no more use for it.
+func (a *analysis) abandonedAt(b blocker, w wait) time.Duration {
+	op := &a.Ops[b.owner]
+	at := min(op.Return, a.CrashDuring(op))
+	h := a.HoldOf(b.owner)
+	if op.Lock == a.Name && h != nil && a.Granted(h) && !b.entry().Transaction {
+		at = a.CrashDuring(op)
+		if a.LetGo(h) != none {
+			at = min(at, a.Ops[a.LetGo(h)].Return)
+		}
+	}
+	return max(min(at, w.from, a.finding.From+time.Second), b.change().At)
+}
+
+// deadSession tells of a session that the server kept after its client had gone.
+func (a *analysis) deadSession(b blocker, w wait) *diagnosis {
+	e, gone := b.entry(), a.clientGone(b.state, w.to)
+	mechanism := DeadSession
+	if e.Transaction {
+		mechanism = OpenTransaction
+	}
+	d := a.blame(mechanism, b.request)
+	d.id, d.server = []string{}, a.server(b.state)
+	d.say("%s and took the %s, on %s's connection %d", a.landing(b.request), a.entryOn(b.state), e.Node, e.Conn)
+	how := "closed that connection"
+	if a.Crashed(e.Node) <= a.message(gone).Sent+time.Microsecond {
+		how = "crashed"
+	}
+	d.say("%s %s at %s, and word of that never reached the server, which kept the session", e.Node, how, seconds(a.message(gone).Sent))
+	d.show(gone)
+	return d
+}
+
+// nameClash tells of a waiter that took another lock's entry for one of its own lock's.
+func (a *analysis) nameClash(b blocker, w wait) *diagnosis {
+	op := &a.Ops[b.owner]
+	i := a.requests[w.op][slices.IndexFunc(a.requests[w.op], func(i int) bool { return a.names(i, b.entry()) })]
+	d := a.blameCall(NameClash, w.op, i)
+	d.say("%s made the %s for the lock %q", op.Client, a.entryOn(b.state), op.Lock)
+	d.say("%s, which wanted the lock %q, met it in %s, and waited for it", a.Ops[w.op].Client, a.Name, a.exchange(i))
+	return d
+}
+
+func (a *analysis) longExpiry(b blocker) *diagnosis {
+	op := &a.Ops[b.owner]
+	i := firstOf(b.state.By, b.request)
+	d := a.blameCall(WrongExpiry, b.owner, i)
+	d.say("%s and gave the %s an expiry at %s, where the TTL is %s",
+		a.landing(i), a.entryOn(b.state), seconds(b.state.Entry.Expires), seconds(holds.TTL(op)))
+	skew := a.fault(holds.Node(op), 0, b.state.At, history.FaultSkew)
+	if skew != none {
+		d.say("The expiry follows the client's own clock, and %s", a.Ops[skew].Text)
+	}
+	return d
+}
+
+func (a *analysis) noExpiry(b blocker) *diagnosis {
+	op := &a.Ops[b.owner]
+	i := b.request
+	n := slices.IndexFunc(b.life[b.since:], func(c *trace.Change) bool { return c.Entry.Expires != 0 })
+	if n >= 0 && b.state.By != none {
+		i = b.state.By // it had an expiry, and lost it
+	}
+	d := a.blame(NoExpiry, i)
+	d.say("%s and left the %s with no expiry", a.landing(i), a.entryOn(b.state))
+	a.tellFailure(d, b)
+	if op.Outcome == history.OK && a.CrashDuring(op) != history.Never {
+		d.say("%s crashed at %s", holds.Node(op), seconds(a.CrashDuring(op)))
+	}
+	d.say("Nothing removed it")
+	return d
+}
+
+// orphan tells of an entry that a call left behind.
+func (a *analysis) orphan(b blocker, w wait) *diagnosis {
+	op := &a.Ops[b.owner]
+	d := a.blame(Orphan, b.request)
+	made := "made"
+	if b.adopted {
+		made = "adopted"
+	}
+	d.say("%s and %s the %s", a.landing(b.request), made, a.entryOn(b.state))
+	if op.Return >= w.to && a.CrashDuring(op) > w.to {
+		newest := a.touched(b.owner)
+		next := newest[len(newest)-1]
+		d.say("The same call went on to make the %s, and waited behind its own", a.entryOn(next.change()))
+		d.show(next.request)
+		d.showChanges(next.change())
+		d.remedy = remedyRequeue
+	} else {
+		a.tellFailure(d, b)
+	}
+	lives := "until it expires"
+	if b.entry().Session != "" {
+		lives = "for as long as its " + b.entry().Session + " lives"
+	}
+	d.say("No request removed it, so it was left behind, and stays %s", lives)
+	return d
+}
+
+// tellFailure tells how the call that made a blocker came to fail, if it did.
+func (a *analysis) tellFailure(d *diagnosis, b blocker) {
+	op := &a.Ops[b.owner]
+	if op.Outcome == history.OK {
+		return
+	}
+	i := a.firstUnanswered(b.owner, b.request)
+	switch {
+	case i == none:
+	case a.message(i).Unsent:
+		d.say("Its next request, %s, was never sent", quote(a.message(i)))
+	case a.message(i).Lost():
+		d.say("Its request %s was lost at %s", quote(a.message(i)), seconds(a.message(i).Sent))
+	default:
+		d.say("The answer to its %s never reached it", quote(a.message(i)))
+	}
+	d.show(i)
+	switch {
+	case a.CrashDuring(op) < op.Return:
+		d.say("%s crashed at %s, in the middle of that call", holds.Node(op), seconds(a.CrashDuring(op)))
+	case op.Outcome == history.No:
+		d.say("That call said at %s that the lock was busy", seconds(op.Return))
+	case op.Return != history.Never:
+		d.say("That call failed at %s", seconds(op.Return))
+	}
+}
+
+// firstUnanswered returns the first of an operation's requests, from a given one on, that had no answer by its return, or none.
+func (a *analysis) firstUnanswered(op, from int) int {
+	for _, i := range a.requests[op] {
+		answer := a.answer(i)
+		if i >= from && (answer == nil || answer.Lost() || answer.Arrived > a.Ops[op].Return) {
+			return i
+		}
+	}
+	return none
+}
+
+// releases returns h's releases that were called by the end of a wait.
+func (a *analysis) releases(h *holds.Hold, w wait) []int {
+	return slices.DeleteFunc(slices.Clone(h.Later), func(i int) bool { return a.Ops[i].Kind != history.Release || a.Ops[i].Call > w.to })
+}
+
+// hungRelease returns a release of h that was still out at the end of a wait, on a node that was alive, or none.
+func (a *analysis) hungRelease(h *holds.Hold, w wait) int {
+	releases := a.releases(h, w)
+	// If an earlier release has failed to free the lock, that is the first thing that went wrong.
+	if len(releases) != 1 || a.Ops[releases[0]].Return < w.to || a.CrashDuring(&a.Ops[releases[0]]) <= w.to {
+		return none
+	}
+	return releases[0]
+}
+
+// answeredRelease returns the last release of h that sent a command and had every request answered, or none.
+func (a *analysis) answeredRelease(h *holds.Hold, w wait) int {
+	depth := a.FinalDepth(h, func(op *history.Op) bool { return op.Outcome != history.No && op.Outcome != history.Unknown })
+	releases := a.releases(h, w)
+	inner := depth > 0 && a.InnerRelease(h, w.to) != none
+	for _, op := range slices.Backward(releases) {
+		i := a.lastRequest(op, isCommand)
+		if i != none && a.firstUnanswered(op, 0) == none && !inner {
+			return op
+		}
+	}
+	return none
+}
+
+// idleRelease tells of a release that the server answered, and that freed nothing.
+func (a *analysis) idleRelease(b blocker, h *holds.Hold, w wait) *diagnosis {
+	if b.entry().Conn != 0 {
+		for _, other := range slices.Backward(a.sessionHolds(b)) {
+			d := a.strayRelease(other, b, w)
+			if d != nil {
+				return d
+			}
+		}
+	}
+	twice := slices.IndexFunc(b.life, func(c *trace.Change) bool {
+		return a.author(c) != nil && a.author(c).Resent && a.isUnder(a.author(c), h) && c.Step == trace.Updated && a.author(c).Call == trace.Acquire
+	})
+	if twice >= 0 {
+		d := a.blame(RepeatedAcquire, b.life[twice].By)
+		d.say("%s. It had been sent before, so the server counted it as a re-entry in the %s", a.landing(d.index), a.entryOn(b.state))
+		d.say("The one release then left it held")
+		d.show(b.life[0].By, a.mainRequest(a.answeredRelease(h, w)))
+		d.trial.Withhold = []trace.Ref{a.message(d.index).Ref()}
+		return d
+	}
+	i := a.lastRequest(a.answeredRelease(h, w), isCommand)
+	d := a.blame(IdleRelease, i)
+	d.say("%s's release reached the server at %s, and left the %s in place: %s",
+		a.message(i).Client, seconds(a.message(i).Arrived), a.entryOn(b.state), a.exchange(i))
+	return d
+}
+
+// sessionHolds returns the holds that were granted on a blocker's session while it had the lock.
+func (a *analysis) sessionHolds(b blocker) (found []*holds.Hold) {
+	for n := range a.Holds {
+		h := &a.Holds[n]
+		if a.Granted(h) && slices.ContainsFunc(a.marks(h), func(m mark) bool { return m.life[0] == b.life[0] }) {
+			found = append(found, h)
+		}
+	}
+	return found
+}
+
+// strayRelease tells of h's release if it ran on another connection than a blocker's.
+func (a *analysis) strayRelease(h *holds.Hold, b blocker, w wait) *diagnosis {
+	release := a.answeredRelease(h, w)
+	if release == none {
+		return nil
+	}
+	d := a.onAnotherConnection(release, a.marks(h)[0])
+	if d != nil {
+		d.say("Connection %d went back to the pool, and kept the lock", b.entry().Conn)
+	}
+	return d
+}
+
+// unsentRelease tells of a hold whose release never reached the server.
+func (a *analysis) unsentRelease(b blocker, h *holds.Hold, w wait) *diagnosis {
+	op, releases := a.acquire(h), a.releases(h, w)
+	if len(releases) == 0 {
+		return a.orphan(b, w)
+	}
+	release := &a.Ops[releases[len(releases)-1]]
+	i := none
+	for _, r := range releases {
+		i = firstOf(i, a.firstUnanswered(r, 0))
+	}
+	d := a.blameCall(UnsentRelease, last(releases), firstOf(i, b.request))
+	d.say("%s's hold rested on the %s", op.Client, a.entryOn(b.state))
+	if i == none {
+		d.say("Its release at %s sent no request that could remove it%s", seconds(release.Call), because(release))
+	} else {
+		d.say("Its release sent %s at %s, which was lost or went unanswered, and did not try again", quote(a.message(i)), seconds(a.message(i).Sent))
+	}
+	if b.state.At > release.Call && a.author(b.state) != nil {
+		d.say("Its renewals went on, and kept the hold alive")
+		d.show(b.state.By)
+	}
+	return d
+}

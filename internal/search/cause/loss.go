@@ -1,0 +1,216 @@
+package cause
+
+import (
+	"slices"
+	"time"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/holds"
+	"github.com/locksim/locksim/internal/trace"
+)
+
+// loss tells of a hold that time or a fault ended, with no request to blame.
+func (a *analysis) loss(f *fate) *diagnosis {
+	var d *diagnosis
+	switch {
+	case a.finding.Property == checker.Notice:
+		d = a.unnoticed(f)
+	case f.how != ranOut:
+		d = a.serverFault(f)
+	case a.finding.Property == checker.Retention:
+		d = a.unrenewed(f)
+	case a.finding.Property == checker.Lease && a.finding.Op != none:
+		return a.wrongAnswer(f.hold)
+	default:
+		d = a.lapsed(f)
+	}
+	d.at = f.at
+	d.show(f.mark.request, f.renewal.By, f.end.By)
+	d.showChanges(f.mark.change(), f.end)
+	a.showSuccessors(d, f)
+	return d
+}
+
+// background returns the requests that h's client sent in a span to keep it, or with no call out.
+func (a *analysis) background(h *holds.Hold, from, to time.Duration) (found []int) {
+	for i := range a.trace.Messages {
+		m := a.message(i)
+		keeps := m.Call == trace.Background || m.Call == trace.Renew
+		substantial := m.Kind != trace.Handshake && m.Kind != trace.Close && m.Kind != trace.Commit
+		if !m.Reply && keeps && substantial && isOf(m, a.acquire(h)) && from <= m.Sent && m.Sent <= to {
+			found = append(found, i)
+		}
+	}
+	return found
+}
+
+// unrenewedSince returns the requests that might have kept f's mark after its last renewal, and did not.
+func (a *analysis) unrenewedSince(f *fate, to time.Duration) []int {
+	tries := a.background(f.hold, max(f.renewal.At, a.HeldBy(f.hold)), to)
+	if f.mark.entry().Expires != 0 || f.mark.entry().Session == "" {
+		return tries
+	}
+	// Any request that arrives keeps a session alive.
+	return slices.DeleteFunc(tries, func(i int) bool { return a.message(i).Arrived < f.at })
+}
+
+// tellRenewals says what became of the renewals that should have kept f's mark. It returns the first, or none.
+func (a *analysis) tellRenewals(d *diagnosis, f *fate) int {
+	op := a.acquire(f.hold)
+	tries := a.unrenewedSince(f, f.at)
+	if len(tries) == 0 {
+		d.say("%s had sent no renewal since %s", op.Client, seconds(a.lastHeard(f)))
+		return none
+	}
+	first := a.message(tries[0])
+	switch {
+	case first.Arrived > f.at:
+		d.say("Its %s, sent at %s, had not reached the server", quote(first), seconds(first.Sent))
+	default:
+		d.say("What it sent at %s did not keep it: %s", seconds(first.Sent), a.exchange(tries[0]))
+	}
+	d.show(tries[:min(len(tries), 2)]...)
+	return tries[0]
+}
+
+// lastHeard is when the server last had a request that kept f's mark.
+func (a *analysis) lastHeard(f *fate) time.Duration {
+	heard := f.renewal.At
+	for _, i := range a.background(f.hold, heard, f.at) {
+		if a.message(i).Arrived < f.at {
+			heard = a.message(i).Arrived
+		}
+	}
+	return heard
+}
+
+// lapsed tells of the pitfall of every lease: it ended, and its holder went on.
+func (a *analysis) lapsed(f *fate) *diagnosis {
+	op := a.acquire(f.hold)
+	d := a.blameCall(Lapse, f.hold.Acquire, f.mark.request)
+	d.id = []string{}
+	d.say("%s's %s", op.Client, a.ended(f))
+	closed := f.end.Why == trace.BySessionEnd && f.mark.entry().Conn != 0
+	if closed {
+		d.mechanism = SessionEnd
+		d.say("Nothing told %s, which had no request out on that connection", op.Client)
+		d.trial.Without = append(a.faultsOn(holds.Node(op), f.at, f.at), a.faultsOn("", f.at, f.at)...)
+		return d
+	}
+	a.tellHindrance(d, f)
+	renewal := a.tellRenewals(d, f)
+	if renewal != none {
+		d.setMessage(a, renewal)
+	}
+	d.trial = a.inTime(op, f)
+	return d
+}
+
+// tellHindrance tells of the fault that was in force on a holder when its mark ran out.
+func (a *analysis) tellHindrance(d *diagnosis, f *fate) {
+	i := last(a.hindrances(a.acquire(f.hold), f))
+	if i != none {
+		d.say("From %s, %s", seconds(a.Ops[i].Call), a.Ops[i].Text)
+	}
+}
+
+// hindrances returns the faults that lasted, on a holder or on the server, up to the end of its mark.
+func (a *analysis) hindrances(holder *history.Op, f *fate) []int {
+	from := f.at - min(holds.TTL(holder)/2, f.at-f.renewal.At)
+	faults := append(a.faultsOn("", from, f.at), a.faultsOn(holds.Node(holder), from, f.at)...)
+	return slices.DeleteFunc(faults, func(i int) bool { return a.Ops[i].Return-a.Ops[i].Call < time.Millisecond })
+}
+
+// inTime is the trial in which whatever held a holder up is over well before its mark ends.
+func (a *analysis) inTime(holder *history.Op, f *fate) Trial {
+	return Trial{Shorten: a.hindrances(holder, f), Before: f.at}
+}
+
+// unrenewed tells of a healthy holder whose lock let its mark run out.
+func (a *analysis) unrenewed(f *fate) *diagnosis {
+	op := a.acquire(f.hold)
+	d := a.blameBackground(NoRenewal, f.hold, none)
+	d.say("%s's %s", op.Client, a.ended(f))
+	d.setMessage(a, firstOf(a.tellRenewals(d, f), f.mark.request))
+	late := a.background(f.hold, f.at, a.ReleasedAt(f.hold))
+	if len(late) > 0 {
+		d.say("Its next request left only at %s: %s", seconds(a.message(late[0]).Sent), a.exchange(late[0]))
+		d.show(late[0])
+	}
+	d.trial = a.inTime(op, f)
+	return d
+}
+
+// unnoticed tells of a holder whose lock went on assuring it after its mark had ended.
+func (a *analysis) unnoticed(f *fate) *diagnosis {
+	op := a.acquire(f.hold)
+	d := a.blameBackground(UnnoticedLoss, f.hold, none)
+	d.say("%s's %s", op.Client, a.ended(f))
+	renewal := none
+	if f.how == ranOut {
+		renewal = a.tellRenewals(d, f)
+	}
+	refused := slices.DeleteFunc(a.background(f.hold, f.at, a.finding.To), func(i int) bool {
+		return a.answer(i) == nil || a.answer(i).Arrived > a.finding.To
+	})
+	if len(refused) > 0 {
+		renewal = refused[0]
+		d.say("The lock had an answer at %s, and drew nothing from it: %s", seconds(a.answer(renewal).Arrived), a.exchange(renewal))
+	} else {
+		d.say("No answer from the server could tell it so, and no deadline of the lock's own did")
+	}
+	d.setMessage(a, firstOf(renewal, f.mark.request))
+	d.trial = a.inTime(op, f)
+	if f.how != ranOut {
+		d.trial = Trial{Without: []int{a.serverFaultOf(f)}}
+	}
+	return d
+}
+
+// serverFaultOf returns the server's fault that ended a mark, or none.
+func (a *analysis) serverFaultOf(f *fate) int {
+	kind := history.FaultJump
+	if f.how == forgot {
+		kind = string(f.end.Why)
+	}
+	return a.faultOfServer(a.server(f.end), f.end.At, kind)
+}
+
+// serverFault tells of a mark that a restart, a failover or a jump of the server's clock took.
+func (a *analysis) serverFault(f *fate) *diagnosis {
+	op := a.acquire(f.hold)
+	mechanism := map[trace.Why]Mechanism{trace.ByRestart: LostInRestart, trace.ByFailover: LostInFailover}[f.end.Why]
+	if f.how == jumpedOver {
+		mechanism = ClockJump
+	}
+	d := a.blameCall(mechanism, f.hold.Acquire, f.mark.request)
+	d.id = []string{}
+	d.say("%s had answered %s's %s", a.server(f.end), op.Client, a.exchange(f.mark.request))
+	d.say("That %s", a.ended(f))
+	if f.how == forgot && f.mark.entry().Conn != 0 {
+		d.mechanism = SessionEnd
+	}
+	if len(a.marks(f.hold)) > 1 {
+		a.tellQuorums(d, f)
+	}
+	d.trial.Without = []int{a.serverFaultOf(f)}
+	return d
+}
+
+// tellQuorums says which servers each hold had.
+func (a *analysis) tellQuorums(d *diagnosis, f *fate) {
+	for _, h := range a.holdsOf(a.finding.Acquires...) {
+		var servers []string
+		for _, m := range a.marks(h) {
+			servers = append(servers, a.server(m.change()))
+			d.showChanges(m.change())
+		}
+		slices.Sort(servers)
+		d.say("%s's majority was %s", a.acquire(h).Client, list(slices.Compact(servers)))
+	}
+	d.say("So %s counted toward both", a.server(f.end))
+	if f.how == forgot {
+		d.remedy = remedyQuorumRestart
+	}
+}

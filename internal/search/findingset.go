@@ -1,0 +1,54 @@
+package search
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// A findingSet has one finding for each id of a broken promise, and one for each property that broke otherwise.
+type findingSet map[string]*Finding
+
+func keyOf(f *Finding) string {
+	if f.Promised {
+		return f.ID()
+	}
+	return string(f.Property)
+}
+
+// add adds a finding that has been judged, and reports whether it is now the one that its key has.
+func (set findingSet) add(f *Finding) bool {
+	kept := set[keyOf(f)]
+	if kept == nil {
+		set[keyOf(f)] = f
+		return true
+	}
+	if !f.isBetter(kept) {
+		kept.alsoBreaks(append(f.Also, f.Property)...)
+		return false
+	}
+	f.alsoBreaks(append(kept.Also, kept.Property)...)
+	set[keyOf(f)] = f
+	return true
+}
+
+// isBetter reports whether f should replace the finding that is kept under its key. One that fails
+// does if that one is accepted, and any pitfall does if that one is damage, since the pitfall will
+// remain when the bug has been mended. Between equals, the one with fewer faults is better.
+func (f *Finding) isBetter(kept *Finding) bool {
+	if f.Standing() != kept.Standing() {
+		return f.Standing() == Broken || f.Standing() == Pitfall
+	}
+	return cmp.Or(cmp.Compare(len(f.Faults), len(kept.Faults)), compareWitnesses(f.Property, kept.Property)) < 0
+}
+
+// list returns the findings in order. Each is said to break whatever its cause broke in one of violations.
+func (set findingSet) list(violations []Violation) []*Finding {
+	for _, v := range violations {
+		f := set[v.Cause]
+		if f != nil {
+			f.alsoBreaks(v.Property)
+		}
+	}
+	return sortFindings(slices.Collect(maps.Values(set)))
+}
