@@ -19,6 +19,7 @@ type control struct {
 	stream  *watchdog.Stream
 	replies *bufio.Reader
 	request []byte
+	sent    int // how many commands
 }
 
 // dialControl returns a control that gives up on a server that is silent for limit.
@@ -34,6 +35,7 @@ func dialControl(path string, limit time.Duration) (*control, error) {
 
 // do runs a command, and returns the scalars of its reply in order.
 func (c *control) do(args ...string) ([]string, error) {
+	c.sent++
 	c.request = appendCommand(c.request[:0], args...)
 	_, err := c.stream.Write(c.request)
 	var reply []string

@@ -24,6 +24,7 @@ type member struct {
 	notifications bool          // a client may have turned keyspace notifications on
 	leases        []lease       // as of the last sweep, soonest first
 	wakeAt        time.Duration // when a timer will next call wake; zero for never
+	snapshot      snapshot      // its keys, if the case inspects them
 }
 
 func (m *member) begin(env driver.Env) error {
