@@ -24,6 +24,7 @@ type instance struct {
 	arrivals  arrivals
 	peers     *peers // nil without a cluster
 	tasks     sync.WaitGroup
+	snapshot  snapshot // its keys, if the case inspects them
 }
 
 // startEtcd is embed.StartEtcd on a goroutine that fatalHook may end.
@@ -55,7 +56,7 @@ func (s *server) boot(index int) (*instance, error) {
 	if s.size > 1 {
 		p.peers = s.joinPeers(index, p)
 	}
-	p.serve(s.sessions, s.spec.Wall)
+	p.serve(s)
 	return p, nil
 }
 
@@ -73,14 +74,17 @@ func (p *instance) open(members int) (err error) {
 	}
 }
 
-func (p *instance) serve(sessions *sessions, wallClock bool) {
+func (p *instance) serve(s *server) {
 	var interceptors []grpc.UnaryServerInterceptor
-	if !wallClock {
+	if !s.spec.Wall {
 		interceptors = append(interceptors, p.arrivals.intercept)
 	}
-	if sessions != nil {
-		sessions.watch(p)
-		interceptors = append(interceptors, sessions.noteGrants)
+	if s.sessions != nil {
+		s.sessions.watch(p)
+		interceptors = append(interceptors, s.sessions.noteGrants)
+	}
+	if s.inspection != nil {
+		interceptors = append(interceptors, s.inspection.owners.noteGrants)
 	}
 	options := append(pingOptions(p.etcd.Config()),
 		grpc.ChainUnaryInterceptor(interceptors...),

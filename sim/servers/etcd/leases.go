@@ -2,16 +2,11 @@ package etcd
 
 import (
 	"cmp"
-	"context"
 	"slices"
-	"sync"
 	"time"
 
-	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/pkg/v3/traceutil"
 	"go.etcd.io/etcd/server/v3/lease"
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/peer"
 
 	"github.com/locksim/locksim/internal/engine/driver"
 )
@@ -50,23 +45,8 @@ func (p *instance) revokeInOrder() {
 // node that asked for it. A lease ends when the first member applies its
 // revocation, whether it ran out or its client gave it up.
 type sessions struct {
-	env driver.Env
-
-	mu     sync.Mutex
-	owners map[lease.LeaseID]string
-}
-
-// noteGrants is a gRPC interceptor that learns who owns each lease.
-func (s *sessions) noteGrants(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
-	reply, err := handle(ctx, request)
-	grant, isGrant := reply.(*pb.LeaseGrantResponse)
-	from, known := peer.FromContext(ctx)
-	if isGrant && known && err == nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.owners[lease.LeaseID(grant.ID)] = from.Addr.String()
-	}
-	return reply, err
+	env     driver.Env
+	*owners // of the leases that have not ended
 }
 
 // watch reports the revocations that p applies from now on. The lessor opens a
@@ -95,7 +75,7 @@ func (s *sessions) watch(p *instance) {
 func (s *sessions) reconcile(p *instance, lastAlive time.Duration) {
 	var gone []lease.LeaseID
 	s.mu.Lock()
-	for id := range s.owners {
+	for id := range s.nodes {
 		if p.internals.lessor.Lookup(id) == nil {
 			gone = append(gone, id)
 		}
@@ -109,8 +89,8 @@ func (s *sessions) reconcile(p *instance, lastAlive time.Duration) {
 
 func (s *sessions) ended(id lease.LeaseID, lastAlive time.Duration) {
 	s.mu.Lock()
-	node, known := s.owners[id]
-	delete(s.owners, id)
+	node, known := s.nodes[id]
+	delete(s.nodes, id)
 	s.mu.Unlock()
 	if known {
 		s.env.SessionEnded(node, int64(id), lastAlive)

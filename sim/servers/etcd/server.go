@@ -6,8 +6,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"go.etcd.io/etcd/server/v3/lease"
-
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/process"
 )
@@ -35,7 +33,8 @@ type server struct {
 	size int
 
 	env        driver.Env
-	sessions   *sessions // nil unless the spec asks for them
+	sessions   *sessions   // nil unless the spec asks for them
+	inspection *inspection // likewise
 	members    []*member
 	nextMember map[string]int // for each node, the member to try next
 	killedAt   time.Duration
@@ -52,7 +51,10 @@ func (s *server) Begin(env driver.Env) error {
 	begun := time.Now()
 	s.env, s.nextMember = env, map[string]int{}
 	if s.spec.Sessions {
-		s.sessions = &sessions{env: env, owners: map[lease.LeaseID]string{}}
+		s.sessions = &sessions{env: env, owners: newOwners()}
+	}
+	if s.spec.Inspect {
+		s.inspection = &inspection{owners: newOwners()}
 	}
 	for i := range s.size {
 		s.members = append(s.members, &member{index: i, gate: gate{env: env}})
