@@ -20,18 +20,28 @@ type simulated struct {
 	mu         sync.Mutex
 	conns      map[int64]*simulatedConn
 	lastID     int64
-	owners     map[int64]string // the node that opened each session
-	wakeAt     time.Duration    // when the scheduler will next run the timers, or 0
+	sessions   map[int64]session
+	wakeAt     time.Duration // when the scheduler will next run the timers, or 0
 	roundRobin roundRobin
 	roles      string // as of the last step
 	finished   bool
+
+	views   []memberView
+	leader  int  // the member that has the say, or noLeader
+	stepped bool // since the views and the leader were read
+}
+
+// A session is one that a node opened. It is remembered once it has ended, since a member that is cut off still has its nodes.
+type session struct {
+	node  string
+	ended bool
 }
 
 type simulatedConn struct {
 	handshake
 	server *simulated
 	id     int64
-	node   string
+	node   string // empty for an operator
 	out    *packetQueue
 }
 
@@ -39,7 +49,8 @@ func (s *simulated) Begin(env driver.Env) error {
 	s.entry.Hold()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.env, s.conns, s.owners, s.roundRobin = env, map[int64]*simulatedConn{}, map[int64]string{}, roundRobin{}
+	s.env, s.conns, s.sessions, s.roundRobin = env, map[int64]*simulatedConn{}, map[int64]session{}, roundRobin{}
+	s.views = make([]memberView, s.launcher.size)
 	if err := s.step(command{kind: doBegin}); err != nil {
 		return err
 	}
@@ -67,12 +78,17 @@ func (s *simulated) Accept(node string, client driver.End) (driver.End, error) {
 		if s.roles[member] == '-' {
 			continue
 		}
-		s.lastID++
-		c := &simulatedConn{server: s, id: s.lastID, node: node, out: &packetQueue{env: s.env, to: client}}
-		s.conns[c.id] = c
+		c := s.newConn(node, client)
 		return c, s.step(command{kind: doOpen, member: member, conn: c.id})
 	}
 	return nil, driver.ErrRefused
+}
+
+func (s *simulated) newConn(node string, client driver.End) *simulatedConn {
+	s.lastID++
+	c := &simulatedConn{server: s, id: s.lastID, node: node, out: &packetQueue{env: s.env, to: client}}
+	s.conns[c.id] = c
+	return c
 }
 
 func (c *simulatedConn) Send(b []byte) error { return c.do(doSend, b) }
@@ -125,7 +141,10 @@ func (s *simulated) step(c command) error {
 	if err != nil {
 		return err
 	}
-	s.roles = a.roles
+	s.roles, s.stepped = a.roles, true
+	if c.kind == doKill || c.kind == doStart {
+		s.views[c.member].killed = c.kind == doKill
+	}
 	for _, e := range a.events {
 		s.handle(e, now)
 	}
@@ -157,10 +176,11 @@ func (s *simulated) wake(at time.Duration) error {
 
 func (s *simulated) handle(e event, now time.Duration) {
 	if e.kind == sessionEnded {
-		if node, ok := s.owners[e.number]; ok && s.reportSessions {
-			s.env.SessionEnded(node, e.number, now)
+		known, ok := s.sessions[e.number]
+		if ok && !known.ended && s.reportSessions {
+			s.env.SessionEnded(known.node, e.number, now)
 		}
-		delete(s.owners, e.number)
+		s.sessions[e.number] = session{node: known.node, ended: true}
 		return
 	}
 	c := s.conns[e.number]
@@ -171,8 +191,8 @@ func (s *simulated) handle(e event, now time.Duration) {
 		c.out.close()
 	default:
 		id := c.session(e.data)
-		if id != 0 {
-			s.owners[id] = c.node
+		if id != 0 && c.node != "" {
+			s.sessions[id] = session{node: c.node}
 		}
 		c.out.send(e.data)
 	}

@@ -6,7 +6,7 @@ import (
 
 // A command goes to the launcher as its kind, the monotonic and wall clocks in
 // milliseconds, a member's index, a connection's id, and data with its length in
-// front. Whatever its kind, the server first does what the clock has made due.
+// front. Except for doRead, the server first does what the clock has made due.
 type command struct {
 	kind   byte
 	member int
@@ -27,6 +27,9 @@ const (
 	doOpen    = 'O'
 	doSend    = 'D'
 	doClose   = 'C'
+
+	doOpenAsSuperuser = 'o'
+	doRead            = 'R' // report the trees and the leader, and let no server run
 )
 
 // An event comes back as its kind, a number, and data with its length in front.
@@ -41,8 +44,12 @@ const (
 	sessionEnded = 'E' // a session's id
 	sent         = 'D' // a connection's id
 	closed       = 'C' // a connection's id
+	tree         = 'N' // a member whose nodes have changed since the last doRead; its data is each node's path, data and session
+	leads        = 'L' // the member that has the say, or noLeader
 	quiet        = '.' // the monotonic clock at the next timer, or 0 for none; it ends an answer, and its data is the roles
 )
+
+const noLeader = -1
 
 // An answer is all that came of a command.
 type answer struct {

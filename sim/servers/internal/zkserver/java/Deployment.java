@@ -4,6 +4,8 @@ import java.util.List;
 
 /** A single server or an ensemble, as the launcher drives it. Members count from zero. */
 interface Deployment {
+    int NO_LEADER = -1;
+
     /** Moves the clock on to the given elapsed time, and does what that makes due. */
     void advance(long elapsed) throws Exception;
 
@@ -24,6 +26,12 @@ interface Deployment {
 
     /** Returns a letter for each member: L if it leads or serves alone, F if it follows, and otherwise a dash. */
     String roles();
+
+    /** Returns a member's server, or null if it does not serve. */
+    ZooKeeperServer server(int member);
+
+    /** Returns the member that serves alone or is the newest leader, or NO_LEADER. */
+    int leader();
 
     /** Returns the sessions that have ended since the last call. */
     List<Long> takeEndedSessions();

@@ -140,13 +140,32 @@ final class Ensemble implements Deployment {
         return server != null && server.isRunning() ? server : null;
     }
 
+    @Override
+    public ZooKeeperServer server(int member) {
+        return serving(members[member]);
+    }
+
+    @Override
+    public int leader() {
+        for (int i = 0; i < members.length; i++) {
+            if (isNewestLeader(server(i))) {
+                return i;
+            }
+        }
+        return NO_LEADER;
+    }
+
+    private boolean isNewestLeader(ZooKeeperServer server) {
+        return server instanceof LeaderZooKeeperServer && epoch(server) >= newestEpoch;
+    }
+
     /** Asks only the newest leader. Another member may lag, or have applied what was never committed. */
     @Override
     public List<Long> takeEndedSessions() {
         List<Long> ended = new ArrayList<>();
         for (Member member : members) {
             ZooKeeperServer server = serving(member);
-            if (server instanceof LeaderZooKeeperServer && epoch(server) >= newestEpoch) {
+            if (isNewestLeader(server)) {
                 newestEpoch = epoch(server);
                 Set<Long> alive = new TreeSet<>(server.getZKDatabase().getSessionWithTimeOuts().keySet());
                 sessions.stream().filter(id -> !alive.contains(id)).forEach(ended::add);

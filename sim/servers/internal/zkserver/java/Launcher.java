@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import locksim.Clock;
 import locksim.Scheduler;
+import org.apache.zookeeper.data.Id;
 
 /**
  * Runs a Deployment on commands from standard input, and answers each with events on standard output.
@@ -30,6 +31,7 @@ public final class Launcher {
     private final int size;
     /** Sorted, so that watchers hear of a change in the order in which they connected. */
     private final Map<Long, Connection> connections = new TreeMap<>();
+    private final Map<Integer, TreeReader> readers = new TreeMap<>();
     private Deployment deployment;
 
     private Launcher(File dir, int size) {
@@ -55,13 +57,18 @@ public final class Launcher {
             if (command == 'B') {
                 begin(elapsed - HEAD_START_MILLIS);
             }
-            deployment.advance(elapsed);
             int member = in.readInt();
             long connection = in.readLong();
             byte[] data = in.readNBytes(in.readInt());
-            execute(command, member, connection, data);
-            settle();
-            report();
+            if (command == 'R') {
+                reportTrees();
+            } else {
+                deployment.advance(elapsed);
+                execute(command, member, connection, data);
+                settle();
+                reportEvents();
+            }
+            endAnswer();
         }
     }
 
@@ -70,6 +77,7 @@ public final class Launcher {
             deployment.kill(i);
         }
         connections.clear();
+        readers.clear();
         empty(dir);
         Clock.elapsed = elapsed;
         deployment = size == 1 ? new Standalone(dir) : new Ensemble(dir, size);
@@ -94,11 +102,18 @@ public final class Launcher {
             case 'S': deployment.start(member); break;
             case 'I': case 'i': ((Ensemble) deployment).isolate(member, command == 'I'); break;
             case 'F': case 'f': ((Ensemble) deployment).freeze(member, command == 'F'); break;
-            case 'O': connections.put(id, new Connection(deployment.factory(member), new MemoryChannel())); break;
+            case 'O': open(member, id); break;
+            case 'o': open(member, id).addAuthInfo(new Id("super", "")); break;
             case 'D': connections.get(id).channel.deliver(data); break;
             case 'C': connections.get(id).channel.hangUp(); break;
             default: throw new IOException("unknown command " + command);
         }
+    }
+
+    private Connection open(int member, long id) throws IOException {
+        Connection connection = new Connection(deployment.factory(member), new MemoryChannel());
+        connections.put(id, connection);
+        return connection;
     }
 
     /** Runs the servers and their connections until nothing more moves. */
@@ -112,8 +127,19 @@ public final class Launcher {
         }
     }
 
-    /** Writes the events of the last command, and then the event that ends an answer. */
-    private void report() throws IOException {
+    private void reportTrees() throws IOException {
+        for (int member = 0; member < size; member++) {
+            ZooKeeperServer server = deployment.server(member);
+            byte[] tree = server == null ? null : readers.computeIfAbsent(member, m -> new TreeReader()).readIfChanged(server);
+            if (tree != null) {
+                emit('N', member, tree);
+            }
+        }
+        emit('L', deployment.leader(), NOTHING);
+    }
+
+    /** Writes the events of the last command. */
+    private void reportEvents() throws IOException {
         for (long session : deployment.takeEndedSessions()) {
             emit('E', session, NOTHING); // first, since what follows may let the next holder in
         }
@@ -128,6 +154,9 @@ public final class Launcher {
             }
         }
         connections.values().removeIf(connection -> !connection.channel.isOpen());
+    }
+
+    private void endAnswer() throws IOException {
         long next = deployment.nextTimer();
         emit('.', next == Scheduler.NEVER ? 0 : next, deployment.roles().getBytes(StandardCharsets.US_ASCII));
         out.flush();

@@ -63,6 +63,16 @@ final class Standalone implements Deployment {
     }
 
     @Override
+    public ZooKeeperServer server(int member) {
+        return server;
+    }
+
+    @Override
+    public int leader() {
+        return server == null ? NO_LEADER : 0;
+    }
+
+    @Override
     public List<Long> takeEndedSessions() {
         List<Long> taken = List.copyOf(ended);
         ended.clear();
