@@ -9,8 +9,10 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/cause"
 )
 
 // The fields of these documents are a contract with scripts: add, and never change.
@@ -43,6 +45,7 @@ type resultJSON struct {
 	DecidedBy     checker.DecidedBy     `json:"decided_by"`
 	Unexplained   []unexplainedJSON     `json:"unexplained,omitempty"`
 	Findings      []findingJSON         `json:"findings"`
+	Gone          []string              `json:"accepted_gone"`
 	Notes         []string              `json:"notes"`
 	Undecided     string                `json:"undecided,omitempty"`
 	Shard         string                `json:"shard_file,omitempty"`
@@ -56,7 +59,9 @@ type unexplainedJSON struct {
 
 type findingJSON struct {
 	ID          string             `json:"id"`
+	Symptom     string             `json:"symptom"`
 	Property    checker.Property   `json:"property"`
+	Also        []checker.Property `json:"also_breaks,omitempty"`
 	Promised    bool               `json:"promised"`
 	Accepted    bool               `json:"accepted"`
 	Standing    search.Standing    `json:"standing"`
@@ -67,11 +72,44 @@ type findingJSON struct {
 	History     string             `json:"history"`
 	Report      string             `json:"report"`
 	Summary     string             `json:"summary"`
+	Cause       *causeJSON         `json:"cause"`
 	Damage      string             `json:"damage,omitempty"`
 	Digest      string             `json:"digest"`
 	Replays     *search.Replays    `json:"replays,omitempty"`
 	Advice      string             `json:"advice,omitempty"`
 	Hung        engine.Hangs       `json:"hung,omitempty"`
+}
+
+type causeJSON struct {
+	Mechanism cause.Mechanism `json:"mechanism"`
+	Client    string          `json:"client"`
+	Call      string          `json:"call"`
+	Message   string          `json:"message"`
+	Source    string          `json:"source"`
+	Confirmed bool            `json:"confirmed"`
+	At        float64         `json:"at_seconds"`
+	Story     string          `json:"story"`
+	Evidence  string          `json:"evidence"`
+	Remedy    string          `json:"remedy"`
+	Events    []string        `json:"events"`
+}
+
+func newCauseJSON(f *search.Finding) *causeJSON {
+	c := f.Cause
+	if c == nil {
+		return nil
+	}
+	out := &causeJSON{
+		Mechanism: c.Mechanism, Client: c.Client, Call: c.Call, Message: c.Message, Confirmed: c.Confirmed,
+		At: roundedSeconds(c.At), Story: c.Story, Evidence: c.Evidence, Remedy: c.Remedy, Events: []string{},
+	}
+	if len(c.Source) > 0 {
+		out.Source = c.Source[0]
+	}
+	for _, line := range terminal.Events(f.Trace, c.Messages, c.Changes, c.Index) {
+		out.Events = append(out.Events, strings.TrimSpace(line))
+	}
+	return out
 }
 
 // verdictsJSON has every property, in the manual's order. One that was never
@@ -141,6 +179,7 @@ func (o *outcome) resultJSON() resultJSON {
 		Kept:          list(o.Standings().With(search.Kept)),
 		DecidedBy:     t.DecidedBy,
 		Findings:      []findingJSON{},
+		Gone:          list(o.Gone),
 		Notes:         list(o.Notes()),
 		Shard:         o.shardFile,
 	}
@@ -165,7 +204,10 @@ func (o *outcome) findingJSON(f *search.Finding) findingJSON {
 		ID: f.ID(), Property: f.Property, Promised: f.Promised, Accepted: f.Accepted, Case: max(f.Seed.Found.Case, 1),
 		Faults: list(f.Faults), File: paths.Seed, History: paths.History, Report: paths.Report,
 		Summary: f.Summary, Digest: f.Seed.Digest, Standing: f.Standing(), FollowsFrom: f.FollowsFrom, Hung: f.Hung,
-		Advice: f.Advice,
+		Advice: f.Advice, Symptom: f.Symptom(), Cause: newCauseJSON(f), Also: f.Also,
+	}
+	if f.HasCause() {
+		out.Summary += " " + terminal.CauseLine(f.Cause) + " " + f.Cause.Story
 	}
 	if f.Property == checker.Data {
 		out.Damage = f.History.Damage

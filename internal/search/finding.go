@@ -26,6 +26,8 @@ type Finding struct {
 	Standings Standings
 	// Accepted says that the user knows of the finding already.
 	Accepted bool
+	// AcceptedBySymptom says that they know it only by its property and its faults.
+	AcceptedBySymptom bool
 	// Faults has the kind of each fault that fired.
 	Faults []schedule.Kind
 	// Seed is the schedule with its verdicts, its digest and where it was found.

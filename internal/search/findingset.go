@@ -24,10 +24,12 @@ func (set findingSet) add(f *Finding) bool {
 		return true
 	}
 	if !f.isBetter(kept) {
-		kept.alsoBreaks(append(f.Also, f.Property)...)
+		kept.alsoBreaks(f.Also...)
+		kept.alsoBreaks(f.Property)
 		return false
 	}
-	f.alsoBreaks(append(kept.Also, kept.Property)...)
+	f.alsoBreaks(kept.Also...)
+	f.alsoBreaks(kept.Property)
 	set[keyOf(f)] = f
 	return true
 }

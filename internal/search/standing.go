@@ -160,6 +160,7 @@ func (f *Finding) judge(p Protocol, accept []string) {
 	c := Case{Check: f.check}
 	c.Fired = f.Faults
 	f.Accepted = f.Promised && (among(f.ID(), accept) || c.accepted(f.Property, accept))
+	f.AcceptedBySymptom = f.Accepted && !among(f.ID(), accept)
 	if !f.Promised {
 		f.FollowsFrom = c.brokenPromises(p)
 	}

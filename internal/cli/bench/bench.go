@@ -114,7 +114,7 @@ func (m *measurer) runCase(ctx context.Context, s schedule.Schedule, stop time.D
 	c, err := m.runner.Run(ctx, m.protocol, search.Job{Schedule: s, Options: engine.Options{Wall: true, Trace: true, Stop: stop}})
 	for _, f := range c.Check.Findings {
 		if m.protocol.Broke(f, c.Fired) {
-			m.result.Broken = append(m.result.Broken, search.ID(f.Property, c.Fired))
+			m.result.Broken = append(m.result.Broken, search.Symptom(f.Property, c.Fired))
 		}
 	}
 	if err == nil && c.Limited() {

@@ -36,7 +36,7 @@ func Standing(f *search.Finding) string {
 
 // Headline is a finding in one line.
 func Headline(f *search.Finding) string {
-	return fmt.Sprintf("%s %s: %s", Standing(f), f.ID(), Meaning(f.Property))
+	return fmt.Sprintf("%s %s: %s", Standing(f), f.Symptom(), Meaning(f.Property))
 }
 
 // Origin names the broken promises that damage follows from. It is empty for any other finding.
@@ -47,13 +47,42 @@ func Origin(f *search.Finding) string {
 	return fmt.Sprintf("This follows from a bug: the same case broke the promise of %s.", text.Join(f.FollowsFrom, ", "))
 }
 
-// Brief is the story of a finding, the server's advice and the calls that hung, indented.
+// story is what the clients saw, and what else the same bug breaks.
+func story(f *search.Finding) string {
+	sentences := []string{f.Summary, Origin(f)}
+	if len(f.Also) > 0 && f.Promised {
+		sentences = append(sentences, fmt.Sprintf("The same bug also breaks %s.", text.Join(f.Also, ", ")))
+	}
+	if !f.HasCause() {
+		sentences = append(sentences, f.Advice)
+	}
+	return strings.Join(sentences, " ")
+}
+
+// Brief is the story of a finding and the calls that hung, indented. A finding that fails has its cause in full.
 func Brief(f *search.Finding) string {
-	story := text.Wrap(f.Summary+" "+Origin(f)+" "+f.Advice+" "+f.Replays.Caveat(), "  ")
+	story := text.Wrap(story(f)+" "+f.Replays.Caveat(), "  ")
+	switch {
+	case !f.HasCause() || f.Standing() == search.Damage:
+	case f.Fails():
+		story += "\n" + Cause(f)
+	case f.Accepted:
+		story += text.Wrap(CauseLine(f.Cause)+" "+acceptance(f), "  ")
+	default:
+		story += text.Wrap(CauseLine(f.Cause), "  ")
+	}
 	if len(f.Hung) == 0 {
 		return story
 	}
 	return story + "\n" + text.Indent(f.Hung.String(), "  ")
+}
+
+// acceptance says by which id a finding was accepted, and offers its cause's in place of a symptom.
+func acceptance(f *search.Finding) string {
+	if f.AcceptedBySymptom {
+		return fmt.Sprintf("It is accepted by its faults, which would hide any other bug that needs the same. Accept %s instead.", f.ID())
+	}
+	return fmt.Sprintf("Its id is %s.", f.ID())
 }
 
 // Unexplained is the line for a broken promise that has no finding.
@@ -63,14 +92,16 @@ func Unexplained(s search.Violation) string {
 
 const maxLogLines = 40
 
-// Finding is the story, the server's advice, the timeline, the calls that hung and the schedule of a finding, indented.
+// Finding is the story, the timeline, the cause, the calls that hung and the schedule of a finding, indented.
 func Finding(f *search.Finding) string {
 	bare := seedfile.File{Protocol: f.Seed.Protocol, Schedule: f.Seed.Schedule, Wall: f.Seed.Wall}
-	parts := []string{text.Wrap(f.Summary+" "+Origin(f), "  ")}
-	if f.Advice != "" {
-		parts = append(parts, text.Wrap(f.Advice, "  "))
+	parts := []string{text.Wrap(story(f), "  "), text.Indent(Timeline(f.History, f.Finding), "  ")}
+	if f.HasCause() {
+		parts = append(parts, Cause(f))
 	}
-	parts = append(parts, text.Indent(Timeline(f.History, f.Finding), "  "))
+	if f.AcceptedBySymptom && f.HasCause() {
+		parts = append(parts, text.Wrap(acceptance(f), "  "))
+	}
 	if len(f.Hung) > 0 {
 		parts = append(parts, text.Indent(f.Hung.String(), "  "))
 	}

@@ -25,7 +25,7 @@ func Witness(h history.History, f checker.Finding) []string {
 		}
 		line := witnessLine(&h.Ops[i])
 		if i == f.Culprit {
-			line += "   <- the cause"
+			line += "   <- the cause, most likely"
 		}
 		lines = append(lines, line)
 	}
