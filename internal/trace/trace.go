@@ -43,7 +43,7 @@ type Message struct {
 	// Sent is when it was written. Arrived is history.Never if it was lost.
 	Sent    time.Duration `json:"Sent"`
 	Arrived time.Duration `json:"Arrived"`
-	// Unsent says that it was lost with its sender, before it left. Resent says that TCP
+	// Unsent says that its sender crashed before it left. Resent says that TCP
 	// had to send it again, or that it repeats a request that had no answer.
 	Unsent bool `json:"Unsent,omitempty"`
 	Resent bool `json:"Resent,omitempty"`

@@ -31,16 +31,17 @@ func (t Teller) Progress(l *holds.Lock, a decide.Answer) Story {
 // lastUse tells of the last grant before probe. The lock was stuck from the end of that hold.
 func (e *explainer) lastUse(probe *history.Op) {
 	last := e.lastGrant(probe)
-	if last == nil {
-		e.faults(0, probe.Call, probe)
-		return
+	if last != nil {
+		e.From = e.HeldBy(last)
+		release := e.lastHolder(last, probe.Call)
+		if release != holds.None {
+			e.From = e.Ops[release].Call
+		}
+		e.say("Nobody was granted it after that")
 	}
-	e.From = e.HeldBy(last)
-	release := e.lastHolder(last, probe.Call)
-	if release != holds.None {
-		e.From = e.Ops[release].Call
+	for _, i := range e.Faults[max(len(e.Faults)-maxFaults, 0):] {
+		e.fault(i)
 	}
-	e.say("That was the last grant")
 }
 
 // stuck tells of the last grant before probe, and of what blocked the next.

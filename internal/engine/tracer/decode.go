@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"time"
 
+	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/engine/loop"
 	"github.com/locksim/locksim/internal/engine/network"
 	"github.com/locksim/locksim/internal/text"
@@ -21,8 +23,14 @@ type stream struct {
 }
 
 // decode returns every message in the order of its writing, and the packet that each was in.
-func (t *Tracer) decode() (messages []trace.Message, packets []*packet) {
+func (t *Tracer) decode(ops []history.Op) (messages []trace.Message, packets []*packet) {
 	slices.SortStableFunc(t.packets, func(a, b *packet) int { return cmp.Compare(a.Written, b.Written) })
+	crashed := map[string]time.Duration{}
+	for _, op := range ops {
+		if op.Fault == history.FaultCrash {
+			crashed[op.Client] = op.Call
+		}
+	}
 	streams := map[*network.Conn]*stream{}
 	for number, p := range t.packets {
 		s := streams[p.Conn]
@@ -30,12 +38,14 @@ func (t *Tracer) decode() (messages []trace.Message, packets []*packet) {
 			s = newStream(p.server)
 			streams[p.Conn] = s
 		}
+		crash, dead := crashed[p.Conn.Node()]
+		unsent := p.Left == loop.Forever && !p.Reply && dead && crash <= p.due+time.Microsecond
 		for _, line := range s.read(p) {
 			line.Text = text.Shorten(trace.OneLine(Address.ReplaceAllString(line.Text, "server")), trace.MaxText)
 			messages = append(messages, trace.Message{
 				Line: line, Node: p.Conn.Node(), Server: p.server.name, Conn: p.Conn.Number(), Reply: p.Reply,
 				Packet: number + 1, Size: len(p.Data), Sent: t.since(p.Written), Arrived: t.since(p.Arrived),
-				Unsent: p.Left == loop.Forever, Resent: p.Resent, Pair: trace.None,
+				Unsent: unsent, Resent: p.Resent, Pair: trace.None,
 			})
 			packets = append(packets, p)
 			s.pair(messages)

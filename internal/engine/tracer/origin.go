@@ -23,7 +23,14 @@ type Call struct {
 	SharesClient bool
 
 	from, to  time.Duration // in the loop's time
+	lastStep  int           // the loop's step in which it returned
 	goroutine string
+}
+
+// wasOut reports whether c had yet to return when p was written. In the step of its return that is a race, so it counts as over.
+func (c *Call) wasOut(p *packet) bool {
+	writer, known := p.Writer.(goroutine)
+	return p.Written < c.to || known && p.Written == c.to && writer.step < c.lastStep
 }
 
 // Enter is called on the goroutine that is about to make a call, and returns the function to call afterwards.
@@ -42,14 +49,14 @@ func (t *Tracer) Enter(c Call) (leave func()) {
 		pprof.SetGoroutineLabels(context.Background())
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		c.to = t.loop.Now()
+		c.to, c.lastStep = t.loop.Now(), int(t.steps.Load())
 	}
 }
 
 // Writer implements network.Observer. Any goroutine may call it.
 func (t *Tracer) Writer() any {
 	g := currentHeader()
-	g.source = t.callerSource()
+	g.source, g.step = t.callerSource(), int(t.steps.Load())
 	return g
 }
 
@@ -103,7 +110,7 @@ func (t *Tracer) originOf(m *trace.Message, p *packet, out []*Call) trace.Origin
 	switch {
 	case starter != nil && starter.goroutine == writer.id:
 		call = starter
-	case ownErrand && p.Written < starter.to:
+	case ownErrand && starter.wasOut(p):
 		call = starter
 	case ownErrand:
 		origin.Op = starter.Op
@@ -125,7 +132,7 @@ func likeliestCall(m *trace.Message, p *packet, starter *Call, out []*Call) (lik
 	for _, c := range out {
 		elsewhere := c.Server != "" && c.Server != m.Server
 		unrelated := m.Kind == trace.Heartbeat && c.Name != trace.Renew
-		if c.Node != m.Node || c.to == p.Written || elsewhere || unrelated {
+		if c.Node != m.Node || !c.wasOut(p) || elsewhere || unrelated {
 			continue
 		}
 		if starter != nil && starter.Client == c.Client {

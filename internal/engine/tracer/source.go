@@ -23,6 +23,8 @@ type goroutine struct {
 	// source is as in a trace.Origin. inClient says that it has called on into another library.
 	source   []string
 	inClient bool
+	// step is the loop's step in which it wrote, if it is a packet's writer.
+	step int
 }
 
 const labelKey = "locksim_call"
@@ -141,7 +143,8 @@ func isStandard(frame bubble.Frame) bool {
 func shortPlace(frame bubble.Frame) string {
 	folder, _ := os.Getwd()
 	relative, err := filepath.Rel(folder, frame.Place)
-	own := !strings.Contains(frame.Place, "@v")
+	builtIn := strings.HasPrefix(frame.Function, module+"protocols/") && !strings.Contains(frame.Place, "_test.go:")
+	own := !strings.Contains(frame.Place, "@v") && !builtIn
 	if err == nil && own && filepath.IsLocal(relative) && filepath.Dir(folder) != folder {
 		return filepath.ToSlash(relative)
 	}

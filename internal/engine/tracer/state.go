@@ -64,6 +64,7 @@ func (t *Tracer) Touch(host *network.Host) {
 
 // Settled reads the state of each server that may have changed, and reports whether there was one.
 func (t *Tracer) Settled() (some bool) {
+	t.steps.Add(1)
 	now := t.now()
 	for _, s := range t.servers {
 		overdue := s.expires != 0 && s.expires <= now && s.readAt < now

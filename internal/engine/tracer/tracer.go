@@ -6,6 +6,7 @@ package tracer
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/locksim/locksim/history"
@@ -59,7 +60,8 @@ type Tracer struct {
 	// Intervened counts the requests that were withheld and the entries that were removed.
 	Intervened int
 
-	mu     sync.Mutex // guards the rest
+	steps  atomic.Int64 // of the loop
+	mu     sync.Mutex   // guards the rest
 	calls  []*Call
 	stacks map[string][]string // the lock's frames, by program counters
 }
@@ -68,6 +70,8 @@ type Tracer struct {
 type packet struct {
 	*network.Message
 	server *server
+	// due is when it was about to leave.
+	due time.Duration
 	// idle says that the history had not begun, or that its node had no more to do.
 	idle bool
 	// goroutines has the whole program's, if the packet is one to locate.
@@ -128,7 +132,7 @@ func (t *Tracer) Leaving(m *network.Message) {
 	if far != s.Hosts[0] {
 		return // it is between two members
 	}
-	p := &packet{Message: m, server: s, idle: !t.started || !t.atWork(m.Conn.Node())}
+	p := &packet{Message: m, server: s, due: t.now(), idle: !t.started || !t.atWork(m.Conn.Node())}
 	if t.among(t.plan.Locate, m) {
 		p.goroutines = allGoroutines()
 	}
@@ -164,7 +168,7 @@ func (t *Tracer) Trace(ops []history.Op) trace.Trace {
 	}
 	t.Settled()
 	t.started = false
-	messages, packets := t.decode()
+	messages, packets := t.decode(ops)
 	t.findOrigins(messages, packets)
 	out := trace.Trace{Messages: messages}
 	t.addState(&out, packets, ops)

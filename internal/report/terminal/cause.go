@@ -40,7 +40,7 @@ func Cause(f *search.Finding) string {
 	}
 	fields := ""
 	if len(c.Source) > 0 {
-		fields += field("source", strings.Join(c.Source, ", called from "))
+		fields += field("source", strings.Join(c.Source[:min(len(c.Source), maxFrames)], ", called from "))
 	}
 	fields += field("remedy", c.Remedy)
 	if f.Promised {
@@ -48,6 +48,9 @@ func Cause(f *search.Finding) string {
 	}
 	return strings.Join(append(parts, fields), "\n")
 }
+
+// maxFrames is the most frames of the lock's code that are shown.
+const maxFrames = 3
 
 // field is a label and its text, wrapped beside it.
 func field(label, value string) string {

@@ -127,7 +127,7 @@ func (a *analysis) usualTier() (best tier) {
 func (a *analysis) claimant(life trace.Life, state *trace.Change) (blocker, bool) {
 	for n := slices.Index(life, state); n >= 0; n-- {
 		c, request := life[n], a.author(life[n])
-		if request == nil || request.Op == none {
+		if request == nil || a.callBehind(request) == none {
 			continue
 		}
 		changesValue := n == 0 || c.Entry.Value != life[n-1].Entry.Value
@@ -136,11 +136,25 @@ func (a *analysis) claimant(life trace.Life, state *trace.Change) (blocker, bool
 		case freed:
 			return blocker{}, false
 		case n == 0 || request.Call == trace.Acquire && changesValue:
-			b := blocker{mark: mark{life: life, since: n, request: c.By}, owner: request.Op, state: state}
+			b := blocker{mark: mark{life: life, since: n, request: c.By}, owner: a.callBehind(request), state: state}
 			return a.lastAdopter(b), true
 		}
 	}
 	return blocker{}, false
+}
+
+// callBehind returns the call that a request was sent for, or none. If that is not known, it is taken to
+// be the client's last acquire: a client may write a request after its caller has given up.
+func (a *analysis) callBehind(request *trace.Message) int {
+	if request.Op != none {
+		return request.Op
+	}
+	for i, op := range slices.Backward(a.Ops) {
+		if op.Kind == history.Acquire && isOf(request, &op) && op.Call <= request.Sent+time.Microsecond {
+			return i
+		}
+	}
+	return none
 }
 
 // lastAdopter passes a blocker on to the last acquire that found it in place and took it for its own.
@@ -187,7 +201,8 @@ func (a *analysis) mayBlock(b blocker, w wait) bool {
 		return false
 	}
 	isOwnMark := func(m mark) bool { return m.life[0] == b.life[0] }
-	return a.Ops[b.owner].Kind == history.Acquire && slices.ContainsFunc(a.touched(b.owner), isOwnMark)
+	isLock := a.tierOf(b.mark) == lockLike || slices.ContainsFunc(a.touched(b.owner), isOwnMark)
+	return isLock && !holds.IsAccess(&a.Ops[b.owner])
 }
 
 // lapsesByClients reports whether an entry that the server does not expire had outlived its

@@ -49,11 +49,8 @@ const maxTrials = 6
 func Confirm(replay Replayer, s schedule.Schedule, original *engine.Outcome, property checker.Property) Cause {
 	f, _ := breakOf(original, property)
 	c, trial := find(original, f)
-	if c.ID == "" {
-		return c
-	}
-	if c.Index != none && len(c.Source) == 0 {
-		c.Source = locate(replay, s, original.Trace.Messages[c.Index])
+	if trial.locate != nil {
+		c.Source = locate(replay, s, trial.locate)
 	}
 	if trial.isEmpty() {
 		return c
@@ -102,7 +99,7 @@ func (t *Trial) add(more Trial) (some bool) {
 }
 
 // locate finds the source of a request that a client wrote from a goroutine of its own.
-func locate(replay Replayer, s schedule.Schedule, request trace.Message) []string {
+func locate(replay Replayer, s schedule.Schedule, request *trace.Message) []string {
 	again, err := replay(s, tracer.Plan{Locate: []trace.Ref{request.Ref()}})
 	if err != nil {
 		return nil

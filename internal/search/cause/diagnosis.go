@@ -21,8 +21,12 @@ type diagnosis struct {
 	call   trace.Call
 	op     int
 	index  int // of the message
-	source []string
-	at     time.Duration
+	// missing describes the message, if it is one that was never written.
+	missing string
+	source  []string
+	// sourceOf is the request whose source is the cause's, or nil.
+	sourceOf *trace.Message
+	at       time.Duration
 
 	story []string
 	// remedy, if set, replaces the mechanism's. server is the one whose settings may be the remedy.
@@ -60,10 +64,21 @@ func (a *analysis) blameBackground(mechanism Mechanism, h *holds.Hold, i int) *d
 }
 
 func (d *diagnosis) setMessage(a *analysis, i int) {
-	d.index, d.source = i, nil
+	d.index, d.source, d.sourceOf = i, nil, nil
 	if i != none {
-		d.source = a.message(i).Source
+		d.source, d.sourceOf = a.message(i).Source, a.message(i)
 		d.show(i)
+	}
+}
+
+// setMissing blames a request that was never written. Its source is that of the same call's
+// commands at other times, if there were any.
+func (d *diagnosis) setMissing(a *analysis, purpose string, c *trace.Change) {
+	d.index, d.missing = none, fmt.Sprintf("(no request to %s the %s)", purpose, a.entryOn(c))
+	i := slices.IndexFunc(a.trace.Messages, func(m trace.Message) bool { return m.Call == d.call && m.Kind == trace.Command })
+	d.source, d.sourceOf = nil, nil
+	if i != none {
+		d.source, d.sourceOf = a.message(i).Source, a.message(i)
 	}
 }
 
@@ -89,10 +104,13 @@ func (a *analysis) conclude(d *diagnosis) (Cause, Trial) {
 	c := Cause{
 		ID: id(d.mechanism, d.id...), Mechanism: d.mechanism, Headline: about.headline, Story: strings.Join(d.story, " "),
 		Remedy: cmp.Or(d.remedy, about.remedy), Server: d.server, Client: d.client, Call: string(d.call), Op: d.op, Index: d.index,
-		Source: d.source, At: d.at,
+		Message: d.missing, Source: d.source, At: d.at,
 	}
 	if d.index != none {
 		c.Message = a.message(d.index).Text
+	}
+	if len(c.Source) == 0 {
+		d.trial.locate = d.sourceOf
 	}
 	for _, i := range d.messages {
 		if i != none && len(c.Messages) < maxShown && !slices.Contains(c.Messages, i) {

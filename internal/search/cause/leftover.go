@@ -122,6 +122,7 @@ func (a *analysis) noExpiry(b blocker) *diagnosis {
 func (a *analysis) orphan(b blocker, w wait) *diagnosis {
 	op := &a.Ops[b.owner]
 	d := a.blame(Orphan, b.request)
+	d.call, d.id[0] = trace.Call(op.Kind), string(op.Kind)
 	made := "made"
 	if b.adopted {
 		made = "adopted"
@@ -275,9 +276,10 @@ func (a *analysis) unsentRelease(b blocker, h *holds.Hold, w wait) *diagnosis {
 	for _, r := range releases {
 		i = firstOf(i, a.firstUnanswered(r, 0))
 	}
-	d := a.blameCall(UnsentRelease, last(releases), firstOf(i, b.request))
+	d := a.blameCall(UnsentRelease, last(releases), i)
 	d.say("%s's hold rested on the %s", op.Client, a.entryOn(b.state))
 	if i == none {
+		d.setMissing(a, "remove", b.state)
 		d.say("Its release at %s sent no request that could remove it%s", seconds(release.Call), because(release))
 	} else {
 		d.say("Its release sent %s at %s, which was lost or went unanswered, and did not try again", quote(a.message(i)), seconds(a.message(i).Sent))

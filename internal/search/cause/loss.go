@@ -102,6 +102,7 @@ func (a *analysis) lapsed(f *fate) *diagnosis {
 	renewal := a.tellRenewals(d, f)
 	if renewal != none {
 		d.setMessage(a, renewal)
+		d.call = a.message(renewal).Call
 	}
 	d.trial = a.inTime(op, f)
 	return d
@@ -132,14 +133,26 @@ func (a *analysis) unrenewed(f *fate) *diagnosis {
 	op := a.acquire(f.hold)
 	d := a.blameBackground(NoRenewal, f.hold, none)
 	d.say("%s's %s", op.Client, a.ended(f))
-	d.setMessage(a, firstOf(a.tellRenewals(d, f), f.mark.request))
+	renewal := a.tellRenewals(d, f)
 	late := a.background(f.hold, f.at, a.ReleasedAt(f.hold))
-	if len(late) > 0 {
-		d.say("Its next request left only at %s: %s", seconds(a.message(late[0]).Sent), a.exchange(late[0]))
-		d.show(late[0])
+	if len(late) > 0 && renewal == none {
+		renewal = late[0]
+		d.say("Its next request left only at %s: %s", seconds(a.message(renewal).Sent), a.exchange(renewal))
 	}
+	d.setRenewal(a, renewal, f)
 	d.trial = a.inTime(op, f)
 	return d
+}
+
+// setRenewal blames a renewal or, with none, the lack of one. If the lock never sent any, its source is where it took the hold.
+func (d *diagnosis) setRenewal(a *analysis, renewal int, f *fate) {
+	d.setMessage(a, renewal)
+	if renewal == none {
+		d.setMissing(a, "renew", f.end)
+	}
+	if d.sourceOf == nil {
+		d.source, d.sourceOf = a.message(f.mark.request).Source, a.message(f.mark.request)
+	}
 }
 
 // unnoticed tells of a holder whose lock went on assuring it after its mark had ended.
@@ -160,7 +173,7 @@ func (a *analysis) unnoticed(f *fate) *diagnosis {
 	} else {
 		d.say("No answer from the server could tell it so, and no deadline of the lock's own did")
 	}
-	d.setMessage(a, firstOf(renewal, f.mark.request))
+	d.setRenewal(a, renewal, f)
 	d.trial = a.inTime(op, f)
 	if f.how != ranOut {
 		d.trial = Trial{Without: []int{a.serverFaultOf(f)}}

@@ -24,6 +24,9 @@ type Trial struct {
 	// Shorten has the faults that are to end well before the time Before, at which a hold ran out.
 	Shorten []int
 	Before  time.Duration
+
+	// locate is the request whose source has yet to be found, or nil.
+	locate *trace.Message
 }
 
 func (t Trial) isEmpty() bool {

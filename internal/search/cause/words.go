@@ -14,7 +14,12 @@ import (
 // maxQuoted is the most characters of a message that a story quotes.
 const maxQuoted = 90
 
-func seconds(d time.Duration) string { return fmt.Sprintf("%.1fs", d.Seconds()) }
+func seconds(d time.Duration) string {
+	if d < time.Second {
+		return fmt.Sprintf("%.3fs", d.Seconds())
+	}
+	return fmt.Sprintf("%.1fs", d.Seconds())
+}
 
 func quote(m *trace.Message) string { return "`" + text.Shorten(m.Text, maxQuoted) + "`" }
 
