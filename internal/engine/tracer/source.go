@@ -104,8 +104,8 @@ func Source(stack []bubble.Frame) (source []string) {
 	return source
 }
 
-// aboutLocks matches "Unlock", "redislock" and "Locker", and not "clock", "block" or "flushLocked".
-var aboutLocks = regexp.MustCompile(`(?i)(^|[^bc])lock($|[^e]|er)|mutex|election`)
+// aboutLocks matches "Unlock", "redislock" and "Locker", and not "clock", "block", "deadlock" or "flushLocked".
+var aboutLocks = regexp.MustCompile(`(?i)(^|[^bcd]|[^a]d)lock($|[^e]|er)|mutex|election`)
 
 // isLocks tells the lock's code from its client's. It is the user's own code, and those functions
 // of a dependency whose package, type or name says that they are about locks.

@@ -18,6 +18,8 @@ type analysis struct {
 	trace   *trace.Trace
 	hung    engine.Hangs
 	finding checker.Finding
+	// horizon is the time by which whatever broke the property had happened.
+	horizon time.Duration
 
 	// lives has the entries of the servers' own lanes, and queued those that only ever waited.
 	lives, queued []trace.Life
@@ -100,7 +102,25 @@ func newAnalysis(c *engine.Outcome, f checker.Finding) *analysis {
 		}
 	}
 	a.rankEntries()
+	a.horizon = horizon(l.Ops, f)
 	return a
+}
+
+// horizon is the time by which a break was certain. A finding's span can run on to the end of a hold, long after that.
+func horizon(ops []history.Op, f checker.Finding) time.Duration {
+	switch {
+	case f.Property == checker.Exclusion, f.Property == checker.Retention:
+		return f.From + time.Millisecond
+	case f.Property != checker.Lease || len(f.Acquires) < 2:
+		return f.To
+	}
+	latest := f.From
+	for _, i := range f.Witness {
+		if ops[i].Kind != history.Fault && ops[i].Return != history.Never {
+			latest = max(latest, ops[i].Return)
+		}
+	}
+	return latest
 }
 
 func (a *analysis) addLife(life trace.Life) {

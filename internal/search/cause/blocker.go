@@ -34,6 +34,14 @@ func (a *analysis) liveness() *diagnosis {
 		return a.stuckCall(w.op)
 	}
 	blockers := a.blockers(w)
+	if len(blockers) == 0 && w.from < w.to {
+		// What was in the way may have expired, and left the waiter too little time.
+		early := wait{w.op, w.from, w.from}
+		blockers = slices.DeleteFunc(a.blockers(early), func(b blocker) bool { return a.isExcused(b) || b.life.End() < (w.from+w.to)/2 })
+		if len(blockers) > 0 {
+			w.to = min(w.to, blockers[0].life.End()-time.Millisecond)
+		}
+	}
 	if len(blockers) == 0 {
 		return a.unblocked(w)
 	}
@@ -52,13 +60,12 @@ func (a *analysis) wait() wait {
 	f := a.finding
 	op := &a.Ops[f.Op]
 	if f.Property == checker.Handover {
-		// By its end a waiter may have been let in. What matters is the time in which it should have been.
-		to := max(f.From, f.To-decide.Settle)
 		if op.Outcome == history.No && op.Return-op.Call < decide.Settle && len(a.requests[f.Op]) > 0 {
-			to = min(a.message(a.mainRequest(f.Op)).Arrived, op.Return)
-			return wait{f.Op, to, to}
+			asked := min(a.message(a.mainRequest(f.Op)).Arrived, op.Return)
+			return wait{f.Op, asked, asked}
 		}
-		to = min(to, f.From+max(holds.TTL(op)/2, 10*time.Second))
+		// At the very end of a wait the lock is already being handed over.
+		to := max((f.From+f.To)/2, f.To-5*time.Second)
 		return wait{f.Op, min(f.From+decide.Settle, to), to}
 	}
 	w := wait{none, op.Call, min(op.Until, a.End) - time.Second}
@@ -93,6 +100,11 @@ func (a *analysis) blockers(w wait) (found []blocker) {
 	}
 	slices.SortStableFunc(found, func(x, y blocker) int { return a.weight(y, w) - a.weight(x, w) })
 	return found
+}
+
+// isExcused reports whether a blocker is one that a fault may leave until its time is up.
+func (a *analysis) isExcused(b blocker) bool {
+	return a.Disrupted(&history.Op{Client: holds.Node(&a.Ops[b.owner]), Return: a.finding.From})
 }
 
 // weight says how surely a blocker is the one that matters.

@@ -24,7 +24,7 @@ func (a *analysis) falseClaim(h *holds.Hold) *diagnosis {
 	}
 	// A hold on several servers lasts for as long as most of them have it.
 	f := fates[min(len(marks)/2, len(fates)-1)]
-	if f.at > a.horizon() || f.isWrong() {
+	if f.at > a.horizon || f.isWrong() {
 		return nil
 	}
 	for _, claim := range []func(*fate) *diagnosis{a.grantAfterEnd, a.renewalAfterEnd, a.shortExpiry} {
@@ -111,7 +111,7 @@ func (a *analysis) renewalAfterEnd(f *fate) *diagnosis {
 		d.say("%s and renewed the %s, which was another's by then", a.landing(i), a.entryOn(changed))
 		word := a.sharedWord(i, &changed.Entry)
 		if word != "" && a.previous(changed).Entry.Value == changed.Entry.Value {
-			d.become(SharedOwner)
+			d.become(ReusedOwner)
 			d.say("Both go by the owner's value %s, so the server cannot tell them apart", word)
 		}
 	}
@@ -125,7 +125,7 @@ func (a *analysis) acceptedRenewal(f *fate) int {
 	for _, op := range f.hold.Later {
 		renews := a.Ops[op].Kind == history.Renew || a.Ops[op].Kind == history.Acquire
 		i := a.mainRequest(op)
-		if renews && a.Ops[op].Outcome == history.OK && i != none && a.message(i).Arrived > f.at && a.Ops[op].Call <= a.horizon() {
+		if renews && a.Ops[op].Outcome == history.OK && i != none && a.message(i).Arrived > f.at && a.Ops[op].Call <= a.horizon {
 			return i
 		}
 	}
@@ -137,7 +137,7 @@ func (a *analysis) effectiveRenewal(f *fate) int {
 	for n := range a.trace.Changes {
 		c := &a.trace.Changes[n]
 		m := a.author(c)
-		during := c.At > f.at && c.At <= min(a.horizon(), a.ReleasedAt(f.hold))
+		during := c.At > f.at && c.At <= min(a.horizon, a.ReleasedAt(f.hold))
 		if during && m != nil && c.Step != trace.Removed && placeOf(c) == placeOf(f.end) && m.Call == trace.Background && isOf(m, a.acquire(f.hold)) {
 			return c.By
 		}
@@ -197,9 +197,14 @@ func (a *analysis) shortExpiry(f *fate) *diagnosis {
 	return d
 }
 
-// wrongAnswer tells of a holder that was told something false while its entry was as it should be.
-func (a *analysis) wrongAnswer(h *holds.Hold) *diagnosis {
-	op := a.finding.Op
+// wrongAnswer tells of a holder that was told something false about a hold on which nothing wrong was done.
+func (a *analysis) wrongAnswer(involved []*holds.Hold) *diagnosis {
+	h, op := involved[0], a.finding.Op
+	for _, other := range involved {
+		if op == none {
+			h, op = other, a.idleSuccess(other)
+		}
+	}
 	marks := a.marks(h)
 	if op == none || len(marks) == 0 {
 		return nil
@@ -224,6 +229,16 @@ func (a *analysis) wrongAnswer(h *holds.Hold) *diagnosis {
 	d.showChanges(marks[0].change(), marks[0].life[len(marks[0].life)-1])
 	d.trial.Without = a.faultsOn(holds.Node(told), told.Call, told.Return)
 	return d
+}
+
+// idleSuccess returns a release of h that reported success and changed nothing, or none.
+func (a *analysis) idleSuccess(h *holds.Hold) int {
+	for _, i := range h.Later {
+		if a.Ops[i].Kind == history.Release && a.Ops[i].Outcome == history.OK && len(a.changed[i]) == 0 {
+			return i
+		}
+	}
+	return none
 }
 
 // failedRenewal tells of a lock that gave up a hold which the server still had.

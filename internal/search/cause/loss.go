@@ -20,8 +20,6 @@ func (a *analysis) loss(f *fate) *diagnosis {
 		d = a.serverFault(f)
 	case a.finding.Property == checker.Retention:
 		d = a.unrenewed(f)
-	case a.finding.Property == checker.Lease && a.finding.Op != none:
-		return a.wrongAnswer(f.hold)
 	default:
 		d = a.lapsed(f)
 	}

@@ -13,7 +13,7 @@ const (
 	WrongDelete     Mechanism = "wrong-delete"
 	Takeover        Mechanism = "takeover"
 	BlindRenewal    Mechanism = "blind-renewal"
-	SharedOwner     Mechanism = "shared-owner"
+	ReusedOwner     Mechanism = "reused-owner"
 	SharedSession   Mechanism = "shared-session"
 	WrongConnection Mechanism = "wrong-connection"
 	SeparateKeys    Mechanism = "separate-keys"
@@ -69,8 +69,8 @@ var mechanisms = map[Mechanism]struct{ headline, remedy string }{
 			"Compare an owner's value whole."},
 	BlindRenewal: {"a request renewed a hold without checking whose it was",
 		"Compare the owner and renew in one atomic step on the server, and take any answer but a clear yes as the loss of the lock."},
-	SharedOwner: {"two clients went by one owner's value",
-		"Make the owner's value random, and new for each hold. Clocks, host names, process ids and thread names all repeat."},
+	ReusedOwner: {"two holds went by one owner's value",
+		"Make the owner's value random, and new for each try. Clocks, host names, process ids and thread names all repeat."},
 	SharedSession: {"two holders shared one session",
 		"A lock that belongs to a session excludes only other sessions. Give each hold a connection or a session of its own, " +
 			"or put a local mutex in front of it."},

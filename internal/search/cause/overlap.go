@@ -21,6 +21,9 @@ func (a *analysis) bothLetIn(first, second *holds.Hold) *diagnosis {
 	}
 	holder, intruder := a.acquire(first), a.acquire(second)
 	held, taken := old[0], next[len(next)-1]
+	if held.life.End() <= a.message(taken.request).Arrived {
+		return nil
+	}
 	d := a.blame(IgnoredHolder, taken.request)
 	d.show(held.request)
 	d.showChanges(held.change(), taken.change())
@@ -92,7 +95,7 @@ func keepsWords(before, after string) bool {
 	return !slices.ContainsFunc(words(before), func(word string) bool { return !slices.Contains(kept, word) })
 }
 
-// sharedWord returns the owner's value in another client's entry that request i also goes by, or "". A
+// sharedWord returns the owner's value in another hold's entry that request i also goes by, or "". A
 // value that the request's sender had only read from the server is no name of its own.
 func (a *analysis) sharedWord(i int, e *trace.Entry) string {
 	const shortest = 5 // longer than a flag, a count or a small port

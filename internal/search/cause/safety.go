@@ -23,13 +23,24 @@ func (a *analysis) safety(involved []*holds.Hold) *diagnosis {
 		return d
 	}
 	lost := a.firstLoss(involved)
-	switch {
-	case lost != nil:
+	// The lease's model allows for a hold that runs out, so that alone cannot break it.
+	allowed := lost != nil && lost.how == ranOut && a.finding.Property == checker.Lease
+	if lost != nil && !allowed {
 		return a.loss(lost)
-	case len(involved) == 2:
-		return a.bothLetIn(involved[0], involved[1])
 	}
-	return a.wrongAnswer(involved[0])
+	if lost == nil && len(involved) == 2 {
+		d = a.bothLetIn(involved[0], involved[1])
+	}
+	if d != nil {
+		return d
+	}
+	// The servers were in order at the time of the break, so it was a later answer that made it one.
+	for _, h := range involved {
+		for _, i := range h.Later {
+			a.horizon = max(a.horizon, min(a.Ops[i].Return, a.End))
+		}
+	}
+	return firstDiagnosis(a.lockFault(involved), a.wrongAnswer(involved))
 }
 
 // lockFault returns what the lock itself did wrong to some holds, if it did.
@@ -47,24 +58,6 @@ func (a *analysis) lockFault(involved []*holds.Hold) *diagnosis {
 	return nil
 }
 
-// horizon is the time by which whatever broke the property had happened.
-func (a *analysis) horizon() time.Duration {
-	if a.finding.Property == checker.Lease && len(a.finding.Acquires) == 2 {
-		// A lease's span can run on to the end of a hold, long after the grant that broke it.
-		latest := a.finding.From
-		for _, i := range a.finding.Witness {
-			if a.Ops[i].Kind != history.Fault && a.Ops[i].Return != history.Never {
-				latest = max(latest, a.Ops[i].Return)
-			}
-		}
-		return latest
-	}
-	if a.finding.Property == checker.Exclusion || a.finding.Property == checker.Retention {
-		return a.finding.From + time.Second
-	}
-	return a.finding.To
-}
-
 // firstWrong returns the first wrong end of a hold that is one of those involved, or that one of those brought about.
 func (a *analysis) firstWrong(involved []*holds.Hold) (first *fate) {
 	for n := range a.Holds {
@@ -73,7 +66,7 @@ func (a *analysis) firstWrong(involved []*holds.Hold) (first *fate) {
 			continue
 		}
 		for _, f := range a.fates(h) {
-			if !f.isWrong() || f.at > a.horizon() {
+			if !f.isWrong() || f.at > a.horizon {
 				continue
 			}
 			// A stale holder's change to its successor's entry can make its own call succeed.
@@ -94,7 +87,7 @@ func (a *analysis) firstWrong(involved []*holds.Hold) (first *fate) {
 // marks on several servers, it takes one whose place another of the holds then had.
 func (a *analysis) firstLoss(involved []*holds.Hold) (first *fate) {
 	for _, h := range involved {
-		fates := slices.DeleteFunc(a.fates(h), func(f *fate) bool { return f.at > a.horizon() || f.at > a.ReleasedAt(h) && !a.deniesRelease(h) })
+		fates := slices.DeleteFunc(a.fates(h), func(f *fate) bool { return f.at > a.horizon || f.at > a.ReleasedAt(h) && !a.deniesRelease(h) })
 		if len(fates) == 0 {
 			continue
 		}
@@ -164,17 +157,21 @@ func (a *analysis) wrongChange(f *fate) *diagnosis {
 // refineOwner looks for the reason why a request took another's entry for its own.
 func (a *analysis) refineOwner(d *diagnosis, f *fate, e *trace.Entry) {
 	request, victim := a.author(f.end), a.acquire(f.hold)
+	word := a.sharedWord(f.end.By, e)
 	if isOf(request, victim) {
+		if word != "" && !a.isOwn(request, f.hold, f.mark) {
+			d.become(ReusedOwner)
+			d.say("Both go by the owner's value %s, so the server cannot tell them apart", word)
+		}
 		return
 	}
-	word := a.sharedWord(f.end.By, e)
 	skew := firstOf(a.fault(request.Node, 0, f.at, history.FaultSkew), a.fault(holds.Node(victim), 0, f.at, history.FaultSkew))
 	switch {
 	case e.Conn != 0:
 		d.mechanism = WrongConnection
 		d.say("It ran on the connection that %s had locked on", victim.Client)
 	case word != "":
-		d.become(SharedOwner)
+		d.become(ReusedOwner)
 		d.say("%s and %s both go by the owner's value %s, so the server cannot tell them apart", request.Client, victim.Client, word)
 	case skew != none && request.Call == trace.Acquire:
 		d.say("By the clients' own clocks the lease was over, since %s", a.Ops[skew].Text)
