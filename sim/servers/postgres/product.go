@@ -76,6 +76,10 @@ var product = sqlserver.Product{
 
 	SessionID:    backendPID,
 	IsDisconnect: isDisconnect,
+
+	NewDecoder: newDecoder,
+	Observe:    observe,
+	Script:     script,
 }
 
 var versionPattern = regexp.MustCompile(`\(PostgreSQL\) ((\d+)\S*)`)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/process"
+	"github.com/locksim/locksim/internal/trace"
 )
 
 const (
@@ -60,6 +61,9 @@ func (d *Driver) Traits() driver.Traits {
 
 // Effect implements driver.EffectReader.
 func (*Driver) Effect(request []byte) driver.Effect { return driver.SQLEffect(request) }
+
+// NewDecoder implements driver.Decoding.
+func (d *Driver) NewDecoder() trace.Decoder { return d.product.NewDecoder() }
 
 // Find implements driver.Driver.
 func (d *Driver) Find(wallClock bool) (string, error) {

@@ -4,8 +4,10 @@ package sqlserver
 
 import (
 	sqldriver "database/sql/driver"
+	"io"
 
 	"github.com/locksim/locksim/internal/process"
+	"github.com/locksim/locksim/internal/trace"
 	"github.com/locksim/locksim/sim/servers/internal/sqlnode"
 )
 
@@ -52,4 +54,11 @@ type Product struct {
 	SessionID func(output []byte) (int64, bool)
 	// IsDisconnect reports whether b, from either side, may announce the session's end.
 	IsDisconnect func(b []byte) bool
+
+	// NewDecoder is that of driver.Decoding.
+	NewDecoder func() trace.Decoder
+	// Observe logs in as the superuser on a new connection.
+	Observe func(conn io.ReadWriter) (Observer, error)
+	// Script returns all that the superuser sends to log in, run one statement and leave.
+	Script func(statement string) []byte
 }

@@ -30,6 +30,9 @@ type simulated struct {
 	// refused says that a connection ended with no session, as each does while
 	// the server is dying.
 	refused bool
+
+	inspection inspection
+	operators  []*barrier.Conn // those that Remove has opened
 }
 
 // A session is one client's connection.
@@ -57,6 +60,7 @@ func (s *simulated) step(act func() error) error {
 	if s.down {
 		return nil
 	}
+	s.inspection.current = false
 	s.stepper.SetClock(s.env.Now(), s.env.Elapsed())
 	err := s.stepper.FireDueTimers()
 	if err == nil && act != nil {
@@ -177,6 +181,7 @@ func (s *simulated) Kill(bool) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.down = true
+	s.inspection.close()
 	if err := s.execOnce(s.Flush); err != nil {
 		return s.reportDeath(err)
 	}
@@ -199,12 +204,16 @@ func (s *simulated) Finish() error {
 	defer s.entry.Release()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.inspection.close()
 	if s.down {
 		return nil
 	}
 	s.down = true
 	for _, c := range s.open {
 		c.conn.Abort()
+	}
+	for _, conn := range s.operators {
+		conn.Abort()
 	}
 	err := s.stepper.Settle()
 	if err == nil {
