@@ -58,9 +58,13 @@ var product = sqlserver.Product{
 
 	SessionID:    connectionID,
 	IsDisconnect: func(b []byte) bool { return bytes.HasSuffix(b, comQuit) },
+
+	NewDecoder: newDecoder,
+	Observe:    observe,
+	Script:     script,
 }
 
-var comQuit = []byte{1, 0, 0, 0, 1}
+var comQuit = []byte{1, 0, 0, 0, commandQuit}
 
 var versionPattern = regexp.MustCompile(`Ver ([\d.]+)-MariaDB`)
 
@@ -108,6 +112,8 @@ func command(program string, dir *process.Dir) process.Command {
 		"--thread-cache-size=0",
 		// These work at moments of their own, and hold locks on tables meanwhile.
 		"--innodb-stats-persistent=0", "--innodb-buffer-pool-load-at-startup=0", "--innodb-purge-threads=1",
+		// It lists the named locks, for a trace. The server starts without it too.
+		"--plugin-load-add=metadata_lock_info",
 		// A step of the clock is no sign that the server has hung.
 		"--innodb-fatal-semaphore-wait-threshold=4294967295",
 		"--loose-innodb-file-per-table=0", "--key-buffer-size=1M", "--aria-pagecache-buffer-size=8M",

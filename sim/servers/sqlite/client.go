@@ -61,7 +61,7 @@ func (c *client) QueryContext(ctx context.Context, query string, args []driver.N
 }
 
 func (c *client) Ping(ctx context.Context) error {
-	_, err := c.call(ctx, request{SQL: "SELECT 1"}, nil)
+	_, err := c.call(ctx, request{SQL: pingSQL}, nil)
 	return err
 }
 

@@ -192,3 +192,28 @@ func checkFileSystem(system *fileSystem, now time.Time) error {
 	}
 	return nil
 }
+
+// proveTransactionStateOnce is for the cases that read the database's state.
+var proveTransactionStateOnce = sync.OnceValue(func() error { return prove(checkTransactionState) })
+
+// checkTransactionState checks that transactionState follows a connection's transaction.
+func checkTransactionState() error {
+	system, err := newFileSystem(func() time.Time { return driver.Epoch })
+	if err != nil {
+		return err
+	}
+	defer system.close()
+	db, err := system.open()
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	before := transactionState(db)
+	if _, err := run(db, request{SQL: "BEGIN IMMEDIATE"}); err != nil {
+		return err
+	}
+	if before != sqlite3.SQLITE_TXN_NONE || transactionState(db) != sqlite3.SQLITE_TXN_WRITE {
+		return fmt.Errorf("a %T does not show the state of its transaction", db)
+	}
+	return nil
+}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -95,6 +96,22 @@ func (f *fileSystem) open() (connection, error) {
 		return nil, errors.Join(fmt.Errorf("a %T cannot run a statement directly", conn), conn.Close())
 	}
 	return db, nil
+}
+
+// transactionState returns SQLITE_TXN_NONE, SQLITE_TXN_READ or SQLITE_TXN_WRITE, or -1 if it cannot find the connection's handle.
+func transactionState(db connection) int32 {
+	fields := reflect.Indirect(reflect.ValueOf(db))
+	if fields.Kind() != reflect.Struct || fields.FieldByName("db").Kind() != reflect.Uintptr {
+		return -1
+	}
+	tls := libc.NewTLS()
+	defer tls.Close()
+	main, err := libc.CString("main")
+	if err != nil {
+		return -1
+	}
+	defer libc.Xfree(tls, main)
+	return sqlite3.Xsqlite3_txn_state(tls, uintptr(fields.FieldByName("db").Uint()), main)
 }
 
 // wantedToSleep reports whether SQLite has tried to wait.

@@ -31,6 +31,11 @@ func (embedded) Prepare(_ context.Context, spec driver.Spec) (driver.Server, err
 	if err := proveOnce(); err != nil {
 		return nil, err
 	}
+	if spec.Inspect {
+		if err := proveTransactionStateOnce(); err != nil {
+			return nil, err
+		}
+	}
 	return &server{spec: spec}, nil
 }
 
@@ -42,6 +47,8 @@ type server struct {
 	keepOpen connection // a database in memory lasts as long as a connection to it
 	sessions []*session
 	lastID   int64
+
+	inspection inspection
 }
 
 func (s *server) Begin(env driver.Env) (err error) {
@@ -76,6 +83,7 @@ func (s *server) Finish() (err error) {
 	s.sessions = nil
 	if s.keepOpen != nil {
 		err = errors.Join(err, s.keepOpen.Close())
+		s.keepOpen = nil
 	}
 	if s.system != nil {
 		s.system.close()

@@ -20,6 +20,9 @@ type request struct {
 	Commit bool `json:"commit,omitempty"`
 }
 
+// pingSQL is a ping, if it is sent as an exec.
+const pingSQL = "SELECT 1"
+
 type reply struct {
 	Error    string    `json:"error,omitempty"`
 	Code     int       `json:"code,omitempty"` // the result code, if the error is SQLite's

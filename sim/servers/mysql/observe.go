@@ -1,0 +1,112 @@
+package mysql
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/locksim/locksim/sim/servers/internal/sqlserver"
+	"github.com/locksim/locksim/sim/servers/internal/sqltext"
+)
+
+// An observer reads the locks and the names of the tables in one round trip, and the rows in a second.
+type observer struct {
+	superuser
+	tables sqltext.Tables // by name
+	// awaited has the named lock that each session was last seen to wait for.
+	awaited map[int64]string
+}
+
+// observe has a statement fail at once if it would wait for a lock on a table.
+func observe(conn io.ReadWriter) (sqlserver.Observer, error) {
+	s, err := logIn(conn)
+	if err != nil {
+		return nil, err
+	}
+	results, err := s.query("SET lock_wait_timeout = 0")
+	if err != nil {
+		return nil, err
+	}
+	return &observer{superuser: s}, results[0].err
+}
+
+// Read implements sqlserver.Observer. A server that lacks the plugin metadata_lock_info shows no named lock.
+func (o *observer) Read() (state sqlserver.State, err error) {
+	results, err := o.query(selectMetadataLocks, "SHOW FULL PROCESSLIST", "SHOW FULL TABLES")
+	if err != nil {
+		return state, err
+	}
+	if err := errors.Join(results[1].err, results[2].err); err != nil {
+		return state, err
+	}
+	seen := sighting{held: parseMetadataLocks(results[0]), waits: parseWaits(results[1])}
+	var names, statements []string
+	tables := sqltext.Tables{}
+	for _, row := range results[2].rows {
+		name, kind := row[0].Text, row[1].Text
+		tables.Keep(name, o.tables)
+		isTable := kind == "BASE TABLE" || kind == "SYSTEM VERSIONED"
+		if isTable && !seen.hasEngineQueue(name) {
+			names = append(names, name)
+			statements = append(statements, fmt.Sprintf("SELECT * FROM %s LIMIT %d", sqltext.Quote(name, "`"), sqltext.MaxRows))
+		}
+	}
+	mayLockRows := results[0].err != nil || slices.ContainsFunc(seen.held, metadataLock.isOnTable)
+	if mayLockRows {
+		statements = append(statements, "SHOW ENGINE INNODB STATUS")
+	}
+	results, err = o.query(statements...)
+	if err != nil {
+		return state, err
+	}
+	for i, name := range names {
+		if results[i].err == nil { // else it is locked, and keeps the rows that it had
+			tables[name] = tableOf(name, results[i])
+		}
+	}
+	if mayLockRows {
+		seen.transactions = parseTransactions(results[len(names)])
+	}
+	o.tables = tables
+	return sqlserver.State{Tables: tables, Locks: append(o.namedLocks(seen), seen.rowLocks()...)}, nil
+}
+
+func tableOf(name string, r result) *sqltext.Table {
+	table := &sqltext.Table{Name: name}
+	for i, c := range r.columns {
+		table.Columns = append(table.Columns, c.name)
+		if c.primary {
+			table.Key = append(table.Key, i)
+		}
+	}
+	unique := slices.IndexFunc(r.columns, func(c column) bool { return c.unique })
+	if table.Key == nil && unique >= 0 {
+		table.Key = []int{unique}
+	}
+	for _, row := range r.rows {
+		var conditions []string
+		for i, c := range r.columns {
+			if table.Key == nil || slices.Contains(table.Key, i) {
+				conditions = append(conditions, c.equals(row[i]))
+			}
+		}
+		table.Add(row, fmt.Sprintf("DELETE FROM %s WHERE %s LIMIT 1", sqltext.Quote(name, "`"), strings.Join(conditions, " AND ")))
+	}
+	return table
+}
+
+// equals is the condition that c has the value v.
+func (c column) equals(v sqltext.Value) string {
+	name := sqltext.Quote(c.name, "`")
+	switch {
+	case c.kind == typeFloat && v != sqltext.Null: // its text is rounded
+		return fmt.Sprintf("CONCAT(%s) = '%s'", name, v.Text)
+	case !v.Quoted:
+		return name + " <=> " + v.Text
+	case c.binary:
+		return fmt.Sprintf("%s = _binary x'%x'", name, v.Text)
+	}
+	return fmt.Sprintf("%s = _utf8mb4 x'%x'", name, v.Text)
+}
