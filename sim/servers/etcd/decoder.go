@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/url"
 	"strconv"
+	"strings"
 
 	"golang.org/x/net/http2"
 	"google.golang.org/grpc/codes"
@@ -102,5 +103,5 @@ func statusText(h headers) string {
 	if err != nil {
 		message = h.message
 	}
-	return codes.Code(code).String() + ": " + text.Clip(message, trace.MaxText)
+	return strings.TrimSuffix(codes.Code(code).String()+": "+text.Clip(message, trace.MaxText), ": ")
 }

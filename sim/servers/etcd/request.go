@@ -19,7 +19,8 @@ import (
 type phrase struct {
 	strings.Builder
 	keys   []string
-	writes bool // it may change a key
+	listed []string // the ranges that it only reads
+	writes bool     // it may change a key
 }
 
 func (p *phrase) add(format string, args ...any) { fmt.Fprintf(p, format, args...) }
@@ -43,27 +44,33 @@ func (p *phrase) lease(id int64) string {
 	return leaseName(id)
 }
 
-// span is key for a range. One that is no prefix's is taken to name every key that begins as both its ends do.
-func (p *phrase) span(key, end []byte) string {
+// span is key for what may be a range, which it adds to ranges. A range that is no
+// prefix's is taken to name every key that begins as both its ends do.
+func (p *phrase) span(ranges *[]string, key, end []byte) string {
 	start, shared := string(key), 0
 	switch {
 	case len(end) == 0:
 		return p.key(key)
 	case string(end) == "\x00":
-		p.keys = append(p.keys, trace.Prefix)
+		*ranges = append(*ranges, trace.Prefix)
 		return trace.Word(strings.TrimPrefix(start, "\x00")) + " --from-key"
 	case string(end) == clientv3.GetPrefixRangeEnd(start):
-		p.keys = append(p.keys, start+trace.Prefix)
+		*ranges = append(*ranges, start+trace.Prefix)
 		return word(key) + " --prefix"
 	}
 	for shared < min(len(key), len(end)) && key[shared] == end[shared] {
 		shared++
 	}
-	p.keys = append(p.keys, start[:shared]+trace.Prefix)
+	*ranges = append(*ranges, start[:shared]+trace.Prefix)
 	return word(key) + " " + word(end)
 }
 
+// line returns the finished line. A request that writes does not name the ranges that it only reads. Otherwise
+// a waiter's transaction, which puts its own key and lists the queue, could be taken to have put its neighbour's.
 func (p *phrase) line(kind trace.Kind) trace.Line {
+	if !p.writes {
+		p.keys = append(p.keys, p.listed...)
+	}
 	slices.Sort(p.keys)
 	return trace.Line{Text: p.String(), Kind: kind, Keys: slices.Compact(p.keys)}
 }
@@ -144,7 +151,7 @@ func (p *phrase) service(method string, request proto.Message) {
 }
 
 func (p *phrase) get(r *pb.RangeRequest) {
-	p.add("get %s", p.span(r.Key, r.RangeEnd))
+	p.add("get %s", p.span(&p.listed, r.Key, r.RangeEnd))
 	p.addIf(r.Revision != 0, " --rev=%d", r.Revision)
 	p.addIf(r.SortTarget != pb.RangeRequest_KEY, " --sort-by=%s", r.SortTarget)
 	p.addIf(r.SortOrder != pb.RangeRequest_NONE, " --order=%s", r.SortOrder)
@@ -167,7 +174,9 @@ func (p *phrase) put(r *pb.PutRequest) {
 	p.addIf(r.IgnoreLease, " --ignore-lease")
 }
 
-func (p *phrase) delete(r *pb.DeleteRangeRequest) { p.write("delete %s", p.span(r.Key, r.RangeEnd)) }
+func (p *phrase) delete(r *pb.DeleteRangeRequest) {
+	p.write("delete %s", p.span(&p.keys, r.Key, r.RangeEnd))
+}
 
 func (p *phrase) txn(r *pb.TxnRequest) {
 	p.add("Txn")
@@ -186,7 +195,7 @@ var comparisons = map[pb.Compare_CompareResult]string{
 }
 
 func (p *phrase) compare(c *pb.Compare) {
-	keys, comparison := p.span(c.Key, c.RangeEnd), cmp.Or(comparisons[c.Result], "?")
+	keys, comparison := p.span(&p.listed, c.Key, c.RangeEnd), cmp.Or(comparisons[c.Result], "?")
 	switch c.Target {
 	case pb.Compare_CREATE:
 		p.add("create_revision(%s) %s %d", keys, comparison, c.GetCreateRevision())
@@ -230,7 +239,7 @@ func watchLine(r *pb.WatchRequest) trace.Line {
 		return trace.Line{Kind: trace.Heartbeat, Verb: "WatchProgress", Text: "watch progress"}
 	}
 	var p phrase
-	p.add("watch %s", p.span(create.Key, create.RangeEnd))
+	p.add("watch %s", p.span(&p.listed, create.Key, create.RangeEnd))
 	p.addIf(create.StartRevision != 0, " --rev=%d", create.StartRevision)
 	for _, filter := range create.Filters {
 		p.add(" --filter=%s", filter)

@@ -1,0 +1,17 @@
+package redis
+
+import (
+	"testing"
+
+	"github.com/locksim/locksim/internal/testkit/recipetest"
+)
+
+func TestReadingTheServersStateIsUnnoticed(t *testing.T) {
+	for name, cases := range map[string]int{"redis-watchdog-fenced": 12, "redlock": 3} {
+		t.Run(name, func(t *testing.T) {
+			p := recipetest.Named(t, name).Protocol
+			recipetest.Unnoticed(t, p, "all", cases)
+			recipetest.Unnoticed(t, p, "restart,failover", 2)
+		})
+	}
+}
