@@ -100,11 +100,8 @@ func newCauseJSON(f *search.Finding) *causeJSON {
 		return nil
 	}
 	out := &causeJSON{
-		Mechanism: c.Mechanism, Client: c.Client, Call: c.Call, Message: c.Message, Confirmed: c.Confirmed,
+		Mechanism: c.Mechanism, Client: c.Client, Call: c.Call, Message: c.Message, Source: c.Place(), Confirmed: c.Confirmed,
 		At: roundedSeconds(c.At), Story: c.Story, Evidence: c.Evidence, Remedy: c.Remedy, Events: []string{},
-	}
-	if len(c.Source) > 0 {
-		out.Source = c.Source[0]
 	}
 	for _, line := range terminal.Events(f.Trace, c.Messages, c.Changes, c.Index) {
 		out.Events = append(out.Events, strings.TrimSpace(line))

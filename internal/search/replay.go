@@ -40,9 +40,7 @@ func Replay(ctx context.Context, r Runner, p Protocol, file seedfile.File, accep
 		result.Empty = c.Hung.After(c.Empty)
 	}
 	findings := findingSet{}
-	for _, broken := range c.Check.Findings {
-		f := newFinding(p, s, c, broken.Property)
-		f.findCause(ctx, r, p, s, c)
+	for _, f := range c.breaks(ctx, r, p, s) {
 		f.Seed.Found = file.Found
 		f.judge(p, accept)
 		findings.add(f)
@@ -61,6 +59,25 @@ func Replay(ctx context.Context, r Runner, p Protocol, file seedfile.File, accep
 		result.Gone = result.unmet(accept)
 	}
 	return result, c
+}
+
+// Breaks runs a schedule, and returns a finding for each property that it broke, with its cause.
+func Breaks(ctx context.Context, p Protocol, s schedule.Schedule, wall bool) ([]*Finding, error) {
+	c, s, err := runFile(ctx, Local{}, p, seedfile.File{Schedule: s, Wall: wall}, &Result{})
+	if err != nil {
+		return nil, err
+	}
+	return c.breaks(ctx, Local{}, p, s), ctx.Err()
+}
+
+// breaks returns a finding for each property that c broke. c is s, as an Inspecting job ran it.
+func (c Case) breaks(ctx context.Context, r Runner, p Protocol, s schedule.Schedule) (findings []*Finding) {
+	for _, broken := range c.Check.Findings {
+		f := newFinding(p, s, c, broken.Property)
+		f.findCause(ctx, r, p, s, c)
+		findings = append(findings, f)
+	}
+	return findings
 }
 
 // runFile returns the file's schedule as fitted to p, and its run. It sets result.Server.

@@ -41,3 +41,11 @@ type Cause struct {
 	Confirmed bool   `json:"confirmed"`
 	Evidence  string `json:"evidence,omitempty"`
 }
+
+// Place is the innermost frame of Source, or is empty.
+func (c *Cause) Place() string {
+	if len(c.Source) == 0 {
+		return ""
+	}
+	return c.Source[0]
+}
