@@ -17,6 +17,7 @@ const selectMetadataLocks = `SELECT thread_id, lock_type, lock_mode, table_schem
 // A sighting is what the server shows of its locks at one time.
 type sighting struct {
 	held         []metadataLock
+	noPlugin     bool // so held is empty, whatever is locked
 	waits        []wait
 	transactions []transaction
 }
@@ -104,11 +105,10 @@ func parseTransactions(status result) (transactions []transaction) {
 	return transactions
 }
 
-// hasEngineQueue reports whether a session waits for a table whose engine, such as MyISAM, would have a reader wait behind it.
-func (s sighting) hasEngineQueue(table string) bool {
-	return slices.ContainsFunc(s.waits, func(w wait) bool {
-		uses := func(l metadataLock) bool { return l.session == w.session && l.isOnTable() && l.name == table }
-		return w.state == awaitsEngineLock && slices.ContainsFunc(s.held, uses)
+// mayBeWriting reports whether a session may be in the middle of writing a table.
+func (s sighting) mayBeWriting(table string) bool {
+	return s.noPlugin || slices.ContainsFunc(s.held, func(l metadataLock) bool {
+		return l.isOnTable() && l.name == table && l.mode != "MDL_SHARED_READ"
 	})
 }
 

@@ -11,7 +11,8 @@ import (
 	"github.com/locksim/locksim/sim/servers/internal/sqltext"
 )
 
-// An observer reads the locks and the names of the tables in one round trip, and the rows in a second.
+// An observer reads the locks and the names of the tables in one round trip, and the rows in another.
+// A third comes between them while a session has a table in use.
 type observer struct {
 	superuser
 	tables sqltext.Tables // by name
@@ -41,36 +42,50 @@ func (o *observer) Read() (state sqlserver.State, err error) {
 	if err := errors.Join(results[1].err, results[2].err); err != nil {
 		return state, err
 	}
-	seen := sighting{held: parseMetadataLocks(results[0]), waits: parseWaits(results[1])}
-	var names, statements []string
+	seen := sighting{held: parseMetadataLocks(results[0]), noPlugin: results[0].err != nil, waits: parseWaits(results[1])}
+	var names []string
 	tables := sqltext.Tables{}
 	for _, row := range results[2].rows {
 		name, kind := row[0].Text, row[1].Text
-		tables.Keep(name, o.tables)
-		isTable := kind == "BASE TABLE" || kind == "SYSTEM VERSIONED"
-		if isTable && !seen.hasEngineQueue(name) {
+		if kind == "BASE TABLE" || kind == "SYSTEM VERSIONED" {
 			names = append(names, name)
-			statements = append(statements, fmt.Sprintf("SELECT * FROM %s LIMIT %d", sqltext.Quote(name, "`"), sqltext.MaxRows))
+			tables.Keep(name, o.tables)
 		}
-	}
-	mayLockRows := results[0].err != nil || slices.ContainsFunc(seen.held, metadataLock.isOnTable)
-	if mayLockRows {
-		statements = append(statements, "SHOW ENGINE INNODB STATUS")
-	}
-	results, err = o.query(statements...)
-	if err != nil {
-		return state, err
-	}
-	for i, name := range names {
-		if results[i].err == nil { // else it is locked, and keeps the rows that it had
-			tables[name] = tableOf(name, results[i])
-		}
-	}
-	if mayLockRows {
-		seen.transactions = parseTransactions(results[len(names)])
 	}
 	o.tables = tables
-	return sqlserver.State{Tables: tables, Locks: append(o.namedLocks(seen), seen.rowLocks()...)}, nil
+	if seen.noPlugin || slices.ContainsFunc(seen.held, metadataLock.isOnTable) {
+		results, err = o.query("SHOW ENGINE INNODB STATUS", selectInnoDBTables)
+		if err != nil {
+			return state, err
+		}
+		seen.transactions = parseTransactions(results[0])
+		// An engine such as MyISAM would have us wait for a writer, on simulated time.
+		names = slices.DeleteFunc(names, func(name string) bool {
+			isInnoDB := slices.ContainsFunc(results[1].rows, func(row []sqltext.Value) bool { return row[0].Text == name })
+			return !isInnoDB && seen.mayBeWriting(name)
+		})
+	}
+	return sqlserver.State{Tables: tables, Locks: append(o.namedLocks(seen), seen.rowLocks()...)}, o.readRows(names)
+}
+
+const selectInnoDBTables = `SELECT table_name FROM information_schema.tables WHERE table_schema = '` + database + `' AND engine = 'InnoDB'`
+
+// readRows reads the named tables. One that is locked keeps the rows that it had.
+func (o *observer) readRows(names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	var statements []string
+	for _, name := range names {
+		statements = append(statements, fmt.Sprintf("SELECT * FROM %s LIMIT %d", sqltext.Quote(name, "`"), sqltext.MaxRows))
+	}
+	results, err := o.query(statements...)
+	for i, r := range results {
+		if r.err == nil {
+			o.tables[names[i]] = tableOf(names[i], r)
+		}
+	}
+	return err
 }
 
 func tableOf(name string, r result) *sqltext.Table {

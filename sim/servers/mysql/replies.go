@@ -112,7 +112,8 @@ func (d *decoder) packetsFor(definitions uint64) uint64 {
 
 // describe writes one result.
 func (c *call) describe(end *ending) string {
-	changesRows := slices.Contains([]string{"INSERT", "REPLACE", "UPDATE", "DELETE"}, c.line.Verb)
+	isAlone := !end.more && len(c.results) == 0 // else the verb may be another statement's
+	changesRows := isAlone && slices.Contains([]string{"INSERT", "REPLACE", "UPDATE", "DELETE"}, c.line.Verb)
 	switch {
 	case end.hadRows:
 		return c.rows.String()
