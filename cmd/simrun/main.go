@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"strings"
 	"syscall"
 	"time"
 
@@ -47,14 +46,6 @@ func interruptible() context.Context {
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	context.AfterFunc(ctx, func() { time.AfterFunc(repeatWindow, stop) })
 	return ctx
-}
-
-// program is how the user can call simrun again. The binary that go run builds does not last.
-func program() []string {
-	if strings.Contains(os.Args[0], "go-build") {
-		return []string{"go", "run", "./cmd/simrun"}
-	}
-	return os.Args[:1]
 }
 
 func version() string {

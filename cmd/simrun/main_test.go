@@ -12,6 +12,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
+
+	"github.com/locksim/locksim/internal/testkit/recipetest"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"simrun": main}) }
@@ -27,7 +29,7 @@ func TestScripts(t *testing.T) {
 			env.Vars = append(env.Vars, serverSettings(t)...)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "command": command},
 	})
 }
 
@@ -46,6 +48,11 @@ func status(ts *testscript.TestScript, _ bool, args []string) {
 	if got != want {
 		ts.Fatalf("the exit status is %d, not %d", got, want)
 	}
+}
+
+// command PAGE FILE copies a report's first command into a file.
+func command(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(recipetest.CommandOn(ts.ReadFile(args[0]))), 0o644))
 }
 
 // serverSettings passes on to a script where the servers and their cache are.

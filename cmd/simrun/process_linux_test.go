@@ -132,7 +132,7 @@ func TestCtrlCKeepsWhatWasFoundAndLeavesNothingRunning(t *testing.T) {
 	p := start(t, out, nil, endless...)
 	family := p.underWay(t, out)
 	eventually(t, "a finding", func() bool {
-		_, err := os.Stat(filepath.Join(out, "redis-nx-data-pause.html"))
+		_, err := os.Stat(filepath.Join(out, "redis-nx-data-pause.jsonl"))
 		return err == nil
 	})
 	require.NoError(t, syscall.Kill(-p.Process.Pid, syscall.SIGINT))

@@ -11,9 +11,12 @@ func replayCommand(a *cli.App) *cobra.Command {
 	c := &cobra.Command{
 		Use:   "replay FILE",
 		Short: "Run a saved or typed schedule",
+		Long: `replay runs the schedule in FILE, or on standard input if FILE is -. Given the HTML report
+of a built-in lock, it runs the schedule of that page's first finding.`,
 		Example: `  simrun replay testdata/seeds/etcd-cas-data-pause.yaml
   simrun replay testdata/seeds/etcd-cas-data-pause.yaml --protocol etcd-cas-fenced
-  simrun replay short-ttl.yaml --clock wall`,
+  simrun replay short-ttl.yaml --clock wall
+  simrun replay report.html`,
 		Args: takes(1, 1, "one schedule file"),
 		RunE: func(c *cobra.Command, args []string) error { return a.Replay(c.Context(), args[0], flags) },
 	}

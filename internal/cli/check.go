@@ -5,19 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
-	"os"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/check/explain"
 	"github.com/locksim/locksim/internal/report"
-	"github.com/locksim/locksim/internal/report/html"
-	"github.com/locksim/locksim/internal/report/terminal"
-	"github.com/locksim/locksim/internal/report/timeline"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/text"
 )
@@ -29,18 +25,6 @@ type CheckFlags struct {
 	Lock *string
 }
 
-// arguments returns those with which simrun gives the same verdicts on path again.
-func (f CheckFlags) arguments(path string) []string {
-	args := []string{"check", report.Operand(path)}
-	if f.TTL != "" {
-		args = append(args, "--ttl", f.TTL)
-	}
-	if f.Lock != nil {
-		args = append(args, "--lock", *f.Lock)
-	}
-	return args
-}
-
 // Check gives the verdicts on a history file, or on standard input if path is "-".
 func (a *App) Check(ctx context.Context, path string, flags CheckFlags) error {
 	ttl, badTTL := positiveDuration("--ttl", flags.TTL)
@@ -48,7 +32,10 @@ func (a *App) Check(ctx context.Context, path string, flags CheckFlags) error {
 	if err := cmp.Or(badTTL, badTime); err != nil {
 		return err
 	}
-	h, name, err := a.readHistory(ctx, path, ttl)
+	name := inputName(path)
+	h, err := readInput(ctx, path, a.Stdin, func(in io.Reader) (history.History, error) {
+		return history.Decode(in, history.DecodeOptions{TTL: ttl})
+	})
 	if err != nil {
 		return err
 	}
@@ -69,7 +56,7 @@ func (a *App) Check(ctx context.Context, path string, flags CheckFlags) error {
 		Checkable:  result.Checkable,
 		Verdicts:   result.Verdicts,
 		DecidedBy:  result.DecidedBy,
-		Findings:   a.reportFindings(h, report.Stem(name), result.Findings, a.command(flags.arguments(path)...)),
+		Findings:   a.reportFindings(h, report.Stem(name), result.Findings, checkCommand(h, path, flags)),
 		Assumed:    list(explain.Assumptions(h)),
 		Notes:      []string{},
 		Undecided:  checkDoubt(ctx, result),
@@ -121,77 +108,6 @@ func onlyLock(h history.History, lock string) (history.History, error) {
 		return h, fmt.Errorf("--lock: no operation is on the lock %q", lock)
 	}
 	return h, nil
-}
-
-// reportFindings draws each finding and saves its report, which shows command as the
-// way to check again. Each finding needs a pass over the whole history, so they are drawn in parallel.
-func (a *App) reportFindings(h history.History, name string, findings []checker.Finding, command string) []checkFinding {
-	explained := make([]checkFinding, len(findings))
-	writeErrors := make([]error, len(findings))
-	charts := map[string]*timeline.Chart{} // by lock, since a chart costs as much as the check did
-	var drawing sync.WaitGroup
-	for i, f := range findings {
-		if charts[f.Lock] == nil {
-			charts[f.Lock] = timeline.New(h, f.Lock)
-		}
-		chart := charts[f.Lock]
-		drawing.Go(func() {
-			explained[i] = checkFinding{
-				Property: f.Property, Lock: f.Lock, OtherLocks: f.OtherLocks, Summary: f.Summary,
-				Witness: terminal.Witness(h, f), timeline: terminal.TimelineOn(chart, h, f),
-			}
-			page, err := html.HTML([]html.Shown{{Finding: &search.Finding{Finding: f, History: h}, Chart: chart, Command: command}})
-			if err == nil {
-				explained[i].Report, err = report.Keep(a.Out, report.Name("check", name, string(f.Property)), ".html", page)
-			}
-			writeErrors[i] = err
-		})
-	}
-	drawing.Wait()
-	for _, err := range writeErrors {
-		a.noteWriteError(err)
-	}
-	return explained
-}
-
-// readHistory returns the history at path, and the name that messages give it. It
-// returns as soon as ctx ends. Opening or reading a pipe cannot be interrupted, so
-// the goroutine that reads is left to go on until the process ends.
-func (a *App) readHistory(ctx context.Context, path string, ttl time.Duration) (history.History, string, error) {
-	name := path
-	if path == "-" {
-		name = "stdin"
-	}
-	var h history.History
-	var err error
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		h, err = a.decodeHistory(path, name, ttl)
-	}()
-	select {
-	case <-done:
-		return h, name, err
-	case <-ctx.Done():
-		return history.History{}, name, undecided(fmt.Errorf("could not decide: %w while reading %s", search.ErrInterrupted, name))
-	}
-}
-
-func (a *App) decodeHistory(path, name string, ttl time.Duration) (history.History, error) {
-	in := a.Stdin
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return history.History{}, err
-		}
-		defer file.Close()
-		in = file
-	}
-	h, err := history.Decode(in, history.DecodeOptions{TTL: ttl})
-	if err != nil {
-		err = fmt.Errorf("%s: %w", name, err)
-	}
-	return h, err
 }
 
 // checkDoubt says why result is no pass even with no finding. It is empty if result is decided.

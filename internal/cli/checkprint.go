@@ -54,9 +54,9 @@ func (a *App) printCheck(name string, doc checkJSON) {
 		if len(f.OtherLocks) > 0 {
 			a.printf("\n%s", text.Wrap(f.otherLocks(), "  "))
 		}
-		if f.Report != "" {
-			a.printf("\n  report  %s\n", text.Safe(f.Report))
-		}
+	}
+	if len(doc.Findings) > 0 {
+		a.printPage(doc.Findings[0].Report)
 	}
 }
 

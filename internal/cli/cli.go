@@ -46,6 +46,9 @@ func exitWith(status int) error {
 	return &Exit{Status: status}
 }
 
+// A Program is how the user would call simrun again: from the present folder, and from any.
+type Program struct{ Here, Anywhere []string }
+
 // An App holds the settings that every command shares.
 type App struct {
 	Stdin          io.Reader
@@ -53,9 +56,8 @@ type App struct {
 	JSON           bool
 	Workers        int
 	// Out is the folder for the files that a command writes.
-	Out string
-	// Program is how the user would call simrun again.
-	Program []string
+	Out     string
+	Program Program
 
 	// writeErrors has the error of each output that could not be written.
 	writeErrors []string
@@ -101,7 +103,10 @@ func (a *App) printJSON(document any) {
 
 // command returns the command line with which the user can call simrun with args.
 func (a *App) command(args ...string) string {
-	return report.Command(slices.Concat(a.Program, args)...)
+	return report.Command(slices.Concat(a.Program.Here, args)...)
 }
 
-func (a *App) replayCommand(seed string) string { return a.command("replay", report.Operand(seed)) }
+// replayCommand returns the command line that replays a saved seed, from any folder.
+func (a *App) replayCommand(seed string, flags ...string) string {
+	return report.Command(slices.Concat(a.Program.Anywhere, []string{"replay", report.Absolute(seed)}, flags)...)
+}

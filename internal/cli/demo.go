@@ -9,7 +9,6 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/engine/driver"
-	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
@@ -130,7 +129,7 @@ func (a *App) explainLostUpdate(ctx context.Context, runner search.Runner, outco
 	a.printf("\n%s\n\n%s", heading.Render("Next"), text.Indent(a.table(nil, [][]string{
 		{"open the report", paths.Report},
 		{"replay it", a.replayCommand(paths.Seed)},
-		{"with fencing", a.command("replay", report.Operand(paths.Seed), "--protocol", p.Name)},
+		{"with fencing", a.replayCommand(paths.Seed, "--protocol", p.Name)},
 		{"find a real bug", a.command("run", "etcd-concurrency", "--first", "--seed", "1")},
 		{"take the lessons", a.command("learn")},
 	}), "  "))

@@ -137,22 +137,26 @@ func (a *App) searchCell(
 	return search.Run(ctx, runner, p, cfg)
 }
 
-// saveCell writes a cell's broken promises, its pitfalls if they are wanted, and
-// the case that it could not judge.
+// saveCell writes a cell's broken promises, its pitfalls if they are wanted, their
+// one page, and the case that it could not judge.
 func (a *App) saveCell(cell *matrix.Cell, r search.Result, pitfalls bool) {
-	o := a.newOutcome(filepath.Join(a.Out, "matrix"), r.Protocol, cell.Column)
+	o := newOutcome(filepath.Join(a.Out, "matrix"), r.Protocol, cell.Column)
 	o.Result = r
+	o.Findings = slices.DeleteFunc(slices.Clone(r.Findings), func(f *search.Finding) bool { return !f.Promised && !pitfalls })
+	for _, f := range o.Findings {
+		o.files.Save(f)
+	}
+	a.settle(o)
 	for i := range cell.Breaks {
 		b := &cell.Breaks[i]
-		wanted := b.Promised || pitfalls
-		if wanted && b.Finding != nil {
-			paths := o.files.Save(b.Finding)
+		if b.Finding != nil {
+			paths := o.files.Paths(b.Finding)
 			b.File, b.History, b.Report = paths.Seed, paths.History, paths.Report
 		}
 		b.Finding = nil // so that the matrix does not keep every history in memory
 	}
-	a.settle(o)
 	if o.undecidedCase.Seed != "" {
-		cell.Doubt += ". To run that case again: " + a.replayCommand(o.undecidedCase.Seed)
+		// This may be published, so it does not say where on the machine the folder is.
+		cell.Doubt += ". To run that case again: " + report.Command("simrun", "replay", report.Operand(o.undecidedCase.Seed))
 	}
 }

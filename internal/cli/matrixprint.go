@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/cli/matrix"
@@ -68,16 +67,25 @@ func (a *App) printMatrix(m *matrix.Matrix) {
 		}
 		rows = append(rows, cells)
 	}
-	var names []string
-	for _, property := range checker.Properties() {
-		names = append(names, fmt.Sprint(initials(matrix.Break{Property: property}), " ", property))
+	properties := m.Meanings()
+	for i, key := range properties {
+		short := initials(matrix.Break{Property: checker.Property(key.Sign)})
+		properties[i] = matrix.Key{Sign: short, Meaning: key.Sign + ": " + key.Meaning}
 	}
-	a.printf("%s\nWhat broke: %s.\n", a.table(headers, rows), strings.Join(names, ", "))
-	for _, key := range m.Legend(initials) {
-		a.printf("  %-9s %s\n", key.Sign, key.Meaning)
-	}
+	a.printf("%s", a.table(headers, rows))
+	a.printKeys("A column is the fault that its search injected", m.Headings())
+	a.printKeys("A cell lists what broke", m.Legend(initials))
+	a.printKeys("The properties, and when each is broken", properties)
+	a.printKeys("The classes", m.Classes())
 	a.printf("\nSeed %d, %d cases a cell, and the saved seeds.\n", m.Seed, m.Cases)
 	if m.Page != "" {
-		a.printf("Each break opens its minimal counterexample from %s\n", text.Safe(m.Page))
+		a.printf("Each break opens its report from %s\n", text.Safe(m.Page))
+	}
+}
+
+func (a *App) printKeys(title string, keys []matrix.Key) {
+	a.printf("\n%s:\n", title)
+	for _, key := range keys {
+		a.printf("  %-9s %s\n", key.Sign, key.Meaning)
 	}
 }

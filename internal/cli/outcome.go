@@ -20,8 +20,17 @@ type outcome struct {
 }
 
 // newOutcome returns an outcome whose files go in dir, and start with the prefix.
-func (a *App) newOutcome(dir string, prefix ...string) *outcome {
-	return &outcome{files: &report.Keeper{Dir: dir, Prefix: report.Name(prefix...), Replay: a.replayCommand}}
+func newOutcome(dir string, prefix ...string) *outcome {
+	command := func(f *search.Finding) string { return report.ReplayCommand(f.Seed) }
+	return &outcome{files: &report.Keeper{Dir: dir, Prefix: report.Name(prefix...), Command: command}}
+}
+
+// page is the path of the run's report, or is empty if there is none.
+func (o *outcome) page() string {
+	if len(o.Findings) == 0 {
+		return ""
+	}
+	return o.files.Paths(o.Findings[0]).Report
 }
 
 // settle finishes o's files once its search has ended. See [report.Keeper.Settle].

@@ -44,6 +44,7 @@ func (a *App) printOutcomes(outcomes []*outcome) {
 		for _, violation := range o.Unexplained {
 			a.printf("\n%s\n", a.style().Bold(true).Foreground(red).Render(terminal.Unexplained(violation)))
 		}
+		a.printPage(o.page())
 	}
 }
 
@@ -98,11 +99,15 @@ func (a *App) printFinding(o *outcome, f *search.Finding, full bool) {
 	} else {
 		a.printf("%s", terminal.Brief(f))
 	}
-	if paths.Report != "" {
-		a.printf("  report  %s\n", text.Safe(paths.Report))
-	}
 	if paths.Seed != "" {
 		a.printf("  replay  %s\n", text.Safe(a.replayCommand(paths.Seed)))
+	}
+}
+
+// printPage names the report of a run, if there is one.
+func (a *App) printPage(path string) {
+	if path != "" {
+		a.printf("\n  report  %s\n", text.Safe(path))
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/locksim/locksim/internal/report"
@@ -33,29 +35,34 @@ func (f ReplayFlags) apply(file *seedfile.File) (err error) {
 	return nil
 }
 
-// Replay runs a saved or typed schedule.
+// Replay runs a saved or typed schedule: that in a file, on standard input if path is "-", or of a report's first finding.
 func (a *App) Replay(ctx context.Context, path string, flags ReplayFlags) error {
-	file, err := report.ReadSeed(path)
+	decode := seedfile.Decode
+	if strings.EqualFold(filepath.Ext(path), ".html") {
+		decode = report.SeedOnPage
+	}
+	file, err := readInput(ctx, path, a.Stdin, decode)
 	if err != nil {
 		return err
 	}
+	source := inputName(path)
 	if err := flags.apply(&file); err != nil {
 		return err
 	}
 	name := cmp.Or(flags.Protocol, file.Protocol)
 	if name == "" {
-		return fmt.Errorf("%s names no protocol: add one, or give --protocol", path)
+		return fmt.Errorf("%s names no protocol: add one, or give --protocol", source)
 	}
 	p, err := lookup(name)
 	if err != nil && flags.Protocol == "" {
 		const advice = "A schedule that a test saved is replayed by that test, or on a built-in lock with --protocol"
-		return fmt.Errorf("%s: %w %s", path, err, advice)
+		return fmt.Errorf("%s: %w %s", source, err, advice)
 	}
 	if err != nil {
 		return err
 	}
 	if _, err := p.Fit(file.Schedule); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return fmt.Errorf("%s: %w", source, err)
 	}
 	accept, err := search.ParseIDs(flags.Accept)
 	if err != nil {
@@ -71,7 +78,7 @@ func (a *App) Replay(ctx context.Context, path string, flags ReplayFlags) error 
 	if !file.Wall && !savedOnStock {
 		p = a.withRuntime(ctx, p)
 	}
-	o := a.newOutcome(a.Out, "replay", p.Name)
+	o := newOutcome(a.Out, "replay", p.Name)
 	began := time.Now()
 	o.Result, _ = search.Replay(ctx, workers, p, file, accept)
 	o.Elapsed = time.Since(began)

@@ -81,7 +81,7 @@ func (a *App) runCampaign(
 
 // search runs one search with a progress bar, and saves its findings as it goes.
 func (a *App) search(ctx context.Context, runner search.Runner, p search.Protocol, cfg search.Config) *outcome {
-	o := a.newOutcome(a.Out, p.Name)
+	o := newOutcome(a.Out, p.Name)
 	bar := a.progress(p.Name, cfg)
 	o.files.Announce = func(line string) { bar.interrupt(text.Safe(p.Name + ": " + line)) }
 	o.files.Watch(&cfg, func(*search.Finding) bool { return true })

@@ -31,7 +31,7 @@ func KeepHistory(dir, name string, h history.History) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return Keep(dir, name, ".jsonl", data)
+	return Keep(dir, name, historyExt, data)
 }
 
 func encode(h history.History) ([]byte, error) {

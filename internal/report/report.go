@@ -36,26 +36,3 @@ func ReadSeed(path string) (seedfile.File, error) {
 	}
 	return file, err
 }
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-// Command writes a command line that a POSIX shell would split into args.
-func Command(args ...string) string {
-	words := make([]string, len(args))
-	for i, arg := range args {
-		words[i] = arg
-		if !plainWord.MatchString(arg) {
-			words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
-}
-
-// Operand spells a path so that a command does not take it for a flag. A lone
-// dash, for standard input, stays as it is.
-func Operand(path string) string {
-	if strings.HasPrefix(path, "-") && path != "-" {
-		return "." + string(filepath.Separator) + path
-	}
-	return path
-}

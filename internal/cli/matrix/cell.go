@@ -84,7 +84,7 @@ func newBreak(r search.Result, property checker.Property) Break {
 	b := Break{Property: property, Damage: standing == search.Damage}
 	b.Promised = standing != search.Pitfall && !b.Damage
 	// There is no finding if the search was stopped before it could make one.
-	i := slices.IndexFunc(r.Findings, func(f *search.Finding) bool { return f.Property == property && f.Standing() == standing })
+	i := slices.IndexFunc(r.Findings, func(f *search.Finding) bool { return f.Breaks(property) && f.Standing() == standing })
 	if i >= 0 {
 		b.Finding = r.Findings[i]
 		b.Faults, b.Summary = b.Finding.Faults, b.Finding.Summary

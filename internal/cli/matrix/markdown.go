@@ -10,7 +10,7 @@ import (
 const markdownIntro = `# The matrix
 
 Look here to see which properties a lock breaks under the faults that you expect.
-[The glossary](glossary.md) defines the terms.
+A cell lists [the properties](#properties) that broke. [The glossary](glossary.md) defines the other terms.
 
 Each cell is a search of %d cases with seed %d, and a replay of each saved seed in ` + "`testdata/seeds`" + ` whose
 faults are of that kind. This page is the output of:
@@ -33,12 +33,10 @@ func (m *Matrix) Markdown() string {
 	if servers != "" {
 		fmt.Fprintf(&out, "Servers: %s.\n\n", inline(servers))
 	}
-	out.WriteString("| A cell | Means |\n|---|---|\n")
-	for _, key := range m.Legend(spell) {
-		fmt.Fprintf(&out, "| %s | %s |\n", key.Sign, key.Meaning)
-	}
+	out.WriteString(keyTable("A cell", "Means", m.Legend(spell)) + "\n")
+	out.WriteString(keyTable("A column", "The fault that its search injected", m.Headings()))
 	for _, group := range m.Groups() {
-		fmt.Fprintf(&out, "\n## Class: %s\n\n| Protocol |", group.Class)
+		fmt.Fprintf(&out, "\n## Class: %s\n\nEach row is %s.\n\n| Protocol |", group.Class, group.Meaning())
 		for _, c := range m.Columns {
 			fmt.Fprintf(&out, " %s |", c.Name)
 		}
@@ -51,15 +49,21 @@ func (m *Matrix) Markdown() string {
 			out.WriteString("\n")
 		}
 	}
-	out.WriteString("\n## Properties\n\n| Property | Broken when |\n|---|---|\n")
-	for _, key := range m.Meanings() {
-		fmt.Fprintf(&out, "| %s | %s |\n", key.Sign, key.Meaning)
-	}
+	out.WriteString("\n## Properties\n\n" + keyTable("Property", "Broken when", m.Meanings()))
 	for i, remark := range m.Remarks() {
 		if i == 0 {
 			out.WriteString("\n## Not checked\n\n")
 		}
 		fmt.Fprintf(&out, "- %s\n", inline(remark))
+	}
+	return out.String()
+}
+
+func keyTable(signs, meanings string, keys []Key) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "| %s | %s |\n|---|---|\n", signs, meanings)
+	for _, key := range keys {
+		fmt.Fprintf(&out, "| %s | %s |\n", key.Sign, key.Meaning)
 	}
 	return out.String()
 }

@@ -3,6 +3,7 @@ package matrix_test
 import (
 	"errors"
 	"fmt"
+	"html"
 	"os"
 	"path/filepath"
 	"strings"
@@ -128,4 +129,22 @@ func TestTheManualsMatrixOpensAsTheGeneratorDoes(t *testing.T) {
 	want, _, _ := strings.Cut(m.Markdown(), "| A cell |")
 	got, _, _ := strings.Cut(strings.ReplaceAll(string(page), "\r\n", "\n"), "Servers: ")
 	assert.Equal(t, want, got)
+}
+
+func TestEveryColumnIsExplained(t *testing.T) {
+	manual, err := os.ReadFile("../../../docs/matrix.md")
+	require.NoError(t, err)
+	columns, err := matrix.ParseColumns("all")
+	require.NoError(t, err)
+	m := &matrix.Matrix{Columns: columns}
+	page, err := m.HTML()
+	require.NoError(t, err)
+	require.Len(t, m.Headings(), len(columns))
+	for _, key := range m.Headings() {
+		require.NotEmpty(t, key.Meaning, key.Sign)
+		row := fmt.Sprintf("| %s | %s |", key.Sign, key.Meaning)
+		assert.Contains(t, m.Markdown(), row)
+		assert.Contains(t, string(manual), row)
+		assert.Contains(t, string(page), fmt.Sprintf("<dt>%s</dt><dd>%s</dd>", key.Sign, html.EscapeString(key.Meaning)))
+	}
 }

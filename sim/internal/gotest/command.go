@@ -3,21 +3,25 @@ package gotest
 import (
 	"fmt"
 	"regexp"
+	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/locksim/locksim/internal/report"
+	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/seedfile"
 )
 
-// command returns the command that runs one of the test's subtests.
+// packageDir is where go test starts a test. It is read at once, since a test may change folder.
+var packageDir = report.Absolute(".")
+
+// command returns the command that runs one of the test's subtests, from any folder.
 func (x *Test) command(subtest string, flags ...string) string {
-	levels := strings.Split(x.Name, "/")
+	name := x.Name
 	if x.fuzzKeeper == nil { // a fuzz target's inputs have no names of ours
-		levels = append(levels, subtest)
+		name += "/" + subtest
 	}
-	for i, level := range levels {
-		levels[i] = "^" + regexp.QuoteMeta(level) + "$"
-	}
-	return report.Command(append([]string{"go", "test", "-run", strings.Join(levels, "/")}, flags...)...)
+	return report.Command(slices.Concat([]string{"go", "test", "-C", packageDir}, selectFlags(name), flags)...)
 }
 
 // searchCommand returns the command that repeats the search.
@@ -27,3 +31,40 @@ func (x *Test) searchCommand() string {
 }
 
 func (x *Test) replayCommand(seed string) string { return x.command(report.Stem(seed)) }
+
+// pageCommand returns a command that replays f in any copy of the test's module. It names no file.
+func (x *Test) pageCommand(f *search.Finding) string {
+	goTest := slices.Concat([]string{"go", "test", importPath(), "-v"}, selectFlags(x.Name))
+	return scheduleVariable + "=" + report.Command(string(seedfile.Encode(f.Seed))) + " " + report.Command(goTest...)
+}
+
+// selectFlags returns the flags with which go test builds and runs the named test.
+func selectFlags(name string) (flags []string) {
+	for _, setting := range buildInfo().Settings {
+		if setting.Key == "-tags" {
+			flags = append(flags, "-tags", setting.Value)
+		}
+	}
+	levels := strings.Split(name, "/")
+	for i, level := range levels {
+		levels[i] = "^" + regexp.QuoteMeta(level) + "$"
+	}
+	return append(flags, "-run", strings.Join(levels, "/"))
+}
+
+// importPath returns that of the package under test, or a dot if it has none.
+func importPath() string {
+	path := strings.TrimSuffix(buildInfo().Path, ".test")
+	if path == "" || path == "command-line-arguments" {
+		return "."
+	}
+	return path
+}
+
+func buildInfo() *debug.BuildInfo {
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return &debug.BuildInfo{}
+	}
+	return info
+}

@@ -18,6 +18,14 @@ const inputBits = 2048
 func (x *Test) Fuzz(f *testing.F) {
 	x.fuzzKeeper = x.keeper()
 	f.Add([]byte{})
+	if scheduleIsGiven() {
+		f.Fuzz(func(t *testing.T, input []byte) {
+			if len(input) == 0 { // any other is from the target's corpus
+				x.ReplaySaved(t)
+			}
+		})
+		return
+	}
 	for i := range byte(8) {
 		input := sha512.Sum512([]byte{i})
 		f.Add(input[:])

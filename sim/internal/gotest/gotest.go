@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -35,7 +36,7 @@ func (x *Test) dir() string { return filepath.Join("testdata", "locksim", report
 
 // keeper returns a Keeper of the test's failures, which become its regression tests.
 func (x *Test) keeper() *report.Keeper {
-	return &report.Keeper{Dir: x.dir(), Replay: x.replayCommand, Announce: x.announce}
+	return &report.Keeper{Dir: x.dir(), Command: x.pageCommand, Announce: x.announce}
 }
 
 // Search runs the search.
@@ -59,7 +60,7 @@ func (x *Test) Search(t *testing.T) {
 }
 
 // search runs one search and logs its result. It saves each finding that fails with
-// failures, and each other finding as an artifact of the test.
+// failures, and each other finding as an artifact of the test. Their one page goes with the first.
 func (x *Test) search(t *testing.T, cfg search.Config, failures *report.Keeper) search.Result {
 	ctx, cancel := beforeTimeout(t)
 	defer cancel()
@@ -67,17 +68,27 @@ func (x *Test) search(t *testing.T, cfg search.Config, failures *report.Keeper) 
 	failures.Watch(&cfg, (*search.Finding).Fails)
 	result := search.Run(ctx, x.runner(), x.Protocol, cfg)
 	failures.DropDraft()
-	artifacts := &report.Keeper{Replay: func(string) string { return x.searchCommand() }}
+	artifacts := &report.Keeper{Command: x.pageCommand}
 	for _, f := range result.Findings {
-		paths, replay := failures.Paths(f), x.searchCommand()
 		if !f.Fails() {
 			artifacts.Dir = t.ArtifactDir()
 			artifacts.Save(f)
-		} else if paths.Seed != "" {
-			replay = x.replayCommand(paths.Seed)
 		}
-		logFinding(t, f, paths, replay)
 	}
+	page := ""
+	if slices.ContainsFunc(result.Findings, (*search.Finding).Fails) {
+		failures.Publish(result.Findings)
+		page = failures.Paths(result.Findings[0]).Report
+	} else {
+		artifacts.Publish(result.Findings)
+	}
+	logFindings(t, result.Findings, page, func(f *search.Finding) (seed, replay string) {
+		seed = failures.Paths(f).Seed
+		if seed == "" {
+			return "", x.searchCommand()
+		}
+		return seed, x.replayCommand(seed)
+	})
 	for _, violation := range result.Unexplained {
 		t.Error(terminal.Unexplained(violation))
 	}

@@ -71,7 +71,7 @@ func TestAFailureIsExplainedSavedAndReplayedFirst(t *testing.T) {
 	require.False(t, passed, out)
 	assert.Contains(t, out, "broken promise lease:skew")
 	assert.Contains(t, out, "clock stepped")
-	assert.Contains(t, out, "go test -run '^TestUsersLock$/^lease-skew$'")
+	assert.Regexp(t, `go test -C \S+`+filepath.Base(dir)+`'? -run '\^TestUsersLock\$/\^lease-skew\$'`, out)
 	assert.Contains(t, out, "-rapid.seed=1 -rapid.checks=20")
 	for _, ext := range []string{".yaml", ".jsonl", ".html"} {
 		assert.FileExists(t, filepath.Join(dir, "testdata", "locksim", "TestUsersLock", "lease-skew"+ext))

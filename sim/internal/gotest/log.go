@@ -22,15 +22,33 @@ func (x *Test) announce(line string) {
 	fmt.Fprintf(os.Stderr, "locksim: %s: %s\n", text.Safe(x.Name), text.Safe(line))
 }
 
+const unsaved = "(could not be saved)"
+
+// logFindings logs a run's findings, and names their page with the first. source
+// returns the file of a finding's schedule, and the command that replays it.
+func logFindings(t *testing.T, findings []*search.Finding, page string, source func(*search.Finding) (seed, replay string)) {
+	for i, f := range findings {
+		seed, replay := source(f)
+		paths := report.Paths{Seed: cmp.Or(seed, unsaved)}
+		if i == 0 {
+			paths.Report = cmp.Or(page, unsaved)
+		}
+		logFinding(t, f, paths, replay)
+	}
+}
+
 // logFinding logs a finding, and fails the test if the finding fails.
 func logFinding(t *testing.T, f *search.Finding, paths report.Paths, replay string) {
 	if !f.Fails() {
 		t.Logf("%s\n%s", terminal.Headline(f), terminal.Brief(f))
 		return
 	}
-	const unsaved = "(could not be saved)"
-	t.Errorf("%s\n\n%s\n  schedule  %s\n  report    %s\n  replay    %s\n  accept    sim.Accept(%q)\n",
-		terminal.Headline(f), terminal.Finding(f), cmp.Or(paths.Seed, unsaved), cmp.Or(paths.Report, unsaved), replay, f.ID())
+	files := "  schedule  " + paths.Seed
+	if paths.Report != "" {
+		files += "\n  report    " + paths.Report
+	}
+	t.Errorf("%s\n\n%s\n%s\n  replay    %s\n  accept    sim.Accept(%q)\n",
+		terminal.Headline(f), terminal.Finding(f), files, replay, f.ID())
 }
 
 // logConclusion logs a result's notes, and fails the test if the result could not decide.

@@ -16,6 +16,7 @@ import (
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/text"
 	"github.com/locksim/locksim/sim/internal/unfinished"
 )
@@ -36,9 +37,14 @@ func (x *Test) savedSeeds(t testing.TB) []string {
 }
 
 // ReplaySaved replays each saved schedule as a subtest, and reports whether all that could be played passed.
-// Any that was running when an earlier process died comes first.
+// Any that was running when an earlier process died comes first. If the environment gives a schedule,
+// it replays that alone and reports false, since no search is to follow.
 func (x *Test) ReplaySaved(t *testing.T) bool {
 	t.Helper()
+	if scheduleIsGiven() {
+		t.Run(scheduleVariable, x.replayGiven)
+		return false
+	}
 	passed := true
 	var saved []string
 	for _, path := range x.savedSeeds(t) {
@@ -67,21 +73,28 @@ func (x *Test) replay(t *testing.T, path string) (unplayed bool) {
 	if err != nil {
 		t.Fatalf("locksim: %v", text.Safe(err.Error()))
 	}
-	file.Wall = x.Config.Wall
-	if x.Protocol.Patches(file.Schedule, file.Wall) && goruntime.Off() {
-		t.Skipf("%s needs the patched runtime, and %v", text.Safe(path), goruntime.ErrOff)
-	}
 	ctx, cancel := beforeTimeout(t)
 	defer cancel()
-	result, _ := search.Replay(ctx, x.runner(), x.Protocol, file, x.Config.Accept)
+	result := x.play(ctx, t, x.runner(), path, file)
 	x.logReplay(ctx, t, path, result)
 	return errors.As(result.Undecided, new(*engine.UnpatchedError))
 }
 
+// play replays a named schedule on the test's clock. It skips t if that needs a runtime which has been turned off.
+func (x *Test) play(ctx context.Context, t *testing.T, runner search.Runner, name string, file seedfile.File) search.Result {
+	file.Wall = x.Config.Wall
+	if x.Protocol.Patches(file.Schedule, file.Wall) && goruntime.Off() {
+		t.Skipf("%s needs the patched runtime, and %v", text.Safe(name), goruntime.ErrOff)
+	}
+	result, _ := search.Replay(ctx, runner, x.Protocol, file, x.Config.Accept)
+	return result
+}
+
 // logReplay logs the result of replaying a file, and fails the test unless it is a pass.
 func (x *Test) logReplay(ctx context.Context, t *testing.T, path string, result search.Result) {
-	for _, f := range result.Findings {
-		logFinding(t, f, report.Paths{Seed: path, Report: x.saveReport(t, f, path)}, x.replayCommand(path))
+	if len(result.Findings) > 0 {
+		page := x.savePage(t, x.pageStem(t, result.Findings[0], path), result.Findings)
+		logFindings(t, result.Findings, page, func(*search.Finding) (string, string) { return path, x.replayCommand(path) })
 	}
 	// Mending a lock can take away the very call that a saved fault waited for.
 	if errors.As(result.Undecided, new(*search.Untested)) && !result.Failed() {
@@ -89,24 +102,34 @@ func (x *Test) logReplay(ctx context.Context, t *testing.T, path string, result 
 			"If the lock has been mended so that the fault cannot happen, delete the file; "+
 			"if not, move the fault to where it can strike", path, result.Undecided)
 	}
-	x.logConclusion(ctx, t, result)
-	t.Logf("%s:\n%s", text.Safe(path), terminal.Summary(result.Standings(), nil))
+	x.logReplayEnd(ctx, t, path, result)
 }
 
-// saveReport writes the report of a saved seed's replay. It keeps a failure's,
-// and leaves the others to go test -artifacts.
-func (x *Test) saveReport(t *testing.T, f *search.Finding, seed string) string {
+// logReplayEnd logs what follows the findings of a named schedule.
+func (x *Test) logReplayEnd(ctx context.Context, t *testing.T, name string, result search.Result) {
+	x.logConclusion(ctx, t, result)
+	t.Logf("%s:\n%s", text.Safe(name), terminal.Summary(result.Standings(), nil))
+}
+
+// pageStem returns the path, less its extension, of the page of a saved seed's replay.
+// A failure's is kept, and any other is left to go test -artifacts.
+func (x *Test) pageStem(t *testing.T, first *search.Finding, seed string) string {
 	dir := x.dir()
-	if !f.Fails() {
+	if !first.Fails() {
 		dir = t.ArtifactDir()
 	}
-	// The report of the finding that a seed was saved for has the seed's name.
+	// The page has the seed's name if it opens with the finding that the seed was saved for.
 	name := report.Stem(seed)
-	if !strings.HasPrefix(name, report.Name(f.ID())) {
-		name = report.Name(name, f.ID())
+	if !strings.HasPrefix(name, report.Name(first.Symptom())) {
+		name = report.Name(name, first.Symptom())
 	}
-	path := filepath.Join(dir, name+".html")
-	page, err := report.Report(f, x.replayCommand(seed))
+	return filepath.Join(dir, name)
+}
+
+// savePage writes the page of a replay, and returns its path, or nothing if it could not.
+func (x *Test) savePage(t *testing.T, stem string, findings []*search.Finding) string {
+	path := stem + ".html"
+	page, err := report.Page(findings, x.pageCommand)
 	if err == nil {
 		err = report.Write(path, page)
 	}
