@@ -154,6 +154,7 @@ func TestABrokenPromiseOutlivesACrashWhileItIsShrunk(t *testing.T) {
 	require.False(t, passed)
 	assert.Contains(t, out, "panic: on the lock's own goroutine")
 	assert.Contains(t, out, "broken promise: lease")
+	assert.Len(t, pagesIn(t, dir), 1)
 
 	out, passed = goTest(t, dir, flawed)
 	assert.False(t, passed)
