@@ -23,6 +23,8 @@ type goroutine struct {
 	// source is as in a trace.Origin. inClient says that it has called on into another library.
 	source   []string
 	inClient bool
+	// step is the loop's step in which it wrote, if it is a packet's writer.
+	step int
 }
 
 const labelKey = "locksim_call"
@@ -102,8 +104,8 @@ func Source(stack []bubble.Frame) (source []string) {
 	return source
 }
 
-// aboutLocks matches "Unlock", "redislock" and "Locker", and not "clock", "block" or "flushLocked".
-var aboutLocks = regexp.MustCompile(`(?i)(^|[^bc])lock($|[^e]|er)|mutex|election`)
+// aboutLocks matches "Unlock", "redislock" and "Locker", and not "clock", "block", "deadlock" or "flushLocked".
+var aboutLocks = regexp.MustCompile(`(?i)(^|[^bcd]|[^a]d)lock($|[^e]|er)|mutex|election`)
 
 // isLocks tells the lock's code from its client's. It is the user's own code, and those functions
 // of a dependency whose package, type or name says that they are about locks.
@@ -141,7 +143,8 @@ func isStandard(frame bubble.Frame) bool {
 func shortPlace(frame bubble.Frame) string {
 	folder, _ := os.Getwd()
 	relative, err := filepath.Rel(folder, frame.Place)
-	own := !strings.Contains(frame.Place, "@v")
+	builtIn := strings.HasPrefix(frame.Function, module+"protocols/") && !strings.Contains(frame.Place, "_test.go:")
+	own := !strings.Contains(frame.Place, "@v") && !builtIn
 	if err == nil && own && filepath.IsLocal(relative) && filepath.Dir(folder) != folder {
 		return filepath.ToSlash(relative)
 	}

@@ -34,6 +34,14 @@ func (a *analysis) liveness() *diagnosis {
 		return a.stuckCall(w.op)
 	}
 	blockers := a.blockers(w)
+	if len(blockers) == 0 && w.from < w.to {
+		// What was in the way may have expired, and left the waiter too little time.
+		early := wait{w.op, w.from, w.from}
+		blockers = slices.DeleteFunc(a.blockers(early), func(b blocker) bool { return a.isExcused(b) || b.life.End() < (w.from+w.to)/2 })
+		if len(blockers) > 0 {
+			w.to = min(w.to, blockers[0].life.End()-time.Millisecond)
+		}
+	}
 	if len(blockers) == 0 {
 		return a.unblocked(w)
 	}
@@ -52,13 +60,12 @@ func (a *analysis) wait() wait {
 	f := a.finding
 	op := &a.Ops[f.Op]
 	if f.Property == checker.Handover {
-		// By its end a waiter may have been let in. What matters is the time in which it should have been.
-		to := max(f.From, f.To-decide.Settle)
 		if op.Outcome == history.No && op.Return-op.Call < decide.Settle && len(a.requests[f.Op]) > 0 {
-			to = min(a.message(a.mainRequest(f.Op)).Arrived, op.Return)
-			return wait{f.Op, to, to}
+			asked := min(a.message(a.mainRequest(f.Op)).Arrived, op.Return)
+			return wait{f.Op, asked, asked}
 		}
-		to = min(to, f.From+max(holds.TTL(op)/2, 10*time.Second))
+		// At the very end of a wait the lock is already being handed over.
+		to := max((f.From+f.To)/2, f.To-5*time.Second)
 		return wait{f.Op, min(f.From+decide.Settle, to), to}
 	}
 	w := wait{none, op.Call, min(op.Until, a.End) - time.Second}
@@ -95,6 +102,11 @@ func (a *analysis) blockers(w wait) (found []blocker) {
 	return found
 }
 
+// isExcused reports whether a blocker is one that a fault may leave until its time is up.
+func (a *analysis) isExcused(b blocker) bool {
+	return a.Disrupted(&history.Op{Client: holds.Node(&a.Ops[b.owner]), Return: a.finding.From})
+}
+
 // weight says how surely a blocker is the one that matters.
 func (a *analysis) weight(b blocker, w wait) (weight int) {
 	queuedFor := func(life trace.Life) bool {
@@ -127,7 +139,7 @@ func (a *analysis) usualTier() (best tier) {
 func (a *analysis) claimant(life trace.Life, state *trace.Change) (blocker, bool) {
 	for n := slices.Index(life, state); n >= 0; n-- {
 		c, request := life[n], a.author(life[n])
-		if request == nil || request.Op == none {
+		if request == nil || a.callBehind(request) == none {
 			continue
 		}
 		changesValue := n == 0 || c.Entry.Value != life[n-1].Entry.Value
@@ -136,11 +148,25 @@ func (a *analysis) claimant(life trace.Life, state *trace.Change) (blocker, bool
 		case freed:
 			return blocker{}, false
 		case n == 0 || request.Call == trace.Acquire && changesValue:
-			b := blocker{mark: mark{life: life, since: n, request: c.By}, owner: request.Op, state: state}
+			b := blocker{mark: mark{life: life, since: n, request: c.By}, owner: a.callBehind(request), state: state}
 			return a.lastAdopter(b), true
 		}
 	}
 	return blocker{}, false
+}
+
+// callBehind returns the call that a request was sent for, or none. If that is not known, it is taken to
+// be the client's last acquire: a client may write a request after its caller has given up.
+func (a *analysis) callBehind(request *trace.Message) int {
+	if request.Op != none {
+		return request.Op
+	}
+	for i, op := range slices.Backward(a.Ops) {
+		if op.Kind == history.Acquire && isOf(request, &op) && op.Call <= request.Sent+time.Microsecond {
+			return i
+		}
+	}
+	return none
 }
 
 // lastAdopter passes a blocker on to the last acquire that found it in place and took it for its own.
@@ -187,7 +213,8 @@ func (a *analysis) mayBlock(b blocker, w wait) bool {
 		return false
 	}
 	isOwnMark := func(m mark) bool { return m.life[0] == b.life[0] }
-	return a.Ops[b.owner].Kind == history.Acquire && slices.ContainsFunc(a.touched(b.owner), isOwnMark)
+	isLock := a.tierOf(b.mark) == lockLike || slices.ContainsFunc(a.touched(b.owner), isOwnMark)
+	return isLock && !holds.IsAccess(&a.Ops[b.owner])
 }
 
 // lapsesByClients reports whether an entry that the server does not expire had outlived its
