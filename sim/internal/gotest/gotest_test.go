@@ -71,7 +71,7 @@ func TestAFailureIsExplainedSavedAndReplayedFirst(t *testing.T) {
 	require.False(t, passed, out)
 	assert.Contains(t, out, "broken promise lease:skew")
 	assert.Contains(t, out, "clock stepped")
-	assert.Contains(t, out, "go test -run '^TestUsersLock$/^lease-skew$'")
+	assert.Regexp(t, `go test -C \S+`+filepath.Base(dir)+`'? -run '\^TestUsersLock\$/\^lease-skew\$'`, out)
 	assert.Contains(t, out, "-rapid.seed=1 -rapid.checks=20")
 	for _, ext := range []string{".yaml", ".jsonl", ".html"} {
 		assert.FileExists(t, filepath.Join(dir, "testdata", "locksim", "TestUsersLock", "lease-skew"+ext))
@@ -154,6 +154,7 @@ func TestABrokenPromiseOutlivesACrashWhileItIsShrunk(t *testing.T) {
 	require.False(t, passed)
 	assert.Contains(t, out, "panic: on the lock's own goroutine")
 	assert.Contains(t, out, "broken promise: lease")
+	assert.Len(t, pagesIn(t, dir), 1)
 
 	out, passed = goTest(t, dir, flawed)
 	assert.False(t, passed)
