@@ -50,8 +50,11 @@ func Seed(seed uint64) Option { return func(s *settings) { s.seed = &seed } }
 func Workload(name string) Option { return func(s *settings) { s.workload = name } }
 
 // Accept marks known findings, by the ids that failures print, such as
-// "lease:delay+reset". They are still reported, but only new ones fail the test.
-// An accepted break of lease also covers notice and retention where it breaks those
+// "wrong-delete:release:DEL". They are still reported, but only new ones fail the
+// test, and a search that meets none of one says that it has gone.
+//
+// A property and its faults, such as "lease:delay+reset", accept whatever breaks that property
+// under just those faults. One of lease also covers notice and retention where it breaks those
 // too, and one of progress covers handover.
 func Accept(ids ...string) Option {
 	return func(s *settings) { s.accepted = append(s.accepted, ids...) }

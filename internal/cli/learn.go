@@ -113,6 +113,13 @@ func (a *App) printLessonRun(r lesson.Run) {
 	} else {
 		a.printf("%s", text.Indent(r.EventLog(), indent))
 	}
+	if r.Finding != nil && r.Finding.HasCause() {
+		a.printf("\n%s", text.Wrap(terminal.CauseLine(r.Finding.Cause), indent))
+	}
+	transcript := r.Transcript()
+	if len(transcript) > 0 {
+		a.printf("\n%sOn the server:\n%s\n", indent, text.Indent(strings.Join(transcript, "\n"), indent))
+	}
 	var verdicts []string
 	for _, property := range checker.Properties() {
 		verdict := cmp.Or(r.Check.Verdicts[property], checker.Unknown)

@@ -39,7 +39,10 @@ type lessonRunJSON struct {
 	Verdicts verdictsJSON `json:"verdicts"`
 	Events   []eventJSON  `json:"events"`
 	Summary  string       `json:"summary,omitempty"`
-	Moral    string       `json:"moral"`
+	Cause    *causeJSON   `json:"cause,omitempty"`
+	// Transcript has the commands, and what the servers held after them.
+	Transcript []string `json:"transcript"`
+	Moral      string   `json:"moral"`
 }
 
 type eventJSON struct {
@@ -60,13 +63,13 @@ func (a *App) lessonDocument(l *lesson.Lesson, runs []lesson.Run, edited []strin
 		run := lessonRunJSON{
 			Title: r.Title, Text: r.Text, Protocol: r.Protocol, Server: r.Server, Clock: clockName(r.Wall),
 			File: a.lessonFile(r.Step), Replay: a.lessonReplay(r.Step),
-			Digest: r.Digest, Verdicts: r.Check.Verdicts, Moral: r.Moral,
+			Digest: r.Digest, Verdicts: r.Check.Verdicts, Moral: r.Moral, Transcript: list(r.Transcript()),
 		}
 		for _, e := range r.Events() {
 			run.Events = append(run.Events, eventJSON{roundedSeconds(e.At), e.Text})
 		}
 		if r.Finding != nil {
-			run.Summary = r.Finding.Summary
+			run.Summary, run.Cause = r.Finding.Summary, newCauseJSON(r.Finding)
 		}
 		doc.Runs = append(doc.Runs, run)
 	}

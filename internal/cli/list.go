@@ -24,6 +24,7 @@ type entryJSON struct {
 	Source   string                               `json:"source"`
 	Servers  []string                             `json:"servers"`
 	Promises map[checker.Property][]schedule.Kind `json:"promises"`
+	Causes   []string                             `json:"causes,omitempty"`
 	Breaks   checker.Property                     `json:"breaks,omitempty"`
 	Under    []schedule.Kind                      `json:"under,omitempty"`
 }
@@ -32,7 +33,7 @@ func entry(r recipe.Recipe) entryJSON {
 	p := recipe.Lower(r.Protocol)
 	e := entryJSON{
 		Name: r.Name, Class: r.Class, Summary: r.Summary, Source: r.Source,
-		Promises: map[checker.Property][]schedule.Kind{}, Breaks: r.Breaks, Under: r.Under,
+		Promises: map[checker.Property][]schedule.Kind{}, Breaks: r.Breaks, Under: r.Under, Causes: r.Causes,
 	}
 	for _, server := range p.Servers {
 		e.Servers = append(e.Servers, server.Name())
@@ -147,6 +148,9 @@ func (e entryJSON) about() string {
 	about := strings.TrimSuffix(e.Summary, ".") + "."
 	if e.Breaks != "" {
 		about += fmt.Sprintf(" It breaks %s under %s.", e.Breaks, describeKinds(e.Under))
+	}
+	if len(e.Causes) > 0 {
+		about += fmt.Sprintf(" A search names the cause %s.", strings.Join(e.Causes, ", or "))
 	}
 	return about
 }

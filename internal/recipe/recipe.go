@@ -26,6 +26,8 @@ type Recipe struct {
 	Breaks checker.Property
 	// Under has the kinds of fault that show the flaw. It is empty if the flaw needs none.
 	Under []sim.FaultKind
+	// Causes has the id of each way in which a Flawed recipe's flaw, or a Library's known bugs, break a promise.
+	Causes []string
 }
 
 // A Class says what to expect of a recipe.

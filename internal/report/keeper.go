@@ -66,7 +66,7 @@ func (k *Keeper) Watch(cfg *search.Config, wanted func(*search.Finding) bool) {
 			k.Publish([]*search.Finding{f})
 		}
 		if f.Fails() && !again {
-			k.announce("broken promise %s, saved in %s", f.ID(), k.Paths(f).where())
+			k.announce("broken promise %s, saved in %s", f.Symptom(), k.Paths(f).where())
 		}
 		return nil
 	}

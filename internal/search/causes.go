@@ -30,8 +30,10 @@ func causeIDs(ctx context.Context, r Runner, p Protocol, job Job) map[checker.Pr
 	return cause.IDs(&c.Outcome)
 }
 
-// findCause sets f's cause, and tells its story. c is f's case, as an Inspecting job ran s.
-func (f *Finding) findCause(ctx context.Context, r Runner, p Protocol, s schedule.Schedule, c Case) {
+// Finding returns c's break of a property, with its cause, which it takes a few more runs to
+// confirm. c is a fitted schedule s, as an Inspecting job ran it.
+func (c Case) Finding(ctx context.Context, r Runner, p Protocol, s schedule.Schedule, property checker.Property) *Finding {
+	f := newFinding(p, s, c, property)
 	replay := func(s schedule.Schedule, plan tracer.Plan) (engine.Outcome, error) {
 		again, err := r.Run(ctx, p, Job{s, engine.Options{Trace: true, Plan: plan}})
 		return again.Outcome, err
@@ -39,17 +41,18 @@ func (f *Finding) findCause(ctx context.Context, r Runner, p Protocol, s schedul
 	found := cause.Confirm(replay, s, &c.Outcome, f.Property)
 	if found.ID == "" {
 		f.Cause = cause.Guess(&c.Outcome, f.Finding)
-		return
+		return f
 	}
 	f.Cause, f.Advice = &found, advice(p, found)
 	found.Remedy = strings.TrimSpace(found.Remedy + " " + f.Advice)
 	f.explain()
 	f.causes = cause.IDs(&c.Outcome)
-	for _, property := range c.brokenPromises(p) {
-		if f.Promised && f.causes[property] == found.ID {
-			f.alsoBreaks(property)
+	for _, other := range c.brokenPromises(p) {
+		if f.Promised && f.causes[other] == found.ID {
+			f.alsoBreaks(other)
 		}
 	}
+	return f
 }
 
 // advice names the settings by which a server gives up a client that has gone without a word, if that is the remedy.

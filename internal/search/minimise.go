@@ -141,8 +141,7 @@ func (m *minimiser) finish(ctx context.Context) *Finding {
 	if traced >= 0 {
 		m.bestRun, replays[traced] = replays[traced], m.bestRun
 	}
-	f := newFinding(m.protocol, m.best, m.bestRun, m.property)
-	f.findCause(ctx, m.runner, m.protocol, m.best, m.bestRun)
+	f := m.bestRun.Finding(ctx, m.runner, m.protocol, m.best, m.property)
 	for _, c := range replays {
 		f.Replays.Tried++
 		if m.sameFailure(c) {

@@ -73,9 +73,7 @@ func Breaks(ctx context.Context, p Protocol, s schedule.Schedule, wall bool) ([]
 // breaks returns a finding for each property that c broke. c is s, as an Inspecting job ran it.
 func (c Case) breaks(ctx context.Context, r Runner, p Protocol, s schedule.Schedule) (findings []*Finding) {
 	for _, broken := range c.Check.Findings {
-		f := newFinding(p, s, c, broken.Property)
-		f.findCause(ctx, r, p, s, c)
-		findings = append(findings, f)
+		findings = append(findings, c.Finding(ctx, r, p, s, broken.Property))
 	}
 	return findings
 }

@@ -31,6 +31,7 @@ var recipes = slices.Concat(
 		Summary:  "Lock and unlock go through a connection pool that several workers share.",
 		Source:   "protocols/db/pooled.go",
 		Class:    recipe.Flawed,
+		Causes:   []string{"shared-session:acquire:pg_advisory_lock", "wrong-connection:release:pg_advisory_unlock"},
 		Breaks:   checker.Exclusion,
 		Under:    []sim.FaultKind{},
 	}, {
@@ -38,6 +39,7 @@ var recipes = slices.Concat(
 		Summary:  "Expiry is written and compared with each client's own clock.",
 		Source:   "protocols/db/clientclock.go",
 		Class:    recipe.Flawed,
+		Causes:   []string{"wrong-delete:acquire:DELETE"},
 		Breaks:   checker.Lease,
 		Under:    []sim.FaultKind{sim.Skew},
 	}},

@@ -31,6 +31,7 @@ var recipes = []recipe.Recipe{
 		Summary:  "Release deletes the key without checking whose it is.",
 		Source:   "protocols/etcd/blinddelete.go",
 		Class:    recipe.Flawed,
+		Causes:   []string{"wrong-delete:release:DeleteRange"},
 		Breaks:   checker.Lease,
 		Under:    []sim.FaultKind{sim.Pause},
 	},
@@ -39,6 +40,7 @@ var recipes = []recipe.Recipe{
 		Summary:  "The resource checks tokens, but only writes raise its mark.",
 		Source:   "protocols/etcd/cas.go",
 		Class:    recipe.Flawed,
+		Causes:   []string{"stale-write:write"},
 		Breaks:   checker.Data,
 		Under:    []sim.FaultKind{sim.Pause},
 	},
@@ -47,6 +49,7 @@ var recipes = []recipe.Recipe{
 		Summary:  "A waiter's watch has no start revision, so it misses a release that comes just after its try.",
 		Source:   "protocols/etcd/watchfromnow.go",
 		Class:    recipe.Flawed,
+		Causes:   []string{"missed-wakeup:acquire"},
 		Breaks:   checker.Handover,
 		Under:    []sim.FaultKind{sim.Pause},
 	},
@@ -55,17 +58,26 @@ var recipes = []recipe.Recipe{
 		Summary:  "The Mutex of etcd's own client: a queue of keys, each on its client's session.",
 		Source:   "protocols/etcd/concurrency.go",
 		Class:    recipe.Library,
+		Causes: []string{
+			"wrong-delete:release:DeleteRange", "overdue-call:acquire", "orphan:acquire:Txn", "unsent-release:release", "name-clash:acquire",
+		},
 	},
 	{
 		Protocol: mutexProtocol("etcd-concurrency-fenced", sim.FenceTokens),
 		Summary:  "etcd-concurrency, with the revision at which it was granted as a fencing token.",
 		Source:   "protocols/etcd/concurrency.go",
 		Class:    recipe.Library,
+		Causes: []string{
+			"wrong-delete:release:DeleteRange", "stale-token:acquire", "overdue-call:acquire", "orphan:acquire:Txn", "unsent-release:release", "name-clash:acquire",
+		},
 	},
 	{
 		Protocol: electionProtocol("etcd-election"),
 		Summary:  "The Election of etcd's own client, whose leader holds the lock.",
 		Source:   "protocols/etcd/election.go",
 		Class:    recipe.Library,
+		Causes: []string{
+			"wrong-delete:release:Txn", "false-grant:acquire", "orphan:acquire:Txn", "unsent-release:release", "name-clash:acquire",
+		},
 	},
 }

@@ -46,6 +46,7 @@ var recipes = []recipe.Recipe{
 		Summary:  "A woken waiter starts over with a new node, and queues behind its own old one.",
 		Source:   folder + "requeue.go",
 		Class:    recipe.Flawed,
+		Causes:   []string{"orphan:acquire:create"},
 		Breaks:   checker.Progress,
 	},
 	{
@@ -53,6 +54,7 @@ var recipes = []recipe.Recipe{
 		Summary:  "A try-lock that finds it is not first says no and leaves its node in line.",
 		Source:   folder + "abandon.go",
 		Class:    recipe.Flawed,
+		Causes:   []string{"orphan:acquire:create"},
 		Breaks:   checker.Progress,
 	},
 	{
@@ -60,6 +62,7 @@ var recipes = []recipe.Recipe{
 		Summary:  "Each client adds its own name to the lock's path, so nobody ever waits.",
 		Source:   folder + "privatepath.go",
 		Class:    recipe.Flawed,
+		Causes:   []string{"separate-keys:acquire:create"},
 		Breaks:   checker.Exclusion,
 	},
 	{
@@ -67,6 +70,7 @@ var recipes = []recipe.Recipe{
 		Summary:  "The Lock of github.com/go-zookeeper/zk, unmodified.",
 		Source:   folder + "library.go",
 		Class:    recipe.Library,
+		Causes:   []string{"orphan:acquire:create"},
 	},
 }
 

@@ -68,6 +68,7 @@ func (l *Lesson) Page(runs []Run) map[string][]byte {
 			name := fmt.Sprintf("%s-%d.svg", l.Slug(), i+1)
 			files[name] = r.Picture(r.Title)
 			parts = append(parts, fmt.Sprintf("![Timeline of the run on %s](%s)", r.Protocol, name), r.story())
+			parts = append(parts, "On the server:", "```text\n"+text.Safe(strings.Join(r.Transcript(), "\n"))+"\n```")
 		}
 		parts = append(parts, "Verdicts: "+r.verdicts("**")+".", r.Moral)
 	}
@@ -104,7 +105,11 @@ func (s *Step) command() string {
 // story is the summary of the run's finding, or else its events, as Markdown.
 func (r Run) story() string {
 	if r.Finding != nil {
-		return text.Wrap(text.Markdown(r.Finding.Summary), "> ")
+		story := text.Wrap(text.Markdown(r.Finding.Summary), "> ")
+		if r.Finding.HasCause() {
+			story += ">\n" + text.Wrap(text.Markdown(terminal.CauseLine(r.Finding.Cause)), "> ")
+		}
+		return story
 	}
 	return "```text\n" + r.EventLog() + "```"
 }

@@ -47,16 +47,16 @@ func (s *Step) run(ctx context.Context, runner search.Runner) (Run, error) {
 		return Run{}, result.Undecided
 	}
 	r := Run{Step: s, Case: c, Server: result.Server}
-	for _, f := range result.Findings {
-		if f.Property == s.Tell {
-			r.Finding = f
-		}
-	}
 	contradiction := r.contradiction()
 	if contradiction != "" {
 		return r, fmt.Errorf("%s. The lesson's text would be false here, so it is not shown", contradiction)
 	}
-	return r, nil
+	if s.Tell == "" {
+		return r, nil
+	}
+	fitted, err := s.lock.Fit(s.seed.Schedule)
+	r.Finding = c.Finding(ctx, runner, s.lock, fitted, s.Tell)
+	return r, err
 }
 
 // contradiction says how the run differs from what the prose relies on. It is empty if they agree.

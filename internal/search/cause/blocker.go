@@ -175,7 +175,7 @@ func (a *analysis) lastAdopter(b blocker) blocker {
 		return b
 	}
 	for i := b.owner + 1; i < len(a.Ops) && a.Ops[i].Call < a.finding.From; i++ {
-		if a.Ops[i].Kind != history.Acquire || holds.Node(&a.Ops[i]) != b.entry().Node {
+		if a.Ops[i].Kind != history.Acquire || a.Ops[i].Lock != a.Name || holds.Node(&a.Ops[i]) != b.entry().Node {
 			continue
 		}
 		for _, m := range a.adopted(i) {

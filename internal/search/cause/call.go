@@ -168,9 +168,7 @@ func (a *analysis) asleep(op int, asked []int, w wait) *diagnosis {
 // lastFreed returns the last change, by the start of a wait or in it, that ended a hold of the lock, or nil.
 func (a *analysis) lastFreed(w wait) (freed *trace.Change) {
 	for _, life := range a.lives {
-		maker := a.author(life[0])
-		elsewhere := maker != nil && maker.Op != none && a.Ops[maker.Op].Lock != a.Name
-		if elsewhere || a.tiers[placeOf(life[0])] < lockLike || life[0].Entry.Transaction {
+		if a.isOfAnotherLock(life) || a.tiers[placeOf(life[0])] < lockLike || life[0].Entry.Transaction {
 			continue
 		}
 		for _, c := range life {

@@ -20,7 +20,7 @@ type Cause struct {
 	// Server is set if the remedy lies in that server's settings.
 	Server string `json:"-"`
 
-	// Client and Call say who is to blame, and Op is that call's index in the history, or -1.
+	// Client and Call say who is to blame, and Op is the index in the history of that call or of the fault behind it, or -1.
 	Client string `json:"client"`
 	Call   string `json:"call"`
 	Op     int    `json:"op"`

@@ -21,7 +21,7 @@ type diagnosis struct {
 	call   trace.Call
 	op     int
 	index  int // of the message
-	// missing describes the message, if it is one that was never written.
+	// missing stands for the message where index is none, as for one that was never written.
 	missing string
 	source  []string
 	// sourceOf is the request whose source is the cause's, or nil.

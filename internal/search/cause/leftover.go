@@ -13,15 +13,18 @@ import (
 func (a *analysis) leftBehind(b blocker, w wait) *diagnosis {
 	d := a.whyLeft(b, w)
 	d.at = a.abandonedAt(b, w)
-	d.show(b.request)
-	d.showChanges(b.change(), b.state)
+	d.show(b.life[0].By, b.request)
+	d.showChanges(b.origin())
+	if b.state.Entry.Value != b.entry().Value || d.mechanism == BlindRenewal {
+		d.showChanges(b.state)
+	}
 	return d
 }
 
 func (a *analysis) whyLeft(b blocker, w wait) *diagnosis {
 	op, e := &a.Ops[b.owner], &b.state.Entry
 	h, renewer := a.HoldOf(b.owner), a.author(b.state)
-	granted := op.Lock == a.Name && h != nil && a.Granted(h)
+	granted := op.Lock == a.Name && h != nil && a.Granted(h) && b.change().At <= op.Return
 	switch {
 	case e.Conn != 0 && a.clientGone(b.state, w.to) != none:
 		return a.deadSession(b, w)

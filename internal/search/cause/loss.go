@@ -85,25 +85,50 @@ func (a *analysis) lastHeard(f *fate) time.Duration {
 
 // lapsed tells of the pitfall of every lease: it ended, and its holder went on.
 func (a *analysis) lapsed(f *fate) *diagnosis {
-	op := a.acquire(f.hold)
-	d := a.blameCall(Lapse, f.hold.Acquire, f.mark.request)
-	d.id = []string{}
-	d.say("%s's %s", op.Client, a.ended(f))
-	closed := f.end.Why == trace.BySessionEnd && f.mark.entry().Conn != 0
-	if closed {
-		d.mechanism = SessionEnd
-		d.say("Nothing told %s, which had no request out on that connection", op.Client)
-		d.trial.Without = append(a.faultsOn(holds.Node(op), f.at, f.at), a.faultsOn("", f.at, f.at)...)
-		return d
+	if f.end.Why == trace.BySessionEnd && f.mark.entry().Conn != 0 {
+		return a.disconnected(f)
 	}
+	op := a.acquire(f.hold)
+	d := a.blameBackground(Lapse, f.hold, none)
+	d.say("%s's %s", op.Client, a.ended(f))
 	a.tellHindrance(d, f)
 	renewal := a.tellRenewals(d, f)
-	if renewal != none {
-		d.setMessage(a, renewal)
+	switch {
+	case renewal != none:
 		d.call = a.message(renewal).Call
+	case !op.Renewed && op.SessionTTL == 0:
+		d.call = trace.Renew
 	}
+	d.setRenewal(a, renewal, f)
+	d.op = last(a.hindrances(op, f))
 	d.trial = a.inTime(op, f)
 	return d
+}
+
+// disconnected tells of a session's lock that went with its connection.
+func (a *analysis) disconnected(f *fate) *diagnosis {
+	op := a.acquire(f.hold)
+	d := a.blameBackground(SessionEnd, f.hold, f.end.By)
+	d.source, d.sourceOf = a.message(f.mark.request).Source, a.message(f.mark.request)
+	d.say("%s's %s", op.Client, a.ended(f))
+	if a.closedByOwnNode(f) {
+		d.say("No fault had struck: %s itself had closed that connection, as a pool does with one that it takes to be idle", holds.Node(op))
+		d.remedy = mechanisms[WrongConnection].remedy
+		return d
+	}
+	d.say("Nothing told %s, which had no request out on that connection", op.Client)
+	d.trial.Without = append(a.faultsOn(holds.Node(op), f.renewal.At, f.at), a.faultsOn("", f.renewal.At, f.at)...)
+	d.op = last(d.trial.Without)
+	return d
+}
+
+// closedByOwnNode reports whether a mark went with a connection that its node closed, with no fault to make it.
+func (a *analysis) closedByOwnNode(f *fate) bool {
+	if f.end.Why != trace.BySessionEnd || f.end.By == none || a.message(f.end.By).Reply {
+		return false
+	}
+	closed := a.message(f.end.By)
+	return a.fault(closed.Node, closed.Sent-time.Millisecond, closed.Sent, history.FaultReset, history.FaultPartition, history.FaultCrash) == none
 }
 
 // tellHindrance tells of the fault that was in force on a holder when its mark ran out.
@@ -196,9 +221,10 @@ func (a *analysis) serverFault(f *fate) *diagnosis {
 		mechanism = ClockJump
 	}
 	d := a.blameCall(mechanism, f.hold.Acquire, f.mark.request)
-	d.id = []string{}
+	// The request did no wrong, so it is the fault that a report marks.
+	d.id, d.op, d.index, d.missing = nil, a.serverFaultOf(f), none, a.message(f.mark.request).Text
 	d.say("%s had answered %s's %s", a.server(f.end), op.Client, a.exchange(f.mark.request))
-	d.say("That %s", a.ended(f))
+	d.say("The %s", a.ended(f))
 	if f.how == forgot && f.mark.entry().Conn != 0 {
 		d.mechanism = SessionEnd
 	}

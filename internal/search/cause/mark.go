@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/holds"
 	"github.com/locksim/locksim/internal/trace"
 )
@@ -20,6 +21,14 @@ type mark struct {
 }
 
 func (m mark) change() *trace.Change { return m.life[m.since] }
+
+// origin is the change that made the entry the attempt's or, if that only adopted it, the one that made it at all.
+func (m mark) origin() *trace.Change {
+	if m.adopted {
+		return m.life[0]
+	}
+	return m.change()
+}
 
 func (m mark) entry() *trace.Entry { return &m.change().Entry }
 
@@ -70,7 +79,9 @@ func (a *analysis) touched(acquire int) (marks []mark) {
 	for _, life := range a.changed[acquire] {
 		for n, c := range slices.Backward(life) {
 			m := a.author(c)
-			if m != nil && m.Op == acquire && m.Call != trace.Background && c.Step != trace.Removed {
+			// A request that lands after its acquire has succeeded is left over from a try that failed.
+			late := a.Ops[acquire].Outcome == history.OK && c.At > a.Ops[acquire].Return
+			if m != nil && m.Op == acquire && m.Call != trace.Background && c.Step != trace.Removed && !late {
 				marks = append(marks, mark{life: life, since: n, request: c.By})
 				break
 			}
@@ -95,7 +106,8 @@ func (a *analysis) touched(acquire int) (marks []mark) {
 // adopted returns the locks of an acquire's own node that its commands found in place.
 func (a *analysis) adopted(acquire int) (marks []mark) {
 	for _, life := range a.lives {
-		if a.tiers[placeOf(life[0])] < lockLike || life.End() < a.Ops[acquire].Call || life[0].At > a.Ops[acquire].Return {
+		during := life.End() >= a.Ops[acquire].Call && life[0].At <= a.Ops[acquire].Return
+		if !during || a.tiers[placeOf(life[0])] < lockLike || a.isOfAnotherLock(life) {
 			continue
 		}
 		for _, i := range a.requests[acquire] {
@@ -109,6 +121,12 @@ func (a *analysis) adopted(acquire int) (marks []mark) {
 		}
 	}
 	return marks
+}
+
+// isOfAnotherLock reports whether an entry was made for a lock other than the one that broke.
+func (a *analysis) isOfAnotherLock(life trace.Life) bool {
+	maker := a.author(life[0])
+	return maker != nil && maker.Op != none && a.Ops[maker.Op].Lock != a.Name
 }
 
 // livesOn reports whether an entry lives on the session of a request that names it.

@@ -36,7 +36,7 @@ func (a *analysis) lostUpdate() *diagnosis {
 		return a.tokenOrder(old, next)
 	case lost == nil && !released:
 		return a.bothLetIn(old, next)
-	case lost != nil && lost.how != ranOut && !fenced:
+	case lost != nil && !fenced && (lost.how != ranOut || a.closedByOwnNode(lost)):
 		return a.loss(lost)
 	}
 	return a.staleWrite(stale, old, next, lost)

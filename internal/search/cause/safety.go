@@ -130,7 +130,7 @@ func (a *analysis) wrongChange(f *fate) *diagnosis {
 	d := a.blame(mechanism, i)
 	d.at = f.at
 	d.show(f.mark.request, i)
-	d.showChanges(f.mark.change(), f.end)
+	d.showChanges(f.mark.origin(), f.end)
 	did := map[ending]string{deleted: "deleted", replaced: "took over", renewedAway: "overwrote"}[f.how]
 	if f.end.Step != trace.Removed && f.how == deleted {
 		did = "freed"

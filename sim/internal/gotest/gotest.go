@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"slices"
 	"testing"
 	"time"
 
@@ -29,6 +30,8 @@ type Test struct {
 	fuzzKeeper *report.Keeper
 	cases      *unfinished.Runner // see runner
 	forewarned bool
+	// shown has the accepted ids that a saved schedule has shown, which have therefore not gone.
+	shown []string
 }
 
 // dir is where the test's schedules are saved.
@@ -68,6 +71,7 @@ func (x *Test) search(t *testing.T, cfg search.Config, failures *report.Keeper) 
 	failures.Watch(&cfg, (*search.Finding).Fails)
 	result := search.Run(ctx, x.runner(), x.Protocol, cfg)
 	failures.DropDraft()
+	result.Gone = slices.DeleteFunc(result.Gone, func(id string) bool { return x.fuzzKeeper != nil || slices.Contains(x.shown, id) })
 	artifacts := &report.Keeper{Command: x.pageCommand}
 	for _, f := range result.Findings {
 		if !f.Fails() {

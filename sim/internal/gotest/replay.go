@@ -87,6 +87,12 @@ func (x *Test) play(ctx context.Context, t *testing.T, runner search.Runner, nam
 		t.Skipf("%s needs the patched runtime, and %v", text.Safe(name), goruntime.ErrOff)
 	}
 	result, _ := search.Replay(ctx, runner, x.Protocol, file, x.Config.Accept)
+	for _, id := range x.Config.Accept {
+		if result.Shows(id) {
+			x.shown = append(x.shown, id)
+		}
+	}
+	result.Gone = nil // that is for the search to say
 	return result
 }
 
