@@ -3,7 +3,7 @@ package html
 import "github.com/locksim/locksim/checker"
 
 // advice is what a newcomer needs to know about a property. It says nothing of
-// any one history: the story does that.
+// any one history, so a finding that has a cause shows only its Band.
 type advice struct {
 	Why, Remedy string
 	// Band labels the finding's span on the timeline.

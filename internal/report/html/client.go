@@ -11,7 +11,7 @@ import (
 	"github.com/locksim/locksim/internal/report/timeline"
 )
 
-// client adds a client's lane. It returns the client's marks that belong in the lock server's lane.
+// client adds a client's lane. It returns the client's marks for the lane of the leases as promised.
 func (p *painter) client(c shownClient) (leases []*mark) {
 	var state, calls []*mark
 	for _, i := range c.Waits {
@@ -38,7 +38,7 @@ func (p *painter) client(c shownClient) (leases []*mark) {
 	}
 	for _, i := range c.Expires {
 		if p.has[i] {
-			leases = append(leases, p.opMark("expire", i, timeline.Name(c.Name)+"'s "+timeline.Label(&p.Ops[i])))
+			calls = append(calls, p.opMark("expire", i, timeline.Label(&p.Ops[i])))
 		}
 	}
 	faults := p.faults(c.Faults)

@@ -1,5 +1,5 @@
-// Package html writes a finding as one HTML page that needs nothing else.
-// The same finding always gives the same bytes.
+// Package html writes the findings of a run as one HTML page that needs nothing else.
+// The same findings always give the same bytes.
 package html
 
 import (
@@ -7,28 +7,16 @@ import (
 	"embed"
 	"fmt"
 	"html/template"
+	"slices"
 	"strings"
 	"sync"
 
-	"github.com/locksim/locksim/internal/check/explain"
-	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/report/timeline"
-	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
-	"github.com/locksim/locksim/internal/search/seedfile"
-	"github.com/locksim/locksim/internal/text"
 )
 
 // MaxSize is the size in bytes that no report reaches.
 const MaxSize = 2_000_000
-
-// Limits on what a page quotes, in operations, lines, calls and characters.
-const (
-	maxOps      = 1000
-	maxLogLines = 100
-	maxHangs    = 12
-	maxBlock    = 8000
-)
 
 var (
 	//go:embed assets
@@ -39,7 +27,7 @@ var (
 	Theme string
 
 	layout = sync.OnceValue(func() *template.Template {
-		return template.Must(template.ParseFS(assets, "assets/report.html"))
+		return template.Must(template.ParseFS(assets, "assets/*.html"))
 	})
 )
 
@@ -54,31 +42,35 @@ func joined(names ...string) string {
 }
 
 // Style is the page's own style sheet.
-func (page) Style() template.CSS { return template.CSS(Theme + joined("report.css")) }
+func (page) Style() template.CSS {
+	return template.CSS(Theme + joined("report.css", "timeline.css", "sequence.css"))
+}
 
 // Script is the page's own code.
 func (page) Script() template.JS {
-	return template.JS(joined("scale.js", "layout.js", "draw.js", "page.js"))
+	return template.JS(joined("dom.js", "scale.js", "labels.js", "layout.js", "draw.js", "events.js", "arrows.js",
+		"sequence.js", "details.js", "timeline.js", "page.js"))
 }
 
 // A page is the data of assets/report.html.
 type page struct {
-	Protocol, Lock, Property, Headline string
-	Standing, StandingWhy              string
-	// Groups has what the case shows of every property.
-	Groups               []terminal.Group
-	Hung                 []string
-	Story, Fence, Caveat string
-	Assumed              []string
-	Advice               advice
-	// Settings is the server's advice on this finding, if it has any.
-	Settings string
-	// Window says what the timeline leaves out, if anything.
-	Window   string
-	Timeline drawing
-	// Schedule is empty for a history that was only checked.
-	Schedule, Command, Log string
-	Porcupine              porcupineView
+	Protocol string
+	// Tally counts the findings by standing: "1 broken promise, 2 pitfalls".
+	Tally    string
+	Sections []section
+	// Untold counts the findings for which there was no room.
+	Untold int
+	Data   scriptData
+}
+
+// scriptData is all that the page's script is given.
+type scriptData struct {
+	// Drawings has one for each of the first sections.
+	Drawings []drawing `json:"drawings"`
+	// Traces has one for each case that a drawing is of.
+	Traces []*excerpt `json:"traces"`
+	// Legend has the kinds of mark that a legend may explain, each with its meaning.
+	Legend [][2]string `json:"legend"`
 }
 
 // A Shown is one finding on a page. Of a history that was only checked, it needs only its Finding and its History.
@@ -92,14 +84,11 @@ type Shown struct {
 
 // HTML returns the report of a run, whose findings are given with the most severe first. There must be one.
 func HTML(findings []Shown) ([]byte, error) {
-	f, chart, command := findings[0].Finding, findings[0].Chart, findings[0].Command
-	p := newPage(f, command)
+	subjects := newSubjects(findings)
 	// Escaping makes the size of hostile text hard to foresee, so it is measured.
-	for budget := maxOps; budget > 0; budget /= 2 {
-		w := newWindow(f, chart.Order, budget)
-		p.Timeline, p.Window, p.Fence = draw(f, chart, w)
+	for r := ampleRoom(len(findings)); r.told > 0; r = r.less() {
 		var out bytes.Buffer
-		if err := layout().ExecuteTemplate(&out, "report.html", p); err != nil {
+		if err := layout().ExecuteTemplate(&out, "report.html", newPage(subjects, r)); err != nil {
 			return nil, err
 		}
 		if out.Len() < MaxSize {
@@ -109,55 +98,73 @@ func HTML(findings []Shown) ([]byte, error) {
 	return nil, fmt.Errorf("the report does not fit in %d bytes", MaxSize)
 }
 
-// newPage fills in all of the page that does not depend on its window.
-func newPage(f *search.Finding, command string) page {
-	meaning := terminal.Meaning(f.Property)
+func newPage(subjects []*subject, r room) page {
 	p := page{
-		Protocol:  timeline.Name(f.History.Protocol),
-		Lock:      timeline.Name(f.Lock),
-		Property:  string(f.Property),
-		Headline:  strings.ToUpper(meaning[:1]) + meaning[1:],
-		Story:     text.Clip(f.Summary, maxBlock),
-		Caveat:    f.Replays.Caveat(),
-		Advice:    adviceOn[f.Property],
-		Settings:  f.Advice,
-		Command:   text.Clip(command, maxBlock),
-		Porcupine: newPorcupineView(f),
+		Protocol: timeline.Name(subjects[0].History.Protocol),
+		Tally:    tally(subjects),
+		Untold:   len(subjects) - r.told,
+		Data:     scriptData{Drawings: []drawing{}, Legend: legend},
 	}
-	for _, sentence := range explain.Assumptions(f.History) {
-		p.Assumed = append(p.Assumed, text.Clip(sentence, maxBlock))
-	}
-	for _, line := range f.Log[max(0, len(f.Log)-maxLogLines):] {
-		p.Log += text.Clip(line, timeline.MaxText) + "\n"
-	}
-	for i := range min(len(f.Hung), maxHangs) {
-		p.Hung = append(p.Hung, text.Clip(f.Hung[i:i+1].String(), maxBlock))
-	}
-	wasRun := f.Seed.Digest != "" // and not only checked
-	if wasRun {
-		p.Schedule = text.Clip(string(seedfile.Encode(f.Seed)), maxBlock)
-		p.Standing = terminal.Standing(f)
-		p.StandingWhy = standingWhy(f)
-		p.Groups = terminal.Groups(f.Standings)
+	viewBytes := r.viewBytes()
+	for n, s := range subjects[:r.told] {
+		if n >= r.drawn {
+			p.Sections = append(p.Sections, newSection(s, newExcerpt(s.source, 0), r))
+			continue
+		}
+		shared := slices.IndexFunc(p.Data.Traces, func(x *excerpt) bool { return x.source == s.source })
+		if shared < 0 {
+			shared = len(p.Data.Traces)
+			p.Data.Traces = append(p.Data.Traces, newExcerpt(s.source, r.ops))
+		}
+		x := p.Data.Traces[shared]
+		d := draw(s, x, newWindow(s, r.ops))
+		d.Trace = shared
+		p.Data.Drawings = append(p.Data.Drawings, d)
+
+		sec := newSection(s, x, r)
+		sec.Drawing, sec.Porcupine = &d, s.porcupine()
+		viewBytes -= len(sec.Porcupine.Page)
+		if viewBytes < 0 && sec.Porcupine.Page != "" {
+			sec.Porcupine = porcupineView{Note: "This page has no room for porcupine's view of this finding."}
+		}
+		p.Sections = append(p.Sections, sec)
 	}
 	return p
 }
 
-// standingWhy says why a finding is a bug, a known bug, damage or a pitfall. It speaks
-// only of the finding's own case, since another case may show a bug.
-func standingWhy(f *search.Finding) string {
-	under := "with no fault at all"
-	if len(f.Faults) > 0 {
-		under = "under " + text.Join(schedule.Distinct(f.Faults), " and ")
+// tally counts the findings of each standing, in the order in which the standings first appear.
+func tally(subjects []*subject) string {
+	nouns := map[search.Standing]string{
+		search.Broken: "broken promise", search.Accepted: "accepted bug",
+		search.Damage: "case of damage", search.Pitfall: "pitfall",
 	}
-	switch f.Standing() {
-	case search.Accepted:
-		return fmt.Sprintf("The lock promises %s %s. This break is a known one, and fails nothing.", f.Property, under)
-	case search.Broken:
-		return fmt.Sprintf("The lock promises %s %s, so this is a bug.", f.Property, under)
-	case search.Damage:
-		return terminal.Origin(f) + " Mend that first."
+	var order []string
+	counts := map[string]int{}
+	for _, s := range subjects {
+		noun := "broken property"
+		if s.wasRun() {
+			noun = nouns[s.Standing()]
+		}
+		if counts[noun] == 0 {
+			order = append(order, noun)
+		}
+		counts[noun]++
 	}
-	return fmt.Sprintf("The lock does not promise this %s, and no promise failed in this case. "+
-		"Code that uses the lock must allow for it.", under)
+	for i, noun := range order {
+		order[i] = count(counts[noun], noun)
+	}
+	return strings.Join(order, ", ")
+}
+
+// count writes a number of things: "1 pitfall", "2 pitfalls".
+func count(n int, noun string) string {
+	irregular := map[string]string{"case of damage": "cases of damage", "broken property": "broken properties"}
+	switch {
+	case n == 1:
+	case irregular[noun] != "":
+		noun = irregular[noun]
+	default:
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
 }

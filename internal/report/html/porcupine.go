@@ -67,7 +67,7 @@ func newPorcupineView(f *search.Finding) porcupineView {
 	if page != "" {
 		return porcupineView{Page: page}
 	}
-	page = visualise(f, build, excerpt(withGrants(f)))
+	page = visualise(f, build, storyOps(withGrants(f)))
 	if page != "" {
 		return porcupineView{Page: page, Note: "The history is too long to show whole. " +
 			"These are the grants in the story, which fail the model on their own."}
@@ -104,10 +104,10 @@ func withGrants(f *search.Finding) *search.Finding {
 	return &named
 }
 
-// excerpt keeps the witness's grants, and all that could excuse them: their
+// storyOps keeps the witness's grants, and all that could excuse them: their
 // sessions' endings, and the writes whose values they read. Leaving the rest out
 // can mend a history but never break one.
-func excerpt(f *search.Finding) []history.Op {
+func storyOps(f *search.Finding) []history.Op {
 	grants, clients, cited := map[string]bool{}, map[string]bool{}, map[*history.Op]bool{}
 	for _, i := range f.Witness {
 		op := &f.History.Ops[i]

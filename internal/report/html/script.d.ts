@@ -1,17 +1,47 @@
-// The types of the scripts in assets. The first four are those of timeline.go, as JSON.
+// The types of the scripts in assets. Those down to Traffic are the Go package's own, as JSON.
+
+interface ScriptData {
+  drawings: Drawing[];
+  traces: Excerpt[];
+  legend: [kind: string, meaning: string][];
+}
 
 interface Drawing {
   origin: number;
   focus: [number, number];
   lanes: Lane[];
+  steps: Step[];
+  trace: number;
   messages: Record<number, Traffic | undefined>;
-  legend: [kind: string, meaning: string][];
+  timed: boolean;
+  opening: number[];
+  blamed: number[];
+  changes: number[];
+}
+
+interface Excerpt {
+  parties: Party[];
+  events: {words: string[], rows: number[][]};
+  tracks: Mark[][][];
+}
+
+interface Party {
+  name: string;
+  server: boolean;
+}
+
+interface Step {
+  number: number;
+  what: string;
+  cause: boolean;
+  at: number | null;
 }
 
 interface Lane {
   name: string;
   note: string;
   tracks: Mark[][];
+  state?: number;
 }
 
 interface Mark {
@@ -25,17 +55,57 @@ interface Mark {
   step?: number;
   cause?: boolean;
   minor?: boolean;
-  /** Its position among all the marks, which page.js adds. */
+  changes?: number[];
+  /** Its position among all the marks, and whether it shows a change that matters to the open finding. timeline.js adds these. */
   id: number;
+  matters?: boolean;
 }
 
 interface Traffic {
-  rows: string[][];
-  omitted: number;
+  events: number[];
+  omitted?: number;
 }
 
 /** report.html declares this before the scripts. */
-declare const timeline: Drawing;
+declare const report: ScriptData;
+
+/** An event of event.go, or a step of the story. */
+interface Happening {
+  shape: string;
+  at: number;
+  from: number;
+  to: number;
+  who: string;
+  text: string;
+  answer: string;
+  tags: string[];
+  note: string;
+  origin: string;
+  took: number;
+  group: string;
+  count: number;
+  routine: boolean;
+  until: number;
+  step?: Step;
+}
+
+/** What the reader sees of the sequence diagram. */
+interface Diagram {
+  parties: Party[];
+  /** The case's events by their numbers, and those with the story's steps in time order. */
+  events: Happening[];
+  order: Happening[];
+  opening: Happening[];
+  blamed: Set<Happening>;
+  shown: Set<Happening>;
+  /** A row has one event that is shown, or a run of those that are not. */
+  rows: {events: Happening[], folded: boolean, element: HTMLElement}[];
+}
+
+interface Point {
+  x: number;
+  y: number;
+}
 
 type Mapping = (value: number) => number;
 
@@ -53,10 +123,12 @@ interface Scale {
 interface Tick {
   x: number;
   label: string;
+  /** The middle of the label. */
+  labelAt: number;
 }
 
-/** The room that a mark takes along its track, in pixels. */
-interface Extent {
+/** A mark with its place, in pixels. */
+interface Box {
   mark: Mark;
   /** The ends of its shape. */
   left: number;
@@ -64,18 +136,22 @@ interface Extent {
   /** The ends of the room that it takes with its label. */
   start: number;
   end: number;
-}
-
-/** A mark with its place, in pixels. */
-interface Box extends Extent {
-  /** The label that fits, if any, and where it starts. */
-  label?: string;
+  /** The lines of the label that fits, if any does, where they start, and by how many rows the first is below the shape. */
+  lines: string[];
   labelAt: number;
+  drop: number;
   /** The middle of its step's number. */
   badgeAt: number;
   /** Its row in its track, and the middle of that row. */
   row: number;
   y: number;
+}
+
+/** A lane's name and note, in their places. */
+interface Heading {
+  top: number;
+  bottom: number;
+  texts: (Point & {text: string, className: string})[];
 }
 
 /** What one drawing of the chart shows. */
@@ -84,14 +160,19 @@ interface Frame {
   x: Mapping;
   width: number;
   ticks: Tick[];
+  lanes: Lane[];
   shows: (mark: Mark) => boolean;
   selected: Mark | null;
   /** The number of rows that each track has taken since the view was last fitted. */
   rows: Map<Mark[], number>;
 }
 
-/** What the reader is looking at. */
-interface View extends Pick<Frame, 'selected' | 'rows'> {
+/** What the reader sees of the timeline. */
+interface View extends Pick<Frame, 'lanes' | 'selected' | 'rows'> {
+  drawing: Drawing;
+  /** All the marks in time order, and those of the story in the order of their numbers. */
+  marks: Mark[];
+  steps: Mark[];
   scale: Scale;
   /** The positions on the scale that fill the chart. */
   from: number;

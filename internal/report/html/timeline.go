@@ -11,79 +11,19 @@ import (
 	"github.com/locksim/locksim/internal/holds"
 	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/report/timeline"
-	"github.com/locksim/locksim/internal/search"
 )
 
 const maxClients = 12
-
-// A drawing is what the page's script draws. Its times are nanoseconds after
-// Origin, which keeps them exact as JavaScript numbers.
-type drawing struct {
-	Origin float64          `json:"origin"` // in seconds
-	Focus  [2]time.Duration `json:"focus"`
-	Lanes  []*lane          `json:"lanes"`
-	Steps  []step           `json:"-"`
-	// Messages has the traffic during each call, by the call's index.
-	Messages map[int]traffic `json:"messages"`
-	// Legend has the kinds of mark that a legend may explain, each with its meaning.
-	Legend [][2]string `json:"legend"`
-}
-
-var legend = [][2]string{
-	{"wait", timeline.KeyWait},
-	{"belief", timeline.KeyBelief},
-	{"stale", timeline.KeyStale},
-	{"lease", timeline.KeyLease},
-	{"lapsed", "lease over on arrival"},
-	{"fault", timeline.KeyFault},
-	{"read", "read"},
-	{"write", "write"},
-	{"rejected", "rejected"},
-	{"lost", timeline.KeyLoss},
-	{"call", "other call"},
-	{"expire", timeline.Expired.Label()},
-}
-
-type lane struct {
-	Name string `json:"name"`
-	Note string `json:"note"`
-	// Tracks are drawn one below the other. Each takes as many rows as it needs.
-	Tracks [][]*mark `json:"tracks"`
-}
-
-// A mark is one thing in a lane. Its Kind picks its shape.
-type mark struct {
-	Kind string        `json:"kind"`
-	From time.Duration `json:"from"`
-	// To is nil if the mark has no end.
-	To *time.Duration `json:"to"`
-	// Labels run from the fullest to the shortest. The first that fits is drawn.
-	Labels  []string `json:"labels"`
-	Title   string   `json:"title"`
-	Details []string `json:"details"`
-	// Op is the operation that it shows, or timeline.None. Step is its place in the
-	// witness, from 1, and is set on one mark for each operation.
-	Op    int  `json:"op"`
-	Step  int  `json:"step,omitempty"`
-	Cause bool `json:"cause,omitempty"`
-	// Minor marks belong to a client that the story does not need.
-	Minor bool `json:"minor,omitempty"`
-}
-
-// A step is one operation of the witness, in words.
-type step struct {
-	Number     int
-	When, What string
-	Cause      bool
-}
 
 // A painter turns a window of a chart into a drawing.
 type painter struct {
 	*timeline.Chart
 	window
-	finding *search.Finding
+	finding *subject
+	trace   *excerpt
 	// opening is the time that the page shows at first.
 	opening timeline.Span
+	origin  time.Duration
 	out     drawing
 	losses  []timeline.Loss
 	// spare is how many more marks may be drawn for operations outside the window.
@@ -92,20 +32,28 @@ type painter struct {
 	numbered map[int]bool
 }
 
-// draw returns the drawing of a window, a note on what the drawing leaves out, and
-// a note on what a fence turned away. Either note may be empty.
-func draw(f *search.Finding, chart *timeline.Chart, w window) (d drawing, omitted, fence string) {
-	p := &painter{Chart: chart, window: w, finding: f, opening: w.focus(f), spare: w.budget / 10, numbered: map[int]bool{}}
+// draw returns the drawing of a window. x is the excerpt of the finding's case.
+func draw(s *subject, x *excerpt, w window) drawing {
+	p := &painter{Chart: s.Chart, window: w, finding: s, trace: x, opening: w.focus(s), spare: w.budget / 10, numbered: map[int]bool{}}
+	// The excerpt's marks count from zero. A case is short enough for that, though a history from elsewhere may not be.
+	if len(x.Lanes) == 0 {
+		p.origin = p.opening.From
+	}
 	p.out = drawing{
-		Origin:   p.opening.From.Seconds(),
-		Focus:    [2]time.Duration{0, p.opening.To - p.opening.From},
+		Origin:   p.origin.Seconds(),
+		Focus:    [2]time.Duration{p.opening.From - p.origin, p.opening.To - p.origin},
+		Lanes:    []*lane{},
+		Steps:    []step{},
 		Messages: map[int]traffic{},
-		Legend:   legend,
+		Timed:    x.timed,
+		Opening:  p.openingEvents(),
+		Blamed:   x.blamed(s.blame),
+		Changes:  append([]int{}, s.blame.changes...),
 	}
-	if f.LostUpdate != nil {
-		p.losses = append(p.losses, *f.LostUpdate)
+	if s.LostUpdate != nil {
+		p.losses = append(p.losses, *s.LostUpdate)
 	}
-	for _, loss := range chart.Losses {
+	for _, loss := range p.Losses {
 		if w.has[loss.Lost] && w.has[loss.Over] {
 			p.losses = append(p.losses, loss)
 		}
@@ -116,21 +64,47 @@ func draw(f *search.Finding, chart *timeline.Chart, w window) (d drawing, omitte
 	for _, c := range clients {
 		leases = append(leases, p.client(c)...)
 	}
-	p.addLane("Lock server", "whose lease was live", p.faults(chart.ServerFaults), leases)
+	p.servers(leases)
 	p.resource()
 	p.addLane("Elsewhere", "", p.unplacedSteps())
 	for n, i := range w.steps {
-		op := &p.Ops[i]
-		p.out.Steps = append(p.out.Steps, step{n + 1, timeline.Seconds(moment(op), 3), timeline.Phrase(op), i == f.Culprit})
+		p.out.Steps = append(p.out.Steps, p.step(n+1, i))
 	}
-	return p.out, p.omissions(hidden), p.rejection()
+	p.out.Omitted, p.out.Fence = p.omissions(hidden), p.rejection()
+	return p.out
+}
+
+func (p *painter) step(number, i int) step {
+	op := &p.Ops[i]
+	s := step{Number: number, When: timeline.Seconds(moment(op), 3), What: timeline.Phrase(op), Cause: i == p.finding.blame.op}
+	at := moment(op).Truncate(stampSlack)
+	if moment(op) == op.Call {
+		at-- // before the call's own messages
+	}
+	if op.Kind != history.Fault {
+		s.At = &at
+	}
+	return s
+}
+
+// openingEvents returns the events that matter to the cause or, if there are none, the first and the last of each step.
+func (p *painter) openingEvents() []int {
+	opening := p.trace.mattering(p.finding.blame)
+	if len(opening) > 0 {
+		return opening
+	}
+	for _, op := range p.steps {
+		notable := slices.DeleteFunc(p.trace.trafficOf(op).Events, func(n int) bool { return p.trace.Events[n].Routine })
+		opening = append(opening, ends(notable, 2)...)
+	}
+	return opening
 }
 
 // addLane adds a lane with those of the tracks that have marks, if any has.
 func (p *painter) addLane(title, note string, tracks ...[]*mark) {
-	tracks = slices.DeleteFunc(tracks, func(t []*mark) bool { return len(t) == 0 })
+	tracks = withMarks(tracks)
 	if len(tracks) > 0 {
-		p.out.Lanes = append(p.out.Lanes, &lane{title, note, tracks})
+		p.out.Lanes = append(p.out.Lanes, &lane{Name: title, Note: note, Tracks: tracks})
 	}
 }
 
@@ -141,7 +115,7 @@ type shownClient struct {
 	minor, probe bool
 }
 
-// pickClients picks the witness's clients, and then others in the window while
+// pickClients picks the story's clients, and then others in the window while
 // there is room. hidden counts the clients for which there was none.
 func (p *painter) pickClients() (shown []shownClient, hidden int) {
 	inWitness, inWindow, probes := map[string]bool{}, map[string]bool{}, map[string]bool{}
@@ -156,6 +130,9 @@ func (p *painter) pickClients() (shown []shownClient, hidden int) {
 				inWitness[op.Client] = true
 			}
 		}
+	}
+	for _, i := range p.finding.blame.messages {
+		inWitness[p.trace.Messages[i].Client] = true
 	}
 	room := maxClients - len(inWitness)
 	for _, c := range p.Clients {
@@ -187,14 +164,12 @@ func (p *painter) wants(s timeline.Span, ops ...int) bool {
 
 func instant(t time.Duration) timeline.Span { return timeline.Span{From: t, To: t} }
 
-// mark returns a mark that spans s, and stands for no operation.
+// mark is newMark for a mark whose times count from the drawing's origin.
 func (p *painter) mark(kind string, s timeline.Span, title string, labels ...string) *mark {
-	m := &mark{
-		Kind: kind, From: s.From - p.opening.From, Labels: labels, Title: title,
-		Op: timeline.None, Details: []string{during(s)},
-	}
-	if s.To != history.Never {
-		m.To = new(s.To - p.opening.From)
+	m := newMark(kind, s, title, labels...)
+	m.From -= p.origin
+	if m.To != nil {
+		*m.To -= p.origin
 	}
 	return m
 }
@@ -208,11 +183,11 @@ func (p *painter) opMark(kind string, i int, labels ...string) *mark {
 	place := slices.Index(p.steps, i)
 	if place >= 0 && !p.numbered[i] {
 		m.Step = place + 1
-		m.Cause = i == p.finding.Culprit
+		m.Cause = i == p.finding.blame.op
 		p.numbered[i] = true
 	}
-	messages := trafficDuring(op, p.finding.Trace.Messages, p.budget)
-	if len(messages.Rows) > 0 {
+	messages := p.trace.trafficOf(i)
+	if len(messages.Events)+messages.Omitted > 0 {
 		p.out.Messages[i] = messages
 	}
 	return m
@@ -252,8 +227,8 @@ func (p *painter) unplacedSteps() (marks []*mark) {
 
 func (p *painter) omissions(hiddenClients int) string {
 	var parts []string
-	if len(p.has) < p.total {
-		parts = append(parts, fmt.Sprintf("This page has the %d operations nearest to the failure, of %d.", len(p.has), p.total))
+	if p.kept < p.total {
+		parts = append(parts, fmt.Sprintf("This page has the %d operations nearest to the failure, of %d.", p.kept, p.total))
 	}
 	if hiddenClients > 0 {
 		parts = append(parts, fmt.Sprintf("Clients with no part in the story that have no lane here: %d.", hiddenClients))
@@ -262,7 +237,7 @@ func (p *painter) omissions(hiddenClients int) string {
 	if hiddenSteps > 0 {
 		parts = append(parts, fmt.Sprintf("Steps left out of the middle of the story: %d.", hiddenSteps))
 	}
-	return strings.Join(parts, " ")
+	return strings.Join(append(parts, p.trace.omitted...), " ")
 }
 
 // rejection tells of the first access that was turned away in the time that the page opens on.

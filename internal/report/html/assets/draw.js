@@ -1,21 +1,6 @@
 // This file draws the boxes of layout.js as SVG.
 
 /**
- * add appends an SVG element. All of the timeline's text enters here, and is never parsed as markup.
- * @param {Element} parent
- * @param {string} tag
- * @param {Record<string, string | number | boolean>} attributes
- * @param {string} [text]
- * @returns {SVGElement}
- */
-function add(parent, tag, attributes, text) {
-  const element = document.createElementNS('http://www.w3.org/2000/svg', tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
-  if (text !== undefined) element.textContent = text;
-  return parent.appendChild(element);
-}
-
-/**
  * @param {Element} parent
  * @param {string} kind
  * @param {number} left
@@ -32,7 +17,7 @@ function drawShape(parent, kind, left, right, y) {
   } else if (BANDS.includes(kind)) {
     add(parent, 'path', {class: 'shape', d: `M${left} ${y + 13}v-4H${right}v4`});
   } else {
-    const rx = ['lease', 'lapsed'].includes(kind) ? BAR / 2 : 0;
+    const rx = ['lease', 'lapsed', 'entry', 'queued'].includes(kind) ? BAR / 2 : 0;
     add(parent, 'rect', {class: 'shape', x: left, y: y - BAR / 2, width: Math.max(right - left, 2), height: BAR, rx});
   }
 }
@@ -46,17 +31,20 @@ function drawMark(parent, box, selected) {
   const {mark, y} = box;
   const group = add(parent, 'g', {class: `mark ${mark.kind}`, 'data-id': mark.id});
   if (mark.cause) group.classList.add('cause');
+  if (mark.matters) group.classList.add('matters');
   if (mark === selected) group.classList.add('selected');
   drawShape(group, mark.kind, box.left, box.right, y);
-  if (box.label) {
-    const width = textWidth(box.label, mark.kind) + 4;
-    add(group, 'rect', {class: 'backing', x: box.labelAt - 2, y: y - 7.5, width, height: 15, rx: 2});
-    add(group, 'text', {class: 'label', x: box.labelAt, y}, box.label);
-  }
+  box.lines.forEach((line, n) => {
+    const middle = y + (box.drop + n) * ROW;
+    const width = textWidth(line, fontOf(mark)) + 4;
+    const className = box.drop > 0 || box.labelAt > box.right || box.labelAt < box.left ? 'backing outside' : 'backing';
+    add(group, 'rect', {class: className, x: box.labelAt - 2, y: middle - 7.5, width, height: 15, rx: 2});
+    add(group, 'text', {class: 'label', x: box.labelAt, y: middle}, line);
+  });
   // The target is what the pointer can pick.
-  const [start, end] = box.label ? [box.start, box.end] : [box.left - 2, box.right + 2];
+  const [start, end] = box.lines.length > 0 ? [box.start, box.end] : [box.left - 2, box.right + 2];
   const width = Math.max(end - start + 2, 6);
-  add(group, 'rect', {class: 'target', rx: 4, x: start - 1, y: y - ROW / 2 + 1, width, height: ROW - 2});
+  add(group, 'rect', {class: 'target', rx: 4, x: start - 1, y: y - ROW / 2 + 1, width, height: heightOf(box) * ROW - 2});
 }
 
 /**
@@ -65,8 +53,8 @@ function drawMark(parent, box, selected) {
  * @param {Box} box
  */
 function drawNumber(parent, box) {
-  const {mark, y} = box;
-  const at = Math.max(box.badgeAt, 9);
+  const {mark, badgeAt: at} = box;
+  const y = box.y + box.drop * ROW;
   const step = String(mark.step);
   const group = add(parent, 'g', {class: `mark step${mark.cause ? ' cause' : ''}`, 'data-id': mark.id, 'data-step': step});
   add(group, 'rect', {class: 'step-disc', x: at - 8.5, y: y - 8.5, width: 17, height: 17, rx: mark.cause ? 2 : 8.5});
@@ -91,29 +79,26 @@ function drawLinks(parent, boxes) {
 /**
  * drawChart fills canvas, and returns the height that it needs.
  * @param {Element} canvas
- * @param {Frame} view
+ * @param {Frame} frame
  * @returns {number}
  */
-function drawChart(canvas, view) {
-  const {boxes, headings, height} = layOut(view);
+function drawChart(canvas, frame) {
+  const {boxes, headings, height} = layOut(frame);
   canvas.replaceChildren();
-  for (const tick of view.ticks) {
-    const half = textWidth(tick.label) / 2 + 2;
+  for (const tick of frame.ticks) {
     add(canvas, 'path', {class: 'grid', d: `M${tick.x} 20V${height}`});
-    const x = Math.min(Math.max(tick.x, half), view.width - half);
-    add(canvas, 'text', {class: 'tick', x, y: 11, 'text-anchor': 'middle'}, tick.label);
+    add(canvas, 'text', {class: 'tick', x: tick.labelAt, y: 11, 'text-anchor': 'middle'}, tick.label);
   }
   for (const box of boxes.filter(b => BANDS.includes(b.mark.kind))) {
     const width = Math.max(box.right - box.left, 1);
     add(canvas, 'rect', {class: `band ${box.mark.kind}`, x: box.left, y: box.y + 9, width, height});
   }
   drawLinks(canvas, boxes);
-  for (const {lane, y} of headings) {
-    add(canvas, 'path', {class: 'lane-rule', d: `M0 ${y + 0.5}H${view.width}`});
-    const text = add(canvas, 'text', {class: 'lane-name halo', x: 8, y: y + 13}, lane.name);
-    add(text, 'tspan', {class: 'lane-note', dx: 8}, lane.note);
+  for (const {top, texts} of headings) {
+    add(canvas, 'path', {class: 'lane-rule', d: `M0 ${top + 0.5}H${frame.width}`});
+    for (const {text, className, x, y} of texts) add(canvas, 'text', {class: `${className} halo`, x, y}, text);
   }
-  for (const box of boxes) drawMark(canvas, box, view.selected);
+  for (const box of boxes) drawMark(canvas, box, frame.selected);
   for (const box of boxes.filter(b => b.mark.step)) drawNumber(canvas, box);
   return height;
 }
@@ -124,8 +109,9 @@ function drawChart(canvas, view) {
  * @param {Mark[]} marks
  */
 function drawLegend(list, marks) {
-  for (const [kind, meaning] of timeline.legend.filter(([k]) => marks.some(m => m.kind === k))) {
-    const item = list.appendChild(document.createElement('li'));
+  list.replaceChildren();
+  for (const [kind, meaning] of report.legend.filter(([k]) => marks.some(m => m.kind === k))) {
+    const item = put(list, 'li');
     const [left, right] = GLYPHS[kind] ? [10, 10] : [2, 32];
     const swatch = add(item, 'svg', {width: GLYPHS[kind] ? 20 : 34, height: 24, 'aria-hidden': true});
     drawShape(add(swatch, 'g', {class: kind}), kind, left, right, 12);

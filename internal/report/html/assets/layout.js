@@ -4,6 +4,10 @@ const ROW = 25;
 const BAR = 20;
 const BADGE = 19;
 const MAX_ROWS = 5;
+// The height of a line of a lane's heading.
+const LINE = 19;
+// The room that text leaves at each side of the chart.
+const EDGE = 3;
 // A track with more boxes than this in sight is crowded.
 const CROWD = 24;
 
@@ -16,23 +20,20 @@ const GLYPHS = {
   lost: 'M0-9 2.5-3 9-3 4 1.5 6 8 0 4-6 8-4 1.5-9-3-2.5-3Z',
   call: 'M-4-4h8v8h-8Z',
   expire: 'M-6-5h12L0 6Z',
+  changed: 'M-5 4.5h10L0-5Z',
+  removed: 'M-1.5-7h3V7h-3ZM-6-1h5v2h-5Z',
+  message: 'M-5-6 6 0-5 6-2 0Z',
 };
 // These are drawn across every lane.
 const BANDS = ['overlap', 'broken', 'gap'];
 // The label of these goes beside the bar when it does not fit inside.
-const ALWAYS_LABELLED = ['fault', 'overlap', 'broken'];
+const ALWAYS_LABELLED = ['fault', 'overlap', 'broken', 'role', 'down'];
 
-const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement('canvas').getContext('2d'));
-
-/**
- * @param {string} text
- * @param {string} [kind]
- * @returns {number}
- */
-function textWidth(text, kind = '') {
-  const bold = ['lost', 'rejected', ...BANDS].includes(kind);
-  ruler.font = `${bold ? 700 : 400} 12.5px system-ui, sans-serif`;
-  return ruler.measureText(text).width;
+/** @param {Mark} mark */
+function fontOf(mark) {
+  const stressed = ['lost', 'rejected', 'message', 'overlap', 'broken'].includes(mark.kind);
+  const changeOfCause = mark.matters && GLYPHS[mark.kind];
+  return stressed || changeOfCause ? BOLD : PLAIN;
 }
 
 /**
@@ -44,29 +45,33 @@ function textWidth(text, kind = '') {
 function labelInside(mark, room) {
   if (GLYPHS[mark.kind]) return undefined;
   const labels = mark.kind === 'overlap' ? mark.labels.slice(0, 1) : mark.labels;
-  return labels.find(label => textWidth(label, mark.kind) <= room);
+  return labels.find(label => textWidth(label, fontOf(mark)) <= room);
 }
 
 /**
- * withLabelBeside returns box with its number and its label after it, or before it
- * if there is more room there. badge is the width of the number.
- * @param {Extent} box
+ * withLabelBeside returns box with its number and its label after it, or else before it, or else below it.
+ * badge is the width of the number.
+ * @param {Box} box
  * @param {number} badge
  * @param {number} width
  * @returns {Box}
  */
 function withLabelBeside(box, badge, width) {
   const {mark, left, right} = box;
-  const edge = GLYPHS[mark.kind] ? left : right;
-  const room = Math.max(width - edge, left);
-  const shortest = mark.labels[mark.labels.length - 1];
-  const label = mark.labels.find(text => textWidth(text, mark.kind) + badge + 15 <= room) ?? shortest;
-  const length = textWidth(label, mark.kind) + badge;
-  const after = edge + 13 + length <= width || left < width - edge;
-  const at = after ? Math.max(edge + 13, 2) : left - 13 - length;
-  const start = Math.min(left - 7, at);
-  const end = Math.max(right, left + 7, at + length + 4);
-  return {...box, label, badgeAt: at + 8, labelAt: at + badge, start, end, row: 0, y: 0};
+  const after = Math.max((GLYPHS[mark.kind] ? left : right) + 13, EDGE);
+  const before = left - 13;
+  for (const label of mark.labels) {
+    const length = textWidth(label, fontOf(mark)) + badge;
+    const at = after + length <= width - EDGE ? after : before - length;
+    if (at < EDGE) continue;
+    const [start, end] = [Math.min(left - 7, at - 2), Math.max(right, left + 7, at + length + 4)];
+    return {...box, lines: [label], badgeAt: at + 8, labelAt: at + badge, start, end};
+  }
+  const lines = wrap(mark.labels.at(-1) ?? '', width - 2 * EDGE - badge, fontOf(mark));
+  const length = Math.max(...lines.map(line => textWidth(line, fontOf(mark)))) + badge;
+  const at = Math.max(EDGE, Math.min(left, width - EDGE - length));
+  const [start, end] = [Math.min(left - 7, at - 2), Math.max(right, left + 7, at + length + 4)];
+  return {...box, lines, drop: 1, badgeAt: at + 8, labelAt: at + badge, start, end};
 }
 
 /**
@@ -79,30 +84,40 @@ function withLabelBeside(box, badge, width) {
 function measure(mark, x, width) {
   const left = Math.max(x(mark.from), -20);
   const right = mark.to === null ? width + 20 : Math.min(x(mark.to), width + 20);
-  const box = {mark, left, right, start: left, end: right, row: 0, y: 0};
   const badge = mark.step ? BADGE : 0;
-  const visibleLeft = Math.max(left, 0);
-  const label = labelInside(mark, Math.min(right, width) - visibleLeft - 10 - badge);
-  if (mark.kind === 'wait') {
+  const [visibleLeft, visibleRight] = [Math.max(left, 0), Math.min(right, width)];
+  const label = labelInside(mark, visibleRight - visibleLeft - 10 - badge);
+  /** @type {Box} */
+  const box = {
+    mark, left, right, start: left, end: right, row: 0, y: 0,
+    lines: label ? [label] : [], drop: 0, badgeAt: visibleLeft + 12, labelAt: visibleLeft + 6 + badge,
+  };
+  if (mark.kind === 'wait' && mark.step) {
     // The number goes on the grant, which is what the story tells of.
-    return {...box, label, labelAt: visibleLeft + 6, badgeAt: right - 9};
+    const badgeAt = Math.max(visibleRight - 10, 10);
+    return {...box, labelAt: visibleLeft + 6, badgeAt, start: Math.min(left, badgeAt - 9), end: Math.max(right, badgeAt + 9)};
   }
   const needsLabel = GLYPHS[mark.kind] || mark.step || ALWAYS_LABELLED.includes(mark.kind);
-  if (needsLabel && label === undefined) return withLabelBeside(box, badge, width);
-  return {...box, label, badgeAt: visibleLeft + 12, labelAt: visibleLeft + 6 + badge};
+  return needsLabel && !label ? withLabelBeside(box, badge, width) : box;
 }
 
 /**
- * stack gives each box a row in which it meets no other, and returns the number of
- * rows. A box for which no row is left loses its label, and shares a row. In a
- * crowded track the story's own boxes choose first.
+ * heightOf is the number of rows that a box takes.
+ * @param {Box} box
+ */
+const heightOf = box => box.drop + Math.max(box.lines.length, 1);
+
+/**
+ * stack gives each box rows in which it meets no other, and returns the number of rows. The story's own
+ * boxes always get theirs, and in a crowded track choose first. The others for which
+ * no row is left lose their labels, and share a last row.
  * @param {Box[]} boxes
  * @returns {number}
  */
 function stack(boxes) {
   const crowded = boxes.length > CROWD;
   /** @param {Box} box */
-  const inStory = box => box.mark.step || ['lost', 'broken'].includes(box.mark.kind);
+  const inStory = ({mark}) => mark.step || mark.matters || ['lost', 'broken', 'message'].includes(mark.kind);
   /** @param {Box} box */
   const waitsItsTurn = box => crowded && !inStory(box);
   /** @type {(a: Box, b: Box) => boolean} */
@@ -110,47 +125,72 @@ function stack(boxes) {
   const ordered = boxes.toSorted((a, b) => Number(waitsItsTurn(a)) - Number(waitsItsTurn(b)) || a.mark.from - b.mark.from);
   /** @type {Box[][]} */
   const rows = [];
+  const spilled = [];
   for (const box of ordered) {
-    const maxRows = waitsItsTurn(box) && GLYPHS[box.mark.kind] ? 2 : MAX_ROWS;
-    box.row = rows.findIndex(row => row.every(other => apart(other, box)));
-    if (box.row >= 0) {
-      rows[box.row].push(box);
-    } else if (rows.length < maxRows) {
-      box.row = rows.length;
-      rows.push([box]);
-    } else {
-      box.row = Math.min(1, rows.length - 1);
-      box.label = undefined;
+    const height = heightOf(box);
+    while (rows.slice(box.row, box.row + height).some(row => row.some(other => !apart(other, box)))) box.row++;
+    const maxRows = waitsItsTurn(box) && GLYPHS[box.mark.kind] ? 1 : MAX_ROWS;
+    if (box.row >= maxRows && !inStory(box)) {
+      spilled.push(box);
+      continue;
+    }
+    for (let row = box.row; row < box.row + height; row++) {
+      rows[row] ??= [];
+      rows[row].push(box);
     }
   }
-  return rows.length;
+  for (const box of spilled) Object.assign(box, {row: rows.length, lines: [], drop: 0});
+  return rows.length + Math.min(spilled.length, 1);
+}
+
+/**
+ * headingOf places a lane's name, and its note beside the name or else below it.
+ * @param {Lane} lane
+ * @param {number} top
+ * @param {number} width
+ * @returns {Heading}
+ */
+function headingOf(lane, top, width) {
+  const left = 8;
+  const names = wrap(lane.name, width - 2 * left, HEADING);
+  const texts = names.map((text, n) => ({text, className: 'lane-name', x: left, y: top + 13 + n * LINE}));
+  const beside = left + textWidth(names[names.length - 1], HEADING) + 8;
+  const y = texts[texts.length - 1].y;
+  if (beside + textWidth(lane.note) <= width - left) {
+    texts.push({text: lane.note, className: 'lane-note', x: beside, y});
+  } else if (lane.note) {
+    const notes = wrap(lane.note, width - 2 * left, PLAIN);
+    texts.push(...notes.map((text, n) => ({text, className: 'lane-note', x: left, y: y + (n + 1) * LINE})));
+  }
+  return {top, texts, bottom: texts[texts.length - 1].y + 11};
 }
 
 /**
  * layOut returns the box of every visible mark, the heading of each lane, and the
  * height of them all. A track never shrinks while the reader pans, so the lanes stay put.
- * @param {Frame} view
+ * @param {Frame} frame
  */
-function layOut(view) {
+function layOut(frame) {
   /** @param {Mark} mark */
   const inSight = mark => {
-    const reachesLeftEdge = mark.to === null || view.x(mark.to) >= 0;
-    return view.shows(mark) && view.x(mark.from) <= view.width && reachesLeftEdge;
+    const reachesLeftEdge = mark.to === null || frame.x(mark.to) >= 0;
+    return frame.shows(mark) && frame.x(mark.from) <= frame.width && reachesLeftEdge;
   };
   const boxes = [];
   const headings = [];
   let y = 24;
-  for (const lane of timeline.lanes) {
-    const tracks = lane.tracks.filter(track => track.some(view.shows));
-    if (tracks.length === 0) continue;
+  for (const lane of frame.lanes) {
+    const tracks = lane.tracks.filter(track => track.some(frame.shows));
+    if (tracks.length === 0 && lane.state === undefined) continue;
     if (lane.name) {
-      headings.push({lane, y});
-      y += 24;
+      const heading = headingOf(lane, y, frame.width);
+      headings.push(heading);
+      y = heading.bottom;
     }
     for (const track of tracks) {
-      const placed = track.filter(inSight).map(mark => measure(mark, view.x, view.width));
-      const rows = Math.max(stack(placed), view.rows.get(track) ?? 0);
-      view.rows.set(track, rows);
+      const placed = track.filter(inSight).map(mark => measure(mark, frame.x, frame.width));
+      const rows = Math.max(stack(placed), frame.rows.get(track) ?? 0);
+      frame.rows.set(track, rows);
       for (const box of placed) boxes.push({...box, y: y + box.row * ROW + ROW / 2});
       y += rows * ROW;
     }

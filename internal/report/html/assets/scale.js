@@ -1,5 +1,5 @@
 // This file maps times to positions, and picks the times that the axis labels.
-// A time is in nanoseconds after timeline.origin.
+// A time is in nanoseconds after the origin of the open finding's drawing.
 
 // Unless the scale is even, a gap's width is its length to this power.
 const COMPRESSION = 0.27;
@@ -55,7 +55,7 @@ function roundTimes(from, to, count) {
   const leastStep = Math.max((to - from) / count, 1);
   const unit = 10 ** Math.floor(Math.log10(leastStep));
   const step = unit * ([1, 2, 5].find(n => n * unit >= leastStep) ?? 10);
-  const offset = timeline.origin * 1e9 % step;
+  const offset = view.drawing.origin * 1e9 % step;
   const first = Math.ceil((from + offset) / step) * step - offset;
   return Array.from({length: count + 1}, (_, n) => first + n * step).filter(t => t <= to);
 }
@@ -65,7 +65,7 @@ function roundTimes(from, to, count) {
  * @param {number} t
  * @param {number} decimals
  */
-function seconds(t, decimals) { return (timeline.origin + t / 1e9).toFixed(decimals).replace(/^-(?=[0.]*$)/, ''); }
+function seconds(t, decimals) { return (view.drawing.origin + t / 1e9).toFixed(decimals).replace(/^-(?=[0.]*$)/, ''); }
 
 /**
  * tickLabel writes t with the fewest decimals that tell it from the other ticks, and
@@ -101,7 +101,7 @@ function tickLabel(t, all, exact) {
  * @returns {Tick[]}
  */
 function ticks(scale, x, from, to, width, preferred) {
-  const extraDigits = Math.max(0, Math.floor(Math.log10(Math.abs(timeline.origin + to / 1e9) + 1)) - 1);
+  const extraDigits = Math.max(0, Math.floor(Math.log10(Math.abs(view.drawing.origin + to / 1e9) + 1)) - 1);
   const labelWidth = 58 + 7 * extraDigits;
   const events = [...preferred, ...scale.knots].filter(t => t >= from && t <= to);
   const even = scale.toScale || new Set(events).size < 2;
@@ -112,5 +112,14 @@ function ticks(scale, x, from, to, width, preferred) {
     const visible = x(t) >= 0 && x(t) <= width;
     if (visible && chosen.every(other => Math.abs(x(other) - x(t)) >= labelWidth)) chosen.push(t);
   }
-  return chosen.map(t => ({x: x(t), label: tickLabel(t, chosen, even)}));
+  /** @type {Tick[]} */
+  const placed = [];
+  for (const t of chosen) {
+    const label = tickLabel(t, chosen, even);
+    const half = textWidth(label) / 2 + 3;
+    const labelAt = Math.min(Math.max(x(t), half), width - half);
+    const clear = placed.every(other => Math.abs(other.labelAt - labelAt) >= half + textWidth(other.label) / 2 + 3);
+    if (clear) placed.push({x: x(t), label, labelAt});
+  }
+  return placed;
 }
