@@ -1,275 +1,305 @@
 package html
 
 import (
-	"context"
 	"fmt"
-	"net/url"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
-	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/cdproto/input"
-	"github.com/chromedp/cdproto/log"
-	"github.com/chromedp/cdproto/network"
-	cdppage "github.com/chromedp/cdproto/page"
-	"github.com/chromedp/cdproto/runtime"
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/search"
-	"github.com/locksim/locksim/internal/trace"
 )
 
-const (
-	hostileName  = `<img src=x onerror=alert(1)>`
-	hostileError = `</script><img src=y onerror=alert(2)>`
-	// browserTimeout only keeps a hung browser from hanging the suite.
-	browserTimeout = 4 * time.Minute
-)
-
-// A browser is one tab. Its problems are what it did that a report must not make it do.
-type browser struct {
-	tab      context.Context
-	mutex    sync.Mutex
-	problems []string
-	opened   string
-}
-
-func findChromium(t *testing.T) string {
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		path, err := exec.LookPath(name)
-		if err == nil {
-			return path
-		}
+func TestInABrowser(t *testing.T) {
+	tests := []struct {
+		name string
+		run  func(*testing.T, tab)
+	}{
+		{"the watch sees each kind of problem", testWatch},
+		{"it opens on the story, with no label cut or overprinted", testLabels},
+		{"a link opens its finding", testLinks},
+		{"it zooms, and a picked step comes into view", testZoom},
+		{"it gives details", testDetails},
+		{"a tap shows the details in view", testTap},
+		{"the sequence opens on the cause, and unfolds", testSequence},
+		{"a long trace is drawn only as it is asked for", testLongTrace},
+		{"a trace and a cause stay text", testHostileTrace},
+		{"a history stays text", testHostileHistory},
 	}
-	require.Empty(t, os.Getenv("CI"), "Chromium is not installed")
-	t.Skip("Chromium is not installed. To get it: apt-get install chromium")
-	return ""
-}
-
-func startBrowser(t *testing.T) *browser {
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(findChromium(t)), chromedp.WSURLReadTimeout(browserTimeout),
-		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	ctx, cancel := context.WithTimeout(context.Background(), browserTimeout)
-	t.Cleanup(cancel)
-	ctx, stop := chromedp.NewExecAllocator(ctx, options...)
-	t.Cleanup(stop)
-	// A newer Chromium sends events that chromedp cannot read and that do not matter here.
-	tab, closeTab := chromedp.NewContext(ctx, chromedp.WithErrorf(func(string, ...any) {}),
-		chromedp.WithBrowserOption(chromedp.WithDialTimeout(browserTimeout)))
-	t.Cleanup(func() {
-		assert.NoError(t, chromedp.Cancel(tab))
-		closeTab()
-	})
-	b := &browser{tab: tab}
-	chromedp.ListenTarget(tab, b.watch)
-	return b
-}
-
-func (b *browser) watch(event any) {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	switch e := event.(type) {
-	case *network.EventRequestWillBeSent:
-		if e.Request.URL != b.opened {
-			b.problems = append(b.problems, "request: "+e.Request.URL)
-		}
-	case *runtime.EventExceptionThrown:
-		b.problems = append(b.problems, "exception: "+e.ExceptionDetails.Error())
-	case *runtime.EventConsoleAPICalled:
-		b.problems = append(b.problems, "console: "+string(e.Type))
-	case *log.EventEntryAdded:
-		if e.Entry.Level == log.LevelError {
-			b.problems = append(b.problems, "error: "+e.Entry.Text)
-		}
-	case *cdppage.EventJavascriptDialogOpening:
-		b.problems = append(b.problems, "dialog: "+e.Message)
-		go func() { _ = chromedp.Run(b.tab, cdppage.HandleJavaScriptDialog(false)) }()
+	for _, browser := range browsers {
+		t.Run(browser.name, func(t *testing.T) {
+			w := &watch{}
+			d := browser.start(t, w)
+			for _, test := range tests {
+				t.Run(test.name, func(t *testing.T) { test.run(t, tab{d, w, t}) })
+			}
+			// Firefox takes its scheme only from its profile.
+			if c, ok := d.(*chromium); ok {
+				t.Run("it follows the dark scheme", func(t *testing.T) { testSchemes(t, tab{d, w, t}, c) })
+			}
+		})
 	}
 }
 
-// drain returns the problems since it was last called.
-func (b *browser) drain() []string {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	seen := b.problems
-	b.problems = nil
-	return seen
+func lostUpdate(t *testing.T) *search.Finding {
+	return findings(t, sample(t, "pause-loses-update"))[checker.Data]
 }
 
-func (b *browser) do(t *testing.T, actions ...chromedp.Action) {
-	t.Helper()
-	require.NoError(t, chromedp.Run(b.tab, actions...))
+func testWatch(t *testing.T, b tab) {
+	b.visit(save(t, hostile+`<img src="data:,x"><script>console.error('x'); missing()</script>`), desktop)
+	seen := strings.Join(b.drain(), "\n")
+	for _, kind := range []string{"request: ", "console: error", "exception: ", "dialog: 1"} {
+		assert.Contains(t, seen, kind)
+	}
 }
 
-func (b *browser) load(t *testing.T, page string, width int64) {
-	path := filepath.Join(t.TempDir(), "report.html")
-	require.NoError(t, os.WriteFile(path, []byte(page), 0o600))
-	address := (&url.URL{Scheme: "file", Path: filepath.ToSlash(path)}).String()
-	b.mutex.Lock()
-	b.opened = address
-	b.mutex.Unlock()
-	b.do(t, chromedp.EmulateViewport(width, 1000), chromedp.Navigate(address))
+// misprints measures every piece of text in the pictures, and returns what is wrong with them.
+func (b tab) misprints() []string {
+	return ask[[]string](b, `
+		const wrong = [];
+		const check = (frame, elements) => {
+			const edge = frame.getBoundingClientRect();
+			const boxes = elements.flatMap(e => [...e.getClientRects()].map(at => ({text: e.textContent, at}))).filter(b => b.at.width > 0);
+			boxes.forEach(({text, at}, n) => {
+				if (at.left < edge.left - 1 || at.right > edge.right + 1 || at.top < edge.top - 1 || at.bottom > edge.bottom + 1) {
+					wrong.push('cut: ' + text);
+				}
+				for (const other of boxes.slice(0, n)) {
+					const wide = Math.min(at.right, other.at.right) - Math.max(at.left, other.at.left);
+					const high = Math.min(at.bottom, other.at.bottom) - Math.max(at.top, other.at.top);
+					if (wide > 1 && high > 2) wrong.push('overprinted: ' + text + ' and ' + other.text);
+				}
+			});
+		};
+		check($('#chart'), $$('#chart text:not(.step-number), #chart .step-disc'));
+		check($('#parties'), $$('#parties span'));
+		for (const row of $$('#events button')) check(row, [...row.children]);
+		if ($$('#events button > *').some(e => e.getBoundingClientRect().left < $('#arrows').getBoundingClientRect().right)) {
+			wrong.push('arrows cross the words');
+		}
+		if (document.documentElement.scrollWidth > document.documentElement.clientWidth) wrong.push('the page scrolls sideways');
+		return wrong`)
 }
 
-func (b *browser) open(t *testing.T, f *search.Finding, width int64) {
-	b.load(t, render(t, f), width)
-	t.Cleanup(func() { assert.Empty(t, b.drain()) })
+func testLabels(t *testing.T, b tab) {
+	for name, f := range map[string]*search.Finding{
+		"a lost update": lostUpdate(t),
+		"a long story":  findings(t, turns(2000, 30, 500, ""))[checker.Exclusion],
+		"long names":    findings(t, turns(8, 3, 1, strings.Repeat("W", 55)))[checker.Data],
+		"a hung call":   findings(t, sample(t, "call-never-returns"))[checker.Deadline],
+		"a cluster":     withCluster(lateDelete(t, 3)[0], 30),
+		"hostile text":  hostileFinding(t),
+	} {
+		for _, width := range []int64{desktop, phone} {
+			about := fmt.Sprint(name, " at ", width)
+			b.open(render(t, f), width)
+			assert.Equal(t, f.Summary, b.text(".story:is(p)"), about)
+			assert.GreaterOrEqual(t, b.count("#chart [data-step]"), len(f.Witness), about)
+			assert.Empty(t, b.misprints(), about)
+			for _, button := range []string{"#zoom-in", "#many", "#to-scale", "#all"} {
+				ask[bool](b, `$(args[0]).click(); return true`, button)
+				assert.Empty(t, b.misprints(), "%s, after %s", about, button)
+			}
+		}
+	}
 }
 
-func ask[T any](t *testing.T, b *browser, script string) (answer T) {
-	t.Helper()
-	b.do(t, chromedp.Evaluate(script, &answer))
-	return answer
-}
+func testLinks(t *testing.T, b tab) {
+	page := render(t, lateDelete(t, 3)...)
+	const open = "article:not([hidden])"
+	b.open(page, phone)
+	assert.Equal(t, "stale-delete:release:DEL", b.text(open+" .id"))
+	assert.Equal(t, 1, b.count(open+" #chart .message.cause"))
+	b.do(tap, "#overview li:last-child a")
+	b.await(`$('article').hidden`)
+	assert.Equal(t, "exclusion:none", b.text(open+" .id"))
+	assert.True(t, b.inView(open+" h2"))
+	assert.Zero(t, b.count("#chart .message, #chart .matters"), "the other finding's cause")
+	assert.Positive(t, b.count(open+" #chart .entry"))
 
-func (b *browser) text(t *testing.T, selector string) string {
-	return ask[string](t, b, fmt.Sprintf(`document.querySelector(%q).textContent`, selector))
-}
-
-// pointAt moves the mouse to the middle of an element, and returns where that is.
-func (b *browser) pointAt(t *testing.T, selector string) (x, y float64) {
-	at := ask[[2]float64](t, b, fmt.Sprintf(`{
-		const element = document.querySelector(%q);
-		element.scrollIntoView({block: 'center'});
-		const box = element.getBoundingClientRect();
-		[box.x + box.width / 2, box.y + box.height / 2] }`, selector))
-	b.do(t, chromedp.MouseEvent(input.MouseMoved, at[0], at[1]))
-	return at[0], at[1]
-}
-
-func (b *browser) click(t *testing.T, selector string) {
-	b.do(t, chromedp.MouseClickXY(b.pointAt(t, selector)))
+	b.visit(save(t, page)+"#exclusion:none", desktop)
+	assert.Equal(t, "exclusion:none", b.text(open+" .id"))
+	assert.Contains(t, b.text("#overview [aria-current]"), "exclusion:none")
 }
 
 // span is how many nanoseconds the timeline shows.
-func (b *browser) span(t *testing.T) float64 {
-	return ask[float64](t, b, `{ const d = document.getElementById('chart').dataset; d.to - d.from }`)
+func (b tab) span() float64 {
+	return ask[float64](b, `return $('#chart').dataset.to - $('#chart').dataset.from`)
 }
 
-const stepsInSight = `{
-	const chart = document.getElementById('chart').getBoundingClientRect();
-	[...document.querySelectorAll('#chart [data-step]')].map(e => e.getBoundingClientRect())
-		.filter(r => r.left >= chart.left && r.right <= chart.right && r.bottom <= chart.bottom).length }`
-
-const scrollsSideways = `document.documentElement.scrollWidth > document.documentElement.clientWidth`
-
-func TestInABrowser(t *testing.T) {
-	b := startBrowser(t)
-	lost := findings(t, sample(t, "pause-loses-update"))[checker.Data]
-
-	t.Run("the watch sees each kind of problem", func(t *testing.T) {
-		b.load(t, hostileName+`<script>console.error('x'); missing()</script>`, 800)
-		seen := strings.Join(b.drain(), "\n")
-		for _, kind := range []string{"request: ", "console: error", "exception: ", "dialog: 1"} {
-			assert.Contains(t, seen, kind)
+func testZoom(t *testing.T, b tab) {
+	f := lostUpdate(t)
+	for _, width := range []int64{desktop, phone} {
+		b.open(render(t, f), width)
+		b.do(click, "#to-scale")
+		whole := b.span()
+		b.do(click, "#zoom-in")
+		assert.InEpsilon(t, whole/2, b.span(), 1e-6)
+		b.keys("#chart", "+", "+", "+")
+		assert.InEpsilon(t, whole/16, b.span(), 1e-6)
+		assert.Less(t, b.count("#chart [data-step]"), len(f.Witness))
+		for n := range f.Witness {
+			step := fmt.Sprintf(`[data-step="%d"]`, n+1)
+			b.keys(".steps "+step, "Enter")
+			assert.True(t, b.inView("#chart "+step), "%s at %d", step, width)
+			assert.True(t, b.inView("#details p"), "%s at %d", step, width)
+			assert.InEpsilon(t, whole/16, b.span(), 1e-6)
 		}
-	})
-	t.Run("it opens on the witness", func(t *testing.T) {
-		long := findings(t, turns(2000, 30, 500, ""))[checker.Exclusion]
-		lease := findings(t, sample(t, "stale-release"))[checker.Lease]
-		deadline := findings(t, sample(t, "call-never-returns"))[checker.Deadline]
-		for _, f := range []*search.Finding{lost, long, lease, deadline} {
-			for _, width := range []int64{1280, 360} {
-				b.open(t, f, width)
-				assert.Equal(t, f.Summary, b.text(t, "#story"))
-				assert.Equal(t, len(f.Witness), ask[int](t, b, stepsInSight), "%s at %d", f.Property, width)
-				assert.False(t, ask[bool](t, b, scrollsSideways), "%s at %d", f.Property, width)
-			}
+		b.keys("#chart", "0")
+		assert.InEpsilon(t, whole, b.span(), 1e-6)
+	}
+}
+
+func testDetails(t *testing.T, b tab) {
+	b.open(render(t, lostUpdate(t)), desktop)
+	b.do(hover, "#chart .stale .target")
+	assert.Contains(t, b.text("#tip:not([hidden])"), "its lease is over")
+	b.do(click, "#chart .lost .target")
+	assert.Contains(t, b.text("#details"), "lost update: A overwrites B")
+	b.do(click, `.steps [data-step="2"]`)
+	b.keys("#chart", "p")
+	assert.Contains(t, b.text("#details"), "A was granted the lock")
+	b.keys("#chart", "ArrowRight")
+	assert.Contains(t, b.text("#tip"), "A believes that it holds the lock")
+
+	b.open(render(t, lateDelete(t, 3)...), desktop)
+	b.do(click, `#chart .step.cause`)
+	assert.Regexp(t, "The cause: A never learned.*The messages of this call.*DEL lock", b.text("#details"))
+	b.do(click, "#details .action")
+	assert.True(t, b.inView("#events .departure"))
+}
+
+func testTap(t *testing.T, b tab) {
+	b.open(render(t, lateDelete(t, 3)...), phone)
+	for selector, want := range map[string]string{
+		"#chart .entry.matters .target": "Removed at 35.000s by A, in its release: DEL lock",
+		"#events .arrival":              "Sent from lock.go:42",
+		".steps .cause":                 "It may take effect at any later time",
+	} {
+		assert.False(t, b.inView("#details"), selector)
+		b.do(tap, selector)
+		assert.Contains(t, b.text("#details"), want)
+		assert.True(t, b.inView("#details p"), selector)
+		b.do(tap, "#close")
+	}
+}
+
+func testSequence(t *testing.T, b tab) {
+	b.open(render(t, lateDelete(t, 30)...), desktop)
+	assert.Equal(t, "A\nB\nC\nredis", b.text("#parties span"))
+	assert.Equal(t, "DEL lock \nDEL lock ", b.text("#events :has(> .caption > .blame) .line"))
+	assert.True(t, ask[bool](b, `
+		const [arrow, from, to] = ['#arrows .departure', '#events .departure', '#events .arrival'].map(s => $(s).getBoundingClientRect());
+		return arrow.top >= from.top && arrow.top <= from.bottom && arrow.bottom >= to.top && arrow.bottom <= to.bottom`),
+		"a delayed message's arrow ends in the row of its arrival")
+	polls := func() int { return strings.Count(b.text("#events"), "→ (nil)") }
+	assert.Zero(t, polls())
+	b.do(click, "#many")
+	assert.Equal(t, 1, polls())
+	assert.Equal(t, "⋯ 1 handshake\n⋯ 29 repeated polls\n⋯ 1 heartbeat", b.text("#events .fold"))
+	b.keys("#events li:has(.fold) ~ li > .fold", "Enter")
+	assert.Equal(t, 30, polls())
+	b.do(click, "#few")
+	assert.Zero(t, polls())
+}
+
+func testLongTrace(t *testing.T, b tab) {
+	b.open(render(t, lateDelete(t, 50_000)...), desktop)
+	assert.Less(t, b.count("*"), 1000)
+	b.do(click, "#many")
+	b.keys("#events li:has(.fold) ~ li > .fold", "Enter")
+	assert.Less(t, b.count("*"), 2000)
+	assert.Contains(t, b.text("#events .fold"), "messages left out of this page")
+}
+
+func testSchemes(t *testing.T, b tab, c *chromium) {
+	b.open(render(t, lostUpdate(t)), desktop)
+	ground := func(scheme string) string {
+		require.NoError(t, c.prefer(scheme))
+		return ask[string](b, `return getComputedStyle(document.body).backgroundColor`)
+	}
+	assert.NotEqual(t, ground("dark"), ground("light"))
+}
+
+func testHostileTrace(t *testing.T, b tab) {
+	shown := show(hostileFinding(t))
+	shown.Command = "simrun replay - <<'EOF'\n" + hostile + "\nEOF"
+	page, err := HTML([]Shown{shown, shown})
+	require.NoError(t, err)
+	b.open(string(page), desktop)
+	assert.Equal(t, shown.Command, b.text("article:not([hidden]) .command"))
+	b.do(hover, "#chart .entry .target")
+	for _, selector := range []string{"#overview", "h2", ".facts", ".remedy", ".cause-card .events", "#chart", "#tip", "#parties", "#events"} {
+		assert.Contains(t, b.text(selector), hostile, selector)
+	}
+	// Every fold is opened, and then everything's details are shown.
+	assert.Zero(t, ask[int](b, `
+		while ($('#events .fold')) $('#events .fold').click();
+		let images = 0;
+		for (const row of $$('#events button')) {
+			row.click();
+			images += document.images.length;
 		}
-	})
-	t.Run("it zooms", func(t *testing.T) { testZoom(t, b, lost) })
-	t.Run("it gives details", func(t *testing.T) { testDetails(t, b, *lost) })
-	t.Run("it follows the dark scheme", func(t *testing.T) {
-		b.open(t, lost, 1280)
-		ground := func(scheme string) string {
-			b.do(t, emulation.SetEmulatedMedia().WithFeatures([]*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}))
-			return ask[string](t, b, `getComputedStyle(document.body).backgroundColor`)
+		for (const mark of view.marks) {
+			seek(mark);
+			images += document.images.length;
 		}
-		assert.NotEqual(t, ground("dark"), ground("light"))
-	})
-	t.Run("names stay text", func(t *testing.T) { testHostileText(t, b) })
+		return images`))
 }
 
-func testZoom(t *testing.T, b *browser, f *search.Finding) {
-	b.open(t, f, 1280)
-	b.click(t, "#to-scale")
-	whole := b.span(t)
-	b.click(t, "#zoom-in")
-	assert.InEpsilon(t, whole/2, b.span(t), 1e-6)
-	assert.Less(t, ask[int](t, b, stepsInSight), len(f.Witness))
-	b.do(t, chromedp.Focus("#chart", chromedp.ByQuery), chromedp.KeyEvent("+"))
-	assert.InEpsilon(t, whole/4, b.span(t), 1e-6)
-	b.do(t, chromedp.KeyEvent("0"))
-	assert.InEpsilon(t, whole, b.span(t), 1e-6)
-}
-
-func testDetails(t *testing.T, b *browser, f search.Finding) {
-	first := f.History.Ops[f.Witness[0]]
-	f.Trace.Messages = []trace.Message{{Node: first.Client, Server: "redis", Sent: first.Call, Arrived: first.Return, Line: trace.Line{Text: "SET lock NX"}}}
-	b.open(t, &f, 1280)
-	b.pointAt(t, "#chart .stale .target")
-	b.do(t, chromedp.WaitVisible("#tip", chromedp.ByQuery))
-	assert.Contains(t, b.text(t, "#tip"), "its lease is over")
-	b.click(t, "#chart .lost .target")
-	assert.Contains(t, b.text(t, "#details"), "lost update: A overwrites B")
-	b.click(t, `#steps [data-step="2"]`)
-	b.do(t, chromedp.Focus("#chart", chromedp.ByQuery), chromedp.KeyEvent("p"))
-	assert.Regexp(t, "A was granted the lock.*SET lock NX", b.text(t, "#details"))
-	b.do(t, chromedp.KeyEvent(kb.ArrowRight))
-	assert.Contains(t, b.text(t, "#tip"), "A believes that it holds the lock")
-}
-
-// hoverAll hovers over each operation of porcupine's view, and returns its tooltips.
-const hoverAll = `{
-	const view = document.querySelector('iframe').contentDocument;
-	[...view.querySelectorAll('.target-rect')].map(target => {
-		for (const type of ['mouseover', 'mousemove']) target.dispatchEvent(new MouseEvent(type));
-		return view.querySelector('img') ? 'an image' : view.querySelector('.tooltip').textContent;
-	}) }`
-
-func testHostileText(t *testing.T, b *browser) {
+func testHostileHistory(t *testing.T, b tab) {
 	h := sample(t, "pause-loses-update")
-	h.Protocol, h.Damage = hostileError, hostileError
+	h.Protocol, h.Damage = hostile, hostile
 	for i := range h.Ops {
 		op := &h.Ops[i]
 		if op.Client == "A" {
-			op.Client = hostileName
+			op.Client = hostile
 		}
-		op.Error, op.Text = hostileError, hostileError
+		op.Error, op.Text = hostile, hostile
 		if op.Kind != history.Fault {
-			op.Lock = hostileError
+			op.Lock = hostile
 		}
 	}
 	f := findings(t, h)[checker.Exclusion]
-	f.Log = []string{hostileError}
-	f.Trace.Messages = []trace.Message{{Node: hostileName, Server: hostileError, Sent: h.Ops[f.Witness[0]].Call, Line: trace.Line{Text: hostileError}}}
-	b.open(t, f, 1280)
-	b.click(t, `#steps [data-step="1"]`)
-	b.pointAt(t, `#chart [data-step="1"]`)
-	b.do(t, chromedp.WaitVisible("#tip", chromedp.ByQuery))
-	for _, selector := range []string{"#story", "#steps", "#chart", "#tip", "#details table"} {
-		assert.Contains(t, b.text(t, selector), hostileName, selector)
+	f.Log = []string{hostile}
+	b.open(render(t, f), desktop)
+	b.do(click, `.steps [data-step="1"]`)
+	b.do(hover, `#chart [data-step="1"]`)
+	for _, selector := range []string{"h1", ".story", ".steps", "#chart", "#tip", ".log"} {
+		assert.Contains(t, b.text(selector), hostile, selector)
 	}
-	assert.Contains(t, b.text(t, "#details"), "Error: "+hostileError)
-	assert.Zero(t, ask[int](t, b, `document.images.length`))
+	assert.Contains(t, b.text("#details"), "Error: "+hostile)
+	assert.Zero(t, b.count("img"))
 
-	b.click(t, "#porcupine summary")
-	const view = `document.querySelector('iframe').contentDocument`
-	b.do(t, chromedp.Poll(`Boolean(`+view+`.querySelector('.tooltip'))`, nil, chromedp.WithPollingTimeout(browserTimeout)))
-	assert.Contains(t, ask[string](t, b, view+`.querySelector('#canvas').textContent`), hostileName+" starts believing")
-	tips := ask[[]string](t, b, hoverAll)
+	b.do(click, ".porcupine summary")
+	const view = `$('iframe').contentDocument`
+	b.await(view + `.querySelector('.tooltip')`)
+	assert.Contains(t, ask[string](b, `return `+view+`.querySelector('#canvas').textContent`), hostile+" starts believing")
+	tips := ask[[]string](b, `
+		const view = `+view+`;
+		return [...view.querySelectorAll('.target-rect')].map(target => {
+			for (const type of ['mouseover', 'mousemove']) target.dispatchEvent(new MouseEvent(type));
+			return view.querySelector('img') ? 'an image' : view.querySelector('.tooltip').textContent;
+		})`)
 	assert.NotContains(t, tips, "an image")
-	assert.Contains(t, strings.Join(tips, "\n"), hostileName, "no state names the client")
+	assert.Contains(t, strings.Join(tips, "\n"), hostile, "no state names the client")
+}
+
+// BenchmarkOpen times a browser from being sent to a report of 100,000 messages until it has drawn it.
+func BenchmarkOpen(b *testing.B) {
+	page := render(b, lateDelete(b, 50_000)...)
+	for _, browser := range browsers {
+		b.Run(browser.name, func(b *testing.B) {
+			w := &watch{}
+			opener, address := tab{browser.start(b, w), w, b}, save(b, page)
+			opener.visit(save(b, "<!doctype html>"), desktop) // the browser's own start is not timed
+			for b.Loop() {
+				opener.visit(address, desktop)
+			}
+			assert.Empty(b, w.drain())
+		})
+	}
 }

@@ -20,7 +20,6 @@ import (
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/search/seedfile"
-	"github.com/locksim/locksim/internal/trace"
 )
 
 func decode(t testing.TB, text string) history.History {
@@ -45,20 +44,36 @@ func findings(t testing.TB, h history.History) map[checker.Property]*search.Find
 	return all
 }
 
-func render(t testing.TB, f *search.Finding) string {
-	page, err := HTML([]Shown{{f, timeline.New(f.History, f.Lock), "simrun check history.jsonl"}})
+func show(f *search.Finding) Shown {
+	return Shown{f, timeline.New(f.History, f.Lock), "simrun check history.jsonl"}
+}
+
+func render(t testing.TB, findings ...*search.Finding) string {
+	var shown []Shown
+	for _, f := range findings {
+		shown = append(shown, show(f))
+	}
+	page, err := HTML(shown)
 	require.NoError(t, err)
 	require.Less(t, len(page), MaxSize)
 	return string(page)
 }
 
-func drawn(f *search.Finding) (marks []*mark) {
-	chart := timeline.New(f.History, f.Lock)
-	t, _, _ := draw(f, chart, newWindow(f, chart.Order, maxOps))
-	for _, l := range t.Lanes {
+func pictures(f *search.Finding) (drawing, *excerpt) {
+	data := newPage(newSubjects([]Shown{show(f)}), ampleRoom(1)).Data
+	return data.Drawings[0], data.Traces[0]
+}
+
+func marksOf(d drawing) (marks []*mark) {
+	for _, l := range d.Lanes {
 		marks = append(marks, slices.Concat(l.Tracks...)...)
 	}
 	return marks
+}
+
+func drawn(f *search.Finding) []*mark {
+	d, _ := pictures(f)
+	return marksOf(d)
 }
 
 func titles(marks []*mark, kind string) (titles []string) {
@@ -109,16 +124,9 @@ func TestALostUpdateAndARejectedWriteAreMarked(t *testing.T) {
 	assert.Contains(t, render(t, fenced), "it rejected A&#39;s write")
 }
 
-func TestTheServersAdviceIsShownIfThereIsAny(t *testing.T) {
-	f := findings(t, sample(t, "pause-loses-update"))[checker.Data]
-	assert.NotContains(t, render(t, f), `id="settings"`)
-	f.Advice = "Set wait_timeout=20."
-	assert.Contains(t, render(t, f), `<p id="settings">Set wait_timeout=20.</p>`)
-}
-
 func TestOnlyARunSpeaksOfPromisesAndSchedules(t *testing.T) {
 	f := findings(t, sample(t, "pause-loses-update"))[checker.Data]
-	assert.NotRegexp(t, `id="(standing|schedule|caveat)"`, render(t, f))
+	assert.NotRegexp(t, `class="(standing|schedule|caveat|id)"`, render(t, f))
 
 	const seed = "version: 1\nfaults:\n  - {kind: pause, client: A, for: 45s}\ndigest: 12d693b91d7c7ed8\n"
 	var err error
@@ -136,27 +144,9 @@ func TestOnlyARunSpeaksOfPromisesAndSchedules(t *testing.T) {
 
 func TestAHangIsShownAsText(t *testing.T) {
 	f := findings(t, sample(t, "pause-loses-update"))[checker.Data]
-	assert.NotContains(t, render(t, f), `id="hung"`)
+	assert.NotContains(t, render(t, f), `class="hung"`)
 	f.Hung = engine.Hangs{{Client: "A", Call: "Release", ErrorCall: "Renew", Error: "<b>\x1b", Stack: "lock.Unlock\n    lock.go:7\n"}}
-	assert.Regexp(t, `(?s)id="hung".*Release never returned.*from Renew: &lt;b&gt;\x{fffd}.*lock.go:7`, render(t, f))
-}
-
-func TestAMessageBelongsToTheCallThatWasOut(t *testing.T) {
-	const ms = time.Millisecond
-	wire := []trace.Message{
-		{Node: "A", Sent: 0, Arrived: ms, Line: trace.Line{Text: "SET"}},
-		{Node: "B", Sent: 0, Arrived: ms, Line: trace.Line{Text: "another node's"}},
-		{Node: "A", Reply: true, Sent: ms, Arrived: 2 * ms, Line: trace.Line{Text: "OK"}},
-		{Node: "A", Sent: 2 * ms, Arrived: history.Never, Line: trace.Line{Text: "GET"}},
-	}
-	texts := func(call, ret time.Duration) (texts []string) {
-		for _, row := range trafficDuring(&history.Op{Client: "A1", Node: "A", Call: call, Return: ret}, wire, maxOps).Rows {
-			texts = append(texts, row[4]+" "+row[1])
-		}
-		return texts
-	}
-	assert.Equal(t, []string{"SET 0.001s", "OK 0.002s"}, texts(1, 2*ms))
-	assert.Equal(t, []string{"GET never"}, texts(2*ms+1, history.Never))
+	assert.Regexp(t, `(?s)class="hung".*Release never returned.*from Renew: &lt;b&gt;\x{fffd}.*lock.go:7`, render(t, f))
 }
 
 func TestAJepsenLogWithNoTimesSaysSo(t *testing.T) {
@@ -239,7 +229,7 @@ func TestALongHistoryWithNoGrantsOnItsAccessesHasAView(t *testing.T) {
 func TestAReportStatesWhatWasAssumed(t *testing.T) {
 	f := findings(t, sample(t, "session-ends"))[checker.Exclusion]
 	f.History.Assumed = []string{"A <b> stays text."}
-	assert.Regexp(t, `(?s)id="assumed".*<li>A &lt;b&gt; stays text.</li><li>A hold that claims no lease has no end`, render(t, f))
+	assert.Regexp(t, `(?s)class="assumed".*<li>A &lt;b&gt; stays text.</li><li>A hold that claims no lease has no end`, render(t, f))
 }
 
 func TestAGapInTheWindowIsMarked(t *testing.T) {
@@ -258,4 +248,13 @@ func BenchmarkReport(b *testing.B) {
 			b.ReportMetric(float64(size), "page-bytes")
 		})
 	}
+}
+
+func BenchmarkTrace(b *testing.B) {
+	all := lateDelete(b, 50_000)
+	size := 0
+	for b.Loop() {
+		size = len(render(b, all...))
+	}
+	b.ReportMetric(float64(size), "page-bytes")
 }

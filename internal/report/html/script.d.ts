@@ -151,7 +151,7 @@ interface Box {
 interface Heading {
   top: number;
   bottom: number;
-  texts: (Point & {text: string, className: string})[];
+  texts: (Point & {text: string, isName: boolean})[];
 }
 
 /** What one drawing of the chart shows. */

@@ -38,7 +38,7 @@ func newSubjects(findings []Shown) (subjects []*subject) {
 	anchors := map[string]bool{}
 	for _, shown := range findings {
 		s := &subject{Shown: shown, assumed: explain.Assumptions(shown.History)}
-		if s.Cause != nil && s.Cause.Mechanism != "" {
+		if s.HasCause() {
 			s.cause = s.Cause
 		}
 		s.blame = s.findBlame()

@@ -96,7 +96,11 @@ function drawChart(canvas, frame) {
   drawLinks(canvas, boxes);
   for (const {top, texts} of headings) {
     add(canvas, 'path', {class: 'lane-rule', d: `M0 ${top + 0.5}H${frame.width}`});
-    for (const {text, className, x, y} of texts) add(canvas, 'text', {class: `${className} halo`, x, y}, text);
+    for (const {text, isName, x, y} of texts) {
+      const width = textWidth(text, isName ? HEADING : PLAIN);
+      add(canvas, 'rect', {class: 'backing', x: x - 2, y: y - 8, width: text ? width + 4 : 0, height: 16, rx: 2});
+      add(canvas, 'text', {class: isName ? 'lane-name' : 'lane-note', x, y}, text);
+    }
   }
   for (const box of boxes) drawMark(canvas, box, frame.selected);
   for (const box of boxes.filter(b => b.mark.step)) drawNumber(canvas, box);

@@ -153,14 +153,14 @@ function stack(boxes) {
 function headingOf(lane, top, width) {
   const left = 8;
   const names = wrap(lane.name, width - 2 * left, HEADING);
-  const texts = names.map((text, n) => ({text, className: 'lane-name', x: left, y: top + 13 + n * LINE}));
+  const texts = names.map((text, n) => ({text, isName: true, x: left, y: top + 13 + n * LINE}));
   const beside = left + textWidth(names[names.length - 1], HEADING) + 8;
   const y = texts[texts.length - 1].y;
   if (beside + textWidth(lane.note) <= width - left) {
-    texts.push({text: lane.note, className: 'lane-note', x: beside, y});
+    texts.push({text: lane.note, isName: false, x: beside, y});
   } else if (lane.note) {
     const notes = wrap(lane.note, width - 2 * left, PLAIN);
-    texts.push(...notes.map((text, n) => ({text, className: 'lane-note', x: left, y: y + (n + 1) * LINE})));
+    texts.push(...notes.map((text, n) => ({text, isName: false, x: left, y: y + (n + 1) * LINE})));
   }
   return {top, texts, bottom: texts[texts.length - 1].y + 11};
 }
