@@ -39,7 +39,7 @@ var legend = [][2]string{
 	{"lapsed", "lease over on arrival"},
 	{"entry", "on the server"},
 	{"queued", "in the server's queue"},
-	{"changed", "created or changed"},
+	{"changed", "changed"},
 	{"removed", "removed"},
 	{"down", "down"},
 	{"message", "the message to blame"},

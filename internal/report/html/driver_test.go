@@ -79,7 +79,9 @@ const pageName = "report.html"
 
 func (w *watch) request(address string) {
 	file, _, _ := strings.Cut(address, "#")
-	if !strings.HasPrefix(file, "file:") || !strings.HasSuffix(file, "/"+pageName) {
+	isPage := strings.HasPrefix(file, "file:") && strings.HasSuffix(file, "/"+pageName)
+	// porcupine's view has its font inside it, and Firefox reports even that.
+	if !isPage && !strings.HasPrefix(file, "data:font/") {
 		w.problem("request: " + address)
 	}
 }

@@ -153,8 +153,12 @@ func (x *excerpt) addRoles(limit int) {
 			if n == 0 && role.Name != trace.Down {
 				continue // it began so
 			}
+			shape := "role"
+			if l.Member == "" {
+				shape = "change" // the server's own fault says as much
+			}
 			x.add(event{
-				Shape: "role", Group: "change", At: role.From, From: x.party(l.Server, true), To: trace.None,
+				Shape: shape, Group: "change", At: role.From, From: x.party(l.Server, true), To: trace.None,
 				Who: timeline.Name(l.Name()), Text: roleLabel(l.Roles, n),
 			})
 		}

@@ -101,7 +101,7 @@ func (x *excerpt) messageEvent(i int) event {
 	return e
 }
 
-// fold marks the event of message i as routine if it is a handshake, a heartbeat or a repeated poll, and all went well with it.
+// fold marks the event of message i as routine if it is a handshake, a heartbeat or a repeated poll, and no fault struck it.
 func (x *excerpt) fold(i int, e *event, polls *pollFinder) {
 	m := &x.Messages[i]
 	repeats := polls.repeats(i, e)
@@ -110,11 +110,12 @@ func (x *excerpt) fold(i int, e *event, polls *pollFinder) {
 	}
 	switch {
 	case len(x.Messages[i].Marks()) > 0:
-	case repeats && m.Kind != trace.Heartbeat && m.Kind != trace.Handshake:
+	case m.Kind == trace.Handshake: // even if it failed, as a client's probe for a feature often does
+		e.Group, e.Routine = "handshake", true
+	case m.Kind == trace.Heartbeat && len(e.Tags) == 0:
+		e.Group, e.Routine = "heartbeat", true
+	case repeats:
 		e.Group, e.Routine = "repeated poll", true
-	case len(e.Tags) > 0:
-	case m.Kind == trace.Heartbeat || m.Kind == trace.Handshake:
-		e.Group, e.Routine = string(m.Kind), true
 	}
 }
 

@@ -47,11 +47,11 @@ func (s section) Link() template.URL { return template.URL("#" + s.Anchor) }
 // A causeText is a cause, ready to show.
 type causeText struct {
 	// ID is empty if it is the finding's own.
-	ID, Story, Remedy string
-	Who, Message      string
-	Source            []string
-	Confirmed         bool
-	Evidence          string
+	ID                      string
+	Story, Remedy, Evidence prose
+	Who, Message            string
+	Source                  []string
+	Confirmed               bool
 	// Events are the few messages and changes that matter.
 	Events []listedEvent
 }
@@ -108,9 +108,9 @@ func newSection(s *subject, x *excerpt, r room) section {
 func newCauseText(s *subject, x *excerpt) *causeText {
 	c := s.cause
 	out := &causeText{
-		Story: text.Clip(c.Story, maxBlock), Remedy: text.Clip(c.Remedy, maxBlock),
+		Story: prose(text.Clip(c.Story, maxBlock)), Remedy: prose(text.Clip(c.Remedy, maxBlock)),
 		Who: sender(c.Client, trace.Call(c.Call)), Message: text.Clip(c.Message, trace.MaxText), Source: frames(c.Source),
-		Confirmed: c.Confirmed, Evidence: text.Clip(c.Evidence, maxBlock),
+		Confirmed: c.Confirmed, Evidence: prose(text.Clip(c.Evidence, maxBlock)),
 	}
 	if c.ID != s.id() {
 		out.ID = text.Clip(c.ID, timeline.MaxText)

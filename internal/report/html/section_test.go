@@ -96,10 +96,22 @@ func TestACommandIsWholeAndCarriesTheScheduleOnce(t *testing.T) {
 
 func TestVeryManyFindingsLoseTheirPicturesFirst(t *testing.T) {
 	f := lateDelete(t, 3)[0]
-	text := readable(render(t, slices.Repeat([]*search.Finding{f}, 200)...))
-	assert.Equal(t, 200, strings.Count(text, f.Cause.Remedy))
+	text := readable(render(t, slices.Repeat([]*search.Finding{f}, 400)...))
+	assert.Equal(t, 400, strings.Count(text, f.Cause.Remedy))
 	assert.Contains(t, text, "no room for this finding's pictures")
 
 	f.Cause.Story = strings.Repeat("<", maxBlock)
 	assert.Contains(t, readable(render(t, slices.Repeat([]*search.Finding{f}, 64)...)), "none more severe than these: 32.")
+}
+
+func TestAQuotedMessageIsSetAsCode(t *testing.T) {
+	f := lateDelete(t, 3)[0]
+	for story, want := range map[string]string{
+		"A's `DEL <b>` was late.":    "<code>DEL &lt;b&gt;</code> was late.",
+		"It sent `DELETE FROM `t``.": "It sent `DELETE FROM `t``.",
+		"One ` alone.":               "One ` alone.",
+	} {
+		f.Cause.Story = story
+		assert.Contains(t, render(t, f), want)
+	}
 }

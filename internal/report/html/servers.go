@@ -60,6 +60,9 @@ func (p *painter) blamedMessage(m *trace.Message) *mark {
 	out := p.mark("message", span, label, "the cause: "+label, label)
 	out.Cause = true
 	out.Details = append(out.Details, lineText(m))
-	out.Details = append(out.Details, sentences(messageFacts(m))...)
+	// The trace that findings share may be that of a replay which looked for another cause's source.
+	traced := *m
+	traced.Source = p.finding.cause.Source
+	out.Details = append(out.Details, sentences(messageFacts(&traced))...)
 	return out
 }

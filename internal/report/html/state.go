@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/locksim/locksim/history"
@@ -164,15 +165,13 @@ func (p *statePainter) place(s state, life trace.Life) bool {
 		n, l.rows = len(l.rows), append(l.rows, entryRow{})
 	}
 	l.rows[n] = entryRow{append(l.rows[n].marks, p.stateMark(s)), life}
-	for _, c := range s.changes {
-		if _, matters := p.numbers[c]; matters {
-			l.changes = append(l.changes, p.changeMark(c))
-		}
+	first := s.changes[0]
+	if first.Step == trace.Updated && len(p.blamedIn(first)) > 0 {
+		l.changes = append(l.changes, p.changeMark(first))
 	}
 	if s.next != nil && s.next.Step == trace.Removed {
-		_, matters := p.numbers[s.next]
 		unasked := s.next.Why != trace.ByRequest && s.next.Why != trace.ByReplication
-		if matters || unasked {
+		if unasked || len(p.blamedIn(s.next)) > 0 {
 			l.changes = append(l.changes, p.changeMark(s.next))
 		}
 	}
@@ -224,10 +223,11 @@ func (p *statePainter) stateMark(s state) *mark {
 func tail(name string) string {
 	const most = 20
 	letters := []rune(name)
-	if len(letters) > most {
-		name = "…" + string(letters[len(letters)-most+1:])
+	if len(letters) <= most {
+		return text.Safe(name)
 	}
-	return text.Safe(name)
+	end := string(letters[len(letters)-most+1:])
+	return "…" + text.Safe(end[max(strings.IndexByte(end, '/'), 0):])
 }
 
 func (p *statePainter) changeMark(c *trace.Change) *mark {

@@ -87,14 +87,20 @@ func (p *painter) step(number, i int) step {
 	return s
 }
 
-// openingEvents returns the events that matter to the cause or, if there are none, the first and the last of each step.
+// openingEvents returns the events that matter to the cause, the requests that made its changes, and
+// the last of each step's. If none matters to the cause, it has the first two and the last two of each step's.
 func (p *painter) openingEvents() []int {
-	opening := p.trace.mattering(p.finding.blame)
-	if len(opening) > 0 {
-		return opening
+	x, b := p.trace, p.finding.blame
+	opening := x.mattering(b)
+	explained := len(opening) > 0
+	for _, i := range b.changes {
+		opening = append(opening, x.eventsOf(x.Changes[i].By)...)
 	}
 	for _, op := range p.steps {
-		notable := slices.DeleteFunc(p.trace.trafficOf(op).Events, func(n int) bool { return p.trace.Events[n].Routine })
+		notable := slices.DeleteFunc(x.trafficOf(op).Events, func(n int) bool { return x.Events[n].Routine })
+		if explained {
+			notable = notable[max(len(notable)-1, 0):]
+		}
 		opening = append(opening, ends(notable, 2)...)
 	}
 	return opening

@@ -3,6 +3,7 @@ package html
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -171,3 +172,24 @@ func roleLabel(roles []trace.Role, n int) string {
 
 // sentences splits facts that are written a sentence to a line.
 func sentences(facts string) []string { return strings.Split(facts, "\n") }
+
+// prose is sentences in which backticks enclose what is quoted from the wire.
+type prose string
+
+// A part is a stretch of prose.
+type part struct {
+	Text string
+	Code bool
+}
+
+// Parts splits p at its backticks. If a quotation may have backticks of its own, as MySQL's names do, it leaves p whole.
+func (p prose) Parts() (parts []part) {
+	for n, piece := range strings.Split(string(p), "`") {
+		parts = append(parts, part{piece, n%2 == 1})
+	}
+	doubtful := func(q part) bool { return q.Code && q.Text != strings.TrimSpace(q.Text) }
+	if len(parts)%2 == 0 || slices.ContainsFunc(parts, doubtful) {
+		return []part{{Text: string(p)}}
+	}
+	return parts
+}

@@ -15,19 +15,18 @@ function describe(parent, mark) {
 }
 
 /**
- * listMessages lists a call's messages, with a button that leads to them in the sequence diagram.
+ * listMessages lists a call's messages but for the routine ones, with a button that leads to them in the sequence diagram.
  * @param {Element} parent
  * @param {Traffic} traffic
  */
 function listMessages(parent, traffic) {
-  const events = traffic.events.map(n => diagram.events[n]);
+  const all = traffic.events.map(n => diagram.events[n]);
+  const events = all.some(notable) ? all.filter(notable) : all;
+  const listed = new Set([...events.slice(0, LISTED), ...events.slice(-LISTED)]);
   put(parent, 'p', view.drawing.timed ? 'Messages of its process during this call:' : 'The messages of this call:', 'quiet');
   const list = put(parent, 'ol', '', 'events');
-  const unlisted = events.length - 2 * LISTED;
-  events.forEach((event, n) => {
-    if (n < LISTED || n >= LISTED + unlisted) writeEvent(put(list, 'li'), event, diagram.blamed.has(event));
-    else if (n === LISTED) put(list, 'li', `⋯ ${unlisted} more`, 'event quiet');
-  });
+  for (const event of listed) writeEvent(put(list, 'li'), event, diagram.blamed.has(event));
+  if (listed.size < all.length) put(parent, 'p', `Not listed: ${foldLabel(all.filter(e => !listed.has(e)))}.`, 'quiet');
   if (traffic.omitted) put(parent, 'p', `Its messages that this page leaves out: ${traffic.omitted}.`, 'quiet');
   if (events.length > 0) put(parent, 'button', 'Show in the sequence', 'action').addEventListener('click', () => goTo(events));
 }

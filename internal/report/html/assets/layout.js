@@ -21,7 +21,7 @@ const GLYPHS = {
   call: 'M-4-4h8v8h-8Z',
   expire: 'M-6-5h12L0 6Z',
   changed: 'M-5 4.5h10L0-5Z',
-  removed: 'M-1.5-7h3V7h-3ZM-6-1h5v2h-5Z',
+  removed: 'M-6 0a6 6 0 1 0 12 0a6 6 0 1 0-12 0M-3.5 0h7',
   message: 'M-5-6 6 0-5 6-2 0Z',
 };
 // These are drawn across every lane.

@@ -25,7 +25,7 @@ function openTimeline(drawing) {
     Object.assign(mark, {id, matters: mark.changes?.some(change => drawing.changes.includes(change))});
   });
   view.steps = view.marks.filter(m => m.step).sort((a, b) => Number(a.step) - Number(b.step));
-  view.selected = view.marks.find(m => m.cause) ?? null;
+  view.selected = view.marks.find(m => m.kind === 'message') ?? view.marks.find(m => m.cause) ?? null;
   checkbox('others').checked = false;
   byId('others-label').hidden = !view.marks.some(m => m.minor);
   drawLegend(byId('legend'), view.marks);
