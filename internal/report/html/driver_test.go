@@ -80,7 +80,7 @@ const pageName = "report.html"
 func (w *watch) request(address string) {
 	file, _, _ := strings.Cut(address, "#")
 	isPage := strings.HasPrefix(file, "file:") && strings.HasSuffix(file, "/"+pageName)
-	// porcupine's view has its font inside it, and Firefox reports even that.
+	// Firefox reports the font of its own bullets, which is in its built-in style sheet.
 	if !isPage && !strings.HasPrefix(file, "data:font/") {
 		w.problem("request: " + address)
 	}

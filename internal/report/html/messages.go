@@ -95,7 +95,7 @@ func (x *excerpt) messageEvent(i int) event {
 	} else if m.Call != "" {
 		e.Who += " · " + timeline.Name(string(m.Call))
 	}
-	if m.Conn > 1 {
+	if x.severalConns[[2]string{m.Node, m.Server}] {
 		e.Who += fmt.Sprint(" · connection ", m.Conn)
 	}
 	return e

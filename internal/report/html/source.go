@@ -19,6 +19,8 @@ type source struct {
 	timed bool
 	// byOp has each call's messages. If timed is set, it is filled as calls are asked for.
 	byOp map[int][]int
+	// severalConns is the set of the nodes and servers that had more than one connection between them.
+	severalConns map[[2]string]bool
 	// distance is zero for a message that matters to a cause. For any other it is more
 	// than the number of messages between it and the nearest that a story tells of.
 	distance []int
@@ -29,10 +31,16 @@ type source struct {
 }
 
 func newSource(t *trace.Trace, ops []history.Op) *source {
-	src := &source{Trace: t, ops: ops, timed: true, byOp: map[int][]int{}, causal: map[int]bool{}}
+	src := &source{
+		Trace: t, ops: ops, timed: true,
+		byOp: map[int][]int{}, severalConns: map[[2]string]bool{}, causal: map[int]bool{},
+	}
 	for i := range t.Messages {
 		m := &t.Messages[i]
 		src.distance = append(src.distance, len(t.Messages)+1)
+		if m.Conn > 1 {
+			src.severalConns[[2]string{m.Node, m.Server}] = true
+		}
 		if m.Call != "" {
 			src.timed = false
 			src.byOp[m.Op] = append(src.byOp[m.Op], i)

@@ -11,6 +11,7 @@ import (
 	"github.com/locksim/locksim/internal/holds"
 	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/report/timeline"
+	"github.com/locksim/locksim/internal/trace"
 )
 
 const maxClients = 12
@@ -97,7 +98,8 @@ func (p *painter) openingEvents() []int {
 		opening = append(opening, x.eventsOf(x.Changes[i].By)...)
 	}
 	for _, op := range p.steps {
-		notable := slices.DeleteFunc(x.trafficOf(op).Events, func(n int) bool { return x.Events[n].Routine })
+		own := slices.DeleteFunc(slices.Clone(x.messagesOf(op)), func(i int) bool { return x.Messages[i].Call == trace.Background })
+		notable := slices.DeleteFunc(x.eventsOf(own...), func(n int) bool { return x.Events[n].Routine })
 		if explained {
 			notable = notable[max(len(notable)-1, 0):]
 		}
@@ -140,6 +142,8 @@ func (p *painter) pickClients() (shown []shownClient, hidden int) {
 	for _, i := range p.finding.blame.messages {
 		inWitness[p.trace.Messages[i].Client] = true
 	}
+	// A story of one client and no cause may need the others to make sense.
+	enough := len(inWitness) > 1 || p.finding.cause != nil
 	room := maxClients - len(inWitness)
 	for _, c := range p.Clients {
 		switch {
@@ -147,7 +151,7 @@ func (p *painter) pickClients() (shown []shownClient, hidden int) {
 			shown = append(shown, shownClient{Client: c, probe: probes[c.Name]})
 		case inWindow[c.Name] && room > 0:
 			room--
-			shown = append(shown, shownClient{Client: c, minor: len(inWitness) > 1 || probes[c.Name], probe: probes[c.Name]})
+			shown = append(shown, shownClient{Client: c, minor: enough || probes[c.Name], probe: probes[c.Name]})
 		case inWindow[c.Name]:
 			hidden++
 		}

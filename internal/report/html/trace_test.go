@@ -198,3 +198,15 @@ func TestIndicesOutOfRangeAreIgnored(t *testing.T) {
 	f.Trace.Messages[0].Pair, f.Trace.Changes[0].By, f.Trace.Changes[1].Lane = far, far, far
 	assert.NotContains(t, render(t, f), `"cause":true`)
 }
+
+func TestAConnectionIsNamedWhereThereAreSeveral(t *testing.T) {
+	var s script
+	s.send(0, trace.Origin{Client: "A", Call: trace.Acquire}, trace.Command, "LOCK")
+	s.send(sec, trace.Origin{Client: "B", Call: trace.Acquire}, trace.Command, "LOCK")
+	s.Messages[s.send(2*sec, trace.Origin{Client: "B", Call: trace.Release}, trace.Command, "UNLOCK")].Conn = 2
+	var captions []string
+	for _, e := range excerptOf(s.Trace).Events {
+		captions = append(captions, e.Who)
+	}
+	assert.Equal(t, []string{"A → redis · acquire", "B → redis · acquire · connection 1", "B → redis · release · connection 2"}, captions)
+}

@@ -108,7 +108,7 @@ func stepWord(c *trace.Change) string {
 	return timeline.Name(string(c.Step))
 }
 
-// changePhrase says what a change did: "created key lock = a1f3, expires at 30.000s".
+// changePhrase says what a change did: "created: key lock = a1f3, expires at 30.000s".
 func changePhrase(c *trace.Change) string {
 	e := &c.Entry
 	phrase := stepWord(c) + ": " + entryName(e) + valueSuffix(e)
@@ -159,13 +159,15 @@ func changeSentence(c *trace.Change, by *trace.Message) string {
 // roleLabel says what a member became with its nth role: "down", "promoted to primary".
 func roleLabel(roles []trace.Role, n int) string {
 	name := timeline.Name(roles[n].Name)
-	leads := name == "primary" || name == "leader"
-	followed := n > 0 && (roles[n-1].Name == "replica" || roles[n-1].Name == "follower")
+	leads := func(n int) bool { return n >= 0 && slices.Contains([]string{"primary", "leader"}, roles[n].Name) }
+	follows := func(n int) bool { return n >= 0 && slices.Contains([]string{"replica", "follower"}, roles[n].Name) }
 	switch {
 	case name == "":
 		return "up again"
-	case leads && followed:
+	case leads(n) && follows(n-1):
 		return "promoted to " + name
+	case follows(n) && leads(n-1):
+		return "demoted to " + name
 	}
 	return name
 }
