@@ -63,7 +63,7 @@ func (list events) MarshalJSON() ([]byte, error) {
 		}
 		rows[n] = []int64{
 			word(e.Shape), int64(e.At), int64(e.From), int64(e.To), word(e.Who), word(e.Text), word(e.Answer),
-			word(strings.Join(e.Tags, ",")), word(e.Note), word(e.Origin), e.Took.Microseconds(),
+			word(strings.Join(e.Tags, ",")), word(e.Note), word(e.Origin), int64(e.Took),
 			word(e.Group), int64(max(e.Count, 1)), int64(routine), int64(until),
 		}
 	}

@@ -154,6 +154,10 @@ func (f *pollFinder) repeats(i int, e *event) bool {
 		f.runs[m.Client] = run
 	}
 	key := [3]string{m.Server, e.Text, e.Answer}
+	// A lock may draw a new owner's value for each try, which leaves the request's length as it was.
+	if m.Verb != "" && len(m.Keys) > 0 {
+		key[1] = fmt.Sprintf("%s %q %d", m.Verb, m.Keys, len(m.Text))
+	}
 	seen := run.seen[key]
 	run.seen[key] = true
 	return seen

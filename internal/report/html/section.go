@@ -97,7 +97,10 @@ func newSection(s *subject, x *excerpt, r room) section {
 		sec.Schedule = text.Clip(string(seedfile.Encode(s.Seed)), maxBlock)
 	}
 	if s.cause != nil {
-		sec.Headline = cmp.Or(capital(text.Clip(s.cause.Headline, timeline.MaxText)), sec.Headline)
+		// Damage keeps its property's headline, since the bug that it follows from has the cause's.
+		if s.Standing() != search.Damage {
+			sec.Headline = cmp.Or(capital(text.Clip(s.cause.Headline, timeline.MaxText)), sec.Headline)
+		}
 		sec.Cause = newCauseText(s, x)
 	} else if s.Cause != nil && s.Cause.Remedy != "" {
 		sec.Advice.Remedy = text.Clip(s.Cause.Remedy, maxBlock)

@@ -70,9 +70,11 @@ func TestOnlyTheCausesCallAndMessageAreMarked(t *testing.T) {
 
 func TestTheOverviewLeadsToEachFinding(t *testing.T) {
 	all := lateDelete(t, 3)
+	all[1].Cause = all[0].Cause
 	page := render(t, all[0], all[1], all[1])
 	assert.Contains(t, readable(page), "blind-delete: 1 broken promise, 2 cases of damage "+
-		"broken promise A release deleted a hold that was not its own stale-delete:release:DEL · breaks lease, token damage")
+		"broken promise A release deleted a hold that was not its own stale-delete:release:DEL · breaks lease, token "+
+		"damage Two clients believed at once that they held the lock exclusion:none")
 	for _, anchor := range []string{"stale-delete:release:DEL", "exclusion:none", "exclusion:none-2"} {
 		assert.Contains(t, page, `<a href="#`+anchor+`">`)
 		assert.Contains(t, page, `<article id="`+anchor+`">`)

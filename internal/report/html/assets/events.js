@@ -15,7 +15,7 @@ function eventsOf(drawing) {
     const [shape, at, from, to, who, text, answer, tags, note, origin, took, group, count, routine, until] = row;
     return {
       shape: words[shape], at, from, to, who: words[who], text: words[text], answer: words[answer],
-      tags: words[tags] ? words[tags].split(',') : [], note: words[note], origin: words[origin], took: took * 1000,
+      tags: words[tags] ? words[tags].split(',') : [], note: words[note], origin: words[origin], took,
       group: words[group], count, routine: routine === 1, until,
     };
   });
