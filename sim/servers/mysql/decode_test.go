@@ -113,7 +113,7 @@ func TestBadBytesAreUnreadable(t *testing.T) {
 		"an answer to nothing":   {nil, packets(1, "\x00")},
 	} {
 		lines := sqltest.Decode(sqltest.NewDecoder(mysql.Server()), 1<<10, slices.Concat(login, turns)...)
-		assert.Equal(t, trace.UnreadableLine(turns[len(turns)-1]), lines[len(lines)-1], name)
+		assert.Equal(t, trace.UnreadableLine(turns[len(turns)-1]).Text, lines[len(lines)-1].Text, name)
 	}
 }
 

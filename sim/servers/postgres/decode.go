@@ -84,7 +84,8 @@ func (d *decoder) Replies(packet []byte) []trace.Line {
 
 var errUnreadable = errors.New("not a message of PostgreSQL's")
 
-// readMessage is a sqlwire.Reader for a message whose length follows typeSize bytes.
+// readMessage is a sqlwire.Reader for a message whose length follows typeSize bytes. It gives up at the first
+// that is unreadable, since answers are matched by their order, and pgx allocates whatever a bad one declares.
 func readMessage(b []byte, typeSize int, decode func(body []byte) ([]trace.Line, error)) (int, []trace.Line, error) {
 	const lengthSize = 4
 	if len(b) < typeSize+lengthSize {
@@ -99,5 +100,8 @@ func readMessage(b []byte, typeSize int, decode func(body []byte) ([]trace.Line,
 		return 0, nil, nil
 	}
 	lines, err := decode(b[typeSize+lengthSize : size : size])
-	return size, lines, err
+	if err != nil {
+		return 0, nil, err
+	}
+	return size, lines, nil
 }

@@ -44,6 +44,11 @@ func TestWhatPgxSendsIsDecoded(t *testing.T) {
 				"$7 = '{1,2}', $8 = '01000000-0000-0000-0000-000000000000', $9 = NULL]",
 			"  answer: 1 row: (" + shown + ")",
 		}},
+		"numerics": {exec(`VALUES (0), (-0.00070), (120000), ($1::numeric)`, 12345.678), []string{
+			"handshake PREPARE: prepare VALUES (0), (-0.00070), (120000), ($1::numeric)", "  answer: prepared",
+			"query VALUES: VALUES (0), (-0.00070), (120000), ($1::numeric) [$1 = 12345.678]",
+			"  answer: 4 rows: (0), (-0.00070), (120000), (12345.678)",
+		}},
 		"several statements": {exec(`BEGIN; SELECT * FROM locks WHERE false; UPDATE locks SET id = 1 / 0; COMMIT`), []string{
 			"command UPDATE: BEGIN; SELECT * FROM locks WHERE false; UPDATE locks SET id = 1 / 0; COMMIT",
 			"  failure: BEGIN; no rows; ERROR 22012: division by zero",

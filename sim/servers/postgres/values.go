@@ -1,8 +1,10 @@
 package postgres
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 	"strings"
 	"sync"
 	"time"
@@ -56,6 +58,9 @@ func binaryValue(b []byte, oid uint32) sqltext.Value {
 	if b == nil {
 		return sqltext.Null
 	}
+	if oid == pgtype.NumericOID {
+		return numericValue(b)
+	}
 	types := typeMaps.Get().(*pgtype.Map)
 	defer typeMaps.Put(types)
 	t, known := types.TypeForOID(oid)
@@ -76,21 +81,13 @@ func binaryValue(b []byte, oid uint32) sqltext.Value {
 	return textValue(written, oid)
 }
 
-// decodesInBoundedSpace reports whether pgx may be given b. Its codecs allocate whatever
-// an array declares, and write out every zero of a numeric's weight.
+// decodesInBoundedSpace reports whether pgx may be given b. It allocates whatever an array declares.
 func decodesInBoundedSpace(t *pgtype.Type, b []byte) bool {
 	switch codec := t.Codec.(type) {
 	case pgtype.BoolCodec, pgtype.Int2Codec, pgtype.Int4Codec, pgtype.Int8Codec, pgtype.Uint32Codec, pgtype.Uint64Codec,
 		pgtype.Float4Codec, pgtype.Float8Codec, pgtype.UUIDCodec, pgtype.InetCodec, pgtype.IntervalCodec,
 		pgtype.DateCodec, pgtype.TimeCodec, *pgtype.TimestampCodec, *pgtype.TimestamptzCodec:
 		return true
-	case pgtype.NumericCodec:
-		const longest, mostWeight = 100, 25
-		if len(b) < 8 || len(b) > longest {
-			return false
-		}
-		weight, scale := int16(binary.BigEndian.Uint16(b[2:])), binary.BigEndian.Uint16(b[6:])
-		return -mostWeight <= weight && weight <= mostWeight && scale <= longest
 	case *pgtype.ArrayCodec:
 		const header = 20 // of an array with one dimension
 		_, ofText := codec.ElementType.Codec.(pgtype.TextCodec)
@@ -98,4 +95,37 @@ func decodesInBoundedSpace(t *pgtype.Type, b []byte) bool {
 		return isList && (ofText || decodesInBoundedSpace(codec.ElementType, nil))
 	}
 	return false
+}
+
+// numericValue reads a numeric of a modest size, which is in groups of four digits. pgx's codec never returns from some zeros.
+func numericValue(b []byte) sqltext.Value {
+	const header, negative, mostGroups, groupSize = 8, 0x4000, 30, 4
+	if len(b) < header {
+		return sqltext.Quoted(string(b))
+	}
+	field := func(i int) int { return int(int16(binary.BigEndian.Uint16(b[2*i:]))) }
+	groups, weight, sign, scale := field(0), field(1), field(2), field(3)
+	isModest := weight < mostGroups && 0 <= scale && scale < groupSize*mostGroups
+	if len(b) != header+2*groups || sign&^negative != 0 || !isModest {
+		return sqltext.Quoted(string(b))
+	}
+	// digits writes the groups that stand for the powers of 10,000 from high down to low.
+	digits := func(high, low int) (text string) {
+		for i := weight - high; i <= weight-low; i++ {
+			group := 0
+			if 0 <= i && i < groups {
+				group = field(header/2 + i)
+			}
+			text += fmt.Sprintf("%04d", group)
+		}
+		return text
+	}
+	text := cmp.Or(strings.TrimLeft(digits(weight, 0), "0"), "0")
+	if scale > 0 {
+		text += "." + digits(-1, -mostGroups)[:scale]
+	}
+	if sign == negative {
+		text = "-" + text
+	}
+	return sqltext.Bare(text)
 }

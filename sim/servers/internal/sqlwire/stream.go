@@ -8,7 +8,7 @@ const MaxMessage = 64 << 20
 
 // A Reader reads the message that b begins with, and returns its size, or zero if b has only part of it.
 // An error with a size says that this message is unreadable. With none it says that no later one can be found.
-// A Reader must not keep b.
+// Of the lines that come with an error, only the first one's Exchange is kept. A Reader must not keep b.
 type Reader func(b []byte) (size int, lines []trace.Line, err error)
 
 // A Stream is one direction of a connection. The zero value is ready to use.
@@ -25,14 +25,18 @@ func (s *Stream) Read(packet []byte, read Reader) (lines []trace.Line) {
 	s.unread = append(s.unread, packet...)
 	for len(s.unread) > 0 {
 		size, more, err := read(s.unread)
-		switch {
-		case err != nil && size == 0:
+		if err != nil && size == 0 {
 			s.lost, size = true, len(s.unread)
-			more = []trace.Line{trace.UnreadableLine(s.unread)}
-		case err != nil:
-			more = []trace.Line{trace.UnreadableLine(s.unread[:size])}
-		case size == 0:
-			return lines
+		}
+		if size == 0 {
+			break
+		}
+		if err != nil {
+			unreadable := trace.UnreadableLine(s.unread[:size])
+			if len(more) > 0 {
+				unreadable.Exchange = more[0].Exchange
+			}
+			more = []trace.Line{unreadable}
 		}
 		lines, s.unread = append(lines, more...), s.unread[size:]
 	}
