@@ -95,6 +95,17 @@ func TestAnUpdateOfNoRowLocksNothing(t *testing.T) {
 	assert.Equal(t, []string{firstRow}, sqltest.Changes(t, tr))
 }
 
+func TestANewTableIsLockedAndASequenceIsNot(t *testing.T) {
+	tr := script(`CREATE SEQUENCE counter`).Pair(t, func(a, _ *sql.Conn) {
+		sqltest.Exec(t, a, `BEGIN`)
+		sqltest.Exec(t, a, `SELECT nextval('counter')`)
+		sqltest.Exec(t, a, `DO $$BEGIN CREATE TABLE locks (); END$$`)
+	})
+	assert.Equal(t, []string{
+		"created row lock open transaction of A1 (transaction) by DO $$BEGIN CREATE TABLE locks (); END$$",
+	}, sqltest.Changes(t, tr))
+}
+
 func TestATimeoutEndsATransactionsSession(t *testing.T) {
 	tr := oneRow.Pair(t, func(a, _ *sql.Conn) {
 		sqltest.Exec(t, a, `SET idle_in_transaction_session_timeout = 1000`)

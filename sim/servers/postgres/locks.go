@@ -135,20 +135,23 @@ func (o *observer) tableName(oid string) string {
 	return o.relations[i].name
 }
 
-// tablesWritten returns, in order, the tables whose rows a transaction has set out to write or lock.
-// If it has no lock on any known table, that is sqltext.OpenTransaction alone.
+// tablesWritten returns, in order, the tables whose rows a transaction has set out to write or lock. If it has
+// no lock on any known table, but has made or dropped something, that is sqltext.OpenTransaction alone.
 func (o *observer) tablesWritten(locks []lock, pid int64) (names []string) {
-	hasTable := false
+	hasTable, hasOther := false, false
 	for _, l := range locks {
 		name := o.tableName(l.relation)
-		if l.pid == pid && l.kind == "relation" && l.mode != "AccessShareLock" && name != sqltext.OpenTransaction {
+		switch {
+		case l.pid != pid || l.mode == "AccessShareLock":
+		case name == sqltext.OpenTransaction:
+			hasOther = hasOther || l.mode == "AccessExclusiveLock" // a sequence's lock is weaker, and stops nobody
+		case l.isForRows():
+			names, hasTable = append(names, name), true
+		default:
 			hasTable = true
-			if l.isForRows() {
-				names = append(names, name)
-			}
 		}
 	}
-	if !hasTable {
+	if hasOther && !hasTable {
 		return []string{sqltext.OpenTransaction}
 	}
 	slices.Sort(names)
