@@ -53,6 +53,8 @@ type Break struct {
 
 	// Finding is the minimal counterexample, or nil.
 	Finding *search.Finding `json:"-"`
+	// id is the Finding's, and so the fragment that leads to it in Report.
+	id string
 }
 
 // NewCell sums up the search of one column.
@@ -87,7 +89,7 @@ func newBreak(r search.Result, property checker.Property) Break {
 	i := slices.IndexFunc(r.Findings, func(f *search.Finding) bool { return f.Breaks(property) && f.Standing() == standing })
 	if i >= 0 {
 		b.Finding = r.Findings[i]
-		b.Faults, b.Summary = b.Finding.Faults, b.Finding.Summary
+		b.Faults, b.Summary, b.id = b.Finding.Faults, b.Finding.Summary, b.Finding.ID()
 	}
 	return b
 }

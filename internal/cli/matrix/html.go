@@ -21,7 +21,7 @@ func (m *Matrix) HTML() ([]byte, error) {
 		"legend": func() []Key { return m.Legend(Break.Name) },
 		"link": func(b Break) (string, error) {
 			path, err := filepath.Rel(filepath.Dir(m.Page), b.Report)
-			return (&url.URL{Path: filepath.ToSlash(path)}).String(), err
+			return (&url.URL{Path: filepath.ToSlash(path), Fragment: b.id}).String(), err
 		},
 	}).Parse(layout)
 	if err != nil {

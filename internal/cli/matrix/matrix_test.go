@@ -115,7 +115,7 @@ func TestThePageLinksEachBreakToItsReport(t *testing.T) {
 	m.Skip("q", errors.New("<img src=y> | is missing"))
 	page, err := m.HTML()
 	require.NoError(t, err)
-	assert.Regexp(t, `href="matrix/p%20%231.html"[^>]*>LEASE!</a>`, string(page))
+	assert.Regexp(t, `href="matrix/p%20%231.html#lease:none"[^>]*>LEASE!</a>`, string(page))
 	assert.NotContains(t, string(page), "<img")
 	assert.Contains(t, m.Markdown(), "| `p` | **LEASE!** |\n")
 	assert.Contains(t, m.Markdown(), `- Left out q: \<img src=y> \| is missing`)
