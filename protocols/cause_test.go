@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -150,4 +151,29 @@ func findCauses(t *testing.T, r recipe.Recipe, seed uint64) {
 		},
 	})
 	assert.ErrorIs(t, result.Undecided, errAllFound, "not found: %v", missing)
+}
+
+var bugInManual = regexp.MustCompile("\\| Cause \\| `(.+)` \\|\n\\| Saved seed \\| `([^`]+).yaml`")
+
+// The examples are another module, so for their seeds this finds the line of a test that asserts the cause.
+func TestTheManualGivesTheCauseOfEachLibraryBug(t *testing.T) {
+	manual, err := os.ReadFile("../docs/library-bugs.md")
+	require.NoError(t, err)
+	rows := bugInManual.FindAllStringSubmatch(string(manual), -1)
+	require.Len(t, rows, strings.Count(string(manual), "| Saved seed |"))
+	for _, row := range rows {
+		id, path := row[1], row[2]
+		example, name, isExample := strings.Cut(path, "/testdata/locksim/")
+		if !isExample {
+			assert.Equal(t, id, seeds(t, strings.TrimPrefix(path, "testdata/"))[0].findings(t)[0].ID(), path)
+			continue
+		}
+		files, err := filepath.Glob(filepath.Join("..", example, "*_test.go"))
+		require.NoError(t, err)
+		asserted := regexp.MustCompile(`expect\.Broken\(.*"` + regexp.QuoteMeta(name) + `", checker\.\w+, "` + id + `"\)`)
+		assert.True(t, slices.ContainsFunc(files, func(file string) bool {
+			code, err := os.ReadFile(file)
+			return err == nil && asserted.Match(code)
+		}), "no test asserts that %s shows %s", path, id)
+	}
 }

@@ -39,16 +39,17 @@ func TestHunt(t *testing.T) {
 	for name, row := range map[string]struct {
 		bug    bug
 		breaks checker.Property
+		cause  string
 	}{
-		"slow-watchdog":   {slowWatchdog, checker.Retention},
-		"blind-renewal":   {blindRenewal, checker.Notice},
-		"wall-clock":      {wallClock, checker.Notice},
-		"no-unlock":       {noUnlock, checker.Handover},
-		"request-context": {requestContext, checker.Handover},
-		"process-owner":   {processOwner, checker.Lease},
+		"slow-watchdog":   {slowWatchdog, checker.Retention, "no-renewal"},
+		"blind-renewal":   {blindRenewal, checker.Notice, "blind-renewal:background:SET"},
+		"wall-clock":      {wallClock, checker.Notice, "unnoticed-loss"},
+		"no-unlock":       {noUnlock, checker.Handover, "idle-release:release:EVAL"},
+		"request-context": {requestContext, checker.Handover, "unsent-release:release"},
+		"process-owner":   {processOwner, checker.Lease, "reused-owner"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			expect.Hunt(t, protocol(row.bug), expect.Bug{Property: row.breaks, Control: &sound}, 2000)
+			expect.Hunt(t, protocol(row.bug), expect.Bug{Property: row.breaks, Cause: row.cause, Control: &sound}, 2000)
 		})
 	}
 }

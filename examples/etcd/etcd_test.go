@@ -101,7 +101,7 @@ func TestMutexOnASharedSession(t *testing.T) {
 	mutex := onSession(func(s *concurrency.Session, key string) sim.Lock {
 		return mutexLock{s, concurrency.NewMutex(s, key)}
 	})
-	expect.Broken(t, mutex, "two-workers", checker.Exclusion)
+	expect.Broken(t, mutex, "two-workers", checker.Exclusion, "shared-session:acquire:Txn")
 	expect.Kept(t, ownKey, "two-workers", checker.Exclusion)
 }
 

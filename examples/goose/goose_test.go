@@ -21,34 +21,34 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func TestTableLock(t *testing.T) {
-	sim.Check(t, table, sim.Seed(1), sim.Cases(10), sim.Accept("progress:crash", "handover:crash", "handover:pause"))
+func TestKnownBugsOfTheTableLock(t *testing.T) {
+	sim.Check(t, table, sim.Seed(1), sim.Cases(10), sim.Accept("open-transaction", "wrong-expiry:acquire", "stuck-call:release"))
 }
 
 // A transaction that is never ended keeps the lock's row locked, whatever the lease says.
 func TestTableLockOutlivesItsLease(t *testing.T) {
-	expect.Broken(t, table, "crash-in-transaction", checker.Progress)
+	expect.Broken(t, table, "crash-in-transaction", checker.Progress, "open-transaction")
 	expect.Kept(t, tableProtocol("&idle_transaction_timeout=20"), "crash-in-transaction", checker.Progress)
 }
 
 // The lease counts from the start of an UPDATE, which can wait for the row for longer than a lease.
 func TestTableLockGrantsALeaseThatIsOver(t *testing.T) {
-	expect.Broken(t, table, "stale-lease", checker.Retention)
+	expect.Broken(t, table, "stale-lease", checker.Retention, "wrong-expiry:acquire")
 }
 
 // Unlock takes "not held" for an error that may pass, and tries again for a minute.
 func TestTableLockRetriesAHopelessUnlock(t *testing.T) {
-	expect.Broken(t, table, "slow-unlock", checker.Handover)
+	expect.Broken(t, table, "slow-unlock", checker.Handover, "stuck-call:release")
 }
 
-func TestSessionLock(t *testing.T) {
-	sim.Check(t, session, sim.Seed(1), sim.Cases(10), sim.Accept("progress:crash", "progress:partition", "progress:reset+partition"))
+func TestKnownBugsOfTheSessionLock(t *testing.T) {
+	sim.Check(t, session, sim.Seed(1), sim.Cases(10), sim.Accept("dead-session"))
 }
 
 // The control has the settings that the finding's report names.
 func TestSessionLockOutlivesASilentCrash(t *testing.T) {
 	const keepAlives = "&tcp_keepalives_idle=10&tcp_keepalives_interval=2&tcp_user_timeout=20000"
-	expect.Broken(t, session, "silent-crash", checker.Progress)
+	expect.Broken(t, session, "silent-crash", checker.Progress, "dead-session")
 	expect.Kept(t, sessionProtocol(keepAlives), "silent-crash", checker.Progress)
 }
 

@@ -23,19 +23,19 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func TestOneHandle(t *testing.T) {
-	sim.Check(t, oneHandle, sim.Seed(1), sim.Cases(10), sim.Accept("lease:delay", "lease:partition"))
+func TestKnownBugs(t *testing.T) {
+	sim.Check(t, oneHandle, sim.Seed(1), sim.Cases(10), sim.Accept("reused-owner"))
 }
 
 func TestALateReleaseEndsTheNextHold(t *testing.T) {
-	expect.Broken(t, oneHandle, "late-release", checker.Lease)
+	expect.Broken(t, oneHandle, "late-release", checker.Lease, "reused-owner")
 	expect.Kept(t, newHandles, "late-release", checker.Lease)
 }
 
 // The search has the default faults and promises. The generator has a pattern, the
 // stale request, for bugs of this kind: see docs/search.md.
 func TestHunt(t *testing.T) {
-	expect.Hunt(t, oneHandle, expect.Bug{Property: checker.Lease, Control: &newHandles}, 1000)
+	expect.Hunt(t, oneHandle, expect.Bug{Property: checker.Lease, Cause: "reused-owner", Control: &newHandles}, 1000)
 }
 
 func TestRepeatable(t *testing.T) { expect.Repeatable(t, oneHandle) }

@@ -10,13 +10,13 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-func TestLock(t *testing.T) {
-	sim.Check(t, protocol, sim.Seed(1), sim.Cases(10), sim.Accept("lease:cancel"))
+func TestKnownBugs(t *testing.T) {
+	sim.Check(t, protocol, sim.Seed(1), sim.Cases(10), sim.Accept("false-grant:acquire"))
 }
 
 // Lock returns no channel and no error when its context is cancelled.
 func TestACancelledLockReportsSuccess(t *testing.T) {
-	expect.Broken(t, protocol, "cancelled-lock", checker.Lease)
+	expect.Broken(t, protocol, "cancelled-lock", checker.Lease, "false-grant:acquire")
 }
 
 func TestRepeatable(t *testing.T) { expect.Repeatable(t, protocol) }

@@ -25,31 +25,28 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func TestJSONCodec(t *testing.T) {
-	sim.Check(t, jsonCodec, sim.Seed(1), sim.Cases(10), sim.Accept(
-		"handover:none", "handover:pause", "handover:crash", "handover:delay", "handover:reset", "handover:partition", "handover:cancel",
-		"notice:overrun+partition", "notice:overrun+delay",
-	))
+func TestKnownBugs(t *testing.T) {
+	sim.Check(t, jsonCodec, sim.Seed(1), sim.Cases(10), sim.Accept("stuck-call:release", "unnoticed-loss", "failed-renewal"))
 }
 
 // Unlock sends to the goroutine that renews the hold, which ends when a renewal fails.
 func TestUnlockHangsAfterALoss(t *testing.T) {
-	expect.Broken(t, jsonCodec, "pause-past-ttl", checker.Handover)
+	expect.Broken(t, jsonCodec, "pause-past-ttl", checker.Handover, "stuck-call:release")
 }
 
 // A renewal may take as long as the client's timeouts allow, whatever the TTL is.
 func TestAHolderThatIsCutOffIsToldLate(t *testing.T) {
-	expect.Broken(t, jsonCodec, "cut-off", checker.Notice)
+	expect.Broken(t, jsonCodec, "cut-off", checker.Notice, "unnoticed-loss")
 }
 
 // One reply is lost, so the holder does not know its key's new index.
 func TestALostReplyEndsTheHold(t *testing.T) {
-	expect.Broken(t, jsonCodec, "lost-reply", checker.Retention)
+	expect.Broken(t, jsonCodec, "lost-reply", checker.Retention, "failed-renewal")
 }
 
 // The script behind Unlock and each renewal reads the key as JSON, which the default codec does not write.
 func TestTheDefaultCodecCannotRenew(t *testing.T) {
-	expect.Broken(t, defaultCodec, "long-work", checker.Retention)
+	expect.Broken(t, defaultCodec, "long-work", checker.Retention, "failed-renewal")
 	expect.Kept(t, jsonCodec, "long-work", checker.Retention)
 }
 

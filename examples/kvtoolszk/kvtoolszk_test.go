@@ -17,36 +17,35 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func TestLock(t *testing.T) {
+func TestKnownBugs(t *testing.T) {
 	sim.Check(t, protocol, sim.Seed(1), sim.Cases(10), sim.Accept(
-		"progress:none", "progress:pause", "progress:delay", "progress:reset", "progress:partition",
-		"progress:delay+cancel", "notice:overrun+partition",
+		"orphan:acquire:create", "unsent-release:release", "name-clash:acquire", "unnoticed-loss",
 	))
 }
 
 // The channel from Lock closes only when a server says that the session has ended.
 func TestAHolderThatIsCutOffIsNotTold(t *testing.T) {
-	expect.Broken(t, protocol, "cut-off", checker.Notice)
+	expect.Broken(t, protocol, "cut-off", checker.Notice, "unnoticed-loss")
 }
 
 // The node of jobs/1 stays for good, and a Lock of jobs takes it for the first in its queue.
 func TestANestedNameBlocksItsParent(t *testing.T) {
-	expect.Broken(t, protocol, "nested-names", checker.Progress)
+	expect.Broken(t, protocol, "nested-names", checker.Progress, "name-clash:acquire")
 }
 
 // A Lock that fails leaves its node in the queue, where the session keeps it.
 func TestAFailedLockBlocksTheQueue(t *testing.T) {
-	expect.Broken(t, protocol, "failed-lock", checker.Progress)
+	expect.Broken(t, protocol, "failed-lock", checker.Progress, "orphan:acquire:create")
 }
 
 // Lock wins, fails to write its value, and returns that error with the lock still held.
 func TestAFailedWriteKeepsTheLock(t *testing.T) {
-	expect.Broken(t, protocol, "failed-write", checker.Progress)
+	expect.Broken(t, protocol, "failed-write", checker.Progress, "orphan:acquire:create")
 }
 
 // An Unlock that fails leaves its node too, once its caller stops trying.
 func TestAFailedUnlockBlocksTheQueue(t *testing.T) {
-	expect.Broken(t, protocol, "failed-unlock", checker.Progress)
+	expect.Broken(t, protocol, "failed-unlock", checker.Progress, "unsent-release:release")
 }
 
 func TestRepeatable(t *testing.T) { expect.Repeatable(t, protocol) }

@@ -12,22 +12,19 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-// The settings that the report of progress:crash names. Each ends a silent client's session after 20 s.
+// The settings that the remedy of dead-session names. Each ends a silent client's session after 20 s.
 const (
 	keepAlives  = "&tcp_keepalives_idle=10&tcp_keepalives_interval=2&tcp_user_timeout=20000"
 	waitTimeout = "&wait_timeout=20"
 )
-
-// silentSession accepts the ways in which a client can go with no word to the server.
-var silentSession = sim.Accept("progress:crash", "progress:partition", "progress:reset+partition")
 
 func TestMain(m *testing.M) {
 	_ = gomysql.SetLogger(&gomysql.NopLogger{}) // it fails only on nil
 	os.Exit(m.Run())
 }
 
-func TestPostgres(t *testing.T) {
-	sim.Check(t, onPostgres(""), sim.Seed(1), sim.Cases(5), silentSession)
+func TestKnownBugsOnPostgres(t *testing.T) {
+	sim.Check(t, onPostgres(""), sim.Seed(1), sim.Cases(5), sim.Accept("dead-session"))
 }
 
 // With the settings, no break of progress has to be accepted.
@@ -37,23 +34,23 @@ func TestPostgresWithKeepAlives(t *testing.T) {
 	sim.Check(t, mended, sim.Seed(1), sim.Cases(5))
 }
 
-func TestMySQLWithWaitTimeout(t *testing.T) {
+func TestKnownBugsOnMySQL(t *testing.T) {
 	mended := onMySQL(waitTimeout)
 	mended.TTL = 20 * time.Second
-	sim.Check(t, mended, sim.Seed(1), sim.Cases(5), sim.Accept("handover:overrun"))
+	sim.Check(t, mended, sim.Seed(1), sim.Cases(5), sim.Accept("local-refusal:acquire"))
 }
 
 // After an Unlock on a session that has ended, the driver answers each Lock with ErrLocked.
 func TestAFailedUnlockLeavesTheDriverLocked(t *testing.T) {
-	expect.Broken(t, onMySQL(waitTimeout), "failed-unlock", checker.Handover)
+	expect.Broken(t, onMySQL(waitTimeout), "failed-unlock", checker.Handover, "local-refusal:acquire")
 	expect.Kept(t, onMySQL(""), "failed-unlock", checker.Handover)
 }
 
 func TestASilentCrashKeepsTheLock(t *testing.T) {
-	expect.Broken(t, onPostgres(""), "postgres-silent-crash", checker.Progress)
+	expect.Broken(t, onPostgres(""), "postgres-silent-crash", checker.Progress, "dead-session")
 	expect.Kept(t, onPostgres(keepAlives), "postgres-silent-crash", checker.Progress)
 
-	expect.Broken(t, onMySQL(""), "mysql-silent-crash", checker.Progress)
+	expect.Broken(t, onMySQL(""), "mysql-silent-crash", checker.Progress, "dead-session")
 	expect.Kept(t, onMySQL(waitTimeout), "mysql-silent-crash", checker.Progress)
 }
 

@@ -12,41 +12,36 @@ import (
 
 var defaults = protocol(pglock.DefaultLeaseDuration, "")
 
-// known has the ids under which searches have reported the bugs below.
-var known = sim.Accept(
-	"notice:pause", "notice:partition",
-	"notice:pause+overrun", "notice:overrun+delay", "notice:overrun+reset", "notice:overrun+partition",
-	"progress:pause", "progress:delay", "progress:reset",
-	"handover:none", "handover:crash",
-)
+// known has the ids of the bugs below that one lease on every node leaves.
+var known = sim.Accept("unnoticed-loss", "unsent-release:release", "open-transaction", "missed-wakeup:acquire")
 
-func TestDefaults(t *testing.T) { sim.Check(t, defaults, sim.Seed(1), sim.Cases(5), known) }
+func TestKnownBugs(t *testing.T) { sim.Check(t, defaults, sim.Seed(1), sim.Cases(5), known) }
 
 // One failed heartbeat is the last, and IsReleased goes on saying false.
 func TestAHolderIsNotToldThatItsHeartbeatStopped(t *testing.T) {
-	expect.Broken(t, defaults, "failed-heartbeat", checker.Notice)
+	expect.Broken(t, defaults, "failed-heartbeat", checker.Notice, "unnoticed-loss")
 }
 
 // Only a Close that reaches the server stops the heartbeat.
 func TestAFailedCloseKeepsTheLock(t *testing.T) {
-	expect.Broken(t, defaults, "failed-close", checker.Progress)
+	expect.Broken(t, defaults, "failed-close", checker.Progress, "unsent-release:release")
 }
 
 // A transaction that is never ended keeps the lock's row locked, whatever the lease says.
 func TestTheLockOutlivesItsLease(t *testing.T) {
 	mended := protocol(pglock.DefaultLeaseDuration, "&idle_in_transaction_session_timeout=20000")
-	expect.Broken(t, defaults, "crash-in-transaction", checker.Progress)
+	expect.Broken(t, defaults, "crash-in-transaction", checker.Progress, "open-transaction")
 	expect.Kept(t, mended, "crash-in-transaction", checker.Progress)
 }
 
 // A waiter sleeps for a whole lease between its tries.
 func TestAWaiterSleepsThroughARelease(t *testing.T) {
-	expect.Broken(t, defaults, "no-fault", checker.Handover)
+	expect.Broken(t, defaults, "no-fault", checker.Handover, "missed-wakeup:acquire")
 }
 
 // The row does not say how long its lease is, so a waiter goes by its own.
 func TestAShorterLeaseStealsTheLock(t *testing.T) {
-	expect.Broken(t, protocol(0, ""), "two-leases", checker.Lease)
+	expect.Broken(t, protocol(0, ""), "two-leases", checker.Lease, "takeover:acquire:INSERT")
 	expect.Kept(t, defaults, "two-leases", checker.Lease)
 }
 

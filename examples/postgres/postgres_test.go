@@ -54,6 +54,6 @@ func TestTransactionLock(t *testing.T) {
 	sim.Check(t, bounded, sim.Seed(1), sim.Cases(10))
 
 	// With no timeout, a holder that dies without closing its connection keeps the lock.
-	expect.Broken(t, protocol(func(*sim.Node) int64 { return 0 }), "silent-crash", checker.Progress)
+	expect.Broken(t, protocol(func(*sim.Node) int64 { return 0 }), "silent-crash", checker.Progress, "open-transaction")
 	expect.Kept(t, bounded, "silent-crash", checker.Progress)
 }

@@ -23,13 +23,17 @@ func TestRandomTokens(t *testing.T) {
 // Obtain compares only as many bytes as its own token has, so "api" can take the
 // lock from "api-2".
 func TestNamedTokens(t *testing.T) {
-	expect.Broken(t, namedTokens, "TestNamedTokens/lease-none", checker.Lease)
+	expect.Broken(t, namedTokens, "TestNamedTokens/lease-none", checker.Lease, "takeover:acquire:EVAL")
+}
+
+func TestKnownBugs(t *testing.T) {
+	sim.Check(t, namedTokens, sim.Seed(1), sim.Cases(10), sim.Accept("takeover:acquire:EVAL"))
 }
 
 // The search has the default faults and promises. With this bug in view, the generator
 // gives some cases node names of which one is a prefix of another: see docs/search.md.
 func TestHunt(t *testing.T) {
-	expect.Hunt(t, namedTokens, expect.Bug{Property: checker.Lease, Control: &randomTokens}, 100)
+	expect.Hunt(t, namedTokens, expect.Bug{Property: checker.Lease, Cause: "takeover:acquire:EVAL", Control: &randomTokens}, 100)
 }
 
 func TestRepeatable(t *testing.T) { expect.Repeatable(t, randomTokens) }

@@ -16,7 +16,11 @@ import (
 var oneTry = protocol(redsync.WithTries(1))
 
 func TestDefaults(t *testing.T) {
-	expect.Broken(t, protocol(), "TestDefaults/lease-delay", checker.Lease)
+	expect.Broken(t, protocol(), "TestDefaults/lease-delay", checker.Lease, "reused-owner")
+}
+
+func TestKnownBugs(t *testing.T) {
+	sim.Check(t, protocol(), sim.Seed(1), sim.Cases(10), sim.Accept("reused-owner"))
 }
 
 func TestOneTry(t *testing.T) {
@@ -27,7 +31,7 @@ func TestOneTry(t *testing.T) {
 // The search has the default faults and promises. The generator has a pattern, the
 // stale request, that was written for this bug: see docs/search.md.
 func TestHunt(t *testing.T) {
-	bug := expect.Bug{Property: checker.Lease, Symptom: expect.LateCleanUp, Control: &oneTry}
+	bug := expect.Bug{Property: checker.Lease, Cause: "reused-owner", Control: &oneTry}
 	expect.Hunt(t, protocol(), bug, 1000)
 }
 

@@ -44,6 +44,6 @@ func TestWorkersOnOneHandle(t *testing.T) {
 
 	// With no gate the workers overwrite each other's owner value, so one that
 	// has overrun its lease deletes the other's key.
-	expect.Broken(t, shared(plain), "shared-owner", checker.Lease)
+	expect.Broken(t, shared(plain), "shared-owner", checker.Lease, "reused-owner")
 	expect.Kept(t, gated, "shared-owner", checker.Lease)
 }

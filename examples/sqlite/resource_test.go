@@ -73,11 +73,11 @@ var (
 func TestFencedAccount(t *testing.T) { sim.Check(t, right, sim.Seed(1), sim.Cases(10)) }
 
 func TestFencingOnlyWritesLosesAnUpdate(t *testing.T) {
-	expect.Broken(t, wrong, "write-slips-in", checker.Data)
+	expect.Broken(t, wrong, "write-slips-in", checker.Data, "stale-write:write")
 	expect.Kept(t, right, "write-slips-in", checker.Data)
 }
 
 // The search has the default faults and promises.
 func TestHunt(t *testing.T) {
-	expect.Hunt(t, wrong, expect.Bug{Property: checker.Data, Control: &right}, 2000)
+	expect.Hunt(t, wrong, expect.Bug{Property: checker.Data, Cause: "stale-write:write", Control: &right}, 2000)
 }

@@ -24,11 +24,23 @@ func Exact(t *testing.T, p sim.Protocol, name string) map[checker.Property]check
 	return verdicts
 }
 
-// Broken is Exact for a schedule that must break the property. It shows that a
-// known bug is still there.
-func Broken(t *testing.T, p sim.Protocol, name string, property checker.Property) {
+// Broken is Exact for a schedule that must break the property, by the cause with the given id.
+// It shows that a known bug is still there, and returns the cause.
+func Broken(t *testing.T, p sim.Protocol, name string, property checker.Property, id string) sim.Cause {
 	t.Helper()
 	require.Equal(t, checker.Broken, Exact(t, p, name)[property], "%s under %s", property, name)
+	cause := causeOf(t, p, saved(name), property)
+	require.Equal(t, id, cause.ID, cause.Story)
+	return cause
+}
+
+func causeOf(t *testing.T, p sim.Protocol, path string, property checker.Property) sim.Cause {
+	t.Helper()
+	schedule, err := sim.ReadSchedule(path)
+	require.NoError(t, err)
+	causes, err := sim.Causes(t.Context(), p, schedule)
+	require.NoError(t, err)
+	return causes[property]
 }
 
 // Kept fails the test unless p keeps the property under a saved schedule. It ignores

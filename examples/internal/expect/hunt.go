@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/locksim/locksim/checker"
-	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -28,8 +27,8 @@ var savedIn = regexp.MustCompile(`broken promise \S+, saved in (\S+)`)
 type Bug struct {
 	// Property is what the bug breaks.
 	Property checker.Property
-	// Symptom, if it is set, reports whether a history has the events that make up the bug.
-	Symptom func(ops []history.Op) bool
+	// Cause is the id of its cause.
+	Cause string
 	// Control, if it is set, is the same lock without the bug.
 	Control *sim.Protocol
 }
@@ -51,13 +50,10 @@ func Hunt(t *testing.T, p sim.Protocol, bug Bug, cases int, opts ...sim.Option) 
 		return
 	}
 	path := search(t, cases)
-	h, verdicts := replay(t, p, path)
-	require.Equal(t, checker.Broken, verdicts[bug.Property], bug.Property)
-	if bug.Symptom != nil {
-		require.True(t, bug.Symptom(h.Ops), "the finding is not the known bug")
-	}
+	cause := causeOf(t, p, path, bug.Property)
+	require.Equal(t, bug.Cause, cause.ID, "the cause of the break of %s: %s", bug.Property, cause.Story)
 	if bug.Control != nil {
-		_, verdicts = replay(t, *bug.Control, path)
+		_, verdicts := replay(t, *bug.Control, path)
 		require.Equal(t, checker.OK, verdicts[bug.Property], "%s of the control", bug.Property)
 	}
 }

@@ -73,7 +73,7 @@ func (book *ledger) explain(st step) trace.Change {
 	switch {
 	case fault == trace.ByJump && by == trace.None:
 		c.Why = fault
-	case expired && (by == trace.None || book.packets[by].Message != st.arrived):
+	case expired && (by == trace.None || book.messages[by].Arrived < st.seenAt):
 		c.Why, c.At = trace.ByExpiry, c.Entry.Expires
 	case !st.decides:
 		c.Why = cmp.Or(book.restartAt(st.seenAt), trace.ByReplication)
@@ -170,7 +170,7 @@ func (book *ledger) statementOf(i int, e *trace.Entry) int {
 		case !m.SameConn(commit):
 		case m.Kind == trace.Commit:
 			return last
-		case m.Kind == trace.Command && m.Names(e):
+		case m.Kind == trace.Command && m.Names(e) && m.Verb != "SELECT": // which only locks a row
 			return j
 		case m.Kind == trace.Command && last == i:
 			last = j

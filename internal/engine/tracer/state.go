@@ -22,8 +22,11 @@ type server struct {
 	failure string           // why its state could not be read
 	stale   bool             // it has taken a step since it was read
 	arrived *network.Message // the request of that step, if it had one
-	readAt  time.Duration
-	expires time.Duration // the earliest time at which an entry is due to, or zero
+	stepAt  time.Duration
+	// unanswered is the last request to arrive, if the server has sent nothing since.
+	unanswered *network.Message
+	readAt     time.Duration
+	expires    time.Duration // the earliest time at which an entry is due to, or zero
 }
 
 // A lane is the state of a server or of a member over time.
@@ -68,7 +71,13 @@ func (t *Tracer) Settled() (some bool) {
 	now := t.now()
 	for _, s := range t.servers {
 		overdue := s.expires != 0 && s.expires <= now && s.readAt < now
-		if t.started && s.Inspector != nil && (s.stale || overdue) {
+		// A server may take a moment over a request, and has nobody to answer if the connection has closed.
+		finishing := s.unanswered != nil && s.readAt < now && !s.stale
+		s.stepAt = now
+		if finishing {
+			s.stepAt, s.arrived, s.unanswered = s.readAt, s.unanswered, nil
+		}
+		if t.started && s.Inspector != nil && (s.stale || overdue || finishing) {
 			s.read(now)
 			some = true
 		}
@@ -158,10 +167,14 @@ func (s *server) compare(l *lane, m driver.Member, now time.Duration) {
 	slices.SortFunc(changes, compareChanges)
 	for _, c := range changes {
 		c.By = trace.None
+		expired := c.Step == trace.Removed && c.Entry.Expires != 0 && c.Entry.Expires <= now
+		if !expired {
+			c.At = s.stepAt
+		}
 		if l.entries == nil {
 			c.Why = trace.BySetup
 		}
-		l.steps = append(l.steps, step{Change: c, seenAt: now, arrived: s.arrived, decides: m.Decides})
+		l.steps = append(l.steps, step{Change: c, seenAt: c.At, arrived: s.arrived, decides: m.Decides})
 	}
 	l.entries = found
 }

@@ -132,6 +132,9 @@ func (t *Tracer) Leaving(m *network.Message) {
 	if far != s.Hosts[0] {
 		return // it is between two members
 	}
+	if m.Reply && m.Data != nil {
+		s.unanswered = nil
+	}
 	p := &packet{Message: m, server: s, due: t.now(), idle: !t.started || !t.atWork(m.Conn.Node())}
 	if t.among(t.plan.Locate, m) {
 		p.goroutines = allGoroutines()
@@ -151,6 +154,9 @@ func (t *Tracer) Arriving(m *network.Message) bool {
 	s.stale = s.stale || fromMember || !m.Reply
 	if !fromMember && !m.Reply {
 		s.arrived = m
+	}
+	if !fromMember && !m.Reply && m.Data != nil {
+		s.unanswered = m
 	}
 	return true
 }

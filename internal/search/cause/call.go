@@ -74,7 +74,7 @@ func (a *analysis) unblocked(w wait) *diagnosis {
 	}
 	op := a.firstInQueue(w)
 	call := &a.Ops[op]
-	asked := slices.DeleteFunc(slices.Clone(a.requests[op]), func(i int) bool { return a.message(i).Sent > w.to })
+	asked := slices.DeleteFunc(slices.Clone(a.requests[op]), func(i int) bool { return a.message(i).Sent > w.to || a.message(i).Kind == trace.Commit })
 	hung := a.hungNeighbour(call, w)
 	switch {
 	case len(asked) == 0 && hung != none:

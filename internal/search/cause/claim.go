@@ -27,7 +27,7 @@ func (a *analysis) falseClaim(h *holds.Hold) *diagnosis {
 	if f.at > a.horizon || f.isWrong() {
 		return nil
 	}
-	for _, claim := range []func(*fate) *diagnosis{a.grantAfterEnd, a.renewalAfterEnd, a.shortExpiry} {
+	for _, claim := range []func(*fate) *diagnosis{a.grantAfterEnd, a.renewalAfterEnd, a.bornExpired, a.shortExpiry} {
 		d := claim(f)
 		if d != nil {
 			return d
@@ -165,6 +165,26 @@ func (a *analysis) previous(c *trace.Change) *trace.Change {
 		}
 	}
 	return c
+}
+
+// bornExpired tells of a request that waited on the server for longer than the lease that it then wrote.
+func (a *analysis) bornExpired(f *fate) *diagnosis {
+	request := a.message(f.mark.request)
+	if f.how != ranOut || f.renewal != f.mark.change() || f.at >= f.renewal.At || request.Delayed() {
+		return nil
+	}
+	d := a.blameCall(WrongExpiry, f.hold.Acquire, f.mark.request)
+	d.say("%s, and waited there until %s", a.landing(f.mark.request), seconds(f.renewal.At))
+	d.say("The lease that it wrote counted from its start, so it was over already, and the %s was taken at %s", a.entryOn(f.end), seconds(f.end.At))
+	d.remedy = remedyLeaseStart
+	d.show(f.end.By)
+	d.showChanges(f.renewal, f.end)
+	for _, i := range a.Faults {
+		if a.Ops[i].Call <= f.at && f.at <= a.Ops[i].Return {
+			d.trial.Shorten, d.trial.Before = append(d.trial.Shorten, i), f.at
+		}
+	}
+	return d
 }
 
 // shortExpiry tells of an entry that expired before the lease that its holder had been promised.

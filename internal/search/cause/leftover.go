@@ -40,6 +40,8 @@ func (a *analysis) whyLeft(b blocker, w wait) *diagnosis {
 		return a.stuckCall(a.hungRelease(h, w))
 	case granted && !e.Transaction && a.answeredRelease(h, w) != none:
 		return a.idleRelease(b, h, w)
+	case granted && renewer != nil && renewer.Call == trace.Background && renewer.Sent > a.ReleasedAt(h):
+		return a.unsentRelease(b, h, w)
 	case e.Expires == 0 && e.Session == "":
 		return a.noExpiry(b)
 	case granted && !e.Transaction:
@@ -86,7 +88,7 @@ func (a *analysis) nameClash(b blocker, w wait) *diagnosis {
 	op := &a.Ops[b.owner]
 	i := a.requests[w.op][slices.IndexFunc(a.requests[w.op], func(i int) bool { return a.names(i, b.entry()) })]
 	d := a.blameCall(NameClash, w.op, i)
-	d.say("%s made the %s for the lock %q", op.Client, a.entryOn(b.state), op.Lock)
+	d.say("The %s was made for the lock %q", a.entryOn(b.state), op.Lock)
 	d.say("%s, which wanted the lock %q, met it in %s, and waited for it", a.Ops[w.op].Client, a.Name, a.exchange(i))
 	return d
 }

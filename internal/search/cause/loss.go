@@ -167,13 +167,14 @@ func (a *analysis) unrenewed(f *fate) *diagnosis {
 	return d
 }
 
-// setRenewal blames a renewal or, with none, the lack of one. If the lock never sent any, its source is where it took the hold.
+// setRenewal blames a renewal or, with none, the lack of one. If the lock's own code sent none, its source is where it took the hold.
 func (d *diagnosis) setRenewal(a *analysis, renewal int, f *fate) {
 	d.setMessage(a, renewal)
 	if renewal == none {
 		d.setMissing(a, "renew", f.end)
 	}
-	if d.sourceOf == nil {
+	byClient := renewal != none && a.message(renewal).Kind == trace.Heartbeat && d.call == trace.Background
+	if d.sourceOf == nil || byClient && len(d.source) == 0 {
 		d.source, d.sourceOf = a.message(f.mark.request).Source, a.message(f.mark.request)
 	}
 }

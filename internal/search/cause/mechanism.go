@@ -148,6 +148,7 @@ const (
 	remedyOwnDelete   = "Delete only at the outermost release: count re-entries, and tie the hold to no context or clean-up that can end before it."
 	remedyClientClock = "Write and compare every expiry by the server's clock, in the statement itself, and never by a client's."
 	remedyFenceReads  = "Have the resource remember the highest token that it has seen on reads too, and refuse any write with a lower one."
+	remedyLeaseStart  = "Count the lease from just before the request is sent, and treat a grant that comes after its end as a failure."
 	remedyRequeue     = "Keep one entry for the whole wait, and look again with it after each wake-up."
 
 	remedyQuorumRestart = "Keep a server that has restarted out of the vote for one TTL, or have it write to disk before it answers."

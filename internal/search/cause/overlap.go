@@ -77,14 +77,15 @@ func (a *analysis) onAnotherConnection(op int, m mark) *diagnosis {
 	return d
 }
 
-var wordPattern = regexp.MustCompile(`[^\s"',=(){}\[\]\\]+=?`)
+var (
+	wordPattern = regexp.MustCompile(`[^\s"',(){}\[\]\\]+`)
+	withColumn  = regexp.MustCompile(`^\w+=([^=].*)`)
+)
 
 // words returns the values in a line of text, without the names of columns.
 func words(text string) (found []string) {
 	for _, word := range wordPattern.FindAllString(text, -1) {
-		if !strings.HasSuffix(word, "=") {
-			found = append(found, strings.TrimSuffix(word, ":"))
-		}
+		found = append(found, strings.TrimSuffix(withColumn.ReplaceAllString(word, "$1"), ":"))
 	}
 	return found
 }

@@ -173,7 +173,7 @@ func (a *analysis) refineOwner(d *diagnosis, f *fate, e *trace.Entry) {
 	case word != "":
 		d.become(ReusedOwner)
 		d.say("%s and %s both go by the owner's value %s, so the server cannot tell them apart", request.Client, victim.Client, word)
-	case skew != none && request.Call == trace.Acquire:
+	case skew != none && request.Call == trace.Acquire && e.Expires == 0 && e.Session == "":
 		d.say("By the clients' own clocks the lease was over, since %s", a.Ops[skew].Text)
 		d.remedy = remedyClientClock
 	case request.Op != none && a.HoldOf(request.Op) != nil && a.Granted(a.HoldOf(request.Op)):
