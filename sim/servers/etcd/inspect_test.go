@@ -60,7 +60,9 @@ func inspect(t *testing.T, s sim.Schedule, plan tracer.Plan, script script) trac
 // grant grants a lease with a given id.
 func grant(ctx context.Context, t *testing.T, c *clientv3.Client, id, ttl int64) clientv3.OpOption {
 	_, err := clientv3.RetryLeaseClient(c).LeaseGrant(ctx, &pb.LeaseGrantRequest{ID: id, TTL: ttl})
-	assert.NoError(t, err)
+	if err != nil {
+		t.Error(err)
+	}
 	return clientv3.WithLease(clientv3.LeaseID(id))
 }
 

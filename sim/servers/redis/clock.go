@@ -13,6 +13,9 @@ const tick = 100 * time.Millisecond
 // stands still, except when runCron moves it.
 func (m *member) setClock(now time.Time) {
 	m.now = now
+	if m.earliest.IsZero() || now.Before(m.earliest) {
+		m.earliest = now
+	}
 	m.clock.Set(now, m.cronTime)
 }
 

@@ -159,16 +159,20 @@ func TestAPromotionLosesWhatTheReplicaNeverHad(t *testing.T) {
 	assert.Equal(t, []string{"0.0 replica", "3.0 primary"}, roles(tr.Lanes[2]))
 }
 
-func TestReadingLeavesAnExpiredKeyInPlace(t *testing.T) {
-	inspect(t, sim.Schedule{}, tracer.Plan{}, func(c testClient) {
+func TestReadingLeavesExpiredKeysInPlace(t *testing.T) {
+	var sizes []any
+	script := func(c testClient) {
 		c.Set(c.ctx, "lock", "a", time.Second)
+		c.Do(c.ctx, "set", "stillborn", "b", "pxat", 1000)
 		c.at(2 * time.Second)
 		c.Ping(c.ctx)
 		// The driver removes the expired keys before a request that has DBSIZE as a word.
-		size, err := c.Eval(c.ctx, "return redis.call('DBSIZE')", nil).Int()
-		assert.NoError(t, err)
-		assert.Equal(t, 1, size)
-	})
+		sizes = append(sizes, c.Eval(c.ctx, "return redis.call('DBSIZE')", nil).Val())
+	}
+	mustRun(t, sim.Schedule{}, script)
+	inspect(t, sim.Schedule{}, tracer.Plan{}, script)
+	require.Positive(t, sizes[0])
+	assert.Equal(t, sizes[0], sizes[1])
 }
 
 func TestATrackingClientHearsOfARemoval(t *testing.T) {
@@ -176,7 +180,8 @@ func TestATrackingClientHearsOfARemoval(t *testing.T) {
 	const invalidation = ">2\r\n$10\r\ninvalidate\r\n*1\r\n$4\r\nlock\r\n"
 	outcome := inspect(t, sim.Schedule{}, tracer.Plan{Remove: []tracer.Removal{removal}}, func(c testClient) {
 		conn, err := c.node.Dial(c.ctx, "tcp", c.node.Addr(0))
-		if !assert.NoError(t, err) {
+		if err != nil {
+			t.Error(err)
 			return
 		}
 		defer conn.Close()

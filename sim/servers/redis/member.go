@@ -19,6 +19,7 @@ type member struct {
 	conns         []*conn
 	origin        time.Time     // the wall clock less elapsed time, which a jump moves
 	now           time.Time     // the wall clock that the process sees
+	earliest      time.Time     // the least that now has been
 	cronTime      time.Duration // the monotonic clock that the process sees
 	status        info          // as of the last barrier
 	notifications bool          // a client may have turned keyspace notifications on

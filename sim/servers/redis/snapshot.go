@@ -46,12 +46,8 @@ return keys`
 // shownItems is the most items of one key that an entry shows.
 const shownItems = 16
 
-var (
-	// dawn is a time at which no key has expired.
-	dawn = time.UnixMilli(1)
-	// horizon is the time from which an expiry counts as none, since a trace could not hold it.
-	horizon = time.Date(2136, time.January, 1, 0, 0, 0, 0, time.UTC)
-)
+// horizon is the time from which an expiry counts as none, since a trace could not hold it.
+var horizon = time.Date(2136, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // A storedKey is a key that a process has in memory, though it may have expired.
 type storedKey struct {
@@ -79,6 +75,7 @@ func (m *member) storedKeys() ([]storedKey, error) {
 	if m.major >= 7 {
 		eval = "EVAL_RO" // which a pause of writes lets through
 	}
+	dawn := m.dawn()
 	m.clock.Set(dawn, m.cronTime)
 	reply, err := m.do(eval, snapshotScript, "0")
 	m.setClock(m.now)
@@ -88,12 +85,23 @@ func (m *member) storedKeys() ([]storedKey, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys, err := parseSnapshot(reply)
+	keys, err := parseSnapshot(reply, dawn)
 	m.snapshot = snapshot{keys, m.control, m.control.sent}
 	return keys, m.explain(err)
 }
 
-func parseSnapshot(reply []string) (keys []storedKey, err error) {
+// dawn returns a time at which none of the process's keys had expired. Older releases store a key
+// whose deadline has already passed, however long ago. Redis 8 does not, and its
+// work on a step forward grows with the step: from 1970 it would take seconds.
+func (m *member) dawn() time.Time {
+	if m.major >= 8 {
+		return m.earliest
+	}
+	return time.UnixMilli(1)
+}
+
+// parseSnapshot reads what snapshotScript returned at a given time.
+func parseSnapshot(reply []string, at time.Time) (keys []storedKey, err error) {
 	const fields = 6
 	garbled := errors.New("its list of keys is garbled")
 	for len(reply) > 0 {
@@ -108,7 +116,7 @@ func parseSnapshot(reply []string) (keys []storedKey, err error) {
 		}
 		k := storedKey{lease{db: reply[0], key: reply[1]}, valueText(reply[2], size, reply[fields:fields+count])}
 		// A key lives through its last millisecond.
-		end := time.UnixMilli(dawn.UnixMilli() + ttl + 1)
+		end := time.UnixMilli(at.UnixMilli() + ttl + 1)
 		if ttl >= 0 && end.Before(horizon) {
 			k.end = end
 		}
