@@ -49,7 +49,7 @@ func TestGuide(t *testing.T) {
 	name = strings.TrimSuffix(filepath.Base(file[2]), ".yaml")
 	printed := run(t, shop, "go test -v", 1)
 	require.Equal(t, []string{name}, subtests(printed), "a saved failure comes before any search")
-	for line := range strings.Lines(shown) {
+	for line := range strings.Lines(strings.ReplaceAll(shown, "/home/you/shop", shop)) {
 		require.Contains(t, printed, strings.TrimSpace(line))
 	}
 

@@ -114,7 +114,7 @@ func (a *App) printLessonRun(r lesson.Run) {
 		a.printf("%s", text.Indent(r.EventLog(), indent))
 	}
 	if r.Finding != nil && r.Finding.HasCause() {
-		a.printf("\n%s", text.Wrap(terminal.CauseLine(r.Finding.Cause), indent))
+		a.printf("\n%s", text.Wrap(terminal.CauseLine(r.Finding.Cause)+" "+r.Finding.Cause.Story, indent))
 	}
 	transcript := r.Transcript()
 	if len(transcript) > 0 {

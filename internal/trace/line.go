@@ -19,8 +19,8 @@ type Line struct {
 	// a finding's id, so it is the same for each form of one command (EVAL and EVALSHA), and has none of its arguments.
 	Verb string `json:"Verb,omitempty"`
 	// Keys has the Name, or the Session, of each entry that the message names, a listing's included.
-	// A key that ends in [Prefix] names every entry whose name begins with the rest.
-	Keys []string `json:"Keys,omitempty"`
+	// A key that ends in [Prefix] names every entry whose name begins with the rest. A trace keeps [MaxKeys] of them.
+	Keys []string `json:"-"`
 	// Exchange is the same for a request and its answers, and for no other request on their
 	// connection. It is zero for a message that expects no answer, or is none.
 	Exchange int64 `json:"-"`
@@ -74,6 +74,9 @@ const (
 	MaxText = 600
 	MaxWord = 120
 )
+
+// MaxKeys bounds what a trace keeps of a listing, which a lock may ask for thousands of times as it grows.
+const MaxKeys = 100
 
 // UnreadableLine shows bytes that a decoder could not read.
 func UnreadableLine(b []byte) Line {

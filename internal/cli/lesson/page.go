@@ -107,11 +107,20 @@ func (r Run) story() string {
 	if r.Finding != nil {
 		story := text.Wrap(text.Markdown(r.Finding.Summary), "> ")
 		if r.Finding.HasCause() {
-			story += ">\n" + text.Wrap(text.Markdown(terminal.CauseLine(r.Finding.Cause)), "> ")
+			story += ">\n" + text.Wrap(withCode(terminal.CauseLine(r.Finding.Cause)+" "+r.Finding.Cause.Story), "> ")
 		}
 		return story
 	}
 	return "```text\n" + r.EventLog() + "```"
+}
+
+// withCode escapes a cause's story for Markdown, apart from the messages that it quotes as code.
+func withCode(story string) string {
+	parts := strings.Split(story, "`")
+	for i := 0; i < len(parts); i += 2 {
+		parts[i] = text.Markdown(parts[i])
+	}
+	return strings.Join(parts, "`")
 }
 
 // verdicts lists the run's verdicts on one line, with emphasis before and after each break.

@@ -42,6 +42,9 @@ func (t *Tracer) decode(ops []history.Op) (messages []trace.Message, packets []*
 		unsent := p.Left == loop.Forever && !p.Reply && dead && crash <= p.due+time.Microsecond
 		for _, line := range s.read(p) {
 			line.Text = text.Shorten(trace.OneLine(Address.ReplaceAllString(line.Text, "server")), trace.MaxText)
+			if len(line.Keys) > trace.MaxKeys {
+				line.Keys = slices.Clone(line.Keys[:trace.MaxKeys])
+			}
 			messages = append(messages, trace.Message{
 				Line: line, Node: p.Conn.Node(), Server: p.server.name, Conn: p.Conn.Number(), Reply: p.Reply,
 				Packet: number + 1, Size: len(p.Data), Sent: t.since(p.Written), Arrived: t.since(p.Arrived),

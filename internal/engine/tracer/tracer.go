@@ -128,7 +128,8 @@ func (t *Tracer) serverAt(host *network.Host) *server {
 func (t *Tracer) Leaving(m *network.Message) {
 	_, far := m.Hosts()
 	s := t.serverAt(far)
-	s.stale = s.stale || m.Reply
+	// A reply shows that the server has taken a step, unless that is the one just read.
+	s.stale = s.stale || m.Reply && s.readAt < t.now()
 	if far != s.Hosts[0] {
 		return // it is between two members
 	}

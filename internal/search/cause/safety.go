@@ -129,7 +129,7 @@ func (a *analysis) wrongChange(f *fate) *diagnosis {
 	mechanism := map[ending]Mechanism{deleted: WrongDelete, replaced: Takeover, renewedAway: BlindRenewal}[f.how]
 	d := a.blame(mechanism, i)
 	d.at = f.at
-	d.show(f.mark.request, i)
+	d.show(f.mark.request, i, a.requestBefore(i))
 	d.showChanges(f.mark.origin(), f.end)
 	did := map[ending]string{deleted: "deleted", replaced: "took over", renewedAway: "overwrote"}[f.how]
 	if f.end.Step != trace.Removed && f.how == deleted {
@@ -152,6 +152,15 @@ func (a *analysis) wrongChange(f *fate) *diagnosis {
 	a.showSuccessors(d, f)
 	d.trial.Withhold = []trace.Ref{request.Ref()}
 	return d
+}
+
+// requestBefore returns the request that a release or a renewal made before request i, such as a look at the owner, or none.
+func (a *analysis) requestBefore(i int) int {
+	m := a.message(i)
+	if m.Call != trace.Release && m.Call != trace.Renew {
+		return none
+	}
+	return a.lastRequest(m.Op, func(other *trace.Message) bool { return other.Kind == trace.Query && other.Packet < m.Packet })
 }
 
 // refineOwner looks for the reason why a request took another's entry for its own.
