@@ -93,26 +93,26 @@ func (d Dialect) next(s string) (tokenKind, int) {
 	case first == '[' && d == SQLite:
 		return quotedName, through(s, 1, "]")
 	case first == '?' && d != PostgreSQL:
-		return parameter, span(s, 1, isDigit)
+		return parameter, span(s, isDigit)
 	case first == '$' && d == PostgreSQL:
 		return afterDollar(s)
 	case d == SQLite && strings.IndexByte("$:@", first) >= 0:
-		return parameter, span(s, 1, isWordPart)
+		return parameter, span(s, isWordPart)
 	case isDigit(first):
-		return number, span(s, 1, isWordPart)
+		return number, span(s, isWordPart)
 	case isWordPart(first):
-		return word, span(s, 1, isWordPart)
+		return word, span(s, isWordPart)
 	}
 	return symbol, 1
 }
 
 // afterDollar reads PostgreSQL's $1, or its $tag$string$tag$.
 func afterDollar(s string) (tokenKind, int) {
-	digits := span(s, 1, isDigit)
+	digits := span(s, isDigit)
 	if digits > 1 {
 		return parameter, digits
 	}
-	tag := span(s, 1, func(c byte) bool { return c != '$' && isWordPart(c) })
+	tag := span(s, func(c byte) bool { return c != '$' && isWordPart(c) })
 	if tag == len(s) || s[tag] != '$' {
 		return symbol, 1
 	}
@@ -126,12 +126,13 @@ func isWordPart(c byte) bool {
 	return isLetter || isDigit(c) || c == '_' || c == '$' || c >= 0x80
 }
 
-// span returns the index of the first byte, from start on, that is not wanted.
-func span(s string, start int, wanted func(byte) bool) int {
-	for start < len(s) && wanted(s[start]) {
-		start++
+// span returns the length of the first byte of s and of the wanted ones that follow it.
+func span(s string, wanted func(byte) bool) int {
+	size := 1
+	for size < len(s) && wanted(s[size]) {
+		size++
 	}
-	return start
+	return size
 }
 
 // through returns the length of s up to and including the first end, from start on.
