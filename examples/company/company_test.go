@@ -42,9 +42,9 @@ func TestHunt(t *testing.T) {
 		cause  string
 	}{
 		"slow-watchdog":   {slowWatchdog, checker.Retention, "no-renewal"},
-		"blind-renewal":   {blindRenewal, checker.Notice, "blind-renewal:background:SET"},
+		"blind-renewal":   {blindRenewal, checker.Notice, "blind-renewal:background:EVAL"},
 		"wall-clock":      {wallClock, checker.Notice, "unnoticed-loss"},
-		"no-unlock":       {noUnlock, checker.Handover, "idle-release:release:EVAL"},
+		"no-unlock":       {noUnlock, checker.Handover, "unsent-release:release"},
 		"request-context": {requestContext, checker.Handover, "unsent-release:release"},
 		"process-owner":   {processOwner, checker.Lease, "reused-owner"},
 	} {

@@ -27,7 +27,7 @@ func TestNamedTokens(t *testing.T) {
 }
 
 func TestKnownBugs(t *testing.T) {
-	sim.Check(t, namedTokens, sim.Seed(1), sim.Cases(10), sim.Accept("takeover:acquire:EVAL"))
+	sim.Check(t, namedTokens, sim.Seed(1), sim.Cases(10), sim.Accept("takeover:acquire:EVAL", "reused-owner"))
 }
 
 // The search has the default faults and promises. With this bug in view, the generator

@@ -24,6 +24,9 @@ type Line struct {
 	// Exchange is the same for a request and its answers, and for no other request on their
 	// connection. It is zero for a message that expects no answer, or is none.
 	Exchange int64 `json:"-"`
+	// Revision is for an answer from a server that numbers its writes. It is the number of its
+	// request's write, or None if the request changed nothing. Zero says nothing.
+	Revision int64 `json:"-"`
 }
 
 // A Kind is a kind of message.

@@ -34,6 +34,8 @@ type Member struct {
 	// Entries has what clients have made, in any order, and none that has expired.
 	// It is ignored if the member is down.
 	Entries []Entry
+	// Revision is the number of its latest write, if the server numbers them: see trace.Line.
+	Revision int64
 }
 
 // An Entry is a trace.Entry as its server knows it. The engine sets Expires and Conn.

@@ -70,6 +70,9 @@ func (book *ledger) explain(st step) trace.Change {
 	expired := removed && c.Entry.Expires != 0 && c.Entry.Expires <= st.seenAt
 	by := book.author(st)
 	fault := book.faultAt(st.seenAt)
+	if fault == "" && st.tookOver {
+		fault = trace.ByFailover // as when a leader stalls
+	}
 	switch {
 	case fault == trace.ByJump && by == trace.None:
 		c.Why = fault
@@ -123,7 +126,7 @@ func (book *ledger) author(st step) int {
 			return trace.None
 		}
 		answered := m.Pair != trace.None && book.messages[m.Pair].Sent < st.seenAt
-		if elsewhere || answered || !mayChange(m, st) {
+		if elsewhere || answered || !mayChange(m, st) || book.disowns(m, st) {
 			continue
 		}
 		statement := book.statementOf(i, e)
@@ -150,11 +153,21 @@ func (book *ledger) author(st step) int {
 func mayChange(m *trace.Message, st step) bool {
 	switch m.Kind {
 	case trace.Command, trace.Commit, trace.Unreadable:
-		return true
+		return !st.retimed
 	case trace.Heartbeat:
 		return st.Step == trace.Updated
 	}
 	return m.Kind == trace.Query && st.Entry.Conn != 0
+}
+
+// disowns reports whether a request's answer shows that it wrote nothing, or at another time than a step's change.
+func (book *ledger) disowns(m *trace.Message, st step) bool {
+	if m.Pair == trace.None {
+		return false
+	}
+	revision := book.messages[m.Pair].Revision
+	within := st.after < revision && revision <= st.by
+	return revision != 0 && !within
 }
 
 // statementOf returns request i or, if that commits a transaction, the command in it that changed e.

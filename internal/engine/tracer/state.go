@@ -34,6 +34,9 @@ type lane struct {
 	trace.Lane
 	entries map[trace.Identity]trace.Entry
 	steps   []step
+	// revision and decided are of the member that it was last compared with.
+	revision int64
+	decided  bool
 }
 
 // A step is a change whose reason has yet to be worked out.
@@ -43,6 +46,12 @@ type step struct {
 	arrived *network.Message
 	// decides says that the lane's member had the say then.
 	decides bool
+	// tookOver says that the member had only just come to have it.
+	tookOver bool
+	// retimed says that only the expiry of the entry's session changed.
+	retimed bool
+	// The change came after one revision and by another, if the server has revisions.
+	after, by int64
 }
 
 // Warnings says of each server whose state could not be read why not.
@@ -103,11 +112,12 @@ func (s *server) read(now time.Duration) {
 			role = ""
 		}
 		if m.Decides {
-			s.compare(own, m, now)
+			s.compare(own, m, now, len(members) > 1 && !s.lanes[1+i].decided)
 		}
 		if len(members) > 1 {
 			s.lanes[1+i].setRole(m.Role, now)
-			s.compare(s.lanes[1+i], m, now)
+			s.compare(s.lanes[1+i], m, now, m.Decides && !s.lanes[1+i].decided)
+			s.lanes[1+i].decided = m.Decides
 		}
 	}
 	own.setRole(role, now)
@@ -140,7 +150,7 @@ func (l *lane) setRole(name string, now time.Duration) {
 const expirySlack = 2 * time.Millisecond
 
 // compare adds a step for each entry in which a member differs from the lane.
-func (s *server) compare(l *lane, m driver.Member, now time.Duration) {
+func (s *server) compare(l *lane, m driver.Member, now time.Duration, tookOver bool) {
 	if m.Role == trace.Down {
 		return
 	}
@@ -174,9 +184,14 @@ func (s *server) compare(l *lane, m driver.Member, now time.Duration) {
 		if l.entries == nil {
 			c.Why = trace.BySetup
 		}
-		l.steps = append(l.steps, step{Change: c, seenAt: c.At, arrived: s.arrived, decides: m.Decides})
+		before := l.entries[c.Entry.Identity()]
+		before.Expires = c.Entry.Expires
+		l.steps = append(l.steps, step{
+			Change: c, seenAt: c.At, arrived: s.arrived, decides: m.Decides, tookOver: tookOver,
+			retimed: c.Step == trace.Updated && c.Entry.Session != "" && before == c.Entry, after: l.revision, by: m.Revision,
+		})
 	}
-	l.entries = found
+	l.entries, l.revision = found, m.Revision
 }
 
 // compareChanges orders the changes of one step: removals first, and then by name.

@@ -155,8 +155,10 @@ func (f *pollFinder) repeats(i int, e *event) bool {
 	}
 	key := [3]string{m.Server, e.Text, e.Answer}
 	// A lock may draw a new owner's value for each try, which leaves the request's length as it was.
-	if m.Verb != "" && len(m.Keys) > 0 {
-		key[1] = fmt.Sprintf("%s %q %d", m.Verb, m.Keys, len(m.Text))
+	if m.Verb != "" {
+		_, arguments, _ := strings.Cut(m.Text, " ")
+		first, _, _ := strings.Cut(arguments, " ")
+		key[1] = fmt.Sprintf("%s %q %d", m.Verb, first, len(m.Text))
 	}
 	seen := run.seen[key]
 	run.seen[key] = true

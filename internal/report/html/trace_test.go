@@ -216,7 +216,7 @@ func TestPollsThatDifferOnlyInAValueAreFolded(t *testing.T) {
 	var s script
 	for n, try := range [][2]string{{"x", "a1"}, {"x", "b2"}, {"y", "c3"}} {
 		i := s.exchange(sec*time.Duration(n), trace.Origin{Client: "A", Call: trace.Acquire}, trace.Command, "SET "+try[0]+" "+try[1], "(nil)")
-		s.Messages[i].Verb, s.Messages[i].Keys = "SET", try[:1]
+		s.Messages[i].Verb = "SET"
 	}
 	assert.Equal(t, []string{
 		"0s | arrow | SET x a1 | (nil)", "1s | arrow | SET x b2 | (nil) | repeated poll", "2s | arrow | SET y c3 | (nil)",

@@ -79,6 +79,8 @@ func (a *analysis) unblocked(w wait) *diagnosis {
 	switch {
 	case len(asked) == 0 && hung != none:
 		return a.stuckCall(hung)
+	case len(asked) == 0 && call.Return > w.to && len(a.faultsOn(holds.Node(call), call.Call, call.Call+time.Second)) > 0:
+		return a.asleep(op, nil, w)
 	case len(asked) == 0:
 		d := a.blameCall(LocalRefusal, op, none)
 		d.at = call.Call
@@ -140,14 +142,16 @@ func (a *analysis) asleep(op int, asked []int, w wait) *diagnosis {
 		d.show(freed.By)
 		d.showChanges(freed)
 	}
-	told := slices.IndexFunc(a.trace.Messages, func(m trace.Message) bool {
-		return m.Kind == trace.Notification && m.Node == holds.Node(call) && m.Sent >= max(d.at, call.Call) && m.Arrived <= w.to
-	})
-	request := a.message(i)
+	if i == none {
+		d.say("%s's acquire at %s was held up before it had asked the server anything, and then slept", call.Client, seconds(call.Call))
+		d.trial.Without = a.faultsOn(holds.Node(call), call.Call, w.from)
+		return d
+	}
+	request, told := a.message(i), a.wakeUp(i, w)
 	switch {
-	case told >= 0 && request.Sent <= a.message(told).Arrived:
+	case told != none:
 		d.mechanism = IgnoredWakeUp
-		d.say("The server told %s so at %s, with %s, and its acquire did not try again", call.Client, seconds(a.message(told).Arrived), quote(a.message(told)))
+		d.say("The server told %s of a change at %s, with %s, and its acquire did not try again", call.Client, seconds(a.message(told).Arrived), quote(a.message(told)))
 		d.show(told)
 	case request.Lost():
 		d.say("%s's last request, %s, was lost at %s, and its acquire did not send it again", call.Client, quote(request), seconds(request.Sent))
@@ -163,6 +167,17 @@ func (a *analysis) asleep(op int, asked []int, w wait) *diagnosis {
 	}
 	d.show(asked[max(0, len(asked)-2):]...)
 	return d
+}
+
+// wakeUp returns the first notification about this lock that came to a waiter after its request i, and during its wait, or none.
+func (a *analysis) wakeUp(i int, w wait) int {
+	request := a.message(i)
+	return slices.IndexFunc(a.trace.Messages, func(m trace.Message) bool {
+		if m.Kind != trace.Notification || m.Node != request.Node || m.Sent < request.Arrived || m.Arrived > w.to {
+			return false
+		}
+		return !slices.ContainsFunc(a.lives, func(life trace.Life) bool { return m.Names(&life[0].Entry) && a.isOfAnotherLock(life) })
+	})
 }
 
 // lastFreed returns the last change, by the start of a wait or in it, that ended a hold of the lock, or nil.

@@ -1,6 +1,8 @@
 package etcd
 
 import (
+	"slices"
+
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/api/v3/mvccpb"
 	"go.etcd.io/etcd/server/v3/etcdserver/api/v3election/v3electionpb"
@@ -58,7 +60,34 @@ func replyLine(reply proto.Message) trace.Line {
 	default:
 		p.add("OK")
 	}
-	return p.line(trace.Answer)
+	line := p.line(trace.Answer)
+	line.Revision = revisionOf(reply)
+	return line
+}
+
+// revisionOf returns a reply's trace.Line.Revision.
+func revisionOf(reply proto.Message) int64 {
+	switch r := reply.(type) {
+	case *pb.PutResponse:
+		return r.Header.GetRevision()
+	case *pb.DeleteRangeResponse:
+		if r.Deleted > 0 {
+			return r.Header.GetRevision()
+		}
+	case *pb.TxnResponse:
+		if wrote(r) {
+			return r.Header.GetRevision()
+		}
+	default:
+		return 0
+	}
+	return trace.None
+}
+
+func wrote(r *pb.TxnResponse) bool {
+	return slices.ContainsFunc(r.GetResponses(), func(op *pb.ResponseOp) bool {
+		return op.GetResponsePut() != nil || op.GetResponseDeleteRange().GetDeleted() > 0 || wrote(op.GetResponseTxn())
+	})
 }
 
 func (p *phrase) revision(h *pb.ResponseHeader) {
