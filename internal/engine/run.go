@@ -61,7 +61,7 @@ type Outcome struct {
 	// Trace and Log are set only if the case was traced.
 	Trace trace.Trace
 	Log   []string
-	// Intervened counts the requests that the Plan withheld, and the entries that it removed.
+	// Intervened counts the requests that the Plan withheld or delayed, and the entries that it removed.
 	Intervened int
 }
 

@@ -157,7 +157,7 @@ func TestASilentCrashLeavesTheSessionsLock(t *testing.T) {
 		assert.True(t, tr.Lives()[1][0].Entry.Waiting)
 
 		removal := tracer.Removal{Server: tr.Lanes[0].Server, Entry: life[0].Entry, At: 5 * time.Second}
-		_, life = firstLife("silent", tracer.Plan{Remove: []tracer.Removal{removal}})
+		_, life = firstLife("silent", tracer.Plan{Intervention: tracer.Intervention{Remove: []tracer.Removal{removal}}})
 		assert.InDelta(t, 5, life.End().Seconds(), 0.1)
 
 		tr, life = firstLife("close", tracer.Plan{})

@@ -105,7 +105,7 @@ func TestRemovingANodeWakesItsWatcher(t *testing.T) {
 	for _, cluster := range []bool{false, true} {
 		p, s := protocol(t, "zk-queue"), sim.Schedule{Cluster: cluster, Faults: []sim.Fault{crashAtGrant}}
 		held := firstOf(t, recipetest.Inspected(t, p, s, tracer.Plan{}).Trace, "A", trace.Created).Entry
-		out := recipetest.Inspected(t, p, s, tracer.Plan{Remove: []tracer.Removal{{Server: "zookeeper", Entry: held, At: at}}})
+		out := recipetest.Inspected(t, p, s, tracer.Plan{Intervention: tracer.Intervention{Remove: []tracer.Removal{{Server: "zookeeper", Entry: held, At: at}}}})
 		assert.InDelta(t, at, grants(out.History)[1].Return, float64(10*time.Millisecond))
 		heard := func(m trace.Message) bool { return m.Node == "B" && m.Text == "NodeDeleted "+held.Name }
 		assert.True(t, slices.ContainsFunc(out.Trace.Messages, heard))
@@ -125,7 +125,7 @@ func TestARemovalOutlastsARestartAndIgnoresAccessLists(t *testing.T) {
 	}
 	kept := trace.Entry{Kind: "node", Name: "/kept", Value: `"a value"`}
 	restart := sim.Fault{Kind: sim.Restart, Client: "A", At: schedule.AtGrant, For: 5 * time.Second}
-	plan := tracer.Plan{Remove: []tracer.Removal{{Server: "zookeeper", Entry: kept, At: time.Second}}}
+	plan := tracer.Plan{Intervention: tracer.Intervention{Remove: []tracer.Removal{{Server: "zookeeper", Entry: kept, At: time.Second}}}}
 	var removed []string
 	for _, c := range recipetest.Inspected(t, p, sim.Schedule{Faults: []sim.Fault{restart}}, plan).Trace.Changes {
 		if c.Step == trace.Removed && c.Entry.Value == kept.Value {

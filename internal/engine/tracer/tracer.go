@@ -22,10 +22,26 @@ type Plan struct {
 	Inspect bool
 	// Locate has the requests whose Source is wanted even if the client writes from a goroutine of its own.
 	Locate []trace.Ref
+	Intervention
+}
+
+// An Intervention makes a replay differ from the run that it repeats.
+type Intervention struct {
 	// Withhold has requests that are not to reach their server, which ends the connection instead.
 	Withhold []trace.Ref
+	// Delay has requests that are to be held up.
+	Delay []Delay
 	// Remove has entries to take off their servers. It needs Inspect.
 	Remove []Removal
+}
+
+// Size counts the requests and the entries that i touches.
+func (i Intervention) Size() int { return len(i.Withhold) + len(i.Delay) + len(i.Remove) }
+
+// A Delay holds a request, and what follows it on its connection, until some time in the history.
+type Delay struct {
+	trace.Ref
+	Until time.Duration
 }
 
 // A Removal takes an entry off a server at some time in the history.
@@ -57,7 +73,7 @@ type Tracer struct {
 	started bool
 	origin  time.Duration // the loop's time at which the history began
 	packets []*packet
-	// Intervened counts the requests that were withheld and the entries that were removed.
+	// Intervened counts the requests that were withheld or delayed, and the entries that were removed.
 	Intervened int
 
 	steps  atomic.Int64 // of the loop
@@ -139,6 +155,12 @@ func (t *Tracer) Leaving(m *network.Message) {
 	p := &packet{Message: m, server: s, due: t.now(), idle: !t.started || !t.atWork(m.Conn.Node())}
 	if t.among(t.plan.Locate, m) {
 		p.goroutines = allGoroutines()
+	}
+	for _, delay := range t.plan.Delay {
+		if t.among([]trace.Ref{delay.Ref}, m) {
+			t.Intervened++
+			m.Conn.Hold(network.Requests, t.origin+delay.Until)
+		}
 	}
 	t.packets = append(t.packets, p)
 }

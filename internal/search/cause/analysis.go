@@ -109,8 +109,10 @@ func newAnalysis(c *engine.Outcome, f checker.Finding) *analysis {
 // horizon is the time by which a break was certain. A finding's span can run on to the end of a hold, long after that.
 func horizon(ops []history.Op, f checker.Finding) time.Duration {
 	switch {
-	case f.Property == checker.Exclusion, f.Property == checker.Retention:
+	case f.Property == checker.Exclusion:
 		return f.From + time.Millisecond
+	case f.Property == checker.Retention:
+		return f.From + time.Second // a holder's own deadline comes just before the server's
 	case f.Property != checker.Lease || len(f.Acquires) < 2:
 		return f.To
 	}

@@ -264,6 +264,10 @@ func (a *analysis) idleSuccess(h *holds.Hold) int {
 // failedRenewal tells of a lock that gave up a hold which the server still had.
 func (a *analysis) failedRenewal(h *holds.Hold, m mark, told *history.Op) *diagnosis {
 	renewals := a.background(h, a.HeldBy(h), told.Return)
+	state := m.life.At(told.Return)
+	if state != nil && len(a.background(h, state.At+time.Millisecond, told.Return)) == 0 && told.Return-state.At > holds.TTL(a.acquire(h))/2 {
+		return a.overdueRenewal(h, m, state, told)
+	}
 	d := a.blameBackground(FailedRenewal, h, last(renewals))
 	d.at = told.Return
 	d.say("The server still had %s's %s at %s, when the lock reported it lost", told.Client, a.entryOn(m.change()), seconds(told.Return))
@@ -274,6 +278,19 @@ func (a *analysis) failedRenewal(h *holds.Hold, m mark, told *history.Op) *diagn
 	d.show(m.request)
 	d.show(renewals[max(0, len(renewals)-3):]...)
 	d.showChanges(m.change())
+	return d
+}
+
+// overdueRenewal tells of a lock that gave a hold up at its own deadline, and had not tried to renew it.
+func (a *analysis) overdueRenewal(h *holds.Hold, m mark, state *trace.Change, told *history.Op) *diagnosis {
+	f := &fate{hold: h, mark: m, end: state, at: told.Return, renewal: state}
+	d := a.blameBackground(NoRenewal, h, none)
+	d.at = told.Return
+	d.say("%s had sent no renewal of the %s since %s, and gave it up at %s", told.Client, a.entryOn(state), seconds(state.At), seconds(d.at))
+	d.setRenewal(a, none, f)
+	d.show(m.request, state.By)
+	d.showChanges(state)
+	d.trial = a.inTime(a.acquire(h), f)
 	return d
 }
 

@@ -57,8 +57,8 @@ func Confirm(replay Replayer, s schedule.Schedule, original *engine.Outcome, pro
 	}
 	s = trial.apply(s, original)
 	for range maxTrials {
-		again, err := replay(s, tracer.Plan{Inspect: true, Withhold: trial.Withhold, Remove: trial.Remove})
-		intervenes := len(trial.Withhold)+len(trial.Remove) > 0
+		again, err := replay(s, tracer.Plan{Inspect: true, Intervention: trial.Intervention})
+		intervenes := trial.Size() > 0
 		if err != nil || intervenes && again.Intervened == 0 {
 			return c
 		}
@@ -83,19 +83,15 @@ func Confirm(replay Replayer, s schedule.Schedule, original *engine.Outcome, pro
 	return c
 }
 
-// add adds another trial's requests and entries to t, and reports whether any was new.
-func (t *Trial) add(more Trial) (some bool) {
-	for _, ref := range more.Withhold {
-		if !slices.Contains(t.Withhold, ref) {
-			t.Withhold, some = append(t.Withhold, ref), true
-		}
-	}
-	for _, removal := range more.Remove {
-		if !slices.Contains(t.Remove, removal) {
-			t.Remove, some = append(t.Remove, removal), true
-		}
-	}
-	return some
+// add adds another trial's interventions to t, and reports whether any was new.
+func (t *Trial) add(more Trial) bool {
+	before := t.Size()
+	t.Withhold, t.Delay, t.Remove = union(t.Withhold, more.Withhold), union(t.Delay, more.Delay), union(t.Remove, more.Remove)
+	return t.Size() > before
+}
+
+func union[T comparable](some, more []T) []T {
+	return append(some, slices.DeleteFunc(more, func(item T) bool { return slices.Contains(some, item) })...)
 }
 
 // locate finds the source of a request that a client wrote from a goroutine of its own.

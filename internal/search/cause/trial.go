@@ -16,9 +16,7 @@ import (
 // A Trial is a change to a case that makes a cause harmless. If the break goes with it, the cause is confirmed.
 // Its ints are faults, as indices into the history.
 type Trial struct {
-	// Withhold has requests that are not to reach the server, and Remove entries to take off it.
-	Withhold []trace.Ref
-	Remove   []tracer.Removal
+	tracer.Intervention
 	// Without has the faults that made a request late or lost it, or that changed the server's state themselves.
 	Without []int
 	// Shorten has the faults that are to end well before the time Before, at which a hold ran out.
@@ -30,7 +28,7 @@ type Trial struct {
 }
 
 func (t Trial) isEmpty() bool {
-	return len(t.Withhold)+len(t.Remove)+len(t.Without)+len(t.Shorten) == 0
+	return t.Size()+len(t.Without)+len(t.Shorten) == 0
 }
 
 // faultsOn returns the faults that were in force on a node, or with "" on a server, at some time in a span.
@@ -101,6 +99,10 @@ func (t Trial) describe(ops []history.Op) string {
 		return "in which that request never reached the server"
 	case len(t.Withhold) > 1:
 		return fmt.Sprintf("in which that request and %d more like it never reached the server", len(t.Withhold)-1)
+	case len(t.Delay) == 1:
+		return "in which that request came only after the other hold had ended"
+	case len(t.Delay) > 1:
+		return fmt.Sprintf("in which that request and %d more like it each came only after the other hold had ended", len(t.Delay)-1)
 	case len(t.Remove) == 1:
 		return fmt.Sprintf("in which that %s was removed at %s", t.Remove[0].Entry.Kind, seconds(t.Remove[0].At))
 	case len(t.Remove) > 1:

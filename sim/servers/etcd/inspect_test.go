@@ -150,7 +150,7 @@ func TestTheServersLaneFollowsTheNewLeader(t *testing.T) {
 func TestAWatcherHearsOfARemoval(t *testing.T) {
 	aloneAndClustered(t, func(t *testing.T, cluster bool) {
 		removal := tracer.Removal{Server: "etcd", Entry: trace.Entry{Kind: "key", Name: "lock"}, At: time.Second}
-		plan := tracer.Plan{Remove: []tracer.Removal{removal}}
+		plan := tracer.Plan{Intervention: tracer.Intervention{Remove: []tracer.Removal{removal}}}
 		tr := inspect(t, sim.Schedule{Cluster: cluster}, plan, func(ctx context.Context, c *clientv3.Client) {
 			_, _ = c.Put(ctx, "lock", "x")
 			ctx, cancel := context.WithTimeout(ctx, 2*time.Second)

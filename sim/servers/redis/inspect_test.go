@@ -178,7 +178,7 @@ func TestReadingLeavesExpiredKeysInPlace(t *testing.T) {
 func TestATrackingClientHearsOfARemoval(t *testing.T) {
 	removal := tracer.Removal{Server: name, Entry: trace.Entry{Kind: "key", Name: "db2/lock"}, At: time.Second}
 	const invalidation = ">2\r\n$10\r\ninvalidate\r\n*1\r\n$4\r\nlock\r\n"
-	outcome := inspect(t, sim.Schedule{}, tracer.Plan{Remove: []tracer.Removal{removal}}, func(c testClient) {
+	outcome := inspect(t, sim.Schedule{}, tracer.Plan{Intervention: tracer.Intervention{Remove: []tracer.Removal{removal}}}, func(c testClient) {
 		conn, err := c.node.Dial(c.ctx, "tcp", c.node.Addr(0))
 		if err != nil {
 			t.Error(err)
