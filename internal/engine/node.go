@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/goruntime"
+	"github.com/locksim/locksim/internal/engine/tracer"
 )
 
 // A Node is one worker's view of its process, for one lock name. It is sim.Node,
@@ -130,7 +131,7 @@ func (p *process) log(text string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.opts.Trace && len(w.log) < maxLogLines && p.workerCount() > 0 {
-		w.log = append(w.log, fmt.Sprintf("%.3fs %s %s", w.record.now().Seconds(), p.name, text))
+		w.log = append(w.log, fmt.Sprintf("%.3fs %s %s", w.record.now().Seconds(), p.name, tracer.Address.ReplaceAllString(text, "server")))
 	}
 }
 

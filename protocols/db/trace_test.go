@@ -90,6 +90,7 @@ func TestAnInsertWaitsForAnotherOfItsKey(t *testing.T) {
 			"removed row lock locks of A2 (transaction) (waiting) by INSERT INTO locks VALUES ('x', 'b')",
 		}, sqltest.Changes(t, tr)[:5])
 		assert.Equal(t, "owner=b", tr.Changes[5].Entry.Value)
+		assert.Contains(t, tr.Messages[tr.Changes[5].By].Text, "'b'")
 	}, "postgres", "mysql")
 }
 

@@ -122,7 +122,7 @@ func (book *ledger) author(st step) int {
 	for _, i := range slices.Backward(book.arrived[max(0, len(book.arrived)-lookBack):]) {
 		m := &book.messages[i]
 		elsewhere := e.Conn != 0 && (m.Node != e.Node || m.Conn != e.Conn)
-		if m.Kind == trace.Close && e.Conn != 0 && !elsewhere {
+		if m.Kind == trace.Close && e.Conn != 0 && !elsewhere && st.Step == trace.Removed {
 			return trace.None
 		}
 		answered := m.Pair != trace.None && book.messages[m.Pair].Sent < st.seenAt
@@ -151,13 +151,16 @@ func (book *ledger) author(st step) int {
 
 // mayChange reports whether a request is of a kind that can make a step's change.
 func mayChange(m *trace.Message, st step) bool {
+	if m.Verb == "ROLLBACK" && st.Entry.Conn == 0 {
+		return false
+	}
 	switch m.Kind {
 	case trace.Command, trace.Commit, trace.Unreadable:
 		return !st.retimed
 	case trace.Heartbeat:
 		return st.Step == trace.Updated
 	}
-	return m.Kind == trace.Query && st.Entry.Conn != 0
+	return m.Kind != trace.Close && st.Entry.Conn != 0 // even a prepare can take a lock
 }
 
 // disowns reports whether a request's answer shows that it wrote nothing, or at another time than a step's change.

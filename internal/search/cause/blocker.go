@@ -34,6 +34,11 @@ func (a *analysis) liveness() *diagnosis {
 		return a.stuckCall(w.op)
 	}
 	blockers := a.blockers(w)
+	if len(blockers) == 0 {
+		// Whatever holds up the head of the queue holds up all of it.
+		w.op = a.firstInQueue(w)
+		blockers = a.blockers(w)
+	}
 	if len(blockers) == 0 && w.from < w.to {
 		// What was in the way may have expired, and left the waiter too little time.
 		early := wait{w.op, w.from, w.from}

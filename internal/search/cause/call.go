@@ -72,8 +72,7 @@ func (a *analysis) unblocked(w wait) *diagnosis {
 	if w.op == none {
 		return nil
 	}
-	op := a.firstInQueue(w)
-	call := &a.Ops[op]
+	op, call := w.op, &a.Ops[w.op]
 	asked := slices.DeleteFunc(slices.Clone(a.requests[op]), func(i int) bool { return a.message(i).Sent > w.to || a.message(i).Kind == trace.Commit })
 	hung := a.hungNeighbour(call, w)
 	switch {

@@ -13,6 +13,9 @@ import (
 func (a *analysis) leftBehind(b blocker, w wait) *diagnosis {
 	d := a.whyLeft(b, w)
 	d.at = a.abandonedAt(b, w)
+	if d.mechanism == WrongConnection {
+		return d // which of the session's holds took the lock first is beside the point
+	}
 	d.show(b.life[0].By, b.request)
 	d.showChanges(b.origin())
 	if b.state.Entry.Value != b.entry().Value || d.mechanism == BlindRenewal {

@@ -72,13 +72,12 @@ func (a *analysis) onAnotherConnection(op int, m mark) *diagnosis {
 	}
 	d := a.blame(WrongConnection, i)
 	d.say("%s took the %s on %s's connection %d", a.Ops[op].Client, a.entryOn(m.change()), e.Node, e.Conn)
-	d.say("Its unlock, %s, ran at %s on another connection, number %d, whose session held nothing",
-		a.exchange(i), seconds(a.message(i).Arrived), a.message(i).Conn)
-	if a.Ops[op].Kind != history.Release {
-		d.story[1] = strings.Replace(d.story[1], "Its unlock", "Its "+string(a.Ops[op].Kind), 1)
-	}
+	d.say("Its %s ran at %s on another connection, number %d, whose session did not have it: %s",
+		a.Ops[op].Kind, seconds(a.message(i).Arrived), a.message(i).Conn, a.exchange(i))
 	d.show(m.request)
-	d.showChanges(m.change())
+	if !m.adopted {
+		d.showChanges(m.change())
+	}
 	return d
 }
 

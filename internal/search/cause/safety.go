@@ -137,7 +137,7 @@ func (a *analysis) wrongChange(f *fate) *diagnosis {
 	}
 	whose := fmt.Sprintf("which stood for %s's hold", victim.Client)
 	switch {
-	case a.isOwn(request, f.hold, f.mark):
+	case a.isOwnDelete(f):
 		whose = fmt.Sprintf("while %s still held the lock", victim.Client)
 		d.remedy = remedyOwnDelete
 	case isOf(request, victim):
@@ -154,6 +154,12 @@ func (a *analysis) wrongChange(f *fate) *diagnosis {
 	return d
 }
 
+// isOwnDelete reports whether a hold was ended by its own calls, or by work that they started, and by no leftover of an earlier one.
+func (a *analysis) isOwnDelete(f *fate) bool {
+	request := a.author(f.end)
+	return a.isOwn(request, f.hold, f.mark) && (request.Op == none || a.isUnder(request, f.hold))
+}
+
 // requestBefore returns the request that a release or a renewal made before request i, such as a look at the owner, or none.
 func (a *analysis) requestBefore(i int) int {
 	m := a.message(i)
@@ -168,7 +174,7 @@ func (a *analysis) refineOwner(d *diagnosis, f *fate, e *trace.Entry) {
 	request, victim := a.author(f.end), a.acquire(f.hold)
 	word := a.sharedWord(f.end.By, e)
 	if isOf(request, victim) {
-		if word != "" && !a.isOwn(request, f.hold, f.mark) {
+		if word != "" && !a.isOwnDelete(f) {
 			d.become(ReusedOwner)
 			d.say("Both go by the owner's value %s, so the server cannot tell them apart", word)
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/locksim/locksim/sim/servers/internal/sqltext"
 )
@@ -126,6 +127,9 @@ func (c *cursor) row(columns []column, isBinary bool) (row []sqltext.Value) {
 			row = append(row, sqltext.Null)
 		default:
 			row = append(row, c.binaryValue(columns[i]))
+		}
+		if strings.EqualFold(columns[i].name, "CONNECTION_ID()") {
+			row[i] = sqltext.SessionID
 		}
 	}
 	return row

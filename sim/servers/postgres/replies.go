@@ -97,7 +97,11 @@ func (d *decoder) columnTypes(body []byte) error {
 	var types []uint32
 	var formats []int16
 	for _, field := range m.Fields {
-		types, formats = append(types, field.DataTypeOID), append(formats, field.Format)
+		oid := field.DataTypeOID
+		if string(field.Name) == "pg_backend_pid" {
+			oid = sessionIDOID
+		}
+		types, formats = append(types, oid), append(formats, field.Format)
 	}
 	t := d.current()
 	switch {

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
+	"math"
 	"strings"
 	"sync"
 	"time"
@@ -14,6 +15,9 @@ import (
 	"github.com/locksim/locksim/sim/servers/internal/sqltext"
 )
 
+// sessionIDOID is no type of the server's. It marks a column that is shown as sqltext.SessionID.
+const sessionIDOID = math.MaxUint32
+
 // values reads the arguments of a Bind, or a row. Either list may be too short, and one format stands for all.
 func values(raw [][]byte, types []uint32, formats []int16) []sqltext.Value {
 	out := make([]sqltext.Value, len(raw))
@@ -22,9 +26,12 @@ func values(raw [][]byte, types []uint32, formats []int16) []sqltext.Value {
 		if i < len(types) {
 			oid = types[i]
 		}
-		if len(formats) > 0 && formats[min(i, len(formats)-1)] == pgtype.BinaryFormatCode {
+		switch {
+		case oid == sessionIDOID:
+			out[i] = sqltext.SessionID
+		case len(formats) > 0 && formats[min(i, len(formats)-1)] == pgtype.BinaryFormatCode:
 			out[i] = binaryValue(b, oid)
-		} else {
+		default:
 			out[i] = textValue(b, oid)
 		}
 	}

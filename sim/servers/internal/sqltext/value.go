@@ -145,3 +145,6 @@ func rowCount(n uint64) string {
 	}
 	return fmt.Sprint(n, " rows")
 }
+
+// SessionID is shown in place of a session's own id, which differs from run to run.
+var SessionID = Bare("<session>")
