@@ -47,7 +47,7 @@ func TestAnAcceptedBreakCoversWhatFollowsFromIt(t *testing.T) {
 	}
 	for accept, want := range map[string][2]search.Standing{
 		"progress:none":  {search.Accepted, search.Accepted},
-		"handover:none":  {search.Accepted, search.Broken},
+		"handover:none":  {search.Broken, search.Broken}, // one bug breaks both, and it still fails
 		"progress:reset": {search.Broken, search.Broken},
 	} {
 		result, _ := search.Replay(t.Context(), search.Local{}, p, seedfile.File{}, []string{accept})

@@ -70,7 +70,7 @@ func TestAnAcceptedFindingIsReportedAndDoesNotFail(t *testing.T) {
 		assert.NotContains(t, cfg.Accept, f.ID(), "a finding is reported once")
 		cfg.Accept = append(cfg.Accept, f.ID())
 	}
-	assert.Contains(t, cfg.Accept, "lease:skew")
+	assert.Equal(t, []string{"wrong-delete:acquire:DELETE"}, cfg.Accept)
 	again := search.Run(t.Context(), search.Local{}, p, cfg)
 	assert.False(t, again.Failed())
 	assert.Equal(t, fingerprint(result), fingerprint(again))
@@ -86,7 +86,7 @@ func TestFirstExplainsPitfallsOnlyIfNothingFails(t *testing.T) {
 	flawed := search.Run(t.Context(), search.Local{}, protocol(t, "sqlite-client-clock"), cfg)
 	assert.Equal(t, checker.Broken, flawed.Verdicts()[checker.Exclusion], "a pitfall is still a verdict")
 	require.Len(t, flawed.Findings, 1)
-	assert.Equal(t, "lease:skew", flawed.Findings[0].ID())
+	assert.Equal(t, "lease:skew", flawed.Findings[0].Symptom())
 }
 
 // A wideRunner runs jobs in this process, and lets the search start many at once.

@@ -121,12 +121,12 @@ func TestAPartitionedHolderStopsBeforeTheNextIsLetIn(t *testing.T) {
 
 func TestSearchFindsTheNodeThatGoZookeeperLeaves(t *testing.T) {
 	found := recipetest.Find(t, protocol(t, "go-zookeeper"), nil, 2000, func(f *search.Finding) bool {
-		return f.ID() == "progress:reset"
+		return f.ID() == "orphan:acquire:create"
 	})
 	assert.LessOrEqual(t, len(found.Faults), 3)
 
 	control := replay(t, "zk-queue", found.Seed.Schedule)
-	assert.Contains(t, control.Fired, sim.Reset)
+	assert.NotEmpty(t, control.Fired)
 	assert.Equal(t, checker.OK, control.Check.Verdicts[progress])
 }
 

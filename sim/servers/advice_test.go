@@ -107,9 +107,10 @@ func TestTheSettingsThatAReportNamesFreeTheLock(t *testing.T) {
 			t.Run(name+"/"+who, func(t *testing.T) {
 				f := lock.stuck(t, fault)
 				require.NotNil(t, f)
-				settings := setting.FindAllString(terminal.Finding(f), -1)
+				settings := setting.FindAllString(f.Advice, -1)
 				require.NotEmpty(t, settings)
-				assert.Equal(t, settings, setting.FindAllString(terminal.Brief(f), -1))
+				assert.Subset(t, setting.FindAllString(terminal.Finding(f), -1), settings)
+				assert.Subset(t, setting.FindAllString(terminal.Brief(f), -1), settings)
 				mended := lock
 				for _, s := range settings {
 					mended.take = slices.Concat([]string{"SET " + s}, mended.take)

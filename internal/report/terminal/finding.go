@@ -67,9 +67,9 @@ func Brief(f *search.Finding) string {
 	case f.Fails():
 		story += "\n" + Cause(f)
 	case f.Accepted:
-		story += text.Wrap(CauseLine(f.Cause)+" "+acceptance(f), "  ")
+		story += text.Wrap(CauseLine(f.Cause)+" "+f.Advice+" "+acceptance(f), "  ")
 	default:
-		story += text.Wrap(CauseLine(f.Cause), "  ")
+		story += text.Wrap(CauseLine(f.Cause)+" "+f.Advice, "  ")
 	}
 	if len(f.Hung) == 0 {
 		return story

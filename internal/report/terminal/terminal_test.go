@@ -87,7 +87,7 @@ func TestAWitnessGivesTimesLeasesErrorsAndTheCause(t *testing.T) {
 		"    1.000s     2.000s  A acquire: ok, until 31.000s",
 		"    3.000s             A read 7: ok",
 		"    5.000s     9.000s  probe probe: no, until 8.000s",
-		"    4.000s      never  A release: unknown (broken pipe)   <- the cause",
+		"    4.000s      never  A release: unknown (broken pipe)   <- the cause, most likely",
 	}, terminal.Witness(h, citingAll(h)))
 }
 

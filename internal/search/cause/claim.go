@@ -234,7 +234,7 @@ func (a *analysis) wrongAnswer(involved []*holds.Hold) *diagnosis {
 		return a.failedRenewal(h, marks[0], told)
 	}
 	i := a.mainRequest(op)
-	d := a.onAnotherConnection(op, marks[0])
+	d := firstDiagnosis(a.onAnotherConnection(op, marks[0]), a.freedAnother(op, marks))
 	if d != nil {
 		return d
 	}
@@ -251,10 +251,36 @@ func (a *analysis) wrongAnswer(involved []*holds.Hold) *diagnosis {
 	return d
 }
 
-// idleSuccess returns a release of h that reported success and changed nothing, or none.
+// freedAnother tells of a release that freed an entry which was not among its hold's marks, and stood for no
+// grant either, such as that of an acquire whose answer was lost. It returns nil if op did not.
+func (a *analysis) freedAnother(op int, marks []mark) *diagnosis {
+	for _, life := range a.changed[op] {
+		n := slices.IndexFunc(life, func(c *trace.Change) bool { return a.author(c) != nil && a.author(c).Op == op })
+		own := slices.ContainsFunc(marks, func(m mark) bool { return m.life[0] == life[0] })
+		if own || n == 0 || a.Ops[op].Kind != history.Release || a.tiers[placeOf(life[0])] < lockLike || a.author(life[0]) == nil {
+			continue
+		}
+		c := life[n]
+		d := a.blame(WrongDelete, c.By)
+		d.say("%s and removed the %s, which was %s's", a.landing(c.By), a.entryOn(c), a.author(life[0]).Client)
+		if a.sharedWord(c.By, &life[n-1].Entry) != "" {
+			d.become(ReusedOwner)
+		}
+		d.show(life[0].By)
+		d.showChanges(life[0], c)
+		d.trial.Withhold = []trace.Ref{a.message(c.By).Ref()}
+		return d
+	}
+	return nil
+}
+
+// idleSuccess returns a release of h that reported success and left h's own marks alone, or none.
 func (a *analysis) idleSuccess(h *holds.Hold) int {
 	for _, i := range h.Later {
-		if a.Ops[i].Kind == history.Release && a.Ops[i].Outcome == history.OK && len(a.changed[i]) == 0 {
+		changesOwn := slices.ContainsFunc(a.changed[i], func(life trace.Life) bool {
+			return slices.ContainsFunc(a.marks(h), func(m mark) bool { return m.life[0] == life[0] })
+		})
+		if a.Ops[i].Kind == history.Release && a.Ops[i].Outcome == history.OK && !changesOwn {
 			return i
 		}
 	}

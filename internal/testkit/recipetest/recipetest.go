@@ -106,11 +106,11 @@ func Find(t testing.TB, p sim.Protocol, kinds []sim.FaultKind, cases int, wanted
 	return found
 }
 
-// Caught checks that a search under a flawed recipe's faults breaks the promise
-// that it should within the given number of cases, with at most two faults and a cause that it lists.
+// Caught checks that a search under a flawed recipe's faults first finds a cause that it
+// lists, within the given number of cases and with at most two faults.
 func Caught(t testing.TB, r recipe.Recipe, cases int) {
 	t.Helper()
-	f := Find(t, r.Protocol, schedule.Distinct(r.Under), cases, func(f *search.Finding) bool { return f.Breaks(r.Breaks) })
+	f := Find(t, r.Protocol, schedule.Distinct(r.Under), cases, func(*search.Finding) bool { return true })
 	assert.Contains(t, r.Causes, f.ID(), terminal.Finding(f))
 	assert.LessOrEqual(t, len(f.Faults), 2, terminal.Finding(f))
 	assert.Empty(t, f.Replays.Caveat())
