@@ -14,4 +14,5 @@
 // one that gives a case's goroutines seeded bytes, and passes every other read on to the
 // system's. A case on the stock runtime also seeds math/rand's global source, and to that
 // end adds randseednop=0 to the GODEBUG of the process and of its children.
+// The replay of a failure adds tracebacklabels=1.
 package sim

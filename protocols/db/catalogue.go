@@ -31,7 +31,7 @@ var recipes = slices.Concat(
 		Summary:  "Lock and unlock go through a connection pool that several workers share.",
 		Source:   "protocols/db/pooled.go",
 		Class:    recipe.Flawed,
-		Causes:   []string{"shared-session:acquire:pg_advisory_lock", "wrong-connection:release:pg_advisory_unlock"},
+		Causes:   []string{"shared-session:acquire:pg_advisory_lock", "wrong-connection:release:pg_advisory_unlock", "session-end"},
 		Breaks:   checker.Exclusion,
 		Under:    []sim.FaultKind{},
 	}, {

@@ -136,9 +136,9 @@ func (a *analysis) orphan(b blocker, w wait) *diagnosis {
 		made = "adopted"
 	}
 	d.say("%s and %s the %s", a.landing(b.request), made, a.entryOn(b.state))
-	if op.Return >= w.to && a.CrashDuring(op) > w.to {
-		newest := a.touched(b.owner)
-		next := newest[len(newest)-1]
+	marks := a.touched(b.owner)
+	if op.Return >= w.to && a.CrashDuring(op) > w.to && len(marks) > 1 {
+		next := marks[len(marks)-1]
 		d.say("The same call went on to make the %s, and waited behind its own", a.entryOn(next.change()))
 		d.show(next.request)
 		d.showChanges(next.change())

@@ -113,7 +113,7 @@ func (a *analysis) disconnected(f *fate) *diagnosis {
 	d.say("%s's %s", op.Client, a.ended(f))
 	if a.closedByOwnNode(f) {
 		d.say("No fault had struck: %s itself had closed that connection, as a pool does with one that it takes to be idle", holds.Node(op))
-		d.remedy = mechanisms[WrongConnection].remedy
+		d.remedy, d.trial = mechanisms[WrongConnection].remedy, a.afterHold(f.end.By, f.hold)
 		return d
 	}
 	d.say("Nothing told %s, which had no request out on that connection", op.Client)

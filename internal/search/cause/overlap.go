@@ -4,10 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/engine/tracer"
 	"github.com/locksim/locksim/internal/holds"
 	"github.com/locksim/locksim/internal/trace"
 )
@@ -29,10 +26,7 @@ func (a *analysis) bothLetIn(first, second *holds.Hold) *diagnosis {
 	d := a.blame(IgnoredHolder, taken.request)
 	d.show(held.request)
 	d.showChanges(held.change(), taken.change())
-	belief, _ := a.Belief(first)
-	if belief.To != history.Never {
-		d.trial.Delay = []tracer.Delay{{Ref: a.message(taken.request).Ref(), Until: belief.To + 10*time.Millisecond}}
-	}
+	d.trial = a.afterHold(taken.request, first)
 	seen := slices.IndexFunc(a.requests[second.Acquire], func(i int) bool { return a.names(i, held.entry()) })
 	switch {
 	case held.life[0] == taken.life[0]:

@@ -54,6 +54,16 @@ func (a *analysis) faultOfServer(server string, by time.Duration, kind string) i
 	return none
 }
 
+// afterHold is the trial in which request i is held up until h's client has let go. It is empty if that never happened.
+func (a *analysis) afterHold(i int, h *holds.Hold) (t Trial) {
+	belief, _ := a.Belief(h)
+	if belief.To != history.Never {
+		t.Delay = []tracer.Delay{{Ref: a.message(i).Ref(), Until: belief.To + 10*time.Millisecond}}
+	}
+	return t
+}
+
+// removals takes each mark's entry off its server at a given time.
 func (a *analysis) removals(marks []mark, at time.Duration) (removals []tracer.Removal) {
 	for _, m := range marks {
 		removals = append(removals, tracer.Removal{Server: a.server(m.change()), Entry: *m.entry(), At: at})
@@ -100,9 +110,9 @@ func (t Trial) describe(ops []history.Op) string {
 	case len(t.Withhold) > 1:
 		return fmt.Sprintf("in which that request and %d more like it never reached the server", len(t.Withhold)-1)
 	case len(t.Delay) == 1:
-		return "in which that request came only after the other hold had ended"
+		return "in which that request came only after the hold had ended"
 	case len(t.Delay) > 1:
-		return fmt.Sprintf("in which that request and %d more like it each came only after the other hold had ended", len(t.Delay)-1)
+		return fmt.Sprintf("in which that request and %d more like it each came only after the hold had ended", len(t.Delay)-1)
 	case len(t.Remove) == 1:
 		return fmt.Sprintf("in which that %s was removed at %s", t.Remove[0].Entry.Kind, seconds(t.Remove[0].At))
 	case len(t.Remove) > 1:

@@ -59,8 +59,7 @@ func (a *analysis) ended(f *fate) string {
 	entry, at := a.entryOn(f.end), seconds(f.at)
 	switch {
 	case f.how == jumpedOver:
-		jump := a.serverFaultOf(f)
-		return fmt.Sprintf("%s ran out early, at %s, because %s", entry, at, a.Ops[max(jump, 0)].Text)
+		return fmt.Sprintf("%s ran out early, at %s, because %s's clock had jumped forward", entry, at, a.server(f.end))
 	case f.how == forgot && f.end.Why == trace.ByRestart:
 		return fmt.Sprintf("%s was gone when %s came back from a restart at %s", entry, a.server(f.end), at)
 	case f.how == forgot:
