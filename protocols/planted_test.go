@@ -41,7 +41,12 @@ func ids(r search.Result) (failing, accepted []string) {
 }
 
 func TestTwoBugsAreTwoFindingsAndAcceptingOneLeavesTheOther(t *testing.T) {
-	failing, _ := ids(searchOf(t, twoBugs, 1, 100))
+	both := searchOf(t, twoBugs, 1, 100)
+	for _, f := range both.Findings {
+		assert.True(t, f.Cause.Confirmed, terminal.Finding(f))
+		assert.Regexp(t, `^plantedlock_test\.go:\d+$`, f.Cause.Place())
+	}
+	failing, _ := ids(both)
 	assert.ElementsMatch(t, []string{blindDelete, blindRenewal}, failing)
 	for known, other := range map[string]string{blindDelete: blindRenewal, blindRenewal: blindDelete} {
 		result := searchOf(t, twoBugs, 1, 100, known)

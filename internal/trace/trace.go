@@ -62,6 +62,8 @@ type Origin struct {
 	// Op is the call's index in the history, or None. For Background it is that of the call
 	// which started the goroutine, if that is known.
 	Op int `json:"Op"`
+	// Unsure says that another worker's call, on the same client, may have sent it.
+	Unsure bool `json:"Unsure,omitempty"`
 	// Source is the lock's own frames as file:line, innermost first. It is known where the lock's goroutine
 	// writes to the connection itself. With other clients it is known only for the request that is a cause.
 	Source []string `json:"Source,omitempty"`

@@ -15,7 +15,7 @@ import (
 )
 
 // digestCheck matches a call that compares a saved schedule's digest, and captures the schedule's name.
-var digestCheck = regexp.MustCompile(`expect\.(?:Exact|Broken)\(.*"([^"\n]+)"`)
+var digestCheck = regexp.MustCompile(`expect\.(?:Exact|Broken)\(.*?, "([^"\n]+)"(?:, checker|\))`)
 
 // transient matches the files that a search keeps only while it runs. Other packages' tests
 // run beside this one, so those files and their folders come and go.

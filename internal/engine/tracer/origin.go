@@ -13,8 +13,8 @@ import (
 
 // A Call is one call by a worker to its lock or its resource.
 type Call struct {
-	Node, Client string
-	Name         trace.Call
+	Node, Client, Lock string
+	Name               trace.Call
 	// Op is its index in the history, or trace.None.
 	Op int
 	// Server is set if the call talks to that server alone, and no other kind of call does.
@@ -25,6 +25,8 @@ type Call struct {
 	from, to  time.Duration // in the loop's time
 	lastStep  int           // the loop's step in which it returned
 	goroutine string
+	// answeredAt is when the answer to its latest request arrived.
+	answeredAt time.Duration
 }
 
 // wasOut reports whether c had yet to return when p was written. In the step of its return that is a race, so it counts as over.
@@ -79,7 +81,7 @@ func (t *Tracer) findOrigins(messages []trace.Message, packets []*packet) {
 		case m.Reply || m.Kind == trace.Close:
 			m.Origin = trace.Origin{Client: m.Node, Op: trace.None}
 		default:
-			m.Origin = t.originOf(m, p, out)
+			m.Origin = t.originOf(messages, i, p, out)
 		}
 	}
 	markRepeats(messages)
@@ -93,8 +95,9 @@ func (t *Tracer) labelled(g goroutine) *Call {
 	return t.calls[g.label-1]
 }
 
-// originOf works out who sent a request. out has the calls that were pending then.
-func (t *Tracer) originOf(m *trace.Message, p *packet, out []*Call) trace.Origin {
+// originOf works out who sent request i. out has the calls that were pending then.
+func (t *Tracer) originOf(messages []trace.Message, i int, p *packet, out []*Call) trace.Origin {
+	m := &messages[i]
 	writer, _ := p.Writer.(goroutine)
 	starter := t.labelled(writer)
 	if starter != nil && starter.Node != m.Node {
@@ -115,34 +118,16 @@ func (t *Tracer) originOf(m *trace.Message, p *packet, out []*Call) trace.Origin
 	case ownErrand:
 		origin.Op = starter.Op
 	case starter != nil || len(writer.source) == 0:
-		call = likeliestCall(m, p, starter, out)
+		call, origin.Unsure = t.likeliestCall(m, p, starter, out)
 	}
 	if call != nil {
 		origin.Client, origin.Call, origin.Op = call.Client, call.Name, call.Op
+		call.note(m, messages)
 	}
 	if len(origin.Source) == 0 {
 		origin.Source = t.waitingSource(p.goroutines, m.Node, call)
 	}
 	return origin
-}
-
-// likeliestCall returns the pending call that a client's own goroutine wrote a request for, or nil.
-// That is the call of the worker who opened the client or, if workers share it, the latest.
-func likeliestCall(m *trace.Message, p *packet, starter *Call, out []*Call) (likeliest *Call) {
-	for _, c := range out {
-		elsewhere := c.Server != "" && c.Server != m.Server
-		unrelated := m.Kind == trace.Heartbeat && c.Name != trace.Renew
-		if c.Node != m.Node || !c.wasOut(p) || elsewhere || unrelated {
-			continue
-		}
-		if starter != nil && starter.Client == c.Client {
-			return c
-		}
-		if starter == nil || c.SharesClient {
-			likeliest = c
-		}
-	}
-	return likeliest
 }
 
 // waitingSource returns the source of the goroutine that waits in a client for a request's answer: one

@@ -76,10 +76,13 @@ func (t *Tracer) callerSource() []string {
 	return t.stacks[key]
 }
 
-// allGoroutines stops the world.
+// allGoroutines returns those that a call is on, or has started. It stops the world.
 func allGoroutines() (all []goroutine) {
 	for header, frames := range bubble.Goroutines() {
 		g := parseHeader(header)
+		if g.label == 0 {
+			continue
+		}
 		g.source = Source(frames)
 		for _, frame := range frames {
 			if !isStandard(frame) && !isSimulator(frame) {
@@ -105,7 +108,7 @@ func Source(stack []bubble.Frame) (source []string) {
 }
 
 // aboutLocks matches "Unlock", "redislock" and "Locker", and not "clock", "block", "deadlock" or "flushLocked".
-var aboutLocks = regexp.MustCompile(`(?i)(^|[^bcd]|[^a]d)lock($|[^e]|er)|mutex|election`)
+var aboutLocks = regexp.MustCompile(`(?i)(^|[^bcd]|[^a]d)lock($|[^e]|er)|mutex|election|concurrency`)
 
 // isLocks tells the lock's code from its client's. It is the user's own code, and those functions
 // of a dependency whose package, type or name says that they are about locks.
@@ -138,17 +141,27 @@ func isStandard(frame bubble.Frame) bool {
 	return !strings.Contains(host, ".")
 }
 
-// shortPlace gives a frame's file from the working folder if it is below it, and
-// otherwise by its package, so that it is the same on every machine.
+// shortPlace gives a frame's file from the working folder if it is in that folder's
+// module, and otherwise by its package. Either is the same on every machine.
 func shortPlace(frame bubble.Frame) string {
 	folder, _ := os.Getwd()
-	relative, err := filepath.Rel(folder, frame.Place)
+	fromRoot, err := filepath.Rel(moduleRoot(folder), frame.Place)
 	builtIn := strings.HasPrefix(frame.Function, module+"protocols/") && !strings.Contains(frame.Place, "_test.go:")
-	own := !strings.Contains(frame.Place, "@v") && !builtIn
-	if err == nil && own && filepath.IsLocal(relative) && filepath.Dir(folder) != folder {
+	if err == nil && filepath.IsLocal(fromRoot) && !builtIn && !strings.Contains(frame.Place, "@v") {
+		relative, _ := filepath.Rel(folder, frame.Place)
 		return filepath.ToSlash(relative)
 	}
 	parent, function := path.Split(frame.Function)
 	name, _, _ := strings.Cut(function, ".")
 	return strings.TrimPrefix(parent+strings.TrimSuffix(name, "_test"), module) + "/" + path.Base(frame.Place)
+}
+
+// moduleRoot returns the nearest folder with a go.mod, from a given one up, or "".
+func moduleRoot(folder string) string {
+	for ; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, "go.mod")); err == nil {
+			return folder
+		}
+	}
+	return ""
 }

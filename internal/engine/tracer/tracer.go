@@ -4,6 +4,7 @@
 package tracer
 
 import (
+	"bytes"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -28,6 +29,7 @@ type Plan struct {
 // An Intervention makes a replay differ from the run that it repeats.
 type Intervention struct {
 	// Withhold has requests that are not to reach their server, which ends the connection instead.
+	// Nor do the same bytes, when their node sends them again.
 	Withhold []trace.Ref
 	// Delay has requests that are to be held up.
 	Delay []Delay
@@ -73,6 +75,8 @@ type Tracer struct {
 	started bool
 	origin  time.Duration // the loop's time at which the history began
 	packets []*packet
+	// withheld has the requests of the plan's Withhold that have come so far.
+	withheld []*network.Message
 	// Intervened counts the requests that were withheld or delayed, and the entries that were removed.
 	Intervened int
 
@@ -90,7 +94,7 @@ type packet struct {
 	due time.Duration
 	// idle says that the history had not begun, or that its node had no more to do.
 	idle bool
-	// goroutines has the whole program's, if the packet is one to locate.
+	// goroutines has the whole program's, if the packet is one to locate, or is contested.
 	goroutines []goroutine
 }
 
@@ -153,7 +157,7 @@ func (t *Tracer) Leaving(m *network.Message) {
 		s.unanswered = nil
 	}
 	p := &packet{Message: m, server: s, due: t.now(), idle: !t.started || !t.atWork(m.Conn.Node())}
-	if t.among(t.plan.Locate, m) {
+	if t.among(t.plan.Locate, m) || t.isContested(p) {
 		p.goroutines = allGoroutines()
 	}
 	for _, delay := range t.plan.Delay {
@@ -168,6 +172,13 @@ func (t *Tracer) Leaving(m *network.Message) {
 // Arriving implements network.Observer.
 func (t *Tracer) Arriving(m *network.Message) bool {
 	if t.among(t.plan.Withhold, m) {
+		t.withheld = append(t.withheld, m)
+	}
+	repeats := func(first *network.Message) bool {
+		sameLink := first.Conn.Node() == m.Conn.Node() && first.Conn.Server() == m.Conn.Server()
+		return sameLink && !m.Reply && bytes.Contains(m.Data, first.Data)
+	}
+	if slices.ContainsFunc(t.withheld, repeats) {
 		t.Intervened++
 		return false
 	}

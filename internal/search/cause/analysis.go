@@ -52,10 +52,22 @@ func find(c *engine.Outcome, f checker.Finding) (Cause, Trial) {
 	default:
 		d = a.safety(a.holdsOf(f.Acquires...))
 	}
-	if d == nil {
+	if d == nil || a.restsOnAGuess(d) {
 		return Cause{Op: none, Index: none}, Trial{}
 	}
 	return a.conclude(d)
+}
+
+// restsOnAGuess reports whether a diagnosis turns on which of a node's workers sent a request, where that is not known.
+func (a *analysis) restsOnAGuess(d *diagnosis) bool {
+	tellsWorkersApart := []Mechanism{FalseGrant, FalseAnswer, WrongDelete, Takeover, Orphan, IdleRelease, UnsentRelease, LocalRefusal}
+	if d.op == none || !slices.Contains(tellsWorkersApart, d.mechanism) {
+		return false
+	}
+	op := &a.Ops[d.op]
+	return slices.ContainsFunc(a.trace.Messages, func(m trace.Message) bool {
+		return m.Unsure && m.Kind == trace.Command && m.Node == holds.Node(op) && m.Sent <= d.at && m.Op != none && a.Ops[m.Op].Lock == op.Lock
+	})
 }
 
 // Guess is the cause of a break whose trace shows none: the culprit that its history suggests,

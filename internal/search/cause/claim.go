@@ -236,6 +236,7 @@ func (a *analysis) wrongAnswer(involved []*holds.Hold) *diagnosis {
 	i := a.mainRequest(op)
 	d := firstDiagnosis(a.onAnotherConnection(op, marks[0]), a.freedAnother(op, marks))
 	if d != nil {
+		d.trial.Withhold = []trace.Ref{a.message(d.index).Ref()}
 		return d
 	}
 	d = a.blameCall(FalseAnswer, op, i)
@@ -268,7 +269,6 @@ func (a *analysis) freedAnother(op int, marks []mark) *diagnosis {
 		}
 		d.show(life[0].By)
 		d.showChanges(life[0], c)
-		d.trial.Withhold = []trace.Ref{a.message(c.By).Ref()}
 		return d
 	}
 	return nil
