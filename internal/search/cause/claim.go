@@ -111,7 +111,7 @@ func (a *analysis) renewalAfterEnd(f *fate) *diagnosis {
 		d.say("%s and renewed the %s, which was another's by then", a.landing(i), a.entryOn(changed))
 		word := a.sharedWord(i, &changed.Entry)
 		if word != "" && a.previous(changed).Entry.Value == changed.Entry.Value {
-			d.become(ReusedOwner)
+			d.blameOwner()
 			d.say("Both go by the owner's value %s, so the server cannot tell them apart", word)
 		}
 	}
@@ -265,7 +265,7 @@ func (a *analysis) freedAnother(op int, marks []mark) *diagnosis {
 		d := a.blame(WrongDelete, c.By)
 		d.say("%s and removed the %s, which was %s's", a.landing(c.By), a.entryOn(c), a.author(life[0]).Client)
 		if a.sharedWord(c.By, &life[n-1].Entry) != "" {
-			d.become(ReusedOwner)
+			d.blameOwner()
 		}
 		d.show(life[0].By)
 		d.showChanges(life[0], c)

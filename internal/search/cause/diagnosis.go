@@ -82,8 +82,8 @@ func (d *diagnosis) setMissing(a *analysis, purpose string, c *trace.Change) {
 	}
 }
 
-// become changes the mechanism to one that is the same bug whichever request shows it.
-func (d *diagnosis) become(mechanism Mechanism) { d.mechanism, d.id, d.remedy = mechanism, nil, "" }
+// blameOwner blames an owner's value that two holds share, which is the same bug whichever request shows it.
+func (d *diagnosis) blameOwner() { d.mechanism, d.id, d.remedy = ReusedOwner, nil, "" }
 
 // say adds a sentence, without its full stop.
 func (d *diagnosis) say(format string, args ...any) {

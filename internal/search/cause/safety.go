@@ -175,7 +175,7 @@ func (a *analysis) refineOwner(d *diagnosis, f *fate, e *trace.Entry) {
 	word := a.sharedWord(f.end.By, e)
 	if isOf(request, victim) {
 		if word != "" && !a.isOwnDelete(f) {
-			d.become(ReusedOwner)
+			d.blameOwner()
 			d.say("Both go by the owner's value %s, so the server cannot tell them apart", word)
 		}
 		return
@@ -186,7 +186,7 @@ func (a *analysis) refineOwner(d *diagnosis, f *fate, e *trace.Entry) {
 		d.mechanism = WrongConnection
 		d.say("It ran on the connection that %s had locked on", victim.Client)
 	case word != "":
-		d.become(ReusedOwner)
+		d.blameOwner()
 		d.say("%s and %s both go by the owner's value %s, so the server cannot tell them apart", request.Client, victim.Client, word)
 	case skew != none && request.Call == trace.Acquire && e.Expires == 0 && e.Session == "":
 		d.say("By the clients' own clocks the lease was over, since %s", a.Ops[skew].Text)
