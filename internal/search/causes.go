@@ -40,7 +40,7 @@ func (c Case) Finding(ctx context.Context, r Runner, p Protocol, s schedule.Sche
 	}
 	found := cause.Confirm(replay, s, &c.Outcome, f.Property)
 	if found.ID == "" {
-		f.Cause = cause.Guess(&c.Outcome, f.Finding)
+		f.Cause, f.Summary = cause.Guess(&c.Outcome, f.Finding), strings.TrimSpace(f.Summary+" "+found.Evidence)
 		return f
 	}
 	f.Cause, f.Advice = &found, advice(p, found)

@@ -79,7 +79,8 @@ func (r Result) Shows(id string) bool {
 // that is at least as severe. A pitfall outranks damage, as in a search.
 func (r *Result) Adopt(f *Finding) {
 	covered := slices.ContainsFunc(r.Findings, func(own *Finding) bool {
-		outranked := f.Promised || f.Standing() == Pitfall && own.Standing() == Damage
+		replacesDamage := f.Standing() == Pitfall && own.Standing() == Damage
+		outranked := f.Promised || replacesDamage
 		asSevere := own.Promised || !outranked
 		return own.Breaks(f.Property) && asSevere
 	})

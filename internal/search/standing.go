@@ -159,8 +159,9 @@ func (c Case) accepted(property checker.Property, accept []string) bool {
 func (f *Finding) judge(p Protocol, accept []string) {
 	c := Case{Check: f.check}
 	c.Fired = f.Faults
-	f.Accepted = f.Promised && (among(f.ID(), accept) || c.accepted(f.Property, accept))
-	f.AcceptedBySymptom = f.Accepted && !among(f.ID(), accept)
+	byID := f.Promised && among(f.ID(), accept)
+	f.AcceptedBySymptom = f.Promised && !byID && c.accepted(f.Property, accept)
+	f.Accepted = byID || f.AcceptedBySymptom
 	if !f.Promised {
 		f.FollowsFrom = c.brokenPromises(p)
 	}

@@ -21,6 +21,8 @@ type Line struct {
 	// Keys has the Name, or the Session, of each entry that the message names, a listing's included.
 	// A key that ends in [Prefix] names every entry whose name begins with the rest. A trace keeps [MaxKeys] of them.
 	Keys []string `json:"-"`
+	// OnlyPuts marks a Command that can remove no entry. It matters on a server that works on several requests at once.
+	OnlyPuts bool `json:"-"`
 	// Exchange is the same for a request and its answers, and for no other request on their
 	// connection. It is zero for a message that expects no answer, or is none.
 	Exchange int64 `json:"-"`

@@ -52,7 +52,8 @@ func (r Run) mainChanges() (changes []int) {
 	told := map[*trace.Change]bool{}
 	for _, life := range r.Trace.Lives() {
 		byProbe := life[0].By != trace.None && r.Trace.Messages[life[0].By].Node == schedule.ProbeName
-		if r.Trace.Lanes[life[0].Lane].Member != "" || byProbe && !aboutProgress {
+		beside := byProbe && !aboutProgress
+		if r.Trace.Lanes[life[0].Lane].Member != "" || beside {
 			continue
 		}
 		renewals := 0

@@ -32,7 +32,10 @@ type Call struct {
 // wasOut reports whether c had yet to return when p was written. In the step of its return that is a race, so it counts as over.
 func (c *Call) wasOut(p *packet) bool {
 	writer, known := p.Writer.(goroutine)
-	return p.Written < c.to || known && p.Written == c.to && writer.step < c.lastStep
+	if known && p.Written == c.to {
+		return writer.step < c.lastStep
+	}
+	return p.Written < c.to
 }
 
 // Enter is called on the goroutine that is about to make a call, and returns the function to call afterwards.
@@ -140,8 +143,9 @@ func (t *Tracer) waitingSource(all []goroutine, node string, call *Call) []strin
 			continue
 		}
 		background := call == nil && starter.goroutine != g.id && g.inClient
-		better := g.label > best.label || g.inClient && !best.inClient
-		if (starter == call || background) && better {
+		deeper := g.inClient && !best.inClient
+		fits, better := starter == call || background, g.label > best.label || deeper
+		if fits && better {
 			best = g
 		}
 	}

@@ -69,6 +69,7 @@ func (book *ledger) explain(st step) trace.Change {
 	removed := c.Step == trace.Removed
 	expired := removed && c.Entry.Expires != 0 && c.Entry.Expires <= st.seenAt
 	by := book.author(st)
+	justAsked := by != trace.None && book.messages[by].Arrived == st.seenAt
 	fault := book.faultAt(st.seenAt)
 	if fault == "" && st.tookOver {
 		fault = trace.ByFailover // as when a leader stalls
@@ -76,7 +77,7 @@ func (book *ledger) explain(st step) trace.Change {
 	switch {
 	case fault == trace.ByJump && by == trace.None:
 		c.Why = fault
-	case expired && (by == trace.None || book.messages[by].Arrived < st.seenAt):
+	case expired && !justAsked:
 		c.Why, c.At = trace.ByExpiry, c.Entry.Expires
 	case !st.decides:
 		c.Why = cmp.Or(book.restartAt(st.seenAt), trace.ByReplication)
@@ -121,8 +122,9 @@ func (book *ledger) author(st step) int {
 	best, bestScore := trace.None, 0
 	for _, i := range slices.Backward(book.arrived[max(0, len(book.arrived)-lookBack):]) {
 		m := &book.messages[i]
-		elsewhere := e.Conn != 0 && (m.Node != e.Node || m.Conn != e.Conn)
-		if m.Kind == trace.Close && e.Conn != 0 && !elsewhere && st.Step == trace.Removed {
+		onItsConn := m.Node == e.Node && m.Conn == e.Conn
+		elsewhere := e.Conn != 0 && !onItsConn
+		if m.Kind == trace.Close && onItsConn && st.Step == trace.Removed {
 			return trace.None
 		}
 		answered := m.Pair != trace.None && book.messages[m.Pair].Sent < st.seenAt
@@ -156,7 +158,8 @@ func mayChange(m *trace.Message, st step) bool {
 	}
 	switch m.Kind {
 	case trace.Command, trace.Commit, trace.Unreadable:
-		return !st.retimed
+		impossible := m.OnlyPuts && st.Step == trace.Removed
+		return !st.retimed && !impossible
 	case trace.Heartbeat:
 		return st.Step == trace.Updated
 	}

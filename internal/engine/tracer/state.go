@@ -86,7 +86,8 @@ func (t *Tracer) Settled() (some bool) {
 		if finishing {
 			s.stepAt, s.arrived, s.unanswered = s.readAt, s.unanswered, nil
 		}
-		if t.started && s.Inspector != nil && (s.stale || overdue || finishing) {
+		mayDiffer := s.stale || overdue || finishing
+		if t.started && s.Inspector != nil && mayDiffer {
 			s.read(now)
 			some = true
 		}

@@ -149,7 +149,9 @@ func (t *Tracer) Leaving(m *network.Message) {
 	_, far := m.Hosts()
 	s := t.serverAt(far)
 	// A reply shows that the server has taken a step, unless that is the one just read.
-	s.stale = s.stale || m.Reply && s.readAt < t.now()
+	if m.Reply && s.readAt < t.now() {
+		s.stale = true
+	}
 	if far != s.Hosts[0] {
 		return // it is between two members
 	}

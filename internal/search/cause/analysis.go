@@ -1,6 +1,7 @@
 package cause
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -34,7 +35,13 @@ const none = trace.None
 
 // find returns the cause of a break, and the trial that would confirm it. The finding must have
 // its story. The cause has no ID if the trace shows none, as it does not without the servers' state.
-func find(c *engine.Outcome, f checker.Finding) (Cause, Trial) {
+func find(c *engine.Outcome, f checker.Finding) (found Cause, _ Trial) {
+	// The verdict stands without a cause, so a trace that no rule foresaw must not cost the finding.
+	defer func() {
+		if r := recover(); r != nil {
+			found = Cause{Op: none, Index: none, Evidence: fmt.Sprintf("The search for the cause failed (%v). That is a bug in locksim.", r)}
+		}
+	}()
 	if len(c.Trace.Lanes) == 0 {
 		return Cause{Op: none, Index: none}, Trial{}
 	}
@@ -172,7 +179,10 @@ func (a *analysis) answer(i int) *trace.Message {
 // names reports whether request i or its answer names an entry.
 func (a *analysis) names(i int, e *trace.Entry) bool {
 	answer := a.answer(i)
-	return a.message(i).Names(e) || answer != nil && answer.Names(e)
+	if answer == nil {
+		return a.message(i).Names(e)
+	}
+	return a.message(i).Names(e) || answer.Names(e) || slices.Contains(words(answer.Text), e.Name)
 }
 
 // lastRequest returns the last request of an operation that wanted accepts, or none.
@@ -194,6 +204,15 @@ func (a *analysis) mainRequest(op int) int {
 	return firstOf(a.lastRequest(op, isCommand), a.lastRequest(op, anyRequest))
 }
 
+// last returns the last of some indices, or none.
+func last(indices []int) int {
+	if len(indices) == 0 {
+		return none
+	}
+	return indices[len(indices)-1]
+}
+
+// firstOf returns the first of some indices that is not none, or else none.
 func firstOf(indices ...int) int {
 	for _, i := range indices {
 		if i != none {

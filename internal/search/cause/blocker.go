@@ -83,15 +83,29 @@ func (a *analysis) wait() wait {
 	return w
 }
 
+// keptAsking reports whether a waiter asked the server again and again during a wait, and so was not asleep.
+func (a *analysis) keptAsking(w wait) bool {
+	const tries, apart = 4, 100 * time.Millisecond
+	count, latest := 0, w.from-apart
+	for i := range a.trace.Messages {
+		m := a.message(i)
+		tried := w.op != none && m.Call == trace.Acquire && !m.Reply && m.Kind != trace.Heartbeat && m.Client == a.Ops[w.op].Client
+		if tried && !m.Lost() && m.Sent >= latest+apart && m.Sent <= w.to {
+			count, latest = count+1, m.Sent
+		}
+	}
+	return count >= tries
+}
+
 // blockers returns what was in a waiter's way, with what the waiter was queued behind first, and then the oldest.
 func (a *analysis) blockers(w wait) (found []blocker) {
-	floor := a.usualTier()
+	floor, refused := a.usualTier(), a.keptAsking(w)
 	for _, life := range a.lives {
 		state := life.At(w.to)
 		if state == nil {
 			continue
 		}
-		b, ok := a.claimant(life, state)
+		b, ok := a.claimant(life, state, refused)
 		if !ok || a.isInUse(b, w) {
 			continue
 		}
@@ -140,8 +154,8 @@ func (a *analysis) usualTier() (best tier) {
 }
 
 // claimant returns an entry as the blocker of the last call that took it. It reports false if none
-// did, or if a release has since marked it free.
-func (a *analysis) claimant(life trace.Life, state *trace.Change) (blocker, bool) {
+// did, or if a release has since changed it, which marks it free unless a waiter was refused all the same.
+func (a *analysis) claimant(life trace.Life, state *trace.Change, refused bool) (blocker, bool) {
 	for n := slices.Index(life, state); n >= 0; n-- {
 		c, request := life[n], a.author(life[n])
 		if request == nil || a.callBehind(request) == none {
@@ -149,10 +163,11 @@ func (a *analysis) claimant(life trace.Life, state *trace.Change) (blocker, bool
 		}
 		changesValue := n == 0 || c.Entry.Value != life[n-1].Entry.Value
 		freed := request.Call == trace.Release && c.Entry.Expires == 0 && c.Entry.Session == "" && changesValue
+		taken := request.Call == trace.Acquire && changesValue
 		switch {
-		case freed:
+		case freed && !refused:
 			return blocker{}, false
-		case n == 0 || request.Call == trace.Acquire && changesValue:
+		case n == 0 || taken:
 			b := blocker{mark: mark{life: life, since: n, request: c.By}, owner: a.callBehind(request), state: state}
 			return a.lastAdopter(b), true
 		}
@@ -205,7 +220,8 @@ func (a *analysis) isInUse(b blocker, w wait) bool {
 	newer := func(m mark) bool {
 		return m.request > b.request && m.change().Lane == b.state.Lane && m.life[0] != b.life[0] && m.life.At(w.to) != nil
 	}
-	return op.Lock == a.Name && (b.entry().Transaction || !slices.ContainsFunc(a.touched(b.owner), newer))
+	current := b.entry().Transaction || !slices.ContainsFunc(a.touched(b.owner), newer)
+	return op.Lock == a.Name && current
 }
 
 // mayBlock reports whether an entry of the waiter's own lock can have been in its way.

@@ -8,11 +8,11 @@ import "time"
 // A Cause is why a property broke. Shard files store it, so its JSON keys must not change.
 // Its sentences quote the lock's keys and values, and are text, never markup.
 type Cause struct {
-	// ID is the same whichever faults expose the cause, such as "stale-delete:release:DEL".
+	// ID is the same whichever faults expose the cause, such as "wrong-delete:release:DEL".
 	// It is empty if the trace showed no mechanism.
 	ID        string    `json:"id"`
 	Mechanism Mechanism `json:"mechanism"`
-	// Headline says in a few words what went wrong: "a release deleted a hold that was not its own".
+	// Headline says in a few words what went wrong: "a request deleted a hold that was still live".
 	Headline string `json:"headline"`
 	// Story tells what the server did, and Remedy what to change.
 	Story  string `json:"story"`

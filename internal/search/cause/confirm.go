@@ -59,7 +59,8 @@ func Confirm(replay Replayer, s schedule.Schedule, original *engine.Outcome, pro
 	for range maxTrials {
 		again, err := replay(s, tracer.Plan{Inspect: true, Intervention: trial.Intervention})
 		intervenes := trial.Size() > 0
-		if err != nil || intervenes && again.Intervened == 0 {
+		missed := intervenes && again.Intervened == 0 // the case does not replay
+		if err != nil || missed {
 			return c
 		}
 		next, broken := breakOf(&again, property)

@@ -126,3 +126,13 @@ func (a *analysis) conclude(d *diagnosis) (Cause, Trial) {
 	d.trial.Without = slices.DeleteFunc(d.trial.Without, func(i int) bool { return i == none })
 	return c, d.trial
 }
+
+// firstDiagnosis returns the first that is not nil, or else nil.
+func firstDiagnosis(all ...*diagnosis) *diagnosis {
+	for _, d := range all {
+		if d != nil {
+			return d
+		}
+	}
+	return nil
+}

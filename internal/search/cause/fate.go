@@ -68,7 +68,8 @@ func (a *analysis) fateOf(h *holds.Hold, m mark) *fate {
 			return f
 		case request == nil:
 		case a.isOwn(request, h, m):
-			if request.Sent+time.Microsecond >= a.ReleasedAt(h) && (removed || request.Call == trace.Release) {
+			frees := removed || request.Call == trace.Release
+			if frees && request.Sent+time.Microsecond >= a.ReleasedAt(h) {
 				return nil
 			}
 			if removed {
@@ -101,8 +102,9 @@ func (a *analysis) harms(h *holds.Hold, request *trace.Message, before, c *trace
 	if rival && request.Call == trace.Acquire {
 		op := &a.Ops[request.Op]
 		sharing := a.Shared(h) && op.Shared
-		if sharing || op.Outcome != history.OK && keepsWords(before.Entry.Value, c.Entry.Value) {
-			return false // a waiter may add itself to the entry
+		queuing := op.Outcome != history.OK && keepsWords(before.Entry.Value, c.Entry.Value)
+		if sharing || queuing {
+			return false // a reader or a waiter may add itself to the entry
 		}
 	}
 	shortened := c.Entry.Expires != 0 && c.Entry.Expires < before.Entry.Expires

@@ -173,8 +173,8 @@ func (d *diagnosis) setRenewal(a *analysis, renewal int, f *fate) {
 	if renewal == none {
 		d.setMissing(a, "renew", f.end)
 	}
-	byClient := renewal != none && a.message(renewal).Kind == trace.Heartbeat && d.call == trace.Background
-	if d.sourceOf == nil || byClient && len(d.source) == 0 {
+	byClient := renewal != none && a.message(renewal).Kind == trace.Heartbeat && d.call == trace.Background && len(d.source) == 0
+	if d.sourceOf == nil || byClient {
 		d.source, d.sourceOf = a.message(f.mark.request).Source, a.message(f.mark.request)
 	}
 }

@@ -61,7 +61,7 @@ func Mechanisms() []Mechanism { return slices.Sorted(maps.Keys(mechanisms)) }
 const fence = "Give each grant a fencing token, and have the resource refuse any lower than one that it has seen."
 
 var mechanisms = map[Mechanism]struct{ headline, remedy string }{
-	WrongDelete: {"a request deleted a hold that was not its own",
+	WrongDelete: {"a request deleted a hold that was still live",
 		"Compare the owner and delete in one atomic step on the server, such as a script, a transaction or a WHERE clause. " +
 			"Give each try an owner's value of its own."},
 	Takeover: {"an acquire took over a hold that was live",

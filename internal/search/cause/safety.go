@@ -62,7 +62,8 @@ func (a *analysis) lockFault(involved []*holds.Hold) *diagnosis {
 func (a *analysis) firstWrong(involved []*holds.Hold) (first *fate) {
 	for n := range a.Holds {
 		h := &a.Holds[n]
-		if h.Acquire == none || !a.Granted(h) && !slices.Contains(involved, h) {
+		isInvolved := slices.Contains(involved, h)
+		if !a.Granted(h) && !isInvolved {
 			continue
 		}
 		for _, f := range a.fates(h) {
@@ -75,7 +76,8 @@ func (a *analysis) firstWrong(involved []*holds.Hold) (first *fate) {
 				return a.isUnder(request, other) && request.Call != trace.Acquire && a.finding.Property != checker.Exclusion
 			})
 			earlier := first == nil || f.at < first.at
-			if earlier && (byOne || slices.Contains(involved, h)) {
+			linked := byOne || isInvolved
+			if earlier && linked {
 				first = f
 			}
 		}
@@ -87,7 +89,10 @@ func (a *analysis) firstWrong(involved []*holds.Hold) (first *fate) {
 // marks on several servers, it takes one whose place another of the holds then had.
 func (a *analysis) firstLoss(involved []*holds.Hold) (first *fate) {
 	for _, h := range involved {
-		fates := slices.DeleteFunc(a.fates(h), func(f *fate) bool { return f.at > a.horizon || f.at > a.ReleasedAt(h) && !a.deniesRelease(h) })
+		fates := slices.DeleteFunc(a.fates(h), func(f *fate) bool {
+			afterRelease := f.at > a.ReleasedAt(h) && !a.deniesRelease(h)
+			return f.at > a.horizon || afterRelease
+		})
 		if len(fates) == 0 {
 			continue
 		}
@@ -157,7 +162,8 @@ func (a *analysis) wrongChange(f *fate) *diagnosis {
 // isOwnDelete reports whether a hold was ended by its own calls, or by work that they started, and by no leftover of an earlier one.
 func (a *analysis) isOwnDelete(f *fate) bool {
 	request := a.author(f.end)
-	return a.isOwn(request, f.hold, f.mark) && (request.Op == none || a.isUnder(request, f.hold))
+	leftover := request.Op != none && !a.isUnder(request, f.hold)
+	return a.isOwn(request, f.hold, f.mark) && !leftover
 }
 
 // requestBefore returns the request that a release or a renewal made before request i, such as a look at the owner, or none.

@@ -18,9 +18,10 @@ import (
 // A phrase is a line as it is being written, in etcdctl's words where it has them.
 type phrase struct {
 	strings.Builder
-	keys   []string
-	listed []string // the ranges that it only reads
-	writes bool     // it may change a key
+	keys    []string
+	listed  []string // the ranges that it only reads
+	writes  bool     // it may change a key
+	removes bool     // or even remove one
 }
 
 func (p *phrase) add(format string, args ...any) { fmt.Fprintf(p, format, args...) }
@@ -100,7 +101,7 @@ func requestLine(method string, request proto.Message) trace.Line {
 	case *pb.LeaseGrantRequest:
 		p.add("grant %s, TTL %d s", map[bool]string{true: "a lease", false: leaseName(r.ID)}[r.ID == 0], r.TTL)
 	case *pb.LeaseRevokeRequest:
-		p.write("revoke %s", p.lease(r.ID))
+		p.remove("revoke %s", p.lease(r.ID))
 	case *pb.LeaseKeepAliveRequest:
 		kind = trace.Heartbeat
 		p.add("keep-alive %s", p.lease(r.ID))
@@ -116,11 +117,17 @@ func requestLine(method string, request proto.Message) trace.Line {
 		kind = trace.Command
 	}
 	line := p.line(kind)
-	line.Verb = method
+	line.Verb, line.OnlyPuts = method, p.writes && !p.removes
 	return line
 }
 
-// write adds something that may change a key.
+// remove adds something that may remove a key.
+func (p *phrase) remove(format string, args ...any) {
+	p.removes = true
+	p.write(format, args...)
+}
+
+// write adds something that may make or change a key.
 func (p *phrase) write(format string, args ...any) {
 	p.writes = true
 	p.add(format, args...)
@@ -131,21 +138,21 @@ func (p *phrase) service(method string, request proto.Message) {
 	switch r := request.(type) {
 	case *v3lockpb.LockRequest:
 		p.keys = append(p.keys, fmt.Sprintf("%s/%x", r.Name, r.Lease))
-		p.write("Lock %s %s", word(r.Name), leaseName(r.Lease))
+		p.remove("Lock %s %s", word(r.Name), leaseName(r.Lease))
 	case *v3lockpb.UnlockRequest:
-		p.write("Unlock %s", p.key(r.Key))
+		p.remove("Unlock %s", p.key(r.Key))
 	case *v3electionpb.CampaignRequest:
 		p.keys = append(p.keys, fmt.Sprintf("%s/%x", r.Name, r.Lease))
-		p.write("Campaign %s %s %s", word(r.Name), word(r.Value), leaseName(r.Lease))
+		p.remove("Campaign %s %s %s", word(r.Name), word(r.Value), leaseName(r.Lease))
 	case *v3electionpb.ProclaimRequest:
 		p.write("Proclaim %s %s", p.key(r.GetLeader().GetKey()), word(r.Value))
 	case *v3electionpb.ResignRequest:
-		p.write("Resign %s", p.key(r.GetLeader().GetKey()))
+		p.remove("Resign %s", p.key(r.GetLeader().GetKey()))
 	case *v3electionpb.LeaderRequest:
 		p.keys = append(p.keys, string(r.Name)+"/"+trace.Prefix)
 		p.add("%s %s", method, word(r.Name))
 	default:
-		p.writes = request == nil
+		p.writes, p.removes = request == nil, request == nil
 		p.add("%s", method)
 	}
 }
@@ -175,7 +182,7 @@ func (p *phrase) put(r *pb.PutRequest) {
 }
 
 func (p *phrase) delete(r *pb.DeleteRangeRequest) {
-	p.write("delete %s", p.span(&p.keys, r.Key, r.RangeEnd))
+	p.remove("delete %s", p.span(&p.keys, r.Key, r.RangeEnd))
 }
 
 func (p *phrase) txn(r *pb.TxnRequest) {

@@ -55,7 +55,7 @@ func (d *decoder) request(r *record) trace.Line {
 
 func newRequest(op int32) *request {
 	o := operations[op]
-	return &request{op: op, Line: trace.Line{Text: o.verb, Kind: o.kind, Verb: o.verb}}
+	return &request{op: op, Line: trace.Line{Text: o.verb, Kind: o.kind, Verb: o.verb, OnlyPuts: o.verb == "create" || op == opSetData}}
 }
 
 func (q *request) readParts(r *record) {
