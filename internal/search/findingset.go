@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/locksim/locksim/checker"
 )
 
 // A findingSet has one finding for each id of a broken promise, and one for each property that broke otherwise.
@@ -23,7 +25,7 @@ func (set findingSet) add(f *Finding) bool {
 		set[keyOf(f)] = f
 		return true
 	}
-	if !f.isBetter(kept) {
+	if !f.merit().beats(kept.merit()) {
 		kept.alsoBreaks(f.Also...)
 		kept.alsoBreaks(f.Property)
 		return false
@@ -34,14 +36,23 @@ func (set findingSet) add(f *Finding) bool {
 	return true
 }
 
-// isBetter reports whether f should replace the finding that is kept under its key. One that fails
+// A merit is what decides between two findings that have one key.
+type merit struct {
+	standing Standing
+	faults   int
+	property checker.Property
+}
+
+func (f *Finding) merit() merit { return merit{f.Standing(), len(f.Faults), f.Property} }
+
+// beats reports whether a finding should replace the one that is kept under its key. One that fails
 // does if that one is accepted, and any pitfall does if that one is damage, since the pitfall will
-// remain when the bug has been mended. Between equals, the one with fewer faults is better.
-func (f *Finding) isBetter(kept *Finding) bool {
-	if f.Standing() != kept.Standing() {
-		return f.Standing() == Broken || f.Standing() == Pitfall
+// remain when the bug has been mended. Between equals, the one with fewer faults does.
+func (m merit) beats(kept merit) bool {
+	if m.standing != kept.standing {
+		return m.standing == Broken || m.standing == Pitfall
 	}
-	return cmp.Or(cmp.Compare(len(f.Faults), len(kept.Faults)), compareWitnesses(f.Property, kept.Property)) < 0
+	return cmp.Or(cmp.Compare(m.faults, kept.faults), compareWitnesses(m.property, kept.property)) < 0
 }
 
 // list returns the findings in order. Each is said to break whatever its cause broke in one of violations.

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search/seedfile"
@@ -55,13 +54,8 @@ func (s *search) mayBeKnown(v Violation) bool {
 	})
 }
 
-// mayImprove reports whether a violation could give a better finding than the search has, if it needs only these faults.
-func (s *search) mayImprove(v Violation, needs []schedule.Kind) bool {
-	best := &Finding{Promised: v.Promised, Faults: needs}
-	best.Property = v.Property
-	if v.Damage {
-		best.FollowsFrom = []checker.Property{""}
-	}
+// mayImprove reports whether a violation could give a better finding than the search has, if it needs only so many faults.
+func (s *search) mayImprove(v Violation, faults int) bool {
 	kept := s.findings[v.Cause]
 	switch {
 	case !v.Promised:
@@ -69,16 +63,16 @@ func (s *search) mayImprove(v Violation, needs []schedule.Kind) bool {
 	case kept != nil && among(v.Cause, s.Accept):
 		return false // one example of a known bug is enough
 	}
-	return kept == nil || best.isBetter(kept)
+	return kept == nil || merit{v.standing(), faults, v.Property}.beats(kept.merit())
 }
 
 // worthTriage reports whether a violation could give a better finding, by what is known before it is run again.
 func (s *search) worthTriage(v Violation) bool {
 	if !v.Promised {
-		return !s.SkipPitfalls && s.mayImprove(v, make([]schedule.Kind, v.Faults))
+		return !s.SkipPitfalls && s.mayImprove(v, v.Faults)
 	}
 	// A case that needs none of its faults has its like among those that have none.
-	return s.mayImprove(v, make([]schedule.Kind, min(v.Faults, 1)))
+	return s.mayImprove(v, min(v.Faults, 1))
 }
 
 // examine drops a violation's needless faults, which gives the symptom of its finding. It shrinks the
@@ -126,7 +120,7 @@ func (s *search) worthShrinking(v Violation, needs []schedule.Kind) bool {
 		return true
 	}
 	known := s.findings[v.Cause] != nil && among(Symptom(v.Property, needs), s.Accept)
-	return !known && s.mayImprove(v, needs)
+	return !known && s.mayImprove(v, len(needs))
 }
 
 // startMinimiser returns a minimiser that has dropped the violation's needless faults.

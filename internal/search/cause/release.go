@@ -55,7 +55,7 @@ func (a *analysis) idleRelease(b blocker, h *holds.Hold, w wait) *diagnosis {
 		d.say("%s. It had been sent before, so the server counted it as a re-entry in the %s", a.landing(d.index), a.entryOn(b.state))
 		d.say("The one release then left it held")
 		d.show(b.life[0].By, a.mainRequest(a.answeredRelease(h, w)))
-		d.trial.Withhold = []trace.Ref{a.message(d.index).Ref()}
+		d.trial.Without = a.faultsOn(a.message(d.index).Node, a.acquire(h).Call, a.message(d.index).Sent)
 		return d
 	}
 	i := a.lastRequest(a.answeredRelease(h, w), isCommand)
