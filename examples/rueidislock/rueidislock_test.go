@@ -18,7 +18,7 @@ var (
 // The ids of the known bugs.
 const (
 	toldLate   = "unnoticed-loss"
-	wrongClock = "wrong-expiry:acquire"
+	wrongClock = "client-clock"
 	slowTry    = "missed-wakeup:acquire"
 	waiterRace = "ignored-wakeup:acquire"
 )
@@ -42,7 +42,7 @@ func TestAHolderThatIsCutOffIsToldLate(t *testing.T) {
 
 // The key expires at a time of day that the client works out from its own clock.
 func TestASlowClockShortensTheLease(t *testing.T) {
-	expect.Broken(t, trying, "slow-clock", checker.Lease, "wrong-expiry:acquire")
+	expect.Broken(t, trying, "slow-clock", checker.Lease, "client-clock")
 }
 
 // After a try that timed out, WithContext waits for news of a key that nobody holds.

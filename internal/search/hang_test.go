@@ -93,7 +93,7 @@ func TestAHangWithNoFaultIsCheckedAndIsNoPass(t *testing.T) {
 	data, err := json.Marshal(result.Tally)
 	require.NoError(t, err)
 	require.NoError(t, json.Unmarshal(data, &shard))
-	merged.Add(search.Tally{Stuck: "in a later case", StuckCase: 9})
+	merged.Add(search.Tally{Stuck: "in a later case", StuckCase: 9, Hung: engine.Hangs{{Call: "Release"}}})
 	merged.Add(shard)
 	assert.Regexp(t, wedged, merged.Hung.String())
 }
@@ -145,4 +145,16 @@ func TestABusyAnswerDoesNotHideTheErrorBeforeAHang(t *testing.T) {
 	})
 	_, c := search.Replay(t.Context(), search.Local{}, p, seedfile.File{Schedule: sim.Schedule{OnError: "retry"}}, nil)
 	assert.Contains(t, c.Hung.String(), "came from Acquire: disk on fire")
+}
+
+func TestAnAcceptedStuckReleaseAccountsForItsHang(t *testing.T) {
+	p, file := recipe.Lower(wedging(t)), seedfile.File{Schedule: twoRounds}
+	p.Promises = nil // so that no broken promise accounts for it
+	unknown, _ := search.Replay(t.Context(), search.Local{}, p, file, nil)
+	require.ErrorContains(t, unknown.Undecided, "never returned")
+
+	known, _ := search.Replay(t.Context(), search.Local{}, p, file, []string{"stuck-call:release"})
+	require.NoError(t, known.Undecided)
+	assert.False(t, known.Failed())
+	assert.Empty(t, known.Gone)
 }

@@ -50,7 +50,7 @@ func Replay(ctx context.Context, r Runner, p Protocol, file seedfile.File, accep
 		result.noteDifferences(file, c)
 	}
 	untested := result.noteStatuses(s, c)
-	result.Undecided = cmp.Or(result.Tally.unchecked(), untested.err(), result.noteSingleWorker(s))
+	result.Undecided = cmp.Or(result.Tally.unchecked(accept), untested.err(), result.noteSingleWorker(s))
 	// A run that broke a property has shown something, even if it completed no write.
 	if len(result.Findings) == 0 {
 		result.Undecided = cmp.Or(result.noWork(), result.Undecided)

@@ -8,6 +8,7 @@ import (
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search/cause"
 	"github.com/locksim/locksim/internal/search/seedfile"
 )
 
@@ -72,7 +73,8 @@ func (r Result) unmet(accept []string) []string {
 func (r Result) Shows(id string) bool {
 	found := func(f *Finding) bool { return f.Promised && among(id, []string{f.ID(), f.Symptom()}) }
 	seen := func(v Violation) bool { return v.Promised && v.mayShrinkTo(id) }
-	return slices.ContainsFunc(r.Findings, found) || slices.ContainsFunc(r.Tally.Violations, seen)
+	hung := r.Tally.onlyReleasesHung() && among(id, []string{cause.StuckRelease})
+	return hung || slices.ContainsFunc(r.Findings, found) || slices.ContainsFunc(r.Tally.Violations, seen)
 }
 
 // Adopt adds a finding that was made elsewhere, unless r has one of its property

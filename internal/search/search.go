@@ -220,10 +220,10 @@ func (s *search) record(ctx context.Context, run caseRun) error {
 		return fmt.Errorf("case %d: %w", run.number, run.err)
 	}
 	tally := tallyOf(s.protocol, run.number, run.drawn, run.result)
-	firstStuck := tally.Stuck != "" && s.state.Tally.Stuck == ""
+	newHang := tally.hasWorseHang(s.state.Tally)
 	firstEmpty := run.result.Empty != "" && s.state.Tally.Cases == 0
 	var hangs engine.Hangs
-	if firstStuck || firstEmpty {
+	if newHang || firstEmpty {
 		hangs = hangsWithStacks(ctx, s.runner, s.protocol, run.job, run.result)
 	}
 	// A plan's first case has no faults. A lock that does no work in it cannot be tested.
@@ -233,10 +233,10 @@ func (s *search) record(ctx context.Context, run caseRun) error {
 	if firstEmpty {
 		s.state.Empty = hangs.After(run.result.Empty)
 	}
-	if firstStuck {
+	if newHang {
 		tally.Hung = hangs
 	}
-	if tally.Stuck != "" && s.unjudged == nil {
+	if newHang && tally.hasUnknownHang(s.Accept) {
 		s.unjudged = newUnjudged(s.protocol.Name, run.job, run.result)
 	}
 	s.state.Tally.Add(tally)

@@ -70,7 +70,7 @@ func TestAnAcceptedFindingIsReportedAndDoesNotFail(t *testing.T) {
 		assert.NotContains(t, cfg.Accept, f.ID(), "a finding is reported once")
 		cfg.Accept = append(cfg.Accept, f.ID())
 	}
-	assert.Equal(t, []string{"wrong-delete:acquire:DELETE"}, cfg.Accept)
+	assert.Equal(t, []string{"client-clock"}, cfg.Accept)
 	again := search.Run(t.Context(), search.Local{}, p, cfg)
 	assert.False(t, again.Failed())
 	assert.Equal(t, fingerprint(result), fingerprint(again))

@@ -28,8 +28,8 @@ type Tally struct {
 	// DecidedBy is short of the checks made if some cases were run by a release
 	// that did not count them.
 	DecidedBy checker.DecidedBy `json:"decided_by"`
-	// Stuck describes a call that never returned, in the first case in which nothing
-	// accounts for that. StuckCase is that case's number, and Hung has its hangs.
+	// Stuck describes a call that never returned, in a case in which nothing accounts
+	// for that: see hasWorseHang. StuckCase is that case's number, and Hung has its hangs.
 	Stuck     string       `json:"stuck,omitempty"`
 	StuckCase int          `json:"stuck_case,omitempty"`
 	Hung      engine.Hangs `json:"hung,omitempty"`
@@ -109,8 +109,7 @@ func (t *Tally) Add(other Tally) {
 	t.Unknown += other.Unknown
 	t.DecidedBy.Porcupine += other.DecidedBy.Porcupine
 	t.DecidedBy.Sweep += other.DecidedBy.Sweep
-	stuckSooner := t.Stuck == "" || other.StuckCase < t.StuckCase
-	if other.Stuck != "" && stuckSooner {
+	if other.hasWorseHang(*t) {
 		t.Stuck, t.StuckCase, t.Hung = other.Stuck, other.StuckCase, other.Hung
 	}
 	t.Sum += other.Sum

@@ -71,13 +71,13 @@ func Unusable(inapplicable, named []schedule.Kind) error {
 // whyUndecided says why the cases of a search are no pass, or returns nil.
 func (r Result) whyUndecided(cfg Config) error {
 	if cfg.Only == nil {
-		return cmp.Or(r.noWork(), r.Tally.unchecked(), r.untested(cfg.Named).err())
+		return cmp.Or(r.noWork(), r.Tally.unchecked(cfg.Accept), r.untested(cfg.Named).err())
 	}
 	// One given schedule may well do no work, as when every client crashes.
 	if r.Tally.Worked == 0 && r.Tally.Unknown == 0 && r.Tally.Stuck == "" {
 		return nil
 	}
-	return r.Tally.unchecked()
+	return r.Tally.unchecked(cfg.Accept)
 }
 
 // untested lists the kinds in play that never fired, and the named kinds that
@@ -106,13 +106,13 @@ func (r Result) Unreached() []schedule.Kind {
 }
 
 // unchecked says why the cases that ran prove nothing, whatever their faults.
-func (t Tally) unchecked() error {
+func (t Tally) unchecked(accept []string) error {
 	switch {
 	case t.Unknown > 0:
 		return fmt.Errorf("%s in %d of %d cases", checker.Limit, t.Unknown, t.Cases)
 	case t.allLapsed():
 		return fmt.Errorf("%s. Grant.Until must be the end of the lease", checker.Lapsed)
-	case t.Stuck != "":
+	case t.hasUnknownHang(accept):
 		return errors.New(t.Hung.After(t.Stuck))
 	}
 	return nil

@@ -39,7 +39,7 @@ var recipes = slices.Concat(
 		Summary:  "Expiry is written and compared with each client's own clock.",
 		Source:   "protocols/db/clientclock.go",
 		Class:    recipe.Flawed,
-		Causes:   []string{"wrong-delete:acquire:DELETE"},
+		Causes:   []string{"client-clock"},
 		Breaks:   checker.Lease,
 		Under:    []sim.FaultKind{sim.Skew},
 	}},

@@ -40,11 +40,11 @@ func (a *analysis) falseClaim(h *holds.Hold) *diagnosis {
 func (a *analysis) grantWithoutMark(h *holds.Hold) *diagnosis {
 	op := a.acquire(h)
 	i := a.mainRequest(h.Acquire)
-	skew := a.fault(holds.Node(op), 0, op.Return, history.FaultSkew)
-	if i != none && skew != none && len(a.changed[h.Acquire]) == 0 && isCommand(a.message(i)) && a.placeIsEmpty(i) {
+	skew := a.wrongClock(i)
+	if skew != none && len(a.changed[h.Acquire]) == 0 && isCommand(a.message(i)) && a.placeIsEmpty(i) {
 		d := a.blameCall(WrongExpiry, h.Acquire, i)
-		d.say("%s, and left nothing on the server: the expiry that it asked for was past already, since %s", a.landing(i), a.Ops[skew].Text)
-		d.trial.Without = []int{skew}
+		d.say("%s, and left nothing on the server: the expiry that it asked for was past already", a.landing(i))
+		a.blameClock(d, skew)
 		return d
 	}
 	d := a.blameCall(FalseGrant, h.Acquire, i)
@@ -207,10 +207,9 @@ func (a *analysis) shortExpiry(f *fate) *diagnosis {
 	}
 	d.showChanges(f.renewal, f.end)
 	a.showSuccessors(d, f)
-	skew := a.fault(holds.Node(op), 0, f.at, history.FaultSkew)
+	skew := a.wrongClock(i)
 	if skew != none {
-		d.say("The expiry follows the client's own clock, and %s", a.Ops[skew].Text)
-		d.trial.Without = []int{skew}
+		a.blameClock(d, skew)
 	} else {
 		d.trial.Without = a.faultsOn(holds.Node(op), a.Ops[lease.ClaimedBy].Call, a.Ops[lease.ClaimedBy].Return)
 	}

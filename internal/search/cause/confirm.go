@@ -73,15 +73,33 @@ func Confirm(replay Replayer, s schedule.Schedule, original *engine.Outcome, pro
 		if nextCause.ID == c.ID && intervenes && trial.add(more) {
 			continue
 		}
-		if next.From > f.To && nextCause.At > c.At {
+		if isAnotherBreak(f, next, original, &again) {
 			c.Confirmed = true
-			c.Evidence = fmt.Sprintf("In a replay %s, this break did not happen, though a later one did.", trial.describe(original.History.Ops))
+			c.Evidence = fmt.Sprintf("In a replay %s, this break did not happen, though another did.", trial.describe(original.History.Ops))
 			return c
 		}
 		break
 	}
 	c.Evidence = fmt.Sprintf("In a replay %s, %s still broke.", trial.describe(original.History.Ops), property)
 	return c
+}
+
+// isAnotherBreak reports whether the first break of a replay is not the original's: it came after that
+// was over or, for a break among holds, it came no sooner and concerns none of them.
+func isAnotherBreak(f, next checker.Finding, original, again *engine.Outcome) bool {
+	if len(f.Acquires) == 0 {
+		return next.From > f.To
+	}
+	for _, i := range f.Acquires {
+		was := original.History.Ops[i]
+		same := func(j int) bool {
+			return again.History.Ops[j].Client == was.Client && again.History.Ops[j].Call == was.Call
+		}
+		if slices.ContainsFunc(next.Acquires, same) {
+			return false
+		}
+	}
+	return next.To >= f.From
 }
 
 // add adds another trial's interventions to t, and reports whether any was new.

@@ -9,6 +9,9 @@ import (
 	"github.com/locksim/locksim/internal/trace"
 )
 
+// StuckRelease is the id of a release that does not return.
+const StuckRelease = string(StuckCall) + ":" + string(trace.Release)
+
 var notInID = regexp.MustCompile(`[^\w.-]+`)
 
 // id joins a mechanism and the parts that tell one bug of its kind from another: a call, and then a verb.

@@ -102,9 +102,9 @@ func (a *analysis) longExpiry(b blocker) *diagnosis {
 	d := a.blameCall(WrongExpiry, b.owner, i)
 	d.say("%s and gave the %s an expiry at %s, where the TTL is %s",
 		a.landing(i), a.entryOn(b.state), seconds(b.state.Entry.Expires), seconds(holds.TTL(op)))
-	skew := a.fault(holds.Node(op), 0, b.state.At, history.FaultSkew)
+	skew := a.wrongClock(i)
 	if skew != none {
-		d.say("The expiry follows the client's own clock, and %s", a.Ops[skew].Text)
+		a.blameClock(d, skew)
 	}
 	return d
 }

@@ -21,6 +21,7 @@ const (
 	FalseGrant      Mechanism = "false-grant"
 	FalseAnswer     Mechanism = "false-answer"
 	WrongExpiry     Mechanism = "wrong-expiry"
+	ClientClock     Mechanism = "client-clock"
 	NoRenewal       Mechanism = "no-renewal"
 	FailedRenewal   Mechanism = "failed-renewal"
 	UnnoticedLoss   Mechanism = "unnoticed-loss"
@@ -85,7 +86,9 @@ var mechanisms = map[Mechanism]struct{ headline, remedy string }{
 	FalseAnswer: {"a call's answer did not fit what the server had done",
 		"Take the answer from the server's reply. A request that was sent again may find its own first copy's work, so its no proves nothing."},
 	WrongExpiry: {"the expiry on the server was not the one that was promised",
-		"Send the lease as a length, in the unit that the server takes, and never as a time of day. Count it from just before the request is sent."},
+		"Send the whole lease, in the unit that the server takes. Count it from just before the request is sent."},
+	ClientClock: {"a lease was timed by a client's own clock",
+		"Send a lease as a length, and never as a time of day. Write and compare every expiry by the server's clock."},
 	NoRenewal: {"the lock did not renew its hold in time",
 		"Renew several times a TTL, on the key or the connection that holds the lock, until the last release, and try again after an error. " +
 			"If the lock's background traffic is not meant to renew anything, take retention out of its promises."},
@@ -145,11 +148,10 @@ var mechanisms = map[Mechanism]struct{ headline, remedy string }{
 const (
 	remedyLateDelete = "Give each try an owner's value or a key of its own, and make the delete conditional on it. " +
 		"A late delete then cannot match a later hold of the same client."
-	remedyOwnDelete   = "Delete only at the outermost release: count re-entries, and tie the hold to no context or clean-up that can end before it."
-	remedyClientClock = "Write and compare every expiry by the server's clock, in the statement itself, and never by a client's."
-	remedyFenceReads  = "Have the resource remember the highest token that it has seen on reads too, and refuse any write with a lower one."
-	remedyLeaseStart  = "Count the lease from just before the request is sent, and treat a grant that comes after its end as a failure."
-	remedyRequeue     = "Keep one entry for the whole wait, and look again with it after each wake-up."
+	remedyOwnDelete  = "Delete only at the outermost release: count re-entries, and tie the hold to no context or clean-up that can end before it."
+	remedyFenceReads = "Have the resource remember the highest token that it has seen on reads too, and refuse any write with a lower one."
+	remedyLeaseStart = "Count the lease from just before the request is sent, and treat a grant that comes after its end as a failure."
+	remedyRequeue    = "Keep one entry for the whole wait, and look again with it after each wake-up."
 
 	remedyQuorumRestart = "Keep a server that has restarted out of the vote for one TTL, or have it write to disk before it answers."
 )

@@ -153,9 +153,18 @@ func (a *analysis) wrongChange(f *fate) *diagnosis {
 		d.remedy = remedyLateDelete
 	}
 	d.say("%s and %s the %s, %s", a.landing(i), did, a.entryOn(f.end), whose)
-	a.refineOwner(d, f, e)
-	a.showSuccessors(d, f)
 	d.trial.Withhold = []trace.Ref{request.Ref()}
+	skew := a.wrongClock(i, holds.Node(victim))
+	// Only an acquire judges another's expiry, and only a renewal sets its own.
+	judges := request.Call == trace.Acquire && !isOf(request, victim) && e.Expires == 0 && e.Session == ""
+	renews := a.isOwnDelete(f) && request.Call != trace.Release
+	aboutExpiry := judges || renews
+	if skew != none && aboutExpiry {
+		a.blameClock(d, skew)
+	} else {
+		a.refineOwner(d, f, e)
+	}
+	a.showSuccessors(d, f)
 	return d
 }
 
@@ -186,7 +195,6 @@ func (a *analysis) refineOwner(d *diagnosis, f *fate, e *trace.Entry) {
 		}
 		return
 	}
-	skew := firstOf(a.fault(request.Node, 0, f.at, history.FaultSkew), a.fault(holds.Node(victim), 0, f.at, history.FaultSkew))
 	switch {
 	case e.Conn != 0:
 		d.mechanism = WrongConnection
@@ -194,9 +202,6 @@ func (a *analysis) refineOwner(d *diagnosis, f *fate, e *trace.Entry) {
 	case word != "":
 		d.blameOwner()
 		d.say("%s and %s both go by the owner's value %s, so the server cannot tell them apart", request.Client, victim.Client, word)
-	case skew != none && request.Call == trace.Acquire && e.Expires == 0 && e.Session == "":
-		d.say("By the clients' own clocks the lease was over, since %s", a.Ops[skew].Text)
-		d.remedy = remedyClientClock
 	case request.Op != none && a.HoldOf(request.Op) != nil && a.Granted(a.HoldOf(request.Op)):
 		a.showOwnEnd(d, a.HoldOf(request.Op), f.at)
 	}

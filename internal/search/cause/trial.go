@@ -23,6 +23,8 @@ type Trial struct {
 	Shorten []int
 	Before  time.Duration
 
+	// reorders says that Delay holds up another request, so that the one to blame comes before it.
+	reorders bool
 	// locate is the request whose source has yet to be found, or nil.
 	locate *trace.Message
 }
@@ -109,6 +111,8 @@ func (t Trial) describe(ops []history.Op) string {
 		return "in which that request never reached the server"
 	case len(t.Withhold) > 1:
 		return fmt.Sprintf("in which that request and %d more like it never reached the server", len(t.Withhold)-1)
+	case t.reorders:
+		return "in which that request came before the lock was freed"
 	case len(t.Delay) == 1:
 		return "in which that request came only after the hold had ended"
 	case len(t.Delay) > 1:

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/engine/tracer"
 	"github.com/locksim/locksim/internal/holds"
 	"github.com/locksim/locksim/internal/trace"
 )
@@ -103,6 +104,10 @@ func (a *analysis) asleep(op int, asked []int, w wait) *diagnosis {
 		d.say("%s's last request, %s, reached the server only at %s. No notification came after that, and its acquire did not try again",
 			call.Client, quote(request), seconds(request.Arrived))
 		d.trial.Without = a.faultsOn(holds.Node(call), call.Call, request.Arrived)
+		if len(d.trial.Without) == 0 && freed != nil && a.author(freed) != nil {
+			d.trial.Delay = []tracer.Delay{{Ref: a.author(freed).Ref(), Until: request.Arrived + time.Millisecond}}
+			d.trial.reorders = true
+		}
 	default:
 		d.say("%s had last asked at %s, with %s. Nothing told it of the change, and it did not ask again in time",
 			call.Client, seconds(request.Sent), a.exchange(i))

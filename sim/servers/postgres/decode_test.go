@@ -76,7 +76,7 @@ func TestWhatPgxSendsIsDecoded(t *testing.T) {
 		}},
 		"a ping, a cancel and a close": {func(c *pgx.Conn) {
 			_, _, _ = c.Ping(ctx), c.PgConn().CancelRequest(ctx), c.Close(ctx)
-		}, []string{"heartbeat PING: ping", "  answer: OK", "query CANCEL: cancel another connection's statement", "close: terminate"}},
+		}, []string{"heartbeat PING: ping", "  answer: OK", "handshake CANCEL: cancel another connection's statement", "close: terminate"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tr := oneRow.Trace(t, func(n *sim.Node) {

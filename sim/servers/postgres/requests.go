@@ -26,7 +26,7 @@ func (d *decoder) startup(body []byte) ([]trace.Line, error) {
 	}
 	switch binary.BigEndian.Uint32(body) {
 	case cancelCode:
-		return []trace.Line{{Text: "cancel another connection's statement", Kind: trace.Query, Verb: "CANCEL"}}, nil
+		return []trace.Line{{Text: "cancel another connection's statement", Kind: trace.Handshake, Verb: "CANCEL"}}, nil
 	case sslCode, gssCode:
 		d.refusals++
 		return nil, nil
