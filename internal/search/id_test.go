@@ -13,12 +13,12 @@ import (
 
 func TestIDsAreReadAsPeopleTypeThem(t *testing.T) {
 	for typed, want := range map[string]string{
-		"wrong-delete:release:DEL":      "wrong-delete:release:DEL",
-		" Wrong-Delete : Release : DEL": "wrong-delete:release:DEL",
-		"no-renewal":                    "no-renewal",
-		"Lease:reset+delay":             "lease:delay+reset",
+		"wrong-delete:release:DEL":     "wrong-delete:release:DEL",
+		"Wrong-Delete : Release : DEL": "wrong-delete:release:DEL",
+		"no-renewal":                   "no-renewal",
+		"Lease:reset+delay":            "lease:delay+reset",
 	} {
-		ids, err := search.ParseIDs([]string{typed})
+		ids, err := search.ParseIDs([]string{" " + typed})
 		require.NoError(t, err, typed)
 		assert.Equal(t, []string{want}, ids)
 	}
