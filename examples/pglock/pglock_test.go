@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"cirello.io/pglock"
+	"github.com/stretchr/testify/assert"
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/examples/internal/expect"
@@ -25,6 +26,8 @@ func TestAHolderIsNotToldThatItsHeartbeatStopped(t *testing.T) {
 // Only a Close that reaches the server stops the heartbeat.
 func TestAFailedCloseKeepsTheLock(t *testing.T) {
 	expect.Broken(t, defaults, "failed-close", checker.Progress, "unsent-release:release")
+	cause := expect.Broken(t, defaults, "uncommitted-close", checker.Progress, "unsent-release:release")
+	assert.Contains(t, cause.Story, "never committed it")
 }
 
 // A transaction that is never ended keeps the lock's row locked, whatever the lease says.

@@ -102,3 +102,9 @@ func Word(value string) string {
 
 // OneLine joins the lines of a script or a statement.
 func OneLine(source string) string { return strings.Join(strings.Fields(source), " ") }
+
+// Begins reports whether a request opens a transaction.
+func (l *Line) Begins() bool { return l.Verb == "BEGIN" || l.Verb == "START" }
+
+// RollsBack reports whether a request ends a transaction and undoes it.
+func (l *Line) RollsBack() bool { return l.Verb == "ROLLBACK" || l.Verb == "ABORT" }

@@ -30,11 +30,36 @@ func (a *analysis) answeredRelease(h *holds.Hold, w wait) int {
 	inner := depth > 0 && a.InnerRelease(h, w.to) != none
 	for _, op := range slices.Backward(releases) {
 		i := a.lastRequest(op, isCommand)
-		if i != none && a.firstUnanswered(op, 0) == none && !inner {
+		if i != none && a.firstUnanswered(op, 0) == none && !inner && a.abandoned(op) == none {
 			return op
 		}
 	}
 	return none
+}
+
+// abandoned returns the last command of a call that failed, if that ran in a transaction for which no commit was sent. Otherwise it returns none.
+func (a *analysis) abandoned(op int) int {
+	i := a.lastRequest(op, isCommand)
+	if i == none || a.Ops[op].Outcome != history.Unknown {
+		return none
+	}
+	command, begun := a.message(i), false
+	for n := range a.trace.Messages {
+		m := a.message(n)
+		if m.Reply || m.Node != command.Node || m.Server != command.Server || m.Conn != command.Conn {
+			continue
+		}
+		if n < i {
+			begun = m.Begins() || begun && m.Kind != trace.Commit
+		} else if m.Kind == trace.Commit {
+			begun = begun && m.RollsBack()
+			break
+		}
+	}
+	if !begun {
+		return none
+	}
+	return i
 }
 
 // idleRelease tells of a release that the server answered, and that freed nothing.
@@ -102,11 +127,16 @@ func (a *analysis) unsentRelease(b blocker, h *holds.Hold, w wait) *diagnosis {
 	}
 	d := a.blameCall(UnsentRelease, last(releases), i)
 	d.say("%s's hold rested on the %s", op.Client, a.entryOn(b.state))
-	if i == none {
+	switch abandoned := a.abandoned(last(releases)); {
+	case i != none:
+		d.say("Its release sent %s at %s, which was lost or went unanswered, and did not try again", quote(a.message(i)), seconds(a.message(i).Sent))
+	case abandoned != none:
+		d.setMissing(a, "remove", b.state)
+		d.say("Its release ran %s in a transaction, and never committed it%s", quote(a.message(abandoned)), because(release))
+		d.show(abandoned)
+	default:
 		d.setMissing(a, "remove", b.state)
 		d.say("Its release at %s sent no request that could remove it%s", seconds(release.Call), because(release))
-	} else {
-		d.say("Its release sent %s at %s, which was lost or went unanswered, and did not try again", quote(a.message(i)), seconds(a.message(i).Sent))
 	}
 	if b.state.At > release.Call && a.author(b.state) != nil {
 		d.say("Its renewals went on, and kept the hold alive")
