@@ -46,7 +46,7 @@ func (a *analysis) abandoned(op int) int {
 	command, begun := a.message(i), false
 	for n := range a.trace.Messages {
 		m := a.message(n)
-		if m.Reply || m.Node != command.Node || m.Server != command.Server || m.Conn != command.Conn {
+		if m.Reply || !m.SameConn(command) {
 			continue
 		}
 		if n < i {
