@@ -11,12 +11,17 @@ import (
 )
 
 func TestKnownBugs(t *testing.T) {
-	sim.Check(t, protocol, sim.Seed(1), sim.Cases(10), sim.Accept("false-grant:acquire"))
+	sim.Check(t, protocol, sim.Seed(1), sim.Cases(10), sim.Accept("false-grant:acquire", "orphan:acquire:Txn"))
 }
 
 // Lock returns no channel and no error when its context is cancelled.
 func TestACancelledLockReportsSuccess(t *testing.T) {
 	expect.Broken(t, protocol, "cancelled-lock", checker.Lease, "false-grant:acquire")
+}
+
+// The Txn is written in the instant in which Lock returns and Unlock is called, and nothing removes its key.
+func TestACancelledLockLeavesItsKey(t *testing.T) {
+	expect.Broken(t, protocol, "cancelled-txn", checker.Handover, "orphan:acquire:Txn")
 }
 
 func TestRepeatable(t *testing.T) { expect.Repeatable(t, protocol) }

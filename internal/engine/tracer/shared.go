@@ -30,7 +30,7 @@ func (t *Tracer) isContested(p *packet) bool {
 
 // likeliestCall returns the pending call that a client's own goroutine wrote a request for, or nil. That is the call of
 // the worker who opened the client. Where workers share one, it is the call that is waiting in the client, has no other
-// request out, and is about a lock that the request names. unsure says that this leaves more than one.
+// request out, and is about a lock that the request names. unsure says that this leaves the calls of several workers.
 func (t *Tracer) likeliestCall(m *trace.Message, p *packet, starter *Call, out []*Call) (likeliest *Call, unsure bool) {
 	calls := slices.DeleteFunc(slices.Clone(out), func(c *Call) bool {
 		elsewhere := c.Server != "" && c.Server != m.Server
@@ -50,7 +50,7 @@ func (t *Tracer) likeliestCall(m *trace.Message, p *packet, starter *Call, out [
 	if len(calls) == 0 {
 		return nil, false
 	}
-	return calls[0], len(calls) > 1
+	return calls[0], slices.ContainsFunc(calls, func(c *Call) bool { return c.Client != calls[0].Client })
 }
 
 // narrow returns those of calls that fit, or all of them if none does.
