@@ -12,6 +12,8 @@ const (
 	FaultReset     = "reset"     // a connection breaks
 	FaultPartition = "partition" // a link drops packets, or refuses connections
 	FaultCancel    = "cancel"    // a call's context is cancelled part-way
+	FaultReject    = "reject"    // a server answers a node's requests with an error
+	FaultCompact   = "compact"   // a server discards the history that a watch starts from
 	FaultStall     = "stall"     // a server stops for a while
 	FaultRestart   = "restart"   // a server is killed and started again
 	FaultFailover  = "failover"  // a cluster loses its leader or primary

@@ -35,7 +35,7 @@ type Schedule = schedule.Schedule
 //	Client          string
 //	At              an anchor, such as "before-write"
 //	Round, Message  int
-//	Point           int
+//	Visit, Point    int
 //	After, For, By  time.Duration
 //	Zone            time.Duration
 //	Drift           float64

@@ -30,6 +30,7 @@ type trigger struct {
 	ops          []int // that record it in the history
 	process      *process
 	worker       *worker // who armed it
+	visits       int     // how often its node has reached its anchor, from its round on
 	armed        bool
 	timer        *loop.Event // for the delay
 	requestsLeft int         // zero unless it is counting requests
@@ -74,9 +75,12 @@ func (inj *injector) reach(wk *worker, anchor schedule.Anchor) {
 		if anchor == schedule.AtGrant && t.onGrant != nil {
 			t.onGrant()
 		}
-		reached := t.At == anchor && wk.round >= t.Round
+		if t.At != anchor || wk.round < t.Round {
+			continue
+		}
+		t.visits++
 		waiting := t.status == Unfired && !t.armed
-		if reached && waiting && !inj.stopped && !wk.process.crashed {
+		if t.visits >= t.Visit && waiting && !inj.stopped && !wk.process.crashed {
 			inj.arm(t, wk)
 		}
 	}

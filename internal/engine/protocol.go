@@ -126,6 +126,10 @@ func (p Protocol) Applies(kind schedule.Kind, server int, wall bool) bool {
 	switch kind {
 	case schedule.Jump:
 		return traits.Jump && !wall
+	case schedule.Reject:
+		return len(traits.Rejections) > 0 && !wall
+	case schedule.Compact:
+		return traits.Compact
 	case schedule.Restart:
 		return traits.Restart
 	case schedule.Failover:

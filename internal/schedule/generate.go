@@ -21,6 +21,8 @@ type Space struct {
 	// server fault can strike.
 	Servers int
 	Targets map[Kind][]int
+	// Rejections are the modes of a reject that its servers have.
+	Rejections []Mode
 	// Workers is the most workers that a node may have.
 	Workers int
 	// TTL, if not zero, is the only one to use.
@@ -44,6 +46,14 @@ func (sp Space) Plain(seed uint64) Schedule {
 		s.TTL = 2 * time.Second
 	}
 	return s
+}
+
+// Modes lists the modes of a kind that can reach the lock.
+func (sp Space) Modes(kind Kind) []Mode {
+	if kind == Reject && sp.Rejections != nil {
+		return sp.Rejections
+	}
+	return shapes[kind].modes
 }
 
 func (sp Space) allows(kind Kind) bool { return slices.Contains(sp.Kinds, kind) }
@@ -207,7 +217,7 @@ func (g generator) fault(kind Kind, s Schedule) Fault {
 		f.Round = 1
 	}
 	if shape.modes != nil {
-		f.Mode = pick(t, shape.modes...)
+		f.Mode = pick(t, g.Modes(kind)...)
 	}
 	if kind == Reset && f.Mode == Now && slices.Contains([]Anchor{AtOpen, AtRead, AtWrite}, f.At) {
 		// A lock that is held by a connection is most exposed during the work, when that connection is idle.

@@ -23,6 +23,8 @@ const (
 	Reset     Kind = history.FaultReset
 	Partition Kind = history.FaultPartition
 	Cancel    Kind = history.FaultCancel
+	Reject    Kind = history.FaultReject
+	Compact   Kind = history.FaultCompact
 	Stall     Kind = history.FaultStall
 	Restart   Kind = history.FaultRestart
 	Failover  Kind = history.FaultFailover
@@ -45,17 +47,21 @@ const (
 	Forget  Mode = "forget"  // restart: empty, where persistence is optional
 	Isolate Mode = "isolate" // failover: the leader is cut off from its peers
 	Kill    Mode = "kill"    // failover: the leader dies
+
+	Busy          Mode = "busy"          // reject: the server has no time for the request
+	ReadOnly      Mode = "read-only"     // reject: it takes no writes
+	OutOfMemory   Mode = "out-of-memory" // reject: it has no room for more
+	Serialization Mode = "serialization" // reject: the transaction conflicts with another
 )
 
 // A shape says what a kind of fault strikes, and which of a Fault's fields it uses.
 type shape struct {
-	server       bool     // it strikes a server, not a node
-	link         bool     // it strikes a link
-	lasts        bool     // it has For
-	steps        bool     // it has By
-	modes        []Mode   // the first is the default
-	patternModes []Mode   // further modes, which the generator draws only in a pattern
-	anchors      []Anchor // where the generator puts it; the first is the default
+	server  bool     // it strikes a server, not a node
+	link    bool     // it strikes a link
+	lasts   bool     // it has For
+	steps   bool     // it has By
+	modes   []Mode   // the first is the default
+	anchors []Anchor // where the generator puts it; the first is the default
 }
 
 // Lists of anchors for the generator. An anchor that is repeated is drawn more often.
@@ -75,13 +81,18 @@ var shapes = map[Kind]shape{
 	Crash:   {modes: []Mode{Close, Silent}, anchors: slices.Concat(aroundHold, []Anchor{AtAcquire, AtWrite})},
 	Skew:    {steps: true, anchors: []Anchor{AtStart, AtStart, AtAcquire, AtWork}},
 	Jump:    {server: true, steps: true, anchors: aroundHold},
-	Delay:   {link: true, lasts: true, modes: []Mode{Request, Reply}, patternModes: []Mode{Stale}, anchors: inCall},
+	Delay:   {link: true, lasts: true, modes: []Mode{Request, Reply, Stale}, anchors: inCall},
 	Reset:   {link: true, modes: []Mode{Request, Reply, Now}, anchors: inCall},
 	Partition: {
 		link: true, lasts: true, modes: []Mode{Both, Request, Reply, Refuse},
 		anchors: slices.Concat(aroundHold, []Anchor{AtWaiting, AtStart, AtWrite}),
 	},
-	Cancel:   {anchors: []Anchor{AtWaiting, AtAcquire, AtRelease, AtAcquire, AtRenew}},
+	Cancel: {anchors: []Anchor{AtWaiting, AtAcquire, AtRelease, AtAcquire, AtRenew, AtWork}},
+	Reject: {
+		link: true, lasts: true, modes: []Mode{Busy, ReadOnly, OutOfMemory, Serialization},
+		anchors: []Anchor{AtAcquire, AtRelease, AtRenew, AtWaiting, AtWork},
+	},
+	Compact:  {server: true, anchors: []Anchor{AtWaiting, AtAcquire, AtWork, AtRelease}},
 	Stall:    {server: true, lasts: true, anchors: aroundHold},
 	Restart:  {server: true, lasts: true, modes: []Mode{Keep, Forget}, anchors: aroundHold},
 	Failover: {server: true, lasts: true, modes: []Mode{Isolate, Kill}, anchors: aroundHold},
@@ -89,11 +100,19 @@ var shapes = map[Kind]shape{
 
 // Kinds lists every kind, in the manual's order.
 func Kinds() []Kind {
-	return []Kind{Pause, Overrun, Crash, Skew, Jump, Delay, Reset, Partition, Cancel, Stall, Restart, Failover}
+	return []Kind{Pause, Overrun, Crash, Skew, Jump, Delay, Reset, Partition, Cancel, Reject, Compact, Stall, Restart, Failover}
 }
 
-// ClientKinds lists the kinds that strike a node or its links.
-func ClientKinds() []Kind { return slices.DeleteFunc(Kinds(), StrikesServer) }
+// ClientKinds lists the kinds that strike a node or its links. Users write their promises with it, so it never grows.
+func ClientKinds() []Kind {
+	return []Kind{Pause, Overrun, Crash, Skew, Delay, Reset, Partition, Cancel}
+}
+
+// RefusalKinds lists the kinds in which a healthy server says no.
+func RefusalKinds() []Kind { return []Kind{Reject, Compact} }
+
+// Lasts reports whether a fault of kind k has a length.
+func Lasts(k Kind) bool { return shapes[k].lasts }
 
 // StrikesServer reports whether k is a fault of a server.
 func StrikesServer(k Kind) bool { return shapes[k].server }
@@ -103,7 +122,7 @@ func needsRequest(f Fault) bool {
 	if f.Kind == Reset {
 		return f.Mode != Now
 	}
-	return f.Kind == Delay
+	return f.Kind == Delay || f.Kind == Reject
 }
 
 // Distinct returns each of kinds once, in the manual's order. It is never nil.

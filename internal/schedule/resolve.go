@@ -20,6 +20,8 @@ const (
 	maxRounds  = 10_000
 	maxHolds   = 100_000 // rounds of all workers together
 	maxFaults  = 1000
+	maxVisit   = 1_000_000
+	MaxMessage = 1000
 	maxPoint   = 1_000_000
 	maxName    = 100
 	minTTL     = 100 * time.Millisecond
@@ -176,8 +178,11 @@ func resolveTrigger(c *validator, f *Fault, shape shape, s Schedule) {
 	}
 	f.Round = cmp.Or(f.Round, 1)
 	inRange(c, "round", f.Round, 1, s.Rounds)
+	f.Visit = cmp.Or(f.Visit, 1)
+	inRange(c, "visit", f.Visit, 1, maxVisit)
+	c.refuse("visit", f.Visit > 1 && f.At == AtStart, "a case has only one start")
 	inRange(c, "after", f.After, 0, maxTime)
-	inRange(c, "message", f.Message, 0, 1000)
+	inRange(c, "message", f.Message, 0, MaxMessage)
 	c.unused("message", f.Message > 0 && f.Kind == Overrun, f.Kind)
 	inRange(c, "point", f.Point, 0, maxPoint)
 	c.unused("point", f.Point > 0 && f.Kind != Pause, f.Kind)
@@ -204,7 +209,7 @@ func resolveEffect(c *validator, f *Fault, shape shape, ttl time.Duration) {
 	inRange(c, "zone", f.Zone, -12*time.Hour, 14*time.Hour)
 	c.refuse("zone", f.Zone%(15*time.Minute) != 0, "it must be a multiple of 15 minutes")
 	if shape.modes != nil {
-		oneOf(c, "mode", &f.Mode, slices.Concat(shape.modes, shape.patternModes))
+		oneOf(c, "mode", &f.Mode, shape.modes)
 	}
 }
 

@@ -51,8 +51,8 @@ const (
 // NeedsPatch reports whether only the patched runtime can play f.
 func NeedsPatch(f Fault) bool { return f.Point != 0 || f.Zone != 0 }
 
-// A Fault is one thing that goes wrong. It is armed when Client reaches At in
-// Round or any later round, waits for After, then for the Message-th request of
+// A Fault is one thing that goes wrong. It is armed when Client reaches At for the
+// Visit-th time in Round or any later round, waits for After, then for the Message-th request of
 // that call or the Point-th point of its node, and strikes once.
 type Fault struct {
 	Kind    Kind
@@ -69,6 +69,7 @@ type Fault struct {
 	Link    Link          // the link struck; the resource's at a read or a write, and otherwise the lock's
 	Point   int           // from 1: a pause begins at that clock read or wait in the node's own code
 	Zone    time.Duration // a skew's time zone, east of UTC
+	Visit   int           // from 1: which of the times that Client reaches At, counted from the start of Round
 }
 
 // An ErrorPolicy is what a worker does after an error.

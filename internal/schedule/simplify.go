@@ -111,8 +111,10 @@ func faultEdits(s Schedule) []edit {
 	for i, f := range s.Faults {
 		change := func(e func(*Fault)) { edits = append(edits, func(c *Schedule) { e(&c.Faults[i]) }) }
 		change(func(f *Fault) { f.Round = 1 })
-		change(func(f *Fault) { f.At, f.After, f.Message, f.Point, f.Link = "", 0, 0, 0, "" })
+		change(func(f *Fault) { f.At, f.After, f.Message, f.Point, f.Link, f.Visit = "", 0, 0, 0, "", 0 })
 		change(func(f *Fault) { f.For = 0 })
+		change(func(f *Fault) { f.For = (f.For + time.Second - 1).Truncate(time.Second) })
+		change(func(f *Fault) { f.Visit = 1 })
 		change(func(f *Fault) { f.After = 0 })
 		change(func(f *Fault) { f.Message = 0 })
 		change(func(f *Fault) { f.Point = 0 })

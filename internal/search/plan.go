@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/schedule"
@@ -20,7 +21,7 @@ type Plan struct {
 
 // DefaultKinds are the faults that cost no more than a case without them.
 func DefaultKinds() []schedule.Kind {
-	return schedule.Distinct(append(schedule.ClientKinds(), schedule.Jump))
+	return schedule.Distinct(slices.Concat(schedule.ClientKinds(), schedule.RefusalKinds(), []schedule.Kind{schedule.Jump}))
 }
 
 // Space returns the schedules that plan tries on p, and the kinds that were
@@ -30,6 +31,13 @@ func Space(p Protocol, plan Plan) (space schedule.Space, inapplicable []schedule
 		Servers: len(p.Servers), Workers: p.Workers, TTL: p.TTL, FineTTL: p.FineTTL, Workload: plan.Workload,
 		Targets: map[schedule.Kind][]int{}, ShortestLease: p.ShortestLease(), Short: plan.Wall,
 		Patched: p.Patches(schedule.Schedule{}, plan.Wall),
+	}
+	for _, server := range p.Servers {
+		for _, mode := range server.Traits().Rejections {
+			if !slices.Contains(space.Rejections, schedule.Mode(mode)) {
+				space.Rejections = append(space.Rejections, schedule.Mode(mode))
+			}
+		}
 	}
 	asked := plan.Kinds
 	if asked == nil {

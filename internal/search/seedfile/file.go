@@ -13,7 +13,7 @@ import (
 )
 
 // Version is the newest version of the file format.
-const Version = 3
+const Version = 4
 
 // A File is a saved seed: a schedule, and what it gave when it was saved.
 type File struct {
@@ -81,6 +81,7 @@ type fault struct {
 	Client  string          `yaml:"client,omitempty"`
 	At      schedule.Anchor `yaml:"at,omitempty"`
 	Round   count           `yaml:"round,omitempty"`
+	Visit   count           `yaml:"visit,omitempty"`
 	After   duration        `yaml:"after,omitempty"`
 	Message count           `yaml:"message,omitempty"`
 	Point   count           `yaml:"point,omitempty"`
@@ -105,6 +106,10 @@ func leastVersion(f File) count {
 	s, v := f.Schedule, f.Verdicts
 	cancelsWork := func(f schedule.Fault) bool { return f.Kind == schedule.Cancel && f.At == schedule.AtWork }
 	newVerdict := cmp.Or(v[checker.Notice], v[checker.Retention], v[checker.Handover]) != ""
+	needsFourth := func(f schedule.Fault) bool { return f.Visit > 1 || slices.Contains(schedule.RefusalKinds(), f.Kind) }
+	if slices.ContainsFunc(s.Faults, needsFourth) {
+		return 4
+	}
 	if s.Runtime != "" || slices.ContainsFunc(s.Faults, schedule.NeedsPatch) {
 		return 3
 	}
@@ -131,7 +136,7 @@ func documentOf(f File) document {
 		d.Faults = append(d.Faults, fault{
 			Kind: f.Kind, Client: f.Client, At: f.At, Round: count(f.Round), After: duration(f.After), Message: count(f.Message),
 			For: length(f.For), By: length(f.By), Drift: rate(f.Drift), Point: count(f.Point), Zone: zone(f.Zone),
-			Mode: f.Mode, Servers: convertInts[index](f.Servers), Link: f.Link,
+			Mode: f.Mode, Servers: convertInts[index](f.Servers), Link: f.Link, Visit: count(f.Visit),
 		})
 	}
 	return d
@@ -165,7 +170,7 @@ func (f fault) scheduled() schedule.Fault {
 	return schedule.Fault{
 		Kind: f.Kind, Client: f.Client, At: f.At, Round: int(f.Round), After: time.Duration(f.After), Message: int(f.Message),
 		For: time.Duration(f.For), By: time.Duration(f.By), Drift: float64(f.Drift), Point: int(f.Point), Zone: time.Duration(f.Zone),
-		Mode: f.Mode, Servers: convertInts[int](f.Servers), Link: f.Link,
+		Mode: f.Mode, Servers: convertInts[int](f.Servers), Link: f.Link, Visit: int(f.Visit),
 	}
 }
 
