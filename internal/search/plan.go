@@ -17,6 +17,8 @@ type Plan struct {
 	Kinds    []schedule.Kind `json:"faults"`
 	Workload string          `json:"workload,omitempty"`
 	Wall     bool            `json:"wall,omitempty"`
+	// Random has rapid draw every case, with nothing read from a trace. The benchmark measures the search against that.
+	Random bool `json:"random,omitempty"`
 }
 
 // DefaultKinds are the faults that cost no more than a case without them.
