@@ -17,7 +17,8 @@ import (
 // with its history and its report. A broken promise fails the test, and so does
 // a run that could not decide. Pitfalls are logged.
 //
-// The search goes on past its last case until each kind of fault has fired. A
+// The search tries every single fault at every point of what the lock does, and then
+// pairs of faults, and logs how much it covered. It goes on past its last case until each kind of fault has fired. A
 // kind that was asked for and cannot reach the lock is no pass, and neither is a
 // saved schedule whose faults no longer fire.
 //
@@ -41,7 +42,7 @@ func Fuzz(f *testing.F, p Protocol, opts ...Option) {
 	newTest(f, p, apply(opts)).Fuzz(f)
 }
 
-// Schedules returns the generator that [Check] draws from, for use in your own
+// Schedules returns the generator of [Fuzz] and of [Check]'s random cases, for use in your own
 // rapid.Check with [Run]. It uses the options [Faults], [Workload] and
 // [WallClock], and panics if they or p are invalid, or if a fault that
 // they name cannot affect p.

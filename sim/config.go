@@ -71,33 +71,37 @@ func (s settings) config(p search.Protocol) (search.Config, error) {
 	if s.cases < 0 {
 		return search.Config{}, fmt.Errorf("sim.Cases(%d) is negative", s.cases)
 	}
+	if s.depth != nil {
+		if err := plan.SetDepth(*s.depth); err != nil {
+			return search.Config{}, fmt.Errorf("sim.Depth(%d): %w", *s.depth, err)
+		}
+	}
 	plan.Seed = s.searchSeed()
 	failFast := flag.Lookup("test.failfast").Value.String() == "true"
-	return search.Config{
-		Plan: plan, Cases: s.caseCount(), Accept: accepted, Named: search.Named(s.faults),
+	cfg := search.Config{
+		Plan: plan, Accept: accepted, Named: search.Named(s.faults),
 		UntilFired: true, First: failFast, SkipPitfalls: failFast,
-	}, nil
+	}
+	cfg.SetLength(s.caseCount(), 0)
+	return cfg, nil
 }
 
 // defaultWallCases is small because a case on the wall clock takes seconds.
 const defaultWallCases = 5
 
-// caseCount takes the first of these that is set: rapid's flag, the option, and the default.
+// caseCount takes the first of these that is set: rapid's flag, and the option. It is zero if nothing sets the length.
 func (s settings) caseCount() int {
 	checks, given := rapidFlag("rapid.checks", "RAPID_CHECKS")
-	var cases int
-	switch {
-	case given:
-		cases = int(checks)
-	case s.wall:
-		cases = cmp.Or(s.cases, defaultWallCases)
-	default:
-		cases = cmp.Or(s.cases, int(checks)) // the flag holds rapid's default
+	cases := s.cases
+	if given {
+		cases = max(int(checks), 1)
+	} else if s.wall {
+		cases = cmp.Or(cases, defaultWallCases)
 	}
 	if testing.Short() {
-		cases = max(cases/5, 3)
+		return max(cmp.Or(cases, search.DefaultCases)/5, 3)
 	}
-	return max(cases, 1)
+	return cases
 }
 
 // searchSeed returns the seed that the user chose, or else a new one.

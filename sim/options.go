@@ -7,6 +7,7 @@ type settings struct {
 	wall     bool
 	faults   []FaultKind // nil for the default
 	cases    int
+	depth    *int
 	seed     *uint64
 	workload string
 	accepted []string
@@ -36,10 +37,15 @@ func Faults(kinds ...FaultKind) Option {
 	return func(s *settings) { s.faults = append([]FaultKind{}, kinds...) }
 }
 
-// Cases sets the number of cases to search, unless -rapid.checks or RAPID_CHECKS
-// is given. The default is rapid's, 100, or 5 on the wall clock; -short runs a
-// fifth. More follow if some kind of fault has not fired.
+// Cases sets the number of cases to search, unless -rapid.checks or RAPID_CHECKS is
+// given. The default is 2,000, or as many more as it takes to try every single fault, and
+// 5 on the wall clock. -short runs a fifth. More follow if some kind of fault has not fired.
 func Cases(n int) Option { return func(s *settings) { s.cases = n } }
+
+// Depth has [Check] try every placement of up to n faults, from 0 to 3, however long that
+// takes: about a minute or more for 2, and hours for 3. It reports its progress on standard error.
+// [Cases], -rapid.checks and -short still set the length, and the search then says how far it got.
+func Depth(n int) Option { return func(s *settings) { s.depth = &n } }
 
 // Seed fixes the search's seed, unless -rapid.seed is given. By default each
 // run has a new one.

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/locksim/locksim/internal/cli"
+	"github.com/locksim/locksim/internal/search"
 )
 
 func runCommand(a *cli.App) *cobra.Command {
@@ -11,22 +12,25 @@ func runCommand(a *cli.App) *cobra.Command {
 	c := &cobra.Command{
 		Use:   "run PROTOCOL...",
 		Short: "Search for schedules that break a lock",
-		Long: `run tries generated schedules on each protocol. It shrinks what it finds, and saves each
+		Long: `run reads off each protocol what it does, and tries every fault at every such point, and
+then pairs of them. It says what it covered. It shrinks what it finds, and saves each
 finding as it goes. After an interruption, the same command goes on from where it stopped.
 
 The faults are pause, overrun, crash, skew, delay, reset, partition and cancel (together,
-"client"), and jump, stall, restart and failover. "none" and "all" are lists too.
-A kind that you name must reach the lock, or the run is no pass.`,
+"client"), and jump, reject, compact, stall, restart and failover. "none" and "all" are
+lists too. A kind that you name must reach the lock, or the run is no pass.`,
 		Example: `  simrun run etcd-cas etcd-cas-fenced --faults pause
   simrun run etcd-blind-delete --seed 7 --first
+  simrun run redis-nx --depth 2
   simrun run redis-nx --faults failover
   simrun run zk-queue --time 8h --seed 7 --shard 2/4 --junit results.xml`,
 		Args: takes(1, 0, "the names of protocols, which simrun list shows"),
 	}
 	f := c.Flags()
-	faults := f.String("faults", "client,jump", "the `kinds` of fault to try")
-	cases := f.Int("cases", cli.DefaultCases,
-		"cases for each protocol; by default 10 on the wall clock, and more until each kind of fault has fired")
+	faults := f.String("faults", "client,jump,reject,compact", "the `kinds` of fault to try")
+	cases := f.Int("cases", search.DefaultCases,
+		"cases for each protocol; by default more if depth 1 needs them, and 10 on the wall clock")
+	depth := f.Int("depth", 0, "try every placement of up to `N` faults, from 0 to 3, however long that takes")
 	limit := f.String("time", "", "search for this `long` in all, such as 90s or 8h")
 	seed := f.Uint64("seed", 0, "the seed (default: a new one)")
 	f.StringVar(&flags.Clock, "clock", "simulated", "simulated, or wall for real time and stock servers")
@@ -37,6 +41,7 @@ A kind that you name must reach the lock, or the run is no pass.`,
 	c.RunE = func(c *cobra.Command, names []string) error {
 		flags.Faults, flags.Time = given(c, "faults", faults), given(c, "time", limit)
 		flags.Cases, flags.Seed = given(c, "cases", cases), given(c, "seed", seed)
+		flags.Depth = given(c, "depth", depth)
 		return a.Run(c.Context(), names, flags)
 	}
 	return c

@@ -43,12 +43,42 @@ type resultJSON struct {
 	Standings     standingsJSON         `json:"standings"`
 	Kept          []checker.Property    `json:"promises_kept"`
 	DecidedBy     checker.DecidedBy     `json:"decided_by"`
+	Coverage      *coverageJSON         `json:"coverage,omitempty"`
 	Unexplained   []unexplainedJSON     `json:"unexplained,omitempty"`
 	Findings      []findingJSON         `json:"findings"`
 	Gone          []string              `json:"accepted_gone"`
 	Notes         []string              `json:"notes"`
 	Undecided     string                `json:"undecided,omitempty"`
 	Shard         string                `json:"shard_file,omitempty"`
+}
+
+type coverageJSON struct {
+	Depth     int         `json:"depth"`
+	Points    int         `json:"points"`
+	Clients   []int       `json:"clients"`
+	Levels    []levelJSON `json:"levels"`
+	Drawn     int         `json:"random_cases"`
+	Statement string      `json:"statement"`
+}
+
+type levelJSON struct {
+	Faults     int  `json:"faults"`
+	Placements int  `json:"placements"`
+	Tried      int  `json:"tried"`
+	Missed     int  `json:"missed"`
+	Complete   bool `json:"complete"`
+}
+
+// newCoverageJSON is nil if no search ran.
+func newCoverageJSON(c search.Coverage) *coverageJSON {
+	if c.String() == "" {
+		return nil
+	}
+	out := &coverageJSON{Depth: c.Depth(), Points: c.Points, Clients: list(c.Clients), Levels: []levelJSON{}, Drawn: c.Drawn, Statement: c.String()}
+	for depth, level := range c.Levels {
+		out.Levels = append(out.Levels, levelJSON{depth, level.Placements, c.Tried[depth], c.Missed[depth], c.Complete(depth)})
+	}
+	return out
 }
 
 type unexplainedJSON struct {
@@ -175,6 +205,7 @@ func (o *outcome) resultJSON() resultJSON {
 		Standings:     o.Standings().Of,
 		Kept:          list(o.Standings().With(search.Kept)),
 		DecidedBy:     t.DecidedBy,
+		Coverage:      newCoverageJSON(t.Coverage),
 		Findings:      []findingJSON{},
 		Gone:          list(o.Gone),
 		Notes:         list(o.Notes()),

@@ -46,7 +46,7 @@ func (a *App) Merge(ctx context.Context, paths, accepted []string, junit string)
 		cases := m.State.Tally.Cases
 		if cases > 0 {
 			cfg := search.Config{Plan: m.Plan, Cases: cases, Named: search.Named(m.Kinds), Accept: accept, Resume: &m.State}
-			o = a.search(ctx, m.Runner(p, workers), p, cfg)
+			o = a.search(ctx, workers, p, cfg)
 		}
 		if m.Gaps != nil {
 			o.Undecided = errors.Join(m.Gaps, o.Stopped)

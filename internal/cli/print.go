@@ -29,6 +29,10 @@ func (a *App) printOutcomes(outcomes []*outcome) {
 		}
 		a.printf("%s on %s, %s: %s\n", name, o.server(), o.cases(), a.conclusion(o))
 		a.printf("%s\n%s", terminal.Summary(o.Standings(), a.paint), text.Wrap(o.summary(), "  "))
+		covered := o.Tally.Coverage.String()
+		if covered != "" {
+			a.printf("%s", text.Wrap("Covered: "+covered+".", "  "))
+		}
 		for _, note := range o.Notes() {
 			a.printf("%s", text.Wrap("Note: "+note+".", "  "))
 		}

@@ -12,19 +12,17 @@ import (
 	"github.com/locksim/locksim/internal/search"
 )
 
-// A progress is a bar on stderr, which is drawn only on a terminal.
+// A progress is a bar on stderr, with an estimate of the time that is left. It is drawn only on a terminal.
 type progress struct {
-	bar   *progressbar.ProgressBar
-	out   io.Writer
-	timed bool // it counts seconds, and not cases
+	bar  *progressbar.ProgressBar
+	out  io.Writer
+	name string
+	cfg  search.Config
 }
 
 func (a *App) progress(name string, cfg search.Config) progress {
-	p := progress{out: a.Stderr, timed: cfg.Cases == 0}
-	total := cfg.Shard.Share(cfg.Cases)
-	if p.timed {
-		total = int(cfg.Time.Seconds()) + 1
-	}
+	p := progress{out: a.Stderr, name: name, cfg: cfg}
+	_, total := p.measure(&search.State{})
 	file, isFile := a.Stderr.(*os.File)
 	p.bar = progressbar.NewOptions(total,
 		progressbar.OptionSetWriter(a.Stderr),
@@ -39,13 +37,24 @@ func (a *App) progress(name string, cfg search.Config) progress {
 	return p
 }
 
+// measure counts seconds if only time ends the search, and otherwise cases.
+func (p progress) measure(state *search.State) (done, total int) {
+	if p.cfg.Cases == 0 && p.cfg.Time > 0 {
+		return int(state.Elapsed.Seconds()), int(p.cfg.Time.Seconds()) + 1
+	}
+	return state.Tally.Cases, max(p.cfg.Expected(state), 1)
+}
+
 func (p progress) show(state *search.State) {
-	done := state.Tally.Cases
-	if p.timed {
-		done = int(state.Elapsed.Seconds())
+	done, total := p.measure(state)
+	if total != p.bar.GetMax() {
+		p.bar.ChangeMax(total)
+	}
+	if p.cfg.Depth > 0 {
+		p.bar.Describe(fmt.Sprint(p.name, ", depth ", len(state.Tally.Coverage.Levels)-1))
 	}
 	// A full bar would vanish, and extra cases may follow the last.
-	_ = p.bar.Set(min(done, p.bar.GetMax()-1))
+	_ = p.bar.Set(min(done, total-1))
 }
 
 func (p progress) clear() { _ = p.bar.Finish() }

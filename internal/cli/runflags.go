@@ -14,17 +14,13 @@ import (
 	"github.com/locksim/locksim/internal/search/seedfile"
 )
 
-const (
-	// DefaultCases is the length of a search with neither --cases nor --time.
-	DefaultCases = 200
-	// defaultWallCases is that length on the wall clock, where a case takes seconds.
-	defaultWallCases = 10
-)
+// defaultWallCases is the length of a search on the wall clock, where a case takes seconds.
+const defaultWallCases = 10
 
 // RunFlags are the flags of run, as typed. Nil is a flag that was not given.
 type RunFlags struct {
 	Faults, Time    *string
-	Cases           *int
+	Cases, Depth    *int
 	Seed            *uint64
 	Clock, Workload string
 	Shard, JUnit    string
@@ -60,14 +56,20 @@ func (f RunFlags) config(protocols int) (cfg search.Config, err error) {
 	if err != nil {
 		return cfg, fmt.Errorf("--accept: %w", err)
 	}
-	cfg.Time, err = f.timeEach(protocols)
+	if f.Depth != nil {
+		if err := cfg.SetDepth(*f.Depth); err != nil {
+			return cfg, fmt.Errorf("--depth: %w", err)
+		}
+	}
+	limit, err := f.timeEach(protocols)
 	if err != nil {
 		return cfg, err
 	}
-	cfg.Cases, err = f.cases(cfg.Wall)
+	cases, err := f.cases(cfg.Wall)
 	if err != nil {
 		return cfg, err
 	}
+	cfg.SetLength(cases, limit)
 	cfg.Shard, err = f.shard(cfg.Cases)
 	return cfg, err
 }
@@ -88,19 +90,17 @@ func (f RunFlags) timeEach(protocols int) (time.Duration, error) {
 	return share, nil
 }
 
-// cases returns the number of cases of each protocol, or zero if only --time limits them.
+// cases returns the number of cases of each protocol, or zero if the flags set none.
 func (f RunFlags) cases(wall bool) (int, error) {
 	switch {
 	case f.Cases != nil && *f.Cases < 1:
 		return 0, errors.New("--cases must be at least 1")
 	case f.Cases != nil:
 		return *f.Cases, nil
-	case f.Time != nil:
-		return 0, nil
-	case wall:
+	case wall && f.Time == nil:
 		return defaultWallCases, nil
 	}
-	return DefaultCases, nil
+	return 0, nil
 }
 
 // shard parses --shard, for a search of that many cases. It returns the zero Shard if the flag was not given.

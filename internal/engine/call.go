@@ -35,6 +35,7 @@ func (wk *worker) perform(c *call, f func(context.Context) error) history.Outcom
 	}
 	expiry := wk.source.After(c.timeout, func() { c.ctx.interrupt(context.DeadlineExceeded) })
 	wk.call, p.calls = c, append(p.calls, c)
+	w.survey.Enter(p.name, wk.index, c.name)
 	if c.anchor == schedule.AtAcquire {
 		defer wk.source.After(waitingAfter, func() { w.faults.reach(wk, schedule.AtWaiting) }).Cancel()
 	}
@@ -79,6 +80,8 @@ func outcomeOf(err error) history.Outcome {
 const waitingAfter = 50 * time.Millisecond
 
 func (wk *worker) endCall() {
+	endsHold := wk.call.anchor == schedule.AtRelease && (wk.hold == nil || wk.hold.over)
+	wk.world.survey.Leave(wk.process.name, wk.index, !endsHold)
 	wk.call = nil
 	wk.world.faults.callEnded(wk)
 	if !wk.probing {

@@ -102,7 +102,9 @@ func (w *world) startWorkers() {
 	w.record.origin = w.loop.Now()
 	w.net.Delivered = 0
 	w.tracer.Start(w.source)
+	w.survey.Start(w.schedule.Names)
 	for _, p := range w.processes[:w.schedule.Clients] {
+		p.traps.watch()
 		for i := range w.schedule.Workers {
 			w.workers = append(w.workers, newWorker(p, i, len(w.workers)))
 		}

@@ -68,6 +68,7 @@ func (inj *injector) start() {
 
 // reach arms the faults that wait for a worker at an anchor.
 func (inj *injector) reach(wk *worker, anchor schedule.Anchor) {
+	inj.world.survey.Reach(wk.process.name, wk.index, anchor, wk.round)
 	for _, t := range inj.triggers {
 		if t.process != wk.process {
 			continue
@@ -167,6 +168,7 @@ func (inj *injector) linkedServers(t *trigger) []int {
 // stop lets no more faults fire.
 func (inj *injector) stop() {
 	inj.stopped = true
+	inj.world.survey.Stop()
 	for _, t := range inj.triggers {
 		t.disarm()
 	}

@@ -40,7 +40,10 @@ func (m *machine) setZone(offset time.Duration) {
 	m.zone.Store(time.FixedZone(name, int(offset.Seconds())))
 }
 
-func (m *machine) Point() { m.process.traps.count() }
+func (m *machine) Point() {
+	m.process.world.survey.Point(m.process.name)
+	m.process.traps.count()
+}
 
 func (m *machine) Dial(ctx context.Context, protocol, address string) (net.Conn, error) {
 	if !strings.HasPrefix(protocol, "tcp") {

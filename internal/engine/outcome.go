@@ -16,7 +16,7 @@ func (w *world) outcome() Outcome {
 		Fired:   slices.Clone(w.faults.fired),
 		Wall:    w.opts.Wall, Simulated: w.record.now(), Active: w.lastCallEnd,
 		Contended: w.contended, Messages: w.net.Delivered, ClockRead: w.clockRead.Load() || patched,
-		Patched: patched, Empty: w.whyEmpty(), Trace: w.tracer.Trace(w.record.ops),
+		Patched: patched, Empty: w.whyEmpty(), Trace: w.tracer.Trace(w.record.ops), Steps: w.survey.Steps(),
 	}
 	if w.tracer != nil {
 		out.Intervened, out.Warnings = w.tracer.Intervened, w.tracer.Warnings()

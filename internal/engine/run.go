@@ -13,6 +13,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/engine/goruntime"
 	"github.com/locksim/locksim/internal/engine/loop"
+	"github.com/locksim/locksim/internal/engine/survey"
 	"github.com/locksim/locksim/internal/engine/tracer"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/trace"
@@ -24,6 +25,8 @@ type Options struct {
 	Trace bool // keep the messages and the nodes' logs
 	// Plan is what else a traced run does.
 	tracer.Plan
+	// Survey lists what the nodes did, in a run that is not traced.
+	Survey bool
 	// Stop, if not zero, is when the workers are told to stop, in place of the schedule's horizon.
 	Stop time.Duration
 }
@@ -61,6 +64,8 @@ type Outcome struct {
 	// Trace and Log are set only if the case was traced.
 	Trace trace.Trace
 	Log   []string
+	// Steps is set only if the case was surveyed.
+	Steps []survey.Step
 	// Intervened counts the requests that the Plan withheld or delayed, and the entries that it removed.
 	Intervened int
 }

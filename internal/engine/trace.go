@@ -6,6 +6,7 @@ import (
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/engine/network"
+	"github.com/locksim/locksim/internal/engine/survey"
 	"github.com/locksim/locksim/internal/engine/tracer"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/trace"
@@ -28,8 +29,8 @@ func (w *world) startTracer() {
 	}
 }
 
-// traced describes s to the tracer. decoding is its driver, or the built-in resource.
-func (s *server) traced(decoding any) tracer.Server {
+// observe describes s to the tracer and the surveyor. decoding is its driver, or the built-in resource.
+func (s *server) observe(decoding any) {
 	out := tracer.Server{Hosts: []*network.Host{&s.host}, Fail: s.Fail}
 	for i := range s.members {
 		out.Hosts = append(out.Hosts, &s.members[i])
@@ -38,7 +39,8 @@ func (s *server) traced(decoding any) tracer.Server {
 	if !s.world.opts.Wall {
 		out.Inspector, _ = s.backend.(driver.Inspector)
 	}
-	return out
+	s.world.tracer.AddServer(out)
+	s.world.survey.AddServer(survey.Server{Host: &s.host, Decoding: out.Decoding})
 }
 
 var tracedCalls = map[history.Kind]trace.Call{

@@ -29,7 +29,7 @@ func (ts *traps) arm(n int, sprung func(place string)) *trap {
 	defer ts.mu.Unlock()
 	t := &trap{n, sprung}
 	ts.armed = append(ts.armed, t)
-	ts.process.runtime.SetWatched(true)
+	ts.watch()
 	return t
 }
 
@@ -38,7 +38,12 @@ func (ts *traps) disarm(t *trap) {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
 	ts.armed = slices.DeleteFunc(ts.armed, func(other *trap) bool { return other == t })
-	ts.process.runtime.SetWatched(len(ts.armed) > 0)
+	ts.watch()
+}
+
+// watch has the runtime report the node's points for as long as a trap or the survey needs them.
+func (ts *traps) watch() {
+	ts.process.runtime.SetWatched(len(ts.armed) > 0 || ts.process.world.survey != nil)
 }
 
 // count is called at each point, by the goroutine that has reached it.

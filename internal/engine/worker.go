@@ -152,6 +152,7 @@ func (wk *worker) openResource(lock *openLock) bool {
 func (wk *worker) callUnrecorded(name string, f func() error) {
 	var err error
 	wk.call = &call{name: name, anchor: schedule.AtOpen}
+	wk.world.survey.Enter(wk.process.name, wk.index, name)
 	traced := wk.traced(wk.call)
 	wk.actor.Outside(func() {
 		defer wk.world.tracer.Enter(traced)()

@@ -12,6 +12,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/engine/loop"
 	"github.com/locksim/locksim/internal/engine/network"
+	"github.com/locksim/locksim/internal/engine/survey"
 	"github.com/locksim/locksim/internal/engine/tracer"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/schedule/workload"
@@ -52,8 +53,9 @@ type world struct {
 	contended   int
 	lastCallEnd time.Duration
 	maxToken    int64
-	lastError   error          // the latest that Open, a lock or a resource returned
-	tracer      *tracer.Tracer // nil unless the case is traced
+	lastError   error            // the latest that Open, a lock or a resource returned
+	tracer      *tracer.Tracer   // nil unless the case is traced
+	survey      *survey.Surveyor // nil unless it is surveyed
 	// sharesIdentity says that a node has sent the real machine's hostname and process id.
 	sharesIdentity bool
 
@@ -75,12 +77,15 @@ func runCase(
 	w.record.loop, w.faults.world = l, w
 	if opts.Trace {
 		w.startTracer()
+	} else if opts.Survey {
+		w.survey = survey.New(l, p.Resource != nil)
+		w.net.Observer = w.survey
 	}
 	for i, backend := range backends {
-		w.tracer.AddServer(w.addServer(p.ServerNames()[i], backend).traced(p.Servers[i]))
+		w.addServer(p.ServerNames()[i], backend).observe(p.Servers[i])
 	}
 	resource := newStore(p.Fence)
-	w.tracer.AddServer(w.addServer(ResourceName, resource).traced(resource))
+	w.addServer(ResourceName, resource).observe(resource)
 	for _, lock := range s.Locks {
 		w.versions[lock] = workload.New(s.Workload, lock, s.Clients*s.Workers*s.Rounds/len(s.Locks))
 	}

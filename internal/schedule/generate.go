@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
-
-	"github.com/locksim/locksim/internal/schedule/workload"
 )
 
 // A Space is the schedules that a search may try on one protocol.
@@ -38,16 +36,6 @@ type Space struct {
 	Patched bool
 }
 
-// Plain returns the first case of every search. It has no faults and the default client
-// options, so that a mistake in setting up a lock is reported as that, and not as a break.
-func (sp Space) Plain(seed uint64) Schedule {
-	s := Schedule{Seed: seed, Clients: 3, Rounds: 2, TTL: sp.TTL, Workload: sp.Workload, Cluster: sp.allows(Failover)}
-	if sp.Short && s.TTL == 0 {
-		s.TTL = 2 * time.Second
-	}
-	return s
-}
-
 // Modes lists the modes of a kind that can reach the lock.
 func (sp Space) Modes(kind Kind) []Mode {
 	if kind == Reject && sp.Rejections != nil {
@@ -64,22 +52,19 @@ func (sp Space) allows(kind Kind) bool { return slices.Contains(sp.Kinds, kind) 
 // A search's seed stands for the schedules that it draws. Adding, removing or
 // reordering a draw changes them all.
 func (sp Space) Generator() *rapid.Generator[Schedule] {
-	return rapid.Custom(func(t *rapid.T) Schedule {
-		g := generator{t, sp}
-		s := g.schedule()
-		g.vary(&s)
-		return s
-	})
+	return rapid.Custom(func(t *rapid.T) Schedule { return generator{t: t, Space: sp}.schedule() })
 }
 
 // A generator draws one schedule of a Space.
 type generator struct {
 	t *rapid.T
 	Space
+	// options, if not nil, collects the options that a program has drawn.
+	options *[]string
 }
 
 func (g generator) schedule() Schedule {
-	s := g.clientOptions()
+	s := g.program()
 	kinds := g.kinds()
 	extra := pick(g.t, 0, 0, 1, 1, 2)
 	if len(kinds) == 0 {
@@ -87,9 +72,7 @@ func (g generator) schedule() Schedule {
 	}
 	for i := range len(kinds) + extra {
 		s.Faults = append(s.Faults, g.fault(kinds[i%len(kinds)], s))
-		s.Faults = append(s.Faults, g.compoundReset(kinds, s)...)
 	}
-	s.Faults = append(s.Faults, g.compoundFaults(kinds, s)...)
 	return s
 }
 
@@ -117,62 +100,6 @@ func pick[T any](t *rapid.T, choices ...T) T { return choices[below(t, len(choic
 
 // oneIn is true once in n draws.
 func oneIn(t *rapid.T, n int) bool { return below(t, n) == n-1 }
-
-// Names that are prefixes of one another, or differ only in case or a separator,
-// catch locks that compare or parse them loosely. The first list is fitted to a
-// known bug of that kind: redislock lets in a token that is a prefix of the holder's.
-var (
-	clientNames = [][]string{
-		{"worker-1", "worker-10", "worker-100", "worker-11", "worker-2", "worker-20", "worker-21", "worker-3"},
-		{"api", "api-2", "API", "api.eu", "api_eu", "api:2", "api-2b", "apiv2"},
-	}
-	lockNames = [][]string{{"orders"}, {"job-1", "job-10"}, {"orders:eu-2026"}, {"a.b", "a.b.c"}}
-)
-
-// clientOptions draws a schedule with no faults.
-func (g generator) clientOptions() Schedule {
-	t := g.t
-	s := Schedule{Seed: uint64(below(t, 1<<20)), Workload: g.Workload, TTL: g.TTL, Cluster: g.allows(Failover)}
-	s.Clients = pick(t, 2, 3, 3, 4)
-	s.Workers = 1 + below(t, g.Workers)
-	if s.Workers > 2 {
-		s.Clients = 2
-	}
-	if g.Workload == "inventory" && !g.Short {
-		s.Clients = pick(t, 4, 6, 8)
-	}
-	holds := 16 // of all workers together
-	switch {
-	case g.Short && s.TTL == 0:
-		s.TTL = pick[time.Duration](t, 2, 3) * time.Second
-		holds = 6
-	case g.Short:
-		holds = 4
-	case s.TTL == 0:
-		s.TTL = pick[time.Duration](t, 30, 10, 5, 8, 15, 20, 30) * time.Second
-	}
-	s.Rounds = (holds-1)/(s.Clients*s.Workers) + 1
-	s.Work = s.TTL / pick[time.Duration](t, 10, 50, 5, 5, 2)
-	s.Think = s.TTL / pick[time.Duration](t, 100, 1000, 20, 10)
-	s.Patience = s.TTL * pick[time.Duration](t, 50, 50, 50, 20, 10, 3) / 10
-	s.OnError = pick(t, Retry, Retry, Reuse, Idle)
-	s.Vary = oneIn(t, 4)
-	s.Together = oneIn(t, 4)
-	s.NoRenew = oneIn(t, 5)
-	s.Recheck = oneIn(t, 5)
-	s.Reenter = oneIn(t, 2)
-	s.Shared = oneIn(t, 2)
-	if oneIn(t, 4) {
-		s.Names = slices.Clone(pick(t, clientNames...)[:s.Clients])
-	}
-	locks := workload.Locks(g.Workload)
-	if len(locks) > 1 {
-		s.Locks = locks[:2+below(t, len(locks)-1)]
-	} else if oneIn(t, 5) {
-		s.Locks = slices.Clone(pick(t, lockNames...))
-	}
-	return s
-}
 
 // kinds turns on a random few of the allowed kinds, as in swarm testing, so that
 // no kind is always there to mask or heal what another does.
@@ -211,8 +138,7 @@ func clientName(s Schedule, i int) string {
 // fault draws one fault, independently of the others in s.
 func (g generator) fault(kind Kind, s Schedule) Fault {
 	t, shape := g.t, shapes[kind]
-	client := below(t, s.Clients)
-	f := Fault{Kind: kind, Client: clientName(s, client), At: pick(t, shape.anchors...), Round: 1 + below(t, s.Rounds)}
+	f := Fault{Kind: kind, Client: clientName(s, below(t, s.Clients)), At: pick(t, shape.anchors...), Round: 1 + below(t, s.Rounds)}
 	if oneIn(t, 3) {
 		f.Round = 1
 	}
@@ -228,11 +154,11 @@ func (g generator) fault(kind Kind, s Schedule) Fault {
 		f.For = g.length(kind, s)
 	}
 	if shape.steps {
-		g.clockChange(&f, s, client)
+		g.clockChange(&f, s)
 	}
 	if shape.server {
 		f.Servers = []int{pick(t, g.Targets[kind]...)}
-	} else if shape.link && g.Servers > 1 && !callsResource(f.At) {
+	} else if shape.link && g.Servers > 1 && !CallsResource(f.At) {
 		f.Servers = g.someServers()
 	}
 	return f
@@ -240,7 +166,7 @@ func (g generator) fault(kind Kind, s Schedule) Fault {
 
 // timing places a fault within its anchor: at once, at a message, or after a wait.
 func (g generator) timing(f *Fault, s Schedule) {
-	t := g.t
+	t, inLock := g.t, f.At == AtWork || IsCall(f.At)
 	switch {
 	case f.Kind == Overrun:
 	case f.At == AtStart:
@@ -248,7 +174,10 @@ func (g generator) timing(f *Fault, s Schedule) {
 		if f.Kind != Skew {
 			f.After = s.TTL * pick[time.Duration](t, 0, 0, 1, 3) / 4
 		}
-	case callsResource(f.At):
+	case CallsResource(f.At):
+	case g.Patched && f.Kind == Pause && inLock && oneIn(t, 2):
+		// A call through a small client passes a few points, and one through gRPC a hundred.
+		f.Point = 1 + below(t, pick(t, 4, 16, 32, 128))
 	case f.At == AtWaiting && !needsRequest(*f):
 		f.After = s.Work * pick[time.Duration](t, 0, 0, 1, 3) / 4
 	case IsCall(f.At):
@@ -263,11 +192,10 @@ func (g generator) timing(f *Fault, s Schedule) {
 // message draws the number of a request in the call at an anchor. A release or a
 // renewal is seldom more than a few messages long.
 func (g generator) message(at Anchor) int {
-	early := pick(g.t, 1, 1, 1, 2, 2, 3) // drawn for every call: the later draws depend on it
 	if at == AtRelease || at == AtRenew {
-		return early
+		return pick(g.t, 1, 1, 1, 1, 2, 2, 3, 4)
 	}
-	return pick(g.t, 1, 1, 2, 2, 2, 3, 3, 4, 5, 6)
+	return pick(g.t, 1, 1, 1, 2, 2, 2, 3, 3, 4, 5, 6, 7+below(g.t, 6))
 }
 
 // length draws how long a fault lasts. That is mostly just past the TTL, where leases are
@@ -275,7 +203,7 @@ func (g generator) message(at Anchor) int {
 func (g generator) length(kind Kind, s Schedule) time.Duration {
 	long := max(s.TTL, g.ShortestLease) * pick[time.Duration](g.t, 15, 11, 12, 15, 25) / 10
 	if kind == Overrun {
-		return long
+		return min(long*pick[time.Duration](g.t, 1, 1, 2, 2, 3), max(long, 3*time.Hour))
 	}
 	// A delay or a restart has only the second of these two chances to be long.
 	firstChance := !oneIn(g.t, 3) && kind != Delay && kind != Restart
@@ -287,20 +215,19 @@ func (g generator) length(kind Kind, s Schedule) time.Duration {
 }
 
 // clockChange draws the step or the drift of a skew or a jump.
-func (g generator) clockChange(f *Fault, s Schedule, client int) {
+func (g generator) clockChange(f *Fault, s Schedule) {
 	t := g.t
 	f.By = s.TTL * pick[time.Duration](t, 15, 11, 25, 9, 15, -5, -15) / 10
 	if f.Kind != Skew {
 		return
 	}
-	other := (client + 1 + below(t, s.Clients-1)) % s.Clients
-	if f.At == AtStart && oneIn(t, 2) {
-		// This step makes two nodes' clocks read the same at their first calls. It
-		// is fitted to one known flaw, an owner's name that is made from the clock
-		// as in redis-clock-owner, which other steps seldom show.
-		f.By = time.Duration((other-client)*s.Workers) * Stagger
-	} else if oneIn(t, 4) {
+	switch {
+	case oneIn(t, 4):
 		f.By, f.Drift = 0, pick(t, 1, -0.5, 0.1, 3)
+	case g.Patched && f.At == AtStart && oneIn(t, 4):
+		f.By, f.Zone = 0, pick(t, 9*time.Hour, -8*time.Hour, 330*time.Minute)
+	case oneIn(t, 4):
+		f.By = time.Duration(1+below(t, 100)) * pick(t, time.Millisecond, -time.Millisecond)
 	}
 }
 

@@ -59,7 +59,7 @@ func TestEveryKindIsListedAndHasAShape(t *testing.T) {
 func TestEveryModeIsInAShape(t *testing.T) {
 	var used []Mode
 	for _, shape := range shapes {
-		used = slices.Concat(used, shape.modes, shape.patternModes)
+		used = slices.Concat(used, shape.modes)
 	}
 	slices.Sort(used)
 	assert.ElementsMatch(t, named[Mode]("", constants(t, "kind.go", "Mode")), slices.Compact(used))

@@ -226,7 +226,7 @@ func resolveTarget(c *validator, f *Fault, shape shape) {
 		}
 		return
 	}
-	if callsResource(f.At) {
+	if CallsResource(f.At) {
 		f.Link = cmp.Or(f.Link, ResourceLink)
 	}
 	oneOf(c, "link", &f.Link, []Link{LockLink, ResourceLink})

@@ -126,8 +126,8 @@ func IsCall(a Anchor) bool {
 	return slices.Contains([]Anchor{AtOpen, AtAcquire, AtWaiting, AtRead, AtRenew, AtWrite, AtRelease}, a)
 }
 
-// callsResource reports whether a is in a call to the resource, and not to the lock.
-func callsResource(a Anchor) bool { return a == AtRead || a == AtWrite }
+// CallsResource reports whether a is in a call to the resource, and not to the lock.
+func CallsResource(a Anchor) bool { return a == AtRead || a == AtWrite }
 
 // A Link says which of a node's links a fault strikes.
 type Link string

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search/feedback"
 )
 
 // A Config is one search.
@@ -13,7 +14,9 @@ type Config struct {
 	// those of every shard, and both count those of a search that is resumed.
 	Cases int
 	Time  time.Duration
-	Shard Shard
+	// Finish is a depth to complete however many cases that takes, or zero.
+	Finish int
+	Shard  Shard
 	// UntilFired adds cases after the last, until each kind of fault has fired.
 	// It is not for a shard, whose cases must not depend on one another.
 	UntilFired bool
@@ -40,6 +43,34 @@ type Config struct {
 	OnDraft func(*Finding)
 }
 
+// DefaultCases is the length of a search that is given none. It finishes depth 1 even if that takes more.
+const DefaultCases = 2000
+
+// SetLength gives c its length: the given cases and time or, if both are zero,
+// what it takes to complete the plan's Depth, or else the default.
+func (c *Config) SetLength(cases int, limit time.Duration) {
+	c.Cases, c.Time, c.Finish = cases, limit, 0
+	switch {
+	case cases > 0 || limit > 0:
+	case c.Depth > 0:
+		c.Finish = c.Depth
+	default:
+		c.Cases, c.Finish = DefaultCases, 1
+	}
+}
+
+// Expected is how many cases the shard will have run by the end of the search, as far as the state shows. It grows as each depth
+// that the search must finish is planned. It is zero for a search that only its time ends.
+func (c Config) Expected(state *State) int {
+	placements := 0
+	for depth, level := range state.Tally.Coverage.Levels {
+		if c.Finish > 0 && depth <= c.Finish {
+			placements += level.Placements
+		}
+	}
+	return c.Shard.Share(max(c.Cases, placements))
+}
+
 // A Shard is one of Of machines, from 1. It runs every Of-th case. The zero
 // Shard runs them all.
 type Shard struct {
@@ -49,6 +80,9 @@ type Shard struct {
 
 // caseNumber is the number of the case that the shard runs when it has run done cases.
 func (s Shard) caseNumber(done int) int { return done*max(s.Of, 1) + max(s.Index, 1) }
+
+// has reports whether a case is the shard's.
+func (s Shard) has(number int) bool { return (number-1)%max(s.Of, 1)+1 == max(s.Index, 1) }
 
 // Share is how many of the first total cases are the shard's.
 func (s Shard) Share(total int) int { return (total - max(s.Index, 1) + max(s.Of, 1)) / max(s.Of, 1) }
@@ -62,4 +96,8 @@ type State struct {
 	// Server names the servers that ran, and Empty is why the first case did no work, if it did none.
 	Server string `json:"server"`
 	Empty  string `json:"empty,omitempty"`
+	// Ended says that the search has run all the cases that its length asks for.
+	Ended bool `json:"ended,omitempty"`
+	// Lanes has what the cases past the bound have learnt.
+	Lanes map[int]feedback.Lane `json:"lanes,omitempty"`
 }

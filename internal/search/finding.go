@@ -43,6 +43,8 @@ type Finding struct {
 	Also []checker.Property
 	// Advice names the server's settings that mend the finding, or is empty. The cause's remedy ends with it.
 	Advice string
+	// Coverage is the coverage statement of the search that made the finding, once that has ended.
+	Coverage string
 
 	check checker.Result // of History
 	// causes has the id of the cause of each break in History.

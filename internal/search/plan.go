@@ -1,13 +1,16 @@
 package search
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search/systematic"
 )
 
 // A Plan fixes the schedule of every case of a search.
@@ -17,9 +20,34 @@ type Plan struct {
 	Kinds    []schedule.Kind `json:"faults"`
 	Workload string          `json:"workload,omitempty"`
 	Wall     bool            `json:"wall,omitempty"`
+	// Depth is the most faults that are placed in one case, from 1 to MaxDepth. Zero is two, with some random cases among the pairs.
+	Depth int `json:"depth,omitempty"`
 	// Random has rapid draw every case, with nothing read from a trace. The benchmark measures the search against that.
 	Random bool `json:"random,omitempty"`
 }
+
+// MaxDepth is the greatest Depth.
+const MaxDepth = systematic.MaxDepth
+
+// SetDepth sets the Depth that a user has asked for, once the Kinds and the clock are set. Depth 0 is a search with no faults.
+func (p *Plan) SetDepth(depth int) error {
+	switch {
+	case depth < 0 || depth > MaxDepth:
+		return fmt.Errorf("it must be from 0 to %d", MaxDepth)
+	case p.Wall:
+		return errors.New("it needs simulated time, since a fault is placed by a run that must repeat exactly")
+	case depth == 0:
+		p.Kinds = []schedule.Kind{}
+	}
+	p.Depth = max(depth, 1)
+	return nil
+}
+
+// places reports whether p places faults from traces. No run on the wall clock repeats exactly enough for that.
+func (p Plan) places() bool { return !p.Random && !p.Wall }
+
+// bound is the most faults that p places in one case.
+func (p Plan) bound() int { return cmp.Or(p.Depth, 2) }
 
 // DefaultKinds are the faults that cost no more than a case without them.
 func DefaultKinds() []schedule.Kind {
@@ -67,8 +95,7 @@ func Space(p Protocol, plan Plan) (space schedule.Space, inapplicable []schedule
 	return space, inapplicable
 }
 
-// Schedules returns the function that gives plan's schedule for each case, from
-// 1. A case depends on nothing but its number, so any worker can run it.
+// Schedules returns the function that gives, for each number from 1, the schedule that rapid draws if plan has that case drawn at random.
 func Schedules(p Protocol, plan Plan) func(number int) schedule.Schedule {
 	space, _ := Space(p, plan)
 	generator := space.Generator()
@@ -78,6 +105,18 @@ func Schedules(p Protocol, plan Plan) func(number int) schedule.Schedule {
 		}
 		return generator.Example(int(hashCase(fmt.Sprint(plan.Seed), number) >> 1))
 	}
+}
+
+// Fingerprint changes when a release makes other cases from plan's seed.
+func Fingerprint(p Protocol, plan Plan) string {
+	plan.Seed = 0
+	space, _ := Space(p, plan)
+	schedules, hash := Schedules(p, plan), sha256.New()
+	fmt.Fprint(hash, systematic.Fingerprint(), space.Small().Example(0))
+	for number := 1; number <= 20; number++ {
+		fmt.Fprint(hash, schedules(number))
+	}
+	return fmt.Sprintf("%.6x", hash.Sum(nil))
 }
 
 // hashCase hashes a text together with a case's number. What a seed draws, and a

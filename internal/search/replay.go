@@ -34,7 +34,7 @@ func Replay(ctx context.Context, r Runner, p Protocol, file seedfile.File, accep
 		}
 		return result, c
 	}
-	result.Tally.Add(tallyOf(p, 1, nil, c))
+	result.Tally.Add(tallyOf(p, 1, c))
 	result.Digest = c.Digest
 	if c.Empty != "" {
 		result.Empty = c.Hung.After(c.Empty)

@@ -10,6 +10,7 @@ import (
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search/systematic"
 )
 
 // A Job is one case to run.
@@ -24,6 +25,8 @@ type Case struct {
 	engine.Outcome
 	Digest string
 	Check  checker.Result
+	// Reading is set if the job asked for a survey.
+	Reading systematic.Reading
 	// CheckFailed says that the case ran to its end and the checker failed on it,
 	// which is a bug in locksim.
 	CheckFailed bool
@@ -54,6 +57,10 @@ func (Local) Run(ctx context.Context, p Protocol, job Job) (Case, error) {
 		return Case{}, err
 	}
 	c := Case{Outcome: outcome, Digest: outcome.History.Digest()}
+	if job.Survey {
+		fitted, _ := p.Fit(job.Schedule) // it has run
+		c.Reading, c.Steps = systematic.Read(p.Protocol, fitted, outcome), nil
+	}
 	c.Check, err = checker.Check(ctx, outcome.History, checker.Options{VerdictsOnly: true})
 	if err != nil {
 		c.CheckFailed = true

@@ -1,7 +1,8 @@
 // Package search runs many schedules against a protocol, and turns the cases
 // that break something into minimal findings. It serves go test and simrun alike.
 //
-// [Run] draws each case from a [Plan], has a [Runner] run and check it, and adds
+// [Run] takes each case from a [Plan]'s sequence, which places faults by package systematic and
+// past its bound draws them by package feedback. It has a [Runner] run and check the case, and adds
 // it to a [Tally]. A case that breaks a property is a [Violation]. Each new class
 // of violation is triaged, and shrunk to a [Finding] if its cause is not yet known.
 package search
@@ -13,22 +14,23 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search/feedback"
 )
 
 // A search is the state of one call of Run.
 type search struct {
 	Config
-	runner    Runner
-	cache     *runCache // runner, for the runs that triage and shrinking make
-	protocol  Protocol
-	schedules func(number int) schedule.Schedule
-	state     *State
-	started   time.Time // when the search would have begun, had it never been stopped
+	runner   Runner
+	cache    *runCache // runner, for the runs that triage and shrinking make
+	protocol Protocol
+	sequence *sequence
+	window   int // how many cases may run ahead
+	state    *State
+	started  time.Time // when the search would have begun, had it never been stopped
 
 	findings     findingSet
 	fewestFaults map[string]int // of the violations that were minimised, by cause and symptom, with damage apart
@@ -46,12 +48,9 @@ func Run(ctx context.Context, r Runner, p Protocol, cfg Config) Result {
 		return result
 	}
 	s.state.Tally.OnWall = s.Wall
-	if cfg.Only != nil {
-		s.schedules = func(int) schedule.Schedule { return *cfg.Only }
-	} else {
+	if cfg.Only == nil {
 		space, inapplicable := Space(p, cfg.Plan)
 		result.Tried, result.Inapplicable = space.Kinds, inapplicable
-		s.schedules = Schedules(p, cfg.Plan)
 	}
 	if len(result.Tried) == 0 && len(result.Inapplicable) > 0 {
 		result.Stopped = &Untested{Inapplicable: result.Inapplicable}
@@ -60,6 +59,9 @@ func Run(ctx context.Context, r Runner, p Protocol, cfg Config) Result {
 	}
 	result.State, result.Unjudged = *s.state, cmp.Or(s.cache.unjudged, s.unjudged)
 	result.Findings = s.findings.list(s.state.Tally.Violations)
+	for _, f := range result.Findings {
+		f.Coverage = result.Tally.Coverage.String()
+	}
 	result.Unexplained = slices.DeleteFunc(s.unexamined, s.mayBeKnown)
 	result.Undecided = cmp.Or(result.Stopped, result.whyUndecided(cfg))
 	if result.Undecided == nil && !s.cutShortByFailure() {
@@ -72,6 +74,9 @@ func newSearch(r Runner, p Protocol, cfg Config) *search {
 	state := cmp.Or(cfg.Resume, &State{})
 	if state.Triages == nil {
 		state.Triages = map[string]Triage{}
+	}
+	if state.Lanes == nil {
+		state.Lanes = map[int]feedback.Lane{}
 	}
 	return &search{
 		Config: cfg, runner: r, cache: &runCache{Runner: r}, protocol: p, state: state,
@@ -109,117 +114,47 @@ func (s *search) run(ctx context.Context, kinds []schedule.Kind) (err error) {
 // The others wait for the end of the search.
 func (s *search) examinesAtOnce(v Violation) bool { return v.Promised || !s.First }
 
-// runCases runs cases ahead on every slot, and records them in order, so the
-// result does not depend on the number of slots.
-func (s *search) runCases(ctx context.Context) (err error) {
-	tally := &s.state.Tally
-	if s.endsAfter(tally.Cases) {
-		return nil
-	}
-	s.state.Server, err = Servers(s.protocol, s.Wall)
-	if err != nil {
-		return err
-	}
-	var running sync.WaitGroup
-	defer running.Wait()
-	var pending []chan caseRun
-	launched := tally.Cases
-	// The window opens by degrees, so that a lock that fails at once does not wait
-	// for a second server to start.
-	window, maxWindow := 1, 1+3*(s.runner.Slots()-1)
-	for !s.endsAfter(tally.Cases) {
-		for len(pending) < window && !s.endsAfter(launched) {
-			done, number := make(chan caseRun, 1), s.Shard.caseNumber(launched)
-			pending = append(pending, done)
-			running.Go(func() { done <- s.runCase(ctx, number, nil) })
-			launched++
-		}
-		oldest := <-pending[0]
-		pending = pending[1:]
-		if err := s.record(ctx, oldest); err != nil {
-			return err
-		}
-		window = min(2*window, maxWindow)
-	}
-	return nil
-}
-
-// maxExtraCases bounds the wait for a kind of fault whose moment never comes with this lock.
-const maxExtraCases = 40
-
-// runExtraCases draws each case from those of kinds that have yet to fire.
-func (s *search) runExtraCases(ctx context.Context, kinds []schedule.Kind) error {
-	tally := &s.state.Tally
-	for s.UntilFired && tally.Cases < s.Cases+maxExtraCases && !s.cutShort() {
-		unfired := tally.unfired(kinds)
-		if len(unfired) == 0 {
-			break
-		}
-		extra := s.runCase(ctx, tally.Cases+1, unfired)
-		if err := s.record(ctx, extra); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// endsAfter reports whether the search is over once it has run done cases.
-func (s *search) endsAfter(done int) bool {
-	outOfCases := s.Cases > 0 && s.Shard.caseNumber(done) > s.Cases
-	return s.cutShort() || outOfCases
-}
-
 // cutShort reports whether the search has ended, however many cases it has run.
 func (s *search) cutShort() bool {
 	outOfTime := s.Time > 0 && s.state.Elapsed >= s.Time
 	return outOfTime || s.cutShortByFailure()
 }
 
-func (s *search) cutShortByFailure() bool { return s.First && s.failed() }
+// failedMessages ends a search of the default length that has failed. It may go on to find a
+// second bug, but a lock that is stuck is polled until the end of every case.
+const failedMessages = 1_000_000
+
+func (s *search) cutShortByFailure() bool {
+	spent := s.Finish > 0 && s.Depth == 0 && s.state.Tally.Messages > failedMessages
+	return (s.First || spent) && s.failed()
+}
 
 // failed reports whether the search has a finding that fails.
 func (s *search) failed() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(s.findings)), (*Finding).Fails)
 }
 
-// schedule returns a case's schedule. For an extra case, drawn has the kinds to
-// draw it from. For any other case drawn is nil.
-func (s *search) schedule(number int, drawn []schedule.Kind) schedule.Schedule {
-	if drawn == nil {
-		return s.schedules(number)
-	}
-	plan := s.Plan
-	plan.Kinds = drawn
-	return Schedules(s.protocol, plan)(number)
-}
-
-// A caseRun is a numbered case, and what the Runner returned for it.
-type caseRun struct {
-	number int
-	drawn  []schedule.Kind
-	job    Job
-	result Case
-	err    error
-}
-
-// runCase changes nothing in s, so calls may overlap.
-func (s *search) runCase(ctx context.Context, number int, drawn []schedule.Kind) caseRun {
-	job := Job{s.schedule(number, drawn), engine.Options{Wall: s.Wall}}
-	result, err := s.runner.Run(ctx, s.protocol, job)
-	if err == nil && len(result.brokenPromises(s.protocol)) > 0 {
-		result.causes = causeIDs(ctx, s.runner, s.protocol, job)
-		err = ctx.Err()
-	}
-	return caseRun{number: number, drawn: drawn, job: job, result: result, err: err}
-}
-
-// record adds a case to the tally, and examines what it broke.
-func (s *search) record(ctx context.Context, run caseRun) error {
+// take learns from a case and, if it counts, records it.
+func (s *search) take(ctx context.Context, run caseRun) error {
 	if run.err != nil {
 		s.unjudged = newUnjudged(s.protocol.Name, run.job, run.result)
 		return fmt.Errorf("case %d: %w", run.number, run.err)
 	}
-	tally := tallyOf(s.protocol, run.number, run.drawn, run.result)
+	if run.scouts() || run.inLane {
+		s.sequence.learn(s.protocol, run)
+	}
+	if !run.counts {
+		return ctx.Err()
+	}
+	return s.record(ctx, run)
+}
+
+// record adds a case to the tally, and examines what it broke.
+func (s *search) record(ctx context.Context, run caseRun) error {
+	tally := tallyOf(s.protocol, run.number, run.result)
+	if s.Only == nil {
+		tally.Coverage = coverageOf(run)
+	}
 	newHang := tally.hasWorseHang(s.state.Tally)
 	firstEmpty := run.result.Empty != "" && s.state.Tally.Cases == 0
 	var hangs engine.Hangs
@@ -240,6 +175,7 @@ func (s *search) record(ctx context.Context, run caseRun) error {
 		s.unjudged = newUnjudged(s.protocol.Name, run.job, run.result)
 	}
 	s.state.Tally.Add(tally)
+	s.state.Tally.keepSeed(run.number, run.job.Schedule)
 	wanted := func(v Violation) bool { return v.Case == run.number && s.examinesAtOnce(v) }
 	err := s.examineAll(ctx, wanted, &run.result)
 	s.state.Elapsed = time.Since(s.started)

@@ -165,7 +165,7 @@ func (f *Finding) judge(p Protocol, accept []string) {
 	if !f.Promised {
 		f.FollowsFrom = c.brokenPromises(p)
 	}
-	alone := Result{State: State{Tally: tallyOf(p, 1, nil, c)}, Findings: []*Finding{f}}
+	alone := Result{State: State{Tally: tallyOf(p, 1, c)}, Findings: []*Finding{f}}
 	for _, v := range alone.Tally.Violations {
 		if v.Promised && v.Property != f.Property {
 			v.Cause = f.causes[v.Property]

@@ -9,6 +9,7 @@ import (
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search/seedfile"
 )
 
 // A Tally sums up cases. Its size does not grow with their number, and tallies
@@ -43,12 +44,14 @@ type Tally struct {
 	OnWall    bool                                 `json:"on_wall"`
 	ClockRead bool                                 `json:"clock_read"`
 	Warnings  []string                             `json:"warnings"`
+	// Coverage leaves out cases that were run by a release that placed no faults.
+	Coverage Coverage `json:"coverage"`
 	// Violations has the first case of each class that broke something, in case order.
 	Violations []Violation `json:"sightings"`
 }
 
 // tallyOf returns the tally of one case.
-func tallyOf(p Protocol, number int, drawn []schedule.Kind, c Case) Tally {
+func tallyOf(p Protocol, number int, c Case) Tally {
 	t := Tally{
 		Cases: 1, Simulated: c.Simulated, Active: c.Active, Grants: c.Check.Grants, Checkable: c.Check.Checkable,
 		Contended: c.Contended, Messages: c.Messages, Sum: hashCase(c.Digest, number), Fired: map[schedule.Kind]int{},
@@ -73,7 +76,7 @@ func tallyOf(p Protocol, number int, drawn []schedule.Kind, c Case) Tally {
 		standing := c.standingOfBreak(p, f.Property)
 		t.Violations = append(t.Violations, Violation{
 			Case: number, Property: f.Property, Promised: standing == Broken, Damage: standing == Damage,
-			Kinds: schedule.Distinct(c.Fired), Faults: min(len(c.Fired), manyFaults), Drawn: drawn,
+			Kinds: schedule.Distinct(c.Fired), Faults: min(len(c.Fired), manyFaults),
 		})
 		if standing == Broken {
 			t.Violations[len(t.Violations)-1].Cause = c.causes[f.Property]
@@ -113,6 +116,7 @@ func (t *Tally) Add(other Tally) {
 		t.Stuck, t.StuckCase, t.Hung = other.Stuck, other.StuckCase, other.Hung
 	}
 	t.Sum += other.Sum
+	t.Coverage.add(other.Coverage)
 	t.OnWall = t.OnWall || other.OnWall
 	t.ClockRead = t.ClockRead || other.ClockRead
 	if t.Fired == nil || t.Verdicts == nil {
@@ -150,6 +154,15 @@ func (t *Tally) addViolation(v Violation) {
 	slices.SortFunc(t.Violations, func(a, b Violation) int {
 		return cmp.Or(cmp.Compare(a.Case, b.Case), compareWitnesses(a.Property, b.Property))
 	})
+}
+
+// keepSeed gives a case's schedule to those of its violations that t has kept.
+func (t *Tally) keepSeed(number int, s schedule.Schedule) {
+	for i := range t.Violations {
+		if t.Violations[i].Case == number {
+			t.Violations[i].Seed = string(seedfile.Encode(seedfile.File{Schedule: s}))
+		}
+	}
 }
 
 // Digest stands for all the histories, each at its place in the case order.

@@ -125,7 +125,10 @@ func (s *search) worthShrinking(v Violation, needs []schedule.Kind) bool {
 
 // startMinimiser returns a minimiser that has dropped the violation's needless faults.
 func (s *search) startMinimiser(ctx context.Context, v Violation, original *Case) (*minimiser, error) {
-	failing, err := s.protocol.Fit(s.schedule(v.Case, v.Drawn))
+	failing, err := v.schedule()
+	if err == nil {
+		failing, err = s.protocol.Fit(failing)
+	}
 	if err != nil {
 		return nil, err
 	}

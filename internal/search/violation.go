@@ -1,12 +1,14 @@
 package search
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search/seedfile"
 )
 
 // A Violation is a case that broke a property.
@@ -21,8 +23,8 @@ type Violation struct {
 	Kinds  []schedule.Kind `json:"kinds"`
 	// Faults is how many fired, up to manyFaults.
 	Faults int `json:"faults"`
-	// Drawn is set for an extra case: the kinds that it was drawn from, in place of the plan's.
-	Drawn []schedule.Kind `json:"drawn,omitempty"`
+	// Seed is the case's schedule, as a seed file. Shard files before version 3 lack it.
+	Seed string `json:"seed,omitempty"`
 }
 
 // manyFaults stands for any count of faults from itself up. It bounds the number
@@ -32,6 +34,16 @@ const manyFaults = 3
 // String says what a violation is, for one that has no finding to show.
 func (v Violation) String() string {
 	return fmt.Sprintf("%s in case %d", Symptom(v.Property, v.Kinds), v.Case)
+}
+
+// schedule returns the case's schedule.
+func (v Violation) schedule() (schedule.Schedule, error) {
+	if v.Seed == "" {
+		return schedule.Schedule{}, errors.New("a case must be run again, and this release of locksim draws other schedules: " +
+			"merge with the release that ran the shards")
+	}
+	file, err := seedfile.Decode(strings.NewReader(v.Seed))
+	return file.Schedule, err
 }
 
 // key is the violation's key in State.Triages. Shard files store it.

@@ -186,7 +186,7 @@ func (c *Campaign) writeShard(failure string) error {
 		return nil
 	}
 	result := c.file
-	result.Failure = failure
+	result.Failure, result.State.Lanes = failure, nil
 	return write(c.ShardFile(), result)
 }
 

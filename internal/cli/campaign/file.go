@@ -1,7 +1,6 @@
 package campaign
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,7 +16,7 @@ import (
 )
 
 const (
-	version     = 2
+	version     = 3
 	maxFileSize = 256 << 20
 )
 
@@ -35,9 +34,10 @@ type File struct {
 type Terms struct {
 	Protocol string `json:"protocol"`
 	search.Plan
-	Cases int           `json:"cases"`
-	Time  time.Duration `json:"time"`
-	// Generator changes when a release draws other schedules from the same seed.
+	Cases  int           `json:"cases"`
+	Time   time.Duration `json:"time"`
+	Finish int           `json:"finish,omitempty"`
+	// Generator is the plan's search.Fingerprint.
 	Generator string `json:"generator"`
 	// Patched says that the cases ran on the patched runtime. PatchOff and PatchFailed
 	// say that they could have, and that it was turned off or could not be had.
@@ -57,18 +57,12 @@ func (t Terms) Fallback() error {
 	return nil
 }
 
-// termsOf returns the terms of a search. Their Generator is a hash of the first schedules of seed 0.
+// termsOf returns the terms of a search.
 func termsOf(p search.Protocol, cfg search.Config) Terms {
-	sample := cfg.Plan
-	sample.Seed = 0
-	schedules, hash := search.Schedules(p, sample), sha256.New()
-	for number := 1; number <= 20; number++ {
-		fmt.Fprint(hash, schedules(number))
-	}
 	fallback := p.Fallback(cfg.Wall)
 	off := errors.Is(fallback, goruntime.ErrOff)
 	return Terms{
-		Protocol: p.Name, Plan: cfg.Plan, Cases: cfg.Cases, Time: cfg.Time, Generator: fmt.Sprintf("%.6x", hash.Sum(nil)),
+		Protocol: p.Name, Plan: cfg.Plan, Cases: cfg.Cases, Time: cfg.Time, Finish: cfg.Finish, Generator: search.Fingerprint(p, cfg.Plan),
 		Patched: p.Patches(schedule.Schedule{}, cfg.Wall), PatchOff: off, PatchFailed: fallback != nil && !off,
 	}
 }
@@ -81,13 +75,15 @@ func (f File) sameSearch(other File) bool {
 // shortfall says why f has not run all of its cases, or is empty if it has.
 func (f File) shortfall() string {
 	ran, share := f.State.Tally.Cases, f.Shard.Share(f.Cases)
-	allCases := f.Cases > 0 && ran >= share
+	allCases := f.Cases > 0 && ran >= share && f.Finish == 0
 	allTime := f.Time > 0 && f.State.Elapsed >= f.Time
 	switch {
 	case f.Failure != "":
 		return f.Failure
-	case allCases || allTime:
+	case allCases || allTime || f.State.Ended:
 		return ""
+	case f.Finish > 0:
+		return fmt.Sprintf("it ran only %d cases", ran)
 	case f.Cases > 0:
 		return fmt.Sprintf("it ran %d of its %d cases", ran, share)
 	}

@@ -2,7 +2,6 @@ package campaign
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -26,23 +25,6 @@ type Merged struct {
 	State search.State
 	// Gaps, if not nil, names the shards that are missing or that stopped early.
 	Gaps error
-}
-
-// Runner returns r if this release draws the schedules that the shards ran. If
-// it does not, a case's number would name another schedule, so the runner refuses every case.
-func (m Merged) Runner(p search.Protocol, r search.Runner) search.Runner {
-	if termsOf(p, search.Config{Plan: m.Plan}).Generator == m.Generator {
-		return r
-	}
-	return refusingRunner{r}
-}
-
-// A refusingRunner runs no case.
-type refusingRunner struct{ search.Runner }
-
-func (refusingRunner) Run(context.Context, search.Protocol, search.Job) (search.Case, error) {
-	return search.Case{}, errors.New("a case must be run again, and this release of locksim draws other schedules: " +
-		"merge with the release that ran the shards")
 }
 
 // Merge joins the shard files among paths, which may be files or folders.

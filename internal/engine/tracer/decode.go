@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/engine/loop"
 	"github.com/locksim/locksim/internal/engine/network"
 	"github.com/locksim/locksim/internal/text"
@@ -16,8 +17,8 @@ import (
 // Address matches what Node.Addr returns, which differs from case to case.
 var Address = regexp.MustCompile(`127(\.\d+){3}:\d+`)
 
-// A stream is the decoding of one connection.
-type stream struct {
+// A Stream is the decoding of one connection.
+type Stream struct {
 	decoder  trace.Decoder // nil if the server has none, or once it has failed
 	requests map[int64]int // the index of each request, by exchange
 }
@@ -31,16 +32,16 @@ func (t *Tracer) decode(ops []history.Op) (messages []trace.Message, packets []*
 			crashed[op.Client] = op.Call
 		}
 	}
-	streams := map[*network.Conn]*stream{}
+	streams := map[*network.Conn]*Stream{}
 	for number, p := range t.packets {
 		s := streams[p.Conn]
 		if s == nil {
-			s = newStream(p.server)
+			s = NewStream(p.server.Decoding)
 			streams[p.Conn] = s
 		}
 		crash, dead := crashed[p.Conn.Node()]
 		unsent := p.Left == loop.Forever && !p.Reply && dead && crash <= p.due+time.Microsecond
-		for _, line := range s.read(p) {
+		for _, line := range s.Read(p.Message) {
 			line.Text = text.Shorten(trace.OneLine(Address.ReplaceAllString(line.Text, "server")), trace.MaxText)
 			if len(line.Keys) > trace.MaxKeys {
 				line.Keys = slices.Clone(line.Keys[:trace.MaxKeys])
@@ -57,17 +58,18 @@ func (t *Tracer) decode(ops []history.Op) (messages []trace.Message, packets []*
 	return messages, packets
 }
 
-func newStream(s *server) *stream {
-	out := &stream{requests: map[int64]int{}}
-	if s.Decoding != nil {
-		out.decoder = s.Decoding.NewDecoder()
+// NewStream returns the Stream of a new connection. decoding is nil for a server that has no decoder.
+func NewStream(decoding driver.Decoding) *Stream {
+	out := &Stream{requests: map[int64]int{}}
+	if decoding != nil {
+		out.decoder = decoding.NewDecoder()
 	}
 	return out
 }
 
-// read returns the lines of a packet. A decoder that panics has lost its place, so
+// Read returns the lines of a packet. A decoder that panics has lost its place, so
 // the rest of its connection is unreadable.
-func (s *stream) read(p *packet) (lines []trace.Line) {
+func (s *Stream) Read(p *network.Message) (lines []trace.Line) {
 	defer func() {
 		if recover() != nil {
 			s.decoder, lines = nil, []trace.Line{trace.UnreadableLine(p.Data)}
@@ -85,7 +87,7 @@ func (s *stream) read(p *packet) (lines []trace.Line) {
 }
 
 // pair joins the last of messages to its request, if it is an answer.
-func (s *stream) pair(messages []trace.Message) {
+func (s *Stream) pair(messages []trace.Message) {
 	last := len(messages) - 1
 	m := &messages[last]
 	if m.Exchange == 0 {

@@ -17,10 +17,10 @@ func (indexDecoder) Requests(packet []byte) []trace.Line {
 }
 
 func TestADecoderThatPanicsLeavesItsConnectionUnreadable(t *testing.T) {
-	s := &stream{decoder: indexDecoder{}}
+	s := &Stream{decoder: indexDecoder{}}
 	var texts []string
 	for _, data := range []string{"\x01GET", "\xff\x1b[2J", "\x01GET"} {
-		texts = append(texts, s.read(&packet{Message: &network.Message{Data: []byte(data)}})[0].Text)
+		texts = append(texts, s.Read(&network.Message{Data: []byte(data)})[0].Text)
 	}
 	assert.Equal(t, []string{"GET", `(5 unreadable bytes) "\xff\x1b[2J"`, `(4 unreadable bytes) "\x01GET"`}, texts)
 }

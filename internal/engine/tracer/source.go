@@ -84,15 +84,30 @@ func allGoroutines() (all []goroutine) {
 			continue
 		}
 		g.source = Source(frames)
-		for _, frame := range frames {
-			if !isStandard(frame) && !isSimulator(frame) {
-				g.inClient = !isLocks(frame)
-				break
-			}
-		}
+		frame, found := innermost(frames)
+		g.inClient = found && !isLocks(frame)
 		all = append(all, g)
 	}
 	return all
+}
+
+// innermost returns the first frame of a stack that is neither Go's nor the simulator's.
+func innermost(stack []bubble.Frame) (_ bubble.Frame, found bool) {
+	for _, frame := range stack {
+		if !isStandard(frame) && !isSimulator(frame) {
+			return frame, true
+		}
+	}
+	return bubble.Frame{}, false
+}
+
+// Caller returns the file:line from which a stack called into Go or the simulator, if that is in the lock's own code.
+func Caller(stack []bubble.Frame) string {
+	frame, found := innermost(stack)
+	if !found || !isLocks(frame) {
+		return ""
+	}
+	return shortPlace(frame)
 }
 
 const maxFrames = 4

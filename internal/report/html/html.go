@@ -56,7 +56,9 @@ func (page) Script() template.JS {
 type page struct {
 	Protocol string
 	// Tally counts the findings by standing: "1 broken promise, 2 pitfalls".
-	Tally    string
+	Tally string
+	// Coverage is the search's coverage statement, or is empty for a replay.
+	Coverage string
 	Sections []section
 	// Untold counts the findings for which there was no room.
 	Untold int
@@ -102,6 +104,7 @@ func newPage(subjects []*subject, r room) page {
 	p := page{
 		Protocol: timeline.Name(subjects[0].History.Protocol),
 		Tally:    tally(subjects),
+		Coverage: subjects[0].Coverage,
 		Untold:   len(subjects) - r.told,
 		Data:     scriptData{Drawings: []drawing{}, Legend: legend},
 	}

@@ -26,7 +26,10 @@ func (x *Test) command(subtest string, flags ...string) string {
 
 // searchCommand returns the command that repeats the search.
 func (x *Test) searchCommand() string {
-	flags := []string{fmt.Sprint("-rapid.seed=", x.Config.Seed), fmt.Sprint("-rapid.checks=", x.Config.Cases)}
+	flags := []string{fmt.Sprint("-rapid.seed=", x.Config.Seed)}
+	if x.Config.Finish == 0 {
+		flags = append(flags, fmt.Sprint("-rapid.checks=", x.Config.Cases))
+	}
 	return x.command("search", flags...)
 }
 

@@ -39,6 +39,7 @@ func (x *Test) Fuzz(f *testing.F) {
 	x.tidyAfterFuzzing(f)
 	f.Fuzz(func(t *testing.T, input []byte) {
 		cfg := x.Config
+		cfg.Finish, cfg.Random = 0, true
 		cfg.Cases, cfg.SkipPitfalls, cfg.Kinds, cfg.UntilFired = 1, true, []schedule.Kind{}, false
 		if len(input) == 0 {
 			if x.ReplaySaved(t) {

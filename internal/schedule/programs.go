@@ -1,0 +1,91 @@
+package schedule
+
+import (
+	"slices"
+	"time"
+
+	"pgregory.net/rapid"
+)
+
+// Plain returns the first case of every search. It has no faults and the default client
+// options, so that a mistake in setting up a lock is reported as that, and not as a break.
+func (sp Space) Plain(seed uint64) Schedule {
+	s := Schedule{Seed: seed, Clients: 3, Rounds: 2, TTL: sp.TTL, Workload: sp.Workload, Cluster: sp.allows(Failover)}
+	if sp.Short && s.TTL == 0 {
+		s.TTL = 2 * time.Second
+	}
+	return s
+}
+
+// Small returns the generator of the programs that are small enough to have a fault placed at every point:
+// one of three clients, one of two, and one with two workers on a node if the lock allows that. In each a
+// hold is long enough to be renewed and to be waited for, and the clients come back for a second.
+func (sp Space) Small() *rapid.Generator[[]Schedule] {
+	return rapid.Custom(func(t *rapid.T) []Schedule {
+		g := generator{t: t, Space: sp}
+		small := func(clients, workers int, ttls ...time.Duration) Schedule {
+			s := g.emptyProgram()
+			if s.TTL == 0 {
+				s.TTL = pick(t, ttls...) * time.Second
+			}
+			s.Clients, s.Workers, s.Rounds = clients, workers, 2
+			s.Work = s.TTL * pick[time.Duration](t, 40, 42, 45) / 100
+			s.Think = s.TTL / pick[time.Duration](t, 100, 50)
+			return s
+		}
+		three, two := small(3, 1, 8, 10), small(2, 1, 20, 30)
+		three.Linger = true
+		two.Reenter, two.Recheck = true, true
+		if sp.Workers > 1 {
+			return []Schedule{three, two, small(2, 2, 8, 10)}
+		}
+		return []Schedule{three, two}
+	})
+}
+
+// Varied returns the generator of count programs that between them have as many
+// pairs of options as can be had from a few hundred draws.
+func (sp Space) Varied(count int) *rapid.Generator[[]Schedule] {
+	const candidates = 240
+	type candidate struct {
+		program Schedule
+		pairs   []int
+	}
+	return rapid.Custom(func(t *rapid.T) (programs []Schedule) {
+		numbers := map[[2]string]int{}
+		pool := make([]candidate, candidates)
+		for i := range pool {
+			var options []string
+			pool[i].program = generator{t: t, Space: sp, options: &options}.program()
+			for j, a := range options {
+				for _, b := range options[:j] {
+					if numbers[[2]string{a, b}] == 0 {
+						numbers[[2]string{a, b}] = len(numbers) + 1
+					}
+					pool[i].pairs = append(pool[i].pairs, numbers[[2]string{a, b}])
+				}
+			}
+		}
+		// A pair is worth less each time that it has been had.
+		had := make([]int, len(numbers)+1)
+		worth := func(c candidate) (sum int) {
+			for _, pair := range c.pairs {
+				sum += 1 << 12 >> (3 * had[pair])
+			}
+			return sum
+		}
+		for range count {
+			best, most := 0, -1
+			for i, c := range pool {
+				if worth(c) > most {
+					best, most = i, worth(c)
+				}
+			}
+			for _, pair := range pool[best].pairs {
+				had[pair]++
+			}
+			programs, pool = append(programs, pool[best].program), slices.Delete(pool, best, best+1)
+		}
+		return programs
+	})
+}

@@ -1,0 +1,76 @@
+package systematic
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+	"time"
+)
+
+// An opening is a point of a case's run that is to get the next fault.
+type opening struct {
+	*Case
+	point *Point
+	rank  int
+}
+
+// rivalRank puts late the faults that strike one node while another is struck.
+const rivalRank = 2
+
+// open notes the points of c's run at which another fault would meet c's last: those that it overlaps, and
+// those that no run without a fault has. At any other the lock has recovered, and each fault has been tried there.
+// novel says that no run before gave the same order of commands and results.
+func (e *Explorer) open(c *Case, r Reading, novel bool) {
+	rank, lineage := c.rank, c.lineage()
+	if !novel {
+		rank++
+	}
+	add := func(p Point, where string, extra int) {
+		if e.claim(lineage, p.Class, where) {
+			e.openings = append(e.openings, opening{c, &p, rank + extra})
+		}
+	}
+	for _, p := range r.Overlapped {
+		add(p, "overlapped", 0)
+	}
+	for _, p := range r.Points {
+		overlapped := slices.ContainsFunc(r.Overlapped, func(other Point) bool { return other.Class == p.Class })
+		if !e.known[p.Class] && !overlapped {
+			add(p, "new", 0)
+		}
+	}
+	for _, p := range r.Rivals {
+		if e.known[p.Class] && p.Kind == Work {
+			add(p, "rival", rivalRank)
+		}
+	}
+}
+
+// lineage stands for c's faults and their points, whatever their lengths and whichever the program.
+func (c *Case) lineage() uint64 {
+	if c.parent == nil {
+		return 0
+	}
+	f := c.last()
+	by := min(f.By, time.Second) // steps past a lease differ only in their direction
+	return hash(c.parent.lineage(), c.point.Class, f.Kind, f.Mode, f.Servers, max(by, -time.Second), f.Drift, f.Zone)
+}
+
+// deepen begins the next depth.
+func (e *Explorer) deepen() {
+	e.plan.Levels = append(e.plan.Levels, Level{Known: true})
+	e.queue = queue{}
+	slices.SortStableFunc(e.openings, func(a, b opening) int { return cmp.Compare(a.rank, b.rank) })
+	repeats := map[uint64]uint{}
+	for _, o := range e.openings {
+		before := o.last()
+		for i, chosen := range effects(e.space, o.Schedule, o.point) {
+			// The same fault on the same path says less after each fault of one form that leads there.
+			key := hash(before.Kind, before.Mode, o.point.Class, i)
+			rank := o.rank + chosen.rank + bits.Len(repeats[key])
+			repeats[key]++
+			e.push(placement{of: o.Case, point: o.point, effect: int16(i), rank: int16(rank)}, before.Kind, chosen.Kind)
+		}
+	}
+	e.openings = nil
+}

@@ -1,0 +1,182 @@
+// Package systematic places faults where a lock's own runs show that they could matter.
+//
+// An [Explorer] runs programs with no fault, reads off each run its [Point]s, and tries each fault at each. It
+// reads those runs in turn for the lengths that matter, and for the points at which to place a second fault, and
+// so on up to a bound. It knows kinds of fault and kinds of message, and no lock and no bug.
+package systematic
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/locksim/locksim/internal/schedule"
+)
+
+// MaxDepth is the most faults that an Explorer places in one case.
+const MaxDepth = 3
+
+// variedPrograms is how many programs are run for their options alone.
+const variedPrograms = 32
+
+// A wave of cases that feed on one another is short, and any other is bounded only for its memory.
+const (
+	shortWave = 32
+	longWave  = 4096
+)
+
+// A Case is a schedule to run.
+type Case struct {
+	// Schedule is resolved. Its depth is its number of faults.
+	Schedule schedule.Schedule
+	// Scout says that later cases depend on this one's Reading.
+	Scout bool
+
+	parent *Case
+	role   role   // of a program
+	point  *Point // of the last fault
+	rank   int
+	// varies says that other policies, and lengths that end at moments, are to be read off its run.
+	varies  bool
+	moments []Moment
+	broke   bool
+}
+
+func (c *Case) last() schedule.Fault { return c.Schedule.Faults[len(c.Schedule.Faults)-1] }
+
+// A placement is a Case that is waiting: one that is ready, or else an effect at a point of a parent's run.
+type placement struct {
+	of     *Case
+	point  *Point // nil if of is the case itself
+	effect int16
+	rank   int16
+	lot    uint32 // orders those of one rank
+}
+
+// An Explorer is the state of a systematic search. It is a function of its seed and the Readings that it has been given.
+type Explorer struct {
+	space schedule.Space
+	seed  uint64
+	bound int
+
+	first    []*Case
+	queue    queue
+	openings []opening // which wait for this depth to be done
+	plan     Plan
+
+	known      map[string]bool // the classes and the steps of the points of the runs with no fault, and their calls
+	placed     map[uint64]bool // each point that has its faults, and each doubt that has its policies
+	signatures map[uint64]bool
+	untilGrant map[string]time.Duration // by class, how long a pause there must last
+}
+
+// New returns an Explorer that places up to bound faults, from 1 to MaxDepth.
+func New(space schedule.Space, seed uint64, bound int) *Explorer {
+	e := &Explorer{
+		space: space, seed: seed, bound: bound,
+		known: map[string]bool{}, placed: map[uint64]bool{}, signatures: map[uint64]bool{}, untilGrant: map[string]time.Duration{},
+	}
+	example := int(hash(seed) >> 1)
+	e.first = []*Case{program(space.Plain(0), plain)}
+	for i, s := range space.Small().Example(example) {
+		e.first = append(e.first, program(s, min(crowd+role(i), other)))
+	}
+	for i, s := range space.Varied(variedPrograms).Example(example) {
+		e.queue.push([2]schedule.Kind{}, placement{of: program(s, varied), lot: uint32(variedPrograms - i)})
+	}
+	e.plan.Levels = []Level{{Placements: len(e.first) + variedPrograms, Known: true}, {}}
+	return e
+}
+
+func program(s schedule.Schedule, r role) *Case {
+	return &Case{Schedule: resolved(s), Scout: true, role: r}
+}
+
+// resolved returns s with its defaults. An invalid s is returned as it is, and running it gives the error.
+func resolved(s schedule.Schedule) schedule.Schedule {
+	full, err := schedule.Resolve(s)
+	if err != nil {
+		return s
+	}
+	return full
+}
+
+// Plan says what the Explorer has planned so far.
+func (e *Explorer) Plan() Plan {
+	plan := e.plan
+	plan.Levels, plan.Clients = slices.Clone(plan.Levels), slices.Clone(plan.Clients)
+	return plan
+}
+
+// Next returns the next wave of cases, or none once every placement has been given out. Learn must first have been called for each scout so far.
+func (e *Explorer) Next() (wave []*Case) {
+	if e.first != nil {
+		wave, e.first = e.first, nil
+		return wave
+	}
+	for e.queue.length == 0 {
+		depth := len(e.plan.Levels) - 1
+		e.plan.Levels[depth].Known = true
+		if depth == e.bound {
+			return nil
+		}
+		e.deepen()
+	}
+	size := longWave
+	if len(e.plan.Levels) <= 2 {
+		size = shortWave
+	}
+	for range min(size, e.queue.length) {
+		wave = append(wave, e.build(e.queue.pop()))
+	}
+	return wave
+}
+
+// build returns the case of a placement.
+func (e *Explorer) build(p placement) *Case {
+	if p.point == nil {
+		return p.of
+	}
+	s := schedule.Clone(p.of.Schedule)
+	chosen := effects(e.space, s, p.point)[p.effect]
+	depth := len(s.Faults) + 1
+	c := &Case{Scout: depth == 1 || depth < e.bound, parent: p.of, point: p.point, rank: int(p.rank)}
+	if depth == 1 {
+		c.varies, c.moments = true, chosen.moments
+	} else if chosen.Kind == schedule.Pause {
+		chosen.For = cmp.Or(e.untilGrant[p.point.Class], chosen.For)
+	}
+	s.Faults = append(s.Faults, chosen.Fault)
+	c.Schedule = resolved(s)
+	return c
+}
+
+// Learn takes the Reading of a scout, in the order of the cases. broke says that the run broke a promise.
+func (e *Explorer) Learn(c *Case, r Reading, broke bool) {
+	c.broke = broke
+	novel := !e.signatures[r.Signature]
+	e.signatures[r.Signature] = true
+	if c.parent == nil {
+		e.placeFirst(c, r)
+		return
+	}
+	if !r.Fired {
+		return
+	}
+	if c.varies {
+		e.vary(c, r)
+	}
+	unreached := c.last().Kind == schedule.Skew && !r.ClockRead
+	newBreak := broke && !c.parent.broke // which whatever followed would only show again
+	if len(c.Schedule.Faults) < e.bound && !unreached && !newBreak {
+		e.open(c, r, novel)
+	}
+}
+
+// push queues a placement at the depth in hand.
+func (e *Explorer) push(p placement, before, kind schedule.Kind) {
+	level := &e.plan.Levels[len(e.plan.Levels)-1]
+	level.Placements++
+	p.lot = uint32(hash(e.seed, level.Placements))
+	e.queue.push([2]schedule.Kind{before, kind}, p)
+}

@@ -1,0 +1,123 @@
+package systematic
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/schedule"
+)
+
+// A role says which of a program's points get a first fault.
+type role int
+
+const (
+	// plain, the first case of a search, has none of its own.
+	plain role = iota
+	// crowd gets every fault at the first point of each class, where the queue is long and the connections are new.
+	crowd
+	// other, any other small program, gets the main faults at the last, after which nobody comes to heal what went wrong.
+	other
+	// varied gets every fault at each step that no program before it has taken.
+	varied
+)
+
+// placeFirst places the first fault at the points of a run that had none.
+func (e *Explorer) placeFirst(c *Case, r Reading) {
+	if c.role == plain {
+		return
+	}
+	takesLast := c.role == other && c.Schedule.Workers == 1
+	points := map[string]*Point{}
+	for i := range r.Points {
+		p := &r.Points[i]
+		if points[p.Class] == nil || takesLast {
+			points[p.Class] = p
+		}
+	}
+	for _, class := range slices.Sorted(maps.Keys(points)) {
+		p := points[class]
+		isNew := !e.known[p.Step]
+		if c.role != varied || isNew {
+			e.placeAt(c, p, c.role == crowd || isNew, r.ClockRead)
+		}
+		e.known[p.Class], e.known[p.Step] = true, true
+	}
+	for _, call := range r.Calls {
+		e.known["call "+call] = true
+	}
+}
+
+// placeAt queues every fault at a point, or only the main ones.
+func (e *Explorer) placeAt(c *Case, p *Point, every, clockRead bool) {
+	placed := false
+	for i, chosen := range effects(e.space, c.Schedule, p) {
+		unreached := chosen.Kind == schedule.Skew && !clockRead && p.Kind != Start
+		wanted := every || chosen.main
+		if unreached || !wanted {
+			continue
+		}
+		rank := chosen.rank
+		if c.role != crowd {
+			rank++
+		}
+		e.push(placement{of: c, point: p, effect: int16(i), rank: int16(rank)}, "", chosen.Kind)
+		placed = true
+	}
+	if placed {
+		e.plan.Points++
+		e.plan.Clients = slices.Compact(slices.Sorted(slices.Values(append(e.plan.Clients, c.Schedule.Clients))))
+	}
+}
+
+// vary queues c again with each other length and each other policy that its run shows could make a difference.
+func (e *Explorer) vary(c *Case, r Reading) {
+	f := c.last()
+	add := func(rank int, change func(*schedule.Schedule)) {
+		variant := &Case{Schedule: schedule.Clone(c.Schedule), Scout: true, parent: c.parent, point: c.point, rank: c.rank + rank}
+		change(&variant.Schedule)
+		e.push(placement{of: variant, rank: int16(variant.rank)}, "", f.Kind)
+	}
+	// A length is read once for each step of the lock.
+	isFirst := e.claim(c.point.Step, f.Kind, f.Mode, f.Servers)
+	for _, l := range r.Lengths {
+		untilGrant := f.Kind == schedule.Pause && l.Moment == PastGrant
+		if untilGrant && e.untilGrant[c.point.Class] == 0 {
+			e.untilGrant[c.point.Class] = l.For
+		}
+		wanted := isFirst || untilGrant
+		if wanted && slices.Contains(c.moments, l.Moment) {
+			add(min(int(l.Moment), 1), func(s *schedule.Schedule) { s.Faults[0].For = l.For })
+		}
+	}
+	if r.Doubt.Call != "" && e.claim(r.Doubt, f.Kind) {
+		for _, policy := range schedule.ErrorPolicies {
+			// After a failed acquire, the next round begins just as a retry would.
+			likeRetry := policy == schedule.Reuse && r.Doubt.Call == history.Acquire
+			if policy != c.Schedule.OnError && !likeRetry {
+				add(0, func(s *schedule.Schedule) { s.OnError = policy })
+			}
+		}
+	}
+	inHold := f.At == schedule.AtGrant || f.At == schedule.AtWork
+	wakesInHold := f.Kind == schedule.Pause && f.Point == 0 && inHold
+	for _, wake := range wakeCalls {
+		if wakesInHold && wake.policy != c.Schedule.OnWake && e.known["call "+wake.call] {
+			add(0, func(s *schedule.Schedule) { s.OnWake = wake.policy })
+		}
+	}
+}
+
+// wakeCalls has the call that each wake policy makes, which a lock may lack.
+var wakeCalls = []struct {
+	policy schedule.WakePolicy
+	call   string
+}{{schedule.Renew, "Renew"}, {schedule.Reenter, "Reenter"}}
+
+// claim reports whether this is the first time that it is given these values.
+func (e *Explorer) claim(values ...any) bool {
+	key := hash(values...)
+	claimed := e.placed[key]
+	e.placed[key] = true
+	return !claimed
+}

@@ -1,0 +1,145 @@
+package systematic
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/engine/survey"
+	"github.com/locksim/locksim/internal/holds"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/trace"
+)
+
+// A Length is how long a fault must last in order to end at some moment.
+type Length struct {
+	For    time.Duration
+	Moment Moment
+}
+
+// A Moment is something that happened while a fault was in force.
+type Moment int
+
+// The moments.
+const (
+	PastGrant      Moment = iota // another node's next grant
+	PastTimeout                  // the first thing that the struck node did by a timer: give up, try again or renew
+	ShortOfTimeout               //
+	ShortOfExpiry                // of the struck node's lease or session
+	PastExpiry                   //
+	PastRelease                  // another node's next release
+	PastRenewal                  // another node's next renewal
+	PastLongLease                // of a lock that was still held when the fault ended
+)
+
+// past is how long after a moment a fault ends: time for a few messages, and less than any poll.
+const past = 5 * time.Millisecond
+
+// A window is the time for which a fault was in force.
+type window struct {
+	fault    schedule.Fault
+	from, to time.Duration
+	engine.Outcome
+}
+
+// lengths reads off a run the moments that passed during a fault, which op records. Up to its end a
+// shorter fault gives the same run, so two lengths can differ only if such a moment lies between them.
+func lengths(f schedule.Fault, op history.Op, lease time.Duration, outcome engine.Outcome) (found []Length) {
+	w := window{f, op.Call, min(op.Return, op.Call+f.For), outcome}
+	add := func(moment Moment, at, shift time.Duration) {
+		length := (at + shift - w.from).Round(time.Millisecond)
+		repeats := slices.ContainsFunc(found, func(l Length) bool { return (l.For - length).Abs() < past })
+		if w.has(at) && length > 0 && !repeats {
+			found = append(found, Length{length, moment})
+		}
+	}
+	// A worker stops trusting its lease a little before the end, and must still trust it.
+	short := lease / 25
+	grant, timeout, expiry := w.rivalDid(history.Acquire), w.timeout(), w.expiry(lease)
+	add(PastGrant, grant, past)
+	add(PastTimeout, timeout, past)
+	add(ShortOfTimeout, timeout, -min(short, (timeout-w.from)/10))
+	if grant >= expiry-past { // or the lease was keeping nobody out
+		add(ShortOfExpiry, expiry, -short)
+		add(PastExpiry, expiry, past)
+	}
+	if !w.holding() {
+		add(PastRelease, w.rivalDid(history.Release), past)
+		add(PastRenewal, w.rivalRenewed(), past)
+	} else if grant == history.Never {
+		found = append(found, Length{3 * f.For, PastLongLease})
+	}
+	return found
+}
+
+func (w window) has(at time.Duration) bool { return w.from < at && at < w.to }
+
+// rivalDid returns when another node's acquire or release first succeeded in w, or history.Never.
+func (w window) rivalDid(kind history.Kind) time.Duration {
+	first := history.Never
+	for _, op := range w.History.Ops {
+		succeeded := op.Outcome == history.OK || op.Outcome == history.Done
+		if op.Kind == kind && succeeded && holds.Node(&op) != w.fault.Client && w.has(op.Return) {
+			first = min(first, op.Return)
+		}
+	}
+	return first
+}
+
+// first returns the time of the first step in w that passes, or history.Never.
+func (w window) first(passes func(survey.Step) bool) time.Duration {
+	for _, step := range w.Steps {
+		if w.has(step.At) && passes(step) {
+			return step.At
+		}
+	}
+	return history.Never
+}
+
+func keepsAlive(step survey.Step) bool {
+	return step.Kind == survey.Request && (step.Line.Kind == trace.Command || step.Line.Kind == trace.Heartbeat)
+}
+
+func (w window) rivalRenewed() time.Duration {
+	return w.first(func(step survey.Step) bool {
+		return step.Node != w.fault.Client && step.Holding && keepsAlive(step) && cmp.Or(step.Call, "Renew") == "Renew"
+	})
+}
+
+// timeout returns when the struck node first did something that the strike itself had not set off.
+func (w window) timeout() time.Duration {
+	return w.first(func(step survey.Step) bool {
+		acts := step.Kind == survey.Request || step.Kind == survey.Close || step.Kind == survey.Return
+		toResource := schedule.CallsResource(step.From.Anchor) && step.Kind != survey.Return
+		return step.Node == w.fault.Client && acts && !toResource && step.At > w.from+schedule.Stagger
+	})
+}
+
+// holding reports whether the struck node held the lock as w began.
+func (w window) holding() bool {
+	for _, step := range slices.Backward(w.Steps) {
+		if step.Node == w.fault.Client && step.At <= w.from+instant {
+			return step.Holding
+		}
+	}
+	return false
+}
+
+// expiry returns when the struck node's session ended. Failing that, it is a
+// lease after the last request of the node's that could have begun or renewed one.
+func (w window) expiry(lease time.Duration) time.Duration {
+	for _, op := range w.History.Ops {
+		if op.Kind == history.Expire && holds.Node(&op) == w.fault.Client && w.has(op.Return) {
+			return op.Return
+		}
+	}
+	for _, step := range slices.Backward(w.Steps) {
+		reached := step.Arrived && step.ArrivedAt < w.to && !schedule.CallsResource(step.From.Anchor)
+		if step.Node == w.fault.Client && keepsAlive(step) && reached {
+			return step.ArrivedAt + lease
+		}
+	}
+	return history.Never
+}

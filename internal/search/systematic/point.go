@@ -1,0 +1,198 @@
+package systematic
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/locksim/locksim/internal/engine/survey"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/trace"
+)
+
+// A Point is a place in a run at which a fault can strike.
+type Point struct {
+	Kind PointKind
+	// Class says what the node was doing. A lock repeats itself from poll to poll, from round to round
+	// and from client to client, and the points of one class are those repeats.
+	Class string
+	// Step is the part of Class that leaves out the request before.
+	Step string
+	// At is in the history's time.
+	At time.Duration
+	// Trigger has the fields of a fault that is to strike here, but for a request's Message.
+	Trigger schedule.Fault
+	// Server and Sent are those of a request's survey.Step.
+	Server int
+	Sent   []int
+	// Offsets has, for a node's start, the steps of its clock after which it would read what another node's did at the same step.
+	Offsets []time.Duration
+}
+
+// A PointKind is a kind of point.
+type PointKind int
+
+// The kinds of point.
+const (
+	Start     PointKind = iota // of the case
+	Work                       // a holder begins its work
+	Edge                       // a holder is about to begin or to end its critical section
+	Command                    // a request that may change what the server holds, or keep it alive
+	Query                      // a request that only reads
+	Handshake                  // a request that only sets a connection up
+	Store                      // a request to the built-in resource
+	Wait                       // a call waits for a timer, an answer or a notification
+	Code                       // the lock's own code has read the clock, or is about to set a timer or to wait
+)
+
+var requestKinds = map[trace.Kind]PointKind{trace.Query: Query, trace.Handshake: Handshake}
+
+// waitAfter is how long a call must be silent to count as waiting. By then every other worker has started.
+const waitAfter = 6 * schedule.Stagger
+
+// A pointFinder reads the points off a run's steps.
+type pointFinder struct {
+	shaper
+	servers int // the protocol's
+	points  []Point
+	// previous has the class of the last request that counts from each visit of each node.
+	previous map[visit]string
+	// latest has each node's last step in a call, if that call is still out.
+	latest map[visit]survey.Step
+}
+
+type visit struct {
+	node string
+	survey.Visit
+}
+
+// findPoints returns the points of a run in time order, with every repeat.
+func findPoints(steps []survey.Step, sh shaper, servers int) []Point {
+	f := pointFinder{shaper: sh, servers: servers, previous: map[visit]string{}, latest: map[visit]survey.Step{}}
+	for _, step := range steps {
+		switch step.Kind {
+		case survey.Anchor:
+			f.anchor(step, steps)
+		case survey.Request:
+			f.request(step)
+		case survey.Point:
+			f.code(step)
+		case survey.Return:
+			f.wait(step, step.At)
+			delete(f.latest, visit{step.Node, step.From})
+		}
+	}
+	for _, step := range f.latest {
+		f.wait(step, steps[len(steps)-1].At)
+	}
+	slices.SortStableFunc(f.points, func(a, b Point) int {
+		return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Trigger.Client, b.Trigger.Client), cmp.Compare(a.Class, b.Class))
+	})
+	return f.points
+}
+
+func newPoint(kind PointKind, step survey.Step, what string) Point {
+	from := step.From
+	doing := cmp.Or(step.Call, "background")
+	if step.Call == "" && step.Holding {
+		doing = "hold"
+	}
+	p := Point{Kind: kind, Class: doing + ": " + what, Step: doing + ": " + what, At: step.At}
+	p.Trigger = schedule.Fault{Client: step.Node, At: from.Anchor, Round: from.Round, Visit: from.Number, Link: schedule.LockLink}
+	return p
+}
+
+func (f *pointFinder) anchor(step survey.Step, steps []survey.Step) {
+	kinds := map[schedule.Anchor]PointKind{schedule.AtStart: Start, schedule.AtWork: Work, schedule.AtGrant: Edge, schedule.AtBeforeWrite: Edge}
+	kind, isPoint := kinds[step.From.Anchor]
+	if !isPoint {
+		return
+	}
+	p := newPoint(kind, step, string(step.From.Anchor))
+	if kind == Start {
+		p.Offsets = offsets(step.Node, steps)
+	}
+	f.points = append(f.points, p)
+}
+
+// offsets returns the times by which the other nodes were later than one node, in their first visit to open and to acquire.
+func offsets(node string, steps []survey.Step) (found []time.Duration) {
+	for _, anchor := range []schedule.Anchor{schedule.AtOpen, schedule.AtAcquire} {
+		first := map[string]time.Duration{}
+		for _, step := range slices.Backward(steps) {
+			if step.Kind == survey.Anchor && step.From.Anchor == anchor {
+				first[step.Node] = step.At
+			}
+		}
+		for _, at := range first {
+			found = append(found, (at - first[node]).Round(time.Millisecond))
+		}
+	}
+	slices.Sort(found)
+	return slices.DeleteFunc(slices.Compact(found), func(d time.Duration) bool { return d == 0 })
+}
+
+func (f *pointFinder) request(step survey.Step) {
+	from, shape := visit{step.Node, step.From}, f.exchange(step)
+	kind, known := requestKinds[step.Line.Kind]
+	if !known {
+		kind = Command
+	}
+	p := newPoint(kind, step, shape)
+	// A heartbeat or a handshake comes by its own timer or need, whatever went before.
+	inSequence := kind != Handshake && step.Line.Kind != trace.Heartbeat
+	if inSequence {
+		f.wait(step, step.At)
+		p.Class += " after " + cmp.Or(f.previous[from], "nothing")
+		f.previous[from] = shape
+	}
+	if step.Call != "" && (inSequence || f.latest[from].Node == "") {
+		f.latest[from] = step
+	}
+	if kind == Handshake {
+		p.Class, p.Step = "handshake", "handshake"
+	}
+	if step.Server == f.servers {
+		p.Kind, p.Class, p.Step, p.Trigger.Link = Store, step.Call, step.Call, schedule.ResourceLink
+	}
+	p.Server, p.Sent = step.Server, step.Sent
+	if sum(step.Sent) <= schedule.MaxMessage {
+		f.points = append(f.points, p)
+	}
+}
+
+// wait adds a point if the call that step is in has sent nothing for a while, by a given time.
+func (f *pointFinder) wait(step survey.Step, now time.Duration) {
+	last, sent := f.latest[visit{step.Node, step.From}]
+	if !sent || last.Server == f.servers {
+		return
+	}
+	// A poll's sleep can be short, so a third of that time is enough.
+	silent := now - last.At
+	if silent < waitAfter/3 {
+		return
+	}
+	p := newPoint(Wait, last, "wait after "+f.exchange(last))
+	p.Trigger.After = (last.At - last.From.At + min(waitAfter, silent/2)).Round(time.Millisecond)
+	p.At = last.From.At + p.Trigger.After
+	f.points = append(f.points, p)
+}
+
+// code adds a point in the lock's own code. A pause begins after a clock read, so the point before that is one too.
+func (f *pointFinder) code(step survey.Step) {
+	p := newPoint(Code, step, "at "+step.Site)
+	p.Trigger.Point = step.Point
+	f.points = append(f.points, p)
+	if step.ReadsClock && step.Point > 1 {
+		p.Class, p.Trigger.Point = fmt.Sprint(p.Class, ", before it"), step.Point-1
+		f.points = append(f.points, p)
+	}
+}
+
+func sum(counts []int) (total int) {
+	for _, n := range counts {
+		total += n
+	}
+	return total
+}

@@ -1,0 +1,62 @@
+package systematic
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/locksim/locksim/internal/schedule"
+)
+
+// A queue orders placements so that a search which is cut short has tried the likeliest of every sort. A stratum
+// has those whose last two faults are of the same kinds. The next comes from the stratum for which its lowest
+// rank, and the number that it has given, are together the least. One rank weighs as much as four times the number.
+type queue struct {
+	strata []*stratum
+	length int
+}
+
+type stratum struct {
+	kinds  [2]schedule.Kind
+	items  []placement
+	sorted bool // the next is last
+	taken  int
+}
+
+func (q *queue) push(kinds [2]schedule.Kind, p placement) {
+	i := slices.IndexFunc(q.strata, func(s *stratum) bool { return s.kinds == kinds })
+	if i < 0 {
+		i, q.strata = len(q.strata), append(q.strata, &stratum{kinds: kinds})
+	}
+	s := q.strata[i]
+	s.items, s.sorted = append(s.items, p), false
+	q.length++
+}
+
+// pop takes the next placement from a queue that is not empty.
+func (q *queue) pop() placement {
+	var best *stratum
+	least := math.Inf(1)
+	for _, s := range q.strata {
+		if len(s.items) == 0 {
+			continue
+		}
+		cost := math.Ldexp(float64(1+s.taken), 2*int(s.next().rank))
+		if cost < least {
+			best, least = s, cost
+		}
+	}
+	p := best.next()
+	best.items = best.items[:len(best.items)-1]
+	best.taken++
+	q.length--
+	return p
+}
+
+func (s *stratum) next() placement {
+	if !s.sorted {
+		slices.SortStableFunc(s.items, func(a, b placement) int { return cmp.Or(cmp.Compare(b.rank, a.rank), cmp.Compare(a.lot, b.lot)) })
+		s.sorted = true
+	}
+	return s.items[len(s.items)-1]
+}

@@ -1,0 +1,141 @@
+package systematic
+
+import (
+	"slices"
+	"time"
+
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/engine/survey"
+	"github.com/locksim/locksim/internal/holds"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/trace"
+)
+
+// A Reading is what a search takes from a surveyed run. Its size does not grow with the run's polls.
+type Reading struct {
+	// Points has the first point of each class in each round. In a run with faults it has only those from the last fault
+	// on. Overlapped then has those at which that fault was in force on the point's node, and Rivals those of the other nodes meanwhile.
+	Points, Overlapped, Rivals []Point
+	// Signature stands for the order of the run's commands and results, and Features for the parts of that order.
+	Signature uint64
+	Features  []uint32
+	// Lengths are the other lengths of the last fault that would give another order.
+	Lengths []Length
+	// Doubt describes the first acquire or release whose outcome was unknown, where the error policy came into play.
+	Doubt Doubt
+	// Calls names the methods that were called.
+	Calls []string
+	// Fired says that the last fault fired, and ClockRead that skew could reach the lock.
+	Fired, ClockRead bool
+}
+
+// A Doubt is a call whose outcome was unknown, and what became of its last request. The zero Doubt is none.
+type Doubt struct {
+	Call          history.Kind
+	Request       string
+	Arrived, Late bool
+}
+
+// instant is more than the nanoseconds by which a history keeps its stamps apart.
+const instant = time.Microsecond
+
+// Read reads the outcome of a schedule that has been fitted to p, and surveyed.
+func Read(p engine.Protocol, s schedule.Schedule, outcome engine.Outcome) Reading {
+	sh := shaper{slices.Concat(s.Names, s.Locks)}
+	r := Reading{ClockRead: outcome.ClockRead, Doubt: sh.doubt(outcome)}
+	for _, step := range outcome.Steps {
+		if step.Kind == survey.Return && !slices.Contains(r.Calls, step.Call) {
+			r.Calls = append(r.Calls, step.Call)
+		}
+	}
+	r.Signature, r.Features = sh.behaviour(outcome.Steps)
+	points := findPoints(outcome.Steps, sh, len(p.Servers))
+	last := len(s.Faults) - 1
+	if last < 0 {
+		r.Points = distinct(points, true)
+		return r
+	}
+	r.Fired = outcome.Statuses[last] == engine.Fired
+	if !r.Fired {
+		return r
+	}
+	fault, op := s.Faults[last], outcome.History.Ops[outcome.FaultOps[last][0]]
+	points = slices.DeleteFunc(points, func(p Point) bool { return !p.follows(fault, op) })
+	r.Points = distinct(points, false)
+	for _, p := range points {
+		inForce := p.At < op.Return-instant || fault.Kind == schedule.Skew // a clock that is wrong stays wrong
+		struck := p.Trigger.Client == fault.Client || schedule.StrikesServer(fault.Kind)
+		if inForce && struck {
+			r.Overlapped = append(r.Overlapped, p)
+		} else if inForce {
+			r.Rivals = append(r.Rivals, p)
+		}
+	}
+	r.Overlapped, r.Rivals = distinct(r.Overlapped, false), distinct(r.Rivals, false)
+	if schedule.Lasts(fault.Kind) {
+		r.Lengths = lengths(fault, op, lease(s, fault.Client, p.ShortestLease()), outcome)
+	}
+	return r
+}
+
+func (sh shaper) doubt(outcome engine.Outcome) Doubt {
+	i := slices.IndexFunc(outcome.History.Ops, func(op history.Op) bool {
+		hasPolicy := op.Kind == history.Acquire || op.Kind == history.Release
+		return hasPolicy && op.Outcome == history.Unknown && op.Return != history.Never && op.Client != schedule.ProbeName
+	})
+	if i < 0 {
+		return Doubt{}
+	}
+	op := &outcome.History.Ops[i]
+	for _, step := range slices.Backward(outcome.Steps) {
+		inCall := step.Node == holds.Node(op) && op.Call-instant <= step.At && step.At <= op.Return
+		if inCall && step.Kind == survey.Request && step.Line.Kind != trace.Handshake && step.Line.Kind != trace.Heartbeat {
+			return Doubt{op.Kind, sh.exchange(step), step.Arrived, step.ArrivedAt > op.Return}
+		}
+	}
+	return Doubt{Call: op.Kind}
+}
+
+// lease is how long the servers keep a node's lease.
+func lease(s schedule.Schedule, node string, shortest time.Duration) time.Duration {
+	i := slices.Index(s.Names, node)
+	if i >= 0 && s.TTLs != nil {
+		return max(s.TTLs[i], shortest)
+	}
+	return max(s.TTL, shortest)
+}
+
+// follows reports whether another fault could strike at p once f has struck, which op records.
+// Two faults may share an anchor, and not a request.
+func (p Point) follows(f schedule.Fault, op history.Op) bool {
+	own := p.Trigger.Client == f.Client
+	switch {
+	case own && f.Kind == schedule.Crash:
+		return false
+	case p.Kind == Start:
+		return false
+	case p.Kind == Work || p.Kind == Edge:
+		return p.At > op.Call-instant
+	}
+	return p.At > op.Call+instant
+}
+
+// distinct returns the first of points in each class and, if byRound is set, in each round.
+func distinct(points []Point, byRound bool) (firsts []Point) {
+	type key struct {
+		class string
+		round int
+	}
+	seen := map[key]bool{}
+	for _, p := range points {
+		k := key{class: p.Class}
+		if byRound {
+			k.round = min(p.Trigger.Round, 2)
+		}
+		if !seen[k] {
+			seen[k], firsts = true, append(firsts, p)
+		}
+	}
+	return firsts
+}
