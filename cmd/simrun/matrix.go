@@ -19,12 +19,12 @@ It also writes matrix.html in --out, where each break opens its minimal countere
 In --faults, commas part columns, and + joins kinds in one column. "client" is a column
 for each client fault. "all" is the default columns, and stall, restart and failover.`,
 		Example: `  simrun matrix
-  simrun matrix redis-nx redis-nx-fenced --faults pause,delay+reset --cases 200
+  simrun matrix redis-nx redis-nx-fenced --faults pause,delay+reset
   simrun matrix --faults all --markdown --no-page`,
 	}
 	f := c.Flags()
 	f.StringVar(&flags.Faults, "faults", matrix.DefaultFaults, "the `columns`")
-	cases := f.Int("cases", cli.DefaultMatrixCases, "cases for each cell")
+	cases := f.Int("cases", 0, "cases for each cell (default: every single fault, and every pair in a column that mixes kinds)")
 	f.Uint64Var(&flags.Seed, "seed", 1, "the seed of the searches")
 	f.BoolVar(&flags.Markdown, "markdown", false, "print Markdown")
 	f.BoolVar(&flags.NoPage, "no-page", false, "write no page and minimise no pitfall, which is quicker")

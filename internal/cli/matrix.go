@@ -15,9 +15,6 @@ import (
 	"github.com/locksim/locksim/testdata/seeds"
 )
 
-// DefaultMatrixCases is the length of each cell's search.
-const DefaultMatrixCases = 12
-
 // MatrixFlags are the flags of matrix, as typed. Nil is a flag that was not given.
 type MatrixFlags struct {
 	Faults           string
@@ -53,13 +50,11 @@ func (a *App) Matrix(ctx context.Context, names []string, flags MatrixFlags) err
 		p = a.withRuntime(ctx, p)
 		r, _ := recipe.Find(p.Name) // it came from the catalogue
 		row := matrix.Row{Protocol: p.Name, Class: string(r.Class)}
-		replayer := saved.On(workers, p)
+		replayer, runner := saved.On(workers, p), matrix.SharePrograms(workers)
 		for _, column := range m.Columns {
-			cfg := search.Config{
-				Plan: search.Plan{Seed: m.Seed, Kinds: column.Kinds}, Named: search.Named(column.Kinds),
-				Cases: m.Cases, UntilFired: flags.Cases == nil, SkipPitfalls: flags.NoPage,
-			}
-			result := a.searchCell(ctx, workers, p, cfg, fmt.Sprintf("%d/%d %s, %s", n+1, len(protocols), p.Name, column.Name))
+			cfg := m.Search(column)
+			cfg.SkipPitfalls = flags.NoPage
+			result := a.searchCell(ctx, runner, p, cfg, fmt.Sprintf("%d/%d %s, %s", n+1, len(protocols), p.Name, column.Name))
 			replayer.Extend(ctx, column, &result)
 			cell := matrix.NewCell(column, result)
 			a.saveCell(&cell, result, !flags.NoPage)
@@ -73,7 +68,7 @@ func (a *App) Matrix(ctx context.Context, names []string, flags MatrixFlags) err
 
 // newMatrix returns the matrix that flags ask for, with its columns and no rows.
 func (a *App) newMatrix(names []string, flags MatrixFlags) (m *matrix.Matrix, err error) {
-	m = &matrix.Matrix{Version: 1, Seed: flags.Seed, Cases: DefaultMatrixCases, Rows: []matrix.Row{}, Skipped: []matrix.Skip{}}
+	m = &matrix.Matrix{Version: 1, Seed: flags.Seed, Rows: []matrix.Row{}, Skipped: []matrix.Skip{}}
 	m.Columns, err = matrix.ParseColumns(flags.Faults)
 	if err != nil {
 		return nil, fmt.Errorf("--faults: %w", err)

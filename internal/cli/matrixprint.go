@@ -77,7 +77,7 @@ func (a *App) printMatrix(m *matrix.Matrix) {
 	a.printKeys("A cell lists what broke", m.Legend(initials))
 	a.printKeys("The properties, and when each is broken", properties)
 	a.printKeys("The classes", m.Classes())
-	a.printf("\nSeed %d, %d cases a cell, and the saved seeds.\n", m.Seed, m.Cases)
+	a.printf("\nSeed %d. Each cell has %s, and the saved seeds.\n", m.Seed, m.Length())
 	if m.Page != "" {
 		a.printf("Each break opens its report from %s\n", text.Safe(m.Page))
 	}

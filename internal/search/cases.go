@@ -97,6 +97,7 @@ func (s *search) runExtraCases(ctx context.Context, kinds []schedule.Kind) error
 		if err := s.take(ctx, run); err != nil {
 			return err
 		}
+		s.extra++
 	}
 	return nil
 }

@@ -93,6 +93,16 @@ func (c Coverage) Depth() (depth int) {
 	return depth
 }
 
+// fallsShort returns an error if a depth that was asked for cannot be completed, however long the search. Zero asks for none.
+func (c Coverage) fallsShort(depth int) error {
+	missed := slices.ContainsFunc(c.Missed[:min(depth, MaxDepth)+1], func(count int) bool { return count > 0 })
+	astray := missed || c.Diverged
+	if depth > 0 && astray {
+		return fmt.Errorf("depth %d cannot be completed, since the lock does not do the same each time that a case is run", depth)
+	}
+	return nil
+}
+
 var depthNames = [...]string{"program", "single fault", "pair", "triple"}
 
 // String is the coverage statement: "every single fault at each of 41 points, and 62% of the pairs, for 2 and 3 clients".

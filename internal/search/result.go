@@ -17,6 +17,8 @@ type Result struct {
 	State
 	Protocol string
 	Seed     uint64
+	// Extra counts the cases that were added until each kind of fault had fired.
+	Extra int
 	// Digest is set by a replay: that of its one history.
 	Digest string
 	// Tried are the kinds of fault that were in play, and Inapplicable those

@@ -36,6 +36,7 @@ type search struct {
 	fewestFaults map[string]int // of the violations that were minimised, by cause and symptom, with damage apart
 	unexamined   []Violation    // the broken promises whose examination failed
 	unjudged     *Unjudged
+	extra        int
 }
 
 // Run searches. It always returns what it found; Result.Undecided says why that
@@ -58,6 +59,7 @@ func Run(ctx context.Context, r Runner, p Protocol, cfg Config) Result {
 		result.Stopped = s.run(ctx, result.Tried)
 	}
 	result.State, result.Unjudged = *s.state, cmp.Or(s.cache.unjudged, s.unjudged)
+	result.Extra = s.extra
 	result.Findings = s.findings.list(s.state.Tally.Violations)
 	for _, f := range result.Findings {
 		f.Coverage = result.Tally.Coverage.String()

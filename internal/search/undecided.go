@@ -71,7 +71,7 @@ func Unusable(inapplicable, named []schedule.Kind) error {
 // whyUndecided says why the cases of a search are no pass, or returns nil.
 func (r Result) whyUndecided(cfg Config) error {
 	if cfg.Only == nil {
-		return cmp.Or(r.noWork(), r.Tally.unchecked(cfg.Accept), r.untested(cfg.Named).err())
+		return cmp.Or(r.noWork(), r.Tally.unchecked(cfg.Accept), r.untested(cfg.Named).err(), r.Tally.Coverage.fallsShort(cfg.Depth))
 	}
 	// One given schedule may well do no work, as when every client crashes.
 	if r.Tally.Worked == 0 && r.Tally.Unknown == 0 && r.Tally.Stuck == "" {

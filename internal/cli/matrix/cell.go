@@ -17,6 +17,7 @@ type Status string
 const (
 	Broken        Status = "broken"
 	NotBroken     Status = "not broken"
+	Partial       Status = "partly covered"
 	NotApplicable Status = "does not apply"
 	Unreached     Status = "cannot reach the lock"
 	NeverFired    Status = "never fired"
@@ -29,6 +30,9 @@ type Cell struct {
 	Column string `json:"column"`
 	Status Status `json:"status"`
 	Cases  int    `json:"cases"`
+	// Depth is the most faults of which every placement was tried, and Coverage the search's statement.
+	Depth    int    `json:"depth"`
+	Coverage string `json:"coverage,omitempty"`
 	// Fired counts the faults that really struck.
 	Fired    map[schedule.Kind]int                `json:"fired,omitempty"`
 	Verdicts map[checker.Property]checker.Verdict `json:"verdicts,omitempty"`
@@ -64,6 +68,7 @@ func NewCell(c Column, r search.Result) Cell {
 		cell.Status = NotApplicable
 		return cell
 	}
+	cell.Depth, cell.Coverage = r.Tally.Coverage.Depth(), r.Tally.Coverage.String()
 	cell.Fired = r.Tally.Fired
 	cell.Verdicts = r.Verdicts()
 	cell.Notes = r.Notes()
@@ -98,8 +103,10 @@ func newBreak(r search.Result, property checker.Property) Break {
 func doubt(r search.Result) (Status, string) {
 	var untested *search.Untested
 	switch {
-	case r.Undecided == nil:
+	case r.Undecided == nil && r.Tally.Coverage.Complete(1):
 		return NotBroken, ""
+	case r.Undecided == nil:
+		return Partial, ""
 	case errors.As(r.Undecided, new(*driver.MissingError)):
 		return Missing, r.Undecided.Error()
 	case !errors.As(r.Undecided, &untested):

@@ -12,7 +12,7 @@ const markdownIntro = `# The matrix
 Look here to see which properties a lock breaks under the faults that you expect.
 A cell lists [the properties](#properties) that broke. [The glossary](glossary.md) defines the other terms.
 
-Each cell is a search of %d cases with seed %d, and a replay of each saved seed in ` + "`testdata/seeds`" + ` whose
+Each cell is a search of %s, with seed %d, and a replay of each saved seed in ` + "`testdata/seeds`" + ` whose
 faults are of that kind. This page is the output of:
 
     %s
@@ -28,7 +28,7 @@ func (m *Matrix) Markdown() string {
 		return b.Name()
 	}
 	var out strings.Builder
-	fmt.Fprintf(&out, markdownIntro, m.Cases, m.Seed, text.Safe(m.Command))
+	fmt.Fprintf(&out, markdownIntro, m.Length(), m.Seed, text.Safe(m.Command))
 	servers := m.Servers()
 	if servers != "" {
 		fmt.Fprintf(&out, "Servers: %s.\n\n", inline(servers))

@@ -3,15 +3,19 @@
 package matrix
 
 import (
+	"fmt"
 	"slices"
+
+	"github.com/locksim/locksim/internal/search"
 )
 
 // A Matrix is the result of one search for each protocol and column.
 type Matrix struct {
 	Version int `json:"version"`
 	// Command makes the same matrix again.
-	Command string   `json:"command"`
-	Seed    uint64   `json:"seed"`
+	Command string `json:"command"`
+	Seed    uint64 `json:"seed"`
+	// Cases is the length of each search, or zero if each runs to its depth.
 	Cases   int      `json:"cases"`
 	Columns []Column `json:"columns"`
 	Rows    []Row    `json:"rows"`
@@ -19,6 +23,30 @@ type Matrix struct {
 	Skipped []Skip `json:"skipped"`
 	// Page is the file of the matrix as a page, if there is one.
 	Page string `json:"page,omitempty"`
+}
+
+// Search returns the search of a column's cells. Unless it is given a length, it tries
+// every single fault and, if the column mixes kinds, every pair.
+func (m *Matrix) Search(c Column) search.Config {
+	cfg := search.Config{Plan: search.Plan{Seed: m.Seed, Kinds: c.Kinds}, Named: search.Named(c.Kinds), Cases: m.Cases}
+	if m.Cases == 0 {
+		cfg.Finish, cfg.UntilFired = 1, true
+	}
+	if m.Cases == 0 && len(c.Kinds) > 1 {
+		cfg.Finish, cfg.Depth = 2, 2
+	}
+	return cfg
+}
+
+// Length says how long each search is.
+func (m *Matrix) Length() string {
+	switch {
+	case m.Cases > 0:
+		return fmt.Sprint(m.Cases, " cases")
+	case slices.ContainsFunc(m.Columns, func(c Column) bool { return len(c.Kinds) > 1 }):
+		return "every single fault, and every pair where kinds mix"
+	}
+	return "every single fault"
 }
 
 // A Skip is the protocols that were left out for one reason.

@@ -27,6 +27,7 @@ func (b Break) Mark(name string) string {
 
 var statusWords = map[Status]string{
 	NotBroken:     "ok",
+	Partial:       "partial",
 	NotApplicable: "n/a",
 	Unreached:     "unreached",
 	NeverFired:    "unfired",
@@ -64,7 +65,7 @@ func (m *Matrix) Legend(spell func(Break) string) []Key {
 		{spell(Break{Property: checker.Lease, Promised: true}), "a broken promise, which is a bug in the lock"},
 		{spell(Break{Property: checker.Data, Damage: true}), "damage: it gave way only in cases that also broke a promise"},
 		{spell(Break{Property: checker.Data}), "a pitfall: it gave way under faults that the lock never claimed to survive"},
-		{"ok", fmt.Sprintf("not broken in %d cases or by a saved seed, which is no proof", m.Cases)},
+		{"ok", "not broken by any single fault at any point, or by a saved seed"},
 	}
 	add := func(used func(Cell) bool, sign, meaning string) {
 		if m.hasCell(used) {
@@ -72,6 +73,7 @@ func (m *Matrix) Legend(spell func(Break) string) []Key {
 		}
 	}
 	is := func(s Status) func(Cell) bool { return func(c Cell) bool { return c.Status == s } }
+	add(is(Partial), statusWords[Partial], "not broken, but some single faults were not tried")
 	add(is(NotApplicable), statusWords[NotApplicable], "the fault does not apply to this server, and was not tried")
 	add(is(Unreached), statusWords[Unreached], "the lock never read Node.Now, so skew could not reach it")
 	add(func(c Cell) bool { return len(c.Untried) > 0 }, "*", "some of the column's faults do not apply, or cannot reach the lock")

@@ -64,7 +64,7 @@ type Explorer struct {
 	openings []opening // which wait for this depth to be done
 	plan     Plan
 
-	known      map[string]bool // the classes and the steps of the points of the runs with no fault, and their calls
+	known      map[string]bool // the classes and the steps of the points of the runs with no fault
 	placed     map[uint64]bool // each point that has its faults, and each doubt that has its policies
 	signatures map[uint64]bool
 	untilGrant map[string]time.Duration // by class, how long a pause there must last
@@ -77,14 +77,17 @@ func New(space schedule.Space, seed uint64, bound int) *Explorer {
 		known: map[string]bool{}, placed: map[uint64]bool{}, signatures: map[uint64]bool{}, untilGrant: map[string]time.Duration{},
 	}
 	example := int(hash(seed) >> 1)
-	e.first = []*Case{program(space.Plain(0), plain)}
-	for i, s := range space.Small().Example(example) {
-		e.first = append(e.first, program(s, min(crowd+role(i), other)))
+	small := space.Small().Example(example)
+	e.first = []*Case{program(space.Plain(0), plain), program(small[0], crowd)}
+	// The other programs take their turn among the faults, in this order, so that even a short search has some of each.
+	for i, s := range slices.Concat(small[1:], space.Varied(variedPrograms).Example(example)) {
+		r := varied
+		if i < len(small)-1 {
+			r = other
+		}
+		e.queue.push([2]schedule.Kind{}, placement{of: program(s, r), lot: uint32(i)})
 	}
-	for i, s := range space.Varied(variedPrograms).Example(example) {
-		e.queue.push([2]schedule.Kind{}, placement{of: program(s, varied), lot: uint32(variedPrograms - i)})
-	}
-	e.plan.Levels = []Level{{Placements: len(e.first) + variedPrograms, Known: true}, {}}
+	e.plan.Levels = []Level{{Placements: len(e.first) + e.queue.length, Known: true}, {}}
 	return e
 }
 

@@ -43,9 +43,6 @@ func (e *Explorer) placeFirst(c *Case, r Reading) {
 		}
 		e.known[p.Class], e.known[p.Step] = true, true
 	}
-	for _, call := range r.Calls {
-		e.known["call "+call] = true
-	}
 }
 
 // placeAt queues every fault at a point, or only the main ones.
@@ -101,18 +98,12 @@ func (e *Explorer) vary(c *Case, r Reading) {
 	}
 	inHold := f.At == schedule.AtGrant || f.At == schedule.AtWork
 	wakesInHold := f.Kind == schedule.Pause && f.Point == 0 && inHold
-	for _, wake := range wakeCalls {
-		if wakesInHold && wake.policy != c.Schedule.OnWake && e.known["call "+wake.call] {
-			add(0, func(s *schedule.Schedule) { s.OnWake = wake.policy })
+	for _, policy := range schedule.WakePolicies {
+		if wakesInHold && policy != c.Schedule.OnWake {
+			add(0, func(s *schedule.Schedule) { s.OnWake = policy })
 		}
 	}
 }
-
-// wakeCalls has the call that each wake policy makes, which a lock may lack.
-var wakeCalls = []struct {
-	policy schedule.WakePolicy
-	call   string
-}{{schedule.Renew, "Renew"}, {schedule.Reenter, "Reenter"}}
 
 // claim reports whether this is the first time that it is given these values.
 func (e *Explorer) claim(values ...any) bool {

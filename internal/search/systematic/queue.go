@@ -42,7 +42,7 @@ func (q *queue) pop() placement {
 			continue
 		}
 		cost := math.Ldexp(float64(1+s.taken), 2*int(s.next().rank))
-		if cost < least {
+		if cost <= least {
 			best, least = s, cost
 		}
 	}
@@ -55,7 +55,7 @@ func (q *queue) pop() placement {
 
 func (s *stratum) next() placement {
 	if !s.sorted {
-		slices.SortStableFunc(s.items, func(a, b placement) int { return cmp.Or(cmp.Compare(b.rank, a.rank), cmp.Compare(a.lot, b.lot)) })
+		slices.SortStableFunc(s.items, func(a, b placement) int { return cmp.Or(cmp.Compare(b.rank, a.rank), cmp.Compare(b.lot, a.lot)) })
 		s.sorted = true
 	}
 	return s.items[len(s.items)-1]

@@ -24,8 +24,6 @@ type Reading struct {
 	Lengths []Length
 	// Doubt describes the first acquire or release whose outcome was unknown, where the error policy came into play.
 	Doubt Doubt
-	// Calls names the methods that were called.
-	Calls []string
 	// Fired says that the last fault fired, and ClockRead that skew could reach the lock.
 	Fired, ClockRead bool
 }
@@ -44,11 +42,6 @@ const instant = time.Microsecond
 func Read(p engine.Protocol, s schedule.Schedule, outcome engine.Outcome) Reading {
 	sh := shaper{slices.Concat(s.Names, s.Locks)}
 	r := Reading{ClockRead: outcome.ClockRead, Doubt: sh.doubt(outcome)}
-	for _, step := range outcome.Steps {
-		if step.Kind == survey.Return && !slices.Contains(r.Calls, step.Call) {
-			r.Calls = append(r.Calls, step.Call)
-		}
-	}
 	r.Signature, r.Features = sh.behaviour(outcome.Steps)
 	points := findPoints(outcome.Steps, sh, len(p.Servers))
 	last := len(s.Faults) - 1

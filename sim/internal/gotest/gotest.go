@@ -48,16 +48,18 @@ func (x *Test) Search(t *testing.T) {
 	} else {
 		x.forewarn()
 	}
-	result := x.search(t, x.Config, x.keeper())
+	result := x.search(t, x.withProgress(x.Config), x.keeper())
 	if t.Failed() {
 		t.Logf("Repeat this search with: %s", x.searchCommand())
 	}
-	cases := min(result.Tally.Cases, x.Config.Cases)
+	cases := result.Tally.Cases - result.Extra
 	t.Logf("%d cases on %s, seed %d, %.0f simulated seconds:\n%s",
 		cases, result.Server, result.Seed, result.Tally.Simulated.Seconds(), terminal.Summary(result.Standings(), nil))
-	extra := result.Tally.Cases - cases
-	if extra > 0 {
-		t.Logf("%d more cases were run, until each kind of fault had fired", extra)
+	if result.Extra > 0 {
+		t.Logf("%d more cases were run, until each kind of fault had fired", result.Extra)
+	}
+	if result.Tally.Cases > 0 {
+		t.Logf("Covered: %v.", result.Tally.Coverage)
 	}
 }
 
