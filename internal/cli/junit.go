@@ -43,7 +43,7 @@ type junitNote struct {
 func (a *App) junit(outcomes []*outcome) []byte {
 	var doc junitSuites
 	for _, o := range outcomes {
-		output := append(o.Notes(), terminal.Summary(o.Standings(), nil))
+		output := append(o.Notes(), terminal.Summary(o.Standings(), nil)+terminal.Covered(o.Tally.Coverage))
 		suite := junitSuite{Name: o.Protocol, Time: roundedSeconds(o.Elapsed), Output: strings.Join(output, "\n")}
 		for _, property := range checker.Properties() {
 			c := a.junitCase(o, property)

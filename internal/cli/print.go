@@ -29,10 +29,7 @@ func (a *App) printOutcomes(outcomes []*outcome) {
 		}
 		a.printf("%s on %s, %s: %s\n", name, o.server(), o.cases(), a.conclusion(o))
 		a.printf("%s\n%s", terminal.Summary(o.Standings(), a.paint), text.Wrap(o.summary(), "  "))
-		covered := o.Tally.Coverage.String()
-		if covered != "" {
-			a.printf("%s", text.Wrap("Covered: "+covered+".", "  "))
-		}
+		a.printf("%s", terminal.Covered(o.Tally.Coverage))
 		for _, note := range o.Notes() {
 			a.printf("%s", text.Wrap("Note: "+note+".", "  "))
 		}
@@ -117,7 +114,7 @@ func (a *App) printPage(path string) {
 
 func (a *App) printDoubts(outcomes []*outcome) {
 	for _, o := range outcomes {
-		if o.Undecided != nil {
+		if o.Undecided != nil && !o.FailedBeforeEveryFault() {
 			fmt.Fprintf(a.Stderr, "\nsimrun: %s: could not decide: %s\n", o.Protocol, text.Safe(o.Undecided.Error()))
 		}
 		if o.undecidedCase.Seed != "" {

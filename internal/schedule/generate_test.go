@@ -1,7 +1,9 @@
 package schedule
 
 import (
+	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -11,7 +13,7 @@ import (
 
 var everything = Space{
 	Kinds: Kinds(), Promised: [][]Kind{{}, ClientKinds()}, Servers: 5, Workers: 3,
-	Targets: map[Kind][]int{Jump: {0, 3}, Stall: {1}, Restart: {2}, Failover: {4}},
+	Targets: map[Kind][]int{Jump: {0, 3}, Compact: {0}, Stall: {1}, Restart: {2}, Failover: {4}},
 }
 
 func TestMostCasesAreInsideAPromiseAndEveryKindIsTried(t *testing.T) {
@@ -91,17 +93,57 @@ func TestTTLsAreWholeSecondsUnlessTheLockTakesFinerOnes(t *testing.T) {
 	}
 }
 
-func TestSomeHoldsLastForHundredsOfRenewalsWithinTheLimits(t *testing.T) {
-	for ttl, want := range map[time.Duration]time.Duration{0: 120, time.Minute: 120, time.Hour: 4} {
-		generator := Space{Kinds: []Kind{Overrun, Pause}, Servers: 1, Workers: 1, TTL: ttl}.Generator()
-		var longest time.Duration
-		for seed := range 300 {
-			s, err := Resolve(generator.Example(seed))
-			require.NoError(t, err)
-			for _, f := range s.Faults {
-				longest = max(longest, f.For/s.TTL)
-			}
+func TestEverySeedsVariedProgramsHaveEachOption(t *testing.T) {
+	space := everything
+	space.FineTTL = true
+	related := func(names []string, joint string) bool {
+		return len(names) > 1 && strings.HasPrefix(names[1], names[0]+joint)
+	}
+	wanted := map[string]func(Schedule) bool{
+		"nested lock names":    func(s Schedule) bool { return related(s.Locks, "/") },
+		"a longer lock name":   func(s Schedule) bool { return related(s.Locks, "1") },
+		"a longer client name": func(s Schedule) bool { return related(s.Names, "1") },
+		"names in two cases":   func(s Schedule) bool { return len(s.Names) > 1 && strings.EqualFold(s.Names[0], s.Names[1]) },
+		"two TTLs":             func(s Schedule) bool { return s.TTLs != nil },
+		"a fine TTL":           func(s Schedule) bool { return s.TTL%time.Second != 0 },
+		"every worker at once": func(s Schedule) bool { return s.Together && s.Workers == space.Workers },
+		"impatient waiters":    func(s Schedule) bool { return s.Patience < s.Work },
+	}
+	for seed := range 30 {
+		programs := space.Varied(32).Example(seed)
+		for what, has := range wanted {
+			assert.True(t, slices.ContainsFunc(programs, has), "seed %d has no program with %s", seed, what)
 		}
-		assert.Equal(t, want, longest, "in TTLs of %v", ttl)
+		for _, s := range slices.Concat(programs, space.Small().Example(seed)) {
+			_, err := Resolve(s)
+			require.NoError(t, err)
+			require.Empty(t, s.Faults)
+		}
+	}
+}
+
+func TestRelatedNamesAreAllDifferent(t *testing.T) {
+	assert.Equal(t, []string{"jobs", "jobs/b", "jobs/b/c"}, related("jobs", "/", 3))
+	assert.Equal(t, []string{"node", "node1", "node12"}, related("node", longer, 3))
+	assert.NoError(t, checkNames(related("node", otherCase, 8)))
+}
+
+func TestALineOfMutantsStaysValidAndInsideItsSpace(t *testing.T) {
+	for _, space := range []Space{everything, {Kinds: []Kind{Overrun, Delay}, Servers: 1, Workers: 1, TTL: time.Hour}, {Servers: 1, Workers: 1}} {
+		s, changes := space.Small().Example(1)[0], 0
+		for seed := range 300 {
+			mutant := space.Mutants(s).Example(seed)
+			_, err := Resolve(mutant)
+			require.NoError(t, err)
+			require.LessOrEqual(t, len(mutant.Faults), mostFaults)
+			for _, f := range mutant.Faults {
+				require.Contains(t, space.Kinds, f.Kind)
+			}
+			if !reflect.DeepEqual(mutant, s) {
+				changes++
+			}
+			s = mutant
+		}
+		assert.Greater(t, changes, 150)
 	}
 }

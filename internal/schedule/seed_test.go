@@ -18,7 +18,7 @@ func TestASeedKeepsItsSchedule(t *testing.T) {
 	quorum := schedule.Space{
 		Kinds: schedule.Kinds(), Promised: [][]schedule.Kind{{}, schedule.ClientKinds()}, Servers: 5, Workers: 3,
 		Targets: map[schedule.Kind][]int{
-			schedule.Jump: {0, 3}, schedule.Stall: {1}, schedule.Restart: {2}, schedule.Failover: {4},
+			schedule.Compact: {0}, schedule.Jump: {0, 3}, schedule.Stall: {1}, schedule.Restart: {2}, schedule.Failover: {4},
 		},
 	}
 	file := func(space schedule.Space, seed int) []byte {

@@ -140,23 +140,7 @@ func TestResumedAndMergedSearchesGiveWhatOneRunGives(t *testing.T) {
 
 	dir := t.TempDir()
 	run := func(cfg search.Config, stopAfter int) search.Result {
-		ctx, cancel := context.WithCancel(t.Context())
-		defer cancel()
-		c, err := campaign.Open(dir, p, &cfg, true)
-		require.NoError(t, err)
-		defer c.Close()
-		cfg.OnCase = func(s *search.State) error {
-			if s.Tally.Cases == stopAfter {
-				cancel()
-			}
-			return nil
-		}
-		result := search.Run(ctx, search.Local{}, p, cfg)
-		require.NoError(t, c.End(result.Stopped))
-		if result.Stopped == nil {
-			require.NoError(t, c.Forget())
-		}
-		return result
+		return campaignUntil(t, search.Local{}, p, cfg, dir, stopAfter)
 	}
 	cut := run(cfg, 15)
 	require.ErrorIs(t, cut.Undecided, search.ErrInterrupted)

@@ -94,6 +94,11 @@ func (r Result) untested(named []schedule.Kind) *Untested {
 	return u
 }
 
+// FailedBeforeEveryFault reports whether r has failed, and is undecided only because it did not try every fault. That goes without saying.
+func (r Result) FailedBeforeEveryFault() bool {
+	return r.Failed() && errors.As(r.Undecided, new(*Untested))
+}
+
 // Unfired returns the kinds that were in play and never fired.
 func (r Result) Unfired() []schedule.Kind { return r.Tally.unfired(r.Tried) }
 

@@ -46,9 +46,10 @@ type Step struct {
 	ArrivedAt time.Duration
 
 	// Point is a Point's number since From, and Site its file and line.
-	Point      int
-	Site       string
-	ReadsClock bool
+	Point int
+	Site  string
+	// AfterPoint says that the node passed the point before this one in the same instant.
+	ReadsClock, AfterPoint bool
 }
 
 // A Visit is one time that a node reached an anchor, in the terms of a schedule.Fault.

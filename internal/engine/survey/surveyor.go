@@ -37,7 +37,8 @@ type node struct {
 	visits  map[schedule.Anchor][]int // how many there have been, by round
 	sent    []int                     // its requests, by server
 	points  int
-	holders map[int]bool // by worker
+	pointAt time.Duration // of the last
+	holders map[int]bool  // by worker
 	// calls has the visit of each call that is out, oldest first. rest is its latest visit outside a call.
 	calls []*mark
 	rest  *mark
@@ -186,7 +187,10 @@ func (s *Surveyor) Point(name string) {
 		site := callerSite()
 		if site.place != "" {
 			m := s.markFor(n, false)
-			s.add(n, m, Step{Kind: Point, Point: n.points - m.points, Site: site.place, ReadsClock: site.readsClock})
+			s.add(n, m, Step{
+				Kind: Point, Point: n.points - m.points, Site: site.place, ReadsClock: site.readsClock, AfterPoint: n.pointAt == s.now(),
+			})
 		}
+		n.pointAt = s.now()
 	})
 }

@@ -67,3 +67,12 @@ func Summary(standings search.Standings, paint func(search.Standing, string) str
 	}
 	return out.String()
 }
+
+// Covered is a search's coverage statement, as a paragraph under its Summary. It is empty if no search ran.
+func Covered(c search.Coverage) string {
+	statement := c.String()
+	if statement == "" {
+		return ""
+	}
+	return text.Wrap("Covered: "+statement+".", "  ")
+}

@@ -40,7 +40,7 @@ func TestTheDefaultsAreLeftOutAgain(t *testing.T) {
 func TestGeneratedSchedulesAreValidAndSurviveTheirFile(t *testing.T) {
 	generator := schedule.Space{
 		Kinds: schedule.Kinds(), Promised: [][]schedule.Kind{{}, schedule.ClientKinds()}, Servers: 5, Workers: 3,
-		Targets: map[schedule.Kind][]int{schedule.Jump: {0, 3}, schedule.Stall: {1}, schedule.Restart: {2}, schedule.Failover: {4}},
+		Targets: map[schedule.Kind][]int{schedule.Compact: {0}, schedule.Jump: {0, 3}, schedule.Stall: {1}, schedule.Restart: {2}, schedule.Failover: {4}},
 	}.Generator()
 	for seed := range 300 {
 		want, err := schedule.Resolve(generator.Example(seed))

@@ -53,7 +53,7 @@ func (c *Case) lineage() uint64 {
 	}
 	f := c.last()
 	by := min(f.By, time.Second) // steps past a lease differ only in their direction
-	return hash(c.parent.lineage(), c.point.Class, f.Kind, f.Mode, f.Servers, max(by, -time.Second), f.Drift, f.Zone)
+	return hash(c.parent.lineage(), c.Point.Class, f.Kind, f.Mode, f.Servers, max(by, -time.Second), f.Drift, f.Zone)
 }
 
 // deepen begins the next depth.

@@ -29,12 +29,13 @@ const (
 type Case struct {
 	// Schedule is resolved. Its depth is its number of faults.
 	Schedule schedule.Schedule
+	// Point is where its last fault strikes, if it has one.
+	Point *Point
 	// Scout says that later cases depend on this one's Reading.
 	Scout bool
 
 	parent *Case
-	role   role   // of a program
-	point  *Point // of the last fault
+	role   role // of a program
 	rank   int
 	// varies says that other policies, and lengths that end at moments, are to be read off its run.
 	varies  bool
@@ -143,7 +144,7 @@ func (e *Explorer) build(p placement) *Case {
 	s := schedule.Clone(p.of.Schedule)
 	chosen := effects(e.space, s, p.point)[p.effect]
 	depth := len(s.Faults) + 1
-	c := &Case{Scout: depth == 1 || depth < e.bound, parent: p.of, point: p.point, rank: int(p.rank)}
+	c := &Case{Scout: depth == 1 || depth < e.bound, parent: p.of, Point: p.point, rank: int(p.rank)}
 	if depth == 1 {
 		c.varies, c.moments = true, chosen.moments
 	} else if chosen.Kind == schedule.Pause {

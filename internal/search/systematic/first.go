@@ -71,16 +71,16 @@ func (e *Explorer) placeAt(c *Case, p *Point, every, clockRead bool) {
 func (e *Explorer) vary(c *Case, r Reading) {
 	f := c.last()
 	add := func(rank int, change func(*schedule.Schedule)) {
-		variant := &Case{Schedule: schedule.Clone(c.Schedule), Scout: true, parent: c.parent, point: c.point, rank: c.rank + rank}
+		variant := &Case{Schedule: schedule.Clone(c.Schedule), Scout: true, parent: c.parent, Point: c.Point, rank: c.rank + rank}
 		change(&variant.Schedule)
 		e.push(placement{of: variant, rank: int16(variant.rank)}, "", f.Kind)
 	}
 	// A length is read once for each step of the lock.
-	isFirst := e.claim(c.point.Step, f.Kind, f.Mode, f.Servers)
+	isFirst := e.claim(c.Point.Step, f.Kind, f.Mode, f.Servers)
 	for _, l := range r.Lengths {
 		untilGrant := f.Kind == schedule.Pause && l.Moment == PastGrant
-		if untilGrant && e.untilGrant[c.point.Class] == 0 {
-			e.untilGrant[c.point.Class] = l.For
+		if untilGrant && e.untilGrant[c.Point.Class] == 0 {
+			e.untilGrant[c.Point.Class] = l.For
 		}
 		wanted := isFirst || untilGrant
 		if wanted && slices.Contains(c.moments, l.Moment) {

@@ -2,7 +2,6 @@ package systematic
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -184,8 +183,9 @@ func (f *pointFinder) code(step survey.Step) {
 	p := newPoint(Code, step, "at "+step.Site)
 	p.Trigger.Point = step.Point
 	f.points = append(f.points, p)
-	if step.ReadsClock && step.Point > 1 {
-		p.Class, p.Trigger.Point = fmt.Sprint(p.Class, ", before it"), step.Point-1
+	if step.ReadsClock && step.AfterPoint && step.Point > 1 {
+		p.Class += ", before it"
+		p.Step, p.Trigger.Point = p.Class, step.Point-1
 		f.points = append(f.points, p)
 	}
 }

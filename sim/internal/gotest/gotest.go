@@ -54,12 +54,10 @@ func (x *Test) Search(t *testing.T) {
 	}
 	cases := result.Tally.Cases - result.Extra
 	t.Logf("%d cases on %s, seed %d, %.0f simulated seconds:\n%s",
-		cases, result.Server, result.Seed, result.Tally.Simulated.Seconds(), terminal.Summary(result.Standings(), nil))
+		cases, result.Server, result.Seed, result.Tally.Simulated.Seconds(),
+		terminal.Summary(result.Standings(), nil)+terminal.Covered(result.Tally.Coverage))
 	if result.Extra > 0 {
 		t.Logf("%d more cases were run, until each kind of fault had fired", result.Extra)
-	}
-	if result.Tally.Cases > 0 {
-		t.Logf("Covered: %v.", result.Tally.Coverage)
 	}
 }
 

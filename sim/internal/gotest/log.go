@@ -56,11 +56,7 @@ func (x *Test) logConclusion(ctx context.Context, t *testing.T, result search.Re
 	for _, note := range result.Notes() {
 		t.Log("note: " + text.Safe(note))
 	}
-	// A search that a failure ended has not tried every fault, and need not say so.
-	if result.Failed() && errors.As(result.Undecided, new(*search.Untested)) {
-		return
-	}
-	if result.Undecided == nil {
+	if result.Undecided == nil || result.FailedBeforeEveryFault() {
 		return
 	}
 	message := "locksim could not decide: " + text.Safe(result.Undecided.Error())

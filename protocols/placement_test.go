@@ -1,0 +1,132 @@
+package protocols_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/recipe"
+	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/seedfile"
+	"github.com/locksim/locksim/internal/search/systematic"
+	"github.com/locksim/locksim/internal/testkit/recipetest"
+	"github.com/locksim/locksim/sim"
+)
+
+func surveyed(t *testing.T, p search.Protocol, s schedule.Schedule) (engine.Outcome, systematic.Reading) {
+	s, err := p.Fit(s)
+	require.NoError(t, err)
+	outcome, err := engine.Run(t.Context(), p.Protocol, s, engine.Options{Survey: true})
+	require.NoError(t, err)
+	return outcome, systematic.Read(p.Protocol, s, outcome)
+}
+
+// faultAt is a fault of a kind at a point of a lock that has one server.
+func faultAt(p systematic.Point, kind schedule.Kind) schedule.Fault {
+	f := p.Trigger
+	f.Kind = kind
+	if p.Sent != nil {
+		f.Message = p.Sent[p.Server]
+	}
+	return f
+}
+
+func TestAFaultStrikesJustWhereItsPointWasRead(t *testing.T) {
+	program := schedule.Schedule{Clients: 2, Rounds: 2, TTL: 10 * time.Second, Work: 4 * time.Second, Reenter: true}
+	// After this the points are those of retries, reconnections and clean-ups.
+	first := schedule.Fault{Kind: sim.Reset, Mode: schedule.Reply, Client: "A", At: schedule.AtRelease}
+	for _, name := range []string{"redis-watchdog", "etcd-concurrency", "zk-reentrant", "sqlite-row"} {
+		t.Run(name, func(t *testing.T) {
+			p := recipe.Lower(recipetest.Named(t, name).Protocol)
+			p.Unpatched = nil
+			var kinds []systematic.PointKind
+			for _, faults := range [][]schedule.Fault{nil, {first}} {
+				parent := program
+				parent.Faults = faults
+				outcome, reading := surveyed(t, p, parent)
+				unsurveyed, err := engine.Run(t.Context(), p.Protocol, parent, engine.Options{})
+				require.NoError(t, err)
+				require.Equal(t, unsurveyed.History.Digest(), outcome.History.Digest(), "the lock noticed the survey")
+				for i, point := range reading.Points {
+					if i%3 != 0 && slices.Contains(kinds, point.Kind) {
+						continue
+					}
+					kinds = append(kinds, point.Kind)
+					child := parent
+					child.Faults = append(slices.Clone(faults), faultAt(point, sim.Pause))
+					struck, _ := surveyed(t, p, child)
+					ops, file := struck.FaultOps[len(faults)], string(seedfile.Encode(seedfile.File{Schedule: child}))
+					require.Len(t, ops, 1, "%s\n%s", point.Class, file)
+					assert.InDelta(t, point.At, struck.History.Ops[ops[0]].Call, float64(time.Microsecond), "%s\n%s", point.Class, file)
+				}
+			}
+			assert.Subset(t, kinds, []systematic.PointKind{systematic.Command, systematic.Wait, systematic.Work, systematic.Code})
+		})
+	}
+}
+
+func TestAFaultsLengthsEndAtTheMomentsOfItsRun(t *testing.T) {
+	p := recipe.Lower(recipetest.Named(t, "redis-nx").Protocol)
+	s := schedule.Schedule{Clients: 2, TTL: 10 * time.Second, Work: 4 * time.Second}
+	// with runs s with its fault cut to end at a moment.
+	with := func(moment systematic.Moment) (history.History, history.Op) {
+		_, reading := surveyed(t, p, s)
+		i := slices.IndexFunc(reading.Lengths, func(l systematic.Length) bool { return l.Moment == moment })
+		require.GreaterOrEqual(t, i, 0, "moment %d is not among %v", moment, reading.Lengths)
+		cut := schedule.Clone(s)
+		cut.Faults[0].For = reading.Lengths[i].For
+		outcome, _ := surveyed(t, p, cut)
+		return outcome.History, outcome.History.Ops[outcome.FaultOps[0][0]]
+	}
+	first := func(h history.History, client string, kind history.Kind) history.Op {
+		return h.Ops[slices.IndexFunc(h.Ops, func(op history.Op) bool { return op.Client == client && op.Kind == kind })]
+	}
+	const soon = float64(6 * time.Millisecond)
+
+	s.Faults = []schedule.Fault{{Kind: sim.Pause, Client: "A", At: schedule.AtWork}}
+	h, _ := with(systematic.ShortOfExpiry)
+	assert.Equal(t, history.OK, first(h, "A", history.Renew).Outcome)
+	assert.Greater(t, first(h, "A", history.Renew).Return, 9*time.Second)
+	h, fault := with(systematic.PastExpiry)
+	assert.InDelta(t, 10*time.Second, fault.Return, 2*soon)
+	assert.Equal(t, "its lease ran out", first(h, "A", history.Stop).Text)
+	h, fault = with(systematic.PastGrant)
+	assert.InDelta(t, first(h, "B", history.Acquire).Return, fault.Return, soon)
+
+	s.Faults = []schedule.Fault{{Kind: sim.Pause, Client: "B", At: schedule.AtWaiting}}
+	h, fault = with(systematic.PastRelease)
+	assert.InDelta(t, first(h, "A", history.Release).Return, fault.Return, soon)
+	h, fault = with(systematic.PastRenewal)
+	assert.InDelta(t, first(h, "A", history.Renew).Return, fault.Return, soon)
+
+	s.Faults = []schedule.Fault{{Kind: sim.Delay, Client: "A", At: schedule.AtRelease}}
+	h, _ = with(systematic.ShortOfTimeout)
+	assert.Equal(t, history.OK, first(h, "A", history.Release).Outcome)
+	assert.Greater(t, first(h, "A", history.Release).Return-first(h, "A", history.Release).Call, 4*time.Second)
+	h, _ = with(systematic.PastTimeout)
+	assert.Equal(t, history.Unknown, first(h, "A", history.Release).Outcome)
+}
+
+func TestASecondFaultGoesWhereTheFirstOpenedAPath(t *testing.T) {
+	p := recipe.Lower(recipetest.Named(t, "redis-nx").Protocol)
+	s := schedule.Schedule{Clients: 2, Rounds: 2}
+	classes := func(r systematic.Reading) (all []string) {
+		for _, point := range r.Points {
+			all = append(all, point.Class)
+		}
+		return all
+	}
+	const cleanUp = "background: EVAL/29 = integer 0 after nothing"
+	_, healthy := surveyed(t, p, s)
+	assert.NotContains(t, classes(healthy), cleanUp)
+	s.Faults = []schedule.Fault{{Kind: sim.Reset, Mode: schedule.Reply, Client: "A", At: schedule.AtRelease}}
+	_, faulty := surveyed(t, p, s)
+	assert.Contains(t, classes(faulty), cleanUp)
+	assert.Equal(t, systematic.Doubt{Call: history.Release, Request: "EVAL/29 = integer #", Arrived: true}, faulty.Doubt)
+}
