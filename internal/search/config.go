@@ -24,6 +24,8 @@ type Config struct {
 	First bool
 	// SkipPitfalls leaves pitfalls and damage as verdicts, with no finding.
 	SkipPitfalls bool
+	// NoShrinking leaves every violation in the tally, with no triage and no finding.
+	NoShrinking bool
 	// Accept has the ids of the known findings.
 	Accept []string
 	// Only, if not nil, is the schedule of every case.

@@ -28,7 +28,7 @@ type Triage struct {
 func (s *search) examineAll(ctx context.Context, wanted func(Violation) bool, original *Case) error {
 	var firstErr error
 	for _, v := range s.state.Tally.Violations {
-		if !wanted(v) {
+		if s.NoShrinking || !wanted(v) {
 			continue
 		}
 		err := s.examine(ctx, v, original)
