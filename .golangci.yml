@@ -8,7 +8,7 @@ linters:
     depguard:
       # The flow of CONTRIBUTING.md: each rule lists all that a folder may import
       # from this module, or all that it may not.
-      # Tests may import anything, except in examples.
+      # Tests may import anything, except in examples, where one file joins the bug benchmark.
       rules:
         text:
           list-mode: lax
@@ -145,12 +145,12 @@ linters:
             - {pkg: github.com/locksim/locksim/internal/, desc: "a reader must be able to copy a lock, so it uses only the public API"}
         examples:
           list-mode: lax
-          files: ["${base-path}/examples/**"]
+          files: ["${base-path}/examples/**", "!${base-path}/examples/internal/expect/benchmark.go"]
           deny:
             - {pkg: github.com/locksim/locksim/internal/, desc: "an example is a user's test, so it uses only the public API"}
         testkit:
           list-mode: lax
-          files: ["$all", "!${base-path}/internal/testkit/**", "!$test"]
+          files: ["$all", "!${base-path}/internal/testkit/**", "!${base-path}/examples/internal/expect/benchmark.go", "!$test"]
           deny:
             - {pkg: github.com/locksim/locksim/internal/testkit, desc: it is for tests only}
 formatters:

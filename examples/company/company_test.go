@@ -34,22 +34,33 @@ func TestTheLockKeepsItsPromises(t *testing.T) {
 
 func TestRepeatable(t *testing.T) { expect.Repeatable(t, protocol(none)) }
 
+// planted has each bug, with what it breaks and the id of its cause.
+var planted = map[string]struct {
+	bug    bug
+	breaks checker.Property
+	cause  string
+}{
+	"slow-watchdog":   {slowWatchdog, checker.Retention, "no-renewal"},
+	"blind-renewal":   {blindRenewal, checker.Notice, "blind-renewal:background:EVAL"},
+	"wall-clock":      {wallClock, checker.Notice, "unnoticed-loss"},
+	"no-unlock":       {noUnlock, checker.Handover, "unsent-release:release"},
+	"request-context": {requestContext, checker.Handover, "unsent-release:release"},
+	"process-owner":   {processOwner, checker.Lease, "reused-owner"},
+}
+
 func TestHunt(t *testing.T) {
 	sound := protocol(none)
-	for name, row := range map[string]struct {
-		bug    bug
-		breaks checker.Property
-		cause  string
-	}{
-		"slow-watchdog":   {slowWatchdog, checker.Retention, "no-renewal"},
-		"blind-renewal":   {blindRenewal, checker.Notice, "blind-renewal:background:EVAL"},
-		"wall-clock":      {wallClock, checker.Notice, "unnoticed-loss"},
-		"no-unlock":       {noUnlock, checker.Handover, "unsent-release:release"},
-		"request-context": {requestContext, checker.Handover, "unsent-release:release"},
-		"process-owner":   {processOwner, checker.Lease, "reused-owner"},
-	} {
+	for name, row := range planted {
 		t.Run(name, func(t *testing.T) {
 			expect.Hunt(t, protocol(row.bug), expect.Bug{Property: row.breaks, Cause: row.cause, Control: &sound}, 2000)
 		})
 	}
+}
+
+func TestBenchmark(t *testing.T) {
+	var locks []expect.Known
+	for name, row := range planted {
+		locks = append(locks, expect.Known{Name: "company-" + name, Protocol: protocol(row.bug), Causes: []string{row.cause}})
+	}
+	expect.BenchmarkMissed(t, locks...)
 }

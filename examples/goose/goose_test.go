@@ -55,3 +55,15 @@ func TestSessionLockOutlivesASilentCrash(t *testing.T) {
 func TestRepeatable(t *testing.T) { expect.Repeatable(t, table) }
 
 func TestRepeatableSessionLock(t *testing.T) { expect.Repeatable(t, session) }
+
+func TestBenchmark(t *testing.T) {
+	expect.BenchmarkLibraries(t, expect.Known{
+		Name: "goose-table", Protocol: table,
+		Causes: []string{"open-transaction", "wrong-expiry:acquire", "stuck-call:release"},
+		Saved:  []string{"crash-in-transaction", "stale-lease", "slow-unlock"},
+	}, expect.Known{
+		Name: "goose-session", Protocol: session,
+		Causes: []string{"dead-session"},
+		Saved:  []string{"silent-crash"},
+	})
+}

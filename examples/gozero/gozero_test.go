@@ -39,3 +39,11 @@ func TestHunt(t *testing.T) {
 }
 
 func TestRepeatable(t *testing.T) { expect.Repeatable(t, oneHandle) }
+
+func TestBenchmark(t *testing.T) {
+	expect.BenchmarkLibraries(t, expect.Known{
+		Name: "gozero", Protocol: oneHandle,
+		Causes: []string{"reused-owner"},
+		Saved:  []string{"late-release"},
+	})
+}

@@ -25,3 +25,11 @@ func TestACancelledLockLeavesItsKey(t *testing.T) {
 }
 
 func TestRepeatable(t *testing.T) { expect.Repeatable(t, protocol) }
+
+func TestBenchmark(t *testing.T) {
+	expect.BenchmarkLibraries(t, expect.Known{
+		Name: "kvtoolsetcd", Protocol: protocol,
+		Causes: []string{"false-grant:acquire", "orphan:acquire:Txn"},
+		Saved:  []string{"cancelled-lock", "cancelled-txn"},
+	})
+}

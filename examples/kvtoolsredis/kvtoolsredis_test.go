@@ -59,3 +59,16 @@ func TestTheDefaultCodecCannotUnlock(t *testing.T) {
 }
 
 func TestRepeatable(t *testing.T) { expect.Repeatable(t, jsonCodec) }
+
+func TestBenchmark(t *testing.T) {
+	expect.BenchmarkLibraries(t, expect.Known{
+		Name: "kvtoolsredis-json", Protocol: jsonCodec,
+		Causes: []string{"stuck-call:release", "unnoticed-loss", "failed-renewal"},
+		Saved:  []string{"pause-past-ttl", "cut-off", "lost-reply"},
+		Missed: map[string]string{"unnoticed-loss": "hung renewal"},
+	}, expect.Known{
+		Name: "kvtoolsredis-default", Protocol: defaultCodec,
+		Causes: []string{"failed-renewal"},
+		Saved:  []string{"long-work"},
+	})
+}

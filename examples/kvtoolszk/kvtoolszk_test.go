@@ -49,3 +49,11 @@ func TestAFailedUnlockBlocksTheQueue(t *testing.T) {
 }
 
 func TestRepeatable(t *testing.T) { expect.Repeatable(t, protocol) }
+
+func TestBenchmark(t *testing.T) {
+	expect.BenchmarkLibraries(t, expect.Known{
+		Name: "kvtoolszk", Protocol: protocol,
+		Causes: []string{"orphan:acquire:create", "unsent-release:release", "name-clash:acquire", "unnoticed-loss"},
+		Saved:  []string{"failed-lock", "failed-write", "failed-unlock", "nested-names", "cut-off"},
+	})
+}

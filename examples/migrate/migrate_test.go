@@ -57,3 +57,21 @@ func TestASilentCrashKeepsTheLock(t *testing.T) {
 func TestRepeatable(t *testing.T) { expect.Repeatable(t, onPostgres("")) }
 
 func TestRepeatableMySQL(t *testing.T) { expect.Repeatable(t, onMySQL("")) }
+
+func TestBenchmark(t *testing.T) {
+	timingOut := onMySQL(waitTimeout)
+	timingOut.TTL = 20 * time.Second
+	expect.BenchmarkLibraries(t, expect.Known{
+		Name: "migrate-postgres", Protocol: onPostgres(""),
+		Causes: []string{"dead-session"},
+		Saved:  []string{"postgres-silent-crash"},
+	}, expect.Known{
+		Name: "migrate-mysql", Protocol: onMySQL(""),
+		Causes: []string{"dead-session"},
+		Saved:  []string{"mysql-silent-crash"},
+	}, expect.Known{
+		Name: "migrate-mysql-timeout", Protocol: timingOut,
+		Causes: []string{"local-refusal:acquire"},
+		Saved:  []string{"failed-unlock"},
+	})
+}

@@ -21,3 +21,11 @@ func TestHunt(t *testing.T) {
 	bug := expect.Bug{Property: checker.Lease, Cause: "blind-renewal:renew:EVAL"}
 	expect.Hunt(t, protocol, bug, 1000, sim.Accept("reused-owner"))
 }
+
+func TestBenchmark(t *testing.T) {
+	expect.BenchmarkLibraries(t, expect.Known{
+		Name: "redsync-v4.0.3", Protocol: protocol,
+		Causes: []string{"blind-renewal:renew:EVAL", "reused-owner"},
+		Saved:  []string{"TestExtend/lease-pause"},
+	})
+}

@@ -49,3 +49,16 @@ func TestAShorterLeaseStealsTheLock(t *testing.T) {
 }
 
 func TestRepeatable(t *testing.T) { expect.Repeatable(t, defaults) }
+
+func TestBenchmark(t *testing.T) {
+	expect.BenchmarkLibraries(t, expect.Known{
+		Name: "pglock", Protocol: defaults,
+		Causes: []string{"unnoticed-loss", "unsent-release:release", "open-transaction", "missed-wakeup:acquire"},
+		Saved:  []string{"failed-heartbeat", "failed-close", "crash-in-transaction", "no-fault"},
+	}, expect.Known{
+		Name: "pglock-any-lease", Protocol: protocol(0, ""),
+		Causes: []string{"takeover:acquire:INSERT"},
+		Saved:  []string{"two-leases"},
+		Missed: map[string]string{"takeover:acquire:INSERT": "own lease length"},
+	})
+}

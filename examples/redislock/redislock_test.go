@@ -37,3 +37,11 @@ func TestHunt(t *testing.T) {
 }
 
 func TestRepeatable(t *testing.T) { expect.Repeatable(t, randomTokens) }
+
+func TestBenchmark(t *testing.T) {
+	expect.BenchmarkLibraries(t, expect.Known{
+		Name: "redislock", Protocol: namedTokens,
+		Causes: []string{"takeover:acquire:EVAL", "reused-owner"},
+		Saved:  []string{"TestNamedTokens/lease-none"},
+	})
+}

@@ -36,3 +36,11 @@ func TestHunt(t *testing.T) {
 }
 
 func TestRepeatable(t *testing.T) { expect.Repeatable(t, protocol()) }
+
+func TestBenchmark(t *testing.T) {
+	expect.BenchmarkLibraries(t, expect.Known{
+		Name: "redsync", Protocol: protocol(),
+		Causes: []string{"reused-owner"},
+		Saved:  []string{"TestDefaults/lease-delay"},
+	})
+}

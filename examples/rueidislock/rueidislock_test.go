@@ -69,3 +69,11 @@ func TestHunt(t *testing.T) {
 }
 
 func TestRepeatable(t *testing.T) { expect.Repeatable(t, waiting) }
+
+func TestBenchmark(t *testing.T) {
+	expect.BenchmarkLibraries(t, expect.Known{
+		Name: "rueidislock", Protocol: waiting,
+		Causes: []string{toldLate, wrongClock, slowTry, waiterRace},
+		Saved:  []string{"cut-off", "slow-clock", "slow-try", "waiter-race"},
+	})
+}
