@@ -9,7 +9,9 @@ import (
 
 // defaultSearch is the search that sim.Check makes when it is given no option.
 func defaultSearch(plan search.Plan) search.Config {
-	return search.Config{Plan: plan, Cases: 2000}
+	cfg := search.Config{Plan: plan}
+	cfg.SetLength(0, 0)
+	return cfg
 }
 
 // randomSearch is plain random search, for so many cases.
