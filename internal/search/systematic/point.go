@@ -39,13 +39,13 @@ const (
 	Edge                       // a holder is about to begin or to end its critical section
 	Command                    // a request that may change what the server holds, or keep it alive
 	Query                      // a request that only reads
-	Handshake                  // a request that only sets a connection up
+	Handshake                  // a request that only sets a connection up, or says goodbye
 	Store                      // a request to the built-in resource
 	Wait                       // a call waits for a timer, an answer or a notification
 	Code                       // the lock's own code has read the clock, or is about to set a timer or to wait
 )
 
-var requestKinds = map[trace.Kind]PointKind{trace.Query: Query, trace.Handshake: Handshake}
+var requestKinds = map[trace.Kind]PointKind{trace.Query: Query, trace.Handshake: Handshake, trace.Close: Handshake}
 
 // waitAfter is how long a call must be silent to count as waiting. By then every other worker has started.
 const waitAfter = 6 * schedule.Stagger
