@@ -44,6 +44,8 @@ func (inj *injector) inject(t *trigger, c *network.Conn) {
 		inj.partition(t)
 	case schedule.Cancel:
 		inj.cancel(t)
+	case schedule.Reject:
+		inj.reject(t, c)
 	}
 }
 
@@ -189,8 +191,12 @@ func (inj *injector) holdUntilGrant(t *trigger, c *network.Conn) {
 
 // linkedServerNames names the servers at the far end of the links that t affects.
 func (inj *injector) linkedServerNames(t *trigger) string {
+	return inj.serverNames(inj.linkedServers(t))
+}
+
+func (inj *injector) serverNames(servers []int) string {
 	var names []string
-	for _, i := range inj.linkedServers(t) {
+	for _, i := range servers {
 		names = append(names, inj.world.servers[i].host.Name)
 	}
 	if len(names) > 1 && len(names) == len(inj.world.protocol.Servers) {

@@ -20,6 +20,9 @@ func (inj *injector) injectServerFault(t *trigger, s *server) {
 		inj.backwardJumps += max(0, -t.By)
 		inj.markFired(t, "%s's clock %s", name, clockChange(t.Fault))
 		s.jump(t.By)
+	case schedule.Compact:
+		op := inj.markFired(t, "%s compacted its history", name)
+		inj.runExclusive(s, op, func(a *loop.Actor) { s.callOffLoop(a, s.backend.(driver.Compacter).Compact) })
 	case schedule.Stall:
 		op := inj.markFired(t, "%s stalled", name)
 		if staller, ok := s.backend.(driver.Staller); ok {

@@ -129,7 +129,7 @@ func (p Protocol) Applies(kind schedule.Kind, server int, wall bool) bool {
 	case schedule.Reject:
 		return len(traits.Rejections) > 0 && !wall
 	case schedule.Compact:
-		return traits.Compact
+		return traits.Compact && !wall
 	case schedule.Restart:
 		return traits.Restart
 	case schedule.Failover:

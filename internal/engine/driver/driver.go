@@ -34,8 +34,8 @@ type Traits struct {
 	Jump     bool // its leases follow its wall clock; the Server is a Jumper
 	Restart  bool // the Server is a Restarter
 	Failover bool // it has a clustered form, whose Server is a Cluster
-	Compact  bool // it keeps a history for its watches, and can discard that
-	// Rejections has the modes of a reject that it has an error for.
+	Compact  bool // it keeps a history for its watches, and can discard that; the Server is a Compacter
+	// Rejections has the modes of a reject that it has an error for, the most general first. See Rejecter.
 	Rejections []string
 	// ShortestLease is how long the server may keep a lease however short its TTL:
 	// the least TTL that it grants, and the time between its scans for expired ones.

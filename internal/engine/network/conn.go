@@ -25,6 +25,7 @@ type Conn struct {
 	farGone     bool   // far is nil because it has closed, and not because it has yet to accept
 	nextOnReply func() // becomes onReply when the request now leaving arrives
 	onReply     func()
+	nextReject  Reject   // of the request now leaving
 	ending      *Message // of its end, if it is traced
 }
 
@@ -168,7 +169,7 @@ func (c *Conn) deliver(direction Direction, p packet) {
 		if p.onReply != nil {
 			c.onReply = p.onReply
 		}
-		c.report(c.far.Send(p.data))
+		c.report(c.handOver(p))
 	case direction == Replies && c.near != nil:
 		c.admit(p.message)
 		c.report(c.near.Send(p.data))

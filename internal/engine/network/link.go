@@ -35,6 +35,7 @@ type Link struct {
 	Requests int
 
 	onRecovery []func() // see AfterRecovery
+	rejects    []rejectWindow
 
 	// Network.mu guards the rest.
 	conns        []*Conn

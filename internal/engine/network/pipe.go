@@ -27,6 +27,7 @@ type packet struct {
 	written    time.Duration
 	due        time.Duration
 	onReply    func()
+	reject     Reject
 	writer     any // see Observer.Writer
 	message    *Message
 }
@@ -139,6 +140,7 @@ func (p *pipe) leave() {
 	if pk.kind == dataPacket && p.direction == Requests {
 		p.conn.link.Requests++
 		pk.onReply, p.conn.nextOnReply = p.conn.nextOnReply, nil
+		pk.reject = p.conn.takeReject()
 	}
 	if pk.kind == closePacket && p.direction == Replies {
 		p.conn.far, p.conn.farGone = nil, true

@@ -112,6 +112,7 @@ func (m *member) deliver() error {
 	var err error
 	for _, c := range m.conns {
 		if len(c.output) > 0 && !c.closed {
+			c.replaceStandInErrors()
 			err = errors.Join(err, c.peer.Send(c.output))
 		}
 		c.output = c.output[:0]

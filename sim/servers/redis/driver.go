@@ -16,7 +16,10 @@ type installed struct{}
 func (installed) Name() string { return name }
 
 func (installed) Traits() driver.Traits {
-	return driver.Traits{Jump: true, Restart: true, Failover: true, Durability: "memory only, with no replica"}
+	return driver.Traits{
+		Jump: true, Restart: true, Failover: true, Durability: "memory only, with no replica",
+		Rejections: []string{driver.Busy, driver.ReadOnly, driver.OutOfMemory},
+	}
 }
 
 // mayExtend matches a command that sets an expiry or a value, or runs a script.
