@@ -60,6 +60,9 @@ func (inj *injector) start() {
 		if schedule.NeedsPatch(f) && t.process.runtime == nil {
 			t.status = NotApplicable
 		}
+		if f.Kind == schedule.Reject && len(inj.rejectingServers(t)) == 0 {
+			t.status = NotApplicable
+		}
 		if f.At == schedule.AtStart && t.status == Unfired {
 			inj.arm(t, nil)
 		}
