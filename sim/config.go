@@ -46,12 +46,14 @@ func validateKind(kind FaultKind) error {
 
 // defaultAndPromisedKinds adds the kinds that p promises to survive to those that
 // a default plan tries on it. It returns nil, which means the default, if that adds none.
+// The default promises have the kinds in which a server says no, so those are never added where they do not apply.
 func defaultAndPromisedKinds(p search.Protocol, plan search.Plan) []FaultKind {
 	space, _ := search.Space(p, plan)
 	var added []FaultKind
 	for _, promised := range p.Promises {
 		added = append(added, schedule.Except(promised, space.Kinds)...)
 	}
+	added = schedule.Except(added, schedule.RefusalKinds())
 	if len(added) == 0 {
 		return nil
 	}

@@ -21,13 +21,15 @@ const (
 	Reset     FaultKind = schedule.Reset     // a connection breaks
 	Partition FaultKind = schedule.Partition // a link is silent, or refuses connections, for a while
 	Cancel    FaultKind = schedule.Cancel    // a context is cancelled during a call, or during the work
+	Reject    FaultKind = schedule.Reject    // a server answers a node's requests with an error, such as busy or read-only
+	Compact   FaultKind = schedule.Compact   // etcd discards the history that a watch starts from
 	Stall     FaultKind = schedule.Stall     // a server stops for a while
 	Restart   FaultKind = schedule.Restart   // a server is killed and started again
 	Failover  FaultKind = schedule.Failover  // a cluster loses its leader or primary
 )
 
-// ClientFaults returns the faults that strike clients and their links (all but
-// Jump, Stall, Restart and Failover), followed by any that are given.
+// ClientFaults returns Pause, Overrun, Crash, Skew, Delay, Reset, Partition and Cancel, followed
+// by any that are given. The list never grows, so neither does a promise that is written with it.
 func ClientFaults(and ...FaultKind) []FaultKind { return slices.Concat(schedule.ClientKinds(), and) }
 
 // Promises say, for each property, which kinds of fault a protocol claims to
@@ -39,10 +41,10 @@ func ClientFaults(and ...FaultKind) []FaultKind { return slices.Concat(schedule.
 // A property that is left out has its default:
 //
 //	exclusion                 no faults
-//	data                      no faults; ClientFaults if the resource is fenced
-//	lease, token, progress    ClientFaults
-//	notice                    the ClientFaults under which lease is promised
+//	data                      no faults; ClientFaults(Reject, Compact) if the resource is fenced
+//	lease, token, progress    ClientFaults(Reject, Compact)
+//	notice                    the same as lease; if that is given, the ClientFaults in it
 //	retention                 Overrun, if lease is promised under that
-//	handover                  the ClientFaults under which progress is promised
+//	handover                  the same as progress; if that is given, the ClientFaults in it
 //	deadline                  not promised
 type Promises map[checker.Property][]FaultKind

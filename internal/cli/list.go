@@ -90,9 +90,8 @@ func describeKinds(kinds []schedule.Kind) string {
 	if len(kinds) == 0 {
 		return "no faults"
 	}
-	serverKinds := slices.DeleteFunc(slices.Clone(kinds), func(k schedule.Kind) bool { return !schedule.StrikesServer(k) })
-	if len(kinds)-len(serverKinds) == len(schedule.ClientKinds()) {
-		kinds = append([]schedule.Kind{"client faults"}, serverKinds...)
+	if schedule.Within(schedule.ClientKinds(), kinds) {
+		kinds = append([]schedule.Kind{"client faults"}, schedule.Except(kinds, schedule.ClientKinds())...)
 	}
 	return text.Join(kinds, ", ")
 }

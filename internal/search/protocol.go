@@ -27,21 +27,24 @@ var followsFrom = map[checker.Property]checker.Property{
 }
 
 // Promises returns a lock's own promises, with the default for each property that they leave out.
+// A default that follows from one of the lock's own has client kinds alone, so no new kind widens it.
 func Promises(own map[checker.Property][]schedule.Kind, fenced bool) map[checker.Property][]schedule.Kind {
-	client := schedule.ClientKinds()
+	usual := slices.Concat(schedule.ClientKinds(), schedule.RefusalKinds())
 	promises := map[checker.Property][]schedule.Kind{
 		checker.Exclusion: {}, checker.Data: {},
-		checker.Lease: client, checker.Token: client, checker.Progress: client,
-		checker.Notice: client, checker.Retention: {schedule.Overrun}, checker.Handover: client,
+		checker.Lease: usual, checker.Token: usual, checker.Progress: usual,
+		checker.Notice: usual, checker.Retention: {schedule.Overrun}, checker.Handover: usual,
 	}
 	if fenced {
-		promises[checker.Data] = client
+		promises[checker.Data] = usual
 	}
 	maps.Copy(promises, own)
 	// A default promises no more than the lock has promised of the property that it follows from.
 	for property, cause := range followsFrom {
-		if _, said := own[property]; !said {
-			promises[property] = schedule.Among(promises[cause], promises[property])
+		_, said := own[property]
+		written, causeSaid := own[cause]
+		if causeSaid && !said {
+			promises[property] = schedule.Among(written, schedule.Except(promises[property], schedule.RefusalKinds()))
 		}
 	}
 	return promises

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/locksim/locksim/checker"
@@ -54,8 +55,14 @@ func (u *Untested) err() error {
 
 // Named returns those of kinds that were asked for by name. A whole group (all,
 // the default, or client) asks only for those of its kinds that can reach the lock.
+// A group is whole without the kinds in which a server says no.
 func Named(kinds []schedule.Kind) []schedule.Kind {
-	for _, group := range [][]schedule.Kind{schedule.Kinds(), DefaultKinds(), schedule.ClientKinds()} {
+	refusals := schedule.RefusalKinds()
+	for _, group := range [][]schedule.Kind{
+		schedule.Kinds(), schedule.Except(schedule.Kinds(), refusals),
+		DefaultKinds(), schedule.Except(DefaultKinds(), refusals),
+		slices.Concat(schedule.ClientKinds(), refusals), schedule.ClientKinds(),
+	} {
 		if schedule.Within(group, kinds) {
 			return schedule.Except(kinds, group)
 		}

@@ -20,7 +20,7 @@ const (
 	pausesNode
 	stopsNode
 	skewsClock
-	// disturbsCall can leave a call with no answer, whether or not it took effect.
+	// disturbsCall can leave a call in doubt: with no answer, or failed part-way.
 	disturbsCall
 	// losesLease can make a server forget a live lease.
 	losesLease
@@ -37,6 +37,8 @@ var effects = map[string]effect{
 	history.FaultReset:     disturbsCall,
 	history.FaultPartition: disturbsCall,
 	history.FaultCancel:    disturbsCall,
+	history.FaultReject:    disturbsCall,
+	history.FaultCompact:   unread,
 	history.FaultStall:     unread,
 	history.FaultRestart:   losesLease,
 	history.FaultFailover:  losesLease,

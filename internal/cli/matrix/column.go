@@ -23,7 +23,7 @@ func newColumn(kinds ...schedule.Kind) Column {
 }
 
 // DefaultFaults is the list that gives the default columns.
-const DefaultFaults = "none,client,jump"
+const DefaultFaults = "none,client,reject,compact,jump"
 
 // ParseColumns reads a list in which commas part columns and + joins the kinds of
 // one. Alone, "client" is a column for each of its kinds, and "all" is one for

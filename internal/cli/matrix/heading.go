@@ -17,6 +17,8 @@ var faultMeanings = map[schedule.Kind]string{
 	schedule.Reset:     "a connection breaks, and may lose a request or its reply",
 	schedule.Partition: "a client's link drops packets or refuses connections for a while",
 	schedule.Cancel:    "the context of a client's call is cancelled",
+	schedule.Reject:    "a server answers a client's requests with an error, such as busy or read-only",
+	schedule.Compact:   "a server discards the history that a watch starts from",
 	schedule.Stall:     "a server, or a cluster's leader, stops for a while",
 	schedule.Restart:   "a server is killed, and started again",
 	schedule.Failover:  "a cluster loses its leader or primary",
