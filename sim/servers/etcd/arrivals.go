@@ -20,6 +20,8 @@ import (
 // particular order, and gRPC would then race their handlers.
 type arrivals struct {
 	messages atomic.Int64 // delivered so far
+	// rejection is that of the latest message, or nil. Its calls are intercepted before the next is delivered.
+	rejection atomic.Pointer[driver.Rejection]
 
 	mu   sync.Mutex
 	last *batch
@@ -32,7 +34,11 @@ type countedEnd struct {
 	arrivals *arrivals
 }
 
-func (e countedEnd) Send(b []byte) error {
+func (e countedEnd) Send(b []byte) error { return e.Reject(b, nil) }
+
+// Reject implements driver.Rejecter. A nil r rejects nothing.
+func (e countedEnd) Reject(b []byte, r *driver.Rejection) error {
+	e.arrivals.rejection.Store(r)
 	e.arrivals.messages.Add(1)
 	return e.End.Send(b)
 }
@@ -57,10 +63,14 @@ func (a *arrivals) intercept(
 ) (any, error) {
 	call := &arrival{message: a.messages.Load(), method: info.FullMethod}
 	call.request, _ = request.(proto.Message)
+	rejection := a.rejection.Load()
 	b := a.join(call)
 	time.Sleep(time.Nanosecond)
 	b.sorted.Do(func() { slices.SortFunc(b.calls, compareArrivals) })
 	time.Sleep(time.Duration(slices.Index(b.calls, call)))
+	if err := reject(rejection, request); err != nil {
+		return nil, err
+	}
 	if ctx.Err() != nil {
 		// The caller hung up right behind its request. Our wait must not be
 		// what stops that request from taking effect.

@@ -31,6 +31,7 @@ func (embedded) Find(bool) (string, error) { return "etcd " + version.Version, n
 func (embedded) Traits() driver.Traits {
 	return driver.Traits{
 		Restart: true, Failover: true, ShortestLease: 2500 * time.Millisecond,
+		Compact: true, Rejections: []string{driver.Busy, driver.OutOfMemory},
 		Durability: "one embedded member, whose log is written without fsync",
 	}
 }

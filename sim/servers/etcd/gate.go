@@ -8,7 +8,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/driver"
 )
 
-// A gate holds the traffic between a member and its clients while it stalls.
+// A gate holds the traffic between a member and its clients while it stalls or compacts.
 type gate struct {
 	env driver.Env
 
@@ -22,8 +22,14 @@ type gate struct {
 type gatedEnd struct {
 	gate *gate
 	to   driver.End
-	rank int      // its place in the order of release
-	held [][]byte // in order; nil stands for the close
+	rank int     // its place in the order of release
+	held []piece // in order
+}
+
+// A piece is a message, or with no data the close.
+type piece struct {
+	data      []byte
+	rejection *driver.Rejection // nil for a message that is to be served
 }
 
 // wrap returns an End that sends to another through the gate.
@@ -34,23 +40,32 @@ func (g *gate) wrap(to driver.End) driver.End {
 	return &gatedEnd{gate: g, to: to, rank: g.ends}
 }
 
-func (e *gatedEnd) Send(b []byte) error {
-	if e.hold(b) {
+func (e *gatedEnd) Send(b []byte) error { return e.pass(piece{data: b}) }
+func (e *gatedEnd) Close() error        { return e.pass(piece{}) }
+
+// Reject implements driver.Rejecter, for the direction from a client.
+func (e *gatedEnd) Reject(b []byte, r *driver.Rejection) error { return e.pass(piece{b, r}) }
+
+func (e *gatedEnd) pass(p piece) error {
+	if e.hold(p) {
 		return nil
 	}
-	return e.to.Send(b)
+	return e.deliver(p)
 }
 
-func (e *gatedEnd) Close() error {
-	if e.hold(nil) {
-		return nil
+func (e *gatedEnd) deliver(p piece) error {
+	switch {
+	case p.data == nil:
+		return e.to.Close()
+	case p.rejection != nil:
+		return e.to.(driver.Rejecter).Reject(p.data, p.rejection)
 	}
-	return e.to.Close()
+	return e.to.Send(p.data)
 }
 
-// hold keeps b for later if the gate is closed, or if b would overtake what is
+// hold keeps p for later if the gate is closed, or if p would overtake what is
 // already held. It reports whether it did.
-func (e *gatedEnd) hold(b []byte) bool {
+func (e *gatedEnd) hold(p piece) bool {
 	g := e.gate
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -60,7 +75,7 @@ func (e *gatedEnd) hold(b []byte) bool {
 		}
 		g.waiting = append(g.waiting, e)
 	}
-	e.held = append(e.held, bytes.Clone(b))
+	e.held = append(e.held, piece{bytes.Clone(p.data), p.rejection})
 	return true
 }
 
@@ -86,14 +101,11 @@ func (g *gate) release() error {
 		return nil
 	}
 	e := slices.MinFunc(g.waiting, func(a, b *gatedEnd) int { return a.rank - b.rank })
-	piece := e.held[0]
+	next := e.held[0]
 	e.held = e.held[1:]
 	if len(e.held) == 0 {
 		g.waiting = slices.DeleteFunc(g.waiting, func(w *gatedEnd) bool { return w == e })
 	}
 	g.env.After(0, g.release)
-	if piece == nil {
-		return e.to.Close()
-	}
-	return e.to.Send(piece)
+	return e.deliver(next)
 }

@@ -76,6 +76,9 @@ func (s *server) role(p *instance) string {
 func (p *instance) entries(owners *owners) (entries []driver.Entry, err error) {
 	keys, err := p.keys()
 	for _, kv := range keys {
+		if string(kv.Key) == tenantKey {
+			continue
+		}
 		e := driver.Entry{Entry: trace.Entry{Kind: "key", Name: string(kv.Key)}}
 		if len(kv.Value) > 0 {
 			e.Value = word(kv.Value)

@@ -59,6 +59,7 @@ var product = sqlserver.Product{
 	SessionID:    connectionID,
 	IsDisconnect: func(b []byte) bool { return bytes.HasSuffix(b, comQuit) },
 
+	NewFilter:  newFilter,
 	NewDecoder: newDecoder,
 	Observe:    observe,
 	Script:     script,

@@ -77,6 +77,7 @@ var product = sqlserver.Product{
 	SessionID:    backendPID,
 	IsDisconnect: isDisconnect,
 
+	NewFilter:  newFilter,
 	NewDecoder: newDecoder,
 	Observe:    observe,
 	Script:     script,

@@ -117,6 +117,9 @@ func transactionState(db connection) int32 {
 // wantedToSleep reports whether SQLite has tried to wait.
 func (f *fileSystem) wantedToSleep() bool { return f.slept.Load() }
 
+// forgetSleep undoes that, for a wait that could not have ended otherwise.
+func (f *fileSystem) forgetSleep() { f.slept.Store(false) }
+
 // close must follow the closing of every connection.
 func (f *fileSystem) close() {
 	tls := libc.NewTLS()

@@ -23,7 +23,10 @@ type embedded struct{}
 
 func (embedded) Name() string              { return serverName }
 func (embedded) Find(bool) (string, error) { return serverName + " " + sqlite3.SQLITE_VERSION, nil }
-func (embedded) Traits() driver.Traits     { return driver.Traits{Jump: true, Durability: "memory only"} }
+
+func (embedded) Traits() driver.Traits {
+	return driver.Traits{Jump: true, Rejections: []string{driver.Busy, driver.ReadOnly}, Durability: "memory only"}
+}
 
 func (embedded) Effect(request []byte) driver.Effect { return driver.SQLEffect(request) }
 
@@ -101,7 +104,10 @@ type session struct {
 	unread []byte
 }
 
-func (c *session) Send(b []byte) error {
+func (c *session) Send(b []byte) error { return c.receive(b, func(reply) {}) }
+
+// receive answers each statement that b completes, and calls failed with each error before it is sent.
+func (c *session) receive(b []byte, failed func(reply)) error {
 	c.unread = append(c.unread, b...)
 	for c.db != nil {
 		line, rest, complete := bytes.Cut(c.unread, []byte("\n"))
@@ -109,27 +115,28 @@ func (c *session) Send(b []byte) error {
 			break
 		}
 		c.unread = rest
-		if err := c.answer(line); err != nil {
+		if err := c.answer(line, failed); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *session) answer(line []byte) error {
+func (c *session) answer(line []byte, failed func(reply)) error {
 	var req request
 	if err := json.Unmarshal(line, &req); err != nil {
 		return fmt.Errorf("node %s did not reach SQLite through its package's Connector, DB or DSN: %w", c.node, err)
 	}
 	r, err := run(c.db, req)
-	if c.server.system.wantedToSleep() {
-		return errBusyTimeout
-	}
 	if err != nil {
 		r = errorReply(err)
+		failed(r)
 		if req.Commit {
 			_, _ = run(c.db, request{SQL: "ROLLBACK"}) // fails if the commit's failure did it already
 		}
+	}
+	if c.server.system.wantedToSleep() {
+		return errBusyTimeout
 	}
 	text, err := json.Marshal(r)
 	if err != nil {

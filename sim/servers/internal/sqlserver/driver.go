@@ -55,6 +55,7 @@ func (d *Driver) Name() string { return d.product.Program.Server }
 func (d *Driver) Traits() driver.Traits {
 	return driver.Traits{
 		Jump: true, Restart: true, Durability: "one server, whose log is written at each commit without fsync",
+		Rejections:    []string{driver.Busy, driver.Serialization},
 		SessionAdvice: d.product.SessionAdvice, TransactionAdvice: d.product.TransactionAdvice,
 	}
 }

@@ -55,6 +55,9 @@ type Product struct {
 	// IsDisconnect reports whether b, from either side, may announce the session's end.
 	IsDisconnect func(b []byte) bool
 
+	// NewFilter returns the Filter of one connection. It knows the modes busy and serialization.
+	NewFilter func() Filter
+
 	// NewDecoder is that of driver.Decoding.
 	NewDecoder func() trace.Decoder
 	// Observe logs in as the superuser on a new connection.

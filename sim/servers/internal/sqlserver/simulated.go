@@ -41,6 +41,7 @@ type session struct {
 	conn   *barrier.Conn
 	client driver.Socket
 	node   string
+	filter Filter
 	sessionID
 }
 
@@ -114,7 +115,7 @@ func (s *simulated) deliver() error {
 	}
 	for _, c := range s.open {
 		if len(c.conn.Output) > 0 && !c.conn.Closed() {
-			err = errors.Join(err, c.client.Send(c.conn.Output))
+			err = errors.Join(err, c.client.Send(c.filter.Reply(c.conn.Output)))
 		}
 		c.conn.Output = c.conn.Output[:0]
 		if c.conn.Ended() {
@@ -126,7 +127,7 @@ func (s *simulated) deliver() error {
 }
 
 func (s *simulated) Accept(node string, client driver.End) (driver.End, error) {
-	c := &session{server: s, client: socketOf(client), node: node}
+	c := &session{server: s, client: socketOf(client), node: node, filter: s.NewFilter()}
 	err := s.step(func() (err error) {
 		c.conn, err = s.openUnused()
 		if err == nil {
@@ -159,12 +160,7 @@ func (s *simulated) openUnused() (*barrier.Conn, error) {
 	}
 }
 
-func (c *session) Send(b []byte) error {
-	return c.server.step(func() error {
-		c.conn.Send(b)
-		return nil
-	})
-}
+func (c *session) Send(b []byte) error { return c.Reject(b, nil) }
 
 func (c *session) Close() error {
 	return c.server.step(func() error {

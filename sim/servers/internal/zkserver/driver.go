@@ -47,7 +47,7 @@ func (Driver) Find(wall bool) (string, error) {
 // does not apply.
 func (Driver) Traits() driver.Traits {
 	return driver.Traits{
-		Restart: true, Failover: true, ShortestLease: 3 * tick,
+		Restart: true, Failover: true, ShortestLease: 3 * tick, Rejections: []string{driver.Busy},
 		Durability: "one server, whose log is written without fsync (forceSync=no)",
 	}
 }

@@ -150,7 +150,7 @@ func (l *launcher) readEvent() (event, error) {
 		return event{}, err
 	}
 	e := event{kind: head[0], number: int64(binary.BigEndian.Uint64(head[1:]))}
-	if !slices.Contains([]byte{sessionEnded, sent, closed, tree, leads, quiet}, e.kind) {
+	if !slices.Contains([]byte{sessionEnded, sent, closed, rejected, tree, leads, quiet}, e.kind) {
 		return event{}, fmt.Errorf("unexpected output %q", head)
 	}
 	e.data = make([]byte, binary.BigEndian.Uint32(head[9:]))

@@ -43,6 +43,8 @@ type simulatedConn struct {
 	id     int64
 	node   string // empty for an operator
 	out    *packetQueue
+	// rejection is the latest that it was sent.
+	rejection *driver.Rejection
 }
 
 func (s *simulated) Begin(env driver.Env) error {
@@ -93,6 +95,12 @@ func (s *simulated) newConn(node string, client driver.End) *simulatedConn {
 
 func (c *simulatedConn) Send(b []byte) error { return c.do(doSend, b) }
 func (c *simulatedConn) Close() error        { return c.do(doClose, nil) }
+
+// Reject implements driver.Rejecter.
+func (c *simulatedConn) Reject(b []byte, r *driver.Rejection) error {
+	c.rejection = r
+	return c.do(doReject, b)
+}
 
 func (c *simulatedConn) do(kind byte, data []byte) error {
 	s := c.server
@@ -186,6 +194,8 @@ func (s *simulated) handle(e event, now time.Duration) {
 	c := s.conns[e.number]
 	switch {
 	case c == nil:
+	case e.kind == rejected:
+		c.rejection.Report("THROTTLEDOP")
 	case e.kind == closed:
 		delete(s.conns, c.id)
 		c.out.close()

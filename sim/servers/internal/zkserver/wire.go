@@ -26,6 +26,7 @@ const (
 	doThaw    = 'f'
 	doOpen    = 'O'
 	doSend    = 'D'
+	doReject  = 'J' // like doSend, and the requests are throttled
 	doClose   = 'C'
 
 	doOpenAsSuperuser = 'o'
@@ -44,6 +45,7 @@ const (
 	sessionEnded = 'E' // a session's id
 	sent         = 'D' // a connection's id
 	closed       = 'C' // a connection's id
+	rejected     = 'J' // the id of a connection that has had a request throttled
 	tree         = 'N' // a member whose nodes have changed since the last doRead; its data is each node's path, data and session
 	leads        = 'L' // the member that has the say, or noLeader
 	quiet        = '.' // the monotonic clock at the next timer, or 0 for none; it ends an answer, and its data is the roles

@@ -2,11 +2,18 @@ package org.apache.zookeeper.server;
 
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
+import java.util.HashSet;
+import java.util.Set;
 
 /** ZooKeeper's own client connection, on a MemoryChannel, with the launcher in place of a selector. */
 final class Connection extends NIOServerCnxn {
     final MemoryChannel channel;
+    /** The xids of the requests that the Throttler is to mark. */
+    final Set<Integer> marked = new HashSet<>();
+    /** Whether it has marked one since the launcher last looked. */
+    boolean rejected;
     private final Factory factory;
     private final SelectionKey readable;
     private final SelectionKey writable;
@@ -20,6 +27,17 @@ final class Connection extends NIOServerCnxn {
         writable = channel.readyFor(SelectionKey.OP_WRITE);
         disableSelectable();
         factory.cnxns.add(this);
+    }
+
+    /** Delivers packets, each a length and then an xid, whose requests are to be throttled. */
+    void deliverThrottled(byte[] data) {
+        Throttler.install(factory.getZooKeeperServer());
+        ByteBuffer packets = ByteBuffer.wrap(data);
+        for (long at = 0; at + 2 * Integer.BYTES <= data.length; ) {
+            marked.add(packets.getInt((int) at + Integer.BYTES));
+            at += Integer.BYTES + Integer.toUnsignedLong(packets.getInt((int) at));
+        }
+        channel.deliver(data);
     }
 
     /** Lets the server write what it has and read one packet, and returns whether anything moved. */

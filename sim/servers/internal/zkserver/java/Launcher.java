@@ -105,6 +105,7 @@ public final class Launcher {
             case 'O': open(member, id); break;
             case 'o': open(member, id).addAuthInfo(new Id("super", "")); break;
             case 'D': connections.get(id).channel.deliver(data); break;
+            case 'J': connections.get(id).deliverThrottled(data); break;
             case 'C': connections.get(id).channel.hangUp(); break;
             default: throw new IOException("unknown command " + command);
         }
@@ -145,6 +146,10 @@ public final class Launcher {
         }
         for (var entry : connections.entrySet()) {
             MemoryChannel channel = entry.getValue().channel;
+            if (entry.getValue().rejected) {
+                entry.getValue().rejected = false;
+                emit('J', entry.getKey(), NOTHING);
+            }
             if (channel.output.size() > 0) {
                 emit('D', entry.getKey(), channel.output.toByteArray());
                 channel.output.reset();

@@ -1,0 +1,96 @@
+package mysql
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/sim/servers/internal/sqlserver"
+	"github.com/locksim/locksim/sim/servers/internal/sqltext"
+)
+
+// A refusal is one of MariaDB's errors, and the statements that can meet it.
+type refusal struct {
+	number         uint16
+	state, message string
+	rollsBack      bool // the whole transaction, and not the statement alone
+	strikes        func(*sqltext.Statement) bool
+}
+
+var refusals = map[string]refusal{
+	driver.Busy: {
+		number: 1969, state: "70100", message: "Query execution was interrupted (max_statement_time exceeded)",
+		strikes: (*sqltext.Statement).DoesWork,
+	},
+	driver.Serialization: {
+		number: 1213, state: "40001", message: "Deadlock found when trying to get lock; try restarting transaction",
+		rollsBack: true, strikes: (*sqltext.Statement).LocksRows,
+	},
+}
+
+// standIn is a statement by which the server raises the error. Its reply is that of a failed execution too.
+func (r refusal) standIn() string {
+	signal := fmt.Sprintf("SIGNAL SQLSTATE '%s' SET MYSQL_ERRNO = %d, MESSAGE_TEXT = '%s'", r.state, r.number, r.message)
+	if r.rollsBack {
+		return "BEGIN NOT ATOMIC ROLLBACK AND NO CHAIN NO RELEASE; " + signal + "; END"
+	}
+	return signal
+}
+
+// A filter is the product's sqlserver.Filter. It counts on a client that waits for each answer.
+type filter struct {
+	statements map[uint32]string // the prepared ones, by id
+	preparing  string            // the statement whose id the next reply has, if any
+	unfinished bool              // the last message ended within a packet, so the rest of the connection passes as it is
+	rejection  *driver.Rejection // of the stand-in that is out, if one is
+}
+
+func newFilter() sqlserver.Filter { return &filter{statements: map[uint32]string{}} }
+
+func (f *filter) Request(b []byte, r *driver.Rejection) (out []byte) {
+	for len(b) > 0 && !f.unfinished {
+		payload, size := nextPayload(b)
+		f.unfinished = size == 0
+		isCommand := len(payload) > 0 && b[headerSize-1] == 0
+		sql := ""
+		if isCommand {
+			sql = f.follow(payload)
+		}
+		if r != nil && refusals[r.Mode].strikes(sqltext.MySQL.Parse(sql)) {
+			out, f.rejection = appendQuery(out, refusals[r.Mode].standIn()), r
+		} else {
+			out = append(out, b[:size]...)
+		}
+		b = b[size:]
+	}
+	return append(out, b...)
+}
+
+// follow keeps track of the prepared statements, and returns the SQL that a command runs, if any.
+func (f *filter) follow(payload []byte) (sql string) {
+	c := &cursor{rest: payload}
+	switch c.fixed(1) {
+	case commandQuery:
+		return string(c.rest)
+	case commandExecute:
+		return f.statements[uint32(c.fixed(4))]
+	case commandPrepare:
+		f.preparing = string(c.rest)
+	case commandClose:
+		delete(f.statements, uint32(c.fixed(4)))
+	}
+	return ""
+}
+
+func (f *filter) Reply(b []byte) []byte {
+	payload, _ := nextPayload(b)
+	c := &cursor{rest: payload}
+	if f.preparing != "" && c.skip(okMark) {
+		f.statements[uint32(c.fixed(4))] = f.preparing
+	}
+	if f.rejection != nil && c.skip(errMark) {
+		f.rejection.Report(fmt.Sprint("error ", binary.LittleEndian.Uint16(c.rest)))
+	}
+	f.preparing, f.rejection = "", nil
+	return b
+}
