@@ -105,8 +105,10 @@ func parseOp(t *testing.T, text string, at time.Duration) history.Op {
 		if name == op.Client {
 			op.Grant = ""
 		}
-	case history.FaultPause, history.FaultCrash, history.FaultReset, history.FaultPartition, history.FaultCancel:
+	case history.FaultPause, history.FaultCrash, history.FaultReset, history.FaultPartition, history.FaultCancel, history.FaultReject:
 		op.Kind, op.Fault, op.Grant = history.Fault, string(op.Kind), ""
+	case history.FaultCompact:
+		op.Kind, op.Fault, op.Client, op.Grant = history.Fault, history.FaultCompact, "", ""
 	case history.Expire, history.Probe:
 		op.Grant = ""
 	}

@@ -25,16 +25,19 @@ type faultList struct {
 	latestEnd []time.Duration
 }
 
-// otherFault stands for any kind of fault of a node that the rules do not know, and for every fault of a server.
+// otherFault stands for any kind of fault of a node that the rules do not know, and for every fault of a server but a compact.
 const otherFault = ""
 
 var nodeKinds = []string{
 	history.FaultPause, history.FaultOverrun, history.FaultCrash, history.FaultSkew,
-	history.FaultDelay, history.FaultReset, history.FaultPartition, history.FaultCancel,
+	history.FaultDelay, history.FaultReset, history.FaultPartition, history.FaultCancel, history.FaultReject,
 }
 
 // kindOf is a fault's key in byKind.
 func kindOf(fault *history.Op) string {
+	if Node(fault) == "" && fault.Fault == history.FaultCompact {
+		return fault.Fault
+	}
 	if Node(fault) == "" || !slices.Contains(nodeKinds, fault.Fault) {
 		return otherFault
 	}
@@ -138,7 +141,10 @@ func (l *Index) firstBeginning(node string, from time.Duration, kinds ...string)
 	return first
 }
 
-// firstOnServer is firstEnding for the faults of the servers.
+// firstOnServer is firstEnding for the faults of the servers. A compact ends no hold and holds no request up, so it is not among them:
+//
+//	A acquire at 0 ttl 30 renewed   A check at 31 no   A release at 45 done   S compact at 5
+//	=> retention broken
 func (l *Index) firstOnServer(from time.Duration) time.Duration {
 	return l.firstEnding("", from, otherFault)
 }
@@ -158,11 +164,11 @@ func (l *Index) CrashDuring(op *history.Op) time.Duration {
 }
 
 // Disrupts reports whether a fault can stop a call, or leave it half done. Work that
-// runs long and a wrong clock cannot, and a cancel touches only the call that it ends.
+// runs long, a wrong clock and a compact cannot, and a cancel touches only the call that it ends.
 func Disrupts(fault *history.Op) bool { return slices.Contains(disrupting, kindOf(fault)) }
 
 var disrupting = []string{
-	history.FaultPause, history.FaultCrash, history.FaultDelay, history.FaultReset, history.FaultPartition, otherFault,
+	history.FaultPause, history.FaultCrash, history.FaultDelay, history.FaultReset, history.FaultPartition, history.FaultReject, otherFault,
 }
 
 // Disrupted reports whether a fault that Disrupts had struck op's node, or a server, by op's return.

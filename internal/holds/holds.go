@@ -10,7 +10,7 @@
 // "[2, 5]" is a call and its return, "at 2" is both, and operations with no time
 // come one after another. The outcome is ok unless another is given, or the call
 // never returned. A1 and A2 are two grants of the client A, and a read or a write by
-// a plain A names no grant. Words after a colon are from the story of the break.
+// a plain A names no grant. S is a server. Words after a colon are from the story of the break.
 // The tests of package checker run every one of these histories.
 package holds
 

@@ -149,6 +149,11 @@ func (l *Lock) ReleasedAt(h *Hold) time.Duration {
 //
 //	A acquire [0, 39] session_ttl 30   A pause [1, 39]   A expire at 42   B acquire at 42   B check at 42   A check at 46
 //	=> notice ok
+//
+// A reject ends no session, and hides nothing, since the holder gets each error:
+//
+//	A acquire at 0 session_ttl 30   A reject [4, 6]   A expire at 5   B acquire at 6   B check at 6   A check at 30
+//	=> notice broken
 func (l *Lock) unseenSince(acquire *history.Op, at time.Duration) time.Duration {
 	node := Node(acquire)
 	ttlAgo := l.rewind(node, at, TTL(acquire))
@@ -208,10 +213,14 @@ func (l *Lock) LetGo(h *Hold) int {
 // healthyUntil is the start of the first fault that can keep a lock from renewing the
 // hold that acquire made. A fault that ended up to a TTL before the acquire counts, since
 // it may have left a session about to end. Work that runs long and a wrong clock are no
-// excuse, and a reset is one only for a session, which it may end.
+// excuse, and a reset is one only for a session, which it may end. A reject can strike the renewals:
+//
+//	A acquire at 0 ttl 30 renewed   A reject [5, 45]   A check at 31 no   A release at 46 done
+//	=> retention n/a
 func (l *Lock) healthyUntil(acquire *history.Op) time.Duration {
 	kinds := []string{
-		history.FaultPause, history.FaultCrash, history.FaultDelay, history.FaultPartition, history.FaultCancel, otherFault,
+		history.FaultPause, history.FaultCrash, history.FaultDelay, history.FaultPartition, history.FaultCancel,
+		history.FaultReject, otherFault,
 	}
 	if Claim(acquire) == history.Never {
 		kinds = append(kinds, history.FaultReset)

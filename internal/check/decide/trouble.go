@@ -39,6 +39,11 @@ func (h *handover) sortTroubles() {
 //
 //	A acquire at 0 ttl 30   A reset at 1   A release at 2 unknown   B acquire at 3 no ttl 30   P probe at 40
 //	=> handover ok
+//
+// A release that the server rejected leaves the lock held until it expires:
+//
+//	A acquire at 0 ttl 30   A release [1, 2] unknown   A reject at 1   B acquire [3, 31] ttl 30   P probe at 40
+//	=> handover ok
 func (h *handover) gatherHolds() {
 	for n := range h.Holds {
 		hold := &h.Holds[n]
@@ -106,6 +111,11 @@ func (h *handover) gatherAbandoned() {
 //	=> handover ok
 //
 //	A acquire at 0 session_ttl 30   A crash at 1   B acquire [2, 200] session_ttl 30   A expire at 31   P probe at 201
+//	=> handover broken
+//
+// A compact leaves nothing behind, so it is no excuse for a waiter that sleeps:
+//
+//	A acquire at 0 ttl 30   B acquire [1, 40] ttl 30   S compact at 2   A release at 3 done   P probe at 50
 //	=> handover broken
 func (h *handover) gatherFaults() {
 	for _, i := range h.Faults {

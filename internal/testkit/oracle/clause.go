@@ -25,6 +25,11 @@ func node(op history.Op) string { return cmp.Or(op.Node, op.Client) }
 
 func onServer(fault history.Op) bool { return fault.Client == "" }
 
+// isCompaction reports whether a fault only discards a server's history, which no rule takes for an excuse.
+func (r Reading) isCompaction(fault history.Op) bool {
+	return onServer(fault) && is(fault, history.FaultCompact) && r.has("a compact is harmless")
+}
+
 func strikes(fault, op history.Op) bool { return !onServer(fault) && fault.Client == node(op) }
 
 func is(fault history.Op, kinds ...string) bool { return slices.Contains(kinds, fault.Fault) }

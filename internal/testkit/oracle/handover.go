@@ -12,7 +12,7 @@ var HandoverClauses = []Clause{
 	"an acquire sleeps", "a release sleeps", "half a TTL", "a TTL for trouble", "one for each node", "the length of faults", "pauses aside",
 	"a wrong clock", "a refusal", "a slow grant", "a quarter of a TTL", "never disrupted", "clean", "a grant cleans", "only if exclusive",
 	"a release wants it", "an acquire wants it", "a failed acquire wants it", "for a time",
-	"some faults are harmless", "a fault lingers", "until the expire", "a crash takes no time", "a node may start again",
+	"some faults are harmless", "a compact is harmless", "a fault lingers", "until the expire", "a crash takes no time", "a node may start again",
 	"a crash ends a call", "a crash ends a hold", "a fault is busy",
 	"trouble is busy", "a failed acquire", "a stop", "an unknown renewal", "a cancelled release", "a disrupted release",
 }
@@ -63,6 +63,9 @@ type trouble struct {
 
 func (s *scene) findDisruptions(expires []history.Op) {
 	for _, f := range s.faults {
+		if s.isCompaction(f) {
+			continue
+		}
 		if !onServer(f) && is(f, history.FaultOverrun, history.FaultSkew, history.FaultCancel) && s.has("some faults are harmless") {
 			continue
 		}

@@ -14,11 +14,12 @@ var (
 		"a check assures", "a renewal assures", "only with no checks", "not once its until has passed", "not after the release",
 		"a grace", "of half a TTL", "pauses do not count", "readers share",
 		"a grant that was held up", "a cut link", "a delay", "a server's fault", "only with no lease", "unless over before the acquire", "for one TTL",
+		"a compact is harmless",
 	}
 	RetentionClauses = []Clause{
 		"no grant within a tenure", "readers share", "a stop ends it", "a node's fault", "a server's fault", "unless over a TTL before",
 		"overrun and skew are harmless", "a reset spares a lease", "a check says no", "a renewal says no", "the session expires",
-		"an inner release says no", "the release says no",
+		"an inner release says no", "the release says no", "a compact is harmless",
 	}
 )
 
@@ -149,6 +150,8 @@ func (r Reading) hidesALoss(f, acquire history.Op) (time.Duration, bool) {
 	over := f.Return < acquire.Call && r.has("unless over before the acquire")
 	leased := until(acquire) != history.Never && r.has("only with no lease")
 	switch {
+	case r.isCompaction(f):
+		return 0, false
 	case onServer(f):
 		return f.Return, !over && r.has("a server's fault")
 	case !strikes(f, acquire) || leased:
@@ -166,6 +169,7 @@ func (r Reading) healthyUntil(acquire history.Op, faults []history.Op) time.Dura
 	for _, f := range faults {
 		switch {
 		case f.Return < acquire.Call-ttlOf(acquire) && r.has("unless over a TTL before"):
+		case r.isCompaction(f):
 		case onServer(f):
 			if r.has("a server's fault") {
 				end = min(end, f.Call)
