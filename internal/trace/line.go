@@ -23,6 +23,8 @@ type Line struct {
 	Keys []string `json:"-"`
 	// OnlyPuts marks a Command that can remove no entry. It matters on a server that works on several requests at once.
 	OnlyPuts bool `json:"-"`
+	// EndsWatch marks the server's word that it has cancelled a watch which its client still wanted.
+	EndsWatch bool `json:"-"`
 	// Exchange is the same for a request and its answers, and for no other request on their
 	// connection. It is zero for a message that expects no answer, or is none.
 	Exchange int64 `json:"-"`

@@ -55,6 +55,9 @@ func (a *analysis) grantWithoutMark(h *holds.Hold) *diagnosis {
 	}
 	d.say("%s's acquire reported success at %s, when the server had nothing of %s's. Its last word to the server was %s",
 		op.Client, seconds(op.Return), op.Client, a.exchange(i))
+	if a.rejectOf(i) != none {
+		d.say("The server had rejected that request, and the lock took the error for a success")
+	}
 	d.trial.Without = a.faultsOn(holds.Node(op), op.Call, op.Return)
 	return d
 }

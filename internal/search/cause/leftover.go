@@ -41,6 +41,8 @@ func (a *analysis) whyLeft(b blocker, w wait) *diagnosis {
 		return a.longExpiry(b)
 	case granted && a.hungRelease(h, w) != none:
 		return a.stuckCall(a.hungRelease(h, w))
+	case granted && !e.Transaction && a.rejectedRelease(b, h, w) != nil:
+		return a.rejectedRelease(b, h, w)
 	case granted && !e.Transaction && a.answeredRelease(h, w) != none:
 		return a.idleRelease(b, h, w)
 	case granted && renewer != nil && renewer.Call == trace.Background && renewer.Sent > a.ReleasedAt(h):
@@ -157,6 +159,11 @@ func (a *analysis) orphan(b blocker, w wait) *diagnosis {
 // tellFailure tells how the call that made a blocker came to fail, if it did.
 func (a *analysis) tellFailure(d *diagnosis, b blocker) {
 	op := &a.Ops[b.owner]
+	rejected := a.firstRejected(b.owner, b.request)
+	if rejected != none {
+		d.say("The server rejected a later request of that call: %s", a.exchange(rejected))
+		d.show(rejected)
+	}
 	if op.Outcome == history.OK {
 		return
 	}

@@ -44,6 +44,7 @@ const (
 	Orphan          Mechanism = "orphan"
 	NoExpiry        Mechanism = "no-expiry"
 	UnsentRelease   Mechanism = "unsent-release"
+	RejectedRelease Mechanism = "rejected-release"
 	IdleRelease     Mechanism = "idle-release"
 	RepeatedAcquire Mechanism = "repeated-acquire"
 	DeadSession     Mechanism = "dead-session"
@@ -51,6 +52,7 @@ const (
 	NameClash       Mechanism = "name-clash"
 	MissedWakeUp    Mechanism = "missed-wakeup"
 	IgnoredWakeUp   Mechanism = "ignored-wakeup"
+	DeadWatch       Mechanism = "dead-watch"
 	LocalRefusal    Mechanism = "local-refusal"
 	StuckCall       Mechanism = "stuck-call"
 	OverdueCall     Mechanism = "overdue-call"
@@ -122,6 +124,8 @@ var mechanisms = map[Mechanism]struct{ headline, remedy string }{
 		"Set the entry and its expiry, or tie it to a session, in one atomic step."},
 	UnsentRelease: {"a release never reached the server",
 		"Release under a context of its own, and not the request's. After an error stop the renewals, and then send it again or end the session."},
+	RejectedRelease: {"the server rejected a release, and the lock left it at that",
+		"An error is no release. Stop the renewals, and then send it again until the server takes it, or end the session."},
 	IdleRelease: {"a release reached the server and freed nothing",
 		"Check that the release names the same key and the same owner's value as the acquire, and look at its answer."},
 	RepeatedAcquire: {"an acquire that was sent again counted twice",
@@ -136,6 +140,8 @@ var mechanisms = map[Mechanism]struct{ headline, remedy string }{
 		"Listen from before the last try, or try again once listening. Poll as well, several times a TTL, since a notification can be lost."},
 	IgnoredWakeUp: {"a waiter was told that the lock was free, and slept on",
 		"Keep the waiter registered from before its try until it returns, and keep a notification that comes while it is not yet waiting."},
+	DeadWatch: {"a waiter slept on a watch that the server had ended",
+		"When a watch ends or fails, as it does once its revision is compacted, read the lock again and watch from the revision of that read."},
 	LocalRefusal: {"an acquire did not ask the server for a lock that was free",
 		"Clear the handle's own record of a hold on every path out of a call, errors included."},
 	StuckCall: {"a call did not return, with nothing in its way",

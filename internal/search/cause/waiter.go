@@ -18,6 +18,7 @@ func (a *analysis) unblocked(w wait) *diagnosis {
 	op, call := w.op, &a.Ops[w.op]
 	asked := slices.DeleteFunc(slices.Clone(a.requests[op]), func(i int) bool { return a.message(i).Sent > w.to || a.message(i).Kind == trace.Commit })
 	hung := a.hungNeighbour(call, w)
+	deadWatch := a.deadWatch(op, asked, w)
 	switch {
 	case len(asked) == 0 && hung != none:
 		return a.stuckCall(hung)
@@ -33,6 +34,8 @@ func (a *analysis) unblocked(w wait) *diagnosis {
 		d := a.blameCall(FalseAnswer, op, last(asked))
 		d.say("The server had nothing in %s's way, yet its acquire said that the lock was busy, after %s", call.Client, a.exchange(last(asked)))
 		return d
+	case deadWatch != nil:
+		return deadWatch
 	case a.keptAsking(w):
 		return nil // it was turned away by something that the servers' state does not show
 	}

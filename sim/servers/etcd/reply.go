@@ -183,5 +183,7 @@ func watchReplyLine(r *pb.WatchResponse) trace.Line {
 			p.add(", revision %d", event.Kv.GetModRevision())
 		}
 	}
-	return p.line(kind)
+	line := p.line(kind)
+	line.EndsWatch = r.CompactRevision != 0
+	return line
 }
