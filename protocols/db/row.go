@@ -64,9 +64,10 @@ func rowProtocol(name string, d dialect, fence sim.Fence) sim.Protocol {
 // rowPromises adds the server faults to the defaults. A jump of the database's
 // clock cuts leases short, but the counter does not depend on the clock.
 func rowPromises(d dialect, fence sim.Fence) sim.Promises {
-	survived := sim.ClientFaults(d.survives...)
+	rejected := sim.ClientFaults(sim.Reject)
+	survived := slices.Concat(rejected, d.survives)
 	withJump := slices.Concat(survived, []sim.FaultKind{sim.Jump})
-	promises := sim.Promises{checker.Lease: survived, checker.Progress: withJump}
+	promises := sim.Promises{checker.Lease: survived, checker.Progress: withJump, checker.Handover: rejected}
 	if fence != sim.Unfenced {
 		promises[checker.Token] = withJump
 		promises[checker.Data] = withJump

@@ -39,7 +39,8 @@ type connection interface {
 func sessionProtocol(name string, server sim.Server, open func(n *sim.Node) *sessionLock) sim.Protocol {
 	// A holder is not told when a reset, a partition or a restart ends its session.
 	// A delay spares the session, but a delayed write can land after the release.
-	keepData := []sim.FaultKind{sim.Pause, sim.Overrun, sim.Crash, sim.Skew, sim.Cancel, sim.Jump, sim.Stall}
+	keepData := []sim.FaultKind{sim.Pause, sim.Overrun, sim.Crash, sim.Skew, sim.Cancel, sim.Reject, sim.Jump, sim.Stall}
+	keepMoving := []sim.FaultKind{sim.Pause, sim.Overrun, sim.Skew, sim.Delay, sim.Reset, sim.Cancel, sim.Reject}
 	return sim.Protocol{
 		Name:            name,
 		Servers:         []sim.Server{server},
@@ -49,10 +50,9 @@ func sessionProtocol(name string, server sim.Server, open func(n *sim.Node) *ses
 		Promises: sim.Promises{
 			checker.Exclusion: append([]sim.FaultKind{sim.Delay}, keepData...),
 			checker.Data:      keepData,
-			checker.Lease:     sim.ClientFaults(sim.Jump, sim.Stall, sim.Restart),
-			checker.Progress: {
-				sim.Pause, sim.Overrun, sim.Skew, sim.Delay, sim.Reset, sim.Cancel, sim.Jump, sim.Stall, sim.Restart,
-			},
+			checker.Lease:     sim.ClientFaults(sim.Reject, sim.Jump, sim.Stall, sim.Restart),
+			checker.Progress:  append([]sim.FaultKind{sim.Jump, sim.Stall, sim.Restart}, keepMoving...),
+			checker.Handover:  keepMoving,
 		},
 	}
 }

@@ -56,10 +56,13 @@ func (l *casLock) Acquire(ctx context.Context) (sim.Grant, error) {
 		if deletions == nil {
 			deletions = l.watch(l, ctx, revision)
 		}
-		_, open := <-deletions
+		response, open := <-deletions
 		if !open || ctx.Err() != nil {
 			l.revokeLater()
 			return sim.Grant{}, sim.ErrBusy
+		}
+		if response.Canceled {
+			deletions = nil // its revision was compacted, so the next try gives another
 		}
 	}
 }

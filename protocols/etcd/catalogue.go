@@ -54,6 +54,15 @@ var recipes = []recipe.Recipe{
 		Under:    []sim.FaultKind{sim.Pause},
 	},
 	{
+		Protocol: casProtocol("etcd-stale-watch", sim.Unfenced, casSteps{watch: (*casLock).watchAndReopen, remove: soundSteps.remove}),
+		Summary:  "A waiter opens a failed watch again from the same revision, which cannot succeed once that is compacted.",
+		Source:   "protocols/etcd/stalewatch.go",
+		Class:    recipe.Flawed,
+		Causes:   []string{"dead-watch:acquire"},
+		Breaks:   checker.Handover,
+		Under:    []sim.FaultKind{sim.Compact},
+	},
+	{
 		Protocol: mutexProtocol("etcd-concurrency", sim.Unfenced),
 		Summary:  "The Mutex of etcd's own client: a queue of keys, each on its client's session.",
 		Source:   "protocols/etcd/concurrency.go",

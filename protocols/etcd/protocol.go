@@ -11,8 +11,11 @@ import (
 // casProtocol is casLock, with the given steps.
 func casProtocol(name string, fence sim.Fence, steps casSteps) sim.Protocol {
 	fenced := fence != sim.Unfenced
-	survives := sim.ClientFaults(sim.Stall, sim.Restart, sim.Failover)
-	promises := sim.Promises{checker.Lease: survives, checker.Token: survives, checker.Progress: survives}
+	survives := sim.ClientFaults(sim.Reject, sim.Compact, sim.Stall, sim.Restart, sim.Failover)
+	promises := sim.Promises{
+		checker.Lease: survives, checker.Token: survives, checker.Progress: survives,
+		checker.Handover: sim.ClientFaults(sim.Reject, sim.Compact),
+	}
 	if fenced {
 		promises[checker.Data] = survives
 	}

@@ -67,6 +67,15 @@ var recipes = []recipe.Recipe{
 		Under:    []sim.FaultKind{sim.Pause, sim.Skew},
 	},
 	{
+		Protocol: singleServer("redis-any-reply", newAnyReply),
+		Summary:  "Acquire takes any reply but nil for a success, and so an error too.",
+		Source:   folder + "any_reply.go",
+		Class:    recipe.Flawed,
+		Causes:   []string{"false-grant:acquire"},
+		Breaks:   checker.Lease,
+		Under:    []sim.FaultKind{sim.Reject},
+	},
+	{
 		Protocol: singleServer("redis-get-del", newGetDel),
 		Summary:  "Release is a GET and then a DEL, and the key can change hands between them.",
 		Source:   folder + "get_del.go",

@@ -8,7 +8,7 @@ import (
 	server "github.com/locksim/locksim/sim/servers/redis"
 )
 
-var everyFault = sim.ClientFaults(sim.Jump, sim.Stall, sim.Restart, sim.Failover)
+var everyFault = sim.ClientFaults(sim.Reject, sim.Jump, sim.Stall, sim.Restart, sim.Failover)
 
 // singleServer is a lock on one server. Its key is lost early when that server's clock
 // jumps, when it restarts without persistence, and when a replica that lags takes over.
@@ -18,7 +18,10 @@ func singleServer[L sim.Lock](name string, open func(*sim.Node) L) sim.Protocol 
 		Servers:         []sim.Server{server.Server()},
 		Open:            func(n *sim.Node) (sim.Lock, error) { return open(n), nil },
 		ReliableRelease: true,
-		Promises:        sim.Promises{checker.Lease: sim.ClientFaults(sim.Stall), checker.Progress: everyFault},
+		Promises: sim.Promises{
+			checker.Lease: sim.ClientFaults(sim.Reject, sim.Stall), checker.Notice: sim.ClientFaults(sim.Reject),
+			checker.Progress: everyFault, checker.Handover: sim.ClientFaults(sim.Reject),
+		},
 	}
 }
 
@@ -27,8 +30,8 @@ func singleServer[L sim.Lock](name string, open func(*sim.Node) L) sim.Protocol 
 func withToken[L sim.Lock](name string, open func(*sim.Node) L) sim.Protocol {
 	p := singleServer(name, open)
 	p.Fence = sim.FenceTokens
-	p.Promises[checker.Token] = sim.ClientFaults(sim.Stall, sim.Jump)
-	p.Promises[checker.Data] = sim.ClientFaults(sim.Stall, sim.Jump)
+	p.Promises[checker.Token] = sim.ClientFaults(sim.Reject, sim.Stall, sim.Jump)
+	p.Promises[checker.Data] = sim.ClientFaults(sim.Reject, sim.Stall, sim.Jump)
 	return p
 }
 
@@ -38,8 +41,8 @@ func renewed(p sim.Protocol) sim.Protocol {
 	p.Lease = sim.Renewed
 	p.FineTTL = true
 	p.Promises[checker.Notice] = everyFault
-	p.Promises[checker.Retention] = sim.ClientFaults(sim.Stall)
-	p.Promises[checker.Handover] = sim.ClientFaults(sim.Stall)
+	p.Promises[checker.Retention] = sim.ClientFaults(sim.Reject, sim.Stall)
+	p.Promises[checker.Handover] = sim.ClientFaults(sim.Reject, sim.Stall)
 	return p
 }
 

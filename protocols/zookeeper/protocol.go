@@ -6,8 +6,10 @@ import (
 	server "github.com/locksim/locksim/sim/servers/zookeeper"
 )
 
-// survived is every fault but a jump, which does not apply.
-func survived() []sim.FaultKind { return sim.ClientFaults(sim.Stall, sim.Restart, sim.Failover) }
+// survived is every fault that applies.
+func survived() []sim.FaultKind {
+	return sim.ClientFaults(sim.Reject, sim.Stall, sim.Restart, sim.Failover)
+}
 
 // queueProtocol is the lock that newLock builds on a queue.
 func queueProtocol(name string, newLock func(*queue) sim.Lock) sim.Protocol {
@@ -16,7 +18,10 @@ func queueProtocol(name string, newLock func(*queue) sim.Lock) sim.Protocol {
 		Servers:         []sim.Server{server.Server()},
 		Lease:           sim.Session,
 		ReliableRelease: true,
-		Promises:        sim.Promises{checker.Lease: survived(), checker.Token: survived(), checker.Progress: survived()},
+		Promises: sim.Promises{
+			checker.Lease: survived(), checker.Token: survived(), checker.Progress: survived(),
+			checker.Notice: sim.ClientFaults(sim.Reject), checker.Handover: sim.ClientFaults(sim.Reject),
+		},
 		Open: func(n *sim.Node) (sim.Lock, error) {
 			q, err := newQueue(n)
 			if err != nil {
