@@ -2,6 +2,7 @@ package search_test
 
 import (
 	"context"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -19,11 +20,14 @@ import (
 func TestTheDefaultsOfNoticeAndHandoverFollowLeaseAndProgress(t *testing.T) {
 	type promises = map[checker.Property][]schedule.Kind
 	client := schedule.ClientKinds()
+	usual := append(schedule.ClientKinds(), schedule.Reject, schedule.Compact)
 	for _, c := range []struct {
 		own              promises
 		notice, handover []schedule.Kind
 	}{
-		{nil, client, client},
+		{nil, usual, usual},
+		{promises{checker.Lease: client}, client, usual},
+		{promises{checker.Progress: usual}, usual, client},
 		{promises{checker.Lease: schedule.Kinds(), checker.Progress: {schedule.Pause, schedule.Jump}}, client, []schedule.Kind{schedule.Pause}},
 		{promises{checker.Lease: {}, checker.Progress: nil}, []schedule.Kind{}, nil},
 		{promises{checker.Progress: nil, checker.Handover: {schedule.Stall}, checker.Notice: nil}, nil, []schedule.Kind{schedule.Stall}},
@@ -32,6 +36,17 @@ func TestTheDefaultsOfNoticeAndHandoverFollowLeaseAndProgress(t *testing.T) {
 		assert.Equal(t, c.notice, all[checker.Notice], c.own)
 		assert.Equal(t, c.handover, all[checker.Handover], c.own)
 		assert.Equal(t, schedule.Among(all[checker.Lease], []schedule.Kind{schedule.Overrun}), all[checker.Retention], c.own)
+	}
+}
+
+func TestOnlyAPromiseThatNobodyWroteHasTheKindsInWhichAServerSaysNo(t *testing.T) {
+	own := map[checker.Property][]schedule.Kind{checker.Lease: sim.ClientFaults(sim.Stall)}
+	p := search.Protocol{Promises: search.Promises(own, true)}
+	gains := []checker.Property{checker.Token, checker.Data, checker.Handover, checker.Progress}
+	for _, kind := range schedule.RefusalKinds() {
+		for _, property := range checker.Properties() {
+			assert.Equal(t, slices.Contains(gains, property), p.Promised(property, []schedule.Kind{kind}), "%s under %s", property, kind)
+		}
 	}
 }
 

@@ -33,6 +33,8 @@ func TestAGroupNamesNoKind(t *testing.T) {
 	for list, want := range map[string]string{
 		"all": "[]", "client": "[]", "client,jump": "[]", "none": "[]",
 		"client,failover": "[failover]", "pause,skew": "[pause skew]", "jump": "[jump]",
+		"client,jump,stall,restart,failover": "[]", "client,jump,reject,compact": "[]", "client,reject,compact": "[]",
+		"client,compact": "[compact]", "reject": "[reject]",
 	} {
 		kinds, err := schedule.ParseKinds(list)
 		require.NoError(t, err)

@@ -203,6 +203,20 @@ func TestVersion3KeepsOpening(t *testing.T) {
 	assert.Equal(t, string(data), string(Encode(f)))
 }
 
+func TestVersion4KeepsOpening(t *testing.T) {
+	data, err := os.ReadFile("../../../testdata/formats/seed-v4.yaml")
+	require.NoError(t, err)
+	f, err := Decode(bytes.NewReader(data))
+	require.NoError(t, err)
+	assert.Equal(t, File{Protocol: "etcd-cas", Schedule: schedule.Schedule{
+		Clients: 2, TTL: 30 * time.Second, Faults: []schedule.Fault{
+			{Kind: schedule.Reject, Client: "A", At: schedule.AtRenew, Visit: 2, For: 45 * time.Second, Mode: schedule.OutOfMemory},
+			{Kind: schedule.Compact, Client: "B", At: schedule.AtAcquire, Message: 5},
+		},
+	}}, f)
+	assert.Equal(t, string(data), string(Encode(f)))
+}
+
 func TestAFileWithADigestWasSavedOnTheStockRuntimeUnlessItSaysOtherwise(t *testing.T) {
 	for text, want := range map[string]schedule.Runtime{
 		"clients: 2":                    "",
