@@ -16,12 +16,11 @@ import (
 const oneRequest = 500 * time.Microsecond
 
 // A rejection is a reject from the request that it waited for. It fires when a server first says no.
+// Until then its trigger may be armed again, and so have several.
 type rejection struct {
 	injector *injector
 	trigger  *trigger
 	until    time.Duration // the loop's time at which it stops marking requests
-	fired    bool
-	op       int // that records it, once it has fired
 }
 
 // rejectingServers returns those of t's servers that have an error for its mode. The built-in resource has none.
@@ -50,12 +49,10 @@ func (inj *injector) reject(t *trigger, c *network.Conn) {
 	}
 }
 
-// at returns what a server is to do with a marked request. A fault that is unfired may be armed
-// again, so it can have several rejections. Only the first to fire goes on.
+// at returns what a server is to do with a marked request. It is nil if the fault may no longer fire.
 func (r *rejection) at(server string) *driver.Rejection {
 	inj := r.injector
-	mayFire := r.trigger.status == Unfired && !inj.stopped
-	if !r.fired && !mayFire {
+	if r.trigger.status == Unfired && inj.stopped {
 		return nil
 	}
 	report := func(code string) { inj.source.After(0, func() { r.record(server, code) }) }
@@ -67,8 +64,9 @@ func (r *rejection) at(server string) *driver.Rejection {
 func (r *rejection) record(server, code string) {
 	inj, t := r.injector, r.trigger
 	w := inj.world
-	if r.fired {
-		w.record.ops[r.op].Return = max(w.record.ops[r.op].Return, w.record.now())
+	if t.status == Fired {
+		op := &w.record.ops[t.ops[0]]
+		op.Return = max(op.Return, w.record.now())
 		return
 	}
 	what := "request"
@@ -78,8 +76,8 @@ func (r *rejection) record(server, code string) {
 	text := fmt.Sprintf("%s rejected %s's %s with %s", server, t.Client, what, code)
 	left := max(0, r.until-w.loop.Now())
 	t.disarm()
-	r.fired, r.op = true, inj.recordFault(history.Op{Client: t.Client, Kind: history.Fault, Fault: history.FaultReject, Text: text}, left)
-	t.status, t.ops, t.process.traffic.troubled = Fired, append(t.ops, r.op), true
+	op := inj.recordFault(history.Op{Client: t.Client, Kind: history.Fault, Fault: history.FaultReject, Text: text}, left)
+	t.status, t.ops, t.process.traffic.troubled = Fired, []int{op}, true
 	inj.active++
 	t.end = inj.source.After(left, inj.faultEnded)
 }

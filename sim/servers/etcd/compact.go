@@ -13,24 +13,38 @@ const (
 	tenantKey = "\xff\xfflocksim-tenant"
 	// applyInterval is how often Compact looks whether the followers have caught up.
 	applyInterval = 250*time.Microsecond + 3*time.Nanosecond
+	// compactLimit bounds one try, and so the time for which the clients wait.
+	compactLimit = 50*time.Millisecond + 11*time.Microsecond
 )
 
-// Compact implements driver.Compacter. A cluster needs a few milliseconds for it, and
-// the clients' traffic waits meanwhile, so that no watch gets in ahead.
+// Compact implements driver.Compacter. It waits for a cluster that is changing its leader, as one may after a stall.
 func (s *server) Compact() error {
+	for began := time.Now(); ; time.Sleep(pollInterval) {
+		err := s.checkHealth()
+		if err == nil {
+			err = s.compactMembers()
+		}
+		if err == nil {
+			return nil
+		}
+		if time.Since(began) >= formLimit {
+			return fmt.Errorf("compacting: %w", err)
+		}
+	}
+}
+
+// compactMembers returns when each member has compacted. A cluster needs a few milliseconds
+// for that, and the clients' traffic waits meanwhile, so that no watch gets in ahead.
+func (s *server) compactMembers() error {
 	for _, m := range s.members {
 		m.gate.close()
 		defer m.gate.open()
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), formLimit)
+	ctx, cancel := context.WithTimeout(context.Background(), compactLimit)
 	defer cancel()
-	// A cluster may still be electing a leader after a stall.
-	if err := s.awaitHealthy(formLimit); err != nil {
-		return err
-	}
 	revision, err := s.leader().process.Load().compact(ctx)
 	if err != nil {
-		return fmt.Errorf("compacting: %w", err)
+		return err
 	}
 	for _, m := range s.members {
 		for m.process.Load().etcd.Server.KV().FirstRev() < revision && ctx.Err() == nil {
