@@ -78,7 +78,7 @@ func TestAReleaseThatIsRejectedAndNotSentAgainIsNamed(t *testing.T) {
 	causes, err := sim.Causes(t.Context(), scriptedProtocol(neverExpires, deleteIfOurs), file.Schedule)
 	require.NoError(t, err)
 	c := causes[checker.Progress]
-	assert.Equal(t, "rejected-release:release", c.ID, c.Story)
+	assert.Equal(t, "unsent-release:release", c.ID, c.Story)
 	assert.Contains(t, c.Story, "NOREPLICAS")
 	assert.True(t, c.Confirmed, c.Story)
 

@@ -29,11 +29,11 @@ type diagnosis struct {
 	at       time.Duration
 
 	story []string
-	// remedy, if set, replaces the mechanism's. server is the one whose settings may be the remedy.
-	remedy, server string
-	messages       []int
-	changes        []*trace.Change
-	trial          Trial
+	// headline and remedy, if set, replace the mechanism's. server is the one whose settings may be the remedy.
+	headline, remedy, server string
+	messages                 []int
+	changes                  []*trace.Change
+	trial                    Trial
 }
 
 // blame begins a diagnosis of a request that did harm. Its call and its verb are part of the id.
@@ -102,7 +102,7 @@ const maxShown = 10
 func (a *analysis) conclude(d *diagnosis) (Cause, Trial) {
 	about := mechanisms[d.mechanism]
 	c := Cause{
-		ID: id(d.mechanism, d.id...), Mechanism: d.mechanism, Headline: about.headline, Story: strings.Join(d.story, " "),
+		ID: id(d.mechanism, d.id...), Mechanism: d.mechanism, Headline: cmp.Or(d.headline, about.headline), Story: strings.Join(d.story, " "),
 		Remedy: cmp.Or(d.remedy, about.remedy), Server: d.server, Client: d.client, Call: string(d.call), Op: d.op, Index: d.index,
 		Message: d.missing, Source: d.source, At: d.at,
 	}

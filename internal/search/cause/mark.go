@@ -113,7 +113,8 @@ func (a *analysis) adopted(acquire int) (marks []mark) {
 		for _, i := range a.requests[acquire] {
 			m := a.message(i)
 			c := life.At(m.Arrived)
-			if c == nil || !isCommand(m) || m.Lost() || m.Server != a.server(c) || !a.livesOn(c, m) {
+			served := !m.Lost() && a.rejectOf(i) == none
+			if c == nil || !isCommand(m) || !served || m.Server != a.server(c) || !a.livesOn(c, m) {
 				continue
 			}
 			marks = append(marks, mark{life: life, since: slices.Index(life, c), request: i, adopted: true})

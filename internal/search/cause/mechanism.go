@@ -44,7 +44,6 @@ const (
 	Orphan          Mechanism = "orphan"
 	NoExpiry        Mechanism = "no-expiry"
 	UnsentRelease   Mechanism = "unsent-release"
-	RejectedRelease Mechanism = "rejected-release"
 	IdleRelease     Mechanism = "idle-release"
 	RepeatedAcquire Mechanism = "repeated-acquire"
 	DeadSession     Mechanism = "dead-session"
@@ -124,8 +123,6 @@ var mechanisms = map[Mechanism]struct{ headline, remedy string }{
 		"Set the entry and its expiry, or tie it to a session, in one atomic step."},
 	UnsentRelease: {"a release never reached the server",
 		"Release under a context of its own, and not the request's. After an error stop the renewals, and then send it again or end the session."},
-	RejectedRelease: {"the server rejected a release, and the lock left it at that",
-		"An error is no release. Stop the renewals, and then send it again until the server takes it, or end the session."},
 	IdleRelease: {"a release reached the server and freed nothing",
 		"Check that the release names the same key and the same owner's value as the acquire, and look at its answer."},
 	RepeatedAcquire: {"an acquire that was sent again counted twice",
@@ -159,5 +156,6 @@ const (
 	remedyLeaseStart = "Count the lease from just before the request is sent, and treat a grant that comes after its end as a failure."
 	remedyRequeue    = "Keep one entry for the whole wait, and look again with it after each wake-up."
 
-	remedyQuorumRestart = "Keep a server that has restarted out of the vote for one TTL, or have it write to disk before it answers."
+	remedyRejectedRelease = "An error is no release. Stop the renewals, and then send it again until the server takes it, or end the session."
+	remedyQuorumRestart   = "Keep a server that has restarted out of the vote for one TTL, or have it write to disk before it answers."
 )

@@ -27,25 +27,41 @@ func (a *analysis) firstRejected(op, from int) int {
 	return none
 }
 
-// rejectedRelease tells of a hold that stayed because the server had rejected its release. It returns nil
-// if no release of h was rejected, or if a later command of one was served, which then is to blame.
+// rejectedRelease tells of a blocker that stayed because the server had rejected a release, or returns nil. That is
+// h's or, since a session counts each time that it takes a lock, that of an earlier hold on the same session.
 func (a *analysis) rejectedRelease(b blocker, h *holds.Hold, w wait) *diagnosis {
+	suspects := []*holds.Hold{h}
+	if b.entry().Conn != 0 {
+		suspects = append(a.sessionHolds(b), h)
+	}
+	for _, suspect := range suspects {
+		d := a.rejectedReleaseOf(suspect, b, w)
+		if d != nil {
+			return d
+		}
+	}
+	return nil
+}
+
+// rejectedReleaseOf returns nil if no release of h was rejected, or if a later command of one was served.
+func (a *analysis) rejectedReleaseOf(h *holds.Hold, b blocker, w wait) *diagnosis {
 	op, i := none, none
 	for _, release := range a.releases(h, w) {
 		rejected, command := a.firstRejected(release, 0), a.lastRequest(release, isCommand)
 		if rejected != none {
 			op, i = release, rejected
 		}
-		commitFailed := rejected != none && a.message(rejected).Kind == trace.Commit
 		served := command != none && a.answer(command) != nil && a.answer(command).Kind == trace.Answer
-		if served && command > i && !commitFailed && a.Ops[release].Outcome != history.Unknown {
+		if served && command > i && a.Ops[release].Outcome != history.Unknown {
 			op, i = none, none
 		}
 	}
 	if i == none {
 		return nil
 	}
-	d := a.blameCall(RejectedRelease, op, i)
+	// A lock that gives a failed release up has one bug, and so one id, whether the request was lost or rejected.
+	d := a.blameCall(UnsentRelease, op, i)
+	d.headline, d.remedy = "the server rejected a release, and the lock left it at that", remedyRejectedRelease
 	d.say("%s's hold rested on the %s", a.acquire(h).Client, a.entryOn(b.state))
 	d.say("The server rejected its release at %s: %s", seconds(a.message(i).Arrived), a.exchange(i))
 	if a.Ops[op].Outcome != history.Unknown {
@@ -87,7 +103,7 @@ func (a *analysis) deadWatch(op int, asked []int, w wait) *diagnosis {
 			d.showChanges(freed)
 		}
 		d.say("Its acquire never read the lock again")
-		d.trial.Without = slices.DeleteFunc(a.faultsOn("", 0, end.Sent), func(i int) bool { return a.Ops[i].Fault != history.FaultCompact })
+		d.trial.Without = slices.DeleteFunc(slices.Clone(a.Faults), func(i int) bool { return a.Ops[i].Fault != history.FaultCompact })
 		return d
 	}
 	return nil

@@ -34,11 +34,12 @@ func (t Trial) isEmpty() bool {
 }
 
 // faultsOn returns the faults that were in force on a node, or with "" on a server, at some time in a span.
-// It leaves out skews, which hold nothing up.
+// It leaves out skews and compacts, which hold nothing up.
 func (a *analysis) faultsOn(node string, from, to time.Duration) (found []int) {
 	for _, i := range a.Faults {
 		f := &a.Ops[i]
-		if holds.Node(f) == node && f.Fault != history.FaultSkew && f.Call <= to+time.Millisecond && f.Return >= from-time.Millisecond {
+		hinders := f.Fault != history.FaultSkew && f.Fault != history.FaultCompact
+		if holds.Node(f) == node && hinders && f.Call <= to+time.Millisecond && f.Return >= from-time.Millisecond {
 			found = append(found, i)
 		}
 	}
