@@ -42,7 +42,13 @@ func TestTableLockRetriesAHopelessUnlock(t *testing.T) {
 }
 
 func TestKnownBugsOfTheSessionLock(t *testing.T) {
-	sim.Check(t, session, sim.Seed(1), sim.Cases(10), sim.Accept("dead-session"))
+	sim.Check(t, session, sim.Seed(1), sim.Cases(10), sim.Accept("dead-session", "unsent-release:release"))
+}
+
+// The connection goes back to the pool with the lock. If its node locks again on it, the session counts two holds.
+func TestARejectedUnlockKeepsTheLock(t *testing.T) {
+	expect.Broken(t, session, "rejected-unlock", checker.Progress, "unsent-release:release")
+	expect.Broken(t, session, "counted-twice", checker.Progress, "unsent-release:release")
 }
 
 // The control has the settings that the finding's report names.

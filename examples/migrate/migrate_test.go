@@ -18,32 +18,39 @@ const (
 	waitTimeout = "&wait_timeout=20"
 )
 
+const rejectedUnlock = "unsent-release:release"
+
 func TestMain(m *testing.M) {
 	_ = gomysql.SetLogger(&gomysql.NopLogger{}) // it fails only on nil
 	os.Exit(m.Run())
 }
 
 func TestKnownBugsOnPostgres(t *testing.T) {
-	sim.Check(t, onPostgres(""), sim.Seed(1), sim.Cases(5), sim.Accept("dead-session"))
+	sim.Check(t, onPostgres(""), sim.Seed(1), sim.Cases(5), sim.Accept("dead-session", rejectedUnlock))
 }
 
-// With the settings, no break of progress has to be accepted.
+// With the settings, no dead session has to be accepted.
 func TestPostgresWithKeepAlives(t *testing.T) {
 	mended := onPostgres(keepAlives)
 	mended.TTL = 20 * time.Second
-	sim.Check(t, mended, sim.Seed(1), sim.Cases(5))
+	sim.Check(t, mended, sim.Seed(1), sim.Cases(5), sim.Accept(rejectedUnlock))
 }
 
 func TestKnownBugsOnMySQL(t *testing.T) {
 	mended := onMySQL(waitTimeout)
 	mended.TTL = 20 * time.Second
-	sim.Check(t, mended, sim.Seed(1), sim.Cases(5), sim.Accept("local-refusal:acquire"))
+	sim.Check(t, mended, sim.Seed(1), sim.Cases(5), sim.Accept("local-refusal:acquire", rejectedUnlock))
 }
 
 // After an Unlock on a session that has ended, the driver answers each Lock with ErrLocked.
 func TestAFailedUnlockLeavesTheDriverLocked(t *testing.T) {
 	expect.Broken(t, onMySQL(waitTimeout), "failed-unlock", checker.Handover, "local-refusal:acquire")
 	expect.Kept(t, onMySQL(""), "failed-unlock", checker.Handover)
+}
+
+func TestARejectedUnlockKeepsTheLock(t *testing.T) {
+	expect.Broken(t, onPostgres(""), "postgres-rejected-unlock", checker.Progress, rejectedUnlock)
+	expect.Broken(t, onMySQL(""), "mysql-rejected-unlock", checker.Progress, rejectedUnlock)
 }
 
 func TestASilentCrashKeepsTheLock(t *testing.T) {
