@@ -49,8 +49,8 @@ func TestAFailedUnlockLeavesTheDriverLocked(t *testing.T) {
 }
 
 func TestARejectedUnlockKeepsTheLock(t *testing.T) {
-	expect.Broken(t, onPostgres(""), "postgres-rejected-unlock", checker.Progress, rejectedUnlock)
-	expect.Broken(t, onMySQL(""), "mysql-rejected-unlock", checker.Progress, rejectedUnlock)
+	expect.Broken(t, onPostgres(""), "postgres-rejected-unlock", checker.Progress, "unsent-release:release")
+	expect.Broken(t, onMySQL(""), "mysql-rejected-unlock", checker.Progress, "unsent-release:release")
 }
 
 func TestASilentCrashKeepsTheLock(t *testing.T) {

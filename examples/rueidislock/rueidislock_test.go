@@ -68,4 +68,9 @@ func TestHunt(t *testing.T) {
 	expect.Hunt(t, waiting, bug, 300, sim.Accept(toldLate, wrongClock, slowTry))
 }
 
+// A try that the server rejects is taken for one that found the lock held.
+func TestAWaiterSleepsAfterARejectedTry(t *testing.T) {
+	expect.Broken(t, waiting, "rejected-try", checker.Handover, slowTry)
+}
+
 func TestRepeatable(t *testing.T) { expect.Repeatable(t, waiting) }

@@ -27,7 +27,7 @@ func TestColumns(t *testing.T) {
 		"pause,delay+reset":            "[pause delay+reset]",
 		"Pause , reset + delay, pause": "[pause delay+reset]",
 		matrix.DefaultFaults:           "[none " + client + " jump]",
-		"all":                          "[none pause overrun crash skew jump delay reset partition cancel stall restart failover]",
+		"all":                          "[none pause overrun crash skew jump delay reset partition cancel reject compact stall restart failover]",
 	} {
 		columns, err := matrix.ParseColumns(list)
 		require.NoError(t, err, list)

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
@@ -27,27 +28,27 @@ func TestEachModeRejectsWhatEtcdRejectsInThatState(t *testing.T) {
 			rejection := recipetest.Rejection{Server: etcd.Server(), Mode: row.mode, Cluster: row.cluster}
 			text := rejection.Run(t, func(n *sim.Node) (during, after func()) {
 				c, err := etcd.Client(n)
-				assert.NoError(t, err)
+				require.NoError(t, err)
 				ctx := n.Context()
 				lease, err := c.Grant(ctx, 30)
-				assert.NoError(t, err)
+				require.NoError(t, err)
 				during = func() {
 					_, err := c.Put(ctx, "new", "1")
-					assert.ErrorIs(t, err, row.put)
+					require.ErrorIs(t, err, row.put)
 					_, err = c.Txn(ctx).Else(clientv3.OpPut("new", "1")).Commit()
-					assert.ErrorIs(t, err, row.put, "a put in either branch counts")
+					require.ErrorIs(t, err, row.put, "a put in either branch counts")
 					_, err = c.Grant(ctx, 30)
-					assert.ErrorIs(t, err, row.put)
+					require.ErrorIs(t, err, row.put)
 					_, err = c.Txn(ctx).Then(clientv3.OpDelete("new")).Commit()
-					assert.ErrorIs(t, err, row.del)
+					require.ErrorIs(t, err, row.del)
 					_, err = c.Txn(ctx).Then(clientv3.OpGet("new")).Commit()
-					assert.NoError(t, err)
+					require.NoError(t, err)
 					_, err = c.KeepAliveOnce(ctx, lease.ID)
-					assert.NoError(t, err)
+					require.NoError(t, err)
 				}
 				after = func() {
 					put, err := c.Put(ctx, "new", "2", clientv3.WithLease(lease.ID))
-					assert.NoError(t, err)
+					require.NoError(t, err)
 					assert.EqualValues(t, 2, put.Header.Revision, "it is the first write")
 				}
 				return during, after

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
@@ -28,25 +29,25 @@ func TestEachModeRejectsWhatMariaDBRejectsInThatState(t *testing.T) {
 				db := mysql.DB(n)
 				sqltest.Exec(t, db, `CREATE TABLE t (n INT)`)
 				insert, err := db.Prepare(`INSERT INTO t VALUES (?)`)
-				assert.NoError(t, err)
+				require.NoError(t, err)
 				sqltest.Exec(t, db, `DO GET_LOCK('kept', 0)`)
 				sqltest.Exec(t, db, `BEGIN`)
 				sqltest.Exec(t, db, `INSERT INTO t VALUES (1)`)
 				during = func() {
 					_, err := insert.Exec(2)
-					assert.ErrorContains(t, err, "Error "+row.number+" ("+row.state+")")
+					require.ErrorContains(t, err, "Error "+row.number+" ("+row.state+")")
 					_, err = db.Exec(`INSERT INTO t VALUES (3)`)
-					assert.ErrorContains(t, err, "Error "+row.number)
+					require.ErrorContains(t, err, "Error "+row.number)
 					assert.Equal(t, row.reads, db.QueryRow(`SELECT GET_LOCK('new', 0)`).Scan(new(sql.NullInt64)) == nil)
-					assert.NoError(t, db.Ping())
+					require.NoError(t, db.Ping())
 					sqltest.Exec(t, db, `COMMIT`)
 				}
 				after = func() {
 					assert.Equal(t, row.rowsLeft, sqltest.Value[int](t, db, `SELECT count(*) FROM t`))
 					assert.Equal(t, 1, sqltest.Value[int](t, db, `SELECT RELEASE_LOCK('kept')`))
 					_, err := insert.Exec(4)
-					assert.NoError(t, err)
-					assert.NoError(t, insert.Close())
+					require.NoError(t, err)
+					require.NoError(t, insert.Close())
 				}
 				return during, after
 			})

@@ -5,6 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
@@ -23,14 +24,14 @@ type rejectedSession struct {
 func underReject(t *testing.T, mode schedule.Mode, before, during func(rejectedSession)) string {
 	return recipetest.Rejection{Server: postgres.Server(), Mode: mode}.Run(t, func(n *sim.Node) (func(), func()) {
 		conn, err := pgx.ConnectConfig(n.Context(), postgres.Config(n))
-		assert.NoError(t, err)
+		require.NoError(t, err)
 		s := rejectedSession{conn, t, n}
 		s.expect("", `CREATE TABLE t (n int); SELECT pg_advisory_lock(1)`)
 		before(s)
 		return func() { during(s) }, func() {
 			var rows int
 			var held bool
-			assert.NoError(t, conn.QueryRow(n.Context(), `SELECT count(*), pg_advisory_unlock(1) FROM t`).Scan(&rows, &held))
+			require.NoError(t, conn.QueryRow(n.Context(), `SELECT count(*), pg_advisory_unlock(1) FROM t`).Scan(&rows, &held))
 			assert.Zero(t, rows)
 			assert.True(t, held)
 		}
@@ -42,9 +43,9 @@ func (s rejectedSession) expect(state, sql string, args ...any) {
 	s.t.Helper()
 	_, err := s.Exec(s.node.Context(), sql, args...)
 	if state == "" {
-		assert.NoError(s.t, err, sql)
+		require.NoError(s.t, err, sql)
 	} else {
-		assert.ErrorContains(s.t, err, "SQLSTATE "+state, sql)
+		require.ErrorContains(s.t, err, "SQLSTATE "+state, sql)
 	}
 }
 
@@ -52,7 +53,7 @@ func TestABusyServerTimesStatementsOutAndAbortsTheirTransaction(t *testing.T) {
 	text := underReject(t, schedule.Busy, func(rejectedSession) {}, func(s rejectedSession) {
 		s.expect("57014", `INSERT INTO t VALUES ($1)`, 1)
 		s.expect("57014", `SELECT pg_advisory_unlock(1)`)
-		assert.NoError(t, s.Ping(s.node.Context()))
+		require.NoError(t, s.Ping(s.node.Context()))
 		s.expect("", `BEGIN`)
 		s.expect("57014", `SELECT * FROM t`)
 		s.expect("25P02", `SELECT * FROM t`)
@@ -69,7 +70,7 @@ func TestASerializationFailureStrikesWritesAndUndoesTheirPipeline(t *testing.T) 
 		var batch pgx.Batch
 		batch.Queue(`INSERT INTO t VALUES ($1)`, 1)
 		batch.Queue(`SELECT pg_advisory_unlock(1)`)
-		assert.ErrorContains(t, s.SendBatch(s.node.Context(), &batch).Close(), "40001")
+		require.ErrorContains(t, s.SendBatch(s.node.Context(), &batch).Close(), "40001")
 		s.expect("", `BEGIN`)
 		s.expect("", `COMMIT`)
 	})
@@ -83,7 +84,7 @@ func TestACommitThatFailsEndsItsTransaction(t *testing.T) {
 	}
 	underReject(t, schedule.Serialization, write, func(s rejectedSession) {
 		results, err := s.PgConn().Exec(s.node.Context(), `COMMIT`).ReadAll()
-		assert.ErrorContains(t, err, "40001")
+		require.ErrorContains(t, err, "40001")
 		assert.Empty(t, results)
 		assert.EqualValues(t, 'I', s.PgConn().TxStatus())
 	})

@@ -5,6 +5,7 @@ import (
 
 	goredis "github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
@@ -36,17 +37,17 @@ func TestEachModeRejectsWhatRedisRejectsInThatState(t *testing.T) {
 			rejection := recipetest.Rejection{Server: redis.Server(), Mode: row.mode, Cluster: row.cluster}
 			text := rejection.Run(t, func(n *sim.Node) (during, after func()) {
 				c, ctx := oneConnection(n), n.Context()
-				assert.NoError(t, c.MSet(ctx, "kept", 1, "deleted", 1).Err())
+				require.NoError(t, c.MSet(ctx, "kept", 1, "deleted", 1).Err())
 				during = func() {
-					assert.ErrorContains(t, c.Set(ctx, "new", 1, 0).Err(), row.code+" ")
-					assert.ErrorContains(t, c.Eval(ctx, `return redis.call('SET', 'new', 1)`, nil).Err(), row.code+" ")
+					require.ErrorContains(t, c.Set(ctx, "new", 1, 0).Err(), row.code+" ")
+					require.ErrorContains(t, c.Eval(ctx, `return redis.call('SET', 'new', 1)`, nil).Err(), row.code+" ")
 					assert.Equal(t, row.reads, c.Get(ctx, "kept").Err() == nil)
 					assert.Equal(t, row.deletes, c.Del(ctx, "deleted").Err() == nil)
-					assert.NoError(t, c.Do(ctx, "MULTI").Err())
-					assert.ErrorContains(t, c.Do(ctx, "SET", "new", 1).Err(), row.code+" ")
+					require.NoError(t, c.Do(ctx, "MULTI").Err())
+					require.ErrorContains(t, c.Do(ctx, "SET", "new", 1).Err(), row.code+" ")
 				}
 				after = func() {
-					assert.ErrorContains(t, c.Do(ctx, "EXEC").Err(), "EXECABORT")
+					require.ErrorContains(t, c.Do(ctx, "EXEC").Err(), "EXECABORT")
 					assert.Equal(t, row.deletes, c.Exists(ctx, "deleted").Val() == 0)
 					assert.True(t, c.SetNX(ctx, "new", 1, 0).Val())
 				}
@@ -60,12 +61,12 @@ func TestEachModeRejectsWhatRedisRejectsInThatState(t *testing.T) {
 func TestABusyServerDiscardsTheTransactionOfAnExec(t *testing.T) {
 	recipetest.Rejection{Server: redis.Server(), Mode: schedule.Busy}.Run(t, func(n *sim.Node) (during, after func()) {
 		c, ctx := oneConnection(n), n.Context()
-		assert.NoError(t, c.Do(ctx, "MULTI").Err())
-		assert.NoError(t, c.Do(ctx, "SET", "new", 1).Err())
+		require.NoError(t, c.Do(ctx, "MULTI").Err())
+		require.NoError(t, c.Do(ctx, "SET", "new", 1).Err())
 		during = func() {
-			assert.ErrorContains(t, c.Do(ctx, "EXEC").Err(), "EXECABORT Transaction discarded because of: BUSY Redis is busy")
+			require.ErrorContains(t, c.Do(ctx, "EXEC").Err(), "EXECABORT Transaction discarded because of: BUSY Redis is busy")
 		}
-		return during, func() { assert.ErrorIs(t, c.Get(ctx, "new").Err(), goredis.Nil) }
+		return during, func() { require.ErrorIs(t, c.Get(ctx, "new").Err(), goredis.Nil) }
 	})
 }
 
@@ -76,7 +77,7 @@ func TestARejectFiresOnlyIfRedisSaysNo(t *testing.T) {
 	} {
 		text := recipetest.Rejection{Server: redis.Server(), Mode: schedule.ReadOnly}.Run(t, func(n *sim.Node) (during, after func()) {
 			c := oneConnection(n)
-			return func() { assert.NoError(t, c.Eval(n.Context(), script, nil).Err()) }, func() {}
+			return func() { require.NoError(t, c.Eval(n.Context(), script, nil).Err()) }, func() {}
 		})
 		assert.Equal(t, fires, text != "", script)
 	}

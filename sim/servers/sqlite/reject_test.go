@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
@@ -27,10 +28,10 @@ func TestEachModeRejectsWhatSQLiteRejectsInThatState(t *testing.T) {
 				sqltest.Exec(t, db, `CREATE TABLE t (n INTEGER); PRAGMA busy_timeout = 5000`)
 				during = func() {
 					_, err := db.Exec(`INSERT INTO t VALUES (1)`)
-					assert.ErrorContains(t, err, row.message)
+					require.ErrorContains(t, err, row.message)
 					_, err = db.Exec(`SELECT * FROM t`)
 					assert.Equal(t, row.reads, err == nil)
-					assert.NoError(t, db.Ping())
+					require.NoError(t, db.Ping())
 				}
 				after = func() { assert.Equal(t, 1, sqltest.Value[int](t, db, `INSERT INTO t VALUES (2) RETURNING rowid`)) }
 				return during, after

@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-zookeeper/zk"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
@@ -18,19 +19,19 @@ func TestABusyServerThrottlesRequestsAndKeepsTheSession(t *testing.T) {
 		rejection := recipetest.Rejection{Server: zookeeper.Server(), Mode: schedule.Busy, Cluster: cluster}
 		text := rejection.Run(t, func(n *sim.Node) (during, after func()) {
 			c, _, err := zookeeper.Client(n)
-			assert.NoError(t, err)
+			require.NoError(t, err)
 			_, err = c.Create("/kept", nil, zk.FlagEphemeral, zk.WorldACL(zk.PermAll))
-			assert.NoError(t, err)
+			require.NoError(t, err)
 			during = func() {
 				_, err := c.Create("/new", nil, 0, zk.WorldACL(zk.PermAll))
-				assert.ErrorContains(t, err, throttledOp)
-				assert.ErrorContains(t, c.Delete("/kept", -1), throttledOp)
+				require.ErrorContains(t, err, throttledOp)
+				require.ErrorContains(t, c.Delete("/kept", -1), throttledOp)
 				_, _, err = c.Children("/")
-				assert.ErrorContains(t, err, throttledOp)
+				require.ErrorContains(t, err, throttledOp)
 			}
 			after = func() {
 				children, _, err := c.Children("/")
-				assert.NoError(t, err)
+				require.NoError(t, err)
 				assert.ElementsMatch(t, []string{"kept", "zookeeper"}, children)
 			}
 			return during, after
