@@ -31,9 +31,11 @@ var recipes = slices.Concat(
 		Summary:  "Lock and unlock go through a connection pool that several workers share.",
 		Source:   "protocols/db/pooled.go",
 		Class:    recipe.Flawed,
-		Causes:   []string{"shared-session:acquire:pg_advisory_lock", "wrong-connection:release:pg_advisory_unlock", "session-end"},
-		Breaks:   checker.Exclusion,
-		Under:    []sim.FaultKind{},
+		Causes: []string{
+			"shared-session:acquire:pg_advisory_lock", "wrong-connection:release:pg_advisory_unlock", "session-end", "unsent-release:release",
+		},
+		Breaks: checker.Exclusion,
+		Under:  []sim.FaultKind{},
 	}, {
 		Protocol: rowProtocol("sqlite-client-clock", withClientClock(sqliteDialect), sim.Unfenced),
 		Summary:  "Expiry is written and compared with each client's own clock.",

@@ -26,7 +26,7 @@ func TestColumns(t *testing.T) {
 	for list, want := range map[string]string{
 		"pause,delay+reset":            "[pause delay+reset]",
 		"Pause , reset + delay, pause": "[pause delay+reset]",
-		matrix.DefaultFaults:           "[none " + client + " jump]",
+		matrix.DefaultFaults:           "[none " + client + " reject compact jump]",
 		"all":                          "[none pause overrun crash skew jump delay reset partition cancel reject compact stall restart failover]",
 	} {
 		columns, err := matrix.ParseColumns(list)
