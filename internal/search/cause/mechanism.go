@@ -51,6 +51,7 @@ const (
 	NameClash       Mechanism = "name-clash"
 	MissedWakeUp    Mechanism = "missed-wakeup"
 	IgnoredWakeUp   Mechanism = "ignored-wakeup"
+	DeadWatch       Mechanism = "dead-watch"
 	LocalRefusal    Mechanism = "local-refusal"
 	StuckCall       Mechanism = "stuck-call"
 	OverdueCall     Mechanism = "overdue-call"
@@ -136,6 +137,8 @@ var mechanisms = map[Mechanism]struct{ headline, remedy string }{
 		"Listen from before the last try, or try again once listening. Poll as well, several times a TTL, since a notification can be lost."},
 	IgnoredWakeUp: {"a waiter was told that the lock was free, and slept on",
 		"Keep the waiter registered from before its try until it returns, and keep a notification that comes while it is not yet waiting."},
+	DeadWatch: {"a waiter slept on a watch that the server had ended",
+		"When a watch ends or fails, as it does once its revision is compacted, read the lock again and watch from the revision of that read."},
 	LocalRefusal: {"an acquire did not ask the server for a lock that was free",
 		"Clear the handle's own record of a hold on every path out of a call, errors included."},
 	StuckCall: {"a call did not return, with nothing in its way",
@@ -153,5 +156,6 @@ const (
 	remedyLeaseStart = "Count the lease from just before the request is sent, and treat a grant that comes after its end as a failure."
 	remedyRequeue    = "Keep one entry for the whole wait, and look again with it after each wake-up."
 
-	remedyQuorumRestart = "Keep a server that has restarted out of the vote for one TTL, or have it write to disk before it answers."
+	remedyRejectedRelease = "An error is no release. Stop the renewals, and then send it again until the server takes it, or end the session."
+	remedyQuorumRestart   = "Keep a server that has restarted out of the vote for one TTL, or have it write to disk before it answers."
 )
