@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/locksim/locksim/internal/engine/bubble"
+	"github.com/locksim/locksim/internal/engine/lockname"
 )
 
 // A goroutine is what its stack says of one goroutine.
@@ -107,14 +108,11 @@ func Source(stack []bubble.Frame) (source []string) {
 	return source
 }
 
-// aboutLocks matches "Unlock", "redislock" and "Locker", and not "clock", "block", "deadlock" or "flushLocked".
-var aboutLocks = regexp.MustCompile(`(?i)(^|[^bcd]|[^a]d)lock($|[^e]|er)|mutex|election|concurrency`)
-
 // isLocks tells the lock's code from its client's. It is the user's own code, and those functions
 // of a dependency whose package, type or name says that they are about locks.
 func isLocks(frame bubble.Frame) bool {
 	dependency := strings.Contains(frame.Place, "@v") || strings.Contains(frame.Place, "/vendor/")
-	return !dependency || aboutLocks.MatchString(path.Base(frame.Function)) || strings.HasPrefix(frame.Function, module)
+	return !dependency || lockname.Pattern.MatchString(path.Base(frame.Function)) || strings.HasPrefix(frame.Function, module)
 }
 
 // module is locksim's own path, with its last slash.
