@@ -32,6 +32,25 @@ func NewNode(id int, host Host) *Node {
 	return &Node{hooks.NewNode(id, host)}
 }
 
+// spare is a node on which nothing runs. The patch tells a goroutine's node only as it moves the goroutine to another.
+var spare any
+
+// CurrentNode returns a comparable value that stands for the caller's node, or nil outside a case. It is no
+// point, and the race detector does not see it: the goroutines of a case take turns.
+//
+//go:norace
+func CurrentNode() any {
+	if !InCase() {
+		return nil
+	}
+	if spare == nil {
+		spare = hooks.NewNode(0, nil)
+	}
+	current := hooks.Move(spare)
+	hooks.Move(current)
+	return current
+}
+
 // Run calls f on n, once n is not paused.
 func (n *Node) Run(f func()) {
 	if n != nil {

@@ -24,7 +24,7 @@ const notice = "compiling this program and its dependencies again, on a Go runti
 // findOrBuild returns the path of a program's patched build. Of the processes that want the same one, one builds it.
 func findOrBuild(ctx context.Context, store cache, self program, say func(string)) (string, error) {
 	// The program contains the patch, so its ID covers that too.
-	home := store.entry("program", self.id)
+	home := store.entry("program", self.id, fmt.Sprint(self.counted))
 	if home.use() {
 		return home.binary(), nil
 	}
@@ -65,7 +65,7 @@ func (b builder) build(ctx context.Context, home entry) error {
 	if err != nil {
 		return err
 	}
-	binary, err := b.compile(ctx, proven)
+	binary, uncounted, err := b.compileCounted(ctx, proven)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,10 @@ func (b builder) build(ctx context.Context, home entry) error {
 	if _, err := b.prove(ctx, []plan{proven}); err != nil {
 		return err
 	}
-	return home.fill(binary, fmt.Sprintf("%s %s %q\n", b.self.main(), b.tools.GOROOT, proven))
+	if err := os.WriteFile(home.uncountedFile(), []byte(uncounted), 0o600); err != nil {
+		return cacheError(err)
+	}
+	return home.fill(binary, fmt.Sprintf("%s %s %q %t\n", b.self.main(), b.tools.GOROOT, proven, b.self.counted))
 }
 
 func (b builder) run(p plan) run {
@@ -102,9 +105,9 @@ func (b builder) prove(ctx context.Context, candidates []plan) (plan, error) {
 		"a flag that it does not record, such as -modfile, -overlay or -coverpkg", changed)
 }
 
-// compile builds a plan with the patch, and returns the path of the binary. Processes
-// that share a standard library compile one at a time, and then link side by side.
-func (b builder) compile(ctx context.Context, p plan) (string, error) {
+// compile builds a plan with the patch and some more flags, and returns the path of the binary.
+// Processes that share a standard library compile one at a time, and then link side by side.
+func (b builder) compile(ctx context.Context, p plan, more ...string) (string, error) {
 	shared := b.store.entry("library", b.tools.GOROOT, patch.ID(), setting(b.self, "-race"), setting(b.self, "-trimpath"))
 	unlock, err := shared.lock(ctx)
 	if err != nil {
@@ -126,7 +129,7 @@ func (b builder) compile(ctx context.Context, p plan) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	r.flags = append(slices.Clone(p.flags), "-overlay="+replacements)
+	r.flags = slices.Concat(p.flags, more, []string{"-overlay=" + replacements})
 	r.output = filepath.Join(b.scratch, "binary")
 	r.onLink = unlock
 	r.onCompile = b.announcer()
@@ -165,6 +168,8 @@ func (b builder) failureFile(p plan) string {
 	return b.store.entry("failure", b.tools.GOROOT, b.self.info.GoVersion, patch.ID(), settings).file("reason")
 }
 
+const noBuild = "the program does not build with the patch: "
+
 var compileError = regexp.MustCompile(`(?m)^# (\S+).*\n.*?([^/\n]+\.go:\d+:.*)`)
 
 // explain returns why a build with the patch gave no binary. If the compiler refused the standard
@@ -172,7 +177,7 @@ var compileError = regexp.MustCompile(`(?m)^# (\S+).*\n.*?([^/\n]+\.go:\d+:.*)`)
 func (b builder) explain(patched result, failure string) error {
 	match := compileError.FindStringSubmatch(patched.log)
 	if match == nil || !b.isStandard(match[1]) {
-		return fmt.Errorf("the program does not build with the patch: %s", patched.complaint())
+		return errors.New(noBuild + patched.complaint())
 	}
 	reason := fmt.Sprintf("the patch does not compile with %s: %s/%s", b.tools.GOVERSION, match[1], match[2])
 	// If it cannot be recorded, the next run finds it out again.

@@ -62,6 +62,9 @@ func (e entry) lockFile() string        { return e.file("lock") }
 // originFile names the command that the entry's binary came from. A later binary from the same command replaces it.
 func (e entry) originFile() string { return e.file("origin") }
 
+// uncountedFile says why the entry's binary lacks the counters that it should have. It is empty if all went well.
+func (e entry) uncountedFile() string { return e.file("uncounted") }
+
 // touch marks the entry as used. If that fails, the entry is only trimmed sooner.
 func (e entry) touch() { _ = os.Chtimes(string(e), time.Time{}, time.Now()) }
 

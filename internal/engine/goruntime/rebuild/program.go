@@ -19,6 +19,7 @@ type program struct {
 	id         string // see linkID
 	info       *debug.BuildInfo
 	test       bool
+	counted    bool   // its patched build should have counters
 	pkg        string // the import path of the package under test, or of package main
 }
 
@@ -41,6 +42,7 @@ func running() (program, error) {
 	p := program{executable: executable, id: id, info: info, test: testing.Testing(), pkg: info.Path}
 	if p.test {
 		p.pkg = strings.TrimSuffix(p.pkg, ".test")
+		p.counted = wantsCounters()
 	}
 	return p, nil
 }

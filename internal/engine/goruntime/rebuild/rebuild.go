@@ -64,6 +64,7 @@ func ReplaceTest() error {
 	case goruntime.Linked():
 		executable, _ := os.Executable() // without a path there is nothing to keep
 		hold(executable)
+		reportUncounted(executable)
 		return nil
 	case testFlag("list") != "":
 		return errors.New("the tests are only being listed")

@@ -75,6 +75,8 @@ func (r run) follow(steps *os.File) (id string) {
 			if r.onCompile != nil {
 				r.onCompile(subject)
 			}
+		case "count":
+			r.answerCount(subject)
 		case "link":
 			id = subject
 			if r.onLink != nil {

@@ -21,6 +21,19 @@ done
 
 if [ -z "$id" ]; then
 	echo "compile $TOOLEXEC_IMPORTPATH" >&3
+	case "$*" in *" -locksim.count="*)
+		# The package gets counters. The builder answers with a script that sets the compiler's arguments.
+		request=$(mktemp -d "$GOTMPDIR/count.XXXXXX") || exit 1
+		printf '%s\0' "$PWD" "$@" >"$request/arguments" || exit 1
+		echo "count $request" >&3
+		until [ -e "$request/answer" ]; do
+			echo waiting >&3 || exit 1 # the builder has gone
+			sleep 0.01
+		done
+		# shellcheck source=/dev/null
+		. "$request/answer"
+		;;
+	esac
 	exec "$@"
 fi
 if [ "$TOOLEXEC_IMPORTPATH" != "$LOCKSIM_MAIN" ]; then exit 1; fi
