@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/locksim/locksim/internal/engine/goruntime/counter"
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/search"
@@ -28,6 +29,7 @@ type Test struct {
 	// one way. They share one Keeper, so that each one's files replace the last one's.
 	fuzzKeeper *report.Keeper
 	cases      *unfinished.Runner // see runner
+	reached    counter.Recorder   // see recording
 	forewarned bool
 	// shown has the accepted ids that a saved schedule has shown, which have therefore not gone.
 	shown []string
@@ -59,6 +61,7 @@ func (x *Test) Search(t *testing.T) {
 	if extra > 0 {
 		t.Logf("%d more cases were run, until each kind of fault had fired", extra)
 	}
+	x.logLines(t, result)
 }
 
 // search runs one search and logs its result. It saves each finding that fails with
@@ -68,7 +71,7 @@ func (x *Test) search(t *testing.T, cfg search.Config, failures *report.Keeper) 
 	defer cancel()
 	defer x.runner().Tidy()
 	failures.Watch(&cfg, (*search.Finding).Fails)
-	result := search.Run(ctx, x.runner(), x.Protocol, cfg)
+	result := search.Run(ctx, x.recording(), x.Protocol, cfg)
 	failures.DropDraft()
 	result.Gone = slices.DeleteFunc(result.Gone, func(id string) bool { return x.fuzzKeeper != nil || slices.Contains(x.shown, id) })
 	artifacts := &report.Keeper{Command: x.pageCommand}

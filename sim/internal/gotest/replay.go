@@ -75,7 +75,7 @@ func (x *Test) replay(t *testing.T, path string) (unplayed bool) {
 	}
 	ctx, cancel := beforeTimeout(t)
 	defer cancel()
-	result := x.play(ctx, t, x.runner(), path, file)
+	result := x.play(ctx, t, x.recording(), path, file)
 	x.logReplay(ctx, t, path, result)
 	return errors.As(result.Undecided, new(*engine.UnpatchedError))
 }
