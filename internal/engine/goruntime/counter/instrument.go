@@ -98,10 +98,10 @@ package %[1]s
 
 import _ "unsafe"
 
-//go:linkname _locksimHit %[2]s.hit
+//go:linkname _locksimHit %[2]s.Hit
 func _locksimHit(int)
 
-//go:linkname _locksimRegister %[2]s.register
+//go:linkname _locksimRegister %[2]s.Register
 func _locksimRegister(string, int) int
 
 var _locksimFirst int

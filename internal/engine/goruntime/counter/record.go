@@ -40,20 +40,20 @@ var (
 	active *Recorder
 )
 
-// register is called as a package with counters is initialised, and returns the number of its first.
+// Register is called by generated code as a package with counters is initialised, and returns the number of its first.
 //
-//go:linkname register
-func register(table string, counters int) int {
+//go:linkname Register
+func Register(table string, counters int) int {
 	units = append(units, unit{table, total, counters})
 	total += counters
 	return total - counters
 }
 
-// hit is called as a block begins.
+// Hit is called by generated code as a block begins.
 //
-//go:linkname hit
+//go:linkname Hit
 //go:norace
-func hit(counter int) {
+func Hit(counter int) {
 	r := active
 	if r == nil || !goruntime.InCase() || r.ran[counter] {
 		return
