@@ -55,9 +55,9 @@ func (g generator) program() Schedule {
 	s.Vary, s.Together = g.flag("vary", 4), g.flag("together", 4)
 	s.NoRenew, s.Recheck = g.flag("renew", 5), g.flag("recheck", 5)
 	s.Reenter, s.Shared, s.Linger = g.flag("reenter", 2), g.flag("shared", 2), oneIn(g.t, 2)
-	g.nameClients(&s)
 	g.nameLocks(&s)
-	if g.TTL == 0 && s.TTL >= 15*time.Second && g.flag("ttls", 3) {
+	g.nameClients(&s)
+	if g.TTL == 0 && !g.Short && g.flag("ttls", 7) {
 		g.mixTTLs(&s)
 	}
 	return s
@@ -68,13 +68,19 @@ func (g generator) emptyProgram() Schedule {
 }
 
 // mixTTLs gives some nodes a shorter TTL than the rest, as during a change of settings.
+// The work fits in the longer, and outlasts the shorter if an overrun is allowed.
 func (g generator) mixTTLs(s *Schedule) {
+	setTTL(s, defaultTTL)
 	s.TTLs = slices.Repeat([]time.Duration{s.TTL}, s.Clients)
-	shorter := pick(g.t, 5*time.Second, (s.TTL / 2).Truncate(time.Second))
+	shorter := s.TTL / pick[time.Duration](g.t, 6, 6, 3)
 	for range 1 + below(g.t, s.Clients-1) {
 		s.TTLs[below(g.t, s.Clients)] = shorter
 	}
-	s.Work = min(s.Work, shorter/2) // or it would be an overrun
+	s.Work = shorter / 2
+	if g.allows(Overrun) {
+		s.Work = s.TTL / 2
+	}
+	s.Patience = 0
 }
 
 // A relation is how one name is made from another. Names that are alike catch a lock that compares or parses them loosely.
@@ -120,6 +126,8 @@ func (g generator) nameLocks(s *Schedule) {
 	}
 	r := option(g, "locks", append(slices.Repeat([]relation{unrelated}, 8), longer, "/", ":", ".")...)
 	if r != unrelated {
-		s.Locks = related(locks[0], r, 2)
+		// Two locks can interfere only while both are wanted, and it takes a long hold to show that one has blocked the other.
+		s.Locks, s.Work, s.Patience, s.Vary = related(locks[0], r, 2), s.TTL/2, 0, false
+		s.Clients = max(s.Clients, 3)
 	}
 }

@@ -18,7 +18,7 @@ func (sp Space) Plain(seed uint64) Schedule {
 }
 
 // Small returns the generator of the programs that are small enough to have a fault placed at every point:
-// one of three clients, one of two, and one with two workers on a node if the lock allows that. In each a
+// of three clients, of two, of one, and with two workers on a node if the lock allows that. In each a
 // hold is long enough to be renewed and to be waited for, and the clients come back for a second.
 func (sp Space) Small() *rapid.Generator[[]Schedule] {
 	return rapid.Custom(func(t *rapid.T) []Schedule {
@@ -36,10 +36,11 @@ func (sp Space) Small() *rapid.Generator[[]Schedule] {
 		three, two := small(3, 1, 8, 10), small(2, 1, 20, 30)
 		three.Linger = true
 		two.Reenter, two.Recheck = true, true
+		programs := []Schedule{three, two, small(1, 1, 15, 20)}
 		if sp.Workers > 1 {
-			return []Schedule{three, two, small(2, 2, 8, 10)}
+			programs = append(programs, small(2, 2, 8, 10))
 		}
-		return []Schedule{three, two}
+		return programs
 	})
 }
 

@@ -84,7 +84,7 @@ func New(space schedule.Space, seed uint64, bound int) *Explorer {
 	for i, s := range slices.Concat(small[1:], space.Varied(variedPrograms).Example(example)) {
 		r := varied
 		if i < len(small)-1 {
-			r = other
+			r = pair + role(i)
 		}
 		e.queue.push([2]schedule.Kind{}, placement{of: program(s, r), lot: uint32(i)})
 	}

@@ -16,29 +16,40 @@ const (
 	plain role = iota
 	// crowd gets every fault at the first point of each class, where the queue is long and the connections are new.
 	crowd
-	// other, any other small program, gets the main faults at the last, after which nobody comes to heal what went wrong.
-	other
+	// pair gets the main faults at the last, after which nobody comes to heal what went wrong.
+	pair
+	// alone gets the main faults at its first commands. With no rival between them, its second hold meets just what its first left.
+	alone
+	// siblings, which are workers on one node, get the main faults at the first point of each class.
+	siblings
 	// varied gets every fault at each step that no program before it has taken.
 	varied
 )
+
+// takes reports whether a program gets faults at a point whose step another program has had them at.
+func (r role) takes(p *Point) bool {
+	if r == alone {
+		return p.Kind == Command
+	}
+	return r != varied
+}
 
 // placeFirst places the first fault at the points of a run that had none.
 func (e *Explorer) placeFirst(c *Case, r Reading) {
 	if c.role == plain {
 		return
 	}
-	takesLast := c.role == other && c.Schedule.Workers == 1
 	points := map[string]*Point{}
 	for i := range r.Points {
 		p := &r.Points[i]
-		if points[p.Class] == nil || takesLast {
+		if points[p.Class] == nil || c.role == pair {
 			points[p.Class] = p
 		}
 	}
 	for _, class := range slices.Sorted(maps.Keys(points)) {
 		p := points[class]
 		isNew := !e.known[p.Step]
-		if c.role != varied || isNew {
+		if isNew || c.role.takes(p) {
 			e.placeAt(c, p, c.role == crowd || isNew, r.ClockRead)
 		}
 		e.known[p.Class], e.known[p.Step] = true, true
@@ -87,7 +98,7 @@ func (e *Explorer) vary(c *Case, r Reading) {
 			add(min(int(l.Moment), 1), func(s *schedule.Schedule) { s.Faults[0].For = l.For })
 		}
 	}
-	if r.Doubt.Call != "" && e.claim(r.Doubt, f.Kind) {
+	if r.Doubt.Call != "" && e.claim(r.Doubt, f.Kind, c.parent.role == alone) {
 		for _, policy := range schedule.ErrorPolicies {
 			// After a failed acquire, the next round begins just as a retry would.
 			likeRetry := policy == schedule.Reuse && r.Doubt.Call == history.Acquire
