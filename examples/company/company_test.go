@@ -52,7 +52,7 @@ func TestHunt(t *testing.T) {
 	sound := protocol(none)
 	for name, row := range planted {
 		t.Run(name, func(t *testing.T) {
-			expect.Hunt(t, protocol(row.bug), expect.Bug{Property: row.breaks, Cause: row.cause, Control: &sound}, 2000)
+			expect.Hunt(t, protocol(row.bug), expect.Bug{Property: row.breaks, Cause: row.cause, Control: &sound})
 		})
 	}
 }

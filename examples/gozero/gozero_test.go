@@ -35,7 +35,7 @@ func TestALateReleaseEndsTheNextHold(t *testing.T) {
 // The search has the default faults and promises. The generator has a pattern, the
 // stale request, for bugs of this kind: see docs/search.md.
 func TestHunt(t *testing.T) {
-	expect.Hunt(t, oneHandle, expect.Bug{Property: checker.Lease, Cause: "reused-owner", Control: &newHandles}, 1000)
+	expect.Hunt(t, oneHandle, expect.Bug{Property: checker.Lease, Cause: "reused-owner", Control: &newHandles})
 }
 
 func TestRepeatable(t *testing.T) { expect.Repeatable(t, oneHandle) }

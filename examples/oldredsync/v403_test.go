@@ -19,7 +19,7 @@ func TestExtend(t *testing.T) {
 // late clean-up, which this release shares with the newest.
 func TestHunt(t *testing.T) {
 	bug := expect.Bug{Property: checker.Lease, Cause: "blind-renewal:renew:EVAL"}
-	expect.Hunt(t, protocol, bug, 1000, sim.Accept("reused-owner"))
+	expect.Hunt(t, protocol, bug, sim.Accept("reused-owner"))
 }
 
 func TestBenchmark(t *testing.T) {

@@ -18,5 +18,5 @@ func TestExtend(t *testing.T) {
 
 // v4.0.4 still has the late clean-up. The search is that of the example redsync.
 func TestHunt(t *testing.T) {
-	expect.Hunt(t, protocol, expect.Bug{Property: checker.Lease, Cause: "reused-owner"}, 1000)
+	expect.Hunt(t, protocol, expect.Bug{Property: checker.Lease, Cause: "reused-owner"})
 }

@@ -33,7 +33,7 @@ func TestKnownBugs(t *testing.T) {
 // The search has the default faults and promises. With this bug in view, the generator
 // gives some cases node names of which one is a prefix of another: see docs/search.md.
 func TestHunt(t *testing.T) {
-	expect.Hunt(t, namedTokens, expect.Bug{Property: checker.Lease, Cause: "takeover:acquire:EVAL", Control: &randomTokens}, 100)
+	expect.Hunt(t, namedTokens, expect.Bug{Property: checker.Lease, Cause: "takeover:acquire:EVAL", Control: &randomTokens})
 }
 
 func TestRepeatable(t *testing.T) { expect.Repeatable(t, randomTokens) }

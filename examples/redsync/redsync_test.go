@@ -32,7 +32,7 @@ func TestOneTry(t *testing.T) {
 // stale request, that was written for this bug: see docs/search.md.
 func TestHunt(t *testing.T) {
 	bug := expect.Bug{Property: checker.Lease, Cause: "reused-owner", Control: &oneTry}
-	expect.Hunt(t, protocol(), bug, 1000)
+	expect.Hunt(t, protocol(), bug)
 }
 
 func TestRepeatable(t *testing.T) { expect.Repeatable(t, protocol()) }

@@ -65,7 +65,7 @@ func TestAWaiterStopsListening(t *testing.T) {
 // The search has the default faults and promises, and no pattern for this race.
 func TestHunt(t *testing.T) {
 	bug := expect.Bug{Property: checker.Handover, Cause: waiterRace, Control: &trying}
-	expect.Hunt(t, waiting, bug, 300, sim.Accept(toldLate, wrongClock, slowTry))
+	expect.Hunt(t, waiting, bug, sim.Accept(toldLate, wrongClock, slowTry))
 }
 
 // A try that the server rejects is taken for one that found the lock held.

@@ -79,5 +79,5 @@ func TestFencingOnlyWritesLosesAnUpdate(t *testing.T) {
 
 // The search has the default faults and promises.
 func TestHunt(t *testing.T) {
-	expect.Hunt(t, wrong, expect.Bug{Property: checker.Data, Cause: "stale-write:write", Control: &right}, 2000)
+	expect.Hunt(t, wrong, expect.Bug{Property: checker.Data, Cause: "stale-write:write", Control: &right})
 }

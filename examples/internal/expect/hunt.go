@@ -2,7 +2,6 @@ package expect
 
 import (
 	"flag"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,10 +14,7 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-var (
-	searchOnly = flag.Bool("hunt", false, "only search for known bugs, for up to 2,000 cases, and fail on finding them")
-	scratch    = flag.Bool("scratch", false, "have -hunt save what it finds in a temporary folder")
-)
+var searchOnly = flag.Bool("hunt", false, "only search for known bugs, and fail on finding them")
 
 // savedIn matches the line in which sim.Check names a broken promise and its file.
 var savedIn = regexp.MustCompile(`broken promise \S+, saved in (\S+)`)
@@ -33,23 +29,19 @@ type Bug struct {
 	Control *sim.Protocol
 }
 
-// Hunt fails the test unless a search of p finds the bug, before any other broken
-// promise and within the given number of cases. The seed is 1, or that of -rapid.seed.
-// Give enough cases for nearly every seed: the search stops at its first finding.
+// Hunt fails the test unless the default search of p finds the bug, before any other
+// broken promise. The seed is 1, or that of -rapid.seed.
 //
 // The search is sim.Check with opts, and it sees no saved schedule. Since sim.Check
 // fails its test on a finding, it runs in a second process. That process has the flag
-// -hunt, with which Hunt is only the search. hunt.sh uses the flag too.
-func Hunt(t *testing.T, p sim.Protocol, bug Bug, cases int, opts ...sim.Option) {
+// -hunt, with which Hunt is only the search.
+func Hunt(t *testing.T, p sim.Protocol, bug Bug, opts ...sim.Option) {
 	t.Helper()
-	if *searchOnly && *scratch {
-		t.Chdir(t.TempDir())
-	}
 	if *searchOnly {
-		sim.Check(t, p, append(opts, sim.Cases(2000))...)
+		sim.Check(t, p, opts...)
 		return
 	}
-	path := search(t, cases)
+	path := search(t)
 	cause := causeOf(t, p, path, bug.Property)
 	require.Equal(t, bug.Cause, cause.ID, "the cause of the break of %s: %s", bug.Property, cause.Story)
 	if bug.Control != nil {
@@ -60,7 +52,7 @@ func Hunt(t *testing.T, p sim.Protocol, bug Bug, cases int, opts ...sim.Option) 
 
 // search runs this test again with -hunt, in an empty folder, and returns the
 // path of the minimal schedule that it saved.
-func search(t *testing.T, cases int) string {
+func search(t *testing.T) string {
 	t.Helper()
 	self, err := os.Executable()
 	require.NoError(t, err)
@@ -69,7 +61,7 @@ func search(t *testing.T, cases int) string {
 		seed = "1"
 	}
 	cmd := exec.CommandContext(t.Context(), self, "-test.run=^"+t.Name()+"$", "-test.v", "-test.failfast",
-		"-hunt", "-rapid.seed="+seed, fmt.Sprint("-rapid.checks=", cases))
+		"-hunt", "-rapid.seed="+seed)
 	cmd.Dir = t.TempDir()
 	output, _ := cmd.CombinedOutput() // the status is checked instead
 	out := string(output)

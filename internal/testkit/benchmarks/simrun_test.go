@@ -1,20 +1,16 @@
 package benchmarks
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
-	"github.com/locksim/locksim/internal/text"
 )
 
 // A simrun is the built command, and the folder for its files.
@@ -30,7 +26,7 @@ func build(b *testing.B) simrun {
 type result struct {
 	Cases    int
 	Digest   string
-	Findings []struct{ Faults []string }
+	Coverage struct{ Depth, Points int }
 	took     time.Duration
 }
 
@@ -57,35 +53,20 @@ func BenchmarkWorkers(b *testing.B) {
 	}
 }
 
-// BenchmarkFlaw finds and shrinks each flaw, under the faults that show it, from 20 seeds.
-func BenchmarkFlaw(b *testing.B) {
-	const seeds = 20
+// BenchmarkDepth times the whole process of a search to each depth, with a worker for each core.
+func BenchmarkDepth(b *testing.B) {
 	s := build(b)
-	for _, r := range recipe.All() {
-		if r.Class != recipe.Flawed {
-			continue
-		}
-		b.Run(r.Name, func(b *testing.B) {
-			recipetest.Need(b, r.Servers...)
-			under := cmp.Or(text.Join(r.Under, ","), "none")
-			var seconds, cases, faults []float64
-			for b.Loop() {
-				for seed := 1; seed <= seeds; seed++ {
-					found := s.run(b, 1, r.Name, "--first", "--cases=500", fmt.Sprint("--seed=", seed), "--faults="+under)
-					seconds = append(seconds, found.took.Seconds())
-					cases = append(cases, float64(found.Cases))
-					faults = append(faults, float64(len(found.Findings[0].Faults)))
+	for _, depth := range []int{1, 2} {
+		for _, name := range []string{"redis-nx", "etcd-cas"} {
+			b.Run(fmt.Sprint(depth, "/", name), func(b *testing.B) {
+				recipetest.Named(b, name)
+				for b.Loop() {
+					searched := s.run(b, 0, name, "--seed=1", fmt.Sprint("--depth=", depth))
+					require.Equal(b, depth, searched.Coverage.Depth)
+					b.ReportMetric(float64(searched.Coverage.Points), "points")
+					b.ReportMetric(float64(searched.Cases), "cases")
 				}
-			}
-			b.ReportMetric(median(seconds), "median-s")
-			b.ReportMetric(median(cases), "median-cases")
-			b.ReportMetric(slices.Max(cases), "most-cases")
-			b.ReportMetric(slices.Max(faults), "most-faults")
-		})
+			})
+		}
 	}
-}
-
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }

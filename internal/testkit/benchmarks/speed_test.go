@@ -38,14 +38,14 @@ func asWorker(b *testing.B, name string) search.Protocol {
 }
 
 func run(b *testing.B, p search.Protocol, seed uint64, cases int) search.Result {
-	cfg := search.Config{Plan: search.Plan{Seed: seed}, Cases: cases, UntilFired: true, SkipPitfalls: true}
+	cfg := search.Config{Plan: search.Plan{Seed: seed, Random: true}, Cases: cases, UntilFired: true, SkipPitfalls: true}
 	result := search.Run(b.Context(), search.Local{}, p, cfg)
 	require.NoError(b, result.Undecided)
 	require.False(b, result.Failed())
 	return result
 }
 
-// BenchmarkFamily runs the default schedules, generation and checking included.
+// BenchmarkFamily runs random schedules, generation and checking included.
 // Simulated time counts only up to the workers' last call.
 func BenchmarkFamily(b *testing.B) {
 	const cases = 200

@@ -6,6 +6,8 @@ package zkserver
 import (
 	"context"
 	"os"
+	"regexp"
+	"sync"
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/driver"
@@ -47,10 +49,19 @@ func (Driver) Find(wall bool) (string, error) {
 // does not apply.
 func (Driver) Traits() driver.Traits {
 	return driver.Traits{
-		Restart: true, Failover: true, ShortestLease: 3 * tick, Rejections: []string{driver.Busy},
+		Restart: true, Failover: true, ShortestLease: 3 * tick, Rejections: rejections(),
 		Durability: "one server, whose log is written without fsync (forceSync=no)",
 	}
 }
+
+// rejections has none for a release before 3.7, which throttles no request.
+var rejections = sync.OnceValue(func() []string {
+	release, _, _ := findJars() // Find reports a release that is missing
+	if regexp.MustCompile(`^3\.[0-6]\.`).MatchString(release) {
+		return nil
+	}
+	return []string{driver.Busy}
+})
 
 // An instance is the processes of one server or one ensemble. It is kept from case to case.
 type instance interface {

@@ -21,11 +21,21 @@ final class Throttler implements RequestProcessor {
     @Override
     public void processRequest(Request request) throws RequestProcessorException {
         Connection connection = request.cnxn instanceof Connection ? (Connection) request.cnxn : null;
-        if (connection != null && connection.marked.remove(request.cxid) && request.isThrottlable()) {
-            request.setIsThrottled(true);
+        if (connection != null && connection.marked.remove(request.cxid) && throttle(request)) {
             connection.rejected = true;
         }
         next.processRequest(request);
+    }
+
+    /** Marks a request if it can be throttled. The methods are found by name, so that this compiles before 3.7. */
+    private static boolean throttle(Request request) throws RequestProcessorException {
+        try {
+            boolean can = (Boolean) Request.class.getMethod("isThrottlable").invoke(request);
+            Request.class.getMethod("setIsThrottled", boolean.class).invoke(request, can);
+            return can;
+        } catch (ReflectiveOperationException e) {
+            throw new RequestProcessorException("this release cannot throttle a request", e);
+        }
     }
 
     @Override
