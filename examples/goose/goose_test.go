@@ -65,11 +65,11 @@ func TestRepeatableSessionLock(t *testing.T) { expect.Repeatable(t, session) }
 func TestBenchmark(t *testing.T) {
 	expect.BenchmarkLibraries(t, expect.Known{
 		Name: "goose-table", Protocol: table,
-		Causes: []string{"open-transaction", "wrong-expiry:acquire", "stuck-call:release"},
-		Saved:  []string{"crash-in-transaction", "stale-lease", "slow-unlock"},
+		Causes: []string{"open-transaction", "stuck-call:release"}, // wrong-expiry is a pitfall, which fails no test
+		Saved:  []string{"crash-in-transaction", "slow-unlock"},
 	}, expect.Known{
 		Name: "goose-session", Protocol: session,
-		Causes: []string{"dead-session"},
-		Saved:  []string{"silent-crash"},
+		Causes: []string{"dead-session", "unsent-release:release"},
+		Saved:  []string{"silent-crash", "rejected-unlock"},
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	gomysql "github.com/go-sql-driver/mysql"
+	"github.com/stretchr/testify/assert"
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/examples/internal/expect"
@@ -53,6 +54,12 @@ func TestARejectedUnlockKeepsTheLock(t *testing.T) {
 	expect.Broken(t, onMySQL(""), "mysql-rejected-unlock", checker.Progress, "unsent-release:release")
 }
 
+// Opening a driver takes the lock too, to make the table of versions.
+func TestARejectedUnlockInOpenKeepsTheLock(t *testing.T) {
+	cause := expect.Broken(t, onPostgres(""), "postgres-rejected-open", checker.Progress, "orphan:open:pg_advisory_lock")
+	assert.True(t, cause.Confirmed, cause.Story)
+}
+
 func TestASilentCrashKeepsTheLock(t *testing.T) {
 	expect.Broken(t, onPostgres(""), "postgres-silent-crash", checker.Progress, "dead-session")
 	expect.Kept(t, onPostgres(keepAlives), "postgres-silent-crash", checker.Progress)
@@ -70,12 +77,12 @@ func TestBenchmark(t *testing.T) {
 	timingOut.TTL = 20 * time.Second
 	expect.BenchmarkLibraries(t, expect.Known{
 		Name: "migrate-postgres", Protocol: onPostgres(""),
-		Causes: []string{"dead-session"},
-		Saved:  []string{"postgres-silent-crash"},
+		Causes: []string{"dead-session", rejectedUnlock, "orphan:open:pg_advisory_lock"},
+		Saved:  []string{"postgres-silent-crash", "postgres-rejected-unlock", "postgres-rejected-open"},
 	}, expect.Known{
 		Name: "migrate-mysql", Protocol: onMySQL(""),
-		Causes: []string{"dead-session"},
-		Saved:  []string{"mysql-silent-crash"},
+		Causes: []string{"dead-session", rejectedUnlock, "orphan:open:GET_LOCK"},
+		Saved:  []string{"mysql-silent-crash", "mysql-rejected-unlock"},
 	}, expect.Known{
 		Name: "migrate-mysql-timeout", Protocol: timingOut,
 		Causes: []string{"local-refusal:acquire"},

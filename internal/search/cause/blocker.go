@@ -48,7 +48,7 @@ func (a *analysis) liveness() *diagnosis {
 		}
 	}
 	if len(blockers) == 0 {
-		return a.unblocked(w)
+		return firstDiagnosis(a.leftByOpen(w), a.unblocked(w))
 	}
 	d := a.leftBehind(blockers[0], w)
 	a.showRefusal(d, blockers[0], w)
