@@ -133,6 +133,9 @@ func (s *search) cutShortByFailure() bool {
 
 // failed reports whether the search has a finding that fails.
 func (s *search) failed() bool {
+	if s.NoShrinking { // which makes no findings
+		return slices.ContainsFunc(s.state.Tally.Violations, func(v Violation) bool { return v.Promised })
+	}
 	return slices.ContainsFunc(slices.Collect(maps.Values(s.findings)), (*Finding).Fails)
 }
 

@@ -46,10 +46,10 @@ func (e *Explorer) open(c *Case, r Reading, novel bool) {
 	}
 }
 
-// lineage stands for c's faults and their points, whatever their lengths and whichever the program.
+// lineage stands for c's faults and their points, whatever their lengths and whichever the program, but for the long one.
 func (c *Case) lineage() uint64 {
 	if c.parent == nil {
-		return 0
+		return hash(c.role == long)
 	}
 	f := c.last()
 	by := min(f.By, time.Second) // steps past a lease differ only in their direction
@@ -66,7 +66,7 @@ func (e *Explorer) deepen() {
 		before := o.last()
 		for i, chosen := range effects(e.space, o.Schedule, o.point) {
 			// The same fault on the same path says less after each fault of one form that leads there.
-			key := hash(before.Kind, before.Mode, o.point.Class, i)
+			key := hash(before.Kind, before.Mode, o.point.Class, i, o.role == long)
 			rank := o.rank + chosen.rank + bits.Len(repeats[key])
 			repeats[key]++
 			e.push(placement{of: o.Case, point: o.point, effect: int16(i), rank: int16(rank)}, before.Kind, chosen.Kind)

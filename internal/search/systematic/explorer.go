@@ -35,7 +35,7 @@ type Case struct {
 	Scout bool
 
 	parent *Case
-	role   role // of a program
+	role   role // of its program
 	rank   int
 	// varies says that other policies, and lengths that end at moments, are to be read off its run.
 	varies  bool
@@ -79,14 +79,14 @@ func New(space schedule.Space, seed uint64, bound int) *Explorer {
 	}
 	example := int(hash(seed) >> 1)
 	small := space.Small().Example(example)
-	e.first = []*Case{program(space.Plain(0), plain), program(small[0], crowd)}
+	e.first = []*Case{program(space.Plain(0), plain), program(small[0], roleOf(small[0]))}
 	// The other programs take their turn among the faults, in this order, so that even a short search has some of each.
-	for i, s := range slices.Concat(small[1:], space.Varied(variedPrograms).Example(example)) {
-		r := varied
-		if i < len(small)-1 {
-			r = pair + role(i)
-		}
-		e.queue.push([2]schedule.Kind{}, placement{of: program(s, r), lot: uint32(i)})
+	add := func(c *Case) { e.queue.push([2]schedule.Kind{}, placement{of: c, lot: uint32(e.queue.length)}) }
+	for _, s := range small[1:] {
+		add(program(s, roleOf(s)))
+	}
+	for _, s := range space.Varied(variedPrograms).Example(example) {
+		add(program(s, varied))
 	}
 	e.plan.Levels = []Level{{Placements: len(e.first) + e.queue.length, Known: true}, {}}
 	return e
@@ -144,7 +144,7 @@ func (e *Explorer) build(p placement) *Case {
 	s := schedule.Clone(p.of.Schedule)
 	chosen := effects(e.space, s, p.point)[p.effect]
 	depth := len(s.Faults) + 1
-	c := &Case{Scout: depth == 1 || depth < e.bound, parent: p.of, Point: p.point, rank: int(p.rank)}
+	c := &Case{Scout: depth == 1 || depth < e.bound, parent: p.of, role: p.of.role, Point: p.point, rank: int(p.rank)}
 	if depth == 1 {
 		c.varies, c.moments = true, chosen.moments
 	} else if chosen.Kind == schedule.Pause {

@@ -20,16 +20,33 @@ const (
 	pair
 	// alone gets the main faults at its first commands. With no rival between them, its second hold meets just what its first left.
 	alone
+	// long gets the main faults in a hold that outlasts its lease, where a lock lives on its renewals.
+	long
 	// siblings, which are workers on one node, get the main faults at the first point of each class.
 	siblings
 	// varied gets every fault at each step that no program before it has taken.
 	varied
 )
 
+// roleOf returns the role of a small program.
+func roleOf(s schedule.Schedule) role {
+	switch {
+	case s.Workers > 1:
+		return siblings
+	case s.Work > s.TTL:
+		return long
+	}
+	return map[int]role{1: alone, 2: pair, 3: crowd}[s.Clients]
+}
+
 // takes reports whether a program gets faults at a point whose step another program has had them at.
 func (r role) takes(p *Point) bool {
-	if r == alone {
+	switch r {
+	case alone:
 		return p.Kind == Command
+	case long:
+		inWork := p.Trigger.At == schedule.AtWork || p.Trigger.At == schedule.AtRenew
+		return inWork && p.Kind != Code
 	}
 	return r != varied
 }
@@ -66,7 +83,7 @@ func (e *Explorer) placeAt(c *Case, p *Point, every, clockRead bool) {
 			continue
 		}
 		rank := chosen.rank
-		if c.role != crowd {
+		if c.role != crowd && c.role != long {
 			rank++
 		}
 		e.push(placement{of: c, point: p, effect: int16(i), rank: int16(rank)}, "", chosen.Kind)
@@ -82,12 +99,12 @@ func (e *Explorer) placeAt(c *Case, p *Point, every, clockRead bool) {
 func (e *Explorer) vary(c *Case, r Reading) {
 	f := c.last()
 	add := func(rank int, change func(*schedule.Schedule)) {
-		variant := &Case{Schedule: schedule.Clone(c.Schedule), Scout: true, parent: c.parent, Point: c.Point, rank: c.rank + rank}
+		variant := &Case{Schedule: schedule.Clone(c.Schedule), Scout: true, parent: c.parent, role: c.role, Point: c.Point, rank: c.rank + rank}
 		change(&variant.Schedule)
 		e.push(placement{of: variant, rank: int16(variant.rank)}, "", f.Kind)
 	}
 	// A length is read once for each step of the lock.
-	isFirst := e.claim(c.Point.Step, f.Kind, f.Mode, f.Servers)
+	isFirst := e.claim(c.Point.Step, f.Kind, f.Mode, f.Servers, c.role == long)
 	for _, l := range r.Lengths {
 		untilGrant := f.Kind == schedule.Pause && l.Moment == PastGrant
 		if untilGrant && e.untilGrant[c.Point.Class] == 0 {
@@ -98,7 +115,7 @@ func (e *Explorer) vary(c *Case, r Reading) {
 			add(min(int(l.Moment), 1), func(s *schedule.Schedule) { s.Faults[0].For = l.For })
 		}
 	}
-	if r.Doubt.Call != "" && e.claim(r.Doubt, f.Kind, c.parent.role == alone) {
+	if r.Doubt.Call != "" && e.claim(r.Doubt, f.Kind, c.role == alone) {
 		for _, policy := range schedule.ErrorPolicies {
 			// After a failed acquire, the next round begins just as a retry would.
 			likeRetry := policy == schedule.Reuse && r.Doubt.Call == history.Acquire
