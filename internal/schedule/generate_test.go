@@ -101,6 +101,7 @@ func TestEverySeedsVariedProgramsHaveEachOption(t *testing.T) {
 	}
 	wanted := map[string]func(Schedule) bool{
 		"nested lock names":    func(s Schedule) bool { return related(s.Locks, "/") },
+		"the inner name first": func(s Schedule) bool { return len(s.Locks) > 1 && strings.HasPrefix(s.Locks[0], s.Locks[1]+"/") },
 		"a longer lock name":   func(s Schedule) bool { return related(s.Locks, "1") },
 		"a longer client name": func(s Schedule) bool { return related(s.Names, "1") },
 		"names in two cases":   func(s Schedule) bool { return len(s.Names) > 1 && strings.EqualFold(s.Names[0], s.Names[1]) },

@@ -130,4 +130,7 @@ func (g generator) nameLocks(s *Schedule) {
 		s.Locks, s.Work, s.Patience, s.Vary = related(locks[0], r, 2), s.TTL/2, 0, false
 		s.Clients = max(s.Clients, 3)
 	}
+	if r != unrelated && g.flag("longer first, with "+string(r), 2) {
+		slices.Reverse(s.Locks)
+	}
 }
