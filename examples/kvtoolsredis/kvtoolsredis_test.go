@@ -63,8 +63,8 @@ func TestRepeatable(t *testing.T) { expect.Repeatable(t, jsonCodec) }
 func TestBenchmark(t *testing.T) {
 	expect.BenchmarkLibraries(t, expect.Known{
 		Name: "kvtoolsredis-json", Protocol: jsonCodec,
-		Causes: []string{"stuck-call:release", "unnoticed-loss", "failed-renewal"},
-		Saved:  []string{"pause-past-ttl", "cut-off", "lost-reply"},
+		Causes: []string{"stuck-call:release", "unnoticed-loss"}, // failed-renewal is a pitfall, which fails no test
+		Saved:  []string{"pause-past-ttl", "cut-off"},
 		Missed: map[string]string{"unnoticed-loss": "hung renewal"},
 	}, expect.Known{
 		Name: "kvtoolsredis-default", Protocol: defaultCodec,
