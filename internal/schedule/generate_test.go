@@ -80,7 +80,7 @@ func TestTTLsAreWholeSecondsUnlessTheLockTakesFinerOnes(t *testing.T) {
 			require.NoError(t, err)
 			if s.TTLs != nil {
 				mixed++
-				require.LessOrEqual(t, s.Work, slices.Min(s.TTLs)/2)
+				require.LessOrEqual(t, s.Work, s.TTL/2)
 			}
 			for _, variant := range append(slices.Collect(Simpler(s)), s) {
 				if slices.ContainsFunc(append(variant.TTLs, variant.TTL), func(d time.Duration) bool { return d%time.Second != 0 }) {

@@ -7,6 +7,7 @@ import (
 	"go/types"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -37,13 +38,15 @@ func constants(t *testing.T, path, typeName string) []string {
 	return names
 }
 
-// named returns the values of the constants whose names have prefix. Each value is the rest of its name in lower case.
+var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
+
+// named returns the values of the constants whose names have prefix. Each value is the rest of its name in lower case, with hyphens.
 func named[T ~string](prefix string, constants []string) []T {
 	var values []T
 	for _, name := range constants {
 		rest, ok := strings.CutPrefix(name, prefix)
 		if ok {
-			values = append(values, T(strings.ToLower(rest)))
+			values = append(values, T(strings.ToLower(wordStart.ReplaceAllString(rest, "$1-$2"))))
 		}
 	}
 	return values

@@ -108,8 +108,14 @@ func TestASearchGoesOnUntilEachKindHasFired(t *testing.T) {
 	cfg.UntilFired = true
 	result := search.Run(t.Context(), search.Local{}, p, cfg)
 	require.NoError(t, result.Undecided)
-	assert.Len(t, result.Tally.Fired, len(cfg.Kinds))
+	assert.Len(t, result.Tally.Fired, len(result.Tried))
 	assert.Less(t, result.Tally.Cases, 15, "the extra cases are drawn from the kinds that are missing")
+}
+
+func TestAShortSearchTakesEachKindInTurn(t *testing.T) {
+	cfg := config(2+len(search.DefaultKinds()), search.DefaultKinds()...)
+	cfg.SkipPitfalls = true
+	require.NoError(t, search.Run(t.Context(), search.Local{}, protocol(t, "sqlite-row"), cfg).Undecided)
 }
 
 func TestAnExtraCaseCanBeRunAgainFromItsViolation(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/systematic"
 )
 
 type kinds = []schedule.Kind
@@ -58,6 +59,8 @@ func searched(change func(*search.Result), broken ...checker.Property) search.Re
 		Fired:    map[schedule.Kind]int{schedule.Pause: 9},
 		Verdicts: map[checker.Property]checker.Verdict{checker.Token: checker.OK},
 	}
+	r.Tally.Coverage.Levels = []systematic.Level{{Placements: 10, Known: true}, {Placements: 20, Known: true}}
+	r.Tally.Coverage.Tried[0], r.Tally.Coverage.Tried[1] = 10, 20
 	for _, p := range broken {
 		r.Tally.Verdicts[p] = checker.Broken
 	}
@@ -84,6 +87,7 @@ func TestOnlyWhatWasCheckedIsOK(t *testing.T) {
 		failed, decided bool
 	}{
 		"ok": {searched(func(*search.Result) {}), false, true},
+		"partial": {searched(func(r *search.Result) { r.Tally.Coverage.Tried[1]-- }), false, true},
 		"unreached": {searched(func(r *search.Result) {
 			r.Tried, r.Undecided = kinds{schedule.Skew}, &search.Untested{Unreached: kinds{schedule.Skew}}
 		}), false, false},
@@ -125,7 +129,7 @@ func TestThePageLinksEachBreakToItsReport(t *testing.T) {
 func TestTheManualsMatrixOpensAsTheGeneratorDoes(t *testing.T) {
 	page, err := os.ReadFile("../../../docs/matrix.md")
 	require.NoError(t, err)
-	m := &matrix.Matrix{Cases: 20, Seed: 1, Command: "simrun matrix --faults all --seed 1 --cases 20 --markdown --no-page"}
+	m := &matrix.Matrix{Seed: 1, Command: "simrun matrix --faults all --seed 1 --markdown --no-page"}
 	want, _, _ := strings.Cut(m.Markdown(), "| A cell |")
 	got, _, _ := strings.Cut(strings.ReplaceAll(string(page), "\r\n", "\n"), "Servers: ")
 	assert.Equal(t, want, got)

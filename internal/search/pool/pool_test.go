@@ -60,7 +60,9 @@ func TestACaseThatKillsItsWorkersLeavesItsSchedule(t *testing.T) {
 	require.ErrorIs(t, result.Undecided, search.ErrFatal)
 	require.ErrorContains(t, result.Undecided, "fatal error: sync: unlock of unlocked mutex")
 	require.NotNil(t, result.Unjudged)
-	assert.Equal(t, search.Schedules(p, search.Plan{})(1), result.Unjudged.Seed.Schedule)
+	plain, err := p.Fit(search.Schedules(p, search.Plan{})(1))
+	require.NoError(t, err)
+	assert.Equal(t, plain, result.Unjudged.Seed.Schedule)
 }
 
 func TestAWorkerLeavesSignalsToItsParent(t *testing.T) {

@@ -155,7 +155,7 @@ func clockForms(sp schedule.Space, p *Point, e effect, lease time.Duration) (all
 		add(1, 0, 0, -8*time.Hour)
 	}
 	for _, offset := range p.Offsets {
-		add(0, offset, 0, 0)
+		add(1, offset, 0, 0)
 	}
 	return all
 }

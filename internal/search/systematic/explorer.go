@@ -81,7 +81,7 @@ func New(space schedule.Space, seed uint64, bound int) *Explorer {
 	small := space.Small().Example(example)
 	e.first = []*Case{program(space.Plain(0), plain), program(small[0], roleOf(small[0]))}
 	// The other programs take their turn among the faults, in this order, so that even a short search has some of each.
-	add := func(c *Case) { e.queue.push([2]schedule.Kind{}, placement{of: c, lot: uint32(e.queue.length)}) }
+	add := func(c *Case) { e.queue.push(programs, placement{of: c, lot: uint32(e.queue.length)}) }
 	for _, s := range small[1:] {
 		add(program(s, roleOf(s)))
 	}

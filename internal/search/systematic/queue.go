@@ -10,11 +10,17 @@ import (
 
 // A queue orders placements so that a search which is cut short has tried the likeliest of every sort. A stratum
 // has those whose last two faults are of the same kinds. The next comes from the stratum for which its lowest
-// rank, and the number that it has given, are together the least. One rank weighs as much as four times the number.
+// rank, and the number that it has given, are together the least. One rank weighs as much as four times the number,
+// so each stratum gives one before any gives a second.
 type queue struct {
 	strata []*stratum
 	length int
 }
+
+// programs is the stratum of the cases with no fault. However few the kinds, it gives only about one case in programShare.
+var programs = [2]schedule.Kind{}
+
+const programShare = 6
 
 type stratum struct {
 	kinds  [2]schedule.Kind
@@ -41,8 +47,11 @@ func (q *queue) pop() placement {
 		if len(s.items) == 0 {
 			continue
 		}
-		cost := math.Ldexp(float64(1+s.taken), 2*int(s.next().rank))
-		if cost <= least {
+		cost := math.Ldexp(float64(s.taken), 2*int(s.next().rank))
+		if s.kinds == programs {
+			cost = float64(s.taken+1) * max(1, programShare/float64(len(q.strata)))
+		}
+		if cost < least {
 			best, least = s, cost
 		}
 	}

@@ -22,7 +22,7 @@ func TestTheQueueTakesEachKindInTurnAndItsLowRanksFirst(t *testing.T) {
 		p := q.pop()
 		kinds, ranks = append(kinds, p.effect), append(ranks, p.rank)
 	}
-	assert.Equal(t, []int16{crash, pause, crash, pause, crash, pause, pause, pause, pause}, kinds)
+	assert.Equal(t, []int16{pause, crash, pause, crash, pause, crash, pause, pause, pause}, kinds)
 	assert.Equal(t, []int16{0, 0, 0, 0, 0, 0, 1, 1, 1}, ranks)
 }
 
