@@ -118,7 +118,6 @@ func TestEverySeedsVariedProgramsHaveEachOption(t *testing.T) {
 		for _, s := range slices.Concat(programs, space.Small().Example(seed)) {
 			_, err := Resolve(s)
 			require.NoError(t, err)
-			require.Empty(t, s.Faults)
 		}
 	}
 }

@@ -20,7 +20,7 @@ func (sp Space) Plain(seed uint64) Schedule {
 // Small returns the generator of the programs that are small enough to have a fault placed at every point:
 // of three clients, of two, of one, and with two workers on a node if the lock allows that. In each a
 // hold is long enough to be renewed and to be waited for, and the clients come back for a second.
-// If an overrun is allowed there is also one whose holds outlast several leases.
+// If an overrun is allowed there is also one whose first hold outlasts several leases.
 func (sp Space) Small() *rapid.Generator[[]Schedule] {
 	return rapid.Custom(func(t *rapid.T) []Schedule {
 		g := generator{t: t, Space: sp}
@@ -39,8 +39,9 @@ func (sp Space) Small() *rapid.Generator[[]Schedule] {
 		two.Reenter, two.Recheck = true, true
 		programs := []Schedule{three, two, small(1, 1, 15, 20)}
 		if sp.allows(Overrun) {
-			long := small(2, 1, 8, 10)
-			long.Rounds, long.Work, long.Linger = 1, 3*max(long.TTL, sp.ShortestLease), true
+			long := small(3, 1, 8, 10)
+			long.Rounds, long.Linger = 1, true
+			long.Faults = []Fault{{Kind: Overrun, Client: defaultName(0), For: 3 * max(long.TTL, sp.ShortestLease)}}
 			programs = append(programs, long)
 		}
 		if sp.Workers > 1 {

@@ -50,7 +50,7 @@ func (s *search) notePlan() {
 
 // isPastTheEnd reports whether the search's length leaves out a case, and so all after it.
 func (s *search) isPastTheEnd(c planned) bool {
-	required := c.placed != nil && s.Finish > 0 && len(c.placed.Schedule.Faults) <= s.Finish
+	required := c.placed != nil && s.Finish > 0 && c.placed.Depth <= s.Finish
 	untilTime := s.Cases == 0 && s.Time > 0
 	return !required && !untilTime && c.number > s.Cases
 }

@@ -13,7 +13,7 @@ import (
 // Coverage says which placements of faults a search has tried. Shard files store it.
 type Coverage struct {
 	systematic.Plan
-	// Tried counts the placed cases by their number of faults, and Missed those of them in which the
+	// Tried counts the placed cases by their depth, and Missed those of them in which the
 	// last fault's point never came, because the lock did not do what it had done before.
 	Tried  [systematic.MaxDepth + 1]int `json:"tried"`
 	Missed [systematic.MaxDepth + 1]int `json:"missed"`
@@ -32,9 +32,9 @@ func coverageOf(run caseRun) (c Coverage) {
 		return c
 	}
 	faults := run.job.Schedule.Faults
-	depth := len(faults)
+	depth, last := run.placed.Depth, len(faults)-1
 	c.Tried[depth] = 1
-	if depth > 0 && slices.Contains(sureToFire, faults[depth-1].Kind) && run.result.Statuses[depth-1] != engine.Fired {
+	if depth > 0 && slices.Contains(sureToFire, faults[last].Kind) && run.result.Statuses[last] != engine.Fired {
 		c.Missed[depth] = 1
 	}
 	return c

@@ -81,7 +81,7 @@ var (
 		property: lease,
 		control:  mutexProtocol("etcd-concurrency", sim.Unfenced),
 		symptom:  grantToAnExpiredSession,
-		faults:   []sim.FaultKind{sim.Partition},
+		faults:   []sim.FaultKind{sim.Pause, sim.Overrun},
 	}, {
 		name:     "a hold on a nested name blocks its parent",
 		seed:     "etcd-concurrency-handover-none",
@@ -178,14 +178,13 @@ func TestEachSavedSeedShowsItsOwnBugAndNoOther(t *testing.T) {
 	}
 }
 
-// The search is told which kinds of fault the bug needs, to save time. The generator
-// also has a pattern that was written for the late Unlock: see docs/search.md.
+// The search is told which kinds of fault the bug needs, to save time; the bug benchmark tells it nothing.
 // A finding counts only if its minimal history has the bug's symptom.
 func TestSearchFindsTheLibrarysBugs(t *testing.T) {
 	for _, b := range bugs {
 		t.Run(b.name, func(t *testing.T) {
 			p := recipetest.Named(t, readSeed(t, b.seed).Protocol).Protocol
-			found := recipetest.Find(t, p, b.faults, 200, func(f *search.Finding) bool {
+			found := recipetest.Find(t, p, b.faults, search.DefaultCases, func(f *search.Finding) bool {
 				return f.Property == b.property && b.symptom(f.History.Ops)
 			})
 			assert.Equal(t, checker.OK, recipetest.Replay(t, b.control, found.Seed).Check.Verdicts[b.property])

@@ -39,7 +39,7 @@ var rules = []rule{
 	},
 	{schedule.Overrun, "", 0, []PointKind{Work}, nil},
 	{schedule.Crash, schedule.Close, 0, anywhere, nil},
-	{schedule.Crash, schedule.Silent, 1, anywhere, nil},
+	{schedule.Crash, schedule.Silent, 0, anywhere, nil},
 	{schedule.Skew, "", 0, []PointKind{Start, Wait, Work}, nil},
 	{schedule.Skew, "", 1, []PointKind{Command}, nil},
 	{schedule.Jump, "", 1, atStake, nil},

@@ -27,8 +27,9 @@ const (
 
 // A Case is a schedule to run.
 type Case struct {
-	// Schedule is resolved. Its depth is its number of faults.
+	// Schedule is resolved. Depth counts the faults that were placed in it, which are its last.
 	Schedule schedule.Schedule
+	Depth    int
 	// Point is where its last fault strikes, if it has one.
 	Point *Point
 	// Scout says that later cases depend on this one's Reading.
@@ -37,7 +38,7 @@ type Case struct {
 	parent *Case
 	role   role // of its program
 	rank   int
-	// varies says that other policies, and lengths that end at moments, are to be read off its run.
+	// varies says that it is to be run with other policies, and moments has those at which its fault is also to end.
 	varies  bool
 	moments []Moment
 	broke   bool
@@ -143,8 +144,8 @@ func (e *Explorer) build(p placement) *Case {
 	}
 	s := schedule.Clone(p.of.Schedule)
 	chosen := effects(e.space, s, p.point)[p.effect]
-	depth := len(s.Faults) + 1
-	c := &Case{Scout: depth == 1 || depth < e.bound, parent: p.of, role: p.of.role, Point: p.point, rank: int(p.rank)}
+	depth := p.of.Depth + 1
+	c := &Case{Depth: depth, Scout: depth == 1 || depth < e.bound, parent: p.of, role: p.of.role, Point: p.point, rank: int(p.rank)}
 	if depth == 1 {
 		c.varies, c.moments = true, chosen.moments
 	} else if chosen.Kind == schedule.Pause {
@@ -167,12 +168,15 @@ func (e *Explorer) Learn(c *Case, r Reading, broke bool) {
 	if !r.Fired {
 		return
 	}
+	if c.moments != nil {
+		e.varyLength(c, r)
+	}
 	if c.varies {
-		e.vary(c, r)
+		e.varyPolicies(c, r)
 	}
 	unreached := c.last().Kind == schedule.Skew && !r.ClockRead
 	newBreak := broke && !c.parent.broke // which whatever followed would only show again
-	if len(c.Schedule.Faults) < e.bound && !unreached && !newBreak {
+	if c.Depth < e.bound && !unreached && !newBreak {
 		e.open(c, r, novel)
 	}
 }

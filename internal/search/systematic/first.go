@@ -20,7 +20,7 @@ const (
 	pair
 	// alone gets the main faults at its first commands. With no rival between them, its second hold meets just what its first left.
 	alone
-	// long gets the main faults in a hold that outlasts its lease, where a lock lives on its renewals.
+	// long gets the main faults in a hold that outlasts its lease, where a lock lives on its renewals, and on the waiter behind that.
 	long
 	// siblings, which are workers on one node, get the main faults at the first point of each class.
 	siblings
@@ -33,7 +33,7 @@ func roleOf(s schedule.Schedule) role {
 	switch {
 	case s.Workers > 1:
 		return siblings
-	case s.Work > s.TTL:
+	case len(s.Faults) > 0:
 		return long
 	}
 	return map[int]role{1: alone, 2: pair, 3: crowd}[s.Clients]
@@ -46,7 +46,8 @@ func (r role) takes(p *Point) bool {
 		return p.Kind == Command
 	case long:
 		inWork := p.Trigger.At == schedule.AtWork || p.Trigger.At == schedule.AtRenew
-		return inWork && p.Kind != Code
+		holds := inWork && p.Kind != Code
+		return holds || p.Kind == Wait
 	}
 	return r != varied
 }
@@ -95,14 +96,19 @@ func (e *Explorer) placeAt(c *Case, p *Point, every, clockRead bool) {
 	}
 }
 
-// vary queues c again with each other length and each other policy that its run shows could make a difference.
-func (e *Explorer) vary(c *Case, r Reading) {
-	f := c.last()
-	add := func(rank int, change func(*schedule.Schedule)) {
-		variant := &Case{Schedule: schedule.Clone(c.Schedule), Scout: true, parent: c.parent, role: c.role, Point: c.Point, rank: c.rank + rank}
-		change(&variant.Schedule)
-		e.push(placement{of: variant, rank: int16(variant.rank)}, "", f.Kind)
+// addVariant queues c again with a change.
+func (e *Explorer) addVariant(c *Case, rank int, change func(*schedule.Schedule)) *Case {
+	variant := &Case{
+		Schedule: schedule.Clone(c.Schedule), Depth: c.Depth, Point: c.Point, Scout: true, parent: c.parent, role: c.role, rank: c.rank + rank,
 	}
+	change(&variant.Schedule)
+	e.push(placement{of: variant, rank: int16(variant.rank)}, "", c.last().Kind)
+	return variant
+}
+
+// varyLength queues c again with each length that ends at one of its moments.
+func (e *Explorer) varyLength(c *Case, r Reading) {
+	f := c.last()
 	// A length is read once for each step of the lock.
 	isFirst := e.claim(c.Point.Step, f.Kind, f.Mode, f.Servers, c.role == long)
 	for _, l := range r.Lengths {
@@ -110,17 +116,26 @@ func (e *Explorer) vary(c *Case, r Reading) {
 		if untilGrant && e.untilGrant[c.Point.Class] == 0 {
 			e.untilGrant[c.Point.Class] = l.For
 		}
-		wanted := isFirst || untilGrant
-		if wanted && slices.Contains(c.moments, l.Moment) {
-			add(min(int(l.Moment), 1), func(s *schedule.Schedule) { s.Faults[0].For = l.For })
+		wanted := isFirst || untilGrant || !c.varies
+		if !wanted || !slices.Contains(c.moments, l.Moment) {
+			continue
+		}
+		variant := e.addVariant(c, min(int(l.Moment), 1), func(s *schedule.Schedule) { s.Faults[len(s.Faults)-1].For = l.For })
+		if l.Moment == PastLongLease && slices.Contains(c.moments, PastGrant) {
+			variant.moments = []Moment{PastGrant} // which only the longer run can show
 		}
 	}
+}
+
+// varyPolicies queues c again with each other policy that its run shows could make a difference.
+func (e *Explorer) varyPolicies(c *Case, r Reading) {
+	f := c.last()
 	if r.Doubt.Call != "" && e.claim(r.Doubt, f.Kind, c.role == alone) {
 		for _, policy := range schedule.ErrorPolicies {
 			// After a failed acquire, the next round begins just as a retry would.
 			likeRetry := policy == schedule.Reuse && r.Doubt.Call == history.Acquire
 			if policy != c.Schedule.OnError && !likeRetry {
-				add(0, func(s *schedule.Schedule) { s.OnError = policy })
+				e.addVariant(c, 0, func(s *schedule.Schedule) { s.OnError = policy })
 			}
 		}
 	}
@@ -128,7 +143,7 @@ func (e *Explorer) vary(c *Case, r Reading) {
 	wakesInHold := f.Kind == schedule.Pause && f.Point == 0 && inHold
 	for _, policy := range schedule.WakePolicies {
 		if wakesInHold && policy != c.Schedule.OnWake {
-			add(0, func(s *schedule.Schedule) { s.OnWake = policy })
+			e.addVariant(c, 0, func(s *schedule.Schedule) { s.OnWake = policy })
 		}
 	}
 }

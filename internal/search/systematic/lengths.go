@@ -31,7 +31,7 @@ const (
 	PastExpiry                   //
 	PastRelease                  // another node's next release
 	PastRenewal                  // another node's next renewal
-	PastLongLease                // of a lock that was still held when the fault ended
+	PastLongLease                // of a lock that had yet to change hands when the fault ended
 )
 
 // past is how long after a moment a fault ends: time for a few messages, and less than any poll.
@@ -68,7 +68,8 @@ func lengths(f schedule.Fault, op history.Op, lease time.Duration, outcome engin
 	if !w.holding() {
 		add(PastRelease, w.rivalDid(history.Release), past)
 		add(PastRenewal, w.rivalRenewed(), past)
-	} else if grant == history.Never {
+	}
+	if grant == history.Never && w.rivalWaits() {
 		found = append(found, Length{3 * f.For, PastLongLease})
 	}
 	return found
@@ -86,6 +87,13 @@ func (w window) rivalDid(kind history.Kind) time.Duration {
 		}
 	}
 	return first
+}
+
+// rivalWaits reports whether another node was waiting for the lock when w ended.
+func (w window) rivalWaits() bool {
+	return slices.ContainsFunc(w.History.Ops, func(op history.Op) bool {
+		return op.Kind == history.Acquire && holds.Node(&op) != w.fault.Client && op.Call < w.to && op.Return > w.to
+	})
 }
 
 // first returns the time of the first step in w that passes, or history.Never.

@@ -45,7 +45,7 @@ func TestThePagesCommandNeedsNoFileAndLeavesNone(t *testing.T) {
 	assert.Contains(t, out, "--- FAIL: TestUsersLock/LOCKSIM_SCHEDULE")
 	assert.Regexp(t, `promises BROKEN +lease`, out)
 	assert.NotRegexp(t, `differs|TestUsersLock/search`, out)
-	assert.NoDirExists(t, "testdata")
+	assert.NoDirExists(t, filepath.Join("testdata", "locksim"))
 }
 
 func TestAGivenScheduleIsAllThatRuns(t *testing.T) {
