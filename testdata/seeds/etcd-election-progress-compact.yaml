@@ -4,6 +4,6 @@ clients: 2
 ttl: 30s
 on-error: idle
 faults:
-  - {kind: compact, client: B, at: acquire, message: 6}
+  - {kind: compact, client: B, at: acquire, after: 6ms}
 verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, notice: n/a, retention: n/a, handover: broken, progress: broken, deadline: ok}
 digest: d415aef2da4df262
