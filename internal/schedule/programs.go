@@ -20,7 +20,8 @@ func (sp Space) Plain(seed uint64) Schedule {
 // Small returns the generator of the programs that are small enough to have a fault placed at every point:
 // of three clients, of two, of one, and with two workers on a node if the lock allows that. In each a
 // hold is long enough to be renewed and to be waited for, and the clients come back for a second.
-// If an overrun is allowed there is also one whose first hold outlasts several leases.
+// If an overrun is allowed there is also one whose first hold outlasts several leases. If a failover
+// is, those of three clients come again on a cluster, where a case costs several times as much.
 func (sp Space) Small() *rapid.Generator[[]Schedule] {
 	return rapid.Custom(func(t *rapid.T) []Schedule {
 		g := generator{t: t, Space: sp}
@@ -46,6 +47,12 @@ func (sp Space) Small() *rapid.Generator[[]Schedule] {
 		}
 		if sp.Workers > 1 {
 			programs = append(programs, small(2, 2, 8, 10))
+		}
+		for _, s := range programs {
+			if s.Clients == 3 && sp.allows(Failover) {
+				s.Cluster = true
+				programs = append(programs, s)
+			}
 		}
 		return programs
 	})

@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"slices"
 	"time"
+
+	"github.com/locksim/locksim/internal/schedule"
 )
 
 // An opening is a point of a case's run that is to get the next fault.
@@ -22,7 +24,8 @@ const rivalRank = 2
 // novel says that no run before gave the same order of commands and results.
 func (e *Explorer) open(c *Case, r Reading, novel bool) {
 	rank, lineage := c.rank, c.lineage()
-	if !novel {
+	latent := c.last().Kind == schedule.Skew // a wrong clock may change nothing until something else goes wrong
+	if !novel && !latent {
 		rank++
 	}
 	add := func(p Point, where string, extra int) {
@@ -46,14 +49,31 @@ func (e *Explorer) open(c *Case, r Reading, novel bool) {
 	}
 }
 
-// lineage stands for c's faults and their points, whatever their lengths and whichever the program, but for the long one.
+// lineage stands for c's faults and their points, whatever their lengths, and whichever the program of one setting.
 func (c *Case) lineage() uint64 {
 	if c.parent == nil {
-		return hash(c.role == long)
+		return c.setting()
 	}
-	f := c.last()
-	by := min(f.By, time.Second) // steps past a lease differ only in their direction
-	return hash(c.parent.lineage(), c.Point.Class, f.Kind, f.Mode, f.Servers, max(by, -time.Second), f.Drift, f.Zone)
+	return hash(c.parent.lineage(), c.Point.Class, form(c.last()), c.last().Servers)
+}
+
+// setting stands for what sets c's program so far apart that one step of the lock is not the same there: a long hold, and a cluster.
+func (c *Case) setting() uint64 { return hash(c.role == long, c.Schedule.Cluster) }
+
+// form stands for what a fault does, wherever it strikes and however long it lasts.
+func form(f schedule.Fault) uint64 {
+	by := min(max(f.By, -time.Second), time.Second) // steps past a lease differ only in their direction
+	return hash(f.Kind, f.Mode, by, f.Drift, f.Zone)
+}
+
+// setBack is how far the faults of s step a node's clock back.
+func setBack(s schedule.Schedule, node string) (total time.Duration) {
+	for _, f := range s.Faults {
+		if f.Kind == schedule.Skew && f.Client == node {
+			total -= f.By
+		}
+	}
+	return max(total, 0)
 }
 
 // deepen begins the next depth.
@@ -66,7 +86,7 @@ func (e *Explorer) deepen() {
 		before := o.last()
 		for i, chosen := range effects(e.space, o.Schedule, o.point) {
 			// The same fault on the same path says less after each fault of one form that leads there.
-			key := hash(before.Kind, before.Mode, o.point.Class, i, o.role == long)
+			key := hash(form(before), o.point.Class, i, o.setting())
 			rank := o.rank + chosen.rank + bits.Len(repeats[key])
 			repeats[key]++
 			e.push(placement{of: o.Case, point: o.point, effect: int16(i), rank: int16(rank)}, before.Kind, chosen.Kind)

@@ -55,7 +55,9 @@ var rules = []rule{
 		[]Moment{PastTimeout, ShortOfExpiry, PastLongLease},
 	},
 	{schedule.Partition, schedule.Reply, 1, atStake, nil},
-	{schedule.Partition, schedule.Refuse, 1, []PointKind{Command, Wait, Work, Start}, []Moment{PastTimeout}},
+	// No other usual form makes every try fail at once, where a holder has to keep trying.
+	{schedule.Partition, schedule.Refuse, 0, []PointKind{Work}, []Moment{PastTimeout}},
+	{schedule.Partition, schedule.Refuse, 1, []PointKind{Command, Wait, Start}, []Moment{PastTimeout}},
 	{schedule.Partition, schedule.Request, 2, []PointKind{Wait, Work}, nil},
 	{schedule.Cancel, "", 0, []PointKind{Command, Query, Wait, Work, Handshake}, nil},
 	{schedule.Reject, "", 0, []PointKind{Command, Query}, nil},
@@ -74,7 +76,8 @@ var pointRanks = map[PointKind]int{Query: 1, Code: 1, Store: 1, Handshake: 2}
 func effects(sp schedule.Space, s schedule.Schedule, p *Point) (all []effect) {
 	length := lease(s, p.Trigger.Client, sp.ShortestLease)
 	for _, r := range rules {
-		if !slices.Contains(r.at, p.Kind) || !slices.Contains(sp.Kinds, r.kind) {
+		needsCluster := r.kind == schedule.Failover && !s.Cluster // which would run otherwise, and so miss the point
+		if !slices.Contains(r.at, p.Kind) || !slices.Contains(sp.Kinds, r.kind) || needsCluster {
 			continue
 		}
 		e := effect{Fault: p.Trigger, rank: r.rank, moments: r.moments}

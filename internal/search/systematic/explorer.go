@@ -151,6 +151,9 @@ func (e *Explorer) build(p placement) *Case {
 	} else if chosen.Kind == schedule.Pause {
 		chosen.For = cmp.Or(e.untilGrant[p.point.Class], chosen.For)
 	}
+	if depth > 1 && chosen.For > lease(s, chosen.Client, e.space.ShortestLease) {
+		chosen.For += setBack(s, chosen.Client) // so that it outlasts the lease on the node's own clock too
+	}
 	s.Faults = append(s.Faults, chosen.Fault)
 	c.Schedule = resolved(s)
 	return c

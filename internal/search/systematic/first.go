@@ -68,23 +68,34 @@ func (e *Explorer) placeFirst(c *Case, r Reading) {
 		p := points[class]
 		isNew := !e.known[p.Step]
 		if isNew || c.role.takes(p) {
-			e.placeAt(c, p, c.role == crowd || isNew, r.ClockRead)
+			e.placeAt(c, p, isNew, r.ClockRead)
 		}
 		e.known[p.Class], e.known[p.Step] = true, true
 	}
 }
 
-// placeAt queues every fault at a point, or only the main ones.
-func (e *Explorer) placeAt(c *Case, p *Point, every, clockRead bool) {
+// wants reports whether a program gets a fault at a point that it takes, where another program has had faults.
+// A cluster differs from one server in what its members' faults do, and in that a client may come back to another member.
+func (c *Case) wants(chosen effect) bool {
+	if c.Schedule.Cluster {
+		reconnects := chosen.Kind == schedule.Reset && c.role == crowd
+		return chosen.main && (reconnects || schedule.StrikesServer(chosen.Kind))
+	}
+	return chosen.main || c.role == crowd
+}
+
+// placeAt queues the faults of a point. One at a new step gets them all.
+func (e *Explorer) placeAt(c *Case, p *Point, isNew, clockRead bool) {
 	placed := false
 	for i, chosen := range effects(e.space, c.Schedule, p) {
 		unreached := chosen.Kind == schedule.Skew && !clockRead && p.Kind != Start
-		wanted := every || chosen.main
+		wanted := isNew || c.wants(chosen)
 		if unreached || !wanted {
 			continue
 		}
 		rank := chosen.rank
-		if c.role != crowd && c.role != long {
+		isRepeat := c.Schedule.Cluster && chosen.Kind != schedule.Failover
+		if isRepeat || !slices.Contains([]role{crowd, long}, c.role) {
 			rank++
 		}
 		e.push(placement{of: c, point: p, effect: int16(i), rank: int16(rank)}, "", chosen.Kind)
@@ -110,7 +121,7 @@ func (e *Explorer) addVariant(c *Case, rank int, change func(*schedule.Schedule)
 func (e *Explorer) varyLength(c *Case, r Reading) {
 	f := c.last()
 	// A length is read once for each step of the lock.
-	isFirst := e.claim(c.Point.Step, f.Kind, f.Mode, f.Servers, c.role == long)
+	isFirst := e.claim(c.Point.Step, f.Kind, f.Mode, f.Servers, c.setting())
 	for _, l := range r.Lengths {
 		untilGrant := f.Kind == schedule.Pause && l.Moment == PastGrant
 		if untilGrant && e.untilGrant[c.Point.Class] == 0 {

@@ -54,7 +54,7 @@ func (j job) inChild(t *testing.T, lock Lock) (results.Record, error) {
 	defer os.Remove(j.Progress)
 	encoded, _ := json.Marshal(j) // strings and numbers always encode
 	cmd := exec.CommandContext(t.Context(), self, "-test.run=^"+regexp.QuoteMeta(t.Name())+"$")
-	cmd.Env = append(os.Environ(), jobVariable+"="+string(encoded), mutate.Variable+"="+lock.Mutant)
+	cmd.Env = append(os.Environ(), jobVariable+"="+string(encoded), mutate.Variable+"="+lock.Mutant, "GOMAXPROCS=1", "GOGC=400")
 	began := time.Now()
 	output, failure := cmd.CombinedOutput()
 	lastWords := death.Find(output)
