@@ -14,13 +14,15 @@ type opening struct {
 	*Case
 	point *Point
 	rank  int
+	// brief says that the node's lease is about to end, so a rival can take over while one call is held up, and before it times out.
+	brief bool
 }
 
 // rivalRank puts late the faults that strike one node while another is struck.
 const rivalRank = 2
 
-// open notes the points of c's run at which another fault would meet c's last: those that it overlaps, and
-// those that no run without a fault has. At any other the lock has recovered, and each fault has been tried there.
+// open notes the points of c's run at which another fault would meet c's last: those that it overlaps, those that it
+// leaves at the brink of a lease, and those that no run without a fault has. At any other the lock has recovered, and each fault has been tried there.
 // novel says that no run before gave the same order of commands and results.
 func (e *Explorer) open(c *Case, r Reading, novel bool) {
 	rank, lineage := c.rank, c.lineage()
@@ -30,7 +32,7 @@ func (e *Explorer) open(c *Case, r Reading, novel bool) {
 	}
 	add := func(p Point, where string, extra int) {
 		if e.claim(lineage, p.Class, where) {
-			e.openings = append(e.openings, opening{c, &p, rank + extra})
+			e.openings = append(e.openings, opening{Case: c, point: &p, rank: rank + extra})
 		}
 	}
 	for _, p := range r.Overlapped {
@@ -40,6 +42,11 @@ func (e *Explorer) open(c *Case, r Reading, novel bool) {
 		overlapped := slices.ContainsFunc(r.Overlapped, func(other Point) bool { return other.Class == p.Class })
 		if !e.known[p.Class] && !overlapped {
 			add(p, "new", 0)
+		}
+	}
+	for _, p := range r.Waking {
+		if c.atBrink && e.claim(c.setting(), c.last().Kind, p.Class, "brink") {
+			e.openings = append(e.openings, opening{Case: c, point: &p, brief: true})
 		}
 	}
 	for _, p := range r.Rivals {
@@ -66,6 +73,21 @@ func form(f schedule.Fault) uint64 {
 	return hash(f.Kind, f.Mode, by, f.Drift, f.Zone)
 }
 
+// laterLength returns the one length of a fault that is not its case's first.
+func (e *Explorer) laterLength(p placement, f schedule.Fault) time.Duration {
+	length := lease(p.of.Schedule, f.Client, e.space.ShortestLease)
+	switch {
+	case p.brief:
+		return length * 2 / 5 // a worker gives a call half a TTL
+	case f.Kind == schedule.Pause:
+		f.For = cmp.Or(e.untilGrant[p.point.Class], f.For)
+	}
+	if f.For > length {
+		f.For += setBack(p.of.Schedule, f.Client) // so that it outlasts the lease on the node's own clock too
+	}
+	return f.For
+}
+
 // setBack is how far the faults of s step a node's clock back.
 func setBack(s schedule.Schedule, node string) (total time.Duration) {
 	for _, f := range s.Faults {
@@ -85,11 +107,14 @@ func (e *Explorer) deepen() {
 	for _, o := range e.openings {
 		before := o.last()
 		for i, chosen := range effects(e.space, o.Schedule, o.point) {
+			if o.brief && !slices.Contains(chosen.moments, PastGrant) {
+				continue
+			}
 			// The same fault on the same path says less after each fault of one form that leads there.
-			key := hash(form(before), o.point.Class, i, o.setting())
+			key := hash(form(before), o.point.Class, i, o.setting(), o.brief)
 			rank := o.rank + chosen.rank + bits.Len(repeats[key])
 			repeats[key]++
-			e.push(placement{of: o.Case, point: o.point, effect: int16(i), rank: int16(rank)}, before.Kind, chosen.Kind)
+			e.push(placement{of: o.Case, point: o.point, effect: int16(i), rank: int16(rank), brief: o.brief}, before.Kind, chosen.Kind)
 		}
 	}
 	e.openings = nil

@@ -6,7 +6,6 @@
 package systematic
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -41,6 +40,8 @@ type Case struct {
 	// varies says that it is to be run with other policies, and moments has those at which its fault is also to end.
 	varies  bool
 	moments []Moment
+	// atBrink says that its fault ends just short of the end of the node's lease.
+	atBrink bool
 	broke   bool
 }
 
@@ -53,6 +54,7 @@ type placement struct {
 	effect int16
 	rank   int16
 	lot    uint32 // orders those of one rank
+	brief  bool   // as in its opening
 }
 
 // An Explorer is the state of a systematic search. It is a function of its seed and the Readings that it has been given.
@@ -148,11 +150,8 @@ func (e *Explorer) build(p placement) *Case {
 	c := &Case{Depth: depth, Scout: depth == 1 || depth < e.bound, parent: p.of, role: p.of.role, Point: p.point, rank: int(p.rank)}
 	if depth == 1 {
 		c.varies, c.moments = true, chosen.moments
-	} else if chosen.Kind == schedule.Pause {
-		chosen.For = cmp.Or(e.untilGrant[p.point.Class], chosen.For)
-	}
-	if depth > 1 && chosen.For > lease(s, chosen.Client, e.space.ShortestLease) {
-		chosen.For += setBack(s, chosen.Client) // so that it outlasts the lease on the node's own clock too
+	} else {
+		chosen.For = e.laterLength(p, chosen.Fault)
 	}
 	s.Faults = append(s.Faults, chosen.Fault)
 	c.Schedule = resolved(s)

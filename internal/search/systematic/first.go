@@ -132,6 +132,7 @@ func (e *Explorer) varyLength(c *Case, r Reading) {
 			continue
 		}
 		variant := e.addVariant(c, min(int(l.Moment), 1), func(s *schedule.Schedule) { s.Faults[len(s.Faults)-1].For = l.For })
+		variant.atBrink = l.Moment == ShortOfExpiry
 		if l.Moment == PastLongLease && slices.Contains(c.moments, PastGrant) {
 			variant.moments = []Moment{PastGrant} // which only the longer run can show
 		}

@@ -37,6 +37,9 @@ const (
 // past is how long after a moment a fault ends: time for a few messages, and less than any poll.
 const past = 5 * time.Millisecond
 
+// margin is how long before a lease's end a fault ends. A worker stops trusting its lease a little before the end, and must still trust it.
+func margin(lease time.Duration) time.Duration { return lease / 25 }
+
 // A window is the time for which a fault was in force.
 type window struct {
 	fault    schedule.Fault
@@ -55,8 +58,7 @@ func lengths(f schedule.Fault, op history.Op, lease time.Duration, outcome engin
 			found = append(found, Length{length, moment})
 		}
 	}
-	// A worker stops trusting its lease a little before the end, and must still trust it.
-	short := lease / 25
+	short := margin(lease)
 	grant, timeout, expiry := w.rivalDid(history.Acquire), w.timeout(), w.expiry(lease)
 	add(PastGrant, grant, past)
 	add(PastTimeout, timeout, past)

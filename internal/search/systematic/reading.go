@@ -16,7 +16,8 @@ import (
 type Reading struct {
 	// Points has the first point of each class in each round. In a run with faults it has only those from the last fault
 	// on. Overlapped then has those at which that fault was in force on the point's node, and Rivals those of the other nodes meanwhile.
-	Points, Overlapped, Rivals []Point
+	// Waking has the requests that the struck node sent as soon as the fault was over.
+	Points, Overlapped, Rivals, Waking []Point
 	// Signature stands for the order of the run's commands and results, and Features for the parts of that order.
 	Signature uint64
 	Features  []uint32
@@ -56,18 +57,23 @@ func Read(p engine.Protocol, s schedule.Schedule, outcome engine.Outcome) Readin
 	fault, op := s.Faults[last], outcome.History.Ops[outcome.FaultOps[last][0]]
 	points = slices.DeleteFunc(points, func(p Point) bool { return !p.follows(fault, op) })
 	r.Points = distinct(points, false)
+	length := lease(s, fault.Client, p.ShortestLease())
 	for _, p := range points {
 		inForce := p.At < op.Return-instant || fault.Kind == schedule.Skew // a clock that is wrong stays wrong
 		struck := p.Trigger.Client == fault.Client || schedule.StrikesServer(fault.Kind)
-		if inForce && struck {
+		isRequest := p.Kind == Command || p.Kind == Query
+		switch {
+		case inForce && struck:
 			r.Overlapped = append(r.Overlapped, p)
-		} else if inForce {
+		case inForce:
 			r.Rivals = append(r.Rivals, p)
+		case struck && isRequest && p.At-op.Return < margin(length):
+			r.Waking = append(r.Waking, p)
 		}
 	}
-	r.Overlapped, r.Rivals = distinct(r.Overlapped, false), distinct(r.Rivals, false)
+	r.Overlapped, r.Rivals, r.Waking = distinct(r.Overlapped, false), distinct(r.Rivals, false), distinct(r.Waking, false)
 	if schedule.Lasts(fault.Kind) {
-		r.Lengths = lengths(fault, op, lease(s, fault.Client, p.ShortestLease()), outcome)
+		r.Lengths = lengths(fault, op, length, outcome)
 	}
 	return r
 }
