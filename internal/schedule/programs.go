@@ -20,8 +20,8 @@ func (sp Space) Plain(seed uint64) Schedule {
 // Small returns the generator of the programs that are small enough to have a fault placed at every point:
 // of three clients, of two, of one, and with two workers on a node if the lock allows that. In each a
 // hold is long enough to be renewed and to be waited for, and the clients come back for a second.
-// If an overrun is allowed there is also one whose first hold outlasts several leases. If a failover
-// is, those of three clients come again on a cluster, where a case costs several times as much.
+// If an overrun is allowed there is also one whose first hold outlasts several leases, and one whose first holder has a
+// shorter TTL than the rest. If a failover is, two programs come again on a cluster, where a case costs several times as much.
 func (sp Space) Small() *rapid.Generator[[]Schedule] {
 	return rapid.Custom(func(t *rapid.T) []Schedule {
 		g := generator{t: t, Space: sp}
@@ -40,7 +40,7 @@ func (sp Space) Small() *rapid.Generator[[]Schedule] {
 		two.Reenter, two.Recheck = true, true
 		programs := []Schedule{three, two, small(1, 1, 15, 20)}
 		if sp.allows(Overrun) {
-			long := small(3, 1, 8, 10)
+			long := small(3, 1, 20, 24)
 			long.Rounds, long.Linger = 1, true
 			long.Faults = []Fault{{Kind: Overrun, Client: defaultName(0), For: 3 * max(long.TTL, sp.ShortestLease)}}
 			programs = append(programs, long)
@@ -53,6 +53,11 @@ func (sp Space) Small() *rapid.Generator[[]Schedule] {
 				s.Cluster = true
 				programs = append(programs, s)
 			}
+		}
+		if sp.allows(Overrun) && sp.TTL == 0 {
+			mixed := small(3, 1, 30)
+			mixed.Rounds, mixed.TTLs = 1, []time.Duration{mixed.TTL / 6, mixed.TTL, mixed.TTL}
+			programs = append(programs, mixed)
 		}
 		return programs
 	})

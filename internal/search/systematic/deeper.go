@@ -12,17 +12,37 @@ import (
 // An opening is a point of a case's run that is to get the next fault.
 type opening struct {
 	*Case
-	point *Point
-	rank  int
-	// brief says that the node's lease is about to end, so a rival can take over while one call is held up, and before it times out.
-	brief bool
+	point  *Point
+	rank   int
+	sequel sequel
+}
+
+// A sequel says which faults an opening gets.
+type sequel int8
+
+const (
+	anyFault sequel = iota
+	// heldUp is for a node whose lease is about to end. A rival can take over while one call is held up, and before it times out.
+	heldUp
+	// cutOff is for a node that has had a slow answer. If that misled it about its lease, the next renewal would hide the mistake.
+	cutOff
+)
+
+func (s sequel) takes(chosen effect) bool {
+	switch s {
+	case heldUp:
+		return slices.Contains(chosen.moments, PastGrant)
+	case cutOff:
+		return chosen.Kind == schedule.Partition && chosen.Mode == schedule.Both
+	}
+	return true
 }
 
 // rivalRank puts late the faults that strike one node while another is struck.
 const rivalRank = 2
 
-// open notes the points of c's run at which another fault would meet c's last: those that it overlaps, those that it
-// leaves at the brink of a lease, and those that no run without a fault has. At any other the lock has recovered, and each fault has been tried there.
+// open notes the points of c's run at which another fault would meet c's last: those that it overlaps, those that
+// follow a near miss, and those that no run without a fault has. At any other the lock has recovered, and each fault has been tried there.
 // novel says that no run before gave the same order of commands and results.
 func (e *Explorer) open(c *Case, r Reading, novel bool) {
 	rank, lineage := c.rank, c.lineage()
@@ -44,15 +64,29 @@ func (e *Explorer) open(c *Case, r Reading, novel bool) {
 			add(p, "new", 0)
 		}
 	}
-	for _, p := range r.Waking {
-		if c.atBrink && e.claim(c.setting(), c.last().Kind, p.Class, "brink") {
-			e.openings = append(e.openings, opening{Case: c, point: &p, brief: true})
-		}
-	}
+	e.openAfterNearMiss(c, r)
 	for _, p := range r.Rivals {
 		if e.known[p.Class] && p.Kind == Work {
 			add(p, "rival", rivalRank)
 		}
+	}
+}
+
+// openAfterNearMiss notes the points that follow a fault which the node only just outlived.
+func (e *Explorer) openAfterNearMiss(c *Case, r Reading) {
+	add := func(points []Point, s sequel, after any) {
+		for _, p := range points {
+			if e.claim(c.setting(), s, after, p.Class) {
+				e.openings = append(e.openings, opening{Case: c, point: &p, sequel: s})
+			}
+		}
+	}
+	switch f := c.last(); {
+	case c.ends == nil:
+	case *c.ends == ShortOfExpiry:
+		add(r.Waking, heldUp, f.Kind)
+	case *c.ends == ShortOfTimeout && f.Mode == schedule.Reply:
+		add(r.Next, cutOff, c.Point.Step)
 	}
 }
 
@@ -64,8 +98,8 @@ func (c *Case) lineage() uint64 {
 	return hash(c.parent.lineage(), c.Point.Class, form(c.last()), c.last().Servers)
 }
 
-// setting stands for what sets c's program so far apart that one step of the lock is not the same there: a long hold, and a cluster.
-func (c *Case) setting() uint64 { return hash(c.role == long, c.Schedule.Cluster) }
+// setting stands for what sets c's program so far apart that one step of the lock is not the same there: a long hold, mixed TTLs, a cluster.
+func (c *Case) setting() uint64 { return hash(c.role == long, c.role == mixed, c.Schedule.Cluster) }
 
 // form stands for what a fault does, wherever it strikes and however long it lasts.
 func form(f schedule.Fault) uint64 {
@@ -77,7 +111,7 @@ func form(f schedule.Fault) uint64 {
 func (e *Explorer) laterLength(p placement, f schedule.Fault) time.Duration {
 	length := lease(p.of.Schedule, f.Client, e.space.ShortestLease)
 	switch {
-	case p.brief:
+	case p.sequel == heldUp:
 		return length * 2 / 5 // a worker gives a call half a TTL
 	case f.Kind == schedule.Pause:
 		f.For = cmp.Or(e.untilGrant[p.point.Class], f.For)
@@ -107,14 +141,14 @@ func (e *Explorer) deepen() {
 	for _, o := range e.openings {
 		before := o.last()
 		for i, chosen := range effects(e.space, o.Schedule, o.point) {
-			if o.brief && !slices.Contains(chosen.moments, PastGrant) {
+			if !o.sequel.takes(chosen) {
 				continue
 			}
 			// The same fault on the same path says less after each fault of one form that leads there.
-			key := hash(form(before), o.point.Class, i, o.setting(), o.brief)
+			key := hash(form(before), o.point.Class, i, o.setting(), o.sequel)
 			rank := o.rank + chosen.rank + bits.Len(repeats[key])
 			repeats[key]++
-			e.push(placement{of: o.Case, point: o.point, effect: int16(i), rank: int16(rank), brief: o.brief}, before.Kind, chosen.Kind)
+			e.push(placement{of: o.Case, point: o.point, effect: int16(i), rank: int16(rank), sequel: o.sequel}, before.Kind, chosen.Kind)
 		}
 	}
 	e.openings = nil

@@ -40,9 +40,9 @@ type Case struct {
 	// varies says that it is to be run with other policies, and moments has those at which its fault is also to end.
 	varies  bool
 	moments []Moment
-	// atBrink says that its fault ends just short of the end of the node's lease.
-	atBrink bool
-	broke   bool
+	// ends is the moment at which its fault ends, if its length was read off another run.
+	ends  *Moment
+	broke bool
 }
 
 func (c *Case) last() schedule.Fault { return c.Schedule.Faults[len(c.Schedule.Faults)-1] }
@@ -54,7 +54,7 @@ type placement struct {
 	effect int16
 	rank   int16
 	lot    uint32 // orders those of one rank
-	brief  bool   // as in its opening
+	sequel sequel // that of its opening
 }
 
 // An Explorer is the state of a systematic search. It is a function of its seed and the Readings that it has been given.

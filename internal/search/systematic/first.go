@@ -22,6 +22,8 @@ const (
 	alone
 	// long gets the main faults in a hold that outlasts its lease, where a lock lives on its renewals, and on the waiter behind that.
 	long
+	// mixed gets the main faults at the renewals of a holder with a short TTL, whose requests can then land on a longer lease.
+	mixed
 	// siblings, which are workers on one node, get the main faults at the first point of each class.
 	siblings
 	// varied gets every fault at each step that no program before it has taken.
@@ -35,17 +37,21 @@ func roleOf(s schedule.Schedule) role {
 		return siblings
 	case len(s.Faults) > 0:
 		return long
+	case s.TTLs != nil:
+		return mixed
 	}
 	return map[int]role{1: alone, 2: pair, 3: crowd}[s.Clients]
 }
 
 // takes reports whether a program gets faults at a point whose step another program has had them at.
 func (r role) takes(p *Point) bool {
+	inWork := p.Trigger.At == schedule.AtWork || p.Trigger.At == schedule.AtRenew
 	switch r {
 	case alone:
 		return p.Kind == Command
+	case mixed:
+		return inWork && p.Kind == Command
 	case long:
-		inWork := p.Trigger.At == schedule.AtWork || p.Trigger.At == schedule.AtRenew
 		holds := inWork && p.Kind != Code
 		return holds || p.Kind == Wait
 	}
@@ -132,7 +138,7 @@ func (e *Explorer) varyLength(c *Case, r Reading) {
 			continue
 		}
 		variant := e.addVariant(c, min(int(l.Moment), 1), func(s *schedule.Schedule) { s.Faults[len(s.Faults)-1].For = l.For })
-		variant.atBrink = l.Moment == ShortOfExpiry
+		variant.ends = &l.Moment
 		if l.Moment == PastLongLease && slices.Contains(c.moments, PastGrant) {
 			variant.moments = []Moment{PastGrant} // which only the longer run can show
 		}

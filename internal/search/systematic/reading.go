@@ -16,8 +16,8 @@ import (
 type Reading struct {
 	// Points has the first point of each class in each round. In a run with faults it has only those from the last fault
 	// on. Overlapped then has those at which that fault was in force on the point's node, and Rivals those of the other nodes meanwhile.
-	// Waking has the requests that the struck node sent as soon as the fault was over.
-	Points, Overlapped, Rivals, Waking []Point
+	// Waking has the requests that the struck node sent as soon as the fault was over, and Next the first that it sent later.
+	Points, Overlapped, Rivals, Waking, Next []Point
 	// Signature stands for the order of the run's commands and results, and Features for the parts of that order.
 	Signature uint64
 	Features  []uint32
@@ -69,6 +69,8 @@ func Read(p engine.Protocol, s schedule.Schedule, outcome engine.Outcome) Readin
 			r.Rivals = append(r.Rivals, p)
 		case struck && isRequest && p.At-op.Return < margin(length):
 			r.Waking = append(r.Waking, p)
+		case struck && isRequest && r.Next == nil:
+			r.Next = []Point{p}
 		}
 	}
 	r.Overlapped, r.Rivals, r.Waking = distinct(r.Overlapped, false), distinct(r.Rivals, false), distinct(r.Waking, false)
