@@ -84,7 +84,7 @@ func (e *Explorer) placeFirst(c *Case, r Reading) {
 // A cluster differs from one server in what its members' faults do, and in that a client may come back to another member.
 func (c *Case) wants(chosen effect) bool {
 	if c.Schedule.Cluster {
-		reconnects := chosen.Kind == schedule.Reset && c.role == crowd
+		reconnects := c.role == crowd && slices.Contains([]schedule.Kind{schedule.Reset, schedule.Pause}, chosen.Kind)
 		return chosen.main && (reconnects || schedule.StrikesServer(chosen.Kind))
 	}
 	return chosen.main || c.role == crowd

@@ -57,7 +57,7 @@ type pointFinder struct {
 	points  []Point
 	// previous has the class of the last request that counts from each visit of each node.
 	previous map[visit]string
-	// latest has each node's last step in a call, if that call is still out.
+	// latest has the last request of each call that is still out, or its anchor if it has sent none.
 	latest map[visit]survey.Step
 }
 
@@ -104,11 +104,16 @@ func newPoint(kind PointKind, step survey.Step, what string) Point {
 
 func (f *pointFinder) anchor(step survey.Step, steps []survey.Step) {
 	kinds := map[schedule.Anchor]PointKind{schedule.AtStart: Start, schedule.AtWork: Work, schedule.AtGrant: Edge, schedule.AtBeforeWrite: Edge}
-	kind, isPoint := kinds[step.From.Anchor]
+	anchor := step.From.Anchor
+	if schedule.IsCall(anchor) && !schedule.CallsResource(anchor) && anchor != schedule.AtOpen {
+		step.Call = string(anchor)
+		f.latest[visit{step.Node, step.From}] = step
+	}
+	kind, isPoint := kinds[anchor]
 	if !isPoint {
 		return
 	}
-	p := newPoint(kind, step, string(step.From.Anchor))
+	p := newPoint(kind, step, string(anchor))
 	if kind == Start {
 		p.Offsets = offsets(step.Node, steps)
 	}
@@ -146,7 +151,7 @@ func (f *pointFinder) request(step survey.Step) {
 		p.Class += " after " + cmp.Or(f.previous[from], "nothing")
 		f.previous[from] = shape
 	}
-	if step.Call != "" && (inSequence || f.latest[from].Node == "") {
+	if step.Call != "" && (inSequence || f.latest[from].Kind == survey.Anchor) {
 		f.latest[from] = step
 	}
 	if kind == Handshake {
@@ -163,8 +168,8 @@ func (f *pointFinder) request(step survey.Step) {
 
 // wait adds a point if the call that step is in has sent nothing for a while, by a given time.
 func (f *pointFinder) wait(step survey.Step, now time.Duration) {
-	last, sent := f.latest[visit{step.Node, step.From}]
-	if !sent || last.Server == f.servers {
+	last, isOut := f.latest[visit{step.Node, step.From}]
+	if !isOut || last.Server == f.servers {
 		return
 	}
 	// A poll's sleep can be short, so a third of that time is enough.
@@ -172,7 +177,11 @@ func (f *pointFinder) wait(step survey.Step, now time.Duration) {
 	if silent < waitAfter/3 {
 		return
 	}
-	p := newPoint(Wait, last, "wait after "+f.exchange(last))
+	after := "nothing" // as for another worker of the node, or for a connection
+	if last.Kind == survey.Request {
+		after = f.exchange(last)
+	}
+	p := newPoint(Wait, last, "wait after "+after)
 	p.Trigger.After = (last.At - last.From.At + min(waitAfter, silent/2)).Round(time.Millisecond)
 	p.At = last.From.At + p.Trigger.After
 	f.points = append(f.points, p)
