@@ -28,6 +28,9 @@ const (
 	cutOff
 )
 
+// nearMiss takes the place of the first kind in the strata of those two, which are few, and would be lost among the other pairs of their kinds.
+const nearMiss schedule.Kind = "near miss"
+
 func (s sequel) takes(chosen effect) bool {
 	switch s {
 	case heldUp:
@@ -140,6 +143,10 @@ func (e *Explorer) deepen() {
 	repeats := map[uint64]uint{}
 	for _, o := range e.openings {
 		before := o.last()
+		stratum := before.Kind
+		if o.sequel != anyFault {
+			stratum = nearMiss
+		}
 		for i, chosen := range effects(e.space, o.Schedule, o.point) {
 			if !o.sequel.takes(chosen) {
 				continue
@@ -148,7 +155,7 @@ func (e *Explorer) deepen() {
 			key := hash(form(before), o.point.Class, i, o.setting(), o.sequel)
 			rank := o.rank + chosen.rank + bits.Len(repeats[key])
 			repeats[key]++
-			e.push(placement{of: o.Case, point: o.point, effect: int16(i), rank: int16(rank), sequel: o.sequel}, before.Kind, chosen.Kind)
+			e.push(placement{of: o.Case, point: o.point, effect: int16(i), rank: int16(rank), sequel: o.sequel}, stratum, chosen.Kind)
 		}
 	}
 	e.openings = nil
