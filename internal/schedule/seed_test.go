@@ -26,28 +26,29 @@ func TestASeedKeepsItsSchedule(t *testing.T) {
 	}
 	assert.Equal(t, `version: 2
 seed: 830782
-clients: 2
-cluster: true
-ttl: 30s
+clients: 3
+names: [node, node1, node12]
+locks: [lock, lock.b]
+ttl: 20s
 rounds: 8
-work: 600ms
-think: 1.5s
-patience: 30s
+work: 10s
+think: 1s
+together: true
 renew: false
 reenter: true
-shared: true
+linger: true
 on-wake: reenter
 faults:
-  - {kind: partition, client: B, at: before-write, for: 33s, mode: reply}
-  - {kind: skew, client: A, at: start, drift: 1}
-  - {kind: partition, client: B, at: release, round: 2, message: 2, for: 45s, mode: refuse, servers: [1]}
+  - {kind: stall, client: node12, at: after-grant, round: 4, for: 24s, servers: [1]}
+  - {kind: stall, client: node, at: acquire, message: 2, for: 30s, servers: [1]}
+  - {kind: stall, client: node1, at: acquire, round: 3, message: 4, for: 50s, servers: [1]}
 `, string(file(quorum, 2)))
 
 	// Many seeds are needed to reach the rarer draws.
 	for want, space := range map[string]schedule.Space{
-		"202d3a5d22eb389c": quorum,
-		"c0f76e1952796fa9": {Kinds: schedule.ClientKinds(), Servers: 1, Workers: 1, Workload: "inventory"},
-		"84beba69d61fac21": {
+		"eee737b3821bbb3d": quorum,
+		"4bded9668e2316a7": {Kinds: schedule.ClientKinds(), Servers: 1, Workers: 1, Workload: "inventory"},
+		"b6047cb04248b7a0": {
 			Kinds: []schedule.Kind{schedule.Delay, schedule.Reset}, Servers: 1, Workers: 1, Short: true, Workload: "upload",
 		},
 	} {

@@ -6,4 +6,4 @@ on-error: idle
 faults:
   - {kind: compact, client: B, at: acquire, after: 6ms}
 verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, notice: n/a, retention: n/a, handover: broken, progress: broken, deadline: ok}
-digest: d415aef2da4df262
+digest: 2c716ece5edc6d30
