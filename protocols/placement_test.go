@@ -130,3 +130,30 @@ func TestASecondFaultGoesWhereTheFirstOpenedAPath(t *testing.T) {
 	assert.Contains(t, classes(faulty), cleanUp)
 	assert.Equal(t, systematic.Doubt{Call: history.Release, Request: "EVAL/29 = integer #", Arrived: true}, faulty.Doubt)
 }
+
+func TestACallThatHasSentNothingCanBeWaiting(t *testing.T) {
+	p := recipe.Lower(recipetest.Named(t, "zk-two-level").Protocol)
+	_, reading := surveyed(t, p, schedule.Schedule{Clients: 1, Workers: 2, Work: 4 * time.Second})
+	assert.True(t, slices.ContainsFunc(reading.Points, func(p systematic.Point) bool { return p.Class == "acquire: wait after nothing" }))
+}
+
+func TestANodeThatWakesAtTheEndOfItsLeaseHasItsNextCallHeldUp(t *testing.T) {
+	var cases []*systematic.Case
+	p := recipe.Lower(recipetest.Named(t, "redis-nx").Protocol)
+	space, _ := search.Space(p, search.Plan{Kinds: []schedule.Kind{sim.Pause}})
+	explorer := systematic.New(space, 1, 2)
+	for wave := explorer.Next(); wave != nil; wave = explorer.Next() {
+		for _, c := range wave {
+			if c.Scout {
+				_, reading := surveyed(t, p, c.Schedule)
+				explorer.Learn(c, reading, false)
+			}
+		}
+		cases = append(cases, wave...)
+	}
+	assert.True(t, slices.ContainsFunc(cases, func(c *systematic.Case) bool {
+		faults, ttl := c.Schedule.Faults, c.Schedule.TTL
+		nearMiss := c.Depth == 2 && ttl*9/10 < faults[0].For && faults[0].For < ttl
+		return nearMiss && faults[1].At == schedule.AtRenew && faults[1].For < ttl/2
+	}))
+}

@@ -27,7 +27,7 @@ func (s settings) plan(p search.Protocol) (search.Plan, error) {
 		}
 	}
 	if s.faults == nil {
-		plan.Kinds = defaultAndPromisedKinds(p, plan)
+		plan.Kinds = search.DefaultAndPromisedKinds(p, plan)
 	}
 	resolved, err := schedule.Resolve(Schedule{Workload: s.workload, TTL: p.TTL})
 	plan.Workload = resolved.Workload
@@ -42,22 +42,6 @@ func validateKind(kind FaultKind) error {
 		return fmt.Errorf("the fault %q must be in lower case", kind)
 	}
 	return nil
-}
-
-// defaultAndPromisedKinds adds the kinds that p promises to survive to those that
-// a default plan tries on it. It returns nil, which means the default, if that adds none.
-// The default promises have the kinds in which a server says no, so those are never added where they do not apply.
-func defaultAndPromisedKinds(p search.Protocol, plan search.Plan) []FaultKind {
-	space, _ := search.Space(p, plan)
-	var added []FaultKind
-	for _, promised := range p.Promises {
-		added = append(added, schedule.Except(promised, space.Kinds)...)
-	}
-	added = schedule.Except(added, schedule.RefusalKinds())
-	if len(added) == 0 {
-		return nil
-	}
-	return schedule.Distinct(slices.Concat(space.Kinds, added))
 }
 
 // config returns the search that the options and go test's flags ask for.

@@ -30,10 +30,9 @@ func TestKnownBugs(t *testing.T) {
 	sim.Check(t, namedTokens, sim.Seed(1), sim.Cases(10), sim.Accept("takeover:acquire:EVAL", "reused-owner"))
 }
 
-// The search has the default faults and promises. With this bug in view, the generator
-// gives some cases node names of which one is a prefix of another: see docs/search.md.
+// The search has the default faults and promises. It first finds that a name is the same token for every hold, which is no fault of the library's.
 func TestHunt(t *testing.T) {
-	expect.Hunt(t, namedTokens, expect.Bug{Property: checker.Lease, Cause: "takeover:acquire:EVAL", Control: &randomTokens})
+	expect.Hunt(t, namedTokens, expect.Bug{Property: checker.Lease, Cause: "takeover:acquire:EVAL", Control: &randomTokens}, sim.Accept("reused-owner"))
 }
 
 func TestRepeatable(t *testing.T) { expect.Repeatable(t, randomTokens) }

@@ -28,8 +28,7 @@ func TestOneTry(t *testing.T) {
 	expect.Kept(t, oneTry, "TestDefaults/lease-delay", checker.Lease)
 }
 
-// The search has the default faults and promises. The generator has a pattern, the
-// stale request, that was written for this bug: see docs/search.md.
+// The search has the default faults and promises.
 func TestHunt(t *testing.T) {
 	bug := expect.Bug{Property: checker.Lease, Cause: "reused-owner", Control: &oneTry}
 	expect.Hunt(t, protocol(), bug)

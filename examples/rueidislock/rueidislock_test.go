@@ -62,7 +62,7 @@ func TestAWaiterStopsListening(t *testing.T) {
 	expect.Kept(t, trying, "waiter-race", checker.Handover)
 }
 
-// The search has the default faults and promises, and no pattern for this race.
+// The search has the default faults and promises.
 func TestHunt(t *testing.T) {
 	bug := expect.Bug{Property: checker.Handover, Cause: waiterRace, Control: &trying}
 	expect.Hunt(t, waiting, bug, sim.Accept(toldLate, wrongClock, slowTry))

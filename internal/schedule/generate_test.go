@@ -147,3 +147,15 @@ func TestALineOfMutantsStaysValidAndInsideItsSpace(t *testing.T) {
 		assert.Greater(t, changes, 150)
 	}
 }
+
+func TestOnlyTwoSmallProgramsRunOnACluster(t *testing.T) {
+	var clients []int
+	for _, s := range everything.Small().Example(1) {
+		if s.Cluster {
+			clients = append(clients, s.Clients)
+		}
+	}
+	assert.Equal(t, []int{3, 3}, clients)
+	alone := Space{Kinds: ClientKinds(), Servers: 1, Workers: 1}
+	assert.False(t, slices.ContainsFunc(alone.Small().Example(1), func(s Schedule) bool { return s.Cluster }))
+}

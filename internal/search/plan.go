@@ -54,6 +54,22 @@ func DefaultKinds() []schedule.Kind {
 	return schedule.Distinct(slices.Concat(schedule.ClientKinds(), schedule.RefusalKinds(), []schedule.Kind{schedule.Jump}))
 }
 
+// DefaultAndPromisedKinds adds the kinds that p promises to survive to those that
+// a default plan tries on it. It returns nil, which means the default, if that adds none.
+// The default promises have the kinds in which a server says no, so those are never added where they do not apply.
+func DefaultAndPromisedKinds(p Protocol, plan Plan) []schedule.Kind {
+	space, _ := Space(p, plan)
+	var added []schedule.Kind
+	for _, promised := range p.Promises {
+		added = append(added, schedule.Except(promised, space.Kinds)...)
+	}
+	added = schedule.Except(added, schedule.RefusalKinds())
+	if len(added) == 0 {
+		return nil
+	}
+	return schedule.Distinct(slices.Concat(space.Kinds, added))
+}
+
 // Space returns the schedules that plan tries on p, and the kinds that were
 // asked for but cannot affect it.
 func Space(p Protocol, plan Plan) (space schedule.Space, inapplicable []schedule.Kind) {

@@ -1,8 +1,6 @@
 package bugbench
 
 import (
-	"slices"
-
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
 )
@@ -23,14 +21,7 @@ func randomSearch(plan search.Plan, cases int) search.Config {
 // defaultPlan has the faults and the workload that sim.Check gives p when it is given no option.
 func defaultPlan(p search.Protocol, seed uint64) (search.Plan, error) {
 	plan := search.Plan{Seed: seed}
-	space, _ := search.Space(p, plan)
-	var promised []schedule.Kind
-	for _, kinds := range p.Promises {
-		promised = append(promised, schedule.Except(kinds, space.Kinds)...)
-	}
-	if len(promised) > 0 {
-		plan.Kinds = schedule.Distinct(slices.Concat(space.Kinds, promised))
-	}
+	plan.Kinds = search.DefaultAndPromisedKinds(p, plan)
 	resolved, err := schedule.Resolve(schedule.Schedule{TTL: p.TTL})
 	plan.Workload = resolved.Workload
 	return plan, err

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -21,6 +22,9 @@ import (
 func TestUsersLock(t *testing.T) {
 	t.Parallel()
 	opts := []sim.Option{sim.Cases(20)}
+	if depth, err := strconv.Atoi(os.Getenv("DEPTH")); err == nil {
+		opts = []sim.Option{sim.Depth(depth)}
+	}
 	if os.Getenv("UNSEEDED") == "" {
 		opts = append(opts, sim.Seed(1))
 	}
@@ -121,10 +125,17 @@ func TestRapidsVariablesAreHonoured(t *testing.T) {
 	assert.Contains(t, out, "more cases were run, until each kind of fault had fired")
 }
 
+func TestADepthRunsToCompletion(t *testing.T) {
+	out, passed := goTest(t, t.TempDir(), []string{"DEPTH=2", "FAULT=cancel"})
+	assert.True(t, passed, out)
+	assert.Regexp(t, `Covered: every single fault at each of \d+ points, and every pair,`, out)
+}
+
 func TestWhatWasAskedForAndNotTestedFails(t *testing.T) {
 	for why, env := range map[string][]string{
 		"skew could not reach it":         {"FAULT=skew", "LOCKSIM_RUNTIME=stock"},
 		"must be stock, patched or empty": {"LOCKSIM_RUNTIME=of"},
+		"it must be from 0 to 3":          {"DEPTH=4"},
 		"failover does not apply":         {"FAULT=failover"},
 		"postgres is not available":       {"LOCK=postgres-row", "LOCKSIM_POSTGRES=/nowhere", "CI="},
 	} {
