@@ -221,9 +221,11 @@ func (g generator) clockChange(f *Fault, s Schedule) {
 	if f.Kind != Skew {
 		return
 	}
-	switch {
-	case oneIn(t, 4):
+	if oneIn(t, 4) {
 		f.By, f.Drift = 0, pick(t, 1, -0.5, 0.1, 3)
+		return
+	}
+	switch {
 	case g.Patched && f.At == AtStart && oneIn(t, 4):
 		f.By, f.Zone = 0, pick(t, 9*time.Hour, -8*time.Hour, 330*time.Minute)
 	case oneIn(t, 4):

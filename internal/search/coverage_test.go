@@ -71,7 +71,7 @@ func TestASearchToADepthEndsThere(t *testing.T) {
 		assert.Equal(t, depth, coverage.Depth())
 		assert.Positive(t, coverage.Tried[depth])
 		assert.Zero(t, coverage.Tried[depth+1]+coverage.Drawn)
-		assert.Equal(t, result.Tally.Cases, cfg.Expected(&result.State))
+		assert.Equal(t, cfg.Expected(&result.State), result.Tally.Cases)
 	}
 }
 

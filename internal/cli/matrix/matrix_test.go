@@ -86,7 +86,7 @@ func TestOnlyWhatWasCheckedIsOK(t *testing.T) {
 		result          search.Result
 		failed, decided bool
 	}{
-		"ok": {searched(func(*search.Result) {}), false, true},
+		"ok":      {searched(func(*search.Result) {}), false, true},
 		"partial": {searched(func(r *search.Result) { r.Tally.Coverage.Tried[1]-- }), false, true},
 		"unreached": {searched(func(r *search.Result) {
 			r.Tried, r.Undecided = kinds{schedule.Skew}, &search.Untested{Unreached: kinds{schedule.Skew}}

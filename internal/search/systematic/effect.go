@@ -166,9 +166,9 @@ func clockForms(sp schedule.Space, p *Point, e effect, lease time.Duration) (all
 // onServers returns e for each set of servers that it can strike differently. Servers are
 // taken to be alike, so a set is the point's own server and those after it.
 func onServers(sp schedule.Space, p *Point, e effect) (all []effect) {
-	add := func(rank int, servers ...int) {
+	add := func(servers ...int) {
 		form := e
-		form.rank, form.Servers = e.rank+rank, servers
+		form.Servers = servers
 		counted := servers
 		if servers == nil || schedule.StrikesServer(e.Kind) {
 			counted = firstServers(0, sp.Servers, sp.Servers)
@@ -186,17 +186,17 @@ func onServers(sp schedule.Space, p *Point, e effect) (all []effect) {
 	if schedule.StrikesServer(e.Kind) {
 		targets := sp.Targets[e.Kind]
 		e.Link = ""
-		add(0, targets[0])
+		add(targets[0])
 		if len(targets) > 1 {
-			add(0, targets[len(targets)-1])
+			add(targets[len(targets)-1])
 		}
 		return all
 	}
-	add(0)
+	add()
 	if e.Kind == schedule.Partition && sp.Servers > 1 && p.Kind != Store {
 		for _, count := range slices.Compact([]int{sp.Servers / 2, sp.Servers/2 + 1}) {
 			if count < sp.Servers {
-				add(0, firstServers(p.Server, count, sp.Servers)...)
+				add(firstServers(p.Server, count, sp.Servers)...)
 			}
 		}
 	}
