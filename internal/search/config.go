@@ -16,7 +16,10 @@ type Config struct {
 	Time  time.Duration
 	// Finish is a depth to complete however many cases that takes, or zero.
 	Finish int
-	Shard  Shard
+	// BrokenMessages, unless it is zero, ends a search that has failed once its broken cases have had so many messages.
+	// It might go on to find a second bug, but a lock that is stuck is polled until the end of every case.
+	BrokenMessages int
+	Shard          Shard
 	// UntilFired adds cases after the last, until each kind of fault has fired.
 	// It is not for a shard, whose cases must not depend on one another.
 	UntilFired bool
@@ -51,13 +54,13 @@ const DefaultCases = 2000
 // SetLength gives c its length: the given cases and time or, if both are zero,
 // what it takes to complete the plan's Depth, or else the default.
 func (c *Config) SetLength(cases int, limit time.Duration) {
-	c.Cases, c.Time, c.Finish = cases, limit, 0
+	c.Cases, c.Time, c.Finish, c.BrokenMessages = cases, limit, 0, 0
 	switch {
 	case cases > 0 || limit > 0:
 	case c.Depth > 0:
 		c.Finish = c.Depth
 	default:
-		c.Cases, c.Finish = DefaultCases, 1
+		c.Cases, c.Finish, c.BrokenMessages = DefaultCases, 1, 500_000
 	}
 }
 

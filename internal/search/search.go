@@ -122,12 +122,8 @@ func (s *search) cutShort() bool {
 	return outOfTime || s.cutShortByFailure()
 }
 
-// failedMessages ends a search of the default length that has failed. It may go on to find a
-// second bug, but a lock that is stuck is polled until the end of every case.
-const failedMessages = 1_000_000
-
 func (s *search) cutShortByFailure() bool {
-	spent := s.Finish > 0 && s.Depth == 0 && s.state.Tally.Messages > failedMessages
+	spent := s.BrokenMessages > 0 && s.state.Tally.BrokenMessages > s.BrokenMessages
 	return (s.First || spent) && s.failed()
 }
 

@@ -22,6 +22,8 @@ type Tally struct {
 	Checkable int           `json:"checkable"`
 	Contended int           `json:"contended"`
 	Messages  int           `json:"messages"`
+	// BrokenMessages counts the messages of the cases that broke a promise.
+	BrokenMessages int `json:"broken_messages,omitempty"`
 	// Worked counts the cases in which a grant was made and a write completed,
 	// and Unknown those that the checker could not decide.
 	Worked  int `json:"worked"`
@@ -80,6 +82,7 @@ func tallyOf(p Protocol, number int, c Case) Tally {
 		})
 		if standing == Broken {
 			t.Violations[len(t.Violations)-1].Cause = c.causes[f.Property]
+			t.BrokenMessages = c.Messages
 		}
 	}
 	if c.unaccountedHang(p) {
@@ -108,6 +111,7 @@ func (t *Tally) Add(other Tally) {
 	t.Checkable += other.Checkable
 	t.Contended += other.Contended
 	t.Messages += other.Messages
+	t.BrokenMessages += other.BrokenMessages
 	t.Worked += other.Worked
 	t.Unknown += other.Unknown
 	t.DecidedBy.Porcupine += other.DecidedBy.Porcupine

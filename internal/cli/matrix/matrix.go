@@ -30,7 +30,7 @@ type Matrix struct {
 func (m *Matrix) Search(c Column) search.Config {
 	cfg := search.Config{Plan: search.Plan{Seed: m.Seed, Kinds: c.Kinds}, Named: search.Named(c.Kinds), Cases: m.Cases}
 	if m.Cases == 0 {
-		cfg.Finish, cfg.UntilFired = 1, true
+		cfg.Finish, cfg.UntilFired, cfg.BrokenMessages = 1, true, 30_000
 	}
 	if m.Cases == 0 && len(c.Kinds) > 1 {
 		cfg.Finish, cfg.Depth = 2, 2
