@@ -52,6 +52,10 @@ func (a *App) Matrix(ctx context.Context, names []string, flags MatrixFlags) err
 		row := matrix.Row{Protocol: p.Name, Class: string(r.Class)}
 		replayer, runner := saved.On(workers, p), matrix.SharePrograms(workers)
 		for _, column := range m.Columns {
+			if cell, stuck := row.Stuck(p, column); stuck {
+				row.Cells = append(row.Cells, cell)
+				continue
+			}
 			cfg := m.Search(column)
 			cfg.SkipPitfalls = flags.NoPage
 			result := a.searchCell(ctx, runner, p, cfg, fmt.Sprintf("%d/%d %s, %s", n+1, len(protocols), p.Name, column.Name))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/search"
 )
 
@@ -71,6 +72,22 @@ type Row struct {
 	Class    string `json:"class"`
 	Server   string `json:"server"`
 	Cells    []Cell `json:"cells"`
+}
+
+// Stuck returns the cell of a column that is not worth searching, because the row has shown that the lock gets stuck with no
+// fault. That break holds under every column, and each further case would be polled to its end.
+func (r Row) Stuck(p search.Protocol, c Column) (Cell, bool) {
+	i := slices.IndexFunc(r.Cells, func(cell Cell) bool {
+		stuck := slices.ContainsFunc(cell.Breaks, func(b Break) bool { return b.Property == checker.Progress && b.Promised })
+		return stuck && cell.Column == "none"
+	})
+	space, _ := search.Space(p, search.Plan{Kinds: c.Kinds})
+	if i < 0 || len(space.Kinds) == 0 {
+		return Cell{}, false
+	}
+	cell := r.Cells[i]
+	cell.Column, cell.Notes = c.Name, []string{"it gets stuck with no fault, so none was injected"}
+	return cell, true
 }
 
 // hasCell reports whether any cell passes.

@@ -198,10 +198,8 @@ func (a *analysis) lastAdopter(b blocker) blocker {
 		if a.Ops[i].Kind != history.Acquire || a.Ops[i].Lock != a.Name || holds.Node(&a.Ops[i]) != b.entry().Node {
 			continue
 		}
-		for _, m := range a.adopted(i) {
-			if m.life[0] == b.life[0] {
-				b.owner, b.request, b.adopted = i, m.request, true
-			}
+		if m, ok := a.adoption(i, b.life); ok {
+			b.owner, b.request, b.adopted = i, m.request, true
 		}
 	}
 	return b

@@ -106,22 +106,27 @@ func (a *analysis) touched(acquire int) (marks []mark) {
 // adopted returns the locks of an acquire's own node that its commands found in place.
 func (a *analysis) adopted(acquire int) (marks []mark) {
 	for _, life := range a.lives {
-		during := life.End() >= a.Ops[acquire].Call && life[0].At <= a.Ops[acquire].Return
-		if !during || a.tiers[placeOf(life[0])] < lockLike || a.isOfAnotherLock(life) {
-			continue
-		}
-		for _, i := range a.requests[acquire] {
-			m := a.message(i)
-			c := life.At(m.Arrived)
-			served := !m.Lost() && a.rejectOf(i) == none
-			if c == nil || !isCommand(m) || !served || m.Server != a.server(c) || !a.livesOn(c, m) {
-				continue
-			}
-			marks = append(marks, mark{life: life, since: slices.Index(life, c), request: i, adopted: true})
-			break
+		if m, ok := a.adoption(acquire, life); ok {
+			marks = append(marks, m)
 		}
 	}
 	return marks
+}
+
+// adoption returns an entry as the mark of an acquire, and reports whether the acquire adopted it.
+func (a *analysis) adoption(acquire int, life trace.Life) (mark, bool) {
+	during := life.End() >= a.Ops[acquire].Call && life[0].At <= a.Ops[acquire].Return
+	if !during || a.tiers[placeOf(life[0])] < lockLike || a.isOfAnotherLock(life) {
+		return mark{}, false
+	}
+	for _, i := range a.requests[acquire] {
+		m := a.message(i)
+		c := life.At(m.Arrived)
+		if c != nil && isCommand(m) && !m.Lost() && m.Server == a.server(c) && a.livesOn(c, m) && a.rejectOf(i) == none {
+			return mark{life: life, since: slices.Index(life, c), request: i, adopted: true}, true
+		}
+	}
+	return mark{}, false
 }
 
 // isOfAnotherLock reports whether an entry was made for a lock other than the one that broke.
