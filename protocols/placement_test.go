@@ -1,6 +1,7 @@
 package protocols_test
 
 import (
+	"errors"
 	"slices"
 	"testing"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/recipe"
@@ -154,6 +156,32 @@ func TestANodeThatWakesAtTheEndOfItsLeaseHasItsNextCallHeldUp(t *testing.T) {
 	assert.True(t, slices.ContainsFunc(cases, func(c *systematic.Case) bool {
 		faults, ttl := c.Schedule.Faults, c.Schedule.TTL
 		nearMiss := c.Depth == 2 && ttl*9/10 < faults[0].For && faults[0].For < ttl
-		return nearMiss && faults[1].At == schedule.AtRenew && faults[1].For < ttl/2
+		return nearMiss && faults[1].At == schedule.AtRenew && faults[0].For+faults[1].For > ttl && faults[1].For < ttl/4
 	}))
+}
+
+func TestDepthOneFindsASingleFaultThatMustMeetAnotherMoment(t *testing.T) {
+	for name, c := range map[string]struct {
+		recipe string
+		kind   schedule.Kind
+		breaks checker.Property
+	}{
+		"a grant arrives in a rival's hold":          {"redis-watchdog-fenced", sim.Partition, checker.Exclusion},
+		"a write is out as the lease ends":           {"redlock-versioned", sim.Delay, checker.Exclusion},
+		"the server is down as a waiter gives up":    {"zk-queue", sim.Restart, checker.Deadline},
+		"the connection breaks as a waiter gives up": {"zk-queue", sim.Reset, checker.Deadline},
+	} {
+		t.Run(name, func(t *testing.T) {
+			found := errors.New("found")
+			cfg := search.Config{Plan: search.Plan{Seed: 1, Kinds: []schedule.Kind{c.kind}, Depth: 1}, Finish: 1, NoShrinking: true}
+			cfg.OnCase = func(state *search.State) error {
+				if slices.ContainsFunc(state.Tally.Violations, func(v search.Violation) bool { return v.Property == c.breaks }) {
+					return found
+				}
+				return nil
+			}
+			result := search.Run(t.Context(), search.Local{}, recipe.Lower(recipetest.Named(t, c.recipe).Protocol), cfg)
+			assert.ErrorIs(t, result.Stopped, found)
+		})
+	}
 }

@@ -20,6 +20,7 @@ func (sp Space) Plain(seed uint64) Schedule {
 // Small returns the generator of the programs that are small enough to have a fault placed at every point:
 // of three clients, of two, of one, and with two workers on a node if the lock allows that. In each a
 // hold is long enough to be renewed and to be waited for, and the clients come back for a second.
+// In one more the waiter gives up before the hold ends, and in another the work takes most of a lease that is not renewed.
 // If an overrun is allowed there is also one whose first hold outlasts several leases, and one whose first holder has a
 // shorter TTL than the rest. If a failover is, two programs come again on a cluster, where a case costs several times as much.
 func (sp Space) Small() *rapid.Generator[[]Schedule] {
@@ -38,7 +39,11 @@ func (sp Space) Small() *rapid.Generator[[]Schedule] {
 		three, two := small(3, 1, 8, 10), small(2, 1, 20, 30)
 		three.Linger = true
 		two.Reenter, two.Recheck = true, true
-		programs := []Schedule{three, two, small(1, 1, 15, 20)}
+		impatient := small(2, 1, 8, 10)
+		impatient.Patience = impatient.Work * 3 / 4
+		tight := small(2, 1, 20, 30)
+		tight.Rounds, tight.Work, tight.NoRenew = 1, tight.TTL*4/5, true
+		programs := []Schedule{three, two, small(1, 1, 15, 20), impatient, tight}
 		if sp.allows(Overrun) {
 			long := small(3, 1, 20, 24)
 			long.Rounds, long.Linger = 1, true

@@ -128,7 +128,7 @@ func Fingerprint(p Protocol, plan Plan) string {
 	plan.Seed = 0
 	space, _ := Space(p, plan)
 	schedules, hash := Schedules(p, plan), sha256.New()
-	fmt.Fprint(hash, systematic.Fingerprint(), space.Small().Example(0))
+	fmt.Fprint(hash, systematic.Fingerprint(space))
 	for number := 1; number <= 20; number++ {
 		fmt.Fprint(hash, schedules(number))
 	}

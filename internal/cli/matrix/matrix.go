@@ -81,8 +81,11 @@ func (r Row) Stuck(p search.Protocol, c Column) (Cell, bool) {
 		stuck := slices.ContainsFunc(cell.Breaks, func(b Break) bool { return b.Property == checker.Progress && b.Promised })
 		return stuck && cell.Column == "none"
 	})
+	if i < 0 {
+		return Cell{}, false
+	}
 	space, _ := search.Space(p, search.Plan{Kinds: c.Kinds})
-	if i < 0 || len(space.Kinds) == 0 {
+	if len(space.Kinds) == 0 {
 		return Cell{}, false
 	}
 	cell := r.Cells[i]

@@ -12,33 +12,15 @@ import (
 // An opening is a point of a case's run that is to get the next fault.
 type opening struct {
 	*Case
-	point  *Point
-	rank   int
-	sequel sequel
+	point *Point
+	rank  int
+	// nearMiss says that the node has only just outlived the case's last fault.
+	nearMiss bool
 }
 
-// A sequel says which faults an opening gets.
-type sequel int8
-
-const (
-	anyFault sequel = iota
-	// heldUp is for a node whose lease is about to end. A rival can take over while one call is held up, and before it times out.
-	heldUp
-	// cutOff is for a node that has had a slow answer. If that misled it about its lease, the next renewal would hide the mistake.
-	cutOff
-)
-
-// nearMiss takes the place of the first kind in the strata of those two, which are few, and would be lost among the other pairs of their kinds.
-const nearMiss schedule.Kind = "near miss"
-
-func (s sequel) takes(chosen effect) bool {
-	switch s {
-	case heldUp:
-		return slices.Contains(chosen.moments, PastGrant)
-	case cutOff:
-		return chosen.Kind == schedule.Partition && chosen.Mode == schedule.Both
-	}
-	return true
+// takes reports whether o gets a fault. A near miss leaves little time, so it gets only those that hold a request up.
+func (o opening) takes(chosen effect) bool {
+	return !o.nearMiss || chosen.holdsUp()
 }
 
 // rivalRank puts late the faults that strike one node while another is struck.
@@ -67,7 +49,9 @@ func (e *Explorer) open(c *Case, r Reading, novel bool) {
 			add(p, "new", 0)
 		}
 	}
-	e.openAfterNearMiss(c, r)
+	if c.ends != nil && c.ends.Moment.nearMiss() {
+		e.openAfterNearMiss(c, r)
+	}
 	for _, p := range r.Rivals {
 		if e.known[p.Class] && p.Kind == Work {
 			add(p, "rival", rivalRank)
@@ -75,21 +59,17 @@ func (e *Explorer) open(c *Case, r Reading, novel bool) {
 	}
 }
 
-// openAfterNearMiss notes the points that follow a fault which the node only just outlived.
+// openAfterNearMiss notes the next requests of a node that has only just outlived c's last fault.
+// A holder has a lease to lose, so its requests come sooner than any other pair.
 func (e *Explorer) openAfterNearMiss(c *Case, r Reading) {
-	add := func(points []Point, s sequel, after any) {
-		for _, p := range points {
-			if e.claim(c.setting(), s, after, p.Class) {
-				e.openings = append(e.openings, opening{Case: c, point: &p, sequel: s})
-			}
+	for _, p := range r.Next {
+		o := opening{Case: c, point: &p, rank: 1, nearMiss: true}
+		if p.Holding {
+			o.rank = -1
 		}
-	}
-	switch f := c.last(); {
-	case c.ends == nil:
-	case *c.ends == ShortOfExpiry:
-		add(r.Waking, heldUp, f.Kind)
-	case *c.ends == ShortOfTimeout && f.Mode == schedule.Reply:
-		add(r.Next, cutOff, c.Point.Step)
+		if e.claim(c.lineage(), p.Class, c.ends.Moment) {
+			e.openings = append(e.openings, o)
+		}
 	}
 }
 
@@ -101,8 +81,11 @@ func (c *Case) lineage() uint64 {
 	return hash(c.parent.lineage(), c.Point.Class, form(c.last()), c.last().Servers)
 }
 
-// setting stands for what sets c's program so far apart that one step of the lock is not the same there: a long hold, mixed TTLs, a cluster.
-func (c *Case) setting() uint64 { return hash(c.role == long, c.role == mixed, c.Schedule.Cluster) }
+// setting stands for what sets c's program so far apart that one step of the lock is not the same there: its timing, or a cluster.
+func (c *Case) setting() uint64 {
+	timing := slices.Index([]role{long, mixed, impatient, tight}, c.role)
+	return hash(timing, c.Schedule.Cluster)
+}
 
 // form stands for what a fault does, wherever it strikes and however long it lasts.
 func form(f schedule.Fault) uint64 {
@@ -114,8 +97,8 @@ func form(f schedule.Fault) uint64 {
 func (e *Explorer) laterLength(p placement, f schedule.Fault) time.Duration {
 	length := lease(p.of.Schedule, f.Client, e.space.ShortestLease)
 	switch {
-	case p.sequel == heldUp:
-		return length * 2 / 5 // a worker gives a call half a TTL
+	case p.nearMiss:
+		f.For = cmp.Or(p.of.ends.Rest, f.For)
 	case f.Kind == schedule.Pause:
 		f.For = cmp.Or(e.untilGrant[p.point.Class], f.For)
 	}
@@ -143,19 +126,15 @@ func (e *Explorer) deepen() {
 	repeats := map[uint64]uint{}
 	for _, o := range e.openings {
 		before := o.last()
-		stratum := before.Kind
-		if o.sequel != anyFault {
-			stratum = nearMiss
-		}
 		for i, chosen := range effects(e.space, o.Schedule, o.point) {
-			if !o.sequel.takes(chosen) {
+			if !o.takes(chosen) {
 				continue
 			}
 			// The same fault on the same path says less after each fault of one form that leads there.
-			key := hash(form(before), o.point.Class, i, o.setting(), o.sequel)
+			key := hash(form(before), o.point.Class, i, o.setting(), o.nearMiss)
 			rank := o.rank + chosen.rank + bits.Len(repeats[key])
 			repeats[key]++
-			e.push(placement{of: o.Case, point: o.point, effect: int16(i), rank: int16(rank), sequel: o.sequel}, stratum, chosen.Kind)
+			e.push(placement{of: o.Case, point: o.point, effect: int16(i), rank: int16(rank), nearMiss: o.nearMiss}, before.Kind, chosen.Kind)
 		}
 	}
 	e.openings = nil

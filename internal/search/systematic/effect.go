@@ -16,6 +16,9 @@ type effect struct {
 	moments []Moment
 }
 
+// holdsUp reports whether e is a usual way to make a node or its request late.
+func (e effect) holdsUp() bool { return e.main && e.moments != nil }
+
 // A rule says at which kinds of point one form of a fault can make a difference of its own. At any
 // other kind it would do what it does at a neighbouring point, or what another form does there.
 type rule struct {
@@ -46,7 +49,7 @@ var rules = []rule{
 	// A query that arrives late changes nothing, so only its answer is held up.
 	{schedule.Delay, schedule.Stale, 0, []PointKind{Command}, nil},
 	{schedule.Delay, schedule.Request, 0, []PointKind{Command, Store}, []Moment{PastGrant, PastTimeout, ShortOfTimeout, PastLongLease}},
-	{schedule.Delay, schedule.Reply, 0, []PointKind{Command, Query, Store, Handshake}, []Moment{ShortOfTimeout, ShortOfExpiry}},
+	{schedule.Delay, schedule.Reply, 0, []PointKind{Command, Query, Store, Handshake}, []Moment{PastGrant, ShortOfTimeout, ShortOfExpiry}},
 	{schedule.Reset, schedule.Request, 0, []PointKind{Command, Query, Handshake}, nil},
 	{schedule.Reset, schedule.Reply, 0, []PointKind{Command, Store}, nil},
 	{schedule.Reset, schedule.Now, 0, []PointKind{Wait, Work}, nil},
@@ -54,7 +57,7 @@ var rules = []rule{
 		schedule.Partition, schedule.Both, 0, []PointKind{Command, Query, Wait, Work, Start, Store},
 		[]Moment{PastTimeout, ShortOfExpiry, PastLongLease},
 	},
-	{schedule.Partition, schedule.Reply, 1, atStake, nil},
+	{schedule.Partition, schedule.Reply, 1, atStake, []Moment{PastGrant}},
 	// No other usual form makes every try fail at once, where a holder has to keep trying.
 	{schedule.Partition, schedule.Refuse, 0, []PointKind{Work}, []Moment{PastTimeout}},
 	{schedule.Partition, schedule.Refuse, 1, []PointKind{Command, Wait, Start}, []Moment{PastTimeout}},
@@ -211,6 +214,3 @@ func firstServers(from, count, servers int) (some []int) {
 	slices.Sort(some)
 	return some
 }
-
-// Fingerprint changes when a release places other faults at a point.
-func Fingerprint() uint64 { return hash(rules, pointRanks) }

@@ -40,8 +40,8 @@ type Case struct {
 	// varies says that it is to be run with other policies, and moments has those at which its fault is also to end.
 	varies  bool
 	moments []Moment
-	// ends is the moment at which its fault ends, if its length was read off another run.
-	ends  *Moment
+	// ends is the length of its fault, if that was read off another run.
+	ends  *Length
 	broke bool
 }
 
@@ -49,12 +49,12 @@ func (c *Case) last() schedule.Fault { return c.Schedule.Faults[len(c.Schedule.F
 
 // A placement is a Case that is waiting: one that is ready, or else an effect at a point of a parent's run.
 type placement struct {
-	of     *Case
-	point  *Point // nil if of is the case itself
-	effect int16
-	rank   int16
-	lot    uint32 // orders those of one rank
-	sequel sequel // that of its opening
+	of       *Case
+	point    *Point // nil if of is the case itself
+	effect   int16
+	rank     int16
+	lot      uint32 // orders those of one rank
+	nearMiss bool   // as for its opening
 }
 
 // An Explorer is the state of a systematic search. It is a function of its seed and the Readings that it has been given.
@@ -188,5 +188,5 @@ func (e *Explorer) push(p placement, before, kind schedule.Kind) {
 	level := &e.plan.Levels[len(e.plan.Levels)-1]
 	level.Placements++
 	p.lot = uint32(hash(e.seed, level.Placements))
-	e.queue.push([2]schedule.Kind{before, kind}, p)
+	e.queue.push(sort{before, kind, p.nearMiss}, p)
 }

@@ -24,6 +24,10 @@ const (
 	long
 	// mixed gets the main faults at the renewals of a holder with a short TTL, whose requests can then land on a longer lease.
 	mixed
+	// impatient gets the main faults that hold it up, in an acquire that runs out of time meanwhile.
+	impatient
+	// tight gets those at the end of a hold that is never renewed, where even a short delay outlasts the lease.
+	tight
 	// siblings, which are workers on one node, get the main faults at the first point of each class.
 	siblings
 	// varied gets every fault at each step that no program before it has taken.
@@ -39,6 +43,10 @@ func roleOf(s schedule.Schedule) role {
 		return long
 	case s.TTLs != nil:
 		return mixed
+	case s.Patience > 0:
+		return impatient
+	case s.NoRenew:
+		return tight
 	}
 	return map[int]role{1: alone, 2: pair, 3: crowd}[s.Clients]
 }
@@ -51,6 +59,11 @@ func (r role) takes(p *Point) bool {
 		return p.Kind == Command
 	case mixed:
 		return inWork && p.Kind == Command
+	case impatient:
+		return p.Trigger.At == schedule.AtAcquire && (p.Kind == Wait || p.Kind == Command)
+	case tight:
+		ends := p.Trigger.At == schedule.AtWrite || p.Trigger.At == schedule.AtRelease
+		return ends && p.Sent != nil
 	case long:
 		holds := inWork && p.Kind != Code
 		return holds || p.Kind == Wait
@@ -84,8 +97,11 @@ func (e *Explorer) placeFirst(c *Case, r Reading) {
 // A cluster differs from one server in what its members' faults do, and in that a client may come back to another member.
 func (c *Case) wants(chosen effect) bool {
 	if c.Schedule.Cluster {
-		reconnects := c.role == crowd && slices.Contains([]schedule.Kind{schedule.Reset, schedule.Pause}, chosen.Kind)
+		reconnects := c.role == crowd && chosen.Point == 0 && slices.Contains([]schedule.Kind{schedule.Reset, schedule.Pause}, chosen.Kind)
 		return chosen.main && (reconnects || schedule.StrikesServer(chosen.Kind))
+	}
+	if c.role == impatient || c.role == tight {
+		return chosen.holdsUp()
 	}
 	return chosen.main || c.role == crowd
 }
@@ -138,7 +154,7 @@ func (e *Explorer) varyLength(c *Case, r Reading) {
 			continue
 		}
 		variant := e.addVariant(c, min(int(l.Moment), 1), func(s *schedule.Schedule) { s.Faults[len(s.Faults)-1].For = l.For })
-		variant.ends = &l.Moment
+		variant.ends = &l
 		if l.Moment == PastLongLease && slices.Contains(c.moments, PastGrant) {
 			variant.moments = []Moment{PastGrant} // which only the longer run can show
 		}

@@ -17,6 +17,8 @@ import (
 type Length struct {
 	For    time.Duration
 	Moment Moment
+	// Rest is, for ShortOfExpiry, the time from then until just past another node's grant. It is zero if none came.
+	Rest time.Duration
 }
 
 // A Moment is something that happened while a fault was in force.
@@ -33,6 +35,9 @@ const (
 	PastRenewal                  // another node's next renewal
 	PastLongLease                // of a lock that had yet to change hands when the fault ended
 )
+
+// nearMiss reports whether a node that outlives a fault which ends at m has only just done so.
+func (m Moment) nearMiss() bool { return m == ShortOfTimeout || m == ShortOfExpiry }
 
 // past is how long after a moment a fault ends: time for a few messages, and less than any poll.
 const past = 5 * time.Millisecond
@@ -51,15 +56,18 @@ type window struct {
 // shorter fault gives the same run, so two lengths can differ only if such a moment lies between them.
 func lengths(f schedule.Fault, op history.Op, lease time.Duration, outcome engine.Outcome) (found []Length) {
 	w := window{f, op.Call, min(op.Return, op.Call+f.For), outcome}
+	grant, timeout, expiry := w.rivalDid(history.Acquire), w.timeout(), w.expiry(lease)
 	add := func(moment Moment, at, shift time.Duration) {
-		length := (at + shift - w.from).Round(time.Millisecond)
-		repeats := slices.ContainsFunc(found, func(l Length) bool { return (l.For - length).Abs() < past })
-		if w.has(at) && length > 0 && !repeats {
-			found = append(found, Length{length, moment})
+		length := Length{For: (at + shift - w.from).Round(time.Millisecond), Moment: moment}
+		if moment == ShortOfExpiry && grant != history.Never {
+			length.Rest = (grant + past - w.from - length.For).Round(time.Millisecond)
+		}
+		repeats := slices.ContainsFunc(found, func(l Length) bool { return (l.For - length.For).Abs() < past })
+		if w.has(at) && length.For > 0 && !repeats {
+			found = append(found, length)
 		}
 	}
 	short := margin(lease)
-	grant, timeout, expiry := w.rivalDid(history.Acquire), w.timeout(), w.expiry(lease)
 	add(PastGrant, grant, past)
 	add(PastTimeout, timeout, past)
 	add(ShortOfTimeout, timeout, -min(short, (timeout-w.from)/10))
@@ -72,7 +80,7 @@ func lengths(f schedule.Fault, op history.Op, lease time.Duration, outcome engin
 		add(PastRenewal, w.rivalRenewed(), past)
 	}
 	if grant == history.Never && w.rivalWaits() {
-		found = append(found, Length{3 * f.For, PastLongLease})
+		found = append(found, Length{For: 3 * f.For, Moment: PastLongLease})
 	}
 	return found
 }

@@ -20,6 +20,8 @@ type Point struct {
 	Step string
 	// At is in the history's time.
 	At time.Duration
+	// Holding says that the node believed that it held the lock.
+	Holding bool
 	// Trigger has the fields of a fault that is to strike here, but for a request's Message.
 	Trigger schedule.Fault
 	// Server and Sent are those of a request's survey.Step.
@@ -53,8 +55,9 @@ const waitAfter = 6 * schedule.Stagger
 // A pointFinder reads the points off a run's steps.
 type pointFinder struct {
 	shaper
-	servers int // the protocol's
-	points  []Point
+	servers  int // the protocol's
+	patience time.Duration
+	points   []Point
 	// previous has the class of the last request that counts from each visit of each node.
 	previous map[visit]string
 	// latest has the last request of each call that is still out, or its anchor if it has sent none.
@@ -67,8 +70,8 @@ type visit struct {
 }
 
 // findPoints returns the points of a run in time order, with every repeat.
-func findPoints(steps []survey.Step, sh shaper, servers int) []Point {
-	f := pointFinder{shaper: sh, servers: servers, previous: map[visit]string{}, latest: map[visit]survey.Step{}}
+func findPoints(steps []survey.Step, sh shaper, servers int, patience time.Duration) []Point {
+	f := pointFinder{shaper: sh, servers: servers, patience: patience, previous: map[visit]string{}, latest: map[visit]survey.Step{}}
 	for _, step := range steps {
 		switch step.Kind {
 		case survey.Anchor:
@@ -79,6 +82,7 @@ func findPoints(steps []survey.Step, sh shaper, servers int) []Point {
 			f.code(step)
 		case survey.Return:
 			f.wait(step, step.At)
+			f.giveUp(step)
 			delete(f.latest, visit{step.Node, step.From})
 		}
 	}
@@ -97,7 +101,7 @@ func newPoint(kind PointKind, step survey.Step, what string) Point {
 	if step.Call == "" && step.Holding {
 		doing = "hold"
 	}
-	p := Point{Kind: kind, Class: doing + ": " + what, Step: doing + ": " + what, At: step.At}
+	p := Point{Kind: kind, Class: doing + ": " + what, Step: doing + ": " + what, At: step.At, Holding: step.Holding}
 	p.Trigger = schedule.Fault{Client: step.Node, At: from.Anchor, Round: from.Round, Visit: from.Number, Link: schedule.LockLink}
 	return p
 }
@@ -181,9 +185,22 @@ func (f *pointFinder) wait(step survey.Step, now time.Duration) {
 	if last.Kind == survey.Request {
 		after = f.exchange(last)
 	}
-	p := newPoint(Wait, last, "wait after "+after)
-	p.Trigger.After = (last.At - last.From.At + min(waitAfter, silent/2)).Round(time.Millisecond)
-	p.At = last.From.At + p.Trigger.After
+	f.waitingAt(last, "wait after "+after, last.At+min(waitAfter, silent/2))
+}
+
+// giveUp adds a point just short of the deadline of an acquire that returned no sooner, so that what it does to give up meets a fresh fault.
+func (f *pointFinder) giveUp(returned survey.Step) {
+	deadline := returned.From.At + f.patience
+	if returned.From.Anchor == schedule.AtAcquire && returned.At > deadline-past {
+		f.waitingAt(returned, "about to give up", deadline-past)
+	}
+}
+
+// waitingAt adds a point at a time in the call that step is in.
+func (f *pointFinder) waitingAt(step survey.Step, what string, at time.Duration) {
+	p := newPoint(Wait, step, what)
+	p.Trigger.After = (at - step.From.At).Round(time.Millisecond)
+	p.At = step.From.At + p.Trigger.After
 	f.points = append(f.points, p)
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 // A queue orders placements so that a search which is cut short has tried the likeliest of every sort. A stratum
-// has those whose last two faults are of the same kinds. The next comes from the stratum for which its lowest
+// has those of one sort. The next comes from the stratum for which its lowest
 // rank, and the number that it has given, are together the least. One rank weighs as much as four times the number,
 // so each stratum gives one before any gives a second.
 type queue struct {
@@ -17,22 +17,28 @@ type queue struct {
 	length int
 }
 
-// programs is the stratum of the cases with no fault. However few the kinds, it gives only about one case in programShare.
-var programs = [2]schedule.Kind{}
+// A sort is the kinds of a placement's last two faults, and whether a near miss lies between them.
+type sort struct {
+	before, kind schedule.Kind
+	nearMiss     bool
+}
+
+// programs is the sort of the cases with no fault. However few the kinds, it gives only about one case in programShare.
+var programs = sort{}
 
 const programShare = 6
 
 type stratum struct {
-	kinds  [2]schedule.Kind
+	sort   sort
 	items  []placement
 	sorted bool // the next is last
 	taken  int
 }
 
-func (q *queue) push(kinds [2]schedule.Kind, p placement) {
-	i := slices.IndexFunc(q.strata, func(s *stratum) bool { return s.kinds == kinds })
+func (q *queue) push(of sort, p placement) {
+	i := slices.IndexFunc(q.strata, func(s *stratum) bool { return s.sort == of })
 	if i < 0 {
-		i, q.strata = len(q.strata), append(q.strata, &stratum{kinds: kinds})
+		i, q.strata = len(q.strata), append(q.strata, &stratum{sort: of})
 	}
 	s := q.strata[i]
 	s.items, s.sorted = append(s.items, p), false
@@ -48,7 +54,7 @@ func (q *queue) pop() placement {
 			continue
 		}
 		cost := math.Ldexp(float64(s.taken), 2*int(s.next().rank))
-		if s.kinds == programs {
+		if s.sort == programs {
 			cost = float64(s.taken+1) * max(1, programShare/float64(len(q.strata)))
 		}
 		if cost < least {

@@ -16,8 +16,8 @@ import (
 type Reading struct {
 	// Points has the first point of each class in each round. In a run with faults it has only those from the last fault
 	// on. Overlapped then has those at which that fault was in force on the point's node, and Rivals those of the other nodes meanwhile.
-	// Waking has the requests that the struck node sent as soon as the fault was over, and Next the first that it sent later.
-	Points, Overlapped, Rivals, Waking, Next []Point
+	// Next has the requests that the struck node sent as soon as the fault was over or, if it sent none then, the first that it sent later.
+	Points, Overlapped, Rivals, Next []Point
 	// Signature stands for the order of the run's commands and results, and Features for the parts of that order.
 	Signature uint64
 	Features  []uint32
@@ -44,7 +44,7 @@ func Read(p engine.Protocol, s schedule.Schedule, outcome engine.Outcome) Readin
 	sh := shaper{slices.Concat(s.Names, s.Locks)}
 	r := Reading{ClockRead: outcome.ClockRead, Doubt: sh.doubt(outcome)}
 	r.Signature, r.Features = sh.behaviour(outcome.Steps)
-	points := findPoints(outcome.Steps, sh, len(p.Servers))
+	points := findPoints(outcome.Steps, sh, len(p.Servers), s.Patience)
 	last := len(s.Faults) - 1
 	if last < 0 {
 		r.Points = distinct(points, true)
@@ -67,13 +67,11 @@ func Read(p engine.Protocol, s schedule.Schedule, outcome engine.Outcome) Readin
 			r.Overlapped = append(r.Overlapped, p)
 		case inForce:
 			r.Rivals = append(r.Rivals, p)
-		case struck && isRequest && p.At-op.Return < margin(length):
-			r.Waking = append(r.Waking, p)
-		case struck && isRequest && r.Next == nil:
-			r.Next = []Point{p}
+		case struck && isRequest && (r.Next == nil || p.At-op.Return < margin(length)):
+			r.Next = append(r.Next, p)
 		}
 	}
-	r.Overlapped, r.Rivals, r.Waking = distinct(r.Overlapped, false), distinct(r.Rivals, false), distinct(r.Waking, false)
+	r.Overlapped, r.Rivals, r.Next = distinct(r.Overlapped, false), distinct(r.Rivals, false), distinct(r.Next, false)
 	if schedule.Lasts(fault.Kind) {
 		r.Lengths = lengths(fault, op, length, outcome)
 	}

@@ -114,8 +114,7 @@ func TestTheDefaultPlanIsThatOfSimCheck(t *testing.T) {
 	// The first promises to survive faults of the server, and the second does not.
 	for _, name := range []string{"etcd-cas", "etcd-concurrency"} {
 		p := recipetest.Named(t, name).Protocol
-		plan, err := defaultPlan(bridge.Lower(p), 1)
-		require.NoError(t, err)
+		plan := defaultPlan(bridge.Lower(p), 1)
 		space, _ := search.Space(bridge.Lower(p), plan)
 		ours, theirs := space.Generator(), sim.Schedules(p)
 		for seed := range 30 {

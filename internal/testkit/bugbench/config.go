@@ -1,9 +1,6 @@
 package bugbench
 
-import (
-	"github.com/locksim/locksim/internal/schedule"
-	"github.com/locksim/locksim/internal/search"
-)
+import "github.com/locksim/locksim/internal/search"
 
 // defaultSearch is the search that sim.Check makes when it is given no option.
 func defaultSearch(plan search.Plan) search.Config {
@@ -18,11 +15,7 @@ func randomSearch(plan search.Plan, cases int) search.Config {
 	return search.Config{Plan: plan, Cases: cases}
 }
 
-// defaultPlan has the faults and the workload that sim.Check gives p when it is given no option.
-func defaultPlan(p search.Protocol, seed uint64) (search.Plan, error) {
-	plan := search.Plan{Seed: seed}
-	plan.Kinds = search.DefaultAndPromisedKinds(p, plan)
-	resolved, err := schedule.Resolve(schedule.Schedule{TTL: p.TTL})
-	plan.Workload = resolved.Workload
-	return plan, err
+// defaultPlan has the faults that sim.Check gives p when it is given no option.
+func defaultPlan(p search.Protocol, seed uint64) search.Plan {
+	return search.Plan{Seed: seed, Kinds: search.DefaultAndPromisedKinds(p, search.Plan{})}
 }

@@ -15,6 +15,8 @@
 "etcd/cas.go:Acquire:drop-if:4": Each deletion opens another watch, from the revision of the try that follows it.
 "etcd/cas.go:Acquire:drop-call:2": The last try lost, so the lease has no key, and it is left to run out.
 
+"zookeeper/directory.go:join:drop-if:1": It waits for a connection past the end of its context. That breaks only deadline, which no ZooKeeper recipe promises.
+
 # These drop a clean-up after a call with no answer. What it would have removed expires within a TTL, which handover allows after trouble.
 "db/row.go:try:drop-call:1": &expires A lock that nobody holds is freed by its expiry, and not sooner.
 "db/row.go:Release:drop-call:1": *expires
