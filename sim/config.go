@@ -26,12 +26,7 @@ func (s settings) plan(p search.Protocol) (search.Plan, error) {
 			return plan, err
 		}
 	}
-	if s.faults == nil {
-		plan.Kinds = search.DefaultAndPromisedKinds(p, plan)
-	}
-	resolved, err := schedule.Resolve(Schedule{Workload: s.workload, TTL: p.TTL})
-	plan.Workload = resolved.Workload
-	return plan, err
+	return search.ForGoTest(p, plan)
 }
 
 func validateKind(kind FaultKind) error {

@@ -54,10 +54,20 @@ func DefaultKinds() []schedule.Kind {
 	return schedule.Distinct(slices.Concat(schedule.ClientKinds(), schedule.RefusalKinds(), []schedule.Kind{schedule.Jump}))
 }
 
-// DefaultAndPromisedKinds adds the kinds that p promises to survive to those that
+// ForGoTest returns plan with its workload resolved and, if it has no Kinds, with those that go test tries on p.
+func ForGoTest(p Protocol, plan Plan) (Plan, error) {
+	if plan.Kinds == nil {
+		plan.Kinds = defaultAndPromisedKinds(p, plan)
+	}
+	resolved, err := schedule.Resolve(schedule.Schedule{Workload: plan.Workload, TTL: p.TTL})
+	plan.Workload = resolved.Workload
+	return plan, err
+}
+
+// defaultAndPromisedKinds adds the kinds that p promises to survive to those that
 // a default plan tries on it. It returns nil, which means the default, if that adds none.
 // The default promises have the kinds in which a server says no, so those are never added where they do not apply.
-func DefaultAndPromisedKinds(p Protocol, plan Plan) []schedule.Kind {
+func defaultAndPromisedKinds(p Protocol, plan Plan) []schedule.Kind {
 	space, _ := Space(p, plan)
 	var added []schedule.Kind
 	for _, promised := range p.Promises {

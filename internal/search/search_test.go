@@ -89,6 +89,22 @@ func TestFirstExplainsPitfallsOnlyIfNothingFails(t *testing.T) {
 	assert.Equal(t, "lease:skew", flawed.Findings[0].Symptom())
 }
 
+func TestASearchThatHasFailedEndsOnceItsBrokenCasesHaveBeenLong(t *testing.T) {
+	flawed, cfg := protocol(t, "sqlite-client-clock"), config(60, sim.Skew)
+	cfg.NoShrinking = true
+	whole := search.Run(t.Context(), search.Local{}, flawed, cfg).Tally
+	cfg.BrokenMessages = whole.BrokenMessages / 2
+	cut := search.Run(t.Context(), search.Local{}, flawed, cfg).Tally
+	assert.Less(t, cut.Cases, whole.Cases)
+	assert.Greater(t, cut.BrokenMessages, cfg.BrokenMessages)
+
+	cfg = config(20, sim.Pause)
+	cfg.NoShrinking, cfg.BrokenMessages = true, 1
+	pitfalls := search.Run(t.Context(), search.Local{}, protocol(t, "sqlite-row"), cfg).Tally
+	assert.NotEmpty(t, pitfalls.Violations)
+	assert.GreaterOrEqual(t, pitfalls.Cases, 20)
+}
+
 // A wideRunner runs jobs in this process, and lets the search start many at once.
 type wideRunner struct{ search.Local }
 

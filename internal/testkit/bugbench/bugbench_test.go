@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/internal/testkit/bugbench/results"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
@@ -110,18 +109,6 @@ func TestAProcessThatEndsForAnotherReasonKillsNoMutant(t *testing.T) {
 	require.ErrorContains(t, err, "exit status 3")
 }
 
-func TestTheDefaultPlanIsThatOfSimCheck(t *testing.T) {
-	// The first promises to survive faults of the server, and the second does not.
-	for _, name := range []string{"etcd-cas", "etcd-concurrency"} {
-		p := recipetest.Named(t, name).Protocol
-		plan := defaultPlan(bridge.Lower(p), 1)
-		space, _ := search.Space(bridge.Lower(p), plan)
-		ours, theirs := space.Generator(), sim.Schedules(p)
-		for seed := range 30 {
-			require.Equal(t, theirs.Example(seed), ours.Example(seed), name)
-		}
-	}
-}
 
 func TestSavedFaultsAreThoseOfTheScheduleThatShowsTheCause(t *testing.T) {
 	lock := Lock{

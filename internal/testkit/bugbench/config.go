@@ -14,8 +14,3 @@ func randomSearch(plan search.Plan, cases int) search.Config {
 	plan.Random = true
 	return search.Config{Plan: plan, Cases: cases}
 }
-
-// defaultPlan has the faults that sim.Check gives p when it is given no option.
-func defaultPlan(p search.Protocol, seed uint64) search.Plan {
-	return search.Plan{Seed: seed, Kinds: search.DefaultAndPromisedKinds(p, search.Plan{})}
-}

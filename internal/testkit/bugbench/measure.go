@@ -70,11 +70,11 @@ func (j job) config(p search.Protocol) (search.Config, error) {
 	if _, err := search.Servers(p, false); err != nil {
 		return search.Config{}, err
 	}
-	plan := defaultPlan(p, j.Seed)
+	plan, err := search.ForGoTest(p, search.Plan{Seed: j.Seed})
 	if j.Search == results.Random {
-		return randomSearch(plan, j.Cap), nil
+		return randomSearch(plan, j.Cap), err
 	}
-	return defaultSearch(plan), nil
+	return defaultSearch(plan), err
 }
 
 // toolFailure returns why the search stopped, if that was the fault of a server or of locksim, and not of the lock.
