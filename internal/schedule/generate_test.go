@@ -123,9 +123,10 @@ func TestEverySeedsVariedProgramsHaveEachOption(t *testing.T) {
 }
 
 func TestRelatedNamesAreAllDifferent(t *testing.T) {
-	assert.Equal(t, []string{"jobs", "jobs/b", "jobs/b/c"}, related("jobs", "/", 3))
-	assert.Equal(t, []string{"node", "node1", "node12"}, related("node", longer, 3))
-	assert.NoError(t, checkNames(related("node", otherCase, 8)))
+	assert.Equal(t, []string{"jobs", "jobs/b", "jobs/b/c"}, related("jobs", "/", 3, false))
+	assert.Equal(t, []string{"jobs", "jobs/1", "jobs/1/2"}, related("jobs", "/", 3, true))
+	assert.Equal(t, []string{"node", "node1", "node12"}, related("node", longer, 3, false))
+	assert.NoError(t, checkNames(related("node", otherCase, 8, false)))
 }
 
 func TestALineOfMutantsStaysValidAndInsideItsSpace(t *testing.T) {

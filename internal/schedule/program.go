@@ -3,6 +3,7 @@ package schedule
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/locksim/locksim/internal/schedule/workload"
@@ -95,7 +96,8 @@ const (
 )
 
 // related returns count names, of which each but the first has the relation to the one before.
-func related(first string, r relation, count int) []string {
+// A part after a separator is a letter, or a digit if numbered is set.
+func related(first string, r relation, count int, numbered bool) []string {
 	names := []string{first}
 	for i := 1; i < count; i++ {
 		name := []byte(names[i-1])
@@ -105,7 +107,11 @@ func related(first string, r relation, count int) []string {
 		case otherCase:
 			name[i%len(name)] ^= 'a' - 'A' // every name is new for twice as many steps as it has letters
 		default:
-			name = fmt.Append(name, r, string(rune('a'+i)))
+			part := string(rune('a' + i))
+			if numbered {
+				part = strconv.Itoa(i)
+			}
+			name = append(name, string(r)+part...)
 		}
 		names = append(names, string(name))
 	}
@@ -115,7 +121,7 @@ func related(first string, r relation, count int) []string {
 func (g generator) nameClients(s *Schedule) {
 	r := option(g, "names", unrelated, unrelated, unrelated, longer, otherCase, relation(pick(g.t, "-", "_", ":", ".")))
 	if r != unrelated {
-		s.Names = related("node", r, s.Clients)
+		s.Names = related("node", r, s.Clients, oneIn(g.t, 2))
 	}
 }
 
@@ -128,7 +134,8 @@ func (g generator) nameLocks(s *Schedule) {
 	r := option(g, "locks", append(slices.Repeat([]relation{unrelated}, 8), longer, "/", ":", ".")...)
 	if r != unrelated {
 		// Two locks can interfere only while both are wanted, and it takes a long hold to show that one has blocked the other.
-		s.Locks, s.Work, s.Patience, s.Vary = related(locks[0], r, 2), s.TTL/2, 0, false
+		s.Locks = related(locks[0], r, 2, g.flag("numbered, with "+string(r), 2))
+		s.Work, s.Patience, s.Vary = s.TTL/2, 0, false
 		s.Clients = max(s.Clients, 3)
 	}
 	if r != unrelated && g.flag("longer first, with "+string(r), 2) {

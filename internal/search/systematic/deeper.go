@@ -30,23 +30,21 @@ const rivalRank = 2
 // follow a near miss, and those that no run without a fault has. At any other the lock has recovered, and each fault has been tried there.
 // novel says that no run before gave the same order of commands and results.
 func (e *Explorer) open(c *Case, r Reading, novel bool) {
-	rank, lineage := c.rank, c.lineage()
-	latent := c.last().Kind == schedule.Skew // a wrong clock may change nothing until something else goes wrong
-	if !novel && !latent {
-		rank++
-	}
+	lineage := c.lineage()
+	// While a fault is in force its form matters too, and a wrong clock may change nothing until something else goes wrong.
+	novelInForce := e.claim(r.Signature, form(c.last())) || c.last().Kind == schedule.Skew
 	add := func(p Point, where string, extra int) {
 		if e.claim(lineage, p.Class, where) {
-			e.openings = append(e.openings, opening{Case: c, point: &p, rank: rank + extra})
+			e.openings = append(e.openings, opening{Case: c, point: &p, rank: c.rank + extra})
 		}
 	}
 	for _, p := range r.Overlapped {
-		add(p, "overlapped", 0)
+		add(p, "overlapped", oneUnless(novelInForce)+oneUnless(p.isNear(c.last())))
 	}
 	for _, p := range r.Points {
 		overlapped := slices.ContainsFunc(r.Overlapped, func(other Point) bool { return other.Class == p.Class })
 		if !e.known[p.Class] && !overlapped {
-			add(p, "new", 0)
+			add(p, "new", oneUnless(novel))
 		}
 	}
 	if c.ends != nil && c.ends.Moment.nearMiss() {
@@ -54,9 +52,28 @@ func (e *Explorer) open(c *Case, r Reading, novel bool) {
 	}
 	for _, p := range r.Rivals {
 		if e.known[p.Class] && p.Kind == Work {
-			add(p, "rival", rivalRank)
+			add(p, "rival", oneUnless(novelInForce)+rivalRank)
 		}
 	}
+}
+
+func oneUnless(holds bool) int {
+	if holds {
+		return 0
+	}
+	return 1
+}
+
+// isNear reports whether a point that a fault overlaps is one at which most is at stake: in
+// the call that it holds up, whose outcome is still open, or where the node has a lock to lose.
+func (p Point) isNear(f schedule.Fault) bool {
+	atStake := p.inCallHeldUpBy(f) || p.Holding
+	return atStake && !p.Routine
+}
+
+func (p Point) inCallHeldUpBy(f schedule.Fault) bool {
+	at := p.Trigger
+	return schedule.Lasts(f.Kind) && schedule.IsCall(f.At) && at.Client == f.Client && at.At == f.At && at.Round == f.Round && at.Visit == f.Visit
 }
 
 // openAfterNearMiss notes the next requests of a node that has only just outlived c's last fault.
@@ -118,6 +135,13 @@ func setBack(s schedule.Schedule, node string) (total time.Duration) {
 	return max(total, 0)
 }
 
+// pairRank puts late the pairs of kinds that no promise covers, which can show only pitfalls, and those
+// that strike a server, which meet every node's points at once and so would outnumber the rest.
+func (e *Explorer) pairRank(kinds ...schedule.Kind) int {
+	promised := slices.ContainsFunc(e.space.Promised, func(covered []schedule.Kind) bool { return schedule.Within(kinds, covered) })
+	return oneUnless(promised) + oneUnless(!slices.ContainsFunc(kinds, schedule.StrikesServer))
+}
+
 // deepen begins the next depth.
 func (e *Explorer) deepen() {
 	e.plan.Levels = append(e.plan.Levels, Level{Known: true})
@@ -131,8 +155,8 @@ func (e *Explorer) deepen() {
 				continue
 			}
 			// The same fault on the same path says less after each fault of one form that leads there.
-			key := hash(form(before), o.point.Class, i, o.setting(), o.nearMiss)
-			rank := o.rank + chosen.rank + bits.Len(repeats[key])
+			key := hash(form(before), o.point.Class, o.point.inCallHeldUpBy(before), i, o.setting(), o.nearMiss)
+			rank := o.rank + chosen.rank + e.pairRank(before.Kind, chosen.Kind) + bits.Len(repeats[key])
 			repeats[key]++
 			e.push(placement{of: o.Case, point: o.point, effect: int16(i), rank: int16(rank), nearMiss: o.nearMiss}, before.Kind, chosen.Kind)
 		}

@@ -22,6 +22,8 @@ type Point struct {
 	At time.Duration
 	// Holding says that the node believed that it held the lock.
 	Holding bool
+	// Routine says that it is a heartbeat or a handshake, which comes by its own timer or need, whatever went before.
+	Routine bool
 	// Trigger has the fields of a fault that is to strike here, but for a request's Message.
 	Trigger schedule.Fault
 	// Server and Sent are those of a request's survey.Step.
@@ -148,14 +150,13 @@ func (f *pointFinder) request(step survey.Step) {
 		kind = Command
 	}
 	p := newPoint(kind, step, shape)
-	// A heartbeat or a handshake comes by its own timer or need, whatever went before.
-	inSequence := kind != Handshake && step.Line.Kind != trace.Heartbeat
-	if inSequence {
+	p.Routine = kind == Handshake || step.Line.Kind == trace.Heartbeat
+	if !p.Routine {
 		f.wait(step, step.At)
 		p.Class += " after " + cmp.Or(f.previous[from], "nothing")
 		f.previous[from] = shape
 	}
-	if step.Call != "" && (inSequence || f.latest[from].Kind == survey.Anchor) {
+	if step.Call != "" && (!p.Routine || f.latest[from].Kind == survey.Anchor) {
 		f.latest[from] = step
 	}
 	if kind == Handshake {
