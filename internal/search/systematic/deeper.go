@@ -145,7 +145,7 @@ func (e *Explorer) pairRank(kinds ...schedule.Kind) int {
 // deepen begins the next depth.
 func (e *Explorer) deepen() {
 	e.plan.Levels = append(e.plan.Levels, Level{Known: true})
-	e.queue = queue{}
+	e.queue = queue{doublings: pairDoublings}
 	slices.SortStableFunc(e.openings, func(a, b opening) int { return cmp.Compare(a.rank, b.rank) })
 	repeats := map[uint64]uint{}
 	for _, o := range e.openings {

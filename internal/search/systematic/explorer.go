@@ -77,7 +77,7 @@ type Explorer struct {
 // New returns an Explorer that places up to bound faults, from 1 to MaxDepth.
 func New(space schedule.Space, seed uint64, bound int) *Explorer {
 	e := &Explorer{
-		space: space, seed: seed, bound: bound,
+		space: space, seed: seed, bound: bound, queue: queue{doublings: singleDoublings},
 		known: map[string]bool{}, placed: map[uint64]bool{}, signatures: map[uint64]bool{}, untilGrant: map[string]time.Duration{},
 	}
 	example := int(hash(seed) >> 1)

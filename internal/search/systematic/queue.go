@@ -10,12 +10,19 @@ import (
 
 // A queue orders placements so that a search which is cut short has tried the likeliest of every sort. A stratum
 // has those of one sort. The next comes from the stratum for which its lowest
-// rank, and the number that it has given, are together the least. One rank weighs as much as four times the number,
-// so each stratum gives one before any gives a second.
+// rank, and the number that it has given, are together the least. A rank weighs as much as some doublings of
+// the number, so each stratum gives one before any gives a second.
 type queue struct {
-	strata []*stratum
-	length int
+	strata    []*stratum
+	length    int
+	doublings int
 }
+
+// Depth 1 is completed, so its ranks only hasten the likely. Few of the pairs are tried, so theirs decide which.
+const (
+	singleDoublings = 2
+	pairDoublings   = 4
+)
 
 // A sort is the kinds of a placement's last two faults, and whether a near miss lies between them.
 type sort struct {
@@ -53,7 +60,7 @@ func (q *queue) pop() placement {
 		if len(s.items) == 0 {
 			continue
 		}
-		cost := math.Ldexp(float64(s.taken), 2*int(s.next().rank))
+		cost := math.Ldexp(float64(s.taken), q.doublings*int(s.next().rank))
 		if s.sort == programs {
 			cost = float64(s.taken+1) * max(1, programShare/float64(len(q.strata)))
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 func TestTheQueueTakesEachKindInTurnAndItsLowRanksFirst(t *testing.T) {
-	var q queue
+	q := queue{doublings: singleDoublings}
 	const pause, crash = 0, 1
 	for i := range 6 {
 		q.push(sort{kind: schedule.Pause}, placement{effect: pause, rank: int16(1 - i%2)})
