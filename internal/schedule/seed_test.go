@@ -27,8 +27,7 @@ func TestASeedKeepsItsSchedule(t *testing.T) {
 	assert.Equal(t, `version: 2
 seed: 830782
 clients: 3
-names: [node, node1, node12]
-locks: [lock, lock.b]
+locks: [lock.b, lock]
 ttl: 20s
 rounds: 8
 work: 10s
@@ -39,16 +38,15 @@ reenter: true
 linger: true
 on-wake: reenter
 faults:
-  - {kind: stall, client: node12, at: after-grant, round: 4, for: 24s, servers: [1]}
-  - {kind: stall, client: node, at: acquire, message: 2, for: 30s, servers: [1]}
-  - {kind: stall, client: node1, at: acquire, round: 3, message: 4, for: 50s, servers: [1]}
+  - {kind: skew, client: B, at: acquire, round: 3, message: 3, by: -30s}
+  - {kind: partition, client: B, at: before-write, for: 24s, servers: [2]}
 `, string(file(quorum, 2)))
 
 	// Many seeds are needed to reach the rarer draws.
 	for want, space := range map[string]schedule.Space{
-		"eee737b3821bbb3d": quorum,
-		"4bded9668e2316a7": {Kinds: schedule.ClientKinds(), Servers: 1, Workers: 1, Workload: "inventory"},
-		"b6047cb04248b7a0": {
+		"0ac5653c11faf583": quorum,
+		"4c1e74f415c6b47f": {Kinds: schedule.ClientKinds(), Servers: 1, Workers: 1, Workload: "inventory"},
+		"3819ba42dc3be914": {
 			Kinds: []schedule.Kind{schedule.Delay, schedule.Reset}, Servers: 1, Workers: 1, Short: true, Workload: "upload",
 		},
 	} {
