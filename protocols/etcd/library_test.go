@@ -114,7 +114,7 @@ func releaseLandsInTheNextHold(ops []history.Op) bool {
 			continue
 		}
 		for _, delay := range ops {
-			duringRelease := release.Call <= delay.Call && delay.Call <= release.Return
+			duringRelease := release.Call <= delay.Return && delay.Call <= release.Return
 			if delay.Fault != history.FaultDelay || delay.Client != release.Client || !duringRelease {
 				continue
 			}
