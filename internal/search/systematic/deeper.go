@@ -72,8 +72,9 @@ func (p Point) isNear(f schedule.Fault) bool {
 }
 
 func (p Point) inCallHeldUpBy(f schedule.Fault) bool {
-	at := p.Trigger
-	return schedule.Lasts(f.Kind) && schedule.IsCall(f.At) && at.Client == f.Client && at.At == f.At && at.Round == f.Round && at.Visit == f.Visit
+	here := p.Trigger
+	sameVisit := here.Client == f.Client && here.At == f.At && here.Round == f.Round && here.Visit == f.Visit
+	return sameVisit && schedule.IsCall(f.At) && schedule.Lasts(f.Kind)
 }
 
 // openAfterNearMiss notes the next requests of a node that has only just outlived c's last fault.

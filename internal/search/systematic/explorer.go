@@ -188,5 +188,5 @@ func (e *Explorer) push(p placement, before, kind schedule.Kind) {
 	level := &e.plan.Levels[len(e.plan.Levels)-1]
 	level.Placements++
 	p.lot = uint32(hash(e.seed, level.Placements))
-	e.queue.push(sort{before, kind, p.nearMiss}, p)
+	e.queue.push(stratumKey{before, kind, p.nearMiss}, p)
 }

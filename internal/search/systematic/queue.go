@@ -8,10 +8,9 @@ import (
 	"github.com/locksim/locksim/internal/schedule"
 )
 
-// A queue orders placements so that a search which is cut short has tried the likeliest of every sort. A stratum
-// has those of one sort. The next comes from the stratum for which its lowest
-// rank, and the number that it has given, are together the least. A rank weighs as much as some doublings of
-// the number, so each stratum gives one before any gives a second.
+// A queue orders placements so that a search which is cut short has tried the likeliest of every stratum. The next
+// comes from the stratum for which its lowest rank, and the number that it has given, are together the least.
+// A rank weighs as much as some doublings of the number, so each stratum gives one before any gives a second.
 type queue struct {
 	strata    []*stratum
 	length    int
@@ -24,28 +23,28 @@ const (
 	pairDoublings   = 4
 )
 
-// A sort is the kinds of a placement's last two faults, and whether a near miss lies between them.
-type sort struct {
+// A stratumKey is the kinds of a placement's last two faults, and whether a near miss lies between them.
+type stratumKey struct {
 	before, kind schedule.Kind
 	nearMiss     bool
 }
 
-// programs is the sort of the cases with no fault. However few the kinds, it gives only about one case in programShare.
-var programs = sort{}
+// programs is the key of the cases with no fault. However few the kinds, it gives only about one case in programShare.
+var programs = stratumKey{}
 
 const programShare = 6
 
 type stratum struct {
-	sort   sort
+	key    stratumKey
 	items  []placement
 	sorted bool // the next is last
 	taken  int
 }
 
-func (q *queue) push(of sort, p placement) {
-	i := slices.IndexFunc(q.strata, func(s *stratum) bool { return s.sort == of })
+func (q *queue) push(key stratumKey, p placement) {
+	i := slices.IndexFunc(q.strata, func(s *stratum) bool { return s.key == key })
 	if i < 0 {
-		i, q.strata = len(q.strata), append(q.strata, &stratum{sort: of})
+		i, q.strata = len(q.strata), append(q.strata, &stratum{key: key})
 	}
 	s := q.strata[i]
 	s.items, s.sorted = append(s.items, p), false
@@ -61,7 +60,7 @@ func (q *queue) pop() placement {
 			continue
 		}
 		cost := math.Ldexp(float64(s.taken), q.doublings*int(s.next().rank))
-		if s.sort == programs {
+		if s.key == programs {
 			cost = float64(s.taken+1) * max(1, programShare/float64(len(q.strata)))
 		}
 		if cost < least {

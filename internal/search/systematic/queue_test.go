@@ -12,10 +12,10 @@ func TestTheQueueTakesEachKindInTurnAndItsLowRanksFirst(t *testing.T) {
 	q := queue{doublings: singleDoublings}
 	const pause, crash = 0, 1
 	for i := range 6 {
-		q.push(sort{kind: schedule.Pause}, placement{effect: pause, rank: int16(1 - i%2)})
+		q.push(stratumKey{kind: schedule.Pause}, placement{effect: pause, rank: int16(1 - i%2)})
 	}
 	for range 3 {
-		q.push(sort{kind: schedule.Crash}, placement{effect: crash})
+		q.push(stratumKey{kind: schedule.Crash}, placement{effect: crash})
 	}
 	var kinds, ranks []int16
 	for q.length > 0 {
