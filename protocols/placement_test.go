@@ -168,6 +168,7 @@ func TestDepthOneFindsASingleFaultThatMustMeetAnotherMoment(t *testing.T) {
 	}{
 		"a grant arrives in a rival's hold":          {"redis-watchdog-fenced", sim.Partition, checker.Exclusion},
 		"a write is out as the lease ends":           {"redlock-versioned", sim.Delay, checker.Exclusion},
+		"a server of a bare quorum drops its key":    {"redlock", sim.Jump, checker.Lease},
 		"the server is down as a waiter gives up":    {"zk-queue", sim.Restart, checker.Deadline},
 		"the connection breaks as a waiter gives up": {"zk-queue", sim.Reset, checker.Deadline},
 	} {

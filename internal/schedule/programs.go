@@ -17,12 +17,16 @@ func (sp Space) Plain(seed uint64) Schedule {
 	return s
 }
 
+// races is enough programs for one of them, by its links' latencies, to leave its winner with a bare quorum.
+const races = 8
+
 // Small returns the generator of the programs that are small enough to have a fault placed at every point:
 // of three clients, of two, of one, and with two workers on a node if the lock allows that. In each a
 // hold is long enough to be renewed and to be waited for, and the clients come back for a second.
 // In one more the waiter gives up before the hold ends, and in another the work takes most of a lease that is not renewed.
 // If an overrun is allowed there is also one whose first hold outlasts several leases, and one whose first holder has a
 // shorter TTL than the rest. If a failover is, two programs come again on a cluster, where a case costs several times as much.
+// On several servers there are also races, in which two clients start at once.
 func (sp Space) Small() *rapid.Generator[[]Schedule] {
 	return rapid.Custom(func(t *rapid.T) []Schedule {
 		g := generator{t: t, Space: sp}
@@ -63,6 +67,11 @@ func (sp Space) Small() *rapid.Generator[[]Schedule] {
 			mixed := small(3, 1, 30)
 			mixed.Rounds, mixed.TTLs = 1, []time.Duration{mixed.TTL / 6, mixed.TTL, mixed.TTL}
 			programs = append(programs, mixed)
+		}
+		for i := 0; i < races && sp.Servers > 1; i++ {
+			race := small(2, 1, 8, 10)
+			race.Rounds, race.Together = 1, true
+			programs = append(programs, race)
 		}
 		return programs
 	})

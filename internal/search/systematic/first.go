@@ -28,6 +28,8 @@ const (
 	impatient
 	// tight gets those at the end of a hold that is never renewed, where even a short delay outlasts the lease.
 	tight
+	// race gets the main faults of the servers in its first hold, which may rest on a bare quorum.
+	race
 	// siblings, which are workers on one node, get the main faults at the first point of each class.
 	siblings
 	// varied gets every fault at each step that no program before it has taken.
@@ -47,6 +49,8 @@ func roleOf(s schedule.Schedule) role {
 		return impatient
 	case s.NoRenew:
 		return tight
+	case s.Together:
+		return race
 	}
 	return map[int]role{1: alone, 2: pair, 3: crowd}[s.Clients]
 }
@@ -61,6 +65,8 @@ func (r role) takes(p *Point) bool {
 		return inWork && p.Kind == Command
 	case impatient:
 		return p.Trigger.At == schedule.AtAcquire && (p.Kind == Wait || p.Kind == Command)
+	case race:
+		return p.Kind == Work
 	case tight:
 		ends := p.Trigger.At == schedule.AtWrite || p.Trigger.At == schedule.AtRelease
 		return ends && p.Sent != nil
@@ -100,8 +106,11 @@ func (c *Case) wants(chosen effect) bool {
 		reconnects := c.role == crowd && chosen.Point == 0 && slices.Contains([]schedule.Kind{schedule.Reset, schedule.Pause}, chosen.Kind)
 		return chosen.main && (reconnects || schedule.StrikesServer(chosen.Kind))
 	}
-	if c.role == impatient || c.role == tight {
+	switch c.role {
+	case impatient, tight:
 		return chosen.holdsUp()
+	case race:
+		return chosen.main && schedule.StrikesServer(chosen.Kind)
 	}
 	return chosen.main || c.role == crowd
 }
