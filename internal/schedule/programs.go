@@ -70,7 +70,7 @@ func (sp Space) Small() *rapid.Generator[[]Schedule] {
 		}
 		for i := 0; i < races && sp.Servers > 1; i++ {
 			race := small(2, 1, 8, 10)
-			race.Rounds, race.Together = 1, true
+			race.Rounds, race.Together, race.Cluster = 1, true, sp.allows(Failover)
 			programs = append(programs, race)
 		}
 		return programs

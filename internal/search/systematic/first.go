@@ -28,7 +28,7 @@ const (
 	impatient
 	// tight gets those at the end of a hold that is never renewed, where even a short delay outlasts the lease.
 	tight
-	// race gets the main faults of the servers in its first hold, which may rest on a bare quorum.
+	// race gets the main faults of the servers as it begins and in its first hold, which may rest on a bare quorum.
 	race
 	// siblings, which are workers on one node, get the main faults at the first point of each class.
 	siblings
@@ -66,7 +66,8 @@ func (r role) takes(p *Point) bool {
 	case impatient:
 		return p.Trigger.At == schedule.AtAcquire && (p.Kind == Wait || p.Kind == Command)
 	case race:
-		return p.Kind == Work
+		begins := p.First && p.Trigger.At == schedule.AtAcquire
+		return begins || p.Kind == Work
 	case tight:
 		ends := p.Trigger.At == schedule.AtWrite || p.Trigger.At == schedule.AtRelease
 		return ends && p.Sent != nil

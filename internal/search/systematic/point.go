@@ -24,6 +24,8 @@ type Point struct {
 	Holding bool
 	// Routine says that it is a heartbeat or a handshake, which comes by its own timer or need, whatever went before.
 	Routine bool
+	// First says that it is the first request of its call that is not routine.
+	First bool
 	// Trigger has the fields of a fault that is to strike here, but for a request's Message.
 	Trigger schedule.Fault
 	// Server and Sent are those of a request's survey.Step.
@@ -153,6 +155,7 @@ func (f *pointFinder) request(step survey.Step) {
 	p.Routine = kind == Handshake || step.Line.Kind == trace.Heartbeat
 	if !p.Routine {
 		f.wait(step, step.At)
+		p.First = f.previous[from] == ""
 		p.Class += " after " + cmp.Or(f.previous[from], "nothing")
 		f.previous[from] = shape
 	}
