@@ -149,14 +149,14 @@ func TestALineOfMutantsStaysValidAndInsideItsSpace(t *testing.T) {
 	}
 }
 
-func TestOnlyTwoSmallProgramsRunOnACluster(t *testing.T) {
+func TestOnlyTwoSmallProgramsAndTheRacesRunOnACluster(t *testing.T) {
 	var clients []int
 	for _, s := range everything.Small().Example(1) {
 		if s.Cluster {
 			clients = append(clients, s.Clients)
 		}
 	}
-	assert.Equal(t, []int{3, 3}, clients)
+	assert.Equal(t, append([]int{3, 3}, slices.Repeat([]int{2}, races)...), clients)
 	alone := Space{Kinds: ClientKinds(), Servers: 1, Workers: 1}
 	assert.False(t, slices.ContainsFunc(alone.Small().Example(1), func(s Schedule) bool { return s.Cluster }))
 }

@@ -108,7 +108,6 @@ func TestAProcessThatEndsForAnotherReasonKillsNoMutant(t *testing.T) {
 	require.ErrorContains(t, err, "exit status 3")
 }
 
-
 func TestSavedFaultsAreThoseOfTheScheduleThatShowsTheCause(t *testing.T) {
 	lock := Lock{
 		Protocol: recipetest.Named(t, "sqlite-client-clock").Protocol,
