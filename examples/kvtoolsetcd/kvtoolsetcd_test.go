@@ -24,6 +24,11 @@ func TestACancelledLockLeavesItsKey(t *testing.T) {
 	expect.Broken(t, protocol, "cancelled-txn", checker.Handover, "orphan:acquire:Txn")
 }
 
+// The trace cannot tie this key to the cancelled Txn that made it. So there is no cause, and the waiter is not blamed.
+func TestAKeyOfUnknownOriginIsNoMissedWakeUp(t *testing.T) {
+	expect.Broken(t, protocol, "stray-key", checker.Handover, "")
+}
+
 func TestRepeatable(t *testing.T) { expect.Repeatable(t, protocol) }
 
 func TestBenchmark(t *testing.T) {
