@@ -24,9 +24,9 @@ func TestACancelledLockLeavesItsKey(t *testing.T) {
 	expect.Broken(t, protocol, "cancelled-txn", checker.Handover, "orphan:acquire:Txn")
 }
 
-// The trace cannot tie this key to the cancelled Txn that made it. So there is no cause, and the waiter is not blamed.
-func TestAKeyOfUnknownOriginIsNoMissedWakeUp(t *testing.T) {
-	expect.Broken(t, protocol, "stray-key", checker.Handover, "")
+// etcd never answers this Txn, and makes its key a moment after it has answered a ping.
+func TestAKeyIsTracedToATxnThatHadNoAnswer(t *testing.T) {
+	expect.Broken(t, protocol, "stray-key", checker.Handover, "orphan:acquire:Txn")
 }
 
 func TestRepeatable(t *testing.T) { expect.Repeatable(t, protocol) }

@@ -36,6 +36,8 @@ type Member struct {
 	Entries []Entry
 	// Revision is the number of its latest write, if the server numbers them: see trace.Line.
 	Revision int64
+	// Working says that it has a request in hand, which may yet change its entries with no answer sent.
+	Working bool
 }
 
 // An Entry is a trace.Entry as its server knows it. The engine sets Expires and Conn.

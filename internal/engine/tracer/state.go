@@ -23,10 +23,10 @@ type server struct {
 	stale   bool             // it has taken a step since it was read
 	arrived *network.Message // the request of that step, if it had one
 	stepAt  time.Duration
-	// unanswered is the last request to arrive, if the server has sent nothing since.
-	unanswered *network.Message
-	readAt     time.Duration
-	expires    time.Duration // the earliest time at which an entry is due to, or zero
+	latest  *network.Message // the last request to arrive
+	working bool             // it had a request in hand when it was read
+	readAt  time.Duration
+	expires time.Duration // the earliest time at which an entry is due to, or zero
 }
 
 // A lane is the state of a server or of a member over time.
@@ -80,11 +80,11 @@ func (t *Tracer) Settled() (some bool) {
 	now := t.now()
 	for _, s := range t.servers {
 		overdue := s.expires != 0 && s.expires <= now && s.readAt < now
-		// A server may take a moment over a request, and has nobody to answer if the connection has closed.
-		finishing := s.unanswered != nil && s.readAt < now && !s.stale
+		// A server may take a moment over a request, and has nobody to answer if the caller has hung up.
+		finishing := s.working && s.readAt < now && !s.stale
 		s.stepAt = now
 		if finishing {
-			s.stepAt, s.arrived, s.unanswered = s.readAt, s.unanswered, nil
+			s.stepAt, s.arrived = s.readAt, s.latest
 		}
 		mayDiffer := s.stale || overdue || finishing
 		if t.started && s.Inspector != nil && mayDiffer {
@@ -123,6 +123,7 @@ func (s *server) read(now time.Duration) {
 	}
 	own.setRole(role, now)
 	s.readAt, s.expires = now, 0
+	s.working = slices.ContainsFunc(members, func(m driver.Member) bool { return m.Working })
 	for _, e := range own.entries {
 		if e.Expires != 0 {
 			s.expires = min(cmp.Or(s.expires, history.Never), e.Expires)

@@ -155,9 +155,6 @@ func (t *Tracer) Leaving(m *network.Message) {
 	if far != s.Hosts[0] {
 		return // it is between two members
 	}
-	if m.Reply && m.Data != nil {
-		s.unanswered = nil
-	}
 	p := &packet{Message: m, server: s, due: t.now(), idle: !t.started || !t.atWork(m.Conn.Node())}
 	if t.among(t.plan.Locate, m) || t.isContested(p) {
 		p.goroutines = allGoroutines()
@@ -192,7 +189,7 @@ func (t *Tracer) Arriving(m *network.Message) bool {
 		s.arrived = m
 	}
 	if !fromMember && !m.Reply && m.Data != nil {
-		s.unanswered = m
+		s.latest = m
 	}
 	return true
 }

@@ -38,18 +38,8 @@ func (a *analysis) unblocked(w wait) *diagnosis {
 		return deadWatch
 	case a.keptAsking(w):
 		return nil // it was turned away by something that the servers' state does not show
-	case a.isBehindAStray(w):
-		return nil // the lock was not free on the server, and the trace does not say who left it so
 	}
 	return a.asleep(op, asked, w)
-}
-
-// isBehindAStray reports whether the server showed a waiter an entry that outlasted its wait, and that no request is known to have made.
-func (a *analysis) isBehindAStray(w wait) bool {
-	return slices.ContainsFunc(a.lives, func(life trace.Life) bool {
-		stray := blocker{mark: mark{life: life}}
-		return a.author(life[0]) == nil && life.At(w.to) != nil && a.tierOf(stray.mark) == lockLike && a.wasShown(stray, w)
-	})
 }
 
 // firstInQueue returns the acquire whose place in the queue was the oldest during a wait, or else the wait's own.

@@ -20,6 +20,7 @@ import (
 // particular order, and gRPC would then race their handlers.
 type arrivals struct {
 	messages atomic.Int64 // delivered so far
+	inHand   atomic.Int64 // the calls that have yet to return
 	// rejection is that of the latest message, or nil. Its calls are intercepted before the next is delivered.
 	rejection atomic.Pointer[driver.Rejection]
 
@@ -61,6 +62,8 @@ type arrival struct {
 func (a *arrivals) intercept(
 	ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler,
 ) (any, error) {
+	a.inHand.Add(1)
+	defer a.inHand.Add(-1)
 	call := &arrival{message: a.messages.Load(), method: info.FullMethod}
 	call.request, _ = request.(proto.Message)
 	rejection := a.rejection.Load()

@@ -54,7 +54,9 @@ func (s *server) Inspect() ([]driver.Member, error) {
 		}
 		untimed := slices.ContainsFunc(entries, func(e driver.Entry) bool { return e.Session != "" && !e.Expiring })
 		decides := !decided && p.leads() && !untimed && p.etcd.Server.AppliedIndex() == s.inspection.applied
-		members[i] = driver.Member{Role: s.role(p), Decides: decides, Entries: entries, Revision: p.snapshot.revision}
+		members[i] = driver.Member{
+			Role: s.role(p), Decides: decides, Entries: entries, Revision: p.snapshot.revision, Working: p.arrivals.inHand.Load() > 0,
+		}
 		decided = decided || decides
 	}
 	return members, nil
