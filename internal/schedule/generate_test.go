@@ -115,7 +115,10 @@ func TestEverySeedsVariedProgramsHaveEachOption(t *testing.T) {
 		for what, has := range wanted {
 			assert.True(t, slices.ContainsFunc(programs, has), "seed %d has no program with %s", seed, what)
 		}
-		for _, s := range slices.Concat(programs, space.Small().Example(seed)) {
+		for _, p := range space.Small().Example(seed) {
+			programs = append(programs, p.Schedule)
+		}
+		for _, s := range programs {
 			_, err := Resolve(s)
 			require.NoError(t, err)
 		}
@@ -131,7 +134,7 @@ func TestRelatedNamesAreAllDifferent(t *testing.T) {
 
 func TestALineOfMutantsStaysValidAndInsideItsSpace(t *testing.T) {
 	for _, space := range []Space{everything, {Kinds: []Kind{Overrun, Delay}, Servers: 1, Workers: 1, TTL: time.Hour}, {Servers: 1, Workers: 1}} {
-		s, changes := space.Small().Example(1)[0], 0
+		s, changes := space.Small().Example(1)[0].Schedule, 0
 		for seed := range 300 {
 			mutant := space.Mutants(s).Example(seed)
 			_, err := Resolve(mutant)
@@ -158,5 +161,5 @@ func TestOnlyTwoSmallProgramsAndTheRacesRunOnACluster(t *testing.T) {
 	}
 	assert.Equal(t, append([]int{3, 3}, slices.Repeat([]int{2}, races)...), clients)
 	alone := Space{Kinds: ClientKinds(), Servers: 1, Workers: 1}
-	assert.False(t, slices.ContainsFunc(alone.Small().Example(1), func(s Schedule) bool { return s.Cluster }))
+	assert.False(t, slices.ContainsFunc(alone.Small().Example(1), func(p Program) bool { return p.Cluster }))
 }

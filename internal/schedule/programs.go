@@ -17,59 +17,80 @@ func (sp Space) Plain(seed uint64) Schedule {
 	return s
 }
 
+// A Program is a schedule that is to have faults placed in it, and the reason why it is run.
+type Program struct {
+	Schedule
+	Role Role
+}
+
+// A Role is what sets a program apart from the others of a search.
+type Role int
+
+// The roles. Unless it says otherwise, a small program's clients hold the lock long enough to renew it and to be waited for, and come back for a second hold.
+const (
+	Plain     Role = iota // the first case of a search
+	Crowd                 // three clients
+	Pair                  // two, which re-enter and recheck
+	Alone                 // one
+	Impatient             // the waiter gives up before the hold ends
+	Tight                 // the work takes most of a lease that is not renewed
+	Long                  // the first hold outlasts several leases
+	Siblings              // two workers on each node
+	Mixed                 // the first holder has a shorter TTL than the rest
+	Race                  // two clients start at once, on several servers
+	Varied                // a larger program, for its options
+)
+
 // races is enough programs for one of them, by its links' latencies, to leave its winner with a bare quorum.
 const races = 8
 
-// Small returns the generator of the programs that are small enough to have a fault placed at every point:
-// of three clients, of two, of one, and with two workers on a node if the lock allows that. In each a
-// hold is long enough to be renewed and to be waited for, and the clients come back for a second.
-// In one more the waiter gives up before the hold ends, and in another the work takes most of a lease that is not renewed.
-// If an overrun is allowed there is also one whose first hold outlasts several leases, and one whose first holder has a
-// shorter TTL than the rest. If a failover is, two programs come again on a cluster, where a case costs several times as much.
-// On several servers there are also races, in which two clients start at once.
-func (sp Space) Small() *rapid.Generator[[]Schedule] {
-	return rapid.Custom(func(t *rapid.T) []Schedule {
+// Small returns the generator of the programs that are small enough to have a fault placed at every point: one for each role
+// that the space allows. If it allows a failover, those of three clients come again on a cluster, where a case costs several times as much.
+func (sp Space) Small() *rapid.Generator[[]Program] {
+	return rapid.Custom(func(t *rapid.T) []Program {
 		g := generator{t: t, Space: sp}
-		small := func(clients, workers int, ttls ...time.Duration) Schedule {
+		small := func(role Role, clients int, ttls ...time.Duration) Program {
 			s := g.emptyProgram()
 			if s.TTL == 0 {
 				s.TTL = pick(t, ttls...) * time.Second
 			}
-			s.Clients, s.Workers, s.Rounds = clients, workers, 2
+			s.Clients, s.Workers, s.Rounds = clients, 1, 2
 			s.Work = s.TTL * pick[time.Duration](t, 40, 42, 45) / 100
 			s.Think = s.TTL / pick[time.Duration](t, 100, 50)
-			return s
+			return Program{s, role}
 		}
-		three, two := small(3, 1, 8, 10), small(2, 1, 20, 30)
-		three.Linger = true
-		two.Reenter, two.Recheck = true, true
-		impatient := small(2, 1, 8, 10)
+		crowd, pair := small(Crowd, 3, 8, 10), small(Pair, 2, 20, 30)
+		crowd.Linger = true
+		pair.Reenter, pair.Recheck = true, true
+		impatient := small(Impatient, 2, 8, 10)
 		impatient.Patience = impatient.Work * 3 / 4
-		tight := small(2, 1, 20, 30)
+		tight := small(Tight, 2, 20, 30)
 		tight.Rounds, tight.Work, tight.NoRenew = 1, tight.TTL*4/5, true
-		programs := []Schedule{three, two, small(1, 1, 15, 20), impatient, tight}
+		programs := []Program{crowd, pair, small(Alone, 1, 15, 20), impatient, tight}
 		if sp.allows(Overrun) {
-			long := small(3, 1, 20, 24)
+			long := small(Long, 3, 20, 24)
 			long.Rounds, long.Linger = 1, true
 			long.Faults = []Fault{{Kind: Overrun, Client: defaultName(0), For: 3 * max(long.TTL, sp.ShortestLease)}}
 			programs = append(programs, long)
 		}
 		if sp.Workers > 1 {
-			programs = append(programs, small(2, 2, 8, 10))
+			siblings := small(Siblings, 2, 8, 10)
+			siblings.Workers = 2
+			programs = append(programs, siblings)
 		}
-		for _, s := range programs {
-			if s.Clients == 3 && sp.allows(Failover) {
-				s.Cluster = true
-				programs = append(programs, s)
+		for _, p := range programs {
+			if p.Clients == 3 && sp.allows(Failover) {
+				p.Cluster = true
+				programs = append(programs, p)
 			}
 		}
 		if sp.allows(Overrun) && sp.TTL == 0 {
-			mixed := small(3, 1, 30)
+			mixed := small(Mixed, 3, 30)
 			mixed.Rounds, mixed.TTLs = 1, []time.Duration{mixed.TTL / 6, mixed.TTL, mixed.TTL}
 			programs = append(programs, mixed)
 		}
 		for i := 0; i < races && sp.Servers > 1; i++ {
-			race := small(2, 1, 8, 10)
+			race := small(Race, 2, 8, 10)
 			race.Rounds, race.Together, race.Cluster = 1, true, sp.allows(Failover)
 			programs = append(programs, race)
 		}

@@ -75,7 +75,6 @@ func TestSoundRecipes(t *testing.T) {
 }
 
 // The number of cases that these pitfalls need varies, so each search stops once its properties have broken.
-// Redlock needs a pair of faults, which a search takes minutes to reach, so its saved seeds show that.
 func TestServerFaultsLoseTheLock(t *testing.T) {
 	for _, c := range []struct {
 		name, faults string
@@ -84,6 +83,8 @@ func TestServerFaultsLoseTheLock(t *testing.T) {
 		{"redis-nx", "restart", properties{lease}},
 		{"redis-nx", "failover", properties{lease}},
 		{"redis-nx-fenced", "failover", properties{lease, token}},
+		{"redlock", "restart,partition", properties{lease}},
+		{"redlock", "jump,partition", properties{lease}},
 	} {
 		t.Run(c.name+"/"+c.faults, func(t *testing.T) {
 			p := recipe.Lower(recipetest.Named(t, c.name).Protocol)

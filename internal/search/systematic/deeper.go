@@ -101,7 +101,10 @@ func (c *Case) lineage() uint64 {
 
 // setting stands for what sets c's program so far apart that one step of the lock is not the same there: its timing, or a cluster.
 func (c *Case) setting() uint64 {
-	timing := slices.Index([]role{long, mixed, impatient, tight}, c.role)
+	timing := schedule.Crowd
+	if treatments[c.role].ownTiming {
+		timing = c.role
+	}
 	return hash(timing, c.Schedule.Cluster)
 }
 
@@ -136,9 +139,15 @@ func setBack(s schedule.Schedule, node string) (total time.Duration) {
 	return max(total, 0)
 }
 
+// fewKinds is how many kinds of fault leave a search room for every pair of them. To ask for so few is to ask for their pairs.
+const fewKinds = 3
+
 // pairRank puts late the pairs of kinds that no promise covers, which can show only pitfalls, and those
 // that strike a server, which meet every node's points at once and so would outnumber the rest.
 func (e *Explorer) pairRank(kinds ...schedule.Kind) int {
+	if len(e.space.Kinds) <= fewKinds {
+		return 0
+	}
 	promised := slices.ContainsFunc(e.space.Promised, func(covered []schedule.Kind) bool { return schedule.Within(kinds, covered) })
 	return oneUnless(promised) + oneUnless(!slices.ContainsFunc(kinds, schedule.StrikesServer))
 }

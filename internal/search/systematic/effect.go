@@ -16,6 +16,11 @@ type effect struct {
 	moments []Moment
 }
 
+func (e effect) isMain() bool { return e.main }
+
+// strikesServer reports whether e is a usual fault of a server.
+func (e effect) strikesServer() bool { return e.main && schedule.StrikesServer(e.Kind) }
+
 // holdsUp reports whether e is a usual way to make a node or its request late.
 func (e effect) holdsUp() bool { return e.main && e.moments != nil }
 

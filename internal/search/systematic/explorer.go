@@ -35,7 +35,7 @@ type Case struct {
 	Scout bool
 
 	parent *Case
-	role   role // of its program
+	role   schedule.Role // of its program
 	rank   int
 	// varies says that it is to be run with other policies, and moments has those at which its fault is also to end.
 	varies  bool
@@ -82,20 +82,20 @@ func New(space schedule.Space, seed uint64, bound int) *Explorer {
 	}
 	example := int(hash(seed) >> 1)
 	small := space.Small().Example(example)
-	e.first = []*Case{program(space.Plain(0), plain), program(small[0], roleOf(small[0]))}
+	e.first = []*Case{program(space.Plain(0), schedule.Plain), program(small[0].Schedule, small[0].Role)}
 	// The other programs take their turn among the faults, in this order, so that even a short search has some of each.
 	add := func(c *Case) { e.queue.push(programs, placement{of: c, lot: uint32(e.queue.length)}) }
-	for _, s := range small[1:] {
-		add(program(s, roleOf(s)))
+	for _, p := range small[1:] {
+		add(program(p.Schedule, p.Role))
 	}
 	for _, s := range space.Varied(variedPrograms).Example(example) {
-		add(program(s, varied))
+		add(program(s, schedule.Varied))
 	}
 	e.plan.Levels = []Level{{Placements: len(e.first) + e.queue.length, Known: true}, {}}
 	return e
 }
 
-func program(s schedule.Schedule, r role) *Case {
+func program(s schedule.Schedule, r schedule.Role) *Case {
 	return &Case{Schedule: resolved(s), Scout: true, role: r}
 }
 

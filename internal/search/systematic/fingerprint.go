@@ -27,7 +27,10 @@ func sampleReading(c *Case) Reading {
 	for kind := range Code + 1 {
 		class := string(rune('a' + kind))
 		trigger := schedule.Fault{Client: "A", At: []schedule.Anchor{schedule.AtAcquire, schedule.AtRenew}[kind%2], Round: 1}
-		r.Points = append(r.Points, Point{Kind: kind, Class: class, Step: class, Trigger: trigger})
+		r.Points = append(r.Points, Point{
+			Kind: kind, Class: class, Step: class, Trigger: trigger,
+			Holding: trigger.At == schedule.AtRenew, Routine: kind == Handshake, First: kind == Query,
+		})
 	}
 	for moment := range PastLongLease + 1 {
 		r.Lengths = append(r.Lengths, Length{For: time.Duration(1+moment) * time.Second, Moment: moment, Rest: time.Second})

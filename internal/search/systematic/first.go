@@ -8,126 +8,40 @@ import (
 	"github.com/locksim/locksim/internal/schedule"
 )
 
-// A role says which of a program's points get a first fault.
-type role int
-
-const (
-	// plain, the first case of a search, has none of its own.
-	plain role = iota
-	// crowd gets every fault at the first point of each class, where the queue is long and the connections are new.
-	crowd
-	// pair gets the main faults at the last, after which nobody comes to heal what went wrong.
-	pair
-	// alone gets the main faults at its first commands. With no rival between them, its second hold meets just what its first left.
-	alone
-	// long gets the main faults in a hold that outlasts its lease, where a lock lives on its renewals, and on the waiter behind that.
-	long
-	// mixed gets the main faults at the renewals of a holder with a short TTL, whose requests can then land on a longer lease.
-	mixed
-	// impatient gets the main faults that hold it up, in an acquire that runs out of time meanwhile.
-	impatient
-	// tight gets those at the end of a hold that is never renewed, where even a short delay outlasts the lease.
-	tight
-	// race gets the main faults of the servers as it begins and in its first hold, which may rest on a bare quorum.
-	race
-	// siblings, which are workers on one node, get the main faults at the first point of each class.
-	siblings
-	// varied gets every fault at each step that no program before it has taken.
-	varied
-)
-
-// roleOf returns the role of a small program.
-func roleOf(s schedule.Schedule) role {
-	switch {
-	case s.Workers > 1:
-		return siblings
-	case len(s.Faults) > 0:
-		return long
-	case s.TTLs != nil:
-		return mixed
-	case s.Patience > 0:
-		return impatient
-	case s.NoRenew:
-		return tight
-	case s.Together:
-		return race
-	}
-	return map[int]role{1: alone, 2: pair, 3: crowd}[s.Clients]
-}
-
-// takes reports whether a program gets faults at a point whose step another program has had them at.
-func (r role) takes(p *Point) bool {
-	inWork := p.Trigger.At == schedule.AtWork || p.Trigger.At == schedule.AtRenew
-	switch r {
-	case alone:
-		return p.Kind == Command
-	case mixed:
-		return inWork && p.Kind == Command
-	case impatient:
-		return p.Trigger.At == schedule.AtAcquire && (p.Kind == Wait || p.Kind == Command)
-	case race:
-		begins := p.First && p.Trigger.At == schedule.AtAcquire
-		return begins || p.Kind == Work
-	case tight:
-		ends := p.Trigger.At == schedule.AtWrite || p.Trigger.At == schedule.AtRelease
-		return ends && p.Sent != nil
-	case long:
-		holds := inWork && p.Kind != Code
-		return holds || p.Kind == Wait
-	}
-	return r != varied
-}
-
 // placeFirst places the first fault at the points of a run that had none.
 func (e *Explorer) placeFirst(c *Case, r Reading) {
-	if c.role == plain {
+	if c.role == schedule.Plain {
 		return
 	}
 	points := map[string]*Point{}
 	for i := range r.Points {
 		p := &r.Points[i]
-		if points[p.Class] == nil || c.role == pair {
+		if points[p.Class] == nil || treatments[c.role].last {
 			points[p.Class] = p
 		}
 	}
 	for _, class := range slices.Sorted(maps.Keys(points)) {
 		p := points[class]
 		isNew := !e.known[p.Step]
-		if isNew || c.role.takes(p) {
+		if isNew || treatments[c.role].takes(p) {
 			e.placeAt(c, p, isNew, r.ClockRead)
 		}
 		e.known[p.Class], e.known[p.Step] = true, true
 	}
 }
 
-// wants reports whether a program gets a fault at a point that it takes, where another program has had faults.
-// A cluster differs from one server in what its members' faults do, and in that a client may come back to another member.
-func (c *Case) wants(chosen effect) bool {
-	if c.Schedule.Cluster {
-		reconnects := c.role == crowd && chosen.Point == 0 && slices.Contains([]schedule.Kind{schedule.Reset, schedule.Pause}, chosen.Kind)
-		return chosen.main && (reconnects || schedule.StrikesServer(chosen.Kind))
-	}
-	switch c.role {
-	case impatient, tight:
-		return chosen.holdsUp()
-	case race:
-		return chosen.main && schedule.StrikesServer(chosen.Kind)
-	}
-	return chosen.main || c.role == crowd
-}
-
 // placeAt queues the faults of a point. One at a new step gets them all.
 func (e *Explorer) placeAt(c *Case, p *Point, isNew, clockRead bool) {
-	placed := false
+	t, placed := treatments[c.role], false
 	for i, chosen := range effects(e.space, c.Schedule, p) {
 		unreached := chosen.Kind == schedule.Skew && !clockRead && p.Kind != Start
-		wanted := isNew || c.wants(chosen)
+		wanted := isNew || t.wants(chosen, c.Schedule.Cluster)
 		if unreached || !wanted {
 			continue
 		}
 		rank := chosen.rank
 		isRepeat := c.Schedule.Cluster && chosen.Kind != schedule.Failover
-		if isRepeat || !slices.Contains([]role{crowd, long}, c.role) {
+		if isRepeat || !t.soon {
 			rank++
 		}
 		e.push(placement{of: c, point: p, effect: int16(i), rank: int16(rank)}, "", chosen.Kind)
@@ -174,7 +88,7 @@ func (e *Explorer) varyLength(c *Case, r Reading) {
 // varyPolicies queues c again with each other policy that its run shows could make a difference.
 func (e *Explorer) varyPolicies(c *Case, r Reading) {
 	f := c.last()
-	if r.Doubt.Call != "" && e.claim(r.Doubt, f.Kind, c.role == alone) {
+	if r.Doubt.Call != "" && e.claim(r.Doubt, f.Kind, c.role == schedule.Alone) {
 		for _, policy := range schedule.ErrorPolicies {
 			// After a failed acquire, the next round begins just as a retry would.
 			likeRetry := policy == schedule.Reuse && r.Doubt.Call == history.Acquire
