@@ -17,20 +17,21 @@ var (
 
 // The ids of the known bugs.
 const (
-	toldLate   = "unnoticed-loss"
-	wrongClock = "client-clock"
-	slowTry    = "missed-wakeup:acquire"
-	waiterRace = "ignored-wakeup:acquire"
+	toldLate    = "unnoticed-loss"
+	wrongClock  = "client-clock"
+	slowTry     = "missed-wakeup:acquire"
+	waiterRace  = "ignored-wakeup:acquire"
+	earlyDelete = "wrong-delete:background:EVAL"
 )
 
 // With TryWithContext the worker does the waiting, so only a holder's bugs are left.
 func TestHoldTiedToContext(t *testing.T) {
-	sim.Check(t, trying, sim.Seed(1), sim.Cases(10), sim.Accept(toldLate, wrongClock))
+	sim.Check(t, trying, sim.Seed(1), sim.Cases(10), sim.Accept(toldLate, wrongClock, earlyDelete))
 	expect.Exact(t, trying, "TestHoldTiedToContext/short-deadline")
 }
 
 func TestKnownBugs(t *testing.T) {
-	sim.Check(t, waiting, sim.Seed(1), sim.Cases(10), sim.Accept(toldLate, wrongClock, slowTry, waiterRace))
+	sim.Check(t, waiting, sim.Seed(1), sim.Cases(10), sim.Accept(toldLate, wrongClock, earlyDelete, slowTry, waiterRace))
 	expect.Kept(t, waiting, "TestHoldTiedToContext/short-deadline", checker.Lease)
 }
 
@@ -38,6 +39,11 @@ func TestKnownBugs(t *testing.T) {
 // which is half a TTL after the lease that the holder has.
 func TestAHolderThatIsCutOffIsToldLate(t *testing.T) {
 	expect.Broken(t, trying, "cut-off", checker.Notice, "unnoticed-loss")
+}
+
+// After an extension that fails, the key is deleted first, and the holder's context is cancelled only when that has been answered.
+func TestTheKeyIsDeletedBeforeItsHolderIsTold(t *testing.T) {
+	expect.Broken(t, waiting, "rejected-extension", checker.Lease, earlyDelete)
 }
 
 // The key expires at a time of day that the client works out from its own clock.
@@ -65,7 +71,7 @@ func TestAWaiterStopsListening(t *testing.T) {
 // The search has the default faults and promises.
 func TestHunt(t *testing.T) {
 	bug := expect.Bug{Property: checker.Handover, Cause: waiterRace, Control: &trying}
-	expect.Hunt(t, waiting, bug, sim.Accept(toldLate, wrongClock, slowTry))
+	expect.Hunt(t, waiting, bug, sim.Accept(toldLate, wrongClock, earlyDelete, slowTry))
 }
 
 // A try that the server rejects is taken for one that found the lock held.
@@ -78,7 +84,7 @@ func TestRepeatable(t *testing.T) { expect.Repeatable(t, waiting) }
 func TestBenchmark(t *testing.T) {
 	expect.BenchmarkLibraries(t, expect.Known{
 		Name: "rueidislock", Protocol: waiting,
-		Causes: []string{toldLate, wrongClock, slowTry, waiterRace},
-		Saved:  []string{"cut-off", "slow-clock", "slow-try", "waiter-race"},
+		Causes: []string{toldLate, wrongClock, earlyDelete, slowTry, waiterRace},
+		Saved:  []string{"cut-off", "slow-clock", "rejected-extension", "slow-try", "waiter-race"},
 	})
 }
