@@ -62,6 +62,9 @@ func (sp Space) Small() *rapid.Generator[[]Program] {
 		crowd, pair := small(Crowd, 3, 8, 10), small(Pair, 2, 20, 30)
 		crowd.Linger = true
 		pair.Reenter, pair.Recheck = true, true
+		if sp.FineTTL && sp.TTL == 0 {
+			pair.TTL += 900 * time.Millisecond
+		}
 		impatient := small(Impatient, 2, 8, 10)
 		impatient.Patience = impatient.Work * 3 / 4
 		tight := small(Tight, 2, 20, 30)

@@ -123,7 +123,7 @@ func (c Coverage) String() string {
 	}
 	missed := c.Missed[1] + c.Missed[2] + c.Missed[3]
 	if missed > 0 {
-		parts = append(parts, counted(missed, "fault")+" never met their point, since the lock does not replay exactly")
+		parts = append(parts, "the point of "+counted(missed, "fault")+" never came, since the lock does not replay exactly")
 	}
 	if c.Diverged {
 		parts = append(parts, "the parts of this search found different points, since the lock does not replay exactly")

@@ -42,7 +42,7 @@ func TestTheStatementClaimsOnlyWhatWasTried(t *testing.T) {
 			covered(counts{35, 400, 1000, 9999}, 35, 400, 1000, 10_000), 2,
 			"every single fault at each of 41 points, every pair, and 99% of the triples, for 2 and 3 clients",
 		},
-		{missed, 0, "398 of 400 single faults at 41 points, for 2 and 3 clients; 2 faults never met their point, since the lock does not replay exactly"},
+		{missed, 0, "398 of 400 single faults at 41 points, for 2 and 3 clients; the point of 2 faults never came, since the lock does not replay exactly"},
 		{
 			diverged, 0, "400 of 400 single faults at 41 points, for 2 and 3 clients; " +
 				"the parts of this search found different points, since the lock does not replay exactly",
@@ -103,6 +103,6 @@ func TestALockThatDoesNotRepeatItselfCompletesNoDepth(t *testing.T) {
 	})
 	result := search.Run(t.Context(), search.Local{}, p, toDepth(t, 1, sim.Crash))
 	assert.Zero(t, result.Tally.Coverage.Depth())
-	assert.Contains(t, result.Tally.Coverage.String(), "never met their point")
+	assert.Contains(t, result.Tally.Coverage.String(), "never came")
 	assertNoPass(t, result, "depth 1 cannot be completed")
 }

@@ -18,9 +18,10 @@ type opening struct {
 	nearMiss bool
 }
 
-// takes reports whether o gets a fault. A near miss leaves little time, so it gets only those that hold a request up.
+// takes reports whether o gets a fault. A near miss leaves little time, so it gets only those that hold a request up, as does a point with a length of its own.
 func (o opening) takes(chosen effect) bool {
-	return !o.nearMiss || chosen.holdsUp()
+	timed := o.nearMiss || o.point.Trigger.For > 0
+	return !timed || chosen.holdsUp()
 }
 
 // rivalRank puts late the faults that strike one node while another is struck.
@@ -53,6 +54,22 @@ func (e *Explorer) open(c *Case, r Reading, novel bool) {
 	for _, p := range r.Rivals {
 		if e.known[p.Class] && p.Kind == Work {
 			add(p, "rival", oneUnless(novelInForce)+rivalRank)
+		}
+	}
+	if c.Depth == 1 && c.last().Kind == schedule.Pause && c.Point.Holding && c.ends == nil {
+		e.openUntilReturn(c, r)
+	}
+}
+
+// openUntilReturn notes the commands that other nodes send only because a holder is paused. Each is to be
+// held up until the holder has woken, so that what its sender had seen of the lock is out of date when it lands.
+func (e *Explorer) openUntilReturn(c *Case, r Reading) {
+	back := r.Ends + margin(lease(c.Schedule, c.last().Client, e.space.ShortestLease))
+	for _, p := range r.Rivals {
+		acts := p.Kind == Command && !p.Routine && !c.parent.steps[p.Step]
+		if acts && e.claim(c.lineage(), p.Class, c.Schedule.OnWake) {
+			p.Trigger.For = (back - p.At).Round(time.Millisecond)
+			e.openings = append(e.openings, opening{Case: c, point: &p})
 		}
 	}
 }
@@ -118,6 +135,8 @@ func form(f schedule.Fault) uint64 {
 func (e *Explorer) laterLength(p placement, f schedule.Fault) time.Duration {
 	length := lease(p.of.Schedule, f.Client, e.space.ShortestLease)
 	switch {
+	case p.point.Trigger.For > 0:
+		return p.point.Trigger.For
 	case p.nearMiss:
 		f.For = cmp.Or(p.of.ends.Rest, f.For)
 	case f.Kind == schedule.Pause:
@@ -165,7 +184,7 @@ func (e *Explorer) deepen() {
 				continue
 			}
 			// The same fault on the same path says less after each fault of one form that leads there.
-			key := hash(form(before), o.point.Class, o.point.inCallHeldUpBy(before), i, o.setting(), o.nearMiss)
+			key := hash(form(before), o.point.Class, o.point.inCallHeldUpBy(before), i, o.setting(), o.Schedule.OnWake, o.nearMiss, o.point.Trigger.For > 0)
 			rank := o.rank + chosen.rank + e.pairRank(before.Kind, chosen.Kind) + bits.Len(repeats[key])
 			repeats[key]++
 			e.push(placement{of: o.Case, point: o.point, effect: int16(i), rank: int16(rank), nearMiss: o.nearMiss}, before.Kind, chosen.Kind)

@@ -63,9 +63,9 @@ var rules = []rule{
 		[]Moment{PastTimeout, ShortOfExpiry, PastLongLease},
 	},
 	{schedule.Partition, schedule.Reply, 1, atStake, []Moment{PastGrant}},
-	// No other usual form makes every try fail at once, where a holder has to keep trying.
-	{schedule.Partition, schedule.Refuse, 0, []PointKind{Work}, []Moment{PastTimeout}},
-	{schedule.Partition, schedule.Refuse, 1, []PointKind{Command, Wait, Start}, []Moment{PastTimeout}},
+	// No other usual form makes every try fail at once, where a holder has to keep trying, or loses what a waiter is sent.
+	{schedule.Partition, schedule.Refuse, 0, []PointKind{Work, Wait}, []Moment{PastTimeout}},
+	{schedule.Partition, schedule.Refuse, 1, []PointKind{Command, Start}, []Moment{PastTimeout}},
 	{schedule.Partition, schedule.Request, 2, []PointKind{Wait, Work}, nil},
 	{schedule.Cancel, "", 0, []PointKind{Command, Query, Wait, Work, Handshake}, nil},
 	{schedule.Reject, "", 0, []PointKind{Command, Query}, nil},

@@ -43,6 +43,7 @@ type Case struct {
 	// ends is the length of its fault, if that was read off another run.
 	ends  *Length
 	broke bool
+	steps map[string]bool // of its run, if it is a program
 }
 
 func (c *Case) last() schedule.Fault { return c.Schedule.Faults[len(c.Schedule.Faults)-1] }

@@ -32,6 +32,7 @@ func sampleReading(c *Case) Reading {
 			Holding: trigger.At == schedule.AtRenew, Routine: kind == Handshake, First: kind == Query,
 		})
 	}
+	r.Holds = r.Points[Work : Work+1]
 	for moment := range PastLongLease + 1 {
 		r.Lengths = append(r.Lengths, Length{For: time.Duration(1+moment) * time.Second, Moment: moment, Rest: time.Second})
 	}

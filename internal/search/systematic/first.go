@@ -14,8 +14,10 @@ func (e *Explorer) placeFirst(c *Case, r Reading) {
 		return
 	}
 	points := map[string]*Point{}
+	c.steps = map[string]bool{}
 	for i := range r.Points {
 		p := &r.Points[i]
+		c.steps[p.Step] = true
 		if points[p.Class] == nil || treatments[c.role].last {
 			points[p.Class] = p
 		}
@@ -28,6 +30,34 @@ func (e *Explorer) placeFirst(c *Case, r Reading) {
 		}
 		e.known[p.Class], e.known[p.Step] = true, true
 	}
+	if c.role == schedule.Varied {
+		for i := range r.Holds {
+			e.loseHolder(c, &r.Holds[i])
+		}
+	}
+}
+
+// lateRank puts a fault after those of the small programs.
+const lateRank = 3
+
+// loseHolder queues the two ways in which a hold ends by expiry: its holder is gone, or comes back after another has got in.
+// Names, TTLs and modes change no step of a lock, and yet decide whose hold a request acts on, which matters only then.
+func (e *Explorer) loseHolder(c *Case, p *Point) {
+	placed := false
+	for _, chosen := range effects(e.space, c.Schedule, p) {
+		if chosen.Kind != schedule.Pause && chosen.Mode != schedule.Silent {
+			continue
+		}
+		s := schedule.Clone(c.Schedule)
+		s.Rounds, s.Faults = min(s.Rounds, p.Trigger.Round+1), []schedule.Fault{chosen.Fault}
+		lost := &Case{Schedule: resolved(s), Depth: 1, Point: p, Scout: true, parent: c, role: c.role, rank: lateRank}
+		if chosen.Kind == schedule.Pause {
+			lost.moments = []Moment{PastGrant}
+		}
+		e.push(placement{of: lost, rank: lateRank}, "", chosen.Kind)
+		placed = true
+	}
+	e.countPoint(c, placed)
 }
 
 // placeAt queues the faults of a point. One at a new step gets them all.
@@ -47,6 +77,10 @@ func (e *Explorer) placeAt(c *Case, p *Point, isNew, clockRead bool) {
 		e.push(placement{of: c, point: p, effect: int16(i), rank: int16(rank)}, "", chosen.Kind)
 		placed = true
 	}
+	e.countPoint(c, placed)
+}
+
+func (e *Explorer) countPoint(c *Case, placed bool) {
 	if placed {
 		e.plan.Points++
 		e.plan.Clients = slices.Compact(slices.Sorted(slices.Values(append(e.plan.Clients, c.Schedule.Clients))))
@@ -67,7 +101,7 @@ func (e *Explorer) addVariant(c *Case, rank int, change func(*schedule.Schedule)
 func (e *Explorer) varyLength(c *Case, r Reading) {
 	f := c.last()
 	// A length is read once for each step of the lock.
-	isFirst := e.claim(c.Point.Step, f.Kind, f.Mode, f.Servers, c.setting())
+	isFirst := c.varies && e.claim(c.Point.Step, f.Kind, f.Mode, f.Servers, c.setting())
 	for _, l := range r.Lengths {
 		untilGrant := f.Kind == schedule.Pause && l.Moment == PastGrant
 		if untilGrant && e.untilGrant[c.Point.Class] == 0 {
@@ -101,7 +135,7 @@ func (e *Explorer) varyPolicies(c *Case, r Reading) {
 	wakesInHold := f.Kind == schedule.Pause && f.Point == 0 && inHold
 	for _, policy := range schedule.WakePolicies {
 		if wakesInHold && policy != c.Schedule.OnWake {
-			e.addVariant(c, 0, func(s *schedule.Schedule) { s.OnWake = policy })
+			e.addVariant(c, 0, func(s *schedule.Schedule) { s.OnWake, s.Linger = policy, true })
 		}
 	}
 }

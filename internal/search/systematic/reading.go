@@ -18,12 +18,16 @@ type Reading struct {
 	// on. Overlapped then has those at which that fault was in force on the point's node, and Rivals those of the other nodes meanwhile.
 	// Next has the requests that the struck node sent as soon as the fault was over or, if it sent none then, the first that it sent later.
 	Points, Overlapped, Rivals, Next []Point
+	// Holds has, in a run with no fault, the start of the first work under each TTL. Ends is when the last fault ended, if there is one.
+	Holds []Point
+	Ends  time.Duration
 	// Signature stands for the order of the run's commands and results, and Features for the parts of that order.
 	Signature uint64
 	Features  []uint32
 	// Lengths are the other lengths of the last fault that would give another order.
 	Lengths []Length
 	// Doubt describes the first acquire or release whose outcome was unknown, where the error policy came into play.
+	// It is zero if that was before the last fault, whose point another policy might never reach.
 	Doubt Doubt
 	// Fired says that the last fault fired, and ClockRead that skew could reach the lock.
 	Fired, ClockRead bool
@@ -42,12 +46,12 @@ const instant = time.Microsecond
 // Read reads the outcome of a schedule that has been fitted to p, and surveyed.
 func Read(p engine.Protocol, s schedule.Schedule, outcome engine.Outcome) Reading {
 	sh := shaper{slices.Concat(s.Names, s.Locks)}
-	r := Reading{ClockRead: outcome.ClockRead, Doubt: sh.doubt(outcome)}
+	r := Reading{ClockRead: outcome.ClockRead}
 	r.Signature, r.Features = sh.behaviour(outcome.Steps)
 	points := findPoints(outcome.Steps, sh, len(p.Servers), s.Patience)
 	last := len(s.Faults) - 1
 	if last < 0 {
-		r.Points = distinct(points, true)
+		r.Points, r.Holds = distinct(points, true), firstHolds(points, s)
 		return r
 	}
 	r.Fired = outcome.Statuses[last] == engine.Fired
@@ -55,8 +59,9 @@ func Read(p engine.Protocol, s schedule.Schedule, outcome engine.Outcome) Readin
 		return r
 	}
 	fault, op := s.Faults[last], outcome.History.Ops[outcome.FaultOps[last][0]]
+	r.Doubt = sh.doubt(outcome, op.Call)
 	points = slices.DeleteFunc(points, func(p Point) bool { return !p.follows(fault, op) })
-	r.Points = distinct(points, false)
+	r.Points, r.Ends = distinct(points, false), op.Return
 	length := lease(s, fault.Client, p.ShortestLease())
 	for _, p := range points {
 		inForce := p.At < op.Return-instant || fault.Kind == schedule.Skew // a clock that is wrong stays wrong
@@ -78,12 +83,23 @@ func Read(p engine.Protocol, s schedule.Schedule, outcome engine.Outcome) Readin
 	return r
 }
 
-func (sh shaper) doubt(outcome engine.Outcome) Doubt {
+func firstHolds(points []Point, s schedule.Schedule) (firsts []Point) {
+	seen := map[time.Duration]bool{}
+	for _, p := range points {
+		ttl := lease(s, p.Trigger.Client, 0)
+		if p.Kind == Work && !seen[ttl] {
+			seen[ttl], firsts = true, append(firsts, p)
+		}
+	}
+	return firsts
+}
+
+func (sh shaper) doubt(outcome engine.Outcome, struck time.Duration) Doubt {
 	i := slices.IndexFunc(outcome.History.Ops, func(op history.Op) bool {
 		hasPolicy := op.Kind == history.Acquire || op.Kind == history.Release
 		return hasPolicy && op.Outcome == history.Unknown && op.Return != history.Never && op.Client != schedule.ProbeName
 	})
-	if i < 0 {
+	if i < 0 || outcome.History.Ops[i].Return < struck-instant {
 		return Doubt{}
 	}
 	op := &outcome.History.Ops[i]

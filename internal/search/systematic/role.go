@@ -48,11 +48,12 @@ var treatments = map[schedule.Role]treatment{
 		},
 		faults: effect.holdsUp, ownTiming: true,
 	},
-	// At the end of the hold even a short delay outlasts the lease.
+	// At the end of the hold even a short delay outlasts the lease, and its one rival has nobody to beat it to the lock.
 	schedule.Tight: {
 		points: func(p *Point) bool {
 			ends := p.Trigger.At == schedule.AtWrite || p.Trigger.At == schedule.AtRelease
-			return ends && p.Sent != nil
+			asks := ends && p.Sent != nil
+			return asks || p.Kind == Work
 		},
 		faults: effect.holdsUp, ownTiming: true,
 	},
