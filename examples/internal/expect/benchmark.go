@@ -13,7 +13,7 @@ type Known struct {
 	// Name is unique among the examples.
 	Name     string
 	Protocol sim.Protocol
-	// Causes has the id of each bug, or the property that it breaks if no cause is found for it.
+	// Causes has the id of each bug, or the property that it breaks if no cause is found for it. If it is empty, any broken promise is the bug.
 	Causes []string
 	// Saved names the schedules in testdata/locksim that show the bugs.
 	Saved []string
@@ -24,18 +24,22 @@ type Known struct {
 // BenchmarkLibraries makes the searches of scripts/bugs on libraries. Any other run skips the test.
 func BenchmarkLibraries(t *testing.T, locks ...Known) {
 	t.Helper()
-	benchmark(t, results.Libraries, locks)
+	bugbench.Run(t, inGroup(results.Libraries, locks)...)
 }
 
 // BenchmarkMissed is BenchmarkLibraries for locks that were written to have a bug which locksim once passed.
 func BenchmarkMissed(t *testing.T, locks ...Known) {
 	t.Helper()
-	benchmark(t, results.Missed, locks)
+	bugbench.Run(t, inGroup(results.Missed, locks)...)
 }
 
-func benchmark(t *testing.T, group string, known []Known) {
+// BenchmarkPlanted is BenchmarkLibraries for locks that were written with no knowledge of the search, and for the same locks with their bugs fixed.
+func BenchmarkPlanted(t *testing.T, buggy, fixed []Known) {
 	t.Helper()
-	var locks []bugbench.Lock
+	bugbench.Run(t, append(inGroup(results.Planted, buggy), inGroup(results.Sound, fixed)...)...)
+}
+
+func inGroup(group string, known []Known) (locks []bugbench.Lock) {
 	for _, k := range known {
 		lock := bugbench.Lock{Name: k.Name, Group: group, Protocol: k.Protocol, Causes: k.Causes, Missed: k.Missed}
 		for _, name := range k.Saved {
@@ -43,5 +47,5 @@ func benchmark(t *testing.T, group string, known []Known) {
 		}
 		locks = append(locks, lock)
 	}
-	bugbench.Run(t, locks...)
+	return locks
 }

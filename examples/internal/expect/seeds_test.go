@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// digestCheck matches a call that compares a saved schedule's digest, and captures the schedule's name.
-var digestCheck = regexp.MustCompile(`expect\.(?:Exact|Broken)\(.*?, "([^"\n]+)"(?:, checker|\))`)
+// digestCheck matches a call that compares a saved schedule's digest, or a row of a table of such calls, and captures the schedule's name.
+var digestCheck = regexp.MustCompile(`(?:expect\.(?:Exact|Broken)\(.*?|\t\{\w+), "([^"\n]+)"(?:, checker|\))`)
 
 // transient matches the files that a search keeps only while it runs. Other packages' tests
 // run beside this one, so those files and their folders come and go.

@@ -17,12 +17,13 @@ const (
 	Recipes   = "recipes"   // the catalogue's flawed recipes and libraries
 	Libraries = "libraries" // the libraries in examples
 	Missed    = "missed"    // bugs that locksim once passed
+	Planted   = "planted"   // bugs that were written with no knowledge of the search
 	Mutants   = "mutants"
-	Sound     = "sound" // the mutants' recipes with no mutation, in which nothing should be found
+	Sound     = "sound" // the mutants' recipes and the planted locks without their bugs, in which nothing should be found
 )
 
 // Groups returns the groups in the order of the report.
-func Groups() []string { return []string{Recipes, Libraries, Missed, Mutants, Sound} }
+func Groups() []string { return []string{Recipes, Libraries, Missed, Planted, Mutants, Sound} }
 
 // The searches that are compared.
 const (

@@ -30,7 +30,7 @@ func Report(records []Record, diffs, harmless map[string]string) string {
 			p.bugs("Group: "+group, where(bugs, func(r *row) bool { return r.in(group) }))
 		}
 	}
-	p.bugs("The mutants' recipes, unchanged: nothing should be found", where(rows, func(r *row) bool { return r.in(Sound) }))
+	p.bugs("The locks with no bug: nothing should be found", where(rows, func(r *row) bool { return r.in(Sound) }))
 	p.survivors(rows, diffs, harmless)
 	p.surprises(records)
 	return p.String()
