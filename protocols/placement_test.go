@@ -3,6 +3,7 @@ package protocols_test
 import (
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -139,10 +140,10 @@ func TestACallThatHasSentNothingCanBeWaiting(t *testing.T) {
 	assert.True(t, slices.ContainsFunc(reading.Points, func(p systematic.Point) bool { return p.Class == "acquire: wait after nothing" }))
 }
 
-func TestANodeThatWakesAtTheEndOfItsLeaseHasItsNextCallHeldUp(t *testing.T) {
-	var cases []*systematic.Case
-	p := recipe.Lower(recipetest.Named(t, "redis-nx").Protocol)
-	space, _ := search.Space(p, search.Plan{Kinds: []schedule.Kind{sim.Pause}})
+// placed returns every case up to depth 2 for one kind of fault.
+func placed(t *testing.T, name string, kind schedule.Kind) (cases []*systematic.Case) {
+	p := recipe.Lower(recipetest.Named(t, name).Protocol)
+	space, _ := search.Space(p, search.Plan{Kinds: []schedule.Kind{kind}})
 	explorer := systematic.New(space, 1, 2)
 	for wave := explorer.Next(); wave != nil; wave = explorer.Next() {
 		for _, c := range wave {
@@ -153,10 +154,38 @@ func TestANodeThatWakesAtTheEndOfItsLeaseHasItsNextCallHeldUp(t *testing.T) {
 		}
 		cases = append(cases, wave...)
 	}
-	assert.True(t, slices.ContainsFunc(cases, func(c *systematic.Case) bool {
-		faults, ttl := c.Schedule.Faults, c.Schedule.TTL
-		nearMiss := c.Depth == 2 && ttl*9/10 < faults[0].For && faults[0].For < ttl
-		return nearMiss && faults[1].At == schedule.AtRenew && faults[0].For+faults[1].For > ttl && faults[1].For < ttl/4
+	return cases
+}
+
+func TestWherePausesArePlaced(t *testing.T) {
+	cases := placed(t, "sqlite-row", sim.Pause)
+	for name, is := range map[string]func(s schedule.Schedule, first, last schedule.Fault) bool{
+		"in the next call of a node that wakes at the end of its lease": func(s schedule.Schedule, first, last schedule.Fault) bool {
+			nearMiss := len(s.Faults) == 2 && s.TTL*9/10 < first.For && first.For < s.TTL
+			return nearMiss && last.At == schedule.AtRenew && first.For+last.For > s.TTL && last.For < s.TTL/4
+		},
+		"in the only rival's take-over, until the holder has woken and renewed": func(s schedule.Schedule, first, last schedule.Fault) bool {
+			takeOver := first.At == schedule.AtWork && last.At == schedule.AtAcquire && last.Client != first.Client
+			return takeOver && s.Clients == 2 && s.OnWake == schedule.Renew && s.Linger && last.For < s.TTL*6/10
+		},
+		"in a hold beside another lock": func(s schedule.Schedule, first, _ schedule.Fault) bool {
+			return len(s.Locks) > 1 && first.At == schedule.AtWork
+		},
+		"in the hold of a node whose name is a prefix of another's": func(s schedule.Schedule, first, _ schedule.Fault) bool {
+			return s.Clients > 1 && strings.HasPrefix(s.Names[1], s.Names[0]) && first.Client == s.Names[0] && first.At == schedule.AtWork
+		},
+	} {
+		assert.True(t, slices.ContainsFunc(cases, func(c *systematic.Case) bool {
+			faults := c.Schedule.Faults
+			return c.Depth > 0 && is(c.Schedule, faults[0], faults[len(faults)-1])
+		}), name)
+	}
+}
+
+func TestTheLastWaiterIsCutOffFromWhatItIsSent(t *testing.T) {
+	assert.True(t, slices.ContainsFunc(placed(t, "redis-nx", sim.Partition), func(c *systematic.Case) bool {
+		lastWait := c.Depth == 1 && c.Schedule.Clients == 2 && c.Point.Kind == systematic.Wait && c.Point.Trigger.Round == 2
+		return lastWait && c.Schedule.Faults[0].Mode == schedule.Refuse
 	}))
 }
 
@@ -185,4 +214,13 @@ func TestDepthOneFindsASingleFaultThatMustMeetAnotherMoment(t *testing.T) {
 			assert.ErrorIs(t, result.Stopped, found)
 		})
 	}
+}
+
+func TestACallThatFailedBeforeTheFaultIsNoDoubtOfItsOwn(t *testing.T) {
+	p := recipe.Lower(recipetest.Named(t, "redis-nx").Protocol)
+	lost := schedule.Fault{Kind: sim.Reset, Mode: schedule.Reply, Client: "A", At: schedule.AtRelease}
+	later := schedule.Fault{Kind: sim.Crash, Client: "B", At: schedule.AtWork, Round: 2}
+	_, reading := surveyed(t, p, schedule.Schedule{Clients: 2, Rounds: 2, Faults: []schedule.Fault{lost, later}})
+	require.True(t, reading.Fired)
+	assert.Zero(t, reading.Doubt)
 }

@@ -27,7 +27,7 @@ func (a *analysis) unblocked(w wait) *diagnosis {
 	case len(asked) == 0:
 		d := a.blameCall(LocalRefusal, op, none)
 		d.at = call.Call
-		d.say("%s's acquire at %s asked the server nothing%s. The lock was free there", call.Client, seconds(call.Call), because(call))
+		d.say("%s's acquire at %s did not ask the server for the lock%s. It was free there", call.Client, seconds(call.Call), because(call))
 		a.showLastFailure(d, call)
 		return d
 	case call.Outcome == history.No && call.Return <= w.to+time.Second && call.Return < call.Deadline:
