@@ -25,6 +25,8 @@ type Line struct {
 	OnlyPuts bool `json:"-"`
 	// EndsWatch marks the server's word that it has cancelled a watch which its client still wanted.
 	EndsWatch bool `json:"-"`
+	// TimedOut marks a Failure by which the server only stopped waiting: the request may yet take effect.
+	TimedOut bool `json:"-"`
 	// Exchange is the same for a request and its answers, and for no other request on their
 	// connection. It is zero for a message that expects no answer, or is none.
 	Exchange int64 `json:"-"`

@@ -213,3 +213,14 @@ func TestAFailedCallLeavesItsKeyInTheQueue(t *testing.T) {
 		t.Run(seed, func(t *testing.T) { compare(t, readSeed(t, seed), progress, soundControl) })
 	}
 }
+
+// The delete is on its way to a leader that is cut off. etcd answers that it timed out, and commits it when that member is back.
+func TestAnUnlockThatTimedOutEndsTheNextHold(t *testing.T) {
+	causes, err := sim.Causes(t.Context(), recipetest.Named(t, "etcd-concurrency").Protocol, sim.Schedule{
+		Seed: 574703, Clients: 3, Rounds: 2, Work: 13500 * time.Millisecond,
+		Faults: []sim.Fault{{Kind: sim.Failover, Client: "A", At: "release", For: 45 * time.Second}},
+	})
+	require.NoError(t, err)
+	assert.Equal(t, "wrong-delete:release:DeleteRange", causes[lease].ID)
+	assert.Contains(t, causes[lease].Story, "sent by its release at 13.5s")
+}

@@ -127,7 +127,7 @@ func (book *ledger) author(st step) int {
 		if m.Kind == trace.Close && onItsConn && st.Step == trace.Removed {
 			return trace.None
 		}
-		answered := m.Pair != trace.None && book.messages[m.Pair].Sent < st.seenAt
+		answered := m.Pair != trace.None && book.messages[m.Pair].Sent < st.seenAt && !book.messages[m.Pair].TimedOut
 		if elsewhere || answered || !mayChange(m, st) || book.disowns(m, st) {
 			continue
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
@@ -109,6 +110,7 @@ func (c *call) answer() (exchange int64) {
 // fail describes the error that ends a call. It answers the oldest request that was waiting.
 func (c *call) fail(reason string) []trace.Line {
 	line := trace.Line{Kind: trace.Failure, Text: "(error) " + reason, Exchange: c.answer()}
+	line.TimedOut = strings.Contains(reason, rpctypes.ErrTimeout.Error())
 	if line.Exchange == 0 {
 		line.Text += " (ends the " + c.name + ")"
 	}
