@@ -222,5 +222,5 @@ func TestAnUnlockThatTimedOutEndsTheNextHold(t *testing.T) {
 	})
 	require.NoError(t, err)
 	assert.Equal(t, "wrong-delete:release:DeleteRange", causes[lease].ID)
-	assert.Contains(t, causes[lease].Story, "sent by its release at 13.5s")
+	assert.Contains(t, causes[lease].Story, "sent by its release at 13.5s, timed out on etcd, yet was carried out and deleted")
 }

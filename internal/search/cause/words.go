@@ -39,6 +39,9 @@ func (a *analysis) landing(i int) string {
 	if m.Call == trace.Background {
 		from = "in the background"
 	}
+	if m.Pair != trace.None && a.message(m.Pair).TimedOut {
+		return fmt.Sprintf("%s's %s, sent %s at %s, timed out on %s, yet was carried out", m.Client, quote(m), from, seconds(m.Sent), m.Server)
+	}
 	if !m.Delayed() {
 		return fmt.Sprintf("%s's %s, sent %s, reached %s at %s", m.Client, quote(m), from, m.Server, seconds(m.Arrived))
 	}
