@@ -43,7 +43,7 @@ func TestAHolderThatIsCutOffIsToldLate(t *testing.T) {
 
 // After an extension that fails, the key is deleted first, and the holder's context is cancelled only when that has been answered.
 func TestTheKeyIsDeletedBeforeItsHolderIsTold(t *testing.T) {
-	expect.Broken(t, waiting, "rejected-extension", checker.Lease, earlyDelete)
+	expect.Broken(t, waiting, "rejected-extension", checker.Lease, "wrong-delete:background:EVAL")
 }
 
 // The key expires at a time of day that the client works out from its own clock.
