@@ -139,16 +139,19 @@ func (l *adopting) Acquire(ctx context.Context) (sim.Grant, error) {
 	unsure := false
 	g, err := retry.WhileBusy(ctx, l.n, func() (sim.Grant, error) {
 		until := time.Now().Add(l.n.TTL())
-		if l.newLease(ctx) != nil {
+		err := sim.ErrNotHeld
+		if unsure && l.fixed {
+			_, err = l.keepAlive(ctx)
+		}
+		if errors.Is(err, sim.ErrNotHeld) {
+			err = l.newLease(ctx)
+		}
+		if err != nil {
 			return sim.Grant{}, sim.ErrBusy
 		}
 		put := v3.OpPut(l.key, l.owner, v3.WithLease(l.lease))
-		var adopt []v3.Op
-		if l.fixed {
-			adopt = append(adopt, put)
-		}
 		r, err := l.c.Txn(ctx).If(v3.Compare(v3.CreateRevision(l.key), "=", 0)).Then(put).
-			Else(v3.OpTxn([]v3.Cmp{v3.Compare(v3.Value(l.key), "=", l.owner)}, adopt, nil)).Commit()
+			Else(v3.OpTxn([]v3.Cmp{v3.Compare(v3.Value(l.key), "=", l.owner)}, nil, nil)).Commit()
 		if err != nil {
 			unsure = true
 			return sim.Grant{}, sim.ErrBusy
