@@ -51,15 +51,8 @@ func (l *dog) watch(owner string, until time.Time, stop <-chan struct{}, lost ch
 	}
 	// A watchdog that wakes late has this long to ask the server before it gives up.
 	lastChance := min(ttl/10, 500*time.Millisecond)
-	wait, backoff := min(ttl/3, time.Until(until)/2), ttl/10
-	for {
-		select {
-		case <-stop:
-			return
-		case <-n.Context().Done():
-			return
-		case <-time.After(wait):
-		}
+	next, backoff := until.Add(-ttl*2/3), ttl/10
+	for l.sleepUntil(next, stop) {
 		asked := time.Now()
 		ctx, cancel := context.WithTimeout(base, max(min(ttl/3, time.Until(until)), lastChance))
 		_, err := l.nx.eval(ctx, l.nx.extend, owner, sim.ErrNotHeld)
@@ -67,17 +60,31 @@ func (l *dog) watch(owner string, until time.Time, stop <-chan struct{}, lost ch
 		switch {
 		case err == nil:
 			until = asked.Add(ttl - time.Millisecond)
-			wait, backoff = time.Until(asked.Add(ttl/3)), ttl/10
+			next, backoff = asked.Add(ttl/3), ttl/10
 		case errors.Is(err, sim.ErrNotHeld) || !time.Now().Before(until):
 			close(lost)
 			return
 		default:
-			wait, backoff = backoff, 2*backoff
-			if !l.longBackoff {
-				wait = min(wait, time.Until(until))
+			next, backoff = time.Now().Add(backoff), 2*backoff
+			if !l.longBackoff && next.After(until) {
+				next = until
 			}
 		}
 	}
+}
+
+// sleepUntil reports false if it was stopped. It takes short naps, since a pause just before a timer is set makes that timer late.
+func (l *dog) sleepUntil(at time.Time, stop <-chan struct{}) bool {
+	for time.Now().Before(at) {
+		select {
+		case <-stop:
+			return false
+		case <-l.nx.n.Context().Done():
+			return false
+		case <-time.After(min(time.Until(at), l.nx.n.TTL()/4, time.Second)):
+		}
+	}
+	return true
 }
 
 func (l *dog) Release(ctx context.Context) error {

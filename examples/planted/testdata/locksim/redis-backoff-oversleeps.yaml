@@ -5,4 +5,4 @@ faults:
   - {kind: overrun, client: A, at: work, for: 60s}
   - {kind: partition, client: A, at: work, after: 1s, for: 60s, mode: refuse}
 runtime: patched
-digest: 6319f44381fcf591
+digest: beea65bd7cc4edf4

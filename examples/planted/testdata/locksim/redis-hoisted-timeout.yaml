@@ -4,4 +4,4 @@ ttl: 30s
 faults:
   - {kind: overrun, client: A, at: work, for: 75s}
 runtime: patched
-digest: 490d3b30a19a623f
+digest: 76c700374b08b4da
