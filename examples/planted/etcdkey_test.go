@@ -126,13 +126,26 @@ func (l *cachedLease) Release(ctx context.Context) error {
 	return err
 }
 
+// ownedKey is the renewal and the release of a key whose value is its owner.
+type ownedKey struct{ etcdBase }
+
+func (l *ownedKey) Renew(ctx context.Context) (sim.Grant, error) { return l.keepAlive(ctx) }
+
+func (l *ownedKey) Release(ctx context.Context) error {
+	err := l.deleteIfOurs(ctx, l.owner)
+	if err != nil {
+		l.deleteLater(l.owner)
+	}
+	return err
+}
+
 // A try that follows one with no answer finds its own value, and takes that as a win.
 // Bug: the key is still on the first try's lease, and the holder renews the second's.
 func adoptOldLease(fixed bool) sim.Protocol {
-	return onEtcd(sim.Timed, fixed, func(b etcdBase) sim.Lock { return &adopting{b} })
+	return onEtcd(sim.Timed, fixed, func(b etcdBase) sim.Lock { return &adopting{ownedKey{b}} })
 }
 
-type adopting struct{ etcdBase }
+type adopting struct{ ownedKey }
 
 func (l *adopting) Acquire(ctx context.Context) (sim.Grant, error) {
 	l.owner = retry.AttemptID(l.n)
@@ -168,29 +181,19 @@ func (l *adopting) Acquire(ctx context.Context) (sim.Grant, error) {
 	return g, err
 }
 
-func (l *adopting) Renew(ctx context.Context) (sim.Grant, error) { return l.keepAlive(ctx) }
-
-func (l *adopting) Release(ctx context.Context) error {
-	err := l.deleteIfOurs(ctx, l.owner)
-	if err != nil {
-		l.deleteLater(l.owner)
-	}
-	return err
-}
-
 // A node's workers put their keys on one lease. Bug: an Acquire that fails cleans up by
 // revoking the lease, which also removes the key of any other worker that holds a lock.
 func revokeSharedLease(fixed bool) sim.Protocol {
 	p := onEtcd(sim.Timed, fixed, func(b etcdBase) sim.Lock {
 		id, _ := sim.PerNode(b.n, "lease", func() (*atomic.Int64, error) { return new(atomic.Int64), nil })
-		return &nodeLease{b, id}
+		return &nodeLease{ownedKey{b}, id}
 	})
 	p.Workers = 3
 	return p
 }
 
 type nodeLease struct {
-	etcdBase
+	ownedKey
 	shared *atomic.Int64
 }
 
@@ -227,16 +230,6 @@ func (l *nodeLease) Acquire(ctx context.Context) (sim.Grant, error) {
 		}
 		return g, err
 	})
-}
-
-func (l *nodeLease) Renew(ctx context.Context) (sim.Grant, error) { return l.keepAlive(ctx) }
-
-func (l *nodeLease) Release(ctx context.Context) error {
-	err := l.deleteIfOurs(ctx, l.owner)
-	if err != nil {
-		l.deleteLater(l.owner)
-	}
-	return err
 }
 
 // The fencing token is a counter, which the transaction that takes the lock writes back.
