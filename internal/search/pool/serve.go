@@ -42,7 +42,7 @@ func Serve(lookup func(name string) (search.Protocol, error)) {
 	}()
 	go func() {
 		defer cancel()
-		readRequests(os.Stdin, requests)
+		readRequests(input(), requests)
 	}()
 	select {
 	case <-served:
@@ -56,9 +56,9 @@ func Serve(lookup func(name string) (search.Protocol, error)) {
 }
 
 // readRequests passes requests on until its input ends.
-func readRequests(input io.Reader, requests chan<- request) {
+func readRequests(from io.Reader, requests chan<- request) {
 	defer close(requests)
-	decoder := gob.NewDecoder(input)
+	decoder := gob.NewDecoder(from)
 	for {
 		var req request
 		if err := decoder.Decode(&req); err != nil {
