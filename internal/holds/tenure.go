@@ -150,6 +150,11 @@ func (l *Lock) ReleasedAt(h *Hold) time.Duration {
 //	A acquire [0, 39] session_ttl 30   A pause [1, 39]   A expire at 42   B acquire at 42   B check at 42   A check at 46
 //	=> notice ok
 //
+// A reset ends a session at once or not at all, so one that came before the acquire hides nothing:
+//
+//	A reset at 0   A acquire at 2 session_ttl 30   A pause [3, 45]   A expire at 33   B acquire at 34   B check at 34   A check at 49
+//	=> notice broken
+//
 // A reject ends no session, and hides nothing, since the holder gets each error:
 //
 //	A acquire at 0 session_ttl 30   A reject [4, 6]   A expire at 5   B acquire at 6   B check at 6   A check at 30
@@ -162,12 +167,13 @@ func (l *Lock) unseenSince(acquire *history.Op, at time.Duration) time.Duration 
 		return first
 	}
 	delayed := l.firstEnding(node, max(ttlAgo, acquire.Call), history.FaultDelay, otherFault)
-	cut := l.firstBeginning(node, ttlAgo, history.FaultReset, history.FaultPartition)
+	reset := l.firstBeginning(node, max(ttlAgo, acquire.Call), history.FaultReset)
+	cut := l.firstBeginning(node, ttlAgo, history.FaultPartition)
 	heldUp := l.firstEnding(node, acquire.Call, history.FaultPause, history.FaultPartition)
 	if heldUp > acquire.Return || acquire.Return < ttlAgo {
 		heldUp = history.Never
 	}
-	return min(first, delayed, cut, heldUp)
+	return min(first, delayed, reset, cut, heldUp)
 }
 
 // MayLoseUnseen reports whether, by a given time, a fault had begun that gives the lock a

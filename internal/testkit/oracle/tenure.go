@@ -14,7 +14,7 @@ var (
 		"a check assures", "a renewal assures", "only with no checks", "not once its until has passed", "not after the release",
 		"a grace", "of half a TTL", "pauses do not count", "readers share",
 		"a grant that was held up", "a cut link", "a delay", "a server's fault", "only with no lease", "unless over before the acquire", "for one TTL",
-		"a compact is harmless",
+		"unless a reset came before the acquire", "a compact is harmless",
 	}
 	RetentionClauses = []Clause{
 		"no grant within a tenure", "readers share", "a stop ends it", "a node's fault", "a server's fault", "unless over a TTL before",
@@ -155,6 +155,8 @@ func (r Reading) hidesALoss(f, acquire history.Op) (time.Duration, bool) {
 	case onServer(f):
 		return f.Return, !over && r.has("a server's fault")
 	case !strikes(f, acquire) || leased:
+		return 0, false
+	case is(f, history.FaultReset) && f.Call < acquire.Call && r.has("unless a reset came before the acquire"):
 		return 0, false
 	case is(f, history.FaultReset, history.FaultPartition):
 		return f.Call, r.has("a cut link")

@@ -45,7 +45,8 @@ func (d *Dice) crew(slow bool) history.History {
 			sessions: d.oneIn(2), checked: !d.oneIn(3), renewed: !d.oneIn(4), shared: d.oneIn(4), twoLocks: d.oneIn(10),
 			workers: []history.Op{{Client: "A"}, {Client: "B"}, {Client: "C"}},
 		}
-		c.favourite = pick(d, history.FaultPause, history.FaultDelay, history.FaultReset, history.FaultPartition, history.FaultStall)
+		c.favourite = pick(d, history.FaultPause, history.FaultDelay, history.FaultReset, history.FaultReset, history.FaultPartition, history.FaultPartition,
+			history.FaultStall)
 		if slow {
 			c.favourite = pick(d, history.FaultCrash, history.FaultCrash, history.FaultCancel, history.FaultSkew, c.favourite)
 			c.tries = d.oneIn(2)
