@@ -141,10 +141,13 @@ func TestACallThatHasSentNothingCanBeWaiting(t *testing.T) {
 }
 
 // placed returns every case up to depth 2 for one kind of fault.
-func placed(t *testing.T, name string, kind schedule.Kind) (cases []*systematic.Case) {
+func placed(t *testing.T, name string, kind schedule.Kind) []*systematic.Case {
 	p := recipe.Lower(recipetest.Named(t, name).Protocol)
 	space, _ := search.Space(p, search.Plan{Kinds: []schedule.Kind{kind}})
-	explorer := systematic.New(space, 1, 2)
+	return explored(t, p, systematic.New(space, 1, 2))
+}
+
+func explored(t *testing.T, p search.Protocol, explorer *systematic.Explorer) (cases []*systematic.Case) {
 	for wave := explorer.Next(); wave != nil; wave = explorer.Next() {
 		for _, c := range wave {
 			if c.Scout {
@@ -168,6 +171,12 @@ func TestWherePausesArePlaced(t *testing.T) {
 			takeOver := first.At == schedule.AtWork && last.At == schedule.AtAcquire && last.Client != first.Client
 			return takeOver && s.Clients == 2 && s.OnWake == schedule.Renew && s.Linger && last.For < s.TTL*6/10
 		},
+		"in a hold, until the lock has changed hands and is free again": func(s schedule.Schedule, first, _ schedule.Fault) bool {
+			return len(s.Faults) == 1 && first.At == schedule.AtWork && s.TTL+s.Work < first.For && first.For < s.TTL*3/2
+		},
+		"at the next grant of a node that has outlived a pause": func(s schedule.Schedule, first, last schedule.Fault) bool {
+			return len(s.Faults) == 2 && last.At == schedule.AtGrant && last.Client == first.Client && last.Round > first.Round
+		},
 		"in a hold beside another lock": func(s schedule.Schedule, first, _ schedule.Fault) bool {
 			return len(s.Locks) > 1 && first.At == schedule.AtWork
 		},
@@ -180,6 +189,15 @@ func TestWherePausesArePlaced(t *testing.T) {
 			return c.Depth > 0 && is(c.Schedule, faults[0], faults[len(faults)-1])
 		}), name)
 	}
+}
+
+func TestAnAcquireThatLostAReplyIsFollowedByALongHold(t *testing.T) {
+	p := recipe.Lower(recipetest.Named(t, "redis-nx").Protocol)
+	space, _ := search.Space(p, search.Plan{Kinds: []schedule.Kind{sim.Reset, sim.Overrun}})
+	assert.True(t, slices.ContainsFunc(explored(t, p, systematic.New(space, 1, 1)), func(c *systematic.Case) bool {
+		faults := c.Schedule.Faults
+		return len(faults) == 2 && faults[1].Client == faults[0].Client && faults[1].At == schedule.AtAcquire && faults[1].Mode == schedule.Reply
+	}))
 }
 
 func TestTheLastWaiterIsCutOffFromWhatItIsSent(t *testing.T) {

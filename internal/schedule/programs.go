@@ -41,6 +41,9 @@ const (
 	Varied                // a larger program, for its options
 )
 
+// LongHolder is the node whose hold is long in a Long program.
+const LongHolder = "A"
+
 // races is enough programs for one of them, by its links' latencies, to leave its winner with a bare quorum.
 const races = 8
 
@@ -73,7 +76,7 @@ func (sp Space) Small() *rapid.Generator[[]Program] {
 		if sp.allows(Overrun) {
 			long := small(Long, 3, 20, 24)
 			long.Rounds, long.Linger = 1, true
-			long.Faults = []Fault{{Kind: Overrun, Client: defaultName(0), For: 3 * max(long.TTL, sp.ShortestLease)}}
+			long.Faults = []Fault{{Kind: Overrun, Client: LongHolder, For: 3 * max(long.TTL, sp.ShortestLease)}}
 			programs = append(programs, long)
 		}
 		if sp.Workers > 1 {

@@ -14,21 +14,27 @@ type opening struct {
 	*Case
 	point *Point
 	rank  int
-	// nearMiss says that the node has only just outlived the case's last fault.
-	nearMiss bool
+	timing
 }
 
-// takes reports whether o gets a fault. A near miss leaves little time, so it gets only those that hold a request up, as does a point with a length of its own.
-func (o opening) takes(chosen effect) bool {
-	timed := o.nearMiss || o.point.Trigger.For > 0
-	return !timed || chosen.holdsUp()
-}
+// A timing says until when the fault at an opening lasts. One that is timed gets only the faults that hold a request up.
+type timing uint8
+
+const (
+	untimed       timing = iota
+	afterNearMiss        // until the grant that the last fault was just too short to let in
+	pastLease            // for well over a lease, so that the hold is surely lost
+	untilReturn          // until the holder that the last fault paused has woken
+)
+
+func (o opening) takes(chosen effect) bool { return o.timing == untimed || chosen.holdsUp() }
 
 // rivalRank puts late the faults that strike one node while another is struck.
 const rivalRank = 2
 
 // open notes the points of c's run at which another fault would meet c's last: those that it overlaps, those that
-// follow a near miss, and those that no run without a fault has. At any other the lock has recovered, and each fault has been tried there.
+// follow a near miss, and those that no run without a fault has. At any other the lock looks healthy, and each fault has been tried there.
+// It may only look so, and its next hold is therefore lost too.
 // novel says that no run before gave the same order of commands and results.
 func (e *Explorer) open(c *Case, r Reading, novel bool) {
 	lineage := c.lineage()
@@ -48,6 +54,9 @@ func (e *Explorer) open(c *Case, r Reading, novel bool) {
 			add(p, "new", oneUnless(novel))
 		}
 	}
+	if r.NextGrant != nil && e.claim(lineage, pastLease) {
+		e.openings = append(e.openings, opening{Case: c, point: r.NextGrant, rank: c.rank + oneUnless(novel), timing: pastLease})
+	}
 	if c.ends != nil && c.ends.Moment.nearMiss() {
 		e.openAfterNearMiss(c, r)
 	}
@@ -64,12 +73,11 @@ func (e *Explorer) open(c *Case, r Reading, novel bool) {
 // openUntilReturn notes the commands that other nodes send only because a holder is paused. Each is to be
 // held up until the holder has woken, so that what its sender had seen of the lock is out of date when it lands.
 func (e *Explorer) openUntilReturn(c *Case, r Reading) {
-	back := r.Ends + margin(lease(c.Schedule, c.last().Client, e.space.ShortestLease))
+	c.returns = r.Ends + margin(lease(c.Schedule, c.last().Client, e.space.ShortestLease))
 	for _, p := range r.Rivals {
 		acts := p.Kind == Command && !p.Routine && !c.parent.steps[p.Step]
 		if acts && e.claim(c.lineage(), p.Class, c.Schedule.OnWake) {
-			p.Trigger.For = (back - p.At).Round(time.Millisecond)
-			e.openings = append(e.openings, opening{Case: c, point: &p})
+			e.openings = append(e.openings, opening{Case: c, point: &p, timing: untilReturn})
 		}
 	}
 }
@@ -98,7 +106,7 @@ func (p Point) inCallHeldUpBy(f schedule.Fault) bool {
 // A holder has a lease to lose, so its requests come sooner than any other pair.
 func (e *Explorer) openAfterNearMiss(c *Case, r Reading) {
 	for _, p := range r.Next {
-		o := opening{Case: c, point: &p, rank: 1, nearMiss: true}
+		o := opening{Case: c, point: &p, rank: 1, timing: afterNearMiss}
 		if p.Holding {
 			o.rank = -1
 		}
@@ -118,11 +126,11 @@ func (c *Case) lineage() uint64 {
 
 // setting stands for what sets c's program so far apart that one step of the lock is not the same there: its timing, or a cluster.
 func (c *Case) setting() uint64 {
-	timing := schedule.Crowd
+	role := schedule.Crowd
 	if treatments[c.role].ownTiming {
-		timing = c.role
+		role = c.role
 	}
-	return hash(timing, c.Schedule.Cluster)
+	return hash(role, c.Schedule.Cluster)
 }
 
 // form stands for what a fault does, wherever it strikes and however long it lasts.
@@ -135,12 +143,12 @@ func form(f schedule.Fault) uint64 {
 func (e *Explorer) laterLength(p placement, f schedule.Fault) time.Duration {
 	length := lease(p.of.Schedule, f.Client, e.space.ShortestLease)
 	switch {
-	case p.point.Trigger.For > 0:
-		return p.point.Trigger.For
-	case p.nearMiss:
+	case p.timing == untilReturn:
+		return (p.of.returns - p.point.At).Round(time.Millisecond)
+	case p.timing == afterNearMiss:
 		f.For = cmp.Or(p.of.ends.Rest, f.For)
-	case f.Kind == schedule.Pause:
-		f.For = cmp.Or(e.untilGrant[p.point.Class], f.For)
+	case p.timing == untimed && f.Kind == schedule.Pause:
+		f.For = cmp.Or(e.untilGrant[pauseSite{p.point.Class, length}], f.For)
 	}
 	if f.For > length {
 		f.For += setBack(p.of.Schedule, f.Client) // so that it outlasts the lease on the node's own clock too
@@ -163,12 +171,15 @@ const fewKinds = 3
 
 // pairRank puts late the pairs of kinds that no promise covers, which can show only pitfalls, and those
 // that strike a server, which meet every node's points at once and so would outnumber the rest.
-func (e *Explorer) pairRank(kinds ...schedule.Kind) int {
+// A compaction is over at once, and comes second at few points.
+func (e *Explorer) pairRank(first, second schedule.Kind) int {
 	if len(e.space.Kinds) <= fewKinds {
 		return 0
 	}
+	kinds := []schedule.Kind{first, second}
 	promised := slices.ContainsFunc(e.space.Promised, func(covered []schedule.Kind) bool { return schedule.Within(kinds, covered) })
-	return oneUnless(promised) + oneUnless(!slices.ContainsFunc(kinds, schedule.StrikesServer))
+	sparesServers := second == schedule.Compact || !schedule.StrikesServer(second)
+	return oneUnless(promised) + oneUnless(sparesServers && !schedule.StrikesServer(first))
 }
 
 // deepen begins the next depth.
@@ -184,10 +195,10 @@ func (e *Explorer) deepen() {
 				continue
 			}
 			// The same fault on the same path says less after each fault of one form that leads there.
-			key := hash(form(before), o.point.Class, o.point.inCallHeldUpBy(before), i, o.setting(), o.Schedule.OnWake, o.nearMiss, o.point.Trigger.For > 0)
+			key := hash(form(before), o.point.Class, o.point.inCallHeldUpBy(before), i, o.setting(), o.Schedule.OnWake, o.timing)
 			rank := o.rank + chosen.rank + e.pairRank(before.Kind, chosen.Kind) + bits.Len(repeats[key])
 			repeats[key]++
-			e.push(placement{of: o.Case, point: o.point, effect: int16(i), rank: int16(rank), nearMiss: o.nearMiss}, before.Kind, chosen.Kind)
+			e.push(placement{of: o.Case, point: o.point, effect: int16(i), rank: int16(rank), timing: o.timing}, before.Kind, chosen.Kind)
 		}
 	}
 	e.openings = nil

@@ -80,6 +80,14 @@ var rules = []rule{
 // pointRanks put first the points at which what the servers hold is about to change, or must not.
 var pointRanks = map[PointKind]int{Query: 1, Code: 1, Store: 1, Handshake: 2}
 
+// pointRank is what a kind of point adds to the rank of a fault. Only a query can ask for what a compaction took.
+func pointRank(point PointKind, fault schedule.Kind) int {
+	if fault == schedule.Compact {
+		return oneUnless(point == Query)
+	}
+	return pointRanks[point]
+}
+
 // effects returns every fault to try at a point of a resolved schedule, in a fixed order.
 func effects(sp schedule.Space, s schedule.Schedule, p *Point) (all []effect) {
 	length := lease(s, p.Trigger.Client, sp.ShortestLease)
@@ -94,7 +102,7 @@ func effects(sp schedule.Space, s schedule.Schedule, p *Point) (all []effect) {
 			e.For = length * 3 / 2
 		}
 		for _, form := range forms(sp, p, e, length) {
-			form.main, form.rank = form.rank == 0, form.rank+pointRanks[p.Kind]
+			form.main, form.rank = form.rank == 0, form.rank+pointRank(p.Kind, r.kind)
 			all = append(all, onServers(sp, p, form)...)
 		}
 	}

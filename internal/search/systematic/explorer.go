@@ -41,21 +41,23 @@ type Case struct {
 	varies  bool
 	moments []Moment
 	// ends is the length of its fault, if that was read off another run.
-	ends  *Length
-	broke bool
-	steps map[string]bool // of its run, if it is a program
+	ends *Length
+	// returns is when the holder that it pauses has woken and acted.
+	returns time.Duration
+	broke   bool
+	steps   map[string]bool // of its run, if it is a program
 }
 
 func (c *Case) last() schedule.Fault { return c.Schedule.Faults[len(c.Schedule.Faults)-1] }
 
 // A placement is a Case that is waiting: one that is ready, or else an effect at a point of a parent's run.
 type placement struct {
-	of       *Case
-	point    *Point // nil if of is the case itself
-	effect   int16
-	rank     int16
-	lot      uint32 // orders those of one rank
-	nearMiss bool   // as for its opening
+	of     *Case
+	point  *Point // nil if of is the case itself
+	effect int16
+	rank   int16
+	lot    uint32 // orders those of one rank
+	timing timing // as for its opening
 }
 
 // An Explorer is the state of a systematic search. It is a function of its seed and the Readings that it has been given.
@@ -72,14 +74,20 @@ type Explorer struct {
 	known      map[string]bool // the classes and the steps of the points of the runs with no fault
 	placed     map[uint64]bool // each point that has its faults, and each doubt that has its policies
 	signatures map[uint64]bool
-	untilGrant map[string]time.Duration // by class, how long a pause there must last
+	untilGrant map[pauseSite]time.Duration // how long a pause must last for another node to get in
+}
+
+// A pauseSite is a class of point on a node with a given lease.
+type pauseSite struct {
+	class string
+	lease time.Duration
 }
 
 // New returns an Explorer that places up to bound faults, from 1 to MaxDepth.
 func New(space schedule.Space, seed uint64, bound int) *Explorer {
 	e := &Explorer{
 		space: space, seed: seed, bound: bound, queue: queue{doublings: singleDoublings},
-		known: map[string]bool{}, placed: map[uint64]bool{}, signatures: map[uint64]bool{}, untilGrant: map[string]time.Duration{},
+		known: map[string]bool{}, placed: map[uint64]bool{}, signatures: map[uint64]bool{}, untilGrant: map[pauseSite]time.Duration{},
 	}
 	example := int(hash(seed) >> 1)
 	small := space.Small().Example(example)
@@ -189,5 +197,5 @@ func (e *Explorer) push(p placement, before, kind schedule.Kind) {
 	level := &e.plan.Levels[len(e.plan.Levels)-1]
 	level.Placements++
 	p.lot = uint32(hash(e.seed, level.Placements))
-	e.queue.push(stratumKey{before, kind, p.nearMiss}, p)
+	e.queue.push(stratumKey{before, kind, p.timing == afterNearMiss}, p)
 }

@@ -37,7 +37,9 @@ func sampleReading(c *Case) Reading {
 		r.Lengths = append(r.Lengths, Length{For: time.Duration(1+moment) * time.Second, Moment: moment, Rest: time.Second})
 	}
 	if c.Point != nil && c.Point.Kind == Command {
-		r.Overlapped, r.Rivals, r.Next = r.Points[Work:Work+1], r.Points[Work:Work+1], r.Points[Command:Command+1]
+		takeOver := Point{Kind: Command, Class: "new", Step: "new", Trigger: schedule.Fault{Client: "B", At: schedule.AtAcquire, Round: 1}}
+		r.Overlapped, r.Rivals, r.Next = r.Points[Work:Work+1], []Point{r.Points[Work], takeOver}, r.Points[Command:Command+1]
+		r.NextGrant, r.Ends = &r.Points[Edge], time.Minute
 	}
 	return r
 }

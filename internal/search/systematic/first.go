@@ -100,12 +100,13 @@ func (e *Explorer) addVariant(c *Case, rank int, change func(*schedule.Schedule)
 // varyLength queues c again with each length that ends at one of its moments.
 func (e *Explorer) varyLength(c *Case, r Reading) {
 	f := c.last()
-	// A length is read once for each step of the lock.
-	isFirst := c.varies && e.claim(c.Point.Step, f.Kind, f.Mode, f.Servers, c.setting())
+	site := pauseSite{c.Point.Class, lease(c.Schedule, f.Client, e.space.ShortestLease)}
 	for _, l := range r.Lengths {
+		// Each moment is tried once for each step of the lock, in the first program that has it.
+		isFirst := c.varies && e.claim(c.Point.Step, f.Kind, f.Mode, f.Servers, c.setting(), l.Moment)
 		untilGrant := f.Kind == schedule.Pause && l.Moment == PastGrant
-		if untilGrant && e.untilGrant[c.Point.Class] == 0 {
-			e.untilGrant[c.Point.Class] = l.For
+		if untilGrant && e.untilGrant[site] == 0 {
+			e.untilGrant[site] = l.For
 		}
 		wanted := isFirst || untilGrant || !c.varies
 		if !wanted || !slices.Contains(c.moments, l.Moment) {

@@ -75,8 +75,8 @@ func lengths(f schedule.Fault, op history.Op, lease time.Duration, outcome engin
 		add(ShortOfExpiry, expiry, -short)
 		add(PastExpiry, expiry, past)
 	}
+	add(PastRelease, w.rivalDid(history.Release), past)
 	if !w.holding() {
-		add(PastRelease, w.rivalDid(history.Release), past)
 		add(PastRenewal, w.rivalRenewed(), past)
 	}
 	if grant == history.Never && w.rivalWaits() {

@@ -26,7 +26,7 @@ type Point struct {
 	Routine bool
 	// First says that it is the first request of its call that is not routine.
 	First bool
-	// Trigger has the fields of a fault that is to strike here, but for a request's Message. Its For is zero unless the point settles the length.
+	// Trigger has the fields of a fault that is to strike here, but for a request's Message.
 	Trigger schedule.Fault
 	// Server and Sent are those of a request's survey.Step.
 	Server int

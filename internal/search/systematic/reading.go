@@ -14,10 +14,12 @@ import (
 
 // A Reading is what a search takes from a surveyed run. Its size does not grow with the run's polls.
 type Reading struct {
-	// Points has the first point of each class in each round. In a run with faults it has only those from the last fault
+	// Points has the first point of each class in each round. In a run with faults, but for a lone overrun, it has only those from the last fault
 	// on. Overlapped then has those at which that fault was in force on the point's node, and Rivals those of the other nodes meanwhile.
 	// Next has the requests that the struck node sent as soon as the fault was over or, if it sent none then, the first that it sent later.
 	Points, Overlapped, Rivals, Next []Point
+	// NextGrant is the struck node's first grant after the fault, or nil.
+	NextGrant *Point
 	// Holds has, in a run with no fault, the start of the first work under each TTL. Ends is when the last fault ended, if there is one.
 	Holds []Point
 	Ends  time.Duration
@@ -60,8 +62,12 @@ func Read(p engine.Protocol, s schedule.Schedule, outcome engine.Outcome) Readin
 	}
 	fault, op := s.Faults[last], outcome.History.Ops[outcome.FaultOps[last][0]]
 	r.Doubt = sh.doubt(outcome, op.Call)
+	all := distinct(points, false)
 	points = slices.DeleteFunc(points, func(p Point) bool { return !p.follows(fault, op) })
 	r.Points, r.Ends = distinct(points, false), op.Return
+	if last == 0 && fault.Kind == schedule.Overrun { // which may be a program's way of working
+		r.Points = all
+	}
 	length := lease(s, fault.Client, p.ShortestLease())
 	for _, p := range points {
 		inForce := p.At < op.Return-instant || fault.Kind == schedule.Skew // a clock that is wrong stays wrong
@@ -74,6 +80,8 @@ func Read(p engine.Protocol, s schedule.Schedule, outcome engine.Outcome) Readin
 			r.Rivals = append(r.Rivals, p)
 		case struck && isRequest && (r.Next == nil || p.At-op.Return < margin(length)):
 			r.Next = append(r.Next, p)
+		case struck && p.Trigger.At == schedule.AtGrant && p.Kind == Edge && r.NextGrant == nil:
+			r.NextGrant = &p
 		}
 	}
 	r.Overlapped, r.Rivals, r.Next = distinct(r.Overlapped, false), distinct(r.Rivals, false), distinct(r.Next, false)

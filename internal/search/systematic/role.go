@@ -30,11 +30,12 @@ var treatments = map[schedule.Role]treatment{
 	schedule.Siblings: {points: anyPoint, faults: effect.isMain},
 	// With no rival between them, its second hold meets just what its first left.
 	schedule.Alone: {points: func(p *Point) bool { return p.Kind == Command }, faults: effect.isMain},
-	// The holder lives on its renewals, and the waiter waits out several leases.
+	// The holder lives on the renewals of whatever its acquire left, and the waiter waits out several leases.
 	schedule.Long: {
 		points: func(p *Point) bool {
 			holds := p.inWork() && p.Kind != Code
-			return holds || p.Kind == Wait
+			acquires := p.Trigger.At == schedule.AtAcquire && p.Kind == Command && p.Trigger.Client == schedule.LongHolder
+			return acquires || holds || p.Kind == Wait
 		},
 		faults: effect.isMain, soon: true, ownTiming: true,
 	},
