@@ -14,8 +14,14 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// digestCheck matches a call that compares a saved schedule's digest, or a row of a table of such calls, and captures the schedule's name.
-var digestCheck = regexp.MustCompile(`(?:expect\.(?:Exact|Broken)\(.*?|\t\{\w+), "([^"\n]+)"(?:, checker|\))`)
+// digestCheck matches a call that compares a saved schedule's digest, and captures the schedule's name.
+var digestCheck = regexp.MustCompile(`expect\.(?:Exact|Broken)\(.*?, "([^"\n]+)"(?:, checker|\))`)
+
+// tableCheck matches a loop that makes that call for each row of a table named bugs, and tableRow captures a row's schedule.
+var (
+	tableCheck = regexp.MustCompile(`range bugs \{\n.*\n\s*expect\.Broken\(t, .*, bug\.name, `)
+	tableRow   = regexp.MustCompile(`\t\{\w+, "([^"\n]+)", checker`)
+)
 
 // transient matches the files that a search keeps only while it runs. Other packages' tests
 // run beside this one, so those files and their folders come and go.
@@ -48,7 +54,11 @@ func TestEverySavedScheduleIsHeldToItsDigest(t *testing.T) {
 func schedulesCheckedIn(t *testing.T, testFile string) (paths []string) {
 	source, err := os.ReadFile(testFile)
 	require.NoError(t, err)
-	for _, call := range digestCheck.FindAllStringSubmatch(string(source), -1) {
+	calls := digestCheck.FindAllStringSubmatch(string(source), -1)
+	if tableCheck.Match(source) {
+		calls = append(calls, tableRow.FindAllStringSubmatch(string(source), -1)...)
+	}
+	for _, call := range calls {
 		paths = append(paths, filepath.Join(filepath.Dir(testFile), saved(call[1])))
 	}
 	return paths
