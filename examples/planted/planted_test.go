@@ -5,6 +5,8 @@ package planted_test
 import (
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/examples/internal/expect"
 	"github.com/locksim/locksim/sim"
@@ -56,6 +58,11 @@ func TestEachBugBreaksAPromiseThatItsFixKeeps(t *testing.T) {
 			expect.Kept(t, bug.lock(true), bug.name, bug.property)
 		})
 	}
+}
+
+func TestAnAnswerThatTheLockAlwaysGetsIsNoNewsOfALoss(t *testing.T) {
+	cause := expect.Broken(t, spentOnce(false), "zk-spent-once", checker.Notice, "unnoticed-loss")
+	assert.NotContains(t, cause.Story, "drew nothing")
 }
 
 // One bug can show by several causes, so any broken promise counts. The fixed locks are the controls.

@@ -188,14 +188,12 @@ func (a *analysis) unnoticed(f *fate) *diagnosis {
 	if f.how == ranOut {
 		renewal = a.tellRenewals(d, f)
 	}
-	refused := slices.DeleteFunc(a.background(f.hold, f.at, a.finding.To), func(i int) bool {
-		return a.answer(i) == nil || a.answer(i).Arrived > a.finding.To
-	})
-	if len(refused) > 0 {
-		renewal = refused[0]
+	ignored := a.ignoredAnswer(f)
+	if ignored != none {
+		renewal = ignored
 		d.say("The lock had an answer at %s, and drew nothing from it: %s", seconds(a.answer(renewal).Arrived), a.exchange(renewal))
 	} else {
-		d.say("No answer from the server could tell it so, and no deadline of the lock's own did")
+		d.say("Neither an answer nor a deadline of the lock's own made it tell its holder in time")
 	}
 	d.setRenewal(a, renewal, f)
 	d.trial = a.inTime(op, f)
@@ -203,6 +201,22 @@ func (a *analysis) unnoticed(f *fate) *diagnosis {
 		d.trial = Trial{Without: []int{a.serverFaultOf(f)}}
 	}
 	return d
+}
+
+// ignoredAnswer returns the first request after the end of f's mark whose answer was news, and after which the lock went on assuring its holder. It may be none.
+func (a *analysis) ignoredAnswer(f *fate) int {
+	usual := map[string]bool{}
+	for _, i := range a.background(f.hold, 0, a.finding.To) {
+		answer := a.answer(i)
+		switch {
+		case answer == nil || answer.Arrived > a.finding.To-time.Millisecond:
+		case a.message(i).Sent < f.at:
+			usual[answer.Text] = true
+		case !usual[answer.Text]:
+			return i
+		}
+	}
+	return none
 }
 
 // serverFaultOf returns the server's fault that ended a mark, or none.
