@@ -38,7 +38,7 @@ func Faults(kinds ...FaultKind) Option {
 }
 
 // Cases sets the number of cases to search, unless -rapid.checks or RAPID_CHECKS is
-// given. The default is 2,000, or as many more as it takes to try every single fault, and
+// given. The default is 2,400, or as many more as it takes to try every single fault, and
 // 5 on the wall clock. -short runs a fifth. More follow if some kind of fault has not fired.
 func Cases(n int) Option { return func(s *settings) { s.cases = n } }
 
