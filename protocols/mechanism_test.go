@@ -123,6 +123,33 @@ func TestACauseIsOnlyLikelyIfTheBreakStaysWithoutIt(t *testing.T) {
 	assert.False(t, doubled.Confirmed, "the jump would have ended the hold as well")
 }
 
+// A forgetful lock sends nothing for its first release.
+type forgetful struct {
+	sim.Lock
+	forgot bool
+}
+
+func (l *forgetful) Release(ctx context.Context) error {
+	if l.forgot {
+		return l.Lock.Release(ctx)
+	}
+	l.forgot = true
+	return context.Canceled
+}
+
+func TestASessionsLockThatOutlivesAGoodReleaseIsBlamedOnTheOneNotSent(t *testing.T) {
+	p := recipetest.Named(t, "postgres-pooled-advisory").Protocol
+	open := p.Open
+	p.Open = func(n *sim.Node) (sim.Lock, error) {
+		l, err := open(n)
+		return &forgetful{Lock: l}, err
+	}
+	causes, err := sim.Causes(t.Context(), p, typed(t, "clients: 1\nrounds: 2\non-error: reuse").Schedule)
+	require.NoError(t, err)
+	c := causes[checker.Progress]
+	assert.Equal(t, "unsent-release:release", c.ID, c.Story)
+}
+
 // ZooKeeper's client writes for all of a node's workers from one goroutine.
 func TestWorkersThatShareAClientAreToldApart(t *testing.T) {
 	const schedule = "clients: 3\nworkers: 2\nrounds: 2\nwork: 6s\nfaults: [{kind: pause, client: A, at: before-write, for: 45s}]"

@@ -64,13 +64,9 @@ func (a *analysis) abandoned(op int) int {
 
 // idleRelease tells of a release that the server answered, and that freed nothing.
 func (a *analysis) idleRelease(b blocker, h *holds.Hold, w wait) *diagnosis {
-	if b.entry().Conn != 0 {
-		for _, other := range slices.Backward(a.sessionHolds(b)) {
-			d := a.strayRelease(other, b, w)
-			if d != nil {
-				return d
-			}
-		}
+	earlier := a.unbalanced(b, w)
+	if earlier != nil {
+		return earlier
 	}
 	twice := slices.IndexFunc(b.life, func(c *trace.Change) bool {
 		return a.author(c) != nil && a.author(c).Resent && a.isUnder(a.author(c), h) && c.Step == trace.Updated && a.author(c).Call == trace.Acquire
@@ -88,6 +84,27 @@ func (a *analysis) idleRelease(b blocker, h *holds.Hold, w wait) *diagnosis {
 	d.say("%s's release reached the server at %s, and left the %s in place: %s",
 		a.message(i).Client, seconds(a.message(i).Arrived), a.entryOn(b.state), a.exchange(i))
 	return d
+}
+
+// unbalanced tells of a hold on a blocker's session whose release never ran there. A session
+// counts its holds, so the lock then outlives every later release. It is nil for an entry of no connection.
+func (a *analysis) unbalanced(b blocker, w wait) *diagnosis {
+	if b.entry().Conn == 0 {
+		return nil
+	}
+	sharers := a.sessionHolds(b)
+	for _, h := range slices.Backward(sharers) {
+		d := a.strayRelease(h, b, w)
+		if d != nil {
+			return d
+		}
+	}
+	for _, h := range sharers {
+		if len(a.releases(h, w)) > 0 && a.answeredRelease(h, w) == none {
+			return a.unsentRelease(b, h, w)
+		}
+	}
+	return nil
 }
 
 // sessionHolds returns the holds that were granted on a blocker's session while it had the lock.
