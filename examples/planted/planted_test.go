@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/examples/internal/expect"
@@ -63,6 +64,21 @@ func TestEachBugBreaksAPromiseThatItsFixKeeps(t *testing.T) {
 func TestAnAnswerThatTheLockAlwaysGetsIsNoNewsOfALoss(t *testing.T) {
 	cause := expect.Broken(t, spentOnce(false), "zk-spent-once", checker.Notice, "unnoticed-loss")
 	assert.NotContains(t, cause.Story, "drew nothing")
+}
+
+func TestAnAnswerThatChangesAfterALossIsNews(t *testing.T) {
+	schedule, err := sim.ReadSchedule("testdata/locksim/redis-healing-renewal.yaml")
+	require.NoError(t, err)
+	causes, err := sim.Causes(t.Context(), withDog(func(l *dog) { l.deaf = true }), schedule)
+	require.NoError(t, err)
+	assert.Equal(t, "unnoticed-loss", causes[checker.Notice].ID)
+	assert.Regexp(t, `drew nothing from it: .*EVAL.* 0`, causes[checker.Notice].Story)
+}
+
+// The watchdog is late by a fraction of the TTL, which under a short TTL is within the grace.
+func TestTheSearchHoldsALockUnderALongTTL(t *testing.T) {
+	fixed := backoffOversleeps(true)
+	expect.Hunt(t, backoffOversleeps(false), expect.Bug{Property: checker.Notice, Cause: "unnoticed-loss", Control: &fixed})
 }
 
 // One bug can show by several causes, so any broken promise counts. The fixed locks are the controls.

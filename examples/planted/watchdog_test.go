@@ -13,7 +13,7 @@ type dog struct {
 	nx   *nx // not embedded, which would give the lock a Renew
 	stop chan struct{}
 
-	keepStop, oneTimeout, longBackoff bool
+	keepStop, oneTimeout, longBackoff, deaf bool
 }
 
 func withDog(change func(*dog)) sim.Protocol {
@@ -58,7 +58,7 @@ func (l *dog) watch(owner string, until time.Time, stop <-chan struct{}, lost ch
 		_, err := l.nx.eval(ctx, l.nx.extend, owner, sim.ErrNotHeld)
 		cancel()
 		switch {
-		case err == nil:
+		case err == nil, l.deaf && errors.Is(err, sim.ErrNotHeld):
 			until = asked.Add(ttl - time.Millisecond)
 			next, backoff = asked.Add(ttl/3), ttl/10
 		case errors.Is(err, sim.ErrNotHeld) || !time.Now().Before(until):

@@ -74,7 +74,9 @@ func (sp Space) Small() *rapid.Generator[[]Program] {
 		tight.Rounds, tight.Work, tight.NoRenew = 1, tight.TTL*4/5, true
 		programs := []Program{crowd, pair, small(Alone, 1, 15, 20), impatient, tight}
 		if sp.allows(Overrun) {
-			long := small(Long, 3, 20, 24)
+			// A lock's timers are fractions of its TTL, and the grace for telling a holder of a loss is two seconds at most.
+			// So lateness shows best under a long TTL. ZooKeeper grants no more than 40 s.
+			long := small(Long, 3, 30, 36)
 			long.Rounds, long.Linger = 1, true
 			long.Faults = []Fault{{Kind: Overrun, Client: LongHolder, For: 3 * max(long.TTL, sp.ShortestLease)}}
 			programs = append(programs, long)
