@@ -116,6 +116,17 @@ func TestAFaultsLengthsEndAtTheMomentsOfItsRun(t *testing.T) {
 	assert.Equal(t, history.Unknown, first(h, "A", history.Release).Outcome)
 }
 
+func TestAStallThatAWaiterSetsOffEndsAtTheHoldersExpiry(t *testing.T) {
+	p := recipe.Lower(recipetest.Named(t, "redis-nx").Protocol)
+	stall := schedule.Fault{Kind: sim.Stall, Client: "B", At: schedule.AtWaiting, After: 3 * time.Second}
+	s := schedule.Schedule{Clients: 2, TTL: 20 * time.Second, Work: 4 * time.Second, Faults: []schedule.Fault{stall}}
+	outcome, reading := surveyed(t, p, s)
+	i := slices.IndexFunc(reading.Lengths, func(l systematic.Length) bool { return l.Moment == systematic.PastExpiry })
+	require.GreaterOrEqual(t, i, 0, "%v", reading.Lengths)
+	ends := outcome.History.Ops[outcome.FaultOps[0][0]].Call + reading.Lengths[i].For
+	assert.InDelta(t, s.TTL, ends, float64(15*time.Millisecond))
+}
+
 func TestASecondFaultGoesWhereTheFirstOpenedAPath(t *testing.T) {
 	p := recipe.Lower(recipetest.Named(t, "redis-nx").Protocol)
 	s := schedule.Schedule{Clients: 2, Rounds: 2}
@@ -214,6 +225,7 @@ func TestDepthOneFindsASingleFaultThatMustMeetAnotherMoment(t *testing.T) {
 		breaks checker.Property
 	}{
 		"a grant arrives in a rival's hold":          {"redis-watchdog-fenced", sim.Partition, checker.Exclusion},
+		"requests that a stall held land together":   {"redis-blind-renew", sim.Stall, checker.Lease},
 		"a write is out as the lease ends":           {"redlock-versioned", sim.Delay, checker.Exclusion},
 		"a server of a bare quorum drops its key":    {"redlock", sim.Jump, checker.Lease},
 		"the server is down as a waiter gives up":    {"zk-queue", sim.Restart, checker.Deadline},

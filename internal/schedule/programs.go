@@ -38,6 +38,7 @@ const (
 	Siblings              // two workers on each node
 	Mixed                 // the first holder has a shorter TTL than the rest
 	Race                  // two clients start at once, on several servers
+	Brief                 // the lease is shorter than a client's usual timeouts
 	Varied                // a larger program, for its options
 )
 
@@ -101,6 +102,11 @@ func (sp Space) Small() *rapid.Generator[[]Program] {
 			race := small(Race, 2, 8, 10)
 			race.Rounds, race.Together, race.Cluster = 1, true, sp.allows(Failover)
 			programs = append(programs, race)
+		}
+		if sp.allows(Stall) && sp.TTL == 0 {
+			brief := small(Brief, 3, 2)
+			brief.Think = brief.TTL / 4 // so that a client comes back well into another's hold
+			programs = append(programs, brief)
 		}
 		return programs
 	})

@@ -70,7 +70,7 @@ var rules = []rule{
 	{schedule.Cancel, "", 0, []PointKind{Command, Query, Wait, Work, Handshake}, nil},
 	{schedule.Reject, "", 0, []PointKind{Command, Query}, nil},
 	{schedule.Compact, "", 0, []PointKind{Query, Wait}, nil},
-	{schedule.Stall, "", 0, atStake, []Moment{PastTimeout, ShortOfTimeout, ShortOfExpiry}},
+	{schedule.Stall, "", 0, atStake, []Moment{PastTimeout, ShortOfTimeout, ShortOfExpiry, PastExpiry}},
 	{schedule.Restart, schedule.Keep, 0, atStake, nil},
 	{schedule.Restart, schedule.Forget, 0, atStake, nil},
 	{schedule.Failover, schedule.Isolate, 0, atStake, nil},

@@ -29,7 +29,7 @@ const (
 	PastGrant      Moment = iota // another node's next grant
 	PastTimeout                  // the first thing that the struck node did by a timer: give up, try again or renew
 	ShortOfTimeout               //
-	ShortOfExpiry                // of the struck node's lease or session
+	ShortOfExpiry                // of the struck node's lease or session, or of the holder's if a server is struck
 	PastExpiry                   //
 	PastRelease                  // another node's next release
 	PastRenewal                  // another node's next renewal
@@ -52,22 +52,25 @@ type window struct {
 	engine.Outcome
 }
 
-// lengths reads off a run the moments that passed during a fault, which op records. Up to its end a
+// lengths reads off a run the moments that passed during the last fault of s, which op records. Up to its end a
 // shorter fault gives the same run, so two lengths can differ only if such a moment lies between them.
-func lengths(f schedule.Fault, op history.Op, lease time.Duration, outcome engine.Outcome) (found []Length) {
+func lengths(s schedule.Schedule, op history.Op, shortestLease time.Duration, outcome engine.Outcome) (found []Length) {
+	f := s.Faults[len(s.Faults)-1]
 	w := window{f, op.Call, min(op.Return, op.Call+f.For), outcome}
-	grant, timeout, expiry := w.rivalDid(history.Acquire), w.timeout(), w.expiry(lease)
+	node := w.atRisk()
+	length := lease(s, node, shortestLease)
+	grant, timeout, expiry := w.rivalDid(history.Acquire), w.timeout(), w.expiry(node, length)
 	add := func(moment Moment, at, shift time.Duration) {
-		length := Length{For: (at + shift - w.from).Round(time.Millisecond), Moment: moment}
+		next := Length{For: (at + shift - w.from).Round(time.Millisecond), Moment: moment}
 		if moment == ShortOfExpiry && grant != history.Never {
-			length.Rest = (grant + past - w.from - length.For).Round(time.Millisecond)
+			next.Rest = (grant + past - w.from - next.For).Round(time.Millisecond)
 		}
-		repeats := slices.ContainsFunc(found, func(l Length) bool { return (l.For - length.For).Abs() < past })
-		if w.has(at) && length.For > 0 && !repeats {
-			found = append(found, length)
+		repeats := slices.ContainsFunc(found, func(l Length) bool { return (l.For - next.For).Abs() < past })
+		if w.has(at) && next.For > 0 && !repeats {
+			found = append(found, next)
 		}
 	}
-	short := margin(lease)
+	short := margin(length)
 	add(PastGrant, grant, past)
 	add(PastTimeout, timeout, past)
 	add(ShortOfTimeout, timeout, -min(short, (timeout-w.from)/10))
@@ -145,17 +148,33 @@ func (w window) holding() bool {
 	return false
 }
 
-// expiry returns when the struck node's session ended. Failing that, it is a
-// lease after the last request of the node's that could have begun or renewed one.
-func (w window) expiry(lease time.Duration) time.Duration {
+// atRisk returns the node whose lease w may end. A server's fault strikes every node,
+// whichever one's request set it off, so that is the last to have been granted the lock.
+func (w window) atRisk() string {
+	node, latest := w.fault.Client, time.Duration(0)
+	if !schedule.StrikesServer(w.fault.Kind) {
+		return node
+	}
 	for _, op := range w.History.Ops {
-		if op.Kind == history.Expire && holds.Node(&op) == w.fault.Client && w.has(op.Return) {
+		granted := op.Kind == history.Acquire && op.Outcome == history.OK
+		if granted && latest < op.Return && op.Return <= w.from+instant {
+			node, latest = holds.Node(&op), op.Return
+		}
+	}
+	return node
+}
+
+// expiry returns when a node's session ended. Failing that, it is a
+// lease after the last request of the node's that could have begun or renewed one.
+func (w window) expiry(node string, lease time.Duration) time.Duration {
+	for _, op := range w.History.Ops {
+		if op.Kind == history.Expire && holds.Node(&op) == node && w.has(op.Return) {
 			return op.Return
 		}
 	}
 	for _, step := range slices.Backward(w.Steps) {
 		reached := step.Arrived && step.ArrivedAt < w.to && !schedule.CallsResource(step.From.Anchor)
-		if step.Node == w.fault.Client && keepsAlive(step) && reached {
+		if step.Node == node && keepsAlive(step) && reached {
 			return step.ArrivedAt + lease
 		}
 	}

@@ -86,7 +86,7 @@ func Read(p engine.Protocol, s schedule.Schedule, outcome engine.Outcome) Readin
 	}
 	r.Overlapped, r.Rivals, r.Next = distinct(r.Overlapped, false), distinct(r.Rivals, false), distinct(r.Next, false)
 	if schedule.Lasts(fault.Kind) {
-		r.Lengths = lengths(fault, op, length, outcome)
+		r.Lengths = lengths(s, op, p.ShortestLease(), outcome)
 	}
 	return r
 }

@@ -58,6 +58,8 @@ var treatments = map[schedule.Role]treatment{
 		},
 		faults: effect.holdsUp, ownTiming: true,
 	},
+	// A stall outlasts the lease while every node still awaits its answer, so what they asked of a held lock lands together on a free one.
+	schedule.Brief: {points: anyPoint, faults: func(e effect) bool { return e.Kind == schedule.Stall }, last: true, ownTiming: true},
 	// The first hold may rest on a bare quorum.
 	schedule.Race: {
 		points: func(p *Point) bool {
