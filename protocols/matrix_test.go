@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	okCases = flag.Int("ok.cases", 1, "how many random cases to try on each row of the manual's matrix, shared among the cells that say ok")
+	okCases = flag.Int("ok.cases", 1, "how many random cases to try on each ok of the manual's matrix")
 	okSeed  = flag.Uint64("ok.seed", 1, "their seed")
 )
 
@@ -69,7 +69,7 @@ func TestNoRandomFaultBreaksAnOKOfTheMatrix(t *testing.T) {
 			t.Run(name+"/"+column, func(t *testing.T) {
 				p := recipe.Lower(recipetest.Named(t, name).Protocol)
 				next := singleFaults(p, recipetest.Kinds(t, column))
-				for i := range (*okCases + len(ok[name]) - 1) / len(ok[name]) {
+				for i := range *okCases {
 					s := next()
 					file := seedfile.Encode(seedfile.File{Protocol: name, Schedule: s})
 					c, err := search.Local{}.Run(t.Context(), p, search.Job{Schedule: s})
