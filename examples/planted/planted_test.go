@@ -81,6 +81,19 @@ func TestTheSearchHoldsALockUnderALongTTL(t *testing.T) {
 	expect.Hunt(t, backoffOversleeps(false), expect.Bug{Property: checker.Notice, Cause: "unnoticed-loss", Control: &fixed})
 }
 
+func TestTheSearchCompactsWhileAWaitersQueryIsHeldUp(t *testing.T) {
+	fixed := resyncSkipsSelf(true)
+	bug := expect.Bug{Property: checker.Lease, Cause: "false-grant:acquire", Control: &fixed}
+	expect.Hunt(t, resyncSkipsSelf(false), bug, sim.Faults(sim.Pause, sim.Overrun, sim.Compact), sim.Depth(2))
+}
+
+// With a depth, no case is drawn at random.
+func TestTheSearchKeepsTheHoldAfterALostOneForLong(t *testing.T) {
+	fixed := staleStop(true)
+	bug := expect.Bug{Property: checker.Notice, Cause: "unnoticed-loss", Control: &fixed}
+	expect.Hunt(t, staleStop(false), bug, sim.Faults(sim.Pause, sim.Overrun), sim.Depth(2))
+}
+
 // One bug can show by several causes, so any broken promise counts. The fixed locks are the controls.
 func TestBenchmark(t *testing.T) {
 	var buggy, fixed []expect.Known

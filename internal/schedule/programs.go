@@ -103,7 +103,7 @@ func (sp Space) Small() *rapid.Generator[[]Program] {
 			race.Rounds, race.Together, race.Cluster = 1, true, sp.allows(Failover)
 			programs = append(programs, race)
 		}
-		if sp.allows(Stall) && sp.TTL == 0 {
+		if sp.TTL == 0 {
 			brief := small(Brief, 3, 2)
 			brief.Think = brief.TTL / 4 // so that a client comes back well into another's hold
 			programs = append(programs, brief)

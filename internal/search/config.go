@@ -49,7 +49,7 @@ type Config struct {
 }
 
 // DefaultCases is the length of a search that is given none. It finishes depth 1 even if that takes more.
-const DefaultCases = 2400
+const DefaultCases = 3000
 
 // SetLength gives c its length: the given cases and time or, if both are zero,
 // what it takes to complete the plan's Depth, or else the default.

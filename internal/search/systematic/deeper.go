@@ -17,24 +17,44 @@ type opening struct {
 	timing
 }
 
-// A timing says until when the fault at an opening lasts. One that is timed gets only the faults that hold a request up.
+// A timing says how the fault at an opening is to meet the last one.
 type timing uint8
 
 const (
 	untimed       timing = iota
-	afterNearMiss        // until the grant that the last fault was just too short to let in
-	pastLease            // for well over a lease, so that the hold is surely lost
-	untilReturn          // until the holder that the last fault paused has woken
+	afterNearMiss        // lasts until the grant that the last fault was just too short to let in
+	pastLease            // lasts for well over a lease, so that the hold is surely lost
+	overLeases           // makes a hold outlast its lease, so that it must be renewed
+	untilReturn          // lasts until the holder that the last fault paused has woken
+	whileBehind          // takes away history that the node which the last fault holds up has yet to read
 )
 
-func (o opening) takes(chosen effect) bool { return o.timing == untimed || chosen.holdsUp() }
+func (o opening) takes(chosen effect) bool {
+	switch o.timing {
+	case untimed:
+		return true
+	case overLeases:
+		return chosen.main && chosen.Kind == schedule.Overrun
+	case whileBehind:
+		return chosen.Kind == schedule.Compact
+	}
+	return chosen.holdsUp()
+}
+
+// target returns the point whose outcome the fault at o is to change.
+func (o opening) target() *Point {
+	if o.timing == whileBehind {
+		return o.Point
+	}
+	return o.point
+}
 
 // rivalRank puts late the faults that strike one node while another is struck.
 const rivalRank = 2
 
 // open notes the points of c's run at which another fault would meet c's last: those that it overlaps, those that
 // follow a near miss, and those that no run without a fault has. At any other the lock looks healthy, and each fault has been tried there.
-// It may only look so, and its next hold is therefore lost too.
+// It may only look so, so its next hold is both lost and kept for long.
 // novel says that no run before gave the same order of commands and results.
 func (e *Explorer) open(c *Case, r Reading, novel bool) {
 	lineage := c.lineage()
@@ -57,8 +77,14 @@ func (e *Explorer) open(c *Case, r Reading, novel bool) {
 	if r.NextGrant != nil && e.claim(lineage, pastLease) {
 		e.openings = append(e.openings, opening{Case: c, point: r.NextGrant, rank: c.rank + oneUnless(novel), timing: pastLease})
 	}
+	if r.NextWork != nil && e.claim(lineage, overLeases) {
+		e.openings = append(e.openings, opening{Case: c, point: r.NextWork, rank: c.rank + oneUnless(novel), timing: overLeases})
+	}
 	if c.ends != nil && c.ends.Moment.nearMiss() {
 		e.openAfterNearMiss(c, r)
+	}
+	if c.ends != nil && c.ends.Moment == PastGrant && c.Point.Kind == Query {
+		e.openWhileBehind(c, r)
 	}
 	for _, p := range r.Rivals {
 		if e.known[p.Class] && p.Kind == Work {
@@ -78,6 +104,17 @@ func (e *Explorer) openUntilReturn(c *Case, r Reading) {
 		acts := p.Kind == Command && !p.Routine && !c.parent.steps[p.Step]
 		if acts && e.claim(c.lineage(), p.Class, c.Schedule.OnWake) {
 			e.openings = append(e.openings, opening{Case: c, point: &p, timing: untilReturn})
+		}
+	}
+}
+
+// openWhileBehind notes the last query of another node while c's last fault holds a query up and the lock changes
+// hands. The struck node will ask for the history that it has missed, which a compaction there takes away.
+// There is one such pair for each query, so they come as soon as any.
+func (e *Explorer) openWhileBehind(c *Case, r Reading) {
+	for _, p := range slices.Backward(r.Rivals) {
+		if p.Kind == Query && e.claim(c.lineage(), whileBehind) {
+			e.openings = append(e.openings, opening{Case: c, point: &p, rank: -1, timing: whileBehind})
 		}
 	}
 }
@@ -195,7 +232,7 @@ func (e *Explorer) deepen() {
 				continue
 			}
 			// The same fault on the same path says less after each fault of one form that leads there.
-			key := hash(form(before), o.point.Class, o.point.inCallHeldUpBy(before), i, o.setting(), o.Schedule.OnWake, o.timing)
+			key := hash(form(before), o.target().Class, o.point.inCallHeldUpBy(before), i, o.setting(), o.Schedule.OnWake, o.timing)
 			rank := o.rank + chosen.rank + e.pairRank(before.Kind, chosen.Kind) + bits.Len(repeats[key])
 			repeats[key]++
 			e.push(placement{of: o.Case, point: o.point, effect: int16(i), rank: int16(rank), timing: o.timing}, before.Kind, chosen.Kind)

@@ -53,14 +53,20 @@ var rules = []rule{
 	{schedule.Jump, "", 1, atStake, nil},
 	// A query that arrives late changes nothing, so only its answer is held up.
 	{schedule.Delay, schedule.Stale, 0, []PointKind{Command}, nil},
-	{schedule.Delay, schedule.Request, 0, []PointKind{Command, Store}, []Moment{PastGrant, PastTimeout, ShortOfTimeout, PastLongLease}},
-	{schedule.Delay, schedule.Reply, 0, []PointKind{Command, Query, Store, Handshake}, []Moment{PastGrant, ShortOfTimeout, ShortOfExpiry}},
+	{
+		schedule.Delay, schedule.Request, 0, []PointKind{Command, Store},
+		[]Moment{PastGrant, PastTimeout, ShortOfTimeout, ShortOfExpiry, PastExpiry, PastLongLease},
+	},
+	{
+		schedule.Delay, schedule.Reply, 0, []PointKind{Command, Query, Store, Handshake},
+		[]Moment{PastGrant, PastTimeout, ShortOfTimeout, ShortOfExpiry, PastExpiry},
+	},
 	{schedule.Reset, schedule.Request, 0, []PointKind{Command, Query, Handshake}, nil},
 	{schedule.Reset, schedule.Reply, 0, []PointKind{Command, Store}, nil},
 	{schedule.Reset, schedule.Now, 0, []PointKind{Wait, Work}, nil},
 	{
 		schedule.Partition, schedule.Both, 0, []PointKind{Command, Query, Wait, Work, Start, Store},
-		[]Moment{PastTimeout, ShortOfExpiry, PastLongLease},
+		[]Moment{PastTimeout, ShortOfTimeout, ShortOfExpiry, PastExpiry, PastLongLease},
 	},
 	{schedule.Partition, schedule.Reply, 1, atStake, []Moment{PastGrant}},
 	// No other usual form makes every try fail at once, where a holder has to keep trying, or loses what a waiter is sent.

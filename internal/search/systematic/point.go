@@ -16,7 +16,7 @@ type Point struct {
 	// Class says what the node was doing. A lock repeats itself from poll to poll, from round to round
 	// and from client to client, and the points of one class are those repeats.
 	Class string
-	// Step is the part of Class that leaves out the request before.
+	// Step is the part of Class that leaves out the request before, and whether another follows.
 	Step string
 	// At is in the history's time.
 	At time.Duration
@@ -66,6 +66,8 @@ type pointFinder struct {
 	previous map[visit]string
 	// latest has the last request of each call that is still out, or its anchor if it has sent none.
 	latest map[visit]survey.Step
+	// asked has the index in points of the last request that counts from each call that is still out.
+	asked map[visit]int
 }
 
 type visit struct {
@@ -75,7 +77,10 @@ type visit struct {
 
 // findPoints returns the points of a run in time order, with every repeat.
 func findPoints(steps []survey.Step, sh shaper, servers int, patience time.Duration) []Point {
-	f := pointFinder{shaper: sh, servers: servers, patience: patience, previous: map[visit]string{}, latest: map[visit]survey.Step{}}
+	f := pointFinder{
+		shaper: sh, servers: servers, patience: patience,
+		previous: map[visit]string{}, latest: map[visit]survey.Step{}, asked: map[visit]int{},
+	}
 	for _, step := range steps {
 		switch step.Kind {
 		case survey.Anchor:
@@ -87,7 +92,7 @@ func findPoints(steps []survey.Step, sh shaper, servers int, patience time.Durat
 		case survey.Return:
 			f.wait(step, step.At)
 			f.giveUp(step)
-			delete(f.latest, visit{step.Node, step.From})
+			f.endCall(visit{step.Node, step.From})
 		}
 	}
 	for _, step := range f.latest {
@@ -169,9 +174,24 @@ func (f *pointFinder) request(step survey.Step) {
 		p.Kind, p.Class, p.Step, p.Trigger.Link = Store, step.Call, step.Call, schedule.ResourceLink
 	}
 	p.Server, p.Sent = step.Server, step.Sent
-	if sum(step.Sent) <= schedule.MaxMessage {
-		f.points = append(f.points, p)
+	if sum(step.Sent) > schedule.MaxMessage {
+		delete(f.asked, from)
+		return
 	}
+	if step.Call != "" && !p.Routine && p.Kind != Store {
+		f.asked[from] = len(f.points)
+	}
+	f.points = append(f.points, p)
+}
+
+// endCall sets a call's last request apart. The look that finds the lock free and the look
+// that finds a rival ahead can have answers of one shape, and only what follows tells them apart.
+func (f *pointFinder) endCall(call visit) {
+	if last, ok := f.asked[call]; ok {
+		f.points[last].Class += ", last"
+	}
+	delete(f.asked, call)
+	delete(f.latest, call)
 }
 
 // wait adds a point if the call that step is in has sent nothing for a while, by a given time.

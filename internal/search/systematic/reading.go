@@ -18,8 +18,8 @@ type Reading struct {
 	// on. Overlapped then has those at which that fault was in force on the point's node, and Rivals those of the other nodes meanwhile.
 	// Next has the requests that the struck node sent as soon as the fault was over or, if it sent none then, the first that it sent later.
 	Points, Overlapped, Rivals, Next []Point
-	// NextGrant is the struck node's first grant after the fault, or nil.
-	NextGrant *Point
+	// NextGrant is the struck node's first grant after the fault, and NextWork is the start of that hold's work. Either may be nil.
+	NextGrant, NextWork *Point
 	// Holds has, in a run with no fault, the start of the first work under each TTL. Ends is when the last fault ended, if there is one.
 	Holds []Point
 	Ends  time.Duration
@@ -82,6 +82,8 @@ func Read(p engine.Protocol, s schedule.Schedule, outcome engine.Outcome) Readin
 			r.Next = append(r.Next, p)
 		case struck && p.Trigger.At == schedule.AtGrant && p.Kind == Edge && r.NextGrant == nil:
 			r.NextGrant = &p
+		case struck && p.Kind == Work && r.NextGrant != nil && r.NextWork == nil:
+			r.NextWork = &p
 		}
 	}
 	r.Overlapped, r.Rivals, r.Next = distinct(r.Overlapped, false), distinct(r.Rivals, false), distinct(r.Next, false)

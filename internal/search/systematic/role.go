@@ -34,8 +34,10 @@ var treatments = map[schedule.Role]treatment{
 	schedule.Long: {
 		points: func(p *Point) bool {
 			holds := p.inWork() && p.Kind != Code
-			acquires := p.Trigger.At == schedule.AtAcquire && p.Kind == Command && p.Trigger.Client == schedule.LongHolder
-			return acquires || holds || p.Kind == Wait
+			isHolder, inAcquire := p.Trigger.Client == schedule.LongHolder, p.Trigger.At == schedule.AtAcquire
+			acquires := isHolder && inAcquire && p.Kind == Command
+			looks := !isHolder && inAcquire && p.Kind == Query
+			return acquires || holds || looks || p.Kind == Wait
 		},
 		faults: effect.isMain, soon: true, ownTiming: true,
 	},
@@ -58,8 +60,8 @@ var treatments = map[schedule.Role]treatment{
 		},
 		faults: effect.holdsUp, ownTiming: true,
 	},
-	// A stall outlasts the lease while every node still awaits its answer, so what they asked of a held lock lands together on a free one.
-	schedule.Brief: {points: anyPoint, faults: func(e effect) bool { return e.Kind == schedule.Stall }, last: true, ownTiming: true},
+	// A request can be held up past the lease's end while its sender still awaits the answer, and then lands on a lock that has moved on.
+	schedule.Brief: {points: anyPoint, faults: effect.holdsUp, last: true, ownTiming: true},
 	// The first hold may rest on a bare quorum.
 	schedule.Race: {
 		points: func(p *Point) bool {
