@@ -22,16 +22,15 @@ import (
 // kind that was asked for and cannot reach the lock is no pass, and neither is a
 // saved schedule whose faults no longer fire.
 //
+// After its first 100 cases it uses every core: see [Processes].
+//
 // Check honours -rapid.seed, -rapid.checks, RAPID_SEED, RAPID_CHECKS and -short.
 // With -failfast it stops at the first broken promise, and spends no time on
 // pitfalls. It skips the test if a server is not installed, unless the environment
 // variable CI is set, or the server's own variable names one.
 func Check(t *testing.T, p Protocol, opts ...Option) {
 	t.Helper()
-	test := newTest(t, p, apply(opts))
-	if test.ReplaySaved(t) {
-		t.Run("search", test.Search)
-	}
+	newTest(t, p, apply(opts)).Check(t)
 }
 
 // Fuzz lets go test -fuzz choose p's schedules. Failures are minimised and saved
@@ -73,5 +72,5 @@ func newTest(t testing.TB, p Protocol, s settings) *gotest.Test {
 	} else if err != nil {
 		t.Fatalf("locksim: %v", err)
 	}
-	return &gotest.Test{Name: t.Name(), Protocol: lowered, Config: cfg, FreshSeed: s.fixedSeed() == nil}
+	return &gotest.Test{Name: t.Name(), Protocol: lowered, Config: cfg, FreshSeed: s.fixedSeed() == nil, Processes: s.processCount()}
 }

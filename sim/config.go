@@ -52,6 +52,9 @@ func (s settings) config(p search.Protocol) (search.Config, error) {
 	if s.cases < 0 {
 		return search.Config{}, fmt.Errorf("sim.Cases(%d) is negative", s.cases)
 	}
+	if s.processes != nil && *s.processes < 1 {
+		return search.Config{}, fmt.Errorf("sim.Processes(%d) is less than 1", *s.processes)
+	}
 	if s.depth != nil {
 		if err := plan.SetDepth(*s.depth); err != nil {
 			return search.Config{}, fmt.Errorf("sim.Depth(%d): %w", *s.depth, err)
@@ -83,6 +86,17 @@ func (s settings) caseCount() int {
 		return max(cmp.Or(cases, search.DefaultCases)/5, 3)
 	}
 	return cases
+}
+
+// processCount is zero if nothing sets the number of processes. On the wall clock no case repeats, so a worker could not prove itself.
+func (s settings) processCount() int {
+	switch {
+	case s.wall:
+		return 1
+	case s.processes != nil:
+		return *s.processes
+	}
+	return 0
 }
 
 // searchSeed returns the seed that the user chose, or else a new one.

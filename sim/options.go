@@ -4,13 +4,14 @@ package sim
 type Option func(*settings)
 
 type settings struct {
-	wall     bool
-	faults   []FaultKind // nil for the default
-	cases    int
-	depth    *int
-	seed     *uint64
-	workload string
-	accepted []string
+	wall      bool
+	faults    []FaultKind // nil for the default
+	cases     int
+	depth     *int
+	processes *int
+	seed      *uint64
+	workload  string
+	accepted  []string
 }
 
 func apply(opts []Option) settings {
@@ -38,14 +39,21 @@ func Faults(kinds ...FaultKind) Option {
 }
 
 // Cases sets the number of cases to search, unless -rapid.checks or RAPID_CHECKS is
-// given. The default is 2,400, or as many more as it takes to try every single fault, and
+// given. The default is 3,000, or as many more as it takes to try every single fault, and
 // 5 on the wall clock. -short runs a fifth. More follow if some kind of fault has not fired.
 func Cases(n int) Option { return func(s *settings) { s.cases = n } }
 
 // Depth has [Check] try every placement of up to n faults, from 0 to 3, however long that
-// takes: about a minute or more for 2, and hours for 3. It reports its progress on standard error.
+// takes: minutes for 2, and hours for 3. It reports its progress on standard error.
 // [Cases], -rapid.checks and -short still set the length, and the search then says how far it got.
 func Depth(n int) Option { return func(s *settings) { s.depth = &n } }
+
+// Processes lets [Check] run cases in up to n processes, the test's own included. The others start after
+// 100 cases. Each runs the test binary again, as far as this call of Check, which must be given the same lock there.
+// The default is go test's -parallel, or 1 if the package has a TestMain. It is always 1 on the wall clock, and under a profile or -cover.
+//
+// Give Processes(1) if the test reads, after Check, what the lock's cases wrote to its variables.
+func Processes(n int) Option { return func(s *settings) { s.processes = &n } }
 
 // Seed fixes the search's seed, unless -rapid.seed is given. By default each
 // run has a new one.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/search/pool"
 )
 
@@ -13,7 +14,7 @@ const WorkerCommand = "worker-process"
 const maxWorkers = 256
 
 // Serve runs this process as a worker process.
-func Serve() { pool.Serve(lookup) }
+func Serve() { pool.Serve(search.Local{}, lookup) }
 
 // pool returns the worker processes, which the caller must close.
 func (a *App) pool() (*pool.Pool, error) {

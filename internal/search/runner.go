@@ -27,6 +27,8 @@ type Case struct {
 	Check  checker.Result
 	// Reading is set if the job asked for a survey.
 	Reading systematic.Reading
+	// Reached has the counters of the lock's blocks that this case was the first of its process to run, if its Runner counts them.
+	Reached []int
 	// CheckFailed says that the case ran to its end and the checker failed on it,
 	// which is a bug in locksim.
 	CheckFailed bool
@@ -35,7 +37,7 @@ type Case struct {
 	causes map[checker.Property]string
 }
 
-// A Runner runs jobs, as many at once as it has slots.
+// A Runner runs jobs, as many at once as it has slots. That number may change as it runs.
 type Runner interface {
 	Run(ctx context.Context, p Protocol, job Job) (Case, error)
 	Slots() int

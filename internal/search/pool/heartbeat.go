@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -22,6 +24,11 @@ const (
 	frozenTicks   = 60 // of silence, before a case is given up
 	stoppingTicks = 8  // of silence, before a worker that was told to stop is killed
 )
+
+var beating sync.Once
+
+// StartHeartbeats tells a worker's parent from now on that the worker is alive. One that has much to do before Serve calls it first.
+func StartHeartbeats() { beating.Do(func() { go sendHeartbeats(os.Stderr) }) }
 
 // sendHeartbeats writes heartbeats for as long as somebody reads them.
 func sendHeartbeats(to io.Writer) {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
 	"sync"
 
 	"github.com/locksim/locksim/internal/engine"
@@ -26,13 +27,13 @@ type Pool struct {
 	Patched func(context.Context) (path string, err error)
 
 	mu   sync.Mutex
-	idle map[string][]*worker // by program
+	idle map[string][]*Worker // by program
 }
 
 // New returns a pool of at most size workers, each started by command, which
 // must call Serve.
 func New(size int, command ...string) *Pool {
-	return &Pool{command: command, slots: make(chan struct{}, size), idle: map[string][]*worker{}}
+	return &Pool{command: command, slots: make(chan struct{}, size), idle: map[string][]*Worker{}}
 }
 
 // Slots implements search.Runner.
@@ -95,19 +96,19 @@ func (p *Pool) assign(ctx context.Context, protocol search.Protocol, job *search
 
 // take returns an idle worker, or else starts one. It prefers the worker that was
 // used last, whose servers are already running.
-func (p *Pool) take(program string) (*worker, error) {
+func (p *Pool) take(program string) (*Worker, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	idle := p.idle[program]
 	last := len(idle) - 1
 	if last < 0 {
-		return startWorker(append([]string{program}, p.command[1:]...))
+		return StartWorker(exec.Command(program, p.command[1:]...))
 	}
 	p.idle[program] = idle[:last]
 	return idle[last], nil
 }
 
-func (p *Pool) put(program string, w *worker) {
+func (p *Pool) put(program string, w *Worker) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.idle[program] = append(p.idle[program], w)
@@ -119,7 +120,7 @@ func (p *Pool) Close() {
 	var stopping sync.WaitGroup
 	for _, idle := range p.idle {
 		for _, w := range idle {
-			stopping.Go(w.stop)
+			stopping.Go(w.Stop)
 		}
 	}
 	stopping.Wait()

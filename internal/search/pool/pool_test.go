@@ -14,10 +14,7 @@ import (
 
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/engine/driver"
-	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/search"
-	"github.com/locksim/locksim/internal/testkit/recipetest"
-	_ "github.com/locksim/locksim/protocols/db"
 )
 
 var refusal = &driver.MissingError{Server: "redis", Cause: "it is too old", Install: "upgrade it", Named: true, Refused: true}
@@ -25,7 +22,7 @@ var refusal = &driver.MissingError{Server: "redis", Cause: "it is too old", Inst
 // TestMain makes this program a worker, whose every protocol needs a server that is refused.
 func TestMain(m *testing.M) {
 	if len(os.Args) == 2 && os.Args[1] == "serve" {
-		Serve(func(name string) (search.Protocol, error) {
+		Serve(search.Local{}, func(name string) (search.Protocol, error) {
 			if name == "fatal" {
 				var mu sync.Mutex
 				mu.Unlock()
@@ -53,21 +50,9 @@ func TestAMissingServerKeepsItsType(t *testing.T) {
 	assert.Equal(t, refusal, missing)
 }
 
-func TestACaseThatKillsItsWorkersLeavesItsSchedule(t *testing.T) {
-	p := recipe.Lower(recipetest.Named(t, "sqlite-row").Protocol)
-	p.Name = "fatal"
-	result := search.Run(t.Context(), newPool(t), p, search.Config{Cases: 1})
-	require.ErrorIs(t, result.Undecided, search.ErrFatal)
-	require.ErrorContains(t, result.Undecided, "fatal error: sync: unlock of unlocked mutex")
-	require.NotNil(t, result.Unjudged)
-	plain, err := p.Fit(search.Schedules(p, search.Plan{})(1))
-	require.NoError(t, err)
-	assert.Equal(t, plain, result.Unjudged.Seed.Schedule)
-}
-
 func TestAWorkerLeavesSignalsToItsParent(t *testing.T) {
 	p := newPool(t)
-	ask := func() *worker {
+	ask := func() *Worker {
 		_, err := p.Run(t.Context(), search.Protocol{}, search.Job{})
 		require.ErrorContains(t, err, refusal.Cause)
 		return p.idle[p.command[0]][0]

@@ -17,16 +17,15 @@ import (
 // for a frozen server would not, and nobody wants its result.
 const cancelGrace = time.Second
 
-// Serve is the main loop of a worker process. It returns, with its servers
-// stopped, when its input closes. The process must then exit.
-func Serve(lookup func(name string) (search.Protocol, error)) {
+// Serve is the main loop of a worker process, which has runner run each job. It returns,
+// with its servers stopped, when its input closes. The process must then exit.
+func Serve(runner search.Runner, lookup func(name string) (search.Protocol, error)) {
 	// Ctrl-C, timeout(1) and a closing terminal signal the whole process group,
 	// and are the parent's to act on. The worker catches the signals and does not
 	// ignore them, because its servers would inherit an ignored signal.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
-	go sendHeartbeats(os.Stderr)
-	replies := gob.NewEncoder(os.Stdout)
-	os.Stdout = os.Stderr // a library that prints must not corrupt the replies
+	StartHeartbeats()
+	replies := gob.NewEncoder(output())
 	defer process.StopAll()
 
 	ctx, cancel := context.WithCancel(context.Background())
@@ -34,7 +33,7 @@ func Serve(lookup func(name string) (search.Protocol, error)) {
 	go func() {
 		defer close(served)
 		for req := range requests {
-			c, err := runRequest(ctx, lookup, req)
+			c, err := runRequest(ctx, runner, lookup, req)
 			if err := replies.Encode(newReply(c, err)); err != nil {
 				return
 			}
@@ -68,10 +67,10 @@ func readRequests(from io.Reader, requests chan<- request) {
 	}
 }
 
-func runRequest(ctx context.Context, lookup func(string) (search.Protocol, error), req request) (search.Case, error) {
+func runRequest(ctx context.Context, runner search.Runner, lookup func(string) (search.Protocol, error), req request) (search.Case, error) {
 	protocol, err := lookup(req.Protocol)
 	if err != nil {
 		return search.Case{}, err
 	}
-	return search.Local{}.Run(ctx, protocol, req.Job)
+	return runner.Run(ctx, protocol, req.Job)
 }

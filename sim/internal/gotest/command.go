@@ -2,7 +2,6 @@ package gotest
 
 import (
 	"fmt"
-	"regexp"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -10,10 +9,8 @@ import (
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/search/seedfile"
+	"github.com/locksim/locksim/sim/internal/workers"
 )
-
-// packageDir is where go test starts a test. It is read at once, since a test may change folder.
-var packageDir = report.Absolute(".")
 
 // command returns the command that runs one of the test's subtests, from any folder.
 func (x *Test) command(subtest string, flags ...string) string {
@@ -21,7 +18,7 @@ func (x *Test) command(subtest string, flags ...string) string {
 	if x.fuzzKeeper == nil { // a fuzz target's inputs have no names of ours
 		name += "/" + subtest
 	}
-	return report.Command(slices.Concat([]string{"go", "test", "-C", packageDir}, selectFlags(name), flags)...)
+	return report.Command(slices.Concat([]string{"go", "test", "-C", workers.PackageDir}, selectFlags(name), flags)...)
 }
 
 // searchCommand returns the command that repeats the search.
@@ -48,11 +45,7 @@ func selectFlags(name string) (flags []string) {
 			flags = append(flags, "-tags", setting.Value)
 		}
 	}
-	levels := strings.Split(name, "/")
-	for i, level := range levels {
-		levels[i] = "^" + regexp.QuoteMeta(level) + "$"
-	}
-	return append(flags, "-run", strings.Join(levels, "/"))
+	return append(flags, "-run", workers.Pattern(name))
 }
 
 // importPath returns that of the package under test, or a dot if it has none.

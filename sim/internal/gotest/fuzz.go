@@ -43,14 +43,14 @@ func (x *Test) Fuzz(f *testing.F) {
 		cfg.Cases, cfg.SkipPitfalls, cfg.Kinds, cfg.UntilFired = 1, true, []schedule.Kind{}, false
 		if len(input) == 0 {
 			if x.ReplaySaved(t) {
-				x.search(t, cfg, x.fuzzKeeper)
+				x.search(t, x.recording(), cfg, x.fuzzKeeper)
 			}
 			return
 		}
 		var s schedule.Schedule
 		rapid.MakeFuzz(func(t *rapid.T) { s = generator.Draw(t, "schedule") })(t, coinTosses(input))
 		cfg.Only = &s
-		x.search(t, cfg, x.fuzzKeeper)
+		x.search(t, x.recording(), cfg, x.fuzzKeeper)
 	})
 }
 

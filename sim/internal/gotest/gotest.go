@@ -14,7 +14,9 @@ import (
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/text"
 	"github.com/locksim/locksim/sim/internal/unfinished"
+	"github.com/locksim/locksim/sim/internal/workers"
 )
 
 // A Test is one protocol under one test or fuzz target.
@@ -24,6 +26,8 @@ type Test struct {
 	Config   search.Config
 	// FreshSeed says that the seed was drawn for this run, so nobody knows it yet.
 	FreshSeed bool
+	// Processes is how many may run the search's cases, or zero for the default.
+	Processes int
 
 	// fuzzKeeper is set for a fuzz target. The fuzzer tries many inputs that fail in
 	// one way. They share one Keeper, so that each one's files replace the last one's.
@@ -43,14 +47,31 @@ func (x *Test) keeper() *report.Keeper {
 	return &report.Keeper{Dir: x.dir(), Command: x.pageCommand, Announce: x.announce}
 }
 
-// Search runs the search.
-func (x *Test) Search(t *testing.T) {
+// Check replays the saved schedules and, if they pass, searches.
+// In a worker process it runs its parent's cases instead, and then ends the test.
+func (x *Test) Check(t *testing.T) {
+	t.Helper()
+	call := workers.NewCall(t)
+	switch {
+	case workers.InWorker():
+		call.Serve(recordingRunner{search.Local{}, &x.reached}, x.Protocol)
+	case x.ReplaySaved(t):
+		t.Run("search", func(t *testing.T) { x.searchAll(t, call) })
+	}
+}
+
+// searchAll runs the search that the test asks for.
+func (x *Test) searchAll(t *testing.T, call workers.Call) {
 	if x.FreshSeed {
 		x.forewarn(fmt.Sprint("searching with -rapid.seed=", x.Config.Seed))
 	} else {
 		x.forewarn()
 	}
-	result := x.search(t, x.withProgress(x.Config), x.keeper())
+	runner := workers.NewRunner(t.Context(), x.recording(), call, x.Processes)
+	defer runner.Close()
+	result := x.search(t, runner, x.withProgress(x.Config), x.keeper())
+	runner.Close()
+	x.reached.Add(runner.Reached())
 	if t.Failed() {
 		t.Logf("Repeat this search with: %s", x.searchCommand())
 	}
@@ -61,17 +82,20 @@ func (x *Test) Search(t *testing.T) {
 	if result.Extra > 0 {
 		t.Logf("%d more cases were run, until each kind of fault had fired", result.Extra)
 	}
+	if err := runner.Dismissed(); err != nil {
+		t.Log("note: the search could not use every core, since " + text.Safe(err.Error()))
+	}
 	x.logLines(t, result)
 }
 
 // search runs one search and logs its result. It saves each finding that fails with
 // failures, and each other finding as an artifact of the test. Their one page goes with the first.
-func (x *Test) search(t *testing.T, cfg search.Config, failures *report.Keeper) search.Result {
+func (x *Test) search(t *testing.T, runner search.Runner, cfg search.Config, failures *report.Keeper) search.Result {
 	ctx, cancel := beforeTimeout(t)
 	defer cancel()
 	defer x.runner().Tidy()
 	failures.Watch(&cfg, (*search.Finding).Fails)
-	result := search.Run(ctx, x.recording(), x.Protocol, cfg)
+	result := search.Run(ctx, runner, x.Protocol, cfg)
 	failures.DropDraft()
 	result.Gone = slices.DeleteFunc(result.Gone, func(id string) bool { return x.fuzzKeeper != nil || slices.Contains(x.shown, id) })
 	artifacts := &report.Keeper{Command: x.pageCommand}

@@ -26,7 +26,9 @@ func (r recordingRunner) Run(ctx context.Context, p search.Protocol, job search.
 	defer r.recorder.Forget()
 	p.Setup = counter.WatchingSetup(r.recorder, p.Setup)
 	p.Open = counter.WatchingOpen(r.recorder, p.Open)
-	return r.Runner.Run(ctx, p, job)
+	c, err := r.Runner.Run(ctx, p, job)
+	c.Reached = r.recorder.Take()
+	return c, err
 }
 
 // unreached returns the lines of the lock that none of the test's cases has reached so far.

@@ -69,6 +69,7 @@ func Hit(counter int) {
 // A Recorder notes the blocks that run on the nodes that it watches, and no others. Its zero value is ready.
 type Recorder struct {
 	ran   []bool
+	taken []bool   // those of ran that Take has returned
 	nodes *watched // a list, because the race detector sees into maps and append
 }
 
@@ -96,6 +97,26 @@ func (r *Recorder) Watch() {
 //
 //go:norace
 func (r *Recorder) Forget() { r.nodes = nil }
+
+// Take returns the counters of the blocks that have run, less those that it has returned before. No case of r's may be running.
+func (r *Recorder) Take() (counters []int) {
+	if len(r.taken) < len(r.ran) {
+		r.taken = make([]bool, len(r.ran))
+	}
+	for counter, ran := range r.ran {
+		if ran && !r.taken[counter] {
+			r.taken[counter], counters = true, append(counters, counter)
+		}
+	}
+	return counters
+}
+
+// Add records the blocks that ran in another process of this program. r must have watched a node, and no case of its may be running.
+func (r *Recorder) Add(counters []int) {
+	for _, counter := range counters {
+		r.ran[counter] = true
+	}
+}
 
 // WatchingOpen returns open, changed so that r watches each node that calls it. Like WatchingSetup it is
 // not inlined, so that its frame stays the engine's, and is left out of the stacks that users see.

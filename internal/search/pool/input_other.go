@@ -1,7 +1,0 @@
-//go:build !unix
-
-package pool
-
-import "os"
-
-func input() *os.File { return os.Stdin }
