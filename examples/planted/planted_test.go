@@ -94,6 +94,12 @@ func TestTheSearchKeepsTheHoldAfterALostOneForLong(t *testing.T) {
 	expect.Hunt(t, staleStop(false), bug, sim.Faults(sim.Pause, sim.Overrun), sim.Depth(2))
 }
 
+func TestTheSearchStrikesAReaderBesideOneWithALongerLease(t *testing.T) {
+	fixed := rwShortReader(true)
+	bug := expect.Bug{Property: checker.Lease, Cause: "wrong-expiry:renew", Control: &fixed}
+	expect.Hunt(t, rwShortReader(false), bug, sim.Faults(sim.Crash, sim.Overrun), sim.Depth(1))
+}
+
 // One bug can show by several causes, so any broken promise counts. The fixed locks are the controls.
 func TestBenchmark(t *testing.T) {
 	var buggy, fixed []expect.Known

@@ -15,7 +15,7 @@ func (w *world) outcome() Outcome {
 		History: history.History{Protocol: w.protocol.Name, Damage: w.record.damage, Ops: slices.Clone(w.record.ops)},
 		Fired:   slices.Clone(w.faults.fired),
 		Wall:    w.opts.Wall, Simulated: w.record.now(), Active: w.lastCallEnd,
-		Contended: w.contended, Messages: w.net.Delivered, ClockRead: w.clockRead.Load() || patched,
+		Contended: w.contended, Messages: w.net.Delivered, ClockRead: w.clockRead.Load() || patched, Shares: w.shares,
 		Patched: patched, Empty: w.whyEmpty(), Trace: w.tracer.Trace(w.record.ops), Steps: w.survey.Steps(),
 	}
 	if w.tracer != nil {

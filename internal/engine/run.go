@@ -60,7 +60,9 @@ type Outcome struct {
 	Patched bool
 	// ClockRead says that skew could reach the lock: the runtime was patched, or some node called Now.
 	ClockRead bool
-	Warnings  []string
+	// Shares says that the lock has a shared mode.
+	Shares   bool
+	Warnings []string
 	// Trace and Log are set only if the case was traced.
 	Trace trace.Trace
 	Log   []string

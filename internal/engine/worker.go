@@ -82,7 +82,8 @@ func (wk *worker) runRound() bool {
 	if lock == nil {
 		return false
 	}
-	shared := s.Shared && lock.handle.AcquireShared != nil && (wk.number+wk.round-1)%3 != 0
+	wk.world.shares = lock.handle.AcquireShared != nil
+	shared := s.Shared && wk.world.shares && (wk.number+wk.round-1)%3 != 0
 	wk.wanted = lock.node.lock
 	h, outcome := wk.acquire(lock, shared, s.Patience)
 	if outcome == history.No {

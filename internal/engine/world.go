@@ -49,6 +49,7 @@ type world struct {
 
 	stopping    bool  // the workers are to start nothing new
 	renews      bool  // the lock is known to renew its holds by itself
+	shares      bool  // the lock has a shared mode
 	renewable   []int // the acquires that are then Renewed
 	contended   int
 	lastCallEnd time.Duration

@@ -39,6 +39,7 @@ const (
 	Mixed                 // the first holder has a shorter TTL than the rest
 	Race                  // two clients start at once, on several servers
 	Brief                 // the lease is shorter than a client's usual timeouts
+	Readers               // two clients hold the lock in its shared mode, one under a shorter TTL
 	Varied                // a larger program, for its options
 )
 
@@ -108,7 +109,12 @@ func (sp Space) Small() *rapid.Generator[[]Program] {
 			brief.Think = brief.TTL / 4 // so that a client comes back well into another's hold
 			programs = append(programs, brief)
 		}
-		return programs
+		readers := small(Readers, 3, 30)
+		readers.Shared = true
+		if sp.allows(Overrun) && sp.TTL == 0 {
+			readers.TTLs = []time.Duration{readers.TTL, readers.TTL, readers.TTL / 6}
+		}
+		return append(programs, readers)
 	})
 }
 

@@ -67,6 +67,7 @@ type Explorer struct {
 	bound int
 
 	first    []*Case
+	readers  placement // which waits for the first case to show whether the lock has a shared mode
 	queue    queue
 	openings []opening // which wait for this depth to be done
 	plan     Plan
@@ -93,14 +94,21 @@ func New(space schedule.Space, seed uint64, bound int) *Explorer {
 	small := space.Small().Example(example)
 	e.first = []*Case{program(space.Plain(0), schedule.Plain), program(small[0].Schedule, small[0].Role)}
 	// The other programs take their turn among the faults, in this order, so that even a short search has some of each.
-	add := func(c *Case) { e.queue.push(programs, placement{of: c, lot: uint32(e.queue.length)}) }
+	add := func(c *Case) {
+		next := placement{of: c, lot: uint32(e.queue.length)}
+		if c.role == schedule.Readers {
+			e.readers = next
+			return
+		}
+		e.queue.push(programs, next)
+	}
 	for _, p := range small[1:] {
 		add(program(p.Schedule, p.Role))
 	}
 	for _, s := range space.Varied(variedPrograms).Example(example) {
 		add(program(s, schedule.Varied))
 	}
-	e.plan.Levels = []Level{{Placements: len(e.first) + e.queue.length, Known: true}, {}}
+	e.plan.Levels = []Level{{Placements: len(e.first) + e.queue.length}, {}}
 	return e
 }
 
@@ -172,6 +180,10 @@ func (e *Explorer) Learn(c *Case, r Reading, broke bool) {
 	c.broke = broke
 	novel := !e.signatures[r.Signature]
 	e.signatures[r.Signature] = true
+	if c.role == schedule.Plain {
+		e.completePrograms(r)
+		return
+	}
 	if c.parent == nil {
 		e.placeFirst(c, r)
 		return
@@ -190,6 +202,15 @@ func (e *Explorer) Learn(c *Case, r Reading, broke bool) {
 	if c.Depth < e.bound && !unreached && !newBreak {
 		e.open(c, r, novel)
 	}
+}
+
+// completePrograms takes the Reading of the first case, which gets no faults.
+func (e *Explorer) completePrograms(r Reading) {
+	if r.Shares {
+		e.queue.push(programs, e.readers)
+		e.plan.Levels[0].Placements++
+	}
+	e.plan.Levels[0].Known = true
 }
 
 // push queues a placement at the depth in hand.

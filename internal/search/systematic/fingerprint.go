@@ -23,13 +23,13 @@ func Fingerprint(space schedule.Space) (sum uint64) {
 }
 
 func sampleReading(c *Case) Reading {
-	r := Reading{Fired: true, ClockRead: true, Doubt: Doubt{Call: history.Release}}
+	r := Reading{Fired: true, ClockRead: true, Shares: true, Doubt: Doubt{Call: history.Release}}
 	for kind := range Code + 1 {
 		class := string(rune('a' + kind))
 		trigger := schedule.Fault{Client: "A", At: []schedule.Anchor{schedule.AtAcquire, schedule.AtRenew}[kind%2], Round: 1}
 		r.Points = append(r.Points, Point{
 			Kind: kind, Class: class, Step: class, Trigger: trigger,
-			Holding: trigger.At == schedule.AtRenew, Routine: kind == Handshake, First: kind == Query,
+			Holding: trigger.At == schedule.AtRenew, Shared: kind == Work, Routine: kind == Handshake, First: kind == Query,
 		})
 	}
 	r.Holds = r.Points[Work : Work+1]

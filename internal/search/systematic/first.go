@@ -10,9 +10,6 @@ import (
 
 // placeFirst places the first fault at the points of a run that had none.
 func (e *Explorer) placeFirst(c *Case, r Reading) {
-	if c.role == schedule.Plain {
-		return
-	}
 	points := map[string]*Point{}
 	c.steps = map[string]bool{}
 	for i := range r.Points {

@@ -20,8 +20,8 @@ type Point struct {
 	Step string
 	// At is in the history's time.
 	At time.Duration
-	// Holding says that the node believed that it held the lock.
-	Holding bool
+	// Holding says that the node believed that it held the lock, and Shared that its hold was a shared one.
+	Holding, Shared bool
 	// Routine says that it is a heartbeat or a handshake, which comes by its own timer or need, whatever went before.
 	Routine bool
 	// First says that it is the first request of its call that is not routine.

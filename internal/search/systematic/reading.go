@@ -31,8 +31,8 @@ type Reading struct {
 	// Doubt describes the first acquire or release whose outcome was unknown, where the error policy came into play.
 	// It is zero if that was before the last fault, whose point another policy might never reach.
 	Doubt Doubt
-	// Fired says that the last fault fired, and ClockRead that skew could reach the lock.
-	Fired, ClockRead bool
+	// Fired says that the last fault fired, ClockRead that skew could reach the lock, and Shares that the lock has a shared mode.
+	Fired, ClockRead, Shares bool
 }
 
 // A Doubt is a call whose outcome was unknown, and what became of its last request. The zero Doubt is none.
@@ -48,9 +48,12 @@ const instant = time.Microsecond
 // Read reads the outcome of a schedule that has been fitted to p, and surveyed.
 func Read(p engine.Protocol, s schedule.Schedule, outcome engine.Outcome) Reading {
 	sh := shaper{slices.Concat(s.Names, s.Locks)}
-	r := Reading{ClockRead: outcome.ClockRead}
+	r := Reading{ClockRead: outcome.ClockRead, Shares: outcome.Shares}
 	r.Signature, r.Features = sh.behaviour(outcome.Steps)
 	points := findPoints(outcome.Steps, sh, len(p.Servers), s.Patience)
+	if s.Shared && outcome.Shares {
+		markShared(points, outcome.History.Ops)
+	}
 	last := len(s.Faults) - 1
 	if last < 0 {
 		r.Points, r.Holds = distinct(points, true), firstHolds(points, s)
@@ -91,6 +94,22 @@ func Read(p engine.Protocol, s schedule.Schedule, outcome engine.Outcome) Readin
 		r.Lengths = lengths(s, op, p.ShortestLease(), outcome)
 	}
 	return r
+}
+
+// markShared puts the points of a node whose latest grant was a shared one in classes of their own.
+func markShared(points []Point, ops []history.Op) {
+	grants := slices.DeleteFunc(slices.Clone(ops), func(op history.Op) bool { return op.Kind != history.Acquire || op.Outcome != history.OK })
+	for i := range points {
+		p := &points[i]
+		for _, grant := range grants {
+			if p.Holding && holds.Node(&grant) == p.Trigger.Client && grant.Return <= p.At+instant {
+				p.Shared = grant.Shared
+			}
+		}
+		if p.Shared {
+			p.Class += ", shared"
+		}
+	}
 }
 
 func firstHolds(points []Point, s schedule.Schedule) (firsts []Point) {

@@ -62,6 +62,8 @@ var treatments = map[schedule.Role]treatment{
 	},
 	// A request can be held up past the lease's end while its sender still awaits the answer, and then lands on a lock that has moved on.
 	schedule.Brief: {points: anyPoint, faults: effect.holdsUp, last: true, ownTiming: true},
+	// Readers may have one entry between them, so what one does to it may end the other's hold.
+	schedule.Readers: {points: func(p *Point) bool { return p.Shared && p.Kind != Code }, faults: effect.isMain, ownTiming: true},
 	// The first hold may rest on a bare quorum.
 	schedule.Race: {
 		points: func(p *Point) bool {
