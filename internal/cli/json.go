@@ -76,6 +76,9 @@ func newCoverageJSON(c search.Coverage) *coverageJSON {
 	}
 	out := &coverageJSON{Depth: c.Depth(), Points: c.Points, Clients: list(c.Clients), Levels: []levelJSON{}, Drawn: c.Drawn, Statement: c.String()}
 	for depth, level := range c.Levels {
+		if depth > 0 && c.Points == 0 {
+			break // with nowhere to place a fault, a level would be complete and mean nothing
+		}
 		out.Levels = append(out.Levels, levelJSON{depth, level.Placements, c.Tried[depth], c.Missed[depth], c.Complete(depth)})
 	}
 	return out

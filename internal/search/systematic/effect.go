@@ -86,12 +86,16 @@ var rules = []rule{
 // pointRanks put first the points at which what the servers hold is about to change, or must not.
 var pointRanks = map[PointKind]int{Query: 1, Code: 1, Store: 1, Handshake: 2}
 
-// pointRank is what a kind of point adds to the rank of a fault. Only a query can ask for what a compaction took.
-func pointRank(point PointKind, fault schedule.Kind) int {
-	if fault == schedule.Compact {
-		return oneUnless(point == Query)
+// pointRank is what a point adds to the rank of a fault. Only a query can ask for what a compaction
+// took, and a server that says no to other requests may still answer a heartbeat.
+func pointRank(p *Point, fault schedule.Kind) int {
+	switch {
+	case fault == schedule.Compact:
+		return oneUnless(p.Kind == Query)
+	case fault == schedule.Reject && p.Routine:
+		return 1
 	}
-	return pointRanks[point]
+	return pointRanks[p.Kind]
 }
 
 // effects returns every fault to try at a point of a resolved schedule, in a fixed order.
@@ -108,7 +112,7 @@ func effects(sp schedule.Space, s schedule.Schedule, p *Point) (all []effect) {
 			e.For = length * 3 / 2
 		}
 		for _, form := range forms(sp, p, e, length) {
-			form.main, form.rank = form.rank == 0, form.rank+pointRank(p.Kind, r.kind)
+			form.main, form.rank = form.rank == 0, form.rank+pointRank(p, r.kind)
 			all = append(all, onServers(sp, p, form)...)
 		}
 	}

@@ -20,3 +20,9 @@ func TestAFaultThatHoldsMessagesUpEndsOnBothSidesOfATimeoutAndOfAnExpiry(t *test
 		assert.Subset(t, r.moments, []Moment{ShortOfTimeout, PastTimeout, ShortOfExpiry, PastExpiry}, f)
 	}
 }
+
+func TestAShortSearchSpendsItsRejectOnARequestThatIsNoHeartbeat(t *testing.T) {
+	request, heartbeat := &Point{Kind: Command}, &Point{Kind: Command, Routine: true}
+	assert.Less(t, pointRank(request, schedule.Reject), pointRank(heartbeat, schedule.Reject))
+	assert.Equal(t, pointRank(request, schedule.Delay), pointRank(heartbeat, schedule.Delay))
+}

@@ -8,7 +8,7 @@ import (
 )
 
 // Fingerprint changes when a release makes other cases from the same runs, or puts them in another order. It
-// explores to depth 2 with no lock, taking every run to have had one point of each kind and one length for each moment.
+// explores to depth 2 with no lock, taking every run to have had one point of each kind, a heartbeat, and one length for each moment.
 func Fingerprint(space schedule.Space) (sum uint64) {
 	e := New(space, 0, 2)
 	for len(e.plan.Levels) <= 2 {
@@ -32,6 +32,9 @@ func sampleReading(c *Case) Reading {
 			Holding: trigger.At == schedule.AtRenew, Shared: kind == Work, Routine: kind == Handshake, First: kind == Query,
 		})
 	}
+	heartbeat := r.Points[Command]
+	heartbeat.Class, heartbeat.Step, heartbeat.Routine = "heartbeat", "heartbeat", true
+	r.Points = append(r.Points, heartbeat)
 	r.Holds = r.Points[Work : Work+1]
 	for moment := range PastLongLease + 1 {
 		r.Lengths = append(r.Lengths, Length{For: time.Duration(1+moment) * time.Second, Moment: moment, Rest: time.Second})
