@@ -41,7 +41,8 @@ func ids(r search.Result) (failing, accepted []string) {
 }
 
 func TestTwoBugsAreTwoFindingsAndAcceptingOneLeavesTheOther(t *testing.T) {
-	both := searchOf(t, twoBugs, 1, 100)
+	const cases = 200
+	both := searchOf(t, twoBugs, 1, cases)
 	for _, f := range both.Findings {
 		assert.True(t, f.Cause.Confirmed, terminal.Finding(f))
 		assert.Regexp(t, `^plantedlock_test\.go:\d+$`, f.Cause.Place())
@@ -49,7 +50,7 @@ func TestTwoBugsAreTwoFindingsAndAcceptingOneLeavesTheOther(t *testing.T) {
 	failing, _ := ids(both)
 	assert.ElementsMatch(t, []string{blindDelete, blindRenewal}, failing)
 	for known, other := range map[string]string{blindDelete: blindRenewal, blindRenewal: blindDelete} {
-		result := searchOf(t, twoBugs, 1, 100, known)
+		result := searchOf(t, twoBugs, 1, cases, known)
 		failing, accepted := ids(result)
 		assert.Equal(t, []string{other}, failing)
 		assert.Equal(t, []string{known}, accepted)
