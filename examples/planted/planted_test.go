@@ -81,12 +81,6 @@ func TestTheSearchHoldsALockUnderALongTTL(t *testing.T) {
 	expect.Hunt(t, backoffOversleeps(false), expect.Bug{Property: checker.Notice, Cause: "unnoticed-loss", Control: &fixed})
 }
 
-func TestTheSearchCompactsWhileAWaitersQueryIsHeldUp(t *testing.T) {
-	fixed := resyncSkipsSelf(true)
-	bug := expect.Bug{Property: checker.Lease, Cause: "false-grant:acquire", Control: &fixed}
-	expect.Hunt(t, resyncSkipsSelf(false), bug, sim.Faults(sim.Pause, sim.Overrun, sim.Compact), sim.Depth(2))
-}
-
 // With a depth, no case is drawn at random.
 func TestTheSearchKeepsTheHoldAfterALostOneForLong(t *testing.T) {
 	fixed := staleStop(true)

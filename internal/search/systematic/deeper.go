@@ -26,7 +26,7 @@ const (
 	pastLease            // lasts for well over a lease, so that the hold is surely lost
 	overLeases           // makes a hold outlast its lease, so that it must be renewed
 	untilReturn          // lasts until the holder that the last fault paused has woken
-	whileBehind          // takes away history that the node which the last fault holds up has yet to read
+	meanwhile            // strikes a server, and so changes what the node that the last fault struck comes back to
 )
 
 func (o opening) takes(chosen effect) bool {
@@ -35,18 +35,10 @@ func (o opening) takes(chosen effect) bool {
 		return true
 	case overLeases:
 		return chosen.main && chosen.Kind == schedule.Overrun
-	case whileBehind:
-		return chosen.Kind == schedule.Compact
+	case meanwhile:
+		return chosen.strikesServer()
 	}
 	return chosen.holdsUp()
-}
-
-// target returns the point whose outcome the fault at o is to change.
-func (o opening) target() *Point {
-	if o.timing == whileBehind {
-		return o.Point
-	}
-	return o.point
 }
 
 // rivalRank puts late the faults that strike one node while another is struck.
@@ -83,16 +75,28 @@ func (e *Explorer) open(c *Case, r Reading, novel bool) {
 	if c.ends != nil && c.ends.Moment.nearMiss() {
 		e.openAfterNearMiss(c, r)
 	}
-	if c.ends != nil && c.ends.Moment == PastGrant && c.Point.Kind == Query {
-		e.openWhileBehind(c, r)
-	}
-	for _, p := range r.Rivals {
-		if e.known[p.Class] && p.Kind == Work {
-			add(p, "rival", oneUnless(novelInForce)+rivalRank)
-		}
-	}
+	e.openAtRivals(c, r, c.rank+oneUnless(novelInForce)+rivalRank)
 	if c.Depth == 1 && c.last().Kind == schedule.Pause && c.Point.Holding && c.ends == nil {
 		e.openUntilReturn(c, r)
+	}
+}
+
+// openAtRivals notes the points of other nodes while c's last fault is in force. Their work gets every fault. Any other point gets
+// only the servers' faults. What those leave for the struck node depends on when it comes back, so each length of its fault has them.
+func (e *Explorer) openAtRivals(c *Case, r Reading, rank int) {
+	for _, p := range r.Rivals {
+		o := opening{Case: c, point: &p, rank: rank}
+		if p.Kind != Work {
+			o.timing = meanwhile
+		}
+		switch {
+		case p.Kind != Work && c.ends != nil:
+			if e.claim(c.lineage(), p.Class, meanwhile, c.ends.Moment) {
+				e.openings = append(e.openings, o)
+			}
+		case e.known[p.Class] && e.claim(c.lineage(), p.Class, "rival"):
+			e.openings = append(e.openings, o)
+		}
 	}
 }
 
@@ -104,17 +108,6 @@ func (e *Explorer) openUntilReturn(c *Case, r Reading) {
 		acts := p.Kind == Command && !p.Routine && !c.parent.steps[p.Step]
 		if acts && e.claim(c.lineage(), p.Class, c.Schedule.OnWake) {
 			e.openings = append(e.openings, opening{Case: c, point: &p, timing: untilReturn})
-		}
-	}
-}
-
-// openWhileBehind notes the last query of another node while c's last fault holds a query up and the lock changes
-// hands. The struck node will ask for the history that it has missed, which a compaction there takes away.
-// There is one such pair for each query, so they come as soon as any.
-func (e *Explorer) openWhileBehind(c *Case, r Reading) {
-	for _, p := range slices.Backward(r.Rivals) {
-		if p.Kind == Query && e.claim(c.lineage(), whileBehind) {
-			e.openings = append(e.openings, opening{Case: c, point: &p, rank: -1, timing: whileBehind})
 		}
 	}
 }
@@ -208,15 +201,13 @@ const fewKinds = 3
 
 // pairRank puts late the pairs of kinds that no promise covers, which can show only pitfalls, and those
 // that strike a server, which meet every node's points at once and so would outnumber the rest.
-// A compaction is over at once, and comes second at few points.
 func (e *Explorer) pairRank(first, second schedule.Kind) int {
 	if len(e.space.Kinds) <= fewKinds {
 		return 0
 	}
 	kinds := []schedule.Kind{first, second}
 	promised := slices.ContainsFunc(e.space.Promised, func(covered []schedule.Kind) bool { return schedule.Within(kinds, covered) })
-	sparesServers := second == schedule.Compact || !schedule.StrikesServer(second)
-	return oneUnless(promised) + oneUnless(sparesServers && !schedule.StrikesServer(first))
+	return oneUnless(promised) + oneUnless(!slices.ContainsFunc(kinds, schedule.StrikesServer))
 }
 
 // deepen begins the next depth.
@@ -232,7 +223,7 @@ func (e *Explorer) deepen() {
 				continue
 			}
 			// The same fault on the same path says less after each fault of one form that leads there.
-			key := hash(form(before), o.target().Class, o.point.inCallHeldUpBy(before), i, o.setting(), o.Schedule.OnWake, o.timing)
+			key := hash(form(before), o.point.Class, o.point.inCallHeldUpBy(before), i, o.setting(), o.Schedule.OnWake, o.timing)
 			rank := o.rank + chosen.rank + e.pairRank(before.Kind, chosen.Kind) + bits.Len(repeats[key])
 			repeats[key]++
 			e.push(placement{of: o.Case, point: o.point, effect: int16(i), rank: int16(rank), timing: o.timing}, before.Kind, chosen.Kind)

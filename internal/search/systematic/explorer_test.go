@@ -1,6 +1,8 @@
 package systematic
 
 import (
+	"maps"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -27,4 +29,27 @@ func TestOnlyALockWithASharedModeGetsFaultsAmongReaders(t *testing.T) {
 		assert.Equal(t, Level{Placements: programs, Known: true}, e.Plan().Levels[0])
 		assert.Equal(t, shares, amongReaders > 0)
 	}
+}
+
+func TestEachLengthOfAFaultMeetsTheServersFaultsAtARivalsRequests(t *testing.T) {
+	space := schedule.Space{
+		Kinds: []schedule.Kind{schedule.Pause, schedule.Compact, schedule.Reset}, Servers: 1, Workers: 1,
+		Targets: map[schedule.Kind][]int{schedule.Compact: {0}},
+	}
+	e := New(space, 1, 2)
+	moments := map[Moment]bool{}
+	for wave := e.Next(); wave != nil; wave = e.Next() {
+		for _, c := range wave {
+			if c.Depth == 2 && c.Point.Kind == Query {
+				assert.Equal(t, schedule.Compact, c.last().Kind, "a rival's own faults have been tried there")
+				if c.parent.ends != nil {
+					moments[c.parent.ends.Moment] = true
+				}
+			}
+			if c.Scout {
+				e.Learn(c, sampleReading(c), false)
+			}
+		}
+	}
+	assert.ElementsMatch(t, rules[0].moments, slices.Collect(maps.Keys(moments)))
 }

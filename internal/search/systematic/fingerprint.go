@@ -41,11 +41,8 @@ func sampleReading(c *Case) Reading {
 	}
 	if c.Point != nil && c.Point.Kind == Command {
 		takeOver := Point{Kind: Command, Class: "new", Step: "new", Trigger: schedule.Fault{Client: "B", At: schedule.AtAcquire, Round: 1}}
-		r.Overlapped, r.Rivals, r.Next = r.Points[Work:Work+1], []Point{r.Points[Work], takeOver}, r.Points[Command:Command+1]
+		r.Overlapped, r.Rivals, r.Next = r.Points[Work:Work+1], []Point{r.Points[Work], r.Points[Query], takeOver}, r.Points[Command:Command+1]
 		r.NextGrant, r.NextWork, r.Ends = &r.Points[Edge], &r.Points[Work], time.Minute
-	}
-	if c.Point != nil && c.Point.Kind == Query {
-		r.Rivals = r.Points[Query : Query+1]
 	}
 	return r
 }
