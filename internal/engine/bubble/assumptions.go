@@ -36,7 +36,7 @@ var assumptions = []assumption{
 // stockAssumptions are those that the patched runtime can do without.
 var stockAssumptions = []assumption{
 	{"GODEBUG=randseednop=0 lets math/rand's global source be seeded", checkMathRand},
-	{"two garbage collections empty a sync.Pool", checkPools},
+	{"a sync.Pool is empty once it has aged twice", checkPools},
 }
 
 // held has the claims that have been checked. A failure is not kept,

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -79,15 +78,6 @@ func asCase(seed uint64, f func()) func() {
 		defer goruntime.End()
 		f()
 	}
-}
-
-// EmptyPools drops whatever any sync.Pool holds, which takes two collections.
-// Libraries pool timers, as go-redis does for callers that wait for a connection.
-// A timer that was made in a bubble is fatal to use outside it, and a timer that
-// was made outside freezes a bubble's time.
-func EmptyPools() {
-	runtime.GC()
-	runtime.GC()
 }
 
 // warmResolver has package net make its channels outside any bubble. If a case

@@ -112,13 +112,3 @@ func TestAFrozenBubbleIsAbandonedAndTheNextOneRuns(t *testing.T) {
 	mustRun(t, 1, func() { time.Sleep(time.Hour) })
 }
 
-// The race detector makes a pool drop some of what it is given, so this puts many.
-func TestWhatABubblePooledIsGoneAfterIt(t *testing.T) {
-	var pool sync.Pool
-	mustRun(t, 1, func() {
-		for range 100 {
-			pool.Put(time.NewTimer(time.Hour))
-		}
-	})
-	assert.Nil(t, pool.Get())
-}
