@@ -88,15 +88,13 @@ func (s settings) caseCount() int {
 	return cases
 }
 
-// processCount is zero if nothing sets the number of processes. On the wall clock no case repeats, so a worker could not prove itself.
+// processCount is 1 unless the test asks for more, since only it knows that it can run twice at once and reads
+// nothing that its cases write. On the wall clock no case repeats, so a worker could not prove itself.
 func (s settings) processCount() int {
-	switch {
-	case s.wall:
+	if s.wall || s.processes == nil {
 		return 1
-	case s.processes != nil:
-		return *s.processes
 	}
-	return 0
+	return *s.processes
 }
 
 // searchSeed returns the seed that the user chose, or else a new one.

@@ -48,11 +48,11 @@ func Cases(n int) Option { return func(s *settings) { s.cases = n } }
 // [Cases], -rapid.checks and -short still set the length, and the search then says how far it got.
 func Depth(n int) Option { return func(s *settings) { s.depth = &n } }
 
-// Processes lets [Check] run cases in up to n processes, the test's own included. The others start after
-// 100 cases. Each runs the test binary again, as far as this call of Check, which must be given the same lock there.
-// The default is go test's -parallel, or 1 if the package has a TestMain. It is always 1 on the wall clock, and under a profile or -cover.
+// Processes lets [Check] run cases in up to n processes, the test's own included. The default is 1. The others start
+// after 100 cases. Each runs the test binary again, as far as this call of Check, which must be given the same lock there.
+// So the test's set-up must be safe to run several times at once, and its variables see only its own process's cases.
 //
-// Give Processes(1) if the test reads, after Check, what the lock's cases wrote to its variables.
+// It has no effect on the wall clock, on Windows, or under a profile or -cover.
 func Processes(n int) Option { return func(s *settings) { s.processes = &n } }
 
 // Seed fixes the search's seed, unless -rapid.seed is given. By default each

@@ -13,7 +13,7 @@ import (
 func BenchmarkDefaultCheck(b *testing.B) {
 	passed := regexp.MustCompile(`--- PASS: TestLock/[\w-]+ \(([\d.]+)s\)`)
 	seconds := func(b *testing.B, name, processes string) float64 {
-		out, err := exec.Command("go", "test", "./testdata/user", "-count=1", "-v", "-run=TestLock/"+name, "-parallel="+processes).CombinedOutput()
+		out, err := exec.Command("go", "test", "./testdata/user", "-count=1", "-v", "-run=TestLock/"+name, "-processes="+processes).CombinedOutput()
 		require.NoError(b, err, "%s", out)
 		require.Regexp(b, passed, string(out))
 		took, err := strconv.ParseFloat(string(passed.FindSubmatch(out)[1]), 64)
@@ -24,6 +24,7 @@ func BenchmarkDefaultCheck(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				one, two := seconds(b, name, "1"), seconds(b, name, "2")
+				b.ReportMetric(one, "s-with-one")
 				b.ReportMetric(two, "s-with-two")
 				b.ReportMetric(one/two, "two-over-one")
 			}

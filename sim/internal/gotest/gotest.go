@@ -26,7 +26,7 @@ type Test struct {
 	Config   search.Config
 	// FreshSeed says that the seed was drawn for this run, so nobody knows it yet.
 	FreshSeed bool
-	// Processes is how many may run the search's cases, or zero for the default.
+	// Processes is how many may run the search's cases.
 	Processes int
 
 	// fuzzKeeper is set for a fuzz target. The fuzzer tries many inputs that fail in
@@ -54,7 +54,7 @@ func (x *Test) Check(t *testing.T) {
 	call := workers.NewCall(t)
 	switch {
 	case workers.InWorker():
-		call.Serve(recordingRunner{search.Local{}, &x.reached}, x.Protocol)
+		call.Serve(reportingRunner{recordingRunner{search.Local{}, &x.reached}}, x.Protocol)
 	case x.ReplaySaved(t):
 		t.Run("search", func(t *testing.T) { x.searchAll(t, call) })
 	}
@@ -83,7 +83,7 @@ func (x *Test) searchAll(t *testing.T, call workers.Call) {
 		t.Logf("%d more cases were run, until each kind of fault had fired", result.Extra)
 	}
 	if err := runner.Dismissed(); err != nil {
-		t.Log("note: the search could not use every core, since " + text.Safe(err.Error()))
+		t.Log("note: the search could not use all its processes, since " + text.Safe(err.Error()))
 	}
 	x.logLines(t, result)
 }

@@ -28,6 +28,9 @@ func TestUsersLock(t *testing.T) {
 	if os.Getenv("UNSEEDED") == "" {
 		opts = append(opts, sim.Seed(1))
 	}
+	if processes, err := strconv.Atoi(os.Getenv("PROCESSES")); err == nil {
+		opts = append(opts, sim.Processes(processes))
+	}
 	kind := os.Getenv("FAULT")
 	if kind != "" {
 		opts = append(opts, sim.Faults(sim.FaultKind(kind)))

@@ -26,7 +26,15 @@ func (r recordingRunner) Run(ctx context.Context, p search.Protocol, job search.
 	defer r.recorder.Forget()
 	p.Setup = counter.WatchingSetup(r.recorder, p.Setup)
 	p.Open = counter.WatchingOpen(r.recorder, p.Open)
-	c, err := r.Runner.Run(ctx, p, job)
+	return r.Runner.Run(ctx, p, job)
+}
+
+// A reportingRunner is a worker's. It sends the blocks that each case was the first to reach back with that case.
+type reportingRunner struct{ recordingRunner }
+
+// Run implements search.Runner.
+func (r reportingRunner) Run(ctx context.Context, p search.Protocol, job search.Job) (search.Case, error) {
+	c, err := r.recordingRunner.Run(ctx, p, job)
 	c.Reached = r.recorder.Take()
 	return c, err
 }

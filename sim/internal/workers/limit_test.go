@@ -10,26 +10,14 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestTheDefaultIsGoTestsParallelAndAProfileKeepsASearchInOneProcess(t *testing.T) {
+func TestAProfileKeepsASearchInOneProcess(t *testing.T) {
 	if measured() {
-		assert.Nil(t, seats(4))
+		assert.Zero(t, limit(4))
 		return
 	}
-	assert.Equal(t, 3, cap(seats(4)))
-	assert.Equal(t, flag.Lookup("test.parallel").Value.(flag.Getter).Get(), 1+cap(seats(0)))
+	assert.Equal(t, 3, limit(4))
 
 	require.NoError(t, flag.Set("test.cpuprofile", "cpu.out"))
 	defer func() { require.NoError(t, flag.Set("test.cpuprofile", "")) }()
-	assert.Nil(t, seats(4))
-}
-
-type usersTests struct{}
-
-func (usersTests) TestMain(run func()) { run() }
-
-func TestAPackageWithATestMainHasWorkersOnlyIfItAsks(t *testing.T) {
-	usersTests{}.TestMain(func() {
-		assert.Nil(t, seats(0))
-		assert.Equal(t, !measured(), seats(2) != nil)
-	})
+	assert.Zero(t, limit(4))
 }

@@ -22,8 +22,7 @@ const (
 type Runner struct {
 	local search.Runner
 	call  Call
-	seats chan struct{}
-	idle  chan *worker
+	idle  chan *worker // has room for every worker that there may be
 
 	// here has a token while local is free. Its holder may use runs.
 	here chan struct{}
@@ -39,10 +38,9 @@ type Runner struct {
 	dismissed error
 }
 
-// NewRunner returns a Runner with up to so many processes, or with the default for zero. The caller must call Close.
+// NewRunner returns a Runner with up to so many processes. The caller must call Close.
 func NewRunner(ctx context.Context, local search.Runner, call Call, processes int) *Runner {
-	r := &Runner{local: local, call: call, seats: seats(processes), here: make(chan struct{}, 1)}
-	r.idle = make(chan *worker, cap(r.seats))
+	r := &Runner{local: local, call: call, idle: make(chan *worker, limit(processes)), here: make(chan struct{}, 1)}
 	r.open, r.cancel = context.WithCancel(ctx)
 	r.here <- struct{}{}
 	return r
@@ -73,7 +71,7 @@ func (r *Runner) runHere(ctx context.Context, p search.Protocol, job search.Job)
 		return c, err
 	}
 	r.runs = append(r.runs, job)
-	if len(r.runs) == aloneFor && cap(r.seats) > 0 {
+	if len(r.runs) == aloneFor && cap(r.idle) > 0 {
 		r.startRecruiting(ctx, p)
 	}
 	return c, nil
@@ -115,15 +113,12 @@ func (r *Runner) runIn(ctx context.Context, w *worker, p search.Protocol, job se
 
 // recruit starts one worker after another, for as long as each proves itself. So a search that is soon over starts few.
 func (r *Runner) recruit(protocol string, samples []sample) {
-	for r.open.Err() == nil {
-		select {
-		case r.seats <- struct{}{}:
-		case <-r.open.Done():
+	for range cap(r.idle) {
+		if r.open.Err() != nil {
 			return
 		}
 		w, err := startWorker(r.open, r.call, protocol, samples)
 		if err != nil {
-			<-r.seats
 			r.note(err)
 			return
 		}
@@ -149,7 +144,6 @@ func (r *Runner) dismiss(w *worker) {
 	r.workers--
 	r.mu.Unlock()
 	w.stop()
-	<-r.seats
 }
 
 // Close ends the workers, and returns when they have stopped their servers. No Run may be under way.

@@ -2,6 +2,7 @@
 package user_test
 
 import (
+	"flag"
 	"testing"
 
 	"github.com/locksim/locksim/internal/testkit/recipetest"
@@ -10,8 +11,12 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
+var processes = flag.Int("processes", 1, "the value of sim.Processes")
+
 func TestLock(t *testing.T) {
 	for _, name := range []string{"redis-nx", "etcd-cas"} {
-		t.Run(name, func(t *testing.T) { sim.Check(t, recipetest.Named(t, name).Protocol, sim.Seed(1)) })
+		t.Run(name, func(t *testing.T) {
+			sim.Check(t, recipetest.Named(t, name).Protocol, sim.Seed(1), sim.Processes(*processes))
+		})
 	}
 }
