@@ -41,3 +41,7 @@
 
 "zookeeper/directory.go:deleteLater:drop-if:1": The clean-up's first call waits for a connection or fails, and it is tried again as before.
 "zookeeper/queue.go:Release:drop-if:1": It guards against a release with no hold, which no worker makes.
+"zookeeper/directory.go:blocker:drop-if:1": >-
+  It guards against a listing on a later session. Each listing is asked for as soon as an answer or an event of the
+  contender's own session comes. The recipe's client has one address, so it fails its unsent calls before every dial,
+  and a new session takes two dials.
