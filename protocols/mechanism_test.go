@@ -123,6 +123,20 @@ func TestACauseIsOnlyLikelyIfTheBreakStaysWithoutIt(t *testing.T) {
 	assert.False(t, doubled.Confirmed, "the jump would have ended the hold as well")
 }
 
+func TestAHolderThatCouldNotConnectIsNotSaidToHaveSentNothing(t *testing.T) {
+	const paused = "ttl: 10s\nfaults: [{kind: pause, client: A, at: before-write, for: 20s}]"
+	assert.Contains(t, causesOn(t, "redis-nx", paused)[checker.Exclusion].Story, "A had sent no renewal")
+
+	const refused = `ttl: 10s
+faults:
+- {kind: overrun, client: A, at: work, for: 30s}
+- {kind: partition, client: A, at: work, for: 20s, mode: refuse}
+- {kind: pause, client: A, at: work, after: 9s, for: 20s}`
+	story := causesOn(t, "redis-watchdog", refused)[checker.Exclusion].Story
+	assert.NotContains(t, story, "had sent no renewal")
+	assert.Contains(t, story, "may have left A no connection")
+}
+
 // A forgetful lock sends nothing for its first release.
 type forgetful struct {
 	sim.Lock

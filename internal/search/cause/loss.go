@@ -58,7 +58,7 @@ func (a *analysis) tellRenewals(d *diagnosis, f *fate) int {
 	op := a.acquire(f.hold)
 	tries := a.unrenewedSince(f, f.at)
 	if len(tries) == 0 {
-		d.say("%s had sent no renewal since %s", op.Client, seconds(a.lastHeard(f)))
+		a.tellSilence(d, op, a.lastHeard(f), f.at)
 		return none
 	}
 	first := a.message(tries[0])
@@ -70,6 +70,17 @@ func (a *analysis) tellRenewals(d *diagnosis, f *fate) int {
 	}
 	d.show(tries[:min(len(tries), 2)]...)
 	return tries[0]
+}
+
+// tellSilence tells of a span in which no renewal left a holder. A trace has no dials, so the holder may have tried, if a fault could make those fail.
+func (a *analysis) tellSilence(d *diagnosis, holder *history.Op, from, to time.Duration) {
+	cut := max(a.fault(holds.Node(holder), from, to, history.FaultPartition), a.fault("", from, to, history.FaultRestart, history.FaultFailover))
+	if cut == none {
+		d.say("%s had sent no renewal since %s", holder.Client, seconds(from))
+		return
+	}
+	d.say("The server had had no renewal since %s, and the %s at %s may have left %s no connection to send one on",
+		seconds(from), a.Ops[cut].Fault, seconds(a.Ops[cut].Call), holder.Client)
 }
 
 // lastHeard is when the server last had a request that kept f's mark.
