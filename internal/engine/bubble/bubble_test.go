@@ -111,4 +111,3 @@ func TestAFrozenBubbleIsAbandonedAndTheNextOneRuns(t *testing.T) {
 	assertUnseeded(t, 1)
 	mustRun(t, 1, func() { time.Sleep(time.Hour) })
 }
-
