@@ -75,6 +75,7 @@ func TestACauseNamesTheRequestItsSenderAndItsLine(t *testing.T) {
 			[]string{"at 15.0s, landed only at 25.5s", "its next hold"},
 		},
 		{"etcd-election-lease-delay+reset", checker.Lease, "A", "release", "then delete", "concurrency/election.go", []string{"its next hold"}},
+		{"etcd-election-lease-overrun+partition", checker.Lease, "nODe", "acquire", "--max-create-rev", "concurrency/key.go", []string{"expired at 93.0s"}},
 		{"postgres-pooled-advisory-progress-none", checker.Progress, "B.1", "release", "pg_advisory_unlock", "l.unlock", []string{"another connection"}},
 		{"sqlite-client-clock-lease-skew", checker.Lease, "B", "acquire", "DELETE FROM locks", "ExecContext", []string{"by the server's clock"}},
 		{"zk-private-path-exclusion-none", checker.Exclusion, "B", "acquire", "create /lock-lock-B/", ".Create(", []string{"different paths"}},

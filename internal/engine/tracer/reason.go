@@ -18,6 +18,8 @@ type ledger struct {
 	// upcoming has the requests and the closes that reached the server, by arrival, and
 	// arrived those that had by the step in hand.
 	upcoming, arrived []int
+	// seenAt has the time of each entry's latest step.
+	seenAt map[trace.Identity]time.Duration
 }
 
 // addState adds the servers' lanes to a trace, and their changes with the reason for each.
@@ -36,7 +38,7 @@ func (t *Tracer) addState(out *trace.Trace, packets []*packet, ops []history.Op)
 }
 
 func newLedger(s *server, messages []trace.Message, packets []*packet, ops []history.Op) *ledger {
-	book := &ledger{messages: messages, packets: packets}
+	book := &ledger{messages: messages, packets: packets, seenAt: map[trace.Identity]time.Duration{}}
 	for i, m := range messages {
 		if packets[i].server == s && !m.Reply && !m.Lost() {
 			book.upcoming = append(book.upcoming, i)
@@ -63,6 +65,8 @@ func (book *ledger) explain(st step) trace.Change {
 		book.arrived, book.upcoming = append(book.arrived, book.upcoming[0]), book.upcoming[1:]
 	}
 	c := st.Change
+	lastSeen := book.seenAt[c.Entry.Identity()]
+	book.seenAt[c.Entry.Identity()] = st.seenAt
 	if c.Why != "" {
 		return c
 	}
@@ -77,6 +81,9 @@ func (book *ledger) explain(st step) trace.Change {
 	switch {
 	case fault == trace.ByJump && by == trace.None:
 		c.Why = fault
+	case expired && !justAsked && lastSeen > c.Entry.Expires:
+		// A server that sweeps now and then takes writes to an entry that is overdue. Its end cannot be dated before them.
+		c.Why = trace.ByExpiry
 	case expired && !justAsked:
 		c.Why, c.At = trace.ByExpiry, c.Entry.Expires
 	case !st.decides:
