@@ -81,11 +81,12 @@ func (book *ledger) explain(st step) trace.Change {
 	switch {
 	case fault == trace.ByJump && by == trace.None:
 		c.Why = fault
-	case expired && !justAsked && lastSeen > c.Entry.Expires:
-		// A server that sweeps now and then takes writes to an entry that is overdue. Its end cannot be dated before them.
-		c.Why = trace.ByExpiry
 	case expired && !justAsked:
-		c.Why, c.At = trace.ByExpiry, c.Entry.Expires
+		c.Why = trace.ByExpiry
+		// A server that sweeps now and then takes writes to an entry that is overdue. Its end cannot be dated before them.
+		if lastSeen <= c.Entry.Expires {
+			c.At = c.Entry.Expires
+		}
 	case !st.decides:
 		c.Why = cmp.Or(book.restartAt(st.seenAt), trace.ByReplication)
 	case by != trace.None:
