@@ -47,6 +47,7 @@ func (e countedEnd) Reject(b []byte, r *driver.Rejection) error {
 // A batch is the calls of one instant.
 type batch struct {
 	at     time.Time
+	first  time.Time // when its first call is handled
 	calls  []*arrival
 	sorted sync.Once
 }
@@ -57,20 +58,29 @@ type arrival struct {
 	request proto.Message
 }
 
+// rejectionKey finds a service's rejection in the context of its requests.
+type rejectionKey struct{}
+
 // intercept is a gRPC interceptor. Each call waits a nanosecond for the rest of
 // its batch, and then one more for each call that goes before it.
 func (a *arrivals) intercept(
 	ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler,
 ) (any, error) {
+	rejection := a.rejection.Load()
+	if isService(info) {
+		return handle(context.WithValue(ctx, rejectionKey{}, rejection), request)
+	}
+	if _, local := info.Server.(loopback); local {
+		rejection, _ = ctx.Value(rejectionKey{}).(*driver.Rejection)
+	}
 	a.inHand.Add(1)
 	defer a.inHand.Add(-1)
 	call := &arrival{message: a.messages.Load(), method: info.FullMethod}
 	call.request, _ = request.(proto.Message)
-	rejection := a.rejection.Load()
 	b := a.join(call)
 	time.Sleep(time.Nanosecond)
 	b.sorted.Do(func() { slices.SortFunc(b.calls, compareArrivals) })
-	time.Sleep(time.Duration(slices.Index(b.calls, call)))
+	time.Sleep(time.Until(b.first) + time.Duration(slices.Index(b.calls, call)))
 	if err := reject(rejection, request); err != nil {
 		return nil, err
 	}
@@ -89,10 +99,18 @@ func (a *arrivals) join(call *arrival) *batch {
 	defer a.mu.Unlock()
 	now := time.Now()
 	if a.last == nil || !a.last.at.Equal(now) {
-		a.last = &batch{at: now}
+		a.last = &batch{at: now, first: now.Add(max(time.Nanosecond, a.last.left()))}
 	}
 	a.last.calls = append(a.last.calls, call)
 	return a.last
+}
+
+// left is how long it is until each call of a batch has had its turn. b may be nil.
+func (b *batch) left() time.Duration {
+	if b == nil {
+		return 0
+	}
+	return time.Until(b.first) + time.Duration(len(b.calls))
 }
 
 func compareArrivals(a, b *arrival) int {

@@ -190,11 +190,11 @@ func TestCallsReadTheSameHoweverTheyAreSplit(t *testing.T) {
 		},
 		{
 			requests("/v3lockpb.Lock/Lock", encoded(&v3lockpb.LockRequest{Name: name, Lease: 10})), replies(encoded(&v3lockpb.LockResponse{Key: key})),
-			[]string{"1 command Lock [job/a]: Lock job lease a", "1 answer [job/a]: locked job/a"},
+			[]string{"1 command Lock [job/a]: lock job lease a", "1 answer [job/a]: locked job/a"},
 		},
 		{
 			requests("/v3electionpb.Election/Resign", encoded(&v3electionpb.ResignRequest{Leader: &v3electionpb.LeaderKey{Key: key}})),
-			replies(encoded(&v3electionpb.ResignResponse{})), []string{"1 command Resign [job/a]: Resign job/a", "1 answer []: OK"},
+			replies(encoded(&v3electionpb.ResignResponse{})), []string{"1 command Resign [job/a]: resign job/a", "1 answer []: OK"},
 		},
 		{
 			requests("/their.Service/Frob", framed([]byte("?"))), replies(framed(nil)),

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/server/v3/embed"
 	"go.etcd.io/etcd/server/v3/etcdserver/api/v3rpc"
 	"google.golang.org/grpc"
@@ -20,6 +21,7 @@ type instance struct {
 	etcd      *embed.Etcd
 	internals *internals
 	rpc       *grpc.Server
+	local     *clientv3.Client // on which its services for locks and elections run
 	clients   *listener
 	arrivals  arrivals
 	peers     *peers // nil without a cluster
@@ -93,6 +95,7 @@ func (p *instance) serve(s *server) {
 		grpc.ReadBufferSize(bufferSize), grpc.WriteBufferSize(bufferSize),
 		grpc.WaitForHandlers(true)) // none may outlive the store
 	p.rpc = v3rpc.Server(p.etcd.Server, nil, nil, options...)
+	p.addServices(s.env, interceptors)
 	p.tasks.Go(func() { _ = p.rpc.Serve(p.clients) })
 }
 
@@ -112,6 +115,7 @@ func (p *instance) kill() {
 		p.peers.close()
 	}
 	if p.rpc != nil {
+		_ = p.local.Close() // first, since a handler may be waiting on it
 		p.rpc.Stop()
 	}
 	p.etcd.Server.HardStop()

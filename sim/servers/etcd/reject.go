@@ -11,6 +11,7 @@ import (
 
 // Both of etcd's states belong to a whole member or cluster, and neither can be had for one node
 // in no time. So a call gets etcd's own error before its handler runs, by etcd's own tests of a request.
+// A call to the service for locks or elections is not tested itself: the requests that it makes are.
 
 // reject returns the error of a server in r's state, or nil if that serves the request. r may be nil.
 func reject(r *driver.Rejection, request any) error {

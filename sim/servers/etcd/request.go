@@ -137,24 +137,36 @@ func (p *phrase) write(format string, args ...any) {
 func (p *phrase) service(method string, request proto.Message) {
 	switch r := request.(type) {
 	case *v3lockpb.LockRequest:
-		p.keys = append(p.keys, fmt.Sprintf("%s/%x", r.Name, r.Lease))
-		p.remove("Lock %s %s", word(r.Name), leaseName(r.Lease))
+		p.add("lock %s", word(r.Name))
+		p.enqueue(r.Name, r.Lease)
 	case *v3lockpb.UnlockRequest:
-		p.remove("Unlock %s", p.key(r.Key))
+		p.remove("unlock %s", p.key(r.Key))
 	case *v3electionpb.CampaignRequest:
-		p.keys = append(p.keys, fmt.Sprintf("%s/%x", r.Name, r.Lease))
-		p.remove("Campaign %s %s %s", word(r.Name), word(r.Value), leaseName(r.Lease))
+		p.add("elect %s %s", word(r.Name), word(r.Value))
+		p.enqueue(r.Name, r.Lease)
 	case *v3electionpb.ProclaimRequest:
-		p.write("Proclaim %s %s", p.key(r.GetLeader().GetKey()), word(r.Value))
+		p.write("proclaim %s %s", p.key(r.GetLeader().GetKey()), word(r.Value))
 	case *v3electionpb.ResignRequest:
-		p.remove("Resign %s", p.key(r.GetLeader().GetKey()))
+		p.remove("resign %s", p.key(r.GetLeader().GetKey()))
 	case *v3electionpb.LeaderRequest:
 		p.keys = append(p.keys, string(r.Name)+"/"+trace.Prefix)
-		p.add("%s %s", method, word(r.Name))
+		p.add("%s %s", map[bool]string{true: "elect --listen", false: "leader"}[method == "Observe"], word(r.Name))
 	default:
 		p.writes, p.removes = request == nil, request == nil
 		p.add("%s", method)
 	}
+}
+
+// enqueue ends a request that puts a key in a name's queue, and removes it if the wait fails.
+// The key is named after its lease, which etcd chooses if the request has none.
+func (p *phrase) enqueue(name []byte, lease int64) {
+	p.writes, p.removes = true, true
+	if lease == 0 {
+		p.keys = append(p.keys, string(name)+"/"+trace.Prefix)
+		return
+	}
+	p.keys = append(p.keys, fmt.Sprintf("%s/%x", name, lease))
+	p.add(" %s", leaseName(lease))
 }
 
 func (p *phrase) get(r *pb.RangeRequest) {
