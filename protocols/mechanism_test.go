@@ -63,6 +63,9 @@ func (l *scripted) Release(ctx context.Context) error { return l.run(ctx, l.rele
 const (
 	setIfAbsent  = `return redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) and 1 or 0`
 	deleteIfOurs = `return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('DEL', KEYS[1]) or 0`
+	countUp      = `if redis.call('EXISTS', KEYS[1]) > redis.call('HEXISTS', KEYS[1], ARGV[1]) then return 0 end
+		redis.call('HINCRBY', KEYS[1], ARGV[1], 1) return 1`
+	countDown = `if redis.call('HINCRBY', KEYS[1], ARGV[1], -1) == 0 then redis.call('DEL', KEYS[1]) end return 1`
 )
 
 func typed(t *testing.T, text string) seedfile.File {
@@ -88,12 +91,7 @@ func TestEachOtherMechanismIsNamed(t *testing.T) {
 			`return (redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) or redis.call('SET', 'spare', ARGV[1], 'NX', 'PX', ARGV[2])) and 1 or 0`,
 			`return redis.call('DEL', redis.call('GET', KEYS[1]) == ARGV[1] and KEYS[1] or 'spare')`, "work: 1s", checker.Lease, true,
 		},
-		"repeated-acquire:acquire:EVAL": {
-			`if redis.call('EXISTS', KEYS[1]) > redis.call('HEXISTS', KEYS[1], ARGV[1]) then return 0 end
-			redis.call('HINCRBY', KEYS[1], ARGV[1], 1) return 1`,
-			`if redis.call('HINCRBY', KEYS[1], ARGV[1], -1) == 0 then redis.call('DEL', KEYS[1]) end return 1`,
-			"clients: 1\n" + lostReply + "acquire}]", checker.Progress, true,
-		},
+		"repeated-acquire:acquire:EVAL": {countUp, countDown, "clients: 1\n" + lostReply + "acquire}]", checker.Progress, true},
 	} {
 		t.Run(id, func(t *testing.T) {
 			recipetest.Need(t, redis.Server())
@@ -102,6 +100,43 @@ func TestEachOtherMechanismIsNamed(t *testing.T) {
 			c := causes[row.property]
 			assert.Equal(t, id, c.ID, c.Story)
 			assert.Equal(t, row.confirmed, c.Confirmed, c.Story)
+		})
+	}
+}
+
+// A countingLock keeps one owner's value for life.
+type countingLock struct{ scripted }
+
+func (l *countingLock) Acquire(ctx context.Context) (sim.Grant, error) {
+	return retry.WhileBusy(ctx, l.node, func() (sim.Grant, error) { return sim.Grant{}, l.run(ctx, l.try, sim.ErrBusy) })
+}
+
+// The fault strikes the second of three holds, and the third's release is the last that leaves the lock held.
+func TestACountThatIsTooHighIsBlamedOnTheAcquireThatHadNoRelease(t *testing.T) {
+	recipetest.Need(t, redis.Server())
+	for name, row := range map[string]struct {
+		resends   int
+		fault, id string
+	}{
+		"a reply is lost":             {1, "kind: reset, mode: reply", "repeated-acquire:acquire:EVAL"},
+		"the first copy comes second": {1, "kind: delay, mode: stale", "repeated-acquire:acquire:EVAL"},
+		"the acquire fails":           {-1, "kind: reset, mode: reply", "orphan:acquire:EVAL"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := scriptedProtocol("", "")
+			p.Open = func(n *sim.Node) (sim.Lock, error) {
+				options := redis.Options(n, 0)
+				options.MaxRetries = row.resends
+				client := goredis.NewClient(options)
+				n.Cleanup(client.Close)
+				return &countingLock{scripted{n, client, countUp, countDown, retry.AttemptID(n)}}, nil
+			}
+			s := typed(t, "clients: 1\nrounds: 3\nfaults: [{client: A, round: 2, at: acquire, "+row.fault+"}]")
+			causes, err := sim.Causes(t.Context(), p, s.Schedule)
+			require.NoError(t, err)
+			c := causes[checker.Progress]
+			assert.Equal(t, row.id, c.ID, c.Story)
+			assert.True(t, c.Confirmed, c.Story)
 		})
 	}
 }

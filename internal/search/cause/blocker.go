@@ -1,7 +1,9 @@
 package cause
 
 import (
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/locksim/locksim/checker"
@@ -260,8 +262,20 @@ func (a *analysis) wasShown(b blocker, w wait) bool {
 		answer := a.answer(i)
 		listed := answer != nil && slices.Contains(answer.Keys, e.Name) && !slices.Contains(a.message(i).Keys, e.Name)
 		asked := a.tierOf(b.mark) == lockLike && slices.Contains(a.message(i).Keys, e.Name)
-		return listed || asked
+		return listed || asked || a.queuesBehind(i, b, w)
 	})
+}
+
+// queuesBehind reports whether a request made an entry in a folder that a blocker lies under, and then waited
+// on the server for the whole of a wait. A server that keeps the queue for its client shows it none of that.
+func (a *analysis) queuesBehind(i int, b blocker, w wait) bool {
+	made, answer := a.changeBy(i), a.answer(i)
+	answered := answer != nil && answer.Sent <= w.to
+	if answered || made == nil || made.Step != trace.Created || made.Lane != b.state.Lane || made.At < b.life[0].At {
+		return false
+	}
+	folder, _ := path.Split(made.Entry.Name)
+	return folder != "" && strings.HasPrefix(b.entry().Name, folder)
 }
 
 // showRefusal adds the waiter's last request that met the blocker.

@@ -91,7 +91,8 @@ func (a *analysis) deadSession(b blocker, w wait) *diagnosis {
 // nameClash tells of a waiter that took another lock's entry for one of its own lock's.
 func (a *analysis) nameClash(b blocker, w wait) *diagnosis {
 	op := &a.Ops[b.owner]
-	i := a.requests[w.op][slices.IndexFunc(a.requests[w.op], func(i int) bool { return a.names(i, b.entry()) })]
+	met := func(i int) bool { return a.names(i, b.entry()) || a.queuesBehind(i, b, w) }
+	i := a.requests[w.op][slices.IndexFunc(a.requests[w.op], met)]
 	d := a.blameCall(NameClash, w.op, i)
 	d.say("The %s was made for the lock %q", a.entryOn(b.state), op.Lock)
 	d.say("%s, which wanted the lock %q, met it in %s, and waited for it", a.Ops[w.op].Client, a.Name, a.exchange(i))

@@ -64,22 +64,11 @@ func (a *analysis) abandoned(op int) int {
 
 // idleRelease tells of a release that the server answered, and that freed nothing.
 func (a *analysis) idleRelease(b blocker, h *holds.Hold, w wait) *diagnosis {
-	earlier := a.unbalanced(b, w)
+	i := a.lastRequest(a.answeredRelease(h, w), isCommand)
+	earlier := firstDiagnosis(a.unbalanced(b, w), a.countedTwice(b, i), a.countedInVain(b, h, i))
 	if earlier != nil {
 		return earlier
 	}
-	twice := slices.IndexFunc(b.life, func(c *trace.Change) bool {
-		return a.author(c) != nil && a.author(c).Resent && a.isUnder(a.author(c), h) && c.Step == trace.Updated && a.author(c).Call == trace.Acquire
-	})
-	if twice >= 0 {
-		d := a.blame(RepeatedAcquire, b.life[twice].By)
-		d.say("%s. It had been sent before, so the server counted it as a re-entry in the %s", a.landing(d.index), a.entryOn(b.state))
-		d.say("The one release then left it held")
-		d.show(b.life[0].By, a.mainRequest(a.answeredRelease(h, w)))
-		d.trial.Without = a.faultsOn(a.message(d.index).Node, a.acquire(h).Call, a.message(d.index).Sent)
-		return d
-	}
-	i := a.lastRequest(a.answeredRelease(h, w), isCommand)
 	d := a.blame(IdleRelease, i)
 	d.say("%s's release reached the server at %s, and left the %s in place: %s",
 		a.message(i).Client, seconds(a.message(i).Arrived), a.entryOn(b.state), a.exchange(i))

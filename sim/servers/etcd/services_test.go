@@ -110,6 +110,17 @@ func TestTheLockServiceLosesAnUpdateToAPauseOnBothClocks(t *testing.T) {
 	recipetest.SameOnBothClocks(t, serviceProtocol(), sim.Schedule{Clients: 2, TTL: 2 * time.Second, Faults: []sim.Fault{pause}}, checker.Data)
 }
 
+// The queue of "lock" is every key under "lock/", and so has those of "lock/1" in it.
+func TestAWaitInsideTheServiceForAnotherLocksKeyIsANameClash(t *testing.T) {
+	s := sim.Schedule{Clients: 3, Locks: []string{"lock/1", "lock"}, Work: 15 * time.Second}
+	causes, err := sim.Causes(t.Context(), serviceProtocol(), s)
+	require.NoError(t, err)
+	c := causes[checker.Handover]
+	assert.Equal(t, "name-clash:acquire", c.ID, c.Story)
+	assert.Contains(t, c.Message, "lock lock lease")
+	assert.True(t, c.Confirmed, c.Story)
+}
+
 func TestLocksOfOneInstantQueueInAFixedOrder(t *testing.T) {
 	aloneAndClustered(t, func(t *testing.T, cluster bool) {
 		withClient(t, cluster, func(n *sim.Node, c *clientv3.Client) error {

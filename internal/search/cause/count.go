@@ -1,0 +1,69 @@
+package cause
+
+import (
+	"slices"
+
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/holds"
+	"github.com/locksim/locksim/internal/trace"
+)
+
+// An entry that counts its owner's holds stays too high once it has counted an acquire that has no release.
+// Each later hold adds one and takes one off, so the request to blame may be many holds before the last release.
+
+// edits returns the requests that made a blocker or changed its value, up to the wait, in the order of those changes.
+func (a *analysis) edits(b blocker) (requests []int) {
+	for n, c := range b.life[:slices.Index(b.life, b.state)+1] {
+		changesValue := n == 0 || c.Entry.Value != b.life[n-1].Entry.Value
+		if changesValue && c.Why == trace.ByRequest {
+			requests = append(requests, c.By)
+		}
+	}
+	return requests
+}
+
+// areCopies reports whether two requests of one acquire are the same, and the later was sent for want of an answer to the earlier.
+func (a *analysis) areCopies(i, j int) bool {
+	first, second, answer := a.message(min(i, j)), a.message(max(i, j)), a.answer(min(i, j))
+	unanswered := answer == nil || answer.Arrived > second.Sent
+	return first.Call == trace.Acquire && first.Op != none && first.Op == second.Op && first.Text == second.Text && unanswered
+}
+
+// countedTwice tells of an acquire of which two copies each changed a blocker, which a release then left held. Otherwise it is nil.
+func (a *analysis) countedTwice(b blocker, release int) *diagnosis {
+	edits := a.edits(b)
+	for n, i := range edits {
+		other := slices.IndexFunc(edits[:n], func(j int) bool { return a.areCopies(i, j) })
+		if other < 0 {
+			continue
+		}
+		d := a.blame(RepeatedAcquire, i)
+		d.say("%s. That call sent it twice, and the other copy had run already, so the server counted a re-entry in the %s", a.landing(i), a.entryOn(b.state))
+		d.say("No release made up for that, and the one at %s left it held", seconds(a.message(release).Arrived))
+		d.show(edits[other], release)
+		d.showChanges(a.changeBy(edits[other]), a.changeBy(i))
+		d.trial.Without = a.faultsOn(a.message(i).Node, a.Ops[d.op].Call, a.message(max(i, edits[other])).Sent)
+		return d
+	}
+	return nil
+}
+
+// countedInVain tells of an acquire that made a blocker and failed, if h then re-entered that, and its release left it held. Otherwise it is nil.
+func (a *analysis) countedInVain(b blocker, h *holds.Hold, release int) *diagnosis {
+	edits, maker := a.edits(b), a.author(b.life[0])
+	if maker == nil || maker.Call != trace.Acquire || maker.Op == none || a.Ops[maker.Op].Outcome == history.OK {
+		return nil
+	}
+	isAnothers := func(i int) bool { return !isOf(a.message(i), a.acquire(h)) }
+	if slices.ContainsFunc(edits, isAnothers) || !slices.Contains(edits, release) || b.state.Entry.Value != b.life[0].Entry.Value {
+		return nil
+	}
+	d := a.blame(Orphan, b.life[0].By)
+	d.say("%s and made the %s", a.landing(d.index), a.entryOn(b.state))
+	a.tellFailure(d, blocker{mark: mark{life: b.life, request: d.index}, owner: maker.Op})
+	d.say("No request undid it, so the server counted %s's next hold as a re-entry, and the release at %s left it held",
+		maker.Client, seconds(a.message(release).Arrived))
+	d.show(release)
+	d.showChanges(b.life[0])
+	return d
+}
