@@ -41,9 +41,10 @@ var recipes = []recipe.Recipe{
 	},
 	{
 		Protocol: singleServer("redis-reentrant", newReentrant),
-		Summary:  "Redisson's design: a hash of hold counts, a watchdog that renews, and pub/sub to wake waiters.",
-		Source:   folder + "reentrant.go",
-		Class:    recipe.Sound,
+		Summary: "A hash of hold counts, a watchdog that renews, and pub/sub to wake waiters. Unlike Redisson it has a new owner's value for each try, " +
+			"a re-entry that needs the hold, a last release that ignores the count, a clean-up in place of resends, and a signal of loss.",
+		Source: folder + "reentrant.go",
+		Class:  recipe.Sound,
 	},
 	{
 		Protocol: redlockProtocol("redlock"),
@@ -137,5 +138,14 @@ var recipes = []recipe.Recipe{
 		Causes:   []string{"unsent-release:release"},
 		Breaks:   checker.Handover,
 		Under:    []sim.FaultKind{sim.Cancel},
+	},
+	{
+		Protocol: threadOwnerProtocol("redis-thread-owner"),
+		Summary:  "Redisson's rules: a thread keeps one owner's value for life, so the server cannot tell an acquire from a re-entry, nor one hold from the next.",
+		Source:   folder + "thread_owner.go",
+		Class:    recipe.Flawed,
+		Causes:   []string{"blind-renewal:acquire:EVAL", "reused-owner"},
+		Breaks:   checker.Lease,
+		Under:    []sim.FaultKind{sim.Pause, sim.Partition},
 	},
 }

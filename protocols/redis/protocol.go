@@ -46,6 +46,14 @@ func renewed(p sim.Protocol) sim.Protocol {
 	return p
 }
 
+// threadOwnerProtocol has Redisson's lease, which its timeouts are made to fit. A second release would count as another.
+func threadOwnerProtocol(name string) sim.Protocol {
+	p := renewed(singleServer(name, newThreadOwner))
+	p.TTL, p.FineTTL = watchdogTimeout, false
+	p.ReleaseOnce = true
+	return p
+}
+
 // redlockProtocol is a lock on five independent servers.
 func redlockProtocol(name string) sim.Protocol {
 	p := singleServer(name, newRedlock)

@@ -117,7 +117,7 @@ func TestEachFlawIsCaught(t *testing.T) {
 }
 
 func TestTheSameScheduleGivesTheSameHistory(t *testing.T) {
-	for name, cases := range map[string]int{"redis-nx-fenced": 10, "redis-watchdog": 30, "redis-reentrant": 10, "redlock": 3} {
+	for name, cases := range map[string]int{"redis-nx-fenced": 10, "redis-watchdog": 30, "redis-reentrant": 10, "redis-thread-owner": 30, "redlock": 3} {
 		t.Run(name, func(t *testing.T) { recipetest.Deterministic(t, recipetest.Named(t, name).Protocol, "all", cases) })
 	}
 }

@@ -35,8 +35,16 @@ redis.call('PUBLISH', KEYS[1], 'released')
 return 1`
 )
 
-// reentrant follows Redisson's design: a hold count on the server, a watchdog
-// that renews the lease, and waiters that sleep until a release is published.
+// reentrant has the parts of Redisson's RLock: a hold count on the server, a watchdog that renews the lease,
+// and waiters that sleep until a release is published. It has other rules, so its verdicts say nothing
+// of Redisson, whose own are in [threadOwner]:
+//
+//   - Each try has a new owner's value. Redisson's is the same for a thread's life.
+//   - An acquire needs the key to be absent, and a re-entry needs it to be the owner's. Redisson has one script for both.
+//   - The client counts the depth, and its last release ignores the server's count. Redisson frees the lock only when that is zero.
+//   - No call is sent twice, and what one with no answer may have left is removed in the background. Redisson resends, and leaves it.
+//   - The watchdog tells the holder of a loss, and the holder may renew too. Redisson's stops in silence.
+//   - The subscription lasts. Redisson subscribes for each wait.
 type reentrant struct {
 	node     *sim.Node
 	client   *goredis.Client
