@@ -81,6 +81,19 @@ func (c *Cache[K, P]) Get(ctx context.Context, key K, start func() (P, error)) (
 	return c.entries[key], nil
 }
 
+// Drop discards the processes whose keys match, unless a case holds them.
+func (c *Cache[K, P]) Drop(match func(K) bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for key, entry := range c.entries {
+		if match(key) {
+			c.abandoned = append(c.abandoned, entry)
+			delete(c.entries, key)
+		}
+	}
+	c.discardReleased()
+}
+
 // check returns nil if the entry can be reused. Otherwise it abandons or discards it.
 func (c *Cache[K, P]) check(ctx context.Context, entry *Entry[P]) error {
 	if entry.held.Load() {

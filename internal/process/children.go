@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -99,7 +98,7 @@ func (r *registry) createRoot() error {
 		return errors.Join(err, r.guard.Close(), r.rootInUse.Close())
 	}
 	r.root = root
-	go forkLoop()
+	startForkers()
 	// Other users may pass through to a folder of their own, but may not list the root.
 	return os.Chmod(root, 0o711)
 }
@@ -123,23 +122,6 @@ func (r *registry) startGuard(root string) error {
 	return nil
 }
 
-// These channels are made outside any bubble, so a bubble's time stands still
-// while one of its goroutines waits for a fork.
-var (
-	forkRequests = make(chan func())
-	forkDone     = make(chan struct{})
-)
-
-// forkLoop forks from a thread that never exits: the kernel sends a child
-// its parent-death signal when the thread that forked it ends.
-func forkLoop() {
-	runtime.LockOSThread()
-	for request := range forkRequests {
-		request()
-		forkDone <- struct{}{}
-	}
-}
-
 // start forks the process and registers it. With a cleanup command, the process
 // also gets a sweeper.
 func (r *registry) start(p *Process, spec forkSpec, cleanup string) (err error) {
@@ -154,8 +136,7 @@ func (r *registry) start(p *Process, spec forkSpec, cleanup string) (err error) 
 			return err
 		}
 	}
-	forkRequests <- func() { p.pid, err = fork(spec) }
-	<-forkDone
+	p.pid, err = forkers[spec.network].fork(spec)
 	if err != nil {
 		p.sweeper.sweep()
 		return err

@@ -20,7 +20,7 @@ type Clock struct {
 // NewClock makes a clock for processes in the folder, compiling the shim if it
 // is not yet in the cache. Each source in extra is more C for the same library.
 func (d *Dir) NewClock(server string, extra ...string) (*Clock, error) {
-	preload, err := d.Preload(server, append([]string{clockSource}, extra...)...)
+	preload, err := d.Preload(server, append([]string{ShimSource("clock")}, extra...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -43,6 +43,9 @@ func (c *Clock) NewCase() {
 	latest := max(time.Duration(c.now.Value.monotonic.Load()), RealTime())
 	c.base = latest.Truncate(time.Hour) + 2*time.Hour
 }
+
+// NewCaseAt is NewCase for a caller that chooses the monotonic clock's reading.
+func (c *Clock) NewCaseAt(monotonic time.Duration) { c.base = monotonic }
 
 // Set moves the wall clock to wall, and the monotonic clock to elapsed since NewCase.
 func (c *Clock) Set(wall time.Time, elapsed time.Duration) {

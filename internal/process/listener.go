@@ -4,7 +4,7 @@ import (
 	"fmt"
 )
 
-// A Listener is a TCP port on 127.0.0.1, which no other program can take until it is closed.
+// A Listener is a unix socket, or a TCP port on 127.0.0.1 which no other program can take until it is closed.
 type Listener struct {
 	Port   int
 	socket *Socket
@@ -31,6 +31,18 @@ func (l *Listener) Accept() (*Socket, error) {
 	}
 	return newSocket(fd), nil
 }
+
+// ListenUnix opens a unix socket. Its Port is zero.
+func ListenUnix(path string) (*Listener, error) {
+	fd, err := listenUnix(path)
+	if err != nil {
+		return nil, fmt.Errorf("listening on %s: %w", path, err)
+	}
+	return &Listener{socket: newSocket(fd)}, nil
+}
+
+// Socket returns what Readable takes to say that a connection has arrived.
+func (l *Listener) Socket() *Socket { return l.socket }
 
 // Close gives the port up.
 func (l *Listener) Close() error { return l.socket.Close() }

@@ -3,11 +3,10 @@ package process
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -17,15 +16,13 @@ import (
 const (
 	stopGrace = 2 * time.Second  // from the stop signal to SIGKILL
 	killLimit = 30 * time.Second // the longest wait for a process that has been killed
-
-	// An error quotes at most this much of the end of a log.
-	tailBytes = 4 << 10
-	tailLines = 15
 )
 
 // A Command says how to start a process.
 type Command struct {
 	Path string // absolute, as Find returns it
+	// Name is what errors call the process. The default is the file's name.
+	Name string
 	Args []string
 	// Env adds to a small fixed environment: PATH, the library path, the C
 	// locale, UTC, and the Dir as HOME and TMPDIR.
@@ -40,6 +37,14 @@ type Command struct {
 	// folder. However the process ends, and even if we have died, its remaining
 	// descendants are killed, and then this shell command runs in the folder.
 	Cleanup string
+	// Workdir is set for a program of the user's. It runs in that folder, and Env is its whole environment.
+	Workdir string
+	// Control puts Process.Pipe on descriptor 3. It is an alternative to Pipe.
+	Control bool
+	// Network is what the process and its descendants can reach.
+	Network Network
+	// Noise, if set, starts the lines of the log that are not worth showing.
+	Noise string
 }
 
 // A Process is a child in a process group of its own, so that Ctrl-C in a
@@ -48,11 +53,12 @@ type Process struct {
 	// Pipe is nil unless the Command asked for it. The caller closes it.
 	Pipe *Socket
 
-	dir  *Dir
-	name string
-	log  string
-	pid  int
-	stop syscall.Signal
+	dir   *Dir
+	name  string
+	log   string
+	noise string
+	pid   int
+	stop  syscall.Signal
 
 	sweeper *sweeper // nil unless the Command has a Cleanup
 
@@ -67,13 +73,16 @@ type forkSpec struct {
 	files     []uintptr
 	owner     *account
 	onDeath   syscall.Signal
+	network   Network
 }
 
 const cleanExit = "exit status 0"
 
+var logCount atomic.Int64
+
 // Start starts a process in the folder, as the folder's user.
 func (d *Dir) Start(c Command) (*Process, error) {
-	p := &Process{dir: d, name: filepath.Base(c.Path), stop: cmp.Or(c.Stop, syscall.SIGKILL)}
+	p := &Process{dir: d, noise: c.Noise, name: cmp.Or(c.Name, filepath.Base(c.Path)), stop: cmp.Or(c.Stop, syscall.SIGKILL)}
 	if err := p.start(c); err != nil {
 		return nil, fmt.Errorf("starting %s: %w", c.Path, err)
 	}
@@ -81,12 +90,13 @@ func (d *Dir) Start(c Command) (*Process, error) {
 }
 
 func (p *Process) start(c Command) error {
-	log, err := os.CreateTemp(p.dir.path, p.name+"-*.log")
+	// Every write is appended, so that the log can be emptied while the process runs.
+	p.log = p.dir.Path(fmt.Sprintf("%s-%d.log", filepath.Base(c.Path), logCount.Add(1)))
+	log, err := os.OpenFile(p.log, os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
 	defer log.Close()
-	p.log = log.Name()
 	null, err := os.Open(os.DevNull)
 	if err != nil {
 		return err
@@ -99,18 +109,26 @@ func (p *Process) start(c Command) error {
 		files:   []uintptr{null.Fd(), log.Fd(), log.Fd()},
 		owner:   p.dir.owner,
 		onDeath: p.stop,
+		network: c.Network,
 	}
-	if c.Pipe {
+	if c.Workdir != "" {
+		spec.dir, spec.env = c.Workdir, c.Env
+	}
+	if c.Pipe || c.Control {
 		ours, theirs, err := socketPair()
 		if err != nil {
 			return err
 		}
 		defer closeFD(theirs)
 		p.Pipe = newSocket(ours)
-		spec.files[0], spec.files[1] = uintptr(theirs), uintptr(theirs)
+		if c.Control {
+			spec.files = append(spec.files, uintptr(theirs))
+		} else {
+			spec.files[0], spec.files[1] = uintptr(theirs), uintptr(theirs)
+		}
 	}
 	err = children.start(p, spec, c.Cleanup)
-	if err != nil && c.Pipe {
+	if err != nil && p.Pipe != nil {
 		_ = p.Pipe.Close()
 	}
 	return err
@@ -159,9 +177,6 @@ func Output(path string, args ...string) (string, error) {
 // PID returns the process's id.
 func (p *Process) PID() int { return p.pid }
 
-// LogPath returns the file that takes the process's output.
-func (p *Process) LogPath() string { return p.log }
-
 // status reaps the process if it has ended, and returns how it did, or "".
 func (p *Process) status() string {
 	p.mu.Lock()
@@ -201,29 +216,11 @@ func (p *Process) Explain(err error) error {
 	return fmt.Errorf("%s: %w%s", p.name, err, p.quoteLog())
 }
 
-func (p *Process) quoteLog() string {
-	tail := p.LogTail()
-	if tail == "" {
-		return "; its log is empty"
-	}
-	return "; its log ends:\n    " + strings.ReplaceAll(tail, "\n", "\n    ")
-}
-
-// LogTail returns the last lines of the log.
-func (p *Process) LogTail() string {
-	f, err := os.Open(p.log)
-	if err != nil {
-		return ""
-	}
-	defer f.Close()
-	_, _ = f.Seek(-tailBytes, io.SeekEnd) // fails, and stays at the start, in a short file
-	text, _ := io.ReadAll(io.LimitReader(f, tailBytes))
-	lines := strings.Split(strings.TrimSpace(string(text)), "\n")
-	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
-}
-
 // Signal sends sig to the process alone, unless it has ended.
 func (p *Process) Signal(sig syscall.Signal) error { return p.signal(p.pid, sig) }
+
+// SignalGroup is Signal for the process's whole group.
+func (p *Process) SignalGroup(sig syscall.Signal) error { return p.signal(-p.pid, sig) }
 
 func (p *Process) signal(target int, sig syscall.Signal) error {
 	p.mu.Lock()
@@ -241,7 +238,7 @@ func (p *Process) Wait(limit time.Duration) bool {
 
 // Kill sends SIGKILL to the process and its group, and waits for it to end.
 func (p *Process) Kill() {
-	_ = p.signal(-p.pid, syscall.SIGKILL)
+	_ = p.SignalGroup(syscall.SIGKILL)
 	p.Wait(killLimit)
 }
 

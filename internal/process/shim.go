@@ -1,7 +1,7 @@
 package process
 
 import (
-	_ "embed"
+	"embed"
 	"errors"
 	"fmt"
 	"os"
@@ -13,16 +13,22 @@ import (
 )
 
 // The shim is one library, preloaded into a child process. It is built from
-// clockSource and whatever further sources the process needs.
-var (
-	//go:embed shim/clock.c
-	clockSource string
+// clock.c and whatever further parts the process needs.
+//
+//go:embed shim/*.c
+var parts embed.FS
 
-	// WaitsSource is the part of the shim that package barrier works with. Give it to NewClock.
-	//
-	//go:embed shim/waits.c
-	WaitsSource string
-)
+// ShimSource returns the named parts of the shim, joined, for NewClock. Each says which it must follow.
+func ShimSource(names ...string) (source string) {
+	for _, name := range names {
+		part, err := parts.ReadFile("shim/" + name + ".c")
+		if err != nil {
+			panic(err) // the names are constants
+		}
+		source += string(part)
+	}
+	return source
+}
 
 // CanSimulate returns a *driver.MissingError if the program cannot be given a Clock
 // on this machine. The error is Named if the user named the program or the compiler.
@@ -64,7 +70,7 @@ func (d *Dir) Preload(server string, sources ...string) (string, error) {
 		if err := os.WriteFile(source, []byte(strings.Join(sources, "\n")), 0o644); err != nil {
 			return err
 		}
-		_, err := Output(cc, "-O2", "-shared", "-fPIC", "-o", filepath.Join(dir, name), source)
+		_, err := Output(cc, "-O2", "-shared", "-fPIC", "-o", filepath.Join(dir, name), source, "-pthread", "-ldl")
 		return err
 	})
 	if err == nil && d.owner != nil {

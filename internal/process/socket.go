@@ -134,6 +134,12 @@ func (s *Socket) await(write bool, deadline Deadline) error {
 	return err
 }
 
+// CloseWrite has the peer read the end of the stream. The peer may go on writing.
+func (s *Socket) CloseWrite() { shutDownWrites(s.fd) }
+
+// PeerName returns the name to which the other end of a unix socket is bound.
+func (s *Socket) PeerName() string { return peerName(s.fd) }
+
 // Close closes the socket. Closing it again does nothing.
 func (s *Socket) Close() error {
 	if s.fd >= 0 {

@@ -40,6 +40,9 @@ func connectUnix(string) (int, error)              { return 0, errors.ErrUnsuppo
 func connectPort(int) (int, error)                 { return 0, errors.ErrUnsupported }
 func listenLoopback() (int, int, error)            { return 0, 0, errors.ErrUnsupported }
 func acceptFD(int) (int, error)                    { return 0, errors.ErrUnsupported }
+func listenUnix(string) (int, error)               { return 0, errors.ErrUnsupported }
+func shutDownWrites(int)                           {}
+func peerName(int) string                          { return "" }
 func canBind(int) bool                             { return false }
 func readFD(int, []byte) (int, error)              { return 0, errors.ErrUnsupported }
 func writeFD(int, []byte) (int, error)             { return 0, errors.ErrUnsupported }

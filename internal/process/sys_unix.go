@@ -185,12 +185,37 @@ func listenLoopback() (fd, port int, err error) {
 func acceptFD(listener int) (int, error) {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	fd, _, err := unix.Accept(listener)
+	fd, peer, err := unix.Accept(listener)
 	if err != nil {
 		return 0, err
 	}
 	unix.CloseOnExec(fd)
-	return fd, errors.Join(unix.SetNonblock(fd, true), unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1))
+	if _, isTCP := peer.(*unix.SockaddrInet4); isTCP {
+		err = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1)
+	}
+	return fd, errors.Join(err, unix.SetNonblock(fd, true))
+}
+
+func listenUnix(path string) (int, error) {
+	fd, err := openSocket(unix.AF_UNIX)
+	if err != nil {
+		return 0, err
+	}
+	err = errors.Join(unix.Bind(fd, &unix.SockaddrUnix{Name: path}), unix.Listen(fd, unix.SOMAXCONN))
+	if err != nil {
+		closeFD(fd)
+	}
+	return fd, err
+}
+
+func shutDownWrites(fd int) { _ = unix.Shutdown(fd, unix.SHUT_WR) }
+
+func peerName(fd int) string {
+	peer, _ := unix.Getpeername(fd)
+	if named, ok := peer.(*unix.SockaddrUnix); ok {
+		return named.Name
+	}
+	return ""
 }
 
 func readFD(fd int, b []byte) (int, error) {

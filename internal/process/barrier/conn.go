@@ -77,7 +77,7 @@ func (c *Conn) collect() {
 	tid := c.slot.tid.Load() // the shim stores pid first, so a tid has its pid
 	t, err := openTask(int(c.slot.pid.Load()), int(tid))
 	if err == nil {
-		c.task = &t
+		c.task = t
 	}
 	c.refused = c.task == nil && errors.Is(readErr, io.EOF)
 }
@@ -86,7 +86,7 @@ func (c *Conn) collect() {
 func (c *Conn) taskDied() bool {
 	exists := !c.refused
 	if c.task != nil {
-		_, exists = c.task.status()
+		exists = c.task.state() != ended
 	}
 	return !exists && c.slot.state.Load() != gone
 }

@@ -47,13 +47,13 @@ func (s *Stepper) scan(last *Conn) (woken []*Conn, anyAwake bool, err error) {
 		if c == last && c.slot.state.Load() == idle {
 			continue
 		}
-		asleep, exists := c.task.status()
+		state := c.task.state()
 		switch {
 		case !c.slot.waiting():
 			woken = append(woken, c)
-		case !exists:
+		case state == ended:
 			return nil, false, ErrTaskDied
-		case !asleep:
+		case state == awake:
 			anyAwake = true
 		}
 	}
@@ -98,8 +98,7 @@ func (s *Stepper) backgroundAsleep() bool {
 			}
 			s.background[tid] = t
 		}
-		asleep, exists := t.status()
-		if exists && !asleep {
+		if t.state() == awake {
 			return false
 		}
 	}

@@ -35,7 +35,7 @@ type Stepper struct {
 	pid    int
 	conns  []*Conn // in the order that they were opened, which is the order of turns
 	// background has the server's other threads, by id.
-	background map[int]task
+	background map[int]*task
 
 	clock   *process.Clock
 	wall    time.Time
@@ -47,7 +47,7 @@ type Stepper struct {
 // unix socket of that name. The server's name is for messages. Each source in extra
 // is more C for the shim.
 func New(dir *process.Dir, server, socket string, extra ...string) (*Stepper, error) {
-	clock, err := dir.NewClock(server, append([]string{process.WaitsSource}, extra...)...)
+	clock, err := dir.NewClock(server, append([]string{process.ShimSource("waits", "turns")}, extra...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func New(dir *process.Dir, server, socket string, extra ...string) (*Stepper, er
 	if err != nil {
 		return nil, errors.Join(err, clock.Close())
 	}
-	return &Stepper{shared: shared, table: shared.Value, socket: dir.Path(socket), background: map[int]task{}, clock: clock}, nil
+	return &Stepper{shared: shared, table: shared.Value, socket: dir.Path(socket), background: map[int]*task{}, clock: clock}, nil
 }
 
 // Env returns what process.Command.Env needs for the server to be stepped.
@@ -83,7 +83,7 @@ func (s *Stepper) Close() error {
 func (s *Stepper) Open() (*Conn, error) {
 	slot := s.table.offer()
 	if slot == nil {
-		return nil, fmt.Errorf("more than %d connections are open at once", len(s.table.clients))
+		return nil, fmt.Errorf("more than %d connections are open at once", len(s.table.serving))
 	}
 	socket, err := process.DialUnix(s.socket)
 	if err != nil {

@@ -11,13 +11,29 @@ import (
 
 // process.Program.CanSimulate refuses on these systems, so none of this is reached.
 
-type task struct{}
+type (
+	task struct {
+		tid   int
+		timed string
+	}
+	threadCount struct{}
+	newestTask  struct{}
+)
 
 func waitWhile(*atomic.Int32, int32, time.Duration) {}
 func wakeWaiter(*atomic.Int32)                      {}
 func yield()                                        {}
-func (*slot) signal(syscall.Signal)                 {}
-func openTask(int, int) (task, error)               { return task{}, errors.ErrUnsupported }
-func (task) close()                                 {}
-func (task) status() (asleep, exists bool)          { return false, false }
+func (*slot) signal(syscall.Signal) error           { return errors.ErrUnsupported }
+func openTask(int, int) (*task, error)              { return nil, errors.ErrUnsupported }
+func (*task) close()                                {}
+func (*task) state() taskState                      { return ended }
+func (*task) name() string                          { return "" }
+func (*task) children() []int                       { return nil }
 func threads(int) []int                             { return nil }
+func cpuTime(int) time.Duration                     { return 0 }
+func openThreadCount(int) threadCount               { return threadCount{} }
+func (*threadCount) changed() bool                  { return false }
+func (*threadCount) close()                         {}
+func openNewestTask() newestTask                    { return newestTask{} }
+func (*newestTask) changed() bool                   { return false }
+func (*newestTask) close()                          {}

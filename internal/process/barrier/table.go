@@ -31,16 +31,20 @@ type slot struct {
 
 // A table is the file that ../shim/waits.c maps.
 type table struct {
-	offered, _ atomic.Int32
-	clients    [256]slot
-	background [32]slot
+	offered, everyTask, used, _ atomic.Int32
+
+	serving    [256]slot
+	background [2048]slot
 }
+
+// claimed returns the background slots that tasks may be in.
+func (t *table) claimed() []slot { return t.background[:t.used.Load()] }
 
 // offer reserves a slot for the task that serves the next connection, or
 // returns nil if none is free.
 func (t *table) offer() *slot {
-	for i := range t.clients {
-		s := &t.clients[i]
+	for i := range t.serving {
+		s := &t.serving[i]
 		if s.state.CompareAndSwap(free, running) {
 			t.offered.Store(int32(i + 1))
 			return s
@@ -55,7 +59,7 @@ func (t *table) withdraw() { t.offered.Store(0) }
 // backgroundWaking reports whether a background thread has been timed out
 // and has yet to go on.
 func (t *table) backgroundWaking() bool {
-	for i := range t.background {
+	for i := range t.claimed() {
 		if t.background[i].state.Load() == ready {
 			return true
 		}

@@ -22,7 +22,7 @@ func (t timer) fire() {
 	if t.signal == timeoutSignal {
 		t.slot.endWait()
 	}
-	t.slot.signal(t.signal)
+	_ = t.slot.signal(t.signal) // the barrier notices a task that has gone
 }
 
 // earlier returns whichever is due first, of best and the slot's timers. The zero
@@ -51,7 +51,7 @@ func (s *Stepper) nextTimer(now instant) (next timer, ok bool) {
 		next = c.slot.earlier(next, now)
 	}
 	if s.anyBlocked() {
-		for i := range s.table.background {
+		for i := range s.table.claimed() {
 			next = s.table.background[i].earlier(next, now)
 		}
 	}
@@ -100,7 +100,7 @@ func (s *Stepper) WakeBackground() {
 }
 
 func (s *Stepper) fireBackgroundTimers(now instant) {
-	for i := range s.table.background {
+	for i := range s.table.claimed() {
 		t := s.table.background[i].earlier(timer{}, now)
 		if t.slot != nil && t.left <= 0 {
 			t.fire()

@@ -33,12 +33,12 @@ func sleeperThatIgnoresTimeouts(t *testing.T, s *slot) int {
 
 func TestAConnectionThatHasTimedOutWantsItsTurn(t *testing.T) {
 	s := &Stepper{table: &table{}}
-	c := &Conn{slot: &s.table.clients[0]}
+	c := &Conn{slot: &s.table.serving[0]}
 	pid := sleeperThatIgnoresTimeouts(t, c.slot)
 	task, err := openTask(pid, pid)
 	require.NoError(t, err)
 	defer task.close()
-	c.task, s.conns = &task, []*Conn{c}
+	c.task, s.conns = task, []*Conn{c}
 
 	next, ok := s.nextTimer(instant{wall: 1})
 	require.True(t, ok)
@@ -49,8 +49,9 @@ func TestAConnectionThatHasTimedOutWantsItsTurn(t *testing.T) {
 }
 
 func TestABackgroundThatHasTimedOutIsNotAsleep(t *testing.T) {
-	s := &Stepper{table: &table{}, background: map[int]task{}}
+	s := &Stepper{table: &table{}, background: map[int]*task{}}
 	defer s.keepBackground(nil)
+	s.table.used.Store(1)
 	s.pid = sleeperThatIgnoresTimeouts(t, &s.table.background[0])
 	s.awaitBackground()
 	require.True(t, s.backgroundAsleep())

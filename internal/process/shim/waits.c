@@ -1,23 +1,25 @@
 
-// This follows clock.c in one library, and shows the simulator every wait
-// of the tasks (threads or processes) that serve its connections.
+// This follows clock.c in one library, and shows the simulator the timeouts of a
+// process's tasks (threads or processes).
 //
-// Each such task has a slot in the file that LOCKSIM_WAITS names. It publishes
-// its timeout there and waits with none, until the simulator's clock reaches the
-// timeout and a signal says so. However a wait ends, the task goes on only when
-// the simulator gives it the turn, so tasks that wake together never race.
-// ../barrier/table.go has the same layout.
-#include <errno.h>
+// A task has a slot in the file that LOCKSIM_WAITS names. It publishes its timeout
+// there and waits with none, until the simulator's clock reaches the timeout and a
+// signal says so. ../barrier/table.go has the same layout.
+//
+// In a client every task's waits are simulated. In a server they are those of the
+// tasks that serve its connections (turns.c), and other threads' waits on a condition.
+#include <dlfcn.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/epoll.h>
-#include <sys/socket.h>
 
 enum { FREE, RUNNING, IDLE, BLOCKED, READY, GONE };
-enum { CLIENT_SLOTS = 256, BACKGROUND_SLOTS = 32, TIMEOUT_SIGNAL = 60 };
+enum { SERVING_SLOTS = 256, BACKGROUND_SLOTS = 2048, TIMEOUT_SIGNAL = 60 };
+
+static const int64_t million = 1000000, never = INT64_MAX;
 
 struct slot {
 	int32_t state, pid, tid, unused;
@@ -26,48 +28,68 @@ struct slot {
 };
 
 static struct {
-	int32_t offered, unused; // one more than the slot of the next new connection
-	struct slot clients[CLIENT_SLOTS], background[BACKGROUND_SLOTS];
+	int32_t offered;         // one more than the slot of the next new connection
+	int32_t every_task;      // the process is a client
+	int32_t used, unused;    // no later background slot has ever been claimed
+	struct slot serving[SERVING_SLOTS], background[BACKGROUND_SLOTS];
 } *table;
 
 static pthread_key_t on_thread_exit;
 
 struct task {
 	struct slot *slot;
-	int client;      // it serves one of the simulator's connections
+	int serving;     // it serves one of the simulator's connections, and takes turns
 	int has_read;    // it has been offered a slot
 	int input_empty; // its last read found nothing, so its next wait is for the client
 	int64_t alarm;
-	// The real limit of the current wait. The timeout's signal zeroes it, which also
-	// ends a wait that has not quite begun.
+	int64_t clock_reads; // since its last wait
+	// The real limit of the current wait. The timeout's signal makes it negative, which
+	// libc takes for one that has passed, and which also ends a wait that has not quite begun.
 	struct timespec real_timeout;
 	volatile sig_atomic_t timed_out;
 };
-static __thread struct task self __attribute__((tls_model("initial-exec")));
+static THREAD_LOCAL struct task self;
 
-#define LOAD(place) __atomic_load_n(&(place), __ATOMIC_SEQ_CST)
-#define STORE(place, value) __atomic_store_n(&(place), (value), __ATOMIC_SEQ_CST)
-#define SWAP(place, from, to) __sync_bool_compare_and_swap(&(place), (from), (to))
+static int waits_are_simulated(void) { return self.serving || (table != NULL && table->every_task); }
 
 // Sets the task's state, and wakes the simulator if it is waiting for that.
 static void publish(int state) {
 	STORE(self.slot->state, state);
-	syscall(SYS_futex, &self.slot->state, FUTEX_WAKE, 1, NULL, NULL, 0);
+	if (self.serving)
+		KERNEL(futex, &self.slot->state, FUTEX_WAKE, 1);
 }
 
 static void claim_slot(struct slot *slot) {
 	self.slot = slot;
 	STORE(slot->pid, getpid());
-	STORE(slot->tid, (int32_t)syscall(SYS_gettid));
+	STORE(slot->tid, (int32_t)KERNEL(gettid, 0));
 	pthread_setspecific(on_thread_exit, slot);
+}
+
+// Gives the task a slot, unless it has one.
+static void join_background(void) {
+	for (int32_t i = 0; self.slot == NULL; i++) {
+		if (i == BACKGROUND_SLOTS) {
+			static const char message[] = "locksim: too many threads wait with a timeout\n";
+			KERNEL(write, STDERR_FILENO, message, sizeof message - 1);
+			abort();
+		}
+		if (!SWAP(table->background[i].state, FREE, RUNNING))
+			continue;
+		claim_slot(&table->background[i]);
+		for (int32_t used = LOAD(table->used); used <= i; used = LOAD(table->used))
+			SWAP(table->used, used, i + 1);
+	}
 }
 
 // PostgreSQL and MariaDB have released a session's locks by the time that its task ends.
 __attribute__((destructor)) static void release_slot(void) {
-	if (self.slot != NULL)
-		publish(self.client ? GONE : FREE);
+	if (self.slot != NULL) {
+		STORE(self.slot->alarm, 0);
+		publish(self.serving ? GONE : FREE);
+	}
 	self.slot = NULL;
-	self.client = 0;
+	self.serving = 0;
 }
 
 static void release_thread_slot(void *slot) {
@@ -77,29 +99,19 @@ static void release_thread_slot(void *slot) {
 
 static void reset_after_fork(void) { self = (struct task){0}; }
 
-// PostgreSQL calls _exit with 1 if a client never logs in, and with 2 in a crash.
-// Only the first is an orderly end.
-void _exit(int status) {
-	if (status == 1)
-		release_slot();
-	for (;;)
-		syscall(SYS_exit_group, status);
-}
-
 static void time_out(int signal) {
 	(void)signal;
 	self.timed_out = 1;
-	self.real_timeout.tv_sec = 0;
+	self.real_timeout.tv_sec = -1;
 }
 
+// Another library's constructor may wait before this has run as one, so whatever reckons a timeout calls it too.
 __attribute__((constructor)) static void map_table(void) {
-	const char *path = getenv("LOCKSIM_WAITS");
-	int fd = path == NULL ? -1 : open(path, O_RDWR | O_CLOEXEC);
-	if (fd < 0)
+	if (table != NULL)
 		return;
-	void *pages = mmap(NULL, sizeof *table, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	close(fd);
-	if (pages == MAP_FAILED)
+	map_readings();
+	void *pages = map_shared("LOCKSIM_WAITS", sizeof *table);
+	if (pages == NULL)
 		return;
 	pthread_key_create(&on_thread_exit, release_thread_slot);
 	pthread_atfork(NULL, NULL, reset_after_fork);
@@ -107,75 +119,95 @@ __attribute__((constructor)) static void map_table(void) {
 	table = pages;
 }
 
-// Publishes the task's timeout on the given clock, or zero for none, and gives up the turn.
+// Publishes the task's timeout on the given clock, and gives up the turn.
 static void begin_wait(int clock, int64_t timeout) {
+	join_background();
+	if (table->every_task) // a library's own threads often block every signal
+		KERNEL(rt_sigprocmask, SIG_UNBLOCK, &(uint64_t){1ULL << (TIMEOUT_SIGNAL - 1)}, NULL, sizeof(uint64_t));
 	self.timed_out = 0;
+	self.clock_reads = 0;
 	self.real_timeout = (struct timespec){.tv_sec = INT_MAX};
-	STORE(self.slot->timeout[clock], timeout);
+	STORE(self.slot->timeout[clock], timeout == never ? 0 : timeout);
 	publish(self.input_empty ? IDLE : BLOCKED);
 	self.input_empty = 0;
 }
 
-// Returns when the task has the turn again. A background thread needs no turn.
+// Returns when the task has the turn again. Only a task that serves a connection needs one.
 static void end_wait(void) {
 	struct slot *slot = self.slot;
 	int cause = errno;
-	if (!self.client)
+	if (!self.serving)
 		STORE(slot->state, RUNNING);
 	else if (!SWAP(slot->state, IDLE, READY))
 		SWAP(slot->state, BLOCKED, READY); // unless the simulator has moved it on
-	while (self.client && LOAD(slot->state) == READY)
-		syscall(SYS_futex, &slot->state, FUTEX_WAIT, READY, NULL, NULL, 0);
+	while (self.serving && LOAD(slot->state) == READY)
+		KERNEL(futex, &slot->state, FUTEX_WAIT, READY);
 	STORE(slot->timeout[WALL], 0);
 	STORE(slot->timeout[MONOTONIC], 0);
 	errno = cause;
 }
 
-// The first task to read after the simulator offers a slot serves the new connection.
-ssize_t recv(int fd, void *buffer, size_t size, int flags) {
-	if (table != NULL && !self.has_read) {
-		self.has_read = 1;
-		int32_t offered = __atomic_exchange_n(&table->offered, 0, __ATOMIC_SEQ_CST);
-		if (offered != 0) {
-			release_slot();
-			self.client = 1;
-			claim_slot(&table->clients[offered - 1]);
-			syscall(SYS_setitimer, 0, &(struct timeval[2]){{0}}, NULL);
-			STORE(self.slot->alarm, self.alarm);
-		}
-	}
-	ssize_t got = syscall(SYS_recvfrom, fd, buffer, size, flags, NULL, NULL);
-	self.input_empty = got < 0 && errno == EAGAIN;
-	return got;
+// A null time, or one too far off to count in nanoseconds, is never.
+static int64_t nanos_of(const struct timespec *t) {
+	return t == NULL || t->tv_sec >= never / billion ? never : t->tv_sec * billion + t->tv_nsec;
+}
+
+static int64_t nanos_of_millis(int millis) { return millis < 0 ? never : millis * million; }
+
+// Returns the monotonic time that is delay from now.
+static int64_t after(int64_t delay) {
+	map_table();
+	int64_t now = simulated(CLOCK_MONOTONIC);
+	return delay > never - now ? never : now + delay;
+}
+
+static int has_passed(int clock, int64_t time) {
+	map_table();
+	return time <= LOAD(readings[clock]);
+}
+
+// Has the simulator send SIGALRM after a delay, or not at all if that is zero. It reports whether the task's alarms are simulated.
+static int set_alarm(int64_t delay) {
+	self.alarm = delay == 0 ? 0 : after(delay);
+	if (!waits_are_simulated())
+		return 0;
+	join_background();
+	STORE(self.slot->alarm, self.alarm);
+	return 1;
 }
 
 // PostgreSQL's timeouts all rest on one single-shot ITIMER_REAL. The parameters
-// are struct itimerval, an interval and then a value.
+// are struct itimerval, an interval and then a value. One that repeats is left on real time.
 int setitimer(int which, const struct timeval timer[2], struct timeval old[2]) {
-	if (which == 0 && timer != NULL) {
-		int64_t delay = timer[1].tv_sec * billion + timer[1].tv_usec * 1000;
-		self.alarm = delay == 0 ? 0 : simulated(CLOCK_MONOTONIC) + delay;
-		if (self.client) {
-			STORE(self.slot->alarm, self.alarm);
-			return 0;
-		}
-	}
-	return syscall(SYS_setitimer, which, timer, old);
+	int single_shot = which == 0 && timer != NULL && timer[0].tv_sec == 0 && timer[0].tv_usec == 0;
+	if (!single_shot || !set_alarm(timer[1].tv_sec * billion + timer[1].tv_usec * 1000))
+		return KERNEL(setitimer, which, timer, old);
+	if (old != NULL)
+		old[0] = old[1] = (struct timeval){0};
+	return 0;
 }
 
-static int real_poll(struct pollfd *fds, nfds_t count, int millis) {
-	struct timespec limit = {millis / 1000, millis % 1000 * 1000000};
-	return syscall(SYS_ppoll, fds, count, millis < 0 ? NULL : &limit, NULL, 0);
+// Polls for at most delay of simulated time, with a mask of signals if one is given.
+static int simulated_poll(struct pollfd *fds, nfds_t count, int64_t delay, const sigset_t *mask) {
+	int ready = KERNEL(ppoll, fds, count, &(struct timespec){0}, mask, sizeof(uint64_t));
+	if (ready != 0 || delay == 0)
+		return ready;
+	sigset_t blocked;
+	if (mask != NULL) {
+		blocked = *mask;
+		sigdelset(&blocked, TIMEOUT_SIGNAL);
+	}
+	begin_wait(MONOTONIC, after(delay));
+	ready = KERNEL(ppoll, fds, count, &self.real_timeout, mask == NULL ? NULL : &blocked, sizeof(uint64_t));
+	end_wait();
+	return ready < 0 && self.timed_out ? 0 : ready;
 }
 
 int poll(struct pollfd *fds, nfds_t count, int millis) {
-	int ready = real_poll(fds, count, self.client ? 0 : millis);
-	if (!self.client || ready != 0 || millis == 0)
-		return ready;
-	begin_wait(MONOTONIC, millis < 0 ? 0 : simulated(CLOCK_MONOTONIC) + millis * (billion / 1000));
-	ready = syscall(SYS_ppoll, fds, count, &self.real_timeout, NULL, 0);
-	end_wait();
-	return ready < 0 && self.timed_out ? 0 : ready;
+	if (waits_are_simulated())
+		return simulated_poll(fds, count, nanos_of_millis(millis), NULL);
+	struct timespec limit = {millis / 1000, millis % 1000 * million};
+	return KERNEL(ppoll, fds, count, millis < 0 ? NULL : &limit);
 }
 
 int __poll_chk(struct pollfd *fds, nfds_t count, int millis, size_t size) {
@@ -184,39 +216,50 @@ int __poll_chk(struct pollfd *fds, nfds_t count, int millis, size_t size) {
 	return poll(fds, count, millis);
 }
 
-int epoll_wait(int fd, struct epoll_event *events, int most, int millis) {
-	if (!self.client)
-		return epoll_pwait(fd, events, most, millis, NULL);
-	int ready = poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, millis);
+static int simulated_epoll(int fd, struct epoll_event *events, int most, int64_t delay, const sigset_t *mask) {
+	int ready = simulated_poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, delay, mask);
 	if (ready <= 0)
 		return ready;
-	ready = epoll_pwait(fd, events, most, 0, NULL);
-	if (ready == 0) {
-		errno = EINTR; // zero would claim that the time is up
-		return -1;
-	}
-	return ready;
+	ready = KERNEL(epoll_pwait, fd, events, most, 0);
+	return ready == 0 && delay != 0 ? fail(EINTR) : ready; // zero would claim that the time is up
 }
 
-// MariaDB keeps max_statement_time and purges old rows on threads of its own.
-// They show their timeouts too, but need no turn.
-static void join_background(void) {
-	for (int i = 0; table != NULL && self.slot == NULL && i < BACKGROUND_SLOTS; i++)
-		if (SWAP(table->background[i].state, FREE, RUNNING))
-			claim_slot(&table->background[i]);
+int epoll_wait(int fd, struct epoll_event *events, int most, int millis) {
+	if (waits_are_simulated())
+		return simulated_epoll(fd, events, most, nanos_of_millis(millis), NULL);
+	return KERNEL(epoll_pwait, fd, events, most, millis);
 }
 
-int pthread_cond_timedwait(pthread_cond_t *cond, pthread_mutex_t *mutex, const struct timespec *until) {
-	join_background();
-	if (self.slot == NULL)
-		return pthread_cond_clockwait(cond, mutex, CLOCK_REALTIME, until);
-	int64_t timeout = until->tv_sec < INT64_MAX / billion ? until->tv_sec * billion + until->tv_nsec : INT64_MAX;
-	if (self.client && timeout <= simulated(CLOCK_REALTIME))
+// libc's own function of that name.
+#define REAL(name) ({ \
+	static __typeof__(name) *found; \
+	found != NULL ? found : (found = dlsym(RTLD_NEXT, #name)); \
+})
+
+static int simulated_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex, int clock, int64_t timeout) {
+	if (waits_are_simulated() && has_passed(clock, timeout))
 		return ETIMEDOUT;
-	begin_wait(WALL, timeout);
-	int result = pthread_cond_clockwait(cond, mutex, CLOCK_MONOTONIC, &self.real_timeout);
+	begin_wait(clock, timeout);
+	int result = REAL(pthread_cond_clockwait)(cond, mutex, CLOCK_MONOTONIC, &self.real_timeout);
+	if (!self.serving) {
+		end_wait();
+		return result;
+	}
 	pthread_mutex_unlock(mutex); // whoever has the turn may need it
 	end_wait();
 	pthread_mutex_lock(mutex);
 	return result;
+}
+
+// A condition does not tell which clock it was made with. The two are decades apart, so it is the nearer one.
+static int nearer_clock(int64_t time) {
+	return time < simulated(CLOCK_MONOTONIC) / 2 + simulated(CLOCK_REALTIME) / 2 ? MONOTONIC : WALL;
+}
+
+// MariaDB keeps max_statement_time and purges old rows on threads of its own, which wait here.
+int pthread_cond_timedwait(pthread_cond_t *cond, pthread_mutex_t *mutex, const struct timespec *until) {
+	map_table();
+	if (table == NULL)
+		return REAL(pthread_cond_clockwait)(cond, mutex, CLOCK_REALTIME, until);
+	return simulated_cond_wait(cond, mutex, nearer_clock(nanos_of(until)), nanos_of(until));
 }

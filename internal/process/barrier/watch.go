@@ -1,0 +1,206 @@
+package barrier
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/locksim/locksim/internal/process"
+	"github.com/locksim/locksim/internal/process/watchdog"
+)
+
+// ErrEnded says that the process that a Watch was made for has ended.
+var ErrEnded = errors.New("the process has ended")
+
+// A Watch is the barrier: it knows when a process and its descendants are quiet.
+// It is not safe for concurrent use.
+//
+// They are quiet if every task was seen asleep, and none ran meanwhile. The kernel marks
+// a task as awake within the call that wakes it, and adds to its process's CPU clock as it goes back to sleep.
+type Watch struct {
+	root    int
+	members []*member
+	// newest tells when a task has been made anywhere on the machine, and so when to look for children.
+	newest  newestTask
+	stale   bool  // a task has ended
+	suspect *task // the last that was seen awake
+	// quietCPU is the CPU time of all the members when they were last quiet.
+	quietCPU time.Duration
+}
+
+// A member is one of the processes of a Watch.
+type member struct {
+	pid   int
+	count threadCount
+	tasks []*task
+}
+
+type taskState int
+
+const (
+	awake taskState = iota // or waiting for a disk, or stopped
+	asleep
+	ended
+)
+
+// NewWatch watches a child.
+func NewWatch(pid int) *Watch { return &Watch{root: pid, stale: true, newest: openNewestTask()} }
+
+// Close frees the Watch.
+func (w *Watch) Close() {
+	for _, m := range w.members {
+		m.close()
+	}
+	w.members, w.suspect = nil, nil
+	w.newest.close()
+}
+
+func (m *member) close() {
+	for _, t := range m.tasks {
+		t.close()
+	}
+	m.count.close()
+}
+
+// Await returns when the processes are quiet, or with an error after limit of real time.
+func (w *Watch) Await(limit time.Duration) error {
+	// Most turns are over within spinFor. In a longer one the core is better left to others.
+	const spinFor, nap = 2 * time.Millisecond, 200 * time.Microsecond
+	deadline, spin := watchdog.After(limit), process.After(spinFor)
+	for {
+		quiet, err := w.Quiet()
+		switch {
+		case quiet || err != nil:
+			return err
+		case !spin.Passed():
+			yield()
+		case deadline.Passed():
+			return fmt.Errorf("it has run for %v of real time without waiting", limit)
+		default:
+			process.Sleep(nap)
+		}
+	}
+}
+
+// Quiet takes one look.
+func (w *Watch) Quiet() (bool, error) {
+	if w.suspect != nil && w.suspect.state() == awake {
+		return false, nil
+	}
+	before := w.cpuTime()
+	if w.refresh() {
+		before = w.cpuTime()
+		w.stale = w.membersChanged()
+	}
+	if len(w.members) == 0 {
+		return false, ErrEnded
+	}
+	if w.stale || !w.allAsleep() {
+		return false, nil
+	}
+	w.quietCPU = w.cpuTime()
+	return w.quietCPU == before, nil
+}
+
+func (w *Watch) allAsleep() bool {
+	for _, m := range w.members {
+		for _, t := range m.tasks {
+			switch t.state() {
+			case awake:
+				w.suspect = t
+				return false
+			case ended:
+				w.stale = true
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// Disturbed reports whether a process has run since they were last quiet.
+func (w *Watch) Disturbed() bool { return w.cpuTime() != w.quietCPU }
+
+// Threads counts the tasks, as of the last look.
+func (w *Watch) Threads() (count int) {
+	for _, m := range w.members {
+		count += len(m.tasks)
+	}
+	return count
+}
+
+func (w *Watch) cpuTime() (sum time.Duration) {
+	for _, m := range w.members {
+		sum += cpuTime(m.pid)
+	}
+	return sum
+}
+
+func (w *Watch) membersChanged() bool {
+	made := w.newest.changed()
+	return made || slices.ContainsFunc(w.members, func(m *member) bool { return m.count.changed() })
+}
+
+// refresh lists the processes and their tasks again if they may have changed, and reports whether they have.
+func (w *Watch) refresh() (changed bool) {
+	if !w.membersChanged() && !w.stale {
+		return false
+	}
+	old := w.members
+	w.members, w.suspect, w.stale = nil, nil, false
+	for pids := []int{w.root}; len(pids) > 0; pids = pids[1:] {
+		m := takeMember(&old, pids[0])
+		changed = m.refresh() || changed
+		if len(m.tasks) == 0 {
+			m.close()
+			continue
+		}
+		w.members = append(w.members, m)
+		for _, t := range m.tasks {
+			pids = append(pids, t.children()...)
+		}
+	}
+	for _, m := range old {
+		m.close()
+	}
+	return changed || len(old) > 0
+}
+
+// takeMember removes a process from members and returns it, or else returns a new member.
+func takeMember(members *[]*member, pid int) *member {
+	i := slices.IndexFunc(*members, func(m *member) bool { return m.pid == pid })
+	if i < 0 {
+		return &member{pid: pid, count: openThreadCount(pid)}
+	}
+	m := (*members)[i]
+	*members = slices.Delete(*members, i, i+1)
+	return m
+}
+
+// refresh lists m's live tasks again, and reports whether they have changed.
+func (m *member) refresh() (changed bool) {
+	m.count.changed()
+	m.tasks = slices.DeleteFunc(m.tasks, func(t *task) bool {
+		if t.state() != ended {
+			return false
+		}
+		t.close()
+		changed = true
+		return true
+	})
+	for _, tid := range threads(m.pid) {
+		if slices.ContainsFunc(m.tasks, func(t *task) bool { return t.tid == tid }) {
+			continue
+		}
+		t, err := openTask(m.pid, tid)
+		switch {
+		case err != nil: // it has just ended
+		case t.state() == ended:
+			t.close()
+		default:
+			m.tasks, changed = append(m.tasks, t), true
+		}
+	}
+	return changed
+}
