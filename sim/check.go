@@ -63,6 +63,9 @@ func newTest(t testing.TB, p Protocol, s settings) *gotest.Test {
 	t.Helper()
 	p.Name = cmp.Or(p.Name, t.Name())
 	lowered := lower(p)
+	if lowered.Program != nil {
+		t.Cleanup(lowered.Program.Stop)
+	}
 	cfg, err := s.config(lowered)
 	if err == nil {
 		_, err = search.Servers(lowered, s.wall)

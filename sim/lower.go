@@ -35,6 +35,9 @@ func lower(p Protocol) search.Protocol {
 	if p.Resource != nil {
 		lowered.Resource = func(n *engine.Node) (*engine.Resource, error) { return lowerResource(p.Resource((*Node)(n))) }
 	}
+	if p.adapter != nil {
+		p.adapter.lower(&lowered)
+	}
 	promises := search.Promises(p.Promises, p.Fence != Unfenced || p.Resource != nil)
 	return search.Protocol{Protocol: lowered, Promises: promises}
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // A Protocol is a lock, the servers that it needs and what it claims to survive.
-// Only Servers and Open are required.
+// Only Servers and Open are required. For a lock in another language, see [Exec].
 type Protocol struct {
 	// Name names the lock in reports and saved seeds. [Check] defaults it to the
 	// test's name.
@@ -52,6 +52,8 @@ type Protocol struct {
 
 	// Promises replaces the default promise of each property that it names.
 	Promises Promises
+
+	adapter *adapter // set by Exec
 }
 
 // A Server is a real server that locksim can run. The packages under

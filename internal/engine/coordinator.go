@@ -135,7 +135,7 @@ func (w *world) heal() {
 
 // tearDown breaks the connections first, because a clean-up such as
 // sql.Conn.Close waits on a mutex for any query that is still pending.
-func (w *world) tearDown() {
+func (w *world) tearDown() (warnings []string) {
 	w.stopping = true
 	w.faults.stop()
 	for _, p := range w.processes {
@@ -145,6 +145,7 @@ func (w *world) tearDown() {
 		for _, p := range w.processes {
 			p.cleanUp()
 		}
+		warnings = w.endChildren()
 	})
 	// If the case has failed, a restart or a failover may still be using a server.
 	limit := w.loop.Now() + schedule.Horizon(w.schedule) + recoveryGrace
@@ -154,4 +155,5 @@ func (w *world) tearDown() {
 	for _, s := range slices.Backward(w.servers) {
 		s.finish(w.coordinator)
 	}
+	return warnings
 }

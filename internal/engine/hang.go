@@ -33,6 +33,8 @@ type Hang struct {
 	// for, directly or through others. Deadlock says that the waits form a cycle.
 	Holders  []string `json:"holders,omitempty"`
 	Deadlock bool     `json:"deadlock,omitempty"`
+	// Log has the last lines that the node wrote, if it is a child process. It is set along with Stack.
+	Log string `json:"log,omitempty"`
 }
 
 // Background is the Call of a Hang of one of the lock's own goroutines.
@@ -59,6 +61,9 @@ func (hangs Hangs) String() string {
 			paragraph += "  These goroutines wait for one another's mutexes: a deadlock.\n"
 		} else if h.Deadlock && h.Stack != "" {
 			paragraph += "  It waits for a mutex that it locked itself, and never unlocked: a deadlock.\n"
+		}
+		if h.Log != "" {
+			paragraph += "  Its process's log ends:\n" + text.Indent(h.Log+"\n", "    ")
 		}
 		paragraphs = append(paragraphs, paragraph)
 	}
@@ -115,6 +120,12 @@ func (w *world) hangsOf(workers []*worker, withStacks bool) (hangs Hangs) {
 	if !withStacks || len(hangs) == 0 {
 		return hangs
 	}
+	if w.children != nil {
+		for i, wk := range workers {
+			hangs[i].describeChild(wk)
+		}
+		return hangs
+	}
 	stacks := bubble.Stacks()
 	for i, g := range goroutines {
 		hangs[i].Stack, hangs[i].Source = lockFrames(stacks[g]), tracer.Source(stacks[g])
@@ -126,6 +137,16 @@ func (w *world) hangsOf(workers []*worker, withStacks bool) (hangs Hangs) {
 		}
 	}
 	return hangs
+}
+
+// describeChild adds what a worker's child process can tell of its call.
+func (h *Hang) describeChild(wk *worker) {
+	child := wk.process.child
+	stack := child.Stack(wk.index)
+	for _, frame := range stack {
+		h.Stack += fmt.Sprintf("%s\n    %s\n", frame.Function, frame.Place)
+	}
+	h.Source, h.Log = tracer.FrameSource(stack), child.Log()
 }
 
 // lockFrames prints the lock's own frames of a stack.

@@ -54,8 +54,11 @@ func (m *machine) Dial(ctx context.Context, protocol, address string) (net.Conn,
 
 // Refuse also keeps the case's first refusal for the report, since a library may swallow the error.
 func (m *machine) Refuse(what string) error {
-	const rule = "a node can reach only the addresses from its own Node.Addr"
 	w := m.process.world
+	rule := "a node can reach only the addresses from its own Node.Addr"
+	if w.protocol.Program != nil {
+		rule = "a process can reach only the addresses that it is given"
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.refused == "" {
@@ -82,8 +85,7 @@ func (w *world) noteIdentity(c *network.Conn) {
 
 // dialAddress connects p to the server that has the address. caller tells apart p's users of the link.
 func (p *process) dialAddress(ctx context.Context, caller int32, address string) (net.Conn, error) {
-	reachable := p.addrs[:len(p.world.protocol.Servers)]
-	server := slices.IndexFunc(reachable, func(a *net.TCPAddr) bool { return a.String() == address })
+	server := slices.IndexFunc(p.lockAddrs(), func(a *net.TCPAddr) bool { return a.String() == address })
 	if server < 0 {
 		return nil, p.machine.Refuse(fmt.Sprintf("dialled %q", address))
 	}

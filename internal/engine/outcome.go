@@ -10,12 +10,12 @@ import (
 )
 
 func (w *world) outcome() Outcome {
-	patched := goruntime.InCase()
+	patched, shimmed := goruntime.InCase(), w.children != nil && !w.opts.Wall
 	out := Outcome{
 		History: history.History{Protocol: w.protocol.Name, Damage: w.record.damage, Ops: slices.Clone(w.record.ops)},
 		Fired:   slices.Clone(w.faults.fired),
 		Wall:    w.opts.Wall, Simulated: w.record.now(), Active: w.lastCallEnd,
-		Contended: w.contended, Messages: w.net.Delivered, ClockRead: w.clockRead.Load() || patched, Shares: w.shares,
+		Contended: w.contended, Messages: w.net.Delivered, ClockRead: w.clockRead.Load() || patched || shimmed, Shares: w.shares,
 		Patched: patched, Empty: w.whyEmpty(), Trace: w.tracer.Trace(w.record.ops), Steps: w.survey.Steps(),
 	}
 	if w.tracer != nil {
@@ -72,6 +72,8 @@ func (w *world) howToConnect() string {
 	switch {
 	case w.refused != "":
 		return w.refused
+	case w.protocol.Program != nil:
+		return "the client needs the address that its node is given"
 	case w.opts.Wall || goruntime.InCase():
 		return address + ", and Go's own dialer or Node.Dial"
 	}

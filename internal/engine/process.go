@@ -32,6 +32,7 @@ type process struct {
 
 	// runtime is nil on Go's stock runtime, where the process's goroutines cannot be told from others.
 	runtime *goruntime.Node
+	child   Child // nil unless the protocol is a Program's
 	machine machine
 	traps   traps
 
@@ -72,6 +73,9 @@ func (w *world) addProcess(name string) *process {
 	if w.opts.Wall {
 		w.fail(p.listen())
 	}
+	if w.children != nil {
+		p.beginChild(w.children[p.host.ID])
+	}
 	w.processes = append(w.processes, p)
 	return p
 }
@@ -93,10 +97,15 @@ func nextAddress() *net.TCPAddr {
 func (p *process) dial(ctx context.Context, caller int32, server int) (net.Conn, error) {
 	goruntime.Shield()
 	defer goruntime.Unshield()
-	s := p.world.servers[server]
-	accept := func(back driver.End) (driver.End, error) { return s.accept(p.name, back) }
-	return p.links[server].Dial(ctx, caller, p.addrs[server], accept)
+	return p.links[server].Dial(ctx, caller, p.addrs[server], p.acceptAt(server))
 }
+
+func (p *process) acceptAt(server int) network.Accept {
+	return func(back driver.End) (driver.End, error) { return p.world.servers[server].accept(p.name, back) }
+}
+
+// lockAddrs leaves out the address of the built-in resource.
+func (p *process) lockAddrs() []*net.TCPAddr { return p.addrs[:len(p.world.protocol.Servers)] }
 
 // workerCount is how many clients of the history run on p.
 func (p *process) workerCount() int {
@@ -137,6 +146,7 @@ func (p *process) drifted() time.Duration {
 }
 
 func (p *process) skew(step time.Duration, drift float64) {
+	defer p.changed()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.offset += p.drifted() + step
@@ -156,9 +166,11 @@ func (p *process) pause(until time.Duration) {
 		link.Resume(until)
 	}
 	p.runtime.SetPaused(true)
+	p.changed()
 	p.world.faults.source.At(until, func() {
 		if !p.paused() {
 			p.runtime.SetPaused(false)
+			p.changed()
 		}
 	})
 }
@@ -175,6 +187,7 @@ func (p *process) crash(kernelSurvives bool) {
 	for _, link := range p.links {
 		link.Abandon(kernelSurvives)
 	}
+	p.changed()
 	p.cancelContexts()
 }
 

@@ -32,6 +32,10 @@ type Protocol struct {
 	Workers         int
 	ShareHandle     bool
 	Fence           Fence
+	// Program is set if each node is a child process. Setup and Open then call the node's Child.
+	Program Program
+	// Invalid is why the protocol cannot run, if that is known before any case.
+	Invalid error
 	// Unpatched is why the protocol's cases run on Go's stock runtime, unless a schedule says
 	// otherwise. It is nil if they run on the patched one.
 	Unpatched error
@@ -42,6 +46,9 @@ var ErrNeedsNoPatch = errors.New("the lock does not need it")
 
 // Patches reports whether a schedule is to run on the patched runtime.
 func (p Protocol) Patches(s schedule.Schedule, wall bool) bool {
+	if p.Program != nil {
+		return false
+	}
 	asked := s.Runtime == schedule.Patched || slices.ContainsFunc(s.Faults, schedule.NeedsPatch)
 	byDefault := s.Runtime == "" && p.Unpatched == nil
 	return !wall && (asked || byDefault)
@@ -92,6 +99,8 @@ const (
 // Validate reports a mistake in p's declaration.
 func (p Protocol) Validate() error {
 	switch {
+	case p.Invalid != nil:
+		return p.Invalid
 	case p.Open == nil:
 		return errors.New("the protocol has no Open")
 	case len(p.Servers) == 0:

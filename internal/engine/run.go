@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -58,7 +59,7 @@ type Outcome struct {
 	Hung Hangs
 	// Patched says that the case ran on the patched runtime.
 	Patched bool
-	// ClockRead says that skew could reach the lock: the runtime was patched, or some node called Now.
+	// ClockRead says that skew could reach the lock: the runtime was patched, the nodes had the shim, or one called Now.
 	ClockRead bool
 	// Shares says that the lock has a shared mode.
 	Shares   bool
@@ -115,7 +116,24 @@ func Run(ctx context.Context, p Protocol, s schedule.Schedule, opts Options) (Ou
 }
 
 // play runs a schedule that has been fitted to p.
-func play(ctx context.Context, p Protocol, s schedule.Schedule, opts Options) (Outcome, error) {
+func play(ctx context.Context, p Protocol, s schedule.Schedule, opts Options) (outcome Outcome, err error) {
+	// A signal from outside, as when a laptop sleeps, disturbs one run. A child that keeps time of its own disturbs them all.
+	const runs = 3
+	for range runs {
+		var children []Child
+		children, err = prepareChildren(ctx, p, s, opts.Wall)
+		if err == nil {
+			outcome, err = playOn(ctx, p, s, opts, children)
+		}
+		if !errors.Is(err, ErrDisturbed) {
+			break
+		}
+	}
+	return outcome, err
+}
+
+// playOn is play with the children that the case needs, if any.
+func playOn(ctx context.Context, p Protocol, s schedule.Schedule, opts Options, children []Child) (Outcome, error) {
 	servers, err := prepare(ctx, p, s, opts)
 	if err != nil {
 		return Outcome{}, err
@@ -123,13 +141,13 @@ func play(ctx context.Context, p Protocol, s schedule.Schedule, opts Options) (O
 	var steps atomic.Int64
 	if opts.Wall {
 		defer bubble.EmptyPools()
-		return runCase(ctx, p, s, opts, servers, loop.New(func() {}, &steps))
+		return runCase(ctx, p, s, opts, servers, children, loop.New(func() {}, &steps))
 	}
 	var outcome Outcome
 	options := bubble.Options{Seed: s.Seed, Patched: p.Patches(s, false), Steps: &steps, InServer: inServer}
 	leak, bubbleErr := bubble.Run(options, func() {
 		time.Sleep(time.Until(driver.Epoch))
-		outcome, err = runCase(ctx, p, s, opts, servers, loop.New(synctest.Wait, &steps))
+		outcome, err = runCase(ctx, p, s, opts, servers, children, loop.New(synctest.Wait, &steps))
 		time.Sleep(exitGrace)
 	})
 	if bubbleErr != nil {

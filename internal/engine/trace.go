@@ -59,6 +59,10 @@ func (wk *worker) traced(c *call) tracer.Call {
 	if usesStore {
 		out.Server = ResourceName
 	}
+	if p.child != nil && !usesStore {
+		out.Stack = func() []tracer.Frame { return p.child.Stack(wk.index) }
+		out.SharesClient = p.workerCount() > 1
+	}
 	if w.tracer != nil {
 		for range p.perNode.Range {
 			out.SharesClient = true

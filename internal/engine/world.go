@@ -22,6 +22,7 @@ import (
 const (
 	rankServer = iota
 	rankFault
+	rankChild
 	rankWorker
 	rankCoordinator
 )
@@ -42,6 +43,7 @@ type world struct {
 
 	servers   []*server  // the protocol's, then the built-in resource
 	processes []*process // the schedule's, then those that the engine adds
+	children  []Child    // one for each of those, if the protocol is a Program's
 	workers   []*worker
 	versions  map[string]*workload.Versions
 	faults    injector
@@ -69,9 +71,9 @@ type world struct {
 
 // runCase runs a case on the given loop, until its servers have finished.
 func runCase(
-	ctx context.Context, p Protocol, s schedule.Schedule, opts Options, backends []driver.Server, l *loop.Loop,
+	ctx context.Context, p Protocol, s schedule.Schedule, opts Options, backends []driver.Server, children []Child, l *loop.Loop,
 ) (Outcome, error) {
-	w := &world{protocol: p, schedule: s, opts: opts, loop: l, versions: map[string]*workload.Versions{}}
+	w := &world{protocol: p, schedule: s, opts: opts, loop: l, children: children, versions: map[string]*workload.Versions{}}
 	w.renews = p.Renewed
 	w.net = network.New(l, s.Seed, w.fail)
 	w.source = l.Source(loop.Rank{rankCoordinator}, nil)
@@ -95,7 +97,7 @@ func runCase(
 	w.pollContext(ctx)
 	w.coordinator = w.source.Go(func(*loop.Actor) {
 		outcome = w.coordinate()
-		w.tearDown()
+		outcome.Warnings = append(outcome.Warnings, w.tearDown()...)
 		done = true
 	})
 	l.Run(func() bool { return done })

@@ -18,9 +18,9 @@ type Conn struct {
 	order  dialOrder
 	accept Accept
 	pipes  [2]*pipe
-	near   driver.End   // nil once it has been closed
-	far    driver.End   // nil until accepted, and once either side has closed
-	client *driver.Conn // set if the near end is a node's
+	near   driver.End // nil once it has been closed
+	far    driver.End // nil until accepted, and once either side has closed
+	client ClientEnd  // set if the near end is a node's
 
 	farGone     bool   // far is nil because it has closed, and not because it has yet to accept
 	nextOnReply func() // becomes onReply when the request now leaving arrives
@@ -52,7 +52,7 @@ func (c *Conn) sockets() (client, server *socket) {
 	return &c.pipes[Requests].socket, &c.pipes[Replies].socket
 }
 
-func (c *Conn) start(near driver.End, client *driver.Conn) {
+func (c *Conn) start(near driver.End, client ClientEnd) {
 	c.near, c.client = near, client
 	c.link.net.mu.Lock()
 	c.link.conns = append(c.link.conns, c)

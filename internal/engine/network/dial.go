@@ -15,20 +15,45 @@ import (
 // tcp_syn_linear_timeouts at 4 and tcp_syn_retries at 6. They come to 131.
 var synWaits = [...]time.Duration{1, 1, 1, 1, 1, 2, 4, 8, 16, 32, 64}
 
-// Dial opens a connection. It succeeds at once on a healthy link, because a
+// A ClientEnd is a node's end of a connection. driver.Conn documents its methods.
+type ClientEnd interface {
+	Inbox() driver.End
+	Break(cause error)
+	MarkEnded(cause error)
+	Unread() bool
+}
+
+// Dial opens a connection for Go code. It succeeds at once on a healthy link, because a
 // library that dials while it holds a mutex would otherwise freeze time.
 // caller tells apart the host's users of the link.
 func (l *Link) Dial(ctx context.Context, caller int32, remote net.Addr, accept Accept) (net.Conn, error) {
-	order := l.nextDialOrder(caller)
-	err := l.handshake(ctx, order)
+	conn, err := l.establish(ctx, caller, accept)
 	if err != nil {
 		return nil, &net.OpError{Op: "dial", Net: "tcp", Addr: remote, Err: err}
 	}
-	conn := l.newConn(order, accept)
 	conn.pipes[Requests].socket.keepAlive = dialerKeepAlive
 	client := driver.NewConn(conn.pipes[Requests], &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}, remote)
 	conn.start(client.Inbox(), client)
 	return client, nil
+}
+
+// Open is Dial for a client with an end of its own. It returns the socket to send to, which has no keep-alive.
+func (l *Link) Open(ctx context.Context, caller int32, client ClientEnd, accept Accept) (driver.Socket, error) {
+	conn, err := l.establish(ctx, caller, accept)
+	if err != nil {
+		return nil, err
+	}
+	conn.start(client.Inbox(), client)
+	return conn.pipes[Requests], nil
+}
+
+// establish returns a connection that has yet to be started.
+func (l *Link) establish(ctx context.Context, caller int32, accept Accept) (*Conn, error) {
+	order := l.nextDialOrder(caller)
+	if err := l.handshake(ctx, order); err != nil {
+		return nil, err
+	}
+	return l.newConn(order, accept), nil
 }
 
 // handshake sends SYNs until one is answered.

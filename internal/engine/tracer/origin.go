@@ -21,6 +21,8 @@ type Call struct {
 	Server string
 	// SharesClient says that the node's workers may use one connection.
 	SharesClient bool
+	// Stack is set if the call is made in a child process. Only the loop may call it.
+	Stack func() []Frame
 
 	from, to  time.Duration // in the loop's time
 	lastStep  int           // the loop's step in which it returned

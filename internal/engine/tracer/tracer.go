@@ -157,7 +157,7 @@ func (t *Tracer) Leaving(m *network.Message) {
 	}
 	p := &packet{Message: m, server: s, due: t.now(), idle: !t.started || !t.atWork(m.Conn.Node())}
 	if t.among(t.plan.Locate, m) || t.isContested(p) {
-		p.goroutines = allGoroutines()
+		p.goroutines = append(t.childThreads(m.Conn.Node()), allGoroutines()...)
 	}
 	for _, delay := range t.plan.Delay {
 		if t.among([]trace.Ref{delay.Ref}, m) {

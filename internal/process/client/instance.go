@@ -1,0 +1,140 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/locksim/locksim/internal/process"
+	"github.com/locksim/locksim/internal/process/barrier"
+	"github.com/locksim/locksim/internal/process/watchdog"
+)
+
+const (
+	// startLimit is the real time in which an adapter must say that it is ready. Its command may have to compile it first.
+	startLimit = 2 * time.Minute
+	// maxCases bounds what a library can leak. It also keeps the monotonic clock, which gains 2^48 ns a case, far from the wall clock.
+	maxCases = 2000
+)
+
+// An instance is one process of an adapter.
+type instance struct {
+	dir         *process.Dir
+	workdir     string
+	running     *process.Process
+	watch       *barrier.Watch
+	channel     channel
+	simulation  *simulation // nil on the wall clock
+	declaration Declaration
+
+	cases int  // that it has begun
+	dirty bool // it cannot serve another
+}
+
+func startInstance(ctx context.Context, k key) (*instance, error) {
+	dir, err := process.NewDir()
+	if err != nil {
+		return nil, err
+	}
+	in := &instance{dir: dir, workdir: k.workdir}
+	if err := in.start(ctx, k); err != nil {
+		in.Discard()
+		return nil, err
+	}
+	return in, nil
+}
+
+func (in *instance) start(ctx context.Context, k key) (err error) {
+	var env []string
+	network := process.NoNetwork
+	switch k.purpose {
+	case onWallClock:
+		network = process.LoopbackOnly
+	case onSimulatedTime:
+		in.simulation, err = newSimulation(in.dir, k.slot)
+		if err != nil {
+			return err
+		}
+		env = in.simulation.env()
+	}
+	in.running, err = in.dir.Start(process.Command{
+		Path: "/bin/sh", Args: []string{"-c", k.command}, Name: noun, Workdir: k.workdir,
+		Env: environment(strings.Split(k.env, "\x00"), env...), Control: true, Network: network, Noise: javaNotice,
+	})
+	if err != nil {
+		return err
+	}
+	in.channel.socket = in.running.Pipe
+	in.watch = barrier.NewWatch(in.running.PID())
+	if err := in.awaitReady(ctx); err != nil {
+		return in.running.Explain(err)
+	}
+	return nil
+}
+
+// awaitReady reads the adapter's first line.
+func (in *instance) awaitReady(ctx context.Context) error {
+	// An adapter that only waits is not starting.
+	const idleLimit = 10 * time.Second
+	deadline, idle := watchdog.After(startLimit), watchdog.After(idleLimit)
+	for ctx.Err() == nil {
+		lines, err := in.channel.receive()
+		switch {
+		case len(lines) > 1:
+			return nonsense(lines[1], errors.New("it answers no request"))
+		case len(lines) == 1:
+			return in.declare(lines[0])
+		case err != nil:
+			return err
+		case deadline.Passed() || idle.Passed():
+			return errors.New(`it has not sent the event "ready" on descriptor 3`)
+		}
+		quiet, _ := in.watch.Quiet() // if it has ended, so has its descriptor
+		if !quiet {
+			idle = watchdog.After(idleLimit)
+		} else if in.simulation != nil {
+			in.simulation.goOnStarting()
+		}
+		if _, err := process.Readable([]*process.Socket{in.channel.socket}, 2*time.Millisecond); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (in *instance) declare(line []byte) error {
+	r, err := parseReady(line)
+	if err != nil {
+		return err
+	}
+	in.declaration, err = r.declaration()
+	if err != nil {
+		return fmt.Errorf("its declaration is wrong: %w", err)
+	}
+	if in.simulation != nil {
+		return in.simulation.proveClock(wallTime(r.Now))
+	}
+	return nil
+}
+
+// Check implements process.Reusable.
+func (in *instance) Check(context.Context) error {
+	if in.dirty || in.cases >= maxCases {
+		return process.ErrDirty
+	}
+	return in.running.Died()
+}
+
+// Discard implements process.Reusable.
+func (in *instance) Discard() {
+	_ = in.dir.Remove()
+	if in.running != nil {
+		_ = in.running.Pipe.Close()
+		in.watch.Close()
+	}
+	if in.simulation != nil {
+		in.simulation.close()
+	}
+}
