@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/locksim/locksim/internal/cli"
 	"github.com/locksim/locksim/internal/text"
 )
 
@@ -46,4 +47,10 @@ func suggestFlag(c *cobra.Command, err error) error {
 func verdictFlags(c *cobra.Command, accept *[]string, junit *string) {
 	c.Flags().StringSliceVar(accept, "accept", nil, "the `ids` of known findings, such as lease:delay+reset, which then do not fail")
 	c.Flags().StringVar(junit, "junit", "", "also write the results to this `file` as JUnit XML")
+}
+
+// execFlags adds --exec and --server, which run, replay and merge share.
+func execFlags(c *cobra.Command, exec *cli.Exec) {
+	c.Flags().StringVar(&exec.Command, "exec", "", "the shell `command` that starts an adapter, for a lock in any language")
+	c.Flags().StringSliceVar(&exec.Servers, "server", nil, "the `name` of each server of that lock: etcd, mysql, postgres, redis or zookeeper")
 }

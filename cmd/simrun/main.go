@@ -15,8 +15,8 @@ import (
 )
 
 func main() {
-	if len(os.Args) == 2 && os.Args[1] == cli.WorkerCommand {
-		cli.Serve()
+	if len(os.Args) >= 2 && os.Args[1] == cli.WorkerCommand {
+		cli.Serve(os.Args[2:])
 		return
 	}
 	if len(os.Args) == 2 && os.Args[1] == cli.ProofCommand {

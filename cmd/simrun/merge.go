@@ -16,6 +16,7 @@ func mergeCommand(a *cli.App) *cobra.Command {
 		Args:    takes(1, 0, "the shards' --out folders, or the shard-*.json files in them"),
 		RunE:    func(c *cobra.Command, paths []string) error { return a.Merge(c.Context(), paths, accept, junit) },
 	}
+	execFlags(c, &a.Exec)
 	verdictFlags(c, &accept, &junit)
 	return c
 }

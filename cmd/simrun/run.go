@@ -1,6 +1,9 @@
 package main
 
 import (
+	"context"
+	"io"
+
 	"github.com/spf13/cobra"
 
 	"github.com/locksim/locksim/internal/cli"
@@ -23,8 +26,14 @@ lists too. A kind that you name must reach the lock, or the run is no pass.`,
   simrun run etcd-blind-delete --seed 7 --first
   simrun run redis-nx --depth 2
   simrun run redis-nx --faults failover
-  simrun run zk-queue --time 8h --seed 7 --shard 2/4 --junit results.xml`,
-		Args: takes(1, 0, "the names of protocols, which simrun list shows"),
+  simrun run zk-queue --time 8h --seed 7 --shard 2/4 --junit results.xml
+  simrun run --exec 'python3 adapter.py' --server redis`,
+		Args: func(c *cobra.Command, names []string) error {
+			if a.Exec.Given() {
+				return nil
+			}
+			return takes(1, 0, "the names of protocols, which simrun list shows")(c, names)
+		},
 	}
 	f := c.Flags()
 	faults := f.String("faults", "client,jump,reject,compact", "the `kinds` of fault to try")
@@ -37,12 +46,24 @@ lists too. A kind that you name must reach the lock, or the run is no pass.`,
 	f.StringVar(&flags.Workload, "workload", "counter", "counter, inventory, transfer or upload")
 	f.StringVar(&flags.Shard, "shard", "", "run part `I/N` of the cases, with I from 1; see merge")
 	f.BoolVar(&flags.First, "first", false, "stop at the first broken promise")
+	execFlags(c, &a.Exec)
+	f.BoolVar(&flags.Resume, "resume", false, "with --exec, go on from where the same command stopped")
+	f.StringVar(&flags.Regressions, "regressions", "", "first replay the schedules in this `folder`, and save there those that fail")
+	tied := f.Bool("until-stdin-closes", false, "stop when standard input closes, as it does if the caller dies")
 	verdictFlags(c, &flags.Accept, &flags.JUnit)
 	c.RunE = func(c *cobra.Command, names []string) error {
 		flags.Faults, flags.Time = given(c, "faults", faults), given(c, "time", limit)
 		flags.Cases, flags.Seed = given(c, "cases", cases), given(c, "seed", seed)
 		flags.Depth = given(c, "depth", depth)
-		return a.Run(c.Context(), names, flags)
+		ctx, cancel := context.WithCancel(c.Context())
+		defer cancel()
+		if *tied {
+			go func() {
+				defer cancel()
+				_, _ = io.Copy(io.Discard, a.Stdin)
+			}()
+		}
+		return a.Run(ctx, names, flags)
 	}
 	return c
 }

@@ -58,6 +58,8 @@ type App struct {
 	// Out is the folder for the files that a command writes.
 	Out     string
 	Program Program
+	// Exec is the lock of run, replay or merge, if it is not built in.
+	Exec Exec
 
 	// writeErrors has the error of each output that could not be written.
 	writeErrors []string
@@ -108,5 +110,9 @@ func (a *App) command(args ...string) string {
 
 // replayCommand returns the command line that replays a saved seed, from any folder.
 func (a *App) replayCommand(seed string, flags ...string) string {
+	if a.Exec.Given() { // its command may name files from the present folder
+		words := slices.Concat([]string{"replay", report.Operand(seed)}, a.Exec.flags(), flags)
+		return report.Command("cd", report.Absolute(".")) + " && " + a.command(words...)
+	}
 	return report.Command(slices.Concat(a.Program.Anywhere, []string{"replay", report.Absolute(seed)}, flags)...)
 }

@@ -57,7 +57,7 @@ func (a *App) Demo(ctx context.Context, seed uint64) error {
 			continue
 		}
 		cfg := search.Config{Plan: DemoPlan(seed), Cases: DemoCases, UntilFired: true}
-		outcomes = append(outcomes, a.search(ctx, workers, p, cfg))
+		outcomes = append(outcomes, a.search(ctx, workers, p, cfg, ""))
 	}
 	if a.JSON || status(outcomes) != Passed || len(a.writeErrors) > 0 {
 		err = a.conclude(outcomes, "")

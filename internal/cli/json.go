@@ -230,7 +230,7 @@ func (o *outcome) resultJSON() resultJSON {
 }
 
 func (o *outcome) findingJSON(f *search.Finding) findingJSON {
-	paths := o.files.Paths(f)
+	paths := o.paths(f)
 	out := findingJSON{
 		ID: f.ID(), Property: f.Property, Promised: f.Promised, Accepted: f.Accepted, Case: max(f.Seed.Found.Case, 1),
 		Faults: list(f.Faults), File: paths.Seed, History: paths.History, Report: paths.Report,

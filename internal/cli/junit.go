@@ -74,7 +74,7 @@ func (a *App) junitCase(o *outcome, property checker.Property) junitCase {
 			continue
 		}
 		text += terminal.Headline(f) + "\n" + terminal.Finding(f)
-		seed := o.files.Paths(f).Seed
+		seed := o.paths(f).Seed
 		if seed != "" {
 			text += "  " + a.replayCommand(seed) + "\n\n"
 		}

@@ -139,7 +139,7 @@ func (a *App) searchCell(
 // saveCell writes a cell's broken promises, its pitfalls if they are wanted, their
 // one page, and the case that it could not judge.
 func (a *App) saveCell(cell *matrix.Cell, r search.Result, pitfalls bool) {
-	o := newOutcome(filepath.Join(a.Out, "matrix"), r.Protocol, cell.Column)
+	o := a.newOutcome(filepath.Join(a.Out, "matrix"), r.Protocol, cell.Column)
 	o.Result = r
 	o.Findings = slices.DeleteFunc(slices.Clone(r.Findings), func(f *search.Finding) bool { return !f.Promised && !pitfalls })
 	for _, f := range o.Findings {

@@ -29,9 +29,9 @@ func (a *App) Merge(ctx context.Context, paths, accepted []string, junit string)
 	defer workers.Close()
 	protocols := make([]search.Protocol, len(merged))
 	for i, m := range merged {
-		protocols[i], err = lookup(m.Protocol)
+		protocols[i], err = a.protocolOfShards(m.Protocol)
 		if err != nil {
-			return fmt.Errorf("a shard is of an %w", err)
+			return err
 		}
 		if m.Patched {
 			protocols[i] = a.withRuntime(ctx, protocols[i])
@@ -46,7 +46,7 @@ func (a *App) Merge(ctx context.Context, paths, accepted []string, junit string)
 		cases := m.State.Tally.Cases
 		if cases > 0 {
 			cfg := search.Config{Plan: m.Plan, Cases: cases, Named: search.Named(m.Kinds), Accept: accept, Resume: &m.State}
-			o = a.search(ctx, workers, p, cfg)
+			o = a.search(ctx, workers, p, cfg, "")
 		}
 		if m.Gaps != nil {
 			o.Undecided = errors.Join(m.Gaps, o.Stopped)
@@ -54,4 +54,20 @@ func (a *App) Merge(ctx context.Context, paths, accepted []string, junit string)
 		outcomes = append(outcomes, o)
 	}
 	return a.conclude(outcomes, junit)
+}
+
+// protocolOfShards returns the lock that shards were run on, which has the given name.
+func (a *App) protocolOfShards(name string) (search.Protocol, error) {
+	p, err := a.protocolOf(name)
+	switch {
+	case err != nil && (a.Exec.Given() || errors.Is(err, errNeedsExec)):
+		return p, err
+	case err != nil:
+		return p, fmt.Errorf("a shard is of an %w", err)
+	case p.Invalid != nil:
+		return p, undecided(p.Invalid)
+	case p.Name != name:
+		return p, fmt.Errorf("a shard is of %s, and --exec gives %s", name, p.Name)
+	}
+	return p, nil
 }

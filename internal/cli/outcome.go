@@ -13,6 +13,8 @@ import (
 type outcome struct {
 	search.Result
 	files *report.Keeper
+	// failures, if not nil, takes the findings that fail in place of files.
+	failures *report.Keeper
 	// undecidedCase has the files of a case that could not be judged.
 	undecidedCase report.Paths
 	// shardFile is the file for simrun merge, if the search was a shard.
@@ -20,8 +22,8 @@ type outcome struct {
 }
 
 // newOutcome returns an outcome whose files go in dir, and start with the prefix.
-func newOutcome(dir string, prefix ...string) *outcome {
-	command := func(f *search.Finding) string { return report.ReplayCommand(f.Seed) }
+func (a *App) newOutcome(dir string, prefix ...string) *outcome {
+	command := func(f *search.Finding) string { return report.ReplayCommand(f.Seed, a.Exec.flags()...) }
 	return &outcome{files: &report.Keeper{Dir: dir, Prefix: report.Name(prefix...), Command: command}}
 }
 
@@ -30,11 +32,28 @@ func (o *outcome) page() string {
 	if len(o.Findings) == 0 {
 		return ""
 	}
-	return o.files.Paths(o.Findings[0]).Report
+	return o.paths(o.Findings[0]).Report
+}
+
+// paths returns the files that were written for one of o's findings.
+func (o *outcome) paths(f *search.Finding) report.Paths {
+	if o.failures != nil && f.Fails() {
+		return o.failures.Paths(f)
+	}
+	return o.files.Paths(f)
 }
 
 // settle finishes o's files once its search has ended. See [report.Keeper.Settle].
 func (a *App) settle(o *outcome) {
+	if o.failures != nil {
+		o.failures.Settle(search.Result{Findings: o.Findings})
+		a.noteWriteError(o.failures.Err())
+		for _, f := range o.Findings {
+			if !f.Fails() {
+				o.files.Save(f)
+			}
+		}
+	}
 	o.undecidedCase = o.files.Settle(o.Result)
 	a.noteWriteError(o.files.Err())
 }

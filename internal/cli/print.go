@@ -92,7 +92,7 @@ func (a *App) printFinding(o *outcome, f *search.Finding, full bool) {
 		colour = red
 	}
 	a.printf("\n%s\n", a.style().Bold(true).Foreground(colour).Render(terminal.Headline(f)))
-	paths := o.files.Paths(f)
+	paths := o.paths(f)
 	// The schedule of a broken promise is printed if it could not be saved.
 	unsavedFailure := f.Fails() && paths.Seed == ""
 	if full || unsavedFailure {

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -50,11 +51,14 @@ func (a *App) Replay(ctx context.Context, path string, flags ReplayFlags) error 
 		return err
 	}
 	name := cmp.Or(flags.Protocol, file.Protocol)
-	if name == "" {
+	if flags.Protocol != "" && a.Exec.Given() {
+		return errors.New("give either --protocol or --exec")
+	}
+	if name == "" && !a.Exec.Given() {
 		return fmt.Errorf("%s names no protocol: add one, or give --protocol", source)
 	}
-	p, err := lookup(name)
-	if err != nil && flags.Protocol == "" {
+	p, err := a.protocolOf(name)
+	if err != nil && flags.Protocol == "" && !a.Exec.Given() && !errors.Is(err, errNeedsExec) {
 		const advice = "A schedule that a test saved is replayed by that test, or on a built-in lock with --protocol"
 		return fmt.Errorf("%s: %w %s", source, err, advice)
 	}
@@ -78,13 +82,18 @@ func (a *App) Replay(ctx context.Context, path string, flags ReplayFlags) error 
 	if !file.Wall && !savedOnStock {
 		p = a.withRuntime(ctx, p)
 	}
-	o := newOutcome(a.Out, "replay", p.Name)
+	o := a.newOutcome(a.Out, "replay", p.Name)
 	began := time.Now()
 	o.Result, _ = search.Replay(ctx, workers, p, file, accept)
 	o.Elapsed = time.Since(began)
+	a.keepReplay(o)
+	return a.conclude([]*outcome{o}, flags.JUnit)
+}
+
+// keepReplay writes the files of a replay's findings.
+func (a *App) keepReplay(o *outcome) {
 	for _, f := range o.Findings {
 		o.files.Save(f)
 	}
 	a.settle(o)
-	return a.conclude([]*outcome{o}, flags.JUnit)
 }

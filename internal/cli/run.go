@@ -7,15 +7,19 @@ import (
 	"slices"
 
 	"github.com/locksim/locksim/internal/cli/campaign"
+	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/text"
 )
 
-// Run searches each of the named protocols.
+// Run searches each of the named protocols, or else the lock of --exec.
 func (a *App) Run(ctx context.Context, names []string, flags RunFlags) error {
-	protocols, err := lookupAll(names)
+	protocols, err := a.protocolsToRun(names)
 	if err != nil {
 		return err
+	}
+	if flags.Regressions != "" && len(protocols) > 1 {
+		return errors.New("--regressions takes one protocol")
 	}
 	cfg, err := flags.config(len(protocols))
 	if err != nil {
@@ -26,16 +30,28 @@ func (a *App) Run(ctx context.Context, names []string, flags RunFlags) error {
 		return err
 	}
 	defer workers.Close()
+	for i := range protocols {
+		if !cfg.Wall {
+			protocols[i] = a.withRuntime(ctx, protocols[i])
+		}
+	}
+	saved := regressions{dir: flags.Regressions}
+	failed, err := saved.replay(ctx, a, workers, protocols[0], cfg)
+	if err != nil {
+		return err
+	}
+	if len(failed) > 0 {
+		return a.conclude(failed, flags.JUnit)
+	}
+	// Nothing tells whether the code of a lock in another process has changed since its earlier cases ran.
+	options := campaign.Options{SeedChosen: flags.Seed != nil, Afresh: a.Exec.Given() && !flags.Resume, Lock: a.Exec.flags()}
 	// Every campaign begins before the first search. Otherwise a shard that is stopped
 	// in its first protocol would leave an earlier run's result for its second.
 	campaigns := make([]*campaign.Campaign, len(protocols))
 	configs := make([]search.Config, len(protocols))
 	for i := range protocols {
-		if !cfg.Wall {
-			protocols[i] = a.withRuntime(ctx, protocols[i])
-		}
 		configs[i] = cfg
-		campaigns[i], err = campaign.Open(a.Out, protocols[i], &configs[i], flags.Seed != nil)
+		campaigns[i], err = campaign.Open(a.Out, protocols[i], &configs[i], options)
 		if err != nil {
 			return err
 		}
@@ -44,10 +60,13 @@ func (a *App) Run(ctx context.Context, names []string, flags RunFlags) error {
 	}
 	outcomes := make([]*outcome, len(protocols))
 	for i, p := range protocols {
-		outcomes[i] = a.runCampaign(ctx, workers, p, configs[i], campaigns[i])
+		outcomes[i] = a.runCampaign(ctx, workers, p, configs[i], campaigns[i], saved.dir)
+		outcomes[i].Gone = slices.DeleteFunc(outcomes[i].Gone, func(id string) bool { return slices.Contains(saved.shown, id) })
 	}
 	interrupted := slices.ContainsFunc(outcomes, func(o *outcome) bool { return errors.Is(o.Stopped, search.ErrInterrupted) })
-	if interrupted {
+	if interrupted && a.Exec.Given() {
+		fmt.Fprintln(a.Stderr, "Interrupted. What was found is saved. If the lock has not changed, the same command with --resume goes on from here.")
+	} else if interrupted {
 		fmt.Fprintln(a.Stderr, "Interrupted. What was found is saved, and the same command goes on from here.")
 	}
 	err = a.conclude(outcomes, flags.JUnit)
@@ -61,9 +80,20 @@ func (a *App) Run(ctx context.Context, names []string, flags RunFlags) error {
 	return err
 }
 
+func (a *App) protocolsToRun(names []string) ([]search.Protocol, error) {
+	if !a.Exec.Given() {
+		return lookupAll(names)
+	}
+	if len(names) > 0 {
+		return nil, fmt.Errorf("run takes either the names of protocols or --exec, whose command must be one word, in quotes: %q is left over", names[0])
+	}
+	p, err := a.Exec.protocol()
+	return []search.Protocol{p}, err
+}
+
 // runCampaign runs one search, and saves its progress in c.
 func (a *App) runCampaign(
-	ctx context.Context, runner search.Runner, p search.Protocol, cfg search.Config, c *campaign.Campaign,
+	ctx context.Context, runner search.Runner, p search.Protocol, cfg search.Config, c *campaign.Campaign, failures string,
 ) *outcome {
 	done := cfg.Resume.Tally.Cases
 	if done > 0 {
@@ -73,18 +103,24 @@ func (a *App) runCampaign(
 		a.noteWriteError(c.Checkpoint())
 		return nil
 	}
-	o := a.search(ctx, runner, p, cfg)
+	o := a.search(ctx, runner, p, cfg, failures)
 	a.noteWriteError(c.End(o.Stopped))
 	o.shardFile = c.ShardFile()
 	return o
 }
 
 // search runs one search with a progress bar, and saves its findings as it goes.
-func (a *App) search(ctx context.Context, runner search.Runner, p search.Protocol, cfg search.Config) *outcome {
-	o := newOutcome(a.Out, p.Name)
+// Those that fail go in the folder failures, unless that is empty.
+func (a *App) search(ctx context.Context, runner search.Runner, p search.Protocol, cfg search.Config, failures string) *outcome {
+	o := a.newOutcome(a.Out, p.Name)
 	bar := a.progress(p.Name, cfg)
 	o.files.Announce = func(line string) { bar.interrupt(text.Safe(p.Name + ": " + line)) }
-	o.files.Watch(&cfg, func(*search.Finding) bool { return true })
+	if failures == "" {
+		o.files.Watch(&cfg, func(*search.Finding) bool { return true })
+	} else {
+		o.failures = &report.Keeper{Dir: failures, Command: o.files.Command, Announce: o.files.Announce}
+		o.failures.Watch(&cfg, (*search.Finding).Fails)
+	}
 	onCase := cfg.OnCase
 	cfg.OnCase = func(state *search.State) error {
 		bar.show(state)

@@ -25,7 +25,8 @@ type RunFlags struct {
 	Clock, Workload string
 	Shard, JUnit    string
 	Accept          []string
-	First           bool
+	Regressions     string
+	First, Resume   bool
 }
 
 // config returns the configuration of each search in a run of that many protocols.

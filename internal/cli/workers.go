@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"sync"
 
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/search/pool"
@@ -13,8 +14,15 @@ const WorkerCommand = "worker-process"
 
 const maxWorkers = 256
 
-// Serve runs this process as a worker process.
-func Serve() { pool.Serve(search.Local{}, lookup) }
+// Serve runs this process as a worker process. Its arguments are none, or the command of --exec and then its servers.
+func Serve(args []string) {
+	if len(args) == 0 {
+		pool.Serve(search.Local{}, lookup)
+		return
+	}
+	protocol := sync.OnceValues(Exec{Command: args[0], Servers: args[1:]}.protocol)
+	pool.Serve(search.Local{}, func(string) (search.Protocol, error) { return protocol() })
+}
 
 // pool returns the worker processes, which the caller must close.
 func (a *App) pool() (*pool.Pool, error) {
@@ -22,7 +30,11 @@ func (a *App) pool() (*pool.Pool, error) {
 		return nil, fmt.Errorf("--workers must be from 1 to %d", maxWorkers)
 	}
 	self, err := os.Executable()
-	workers := pool.New(a.Workers, self, WorkerCommand)
+	command := []string{self, WorkerCommand}
+	if a.Exec.Given() {
+		command = append(append(command, a.Exec.Command), a.Exec.Servers...)
+	}
+	workers := pool.New(a.Workers, command...)
 	workers.Patched = a.patchedProgram
 	return workers, undecided(err)
 }

@@ -57,17 +57,17 @@ func WithInput(command string, input []byte) string {
 	return fmt.Sprintf("%s <<'%s'\n%s%s", command, end, input, end)
 }
 
-// ReplayCommand returns a command that replays a seed of a built-in lock, and needs no file.
-func ReplayCommand(seed seedfile.File) string {
-	return WithInput("simrun replay -", seedfile.Encode(seed))
+// ReplayCommand returns a command that replays a seed with simrun, and needs no file. flags give the lock, if it is not built in.
+func ReplayCommand(seed seedfile.File, flags ...string) string {
+	return WithInput(Command(slices.Concat([]string{"simrun", "replay", "-"}, flags)...), seedfile.Encode(seed))
 }
 
 var (
 	commandOnPage = regexp.MustCompile(`<pre \w+="command"[^>]*>([^<]*)<`)
-	replayCommand = regexp.MustCompile(`(?s)^simrun replay - <<'END\d*'\n(.*\n)END\d*$`)
+	replayCommand = regexp.MustCompile(`(?s)^simrun replay -(?: --exec .*?)? <<'END\d*'\n(.*\n)END\d*$`)
 )
 
-// SeedOnPage reads the schedule of a page's first finding out of its ReplayCommand.
+// SeedOnPage reads the schedule of a page's first finding out of its ReplayCommand, whose flags it ignores.
 func SeedOnPage(in io.Reader) (seedfile.File, error) {
 	page, err := io.ReadAll(io.LimitReader(in, html.MaxSize))
 	if err != nil {

@@ -3,10 +3,13 @@
 package report
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/locksim/locksim/internal/search/seedfile"
@@ -22,6 +25,20 @@ func Name(parts ...string) string {
 
 // Stem is a file's name, without its folder and its extension.
 func Stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
+
+// Seeds returns the paths of the schedules in a folder, which need not exist.
+func Seeds(dir string) (paths []string, err error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		if slices.Contains([]string{seedExt, ".yml"}, strings.ToLower(filepath.Ext(entry.Name()))) {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths, err
+}
 
 // ReadSeed reads a saved or typed schedule. Its errors name the file.
 func ReadSeed(path string) (seedfile.File, error) {

@@ -60,9 +60,11 @@ type Replays struct {
 	Identical int `json:"identical"`
 }
 
-// Caveat is empty for a finding that replays exactly, and otherwise says how well it does.
+// Caveat says how well a finding replays. It is empty if that is exactly, as was to be expected.
 func (r Replays) Caveat() string {
 	switch {
+	case r.Identical == r.Tried && r.Tried >= flakyReplayRuns:
+		return fmt.Sprintf("Of %d runs of its schedule, all gave the same history.", r.Tried)
 	case r.Identical == r.Tried:
 		return ""
 	case r.Broken == 0:

@@ -16,7 +16,7 @@ import (
 const (
 	shrinkRuns     = 200
 	wallShrinkRuns = 3
-	// A finding is replayed a few times, and many more if any replay differs.
+	// A finding is replayed a few times, and many more if any replay differs, or its nodes are processes, whose threads can race.
 	replayRuns      = 3
 	flakyReplayRuns = 20
 )
@@ -167,7 +167,7 @@ func (m *minimiser) replay(ctx context.Context) []Case {
 			return append(runs, Case{})
 		case c.Wall:
 			want = 1
-		case c.Digest != m.bestRun.Digest:
+		case c.Digest != m.bestRun.Digest || m.protocol.Program != nil:
 			want = flakyReplayRuns
 		}
 		runs = append(runs, c)

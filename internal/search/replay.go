@@ -61,6 +61,16 @@ func Replay(ctx context.Context, r Runner, p Protocol, file seedfile.File, accep
 	return result, c
 }
 
+// NoteOutdated says what to do about a saved regression whose faults no longer fire. Mending
+// a lock can take away the very call that one waited for.
+func (r *Result) NoteOutdated(path string) {
+	if errors.As(r.Undecided, new(*Untested)) && !r.Failed() {
+		r.Undecided = fmt.Errorf("%s no longer tests what it was saved for: %w. "+
+			"If the lock has been mended so that the fault cannot happen, delete the file; "+
+			"if not, move the fault to where it can strike", path, r.Undecided)
+	}
+}
+
 // Breaks runs a schedule, and returns a finding for each property that it broke, with its cause.
 func Breaks(ctx context.Context, p Protocol, s schedule.Schedule, wall bool) ([]*Finding, error) {
 	c, s, err := runFile(ctx, Local{}, p, seedfile.File{Schedule: s, Wall: wall}, &Result{})

@@ -75,7 +75,7 @@ func TestEveryStageIsTheSameWithMoreSlotsResumedOrSplit(t *testing.T) {
 func campaignUntil(t *testing.T, r search.Runner, p search.Protocol, cfg search.Config, dir string, cases int) search.Result {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	c, err := campaign.Open(dir, p, &cfg, true)
+	c, err := campaign.Open(dir, p, &cfg, campaign.Options{SeedChosen: true})
 	require.NoError(t, err)
 	defer c.Close()
 	cfg.OnCase = func(s *search.State) error {

@@ -33,17 +33,27 @@ type Campaign struct {
 	saved    time.Time    // of the last checkpoint
 }
 
+// Options say which earlier search a campaign may go on from.
+type Options struct {
+	// SeedChosen says that the user chose the seed. Otherwise the earlier search's is taken.
+	SeedChosen bool
+	// Afresh goes on from none.
+	Afresh bool
+	// Lock tells apart locks that have one name.
+	Lock []string
+}
+
 // Open returns the campaign for a search, and sets cfg to go on from wherever
-// the same search last stopped in dir, unless another process is running it. If
-// the seed was not chosen by the user, the earlier search's is taken. The caller
+// the same search last stopped in dir, unless another process is running it. The caller
 // must call Close.
-func Open(dir string, p search.Protocol, cfg *search.Config, seedChosen bool) (*Campaign, error) {
+func Open(dir string, p search.Protocol, cfg *search.Config, options Options) (*Campaign, error) {
 	c := &Campaign{dir: dir, saved: time.Now(), file: File{Version: version, Terms: termsOf(p, *cfg), Shard: cfg.Shard}}
-	if err := c.claim(c.key(seedChosen)); err != nil {
+	if err := c.claim(c.key(options)); err != nil {
 		return nil, err
 	}
 	earlier, err := Read(c.progress)
 	switch {
+	case options.Afresh:
 	case err == nil:
 		c.file = earlier
 	case !errors.Is(err, fs.ErrNotExist):
@@ -55,15 +65,16 @@ func Open(dir string, p search.Protocol, cfg *search.Config, seedChosen bool) (*
 }
 
 // key starts the name of the progress file of every search that c may resume.
-func (c *Campaign) key(seedChosen bool) string {
+func (c *Campaign) key(options Options) string {
 	terms := c.file.Terms
-	if !seedChosen {
+	if !options.SeedChosen {
 		terms.Seed = 0
 	}
 	text := fmt.Append(nil, terms, terms.Kinds == nil, c.file.Shard)
-	if seedChosen && terms.Seed == 0 {
+	if options.SeedChosen && terms.Seed == 0 {
 		text = append(text, " chosen"...)
 	}
+	text = append(text, strings.Join(options.Lock, " ")...)
 	return report.Name("progress", terms.Protocol, fmt.Sprintf("%.4x", sha256.Sum256(text)))
 }
 

@@ -16,7 +16,7 @@ import (
 // begin opens a search of ten cases, which is one shard if of is not zero.
 func begin(t *testing.T, dir string, seed uint64, chosen bool, of int) (*campaign.Campaign, *search.Config) {
 	cfg := &search.Config{Plan: search.Plan{Seed: seed}, Cases: 10, Shard: search.Shard{Index: min(of, 1), Of: of}}
-	c, err := campaign.Open(dir, search.Protocol{Protocol: engine.Protocol{Name: "p", Workers: 1}}, cfg, chosen)
+	c, err := campaign.Open(dir, search.Protocol{Protocol: engine.Protocol{Name: "p", Workers: 1}}, cfg, campaign.Options{SeedChosen: chosen})
 	require.NoError(t, err)
 	require.NoError(t, c.Begin())
 	return c, cfg

@@ -3,11 +3,7 @@ package gotest
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -23,15 +19,9 @@ import (
 
 // savedSeeds returns the paths of the saved schedules' files.
 func (x *Test) savedSeeds(t testing.TB) []string {
-	entries, err := os.ReadDir(x.dir())
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	paths, err := report.Seeds(x.dir())
+	if err != nil {
 		t.Fatalf("locksim: %v", err)
-	}
-	var paths []string
-	for _, entry := range entries {
-		if slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(entry.Name()))) {
-			paths = append(paths, filepath.Join(x.dir(), entry.Name()))
-		}
 	}
 	return paths
 }
@@ -102,12 +92,7 @@ func (x *Test) logReplay(ctx context.Context, t *testing.T, path string, result 
 		page := x.savePage(t, x.pageStem(t, result.Findings[0], path), result.Findings)
 		logFindings(t, result.Findings, page, func(*search.Finding) (string, string) { return path, x.replayCommand(path) })
 	}
-	// Mending a lock can take away the very call that a saved fault waited for.
-	if errors.As(result.Undecided, new(*search.Untested)) && !result.Failed() {
-		result.Undecided = fmt.Errorf("%s no longer tests what it was saved for: %w. "+
-			"If the lock has been mended so that the fault cannot happen, delete the file; "+
-			"if not, move the fault to where it can strike", path, result.Undecided)
-	}
+	result.NoteOutdated(path)
 	x.logReplayEnd(ctx, t, path, result)
 }
 
