@@ -50,7 +50,7 @@ def test_an_async_open_shares_a_value_and_awaits_its_cleanup(start):
     assert [peer.printed() for _ in range(3)] == ["connect", "close", "close"]
 
 
-WAIT = "print('waiting'); await asyncio.Event().wait()"
+WAIT = "asyncio.get_running_loop().call_soon(print, 'waiting'); await asyncio.Event().wait()"
 
 
 def test_cancel_cancels_the_call_and_not_the_next(start):
