@@ -266,16 +266,17 @@ func (a *analysis) wasShown(b blocker, w wait) bool {
 	})
 }
 
-// queuesBehind reports whether a request made an entry in a folder that a blocker lies under, and then waited
-// on the server for the whole of a wait. A server that keeps the queue for its client shows it none of that.
+// queuesBehind reports whether a request put an entry in its lock's own folder, under which a blocker lay already, and then
+// waited on the server until the end of a wait. A server that keeps the queue for its client shows it none of that.
 func (a *analysis) queuesBehind(i int, b blocker, w wait) bool {
 	made, answer := a.changeBy(i), a.answer(i)
 	answered := answer != nil && answer.Sent <= w.to
-	if answered || made == nil || made.Step != trace.Created || made.Lane != b.state.Lane || made.At < b.life[0].At {
+	if answered || made == nil || made.Step != trace.Created || made.Lane != b.state.Lane {
 		return false
 	}
 	folder, _ := path.Split(made.Entry.Name)
-	return folder != "" && strings.HasPrefix(b.entry().Name, folder)
+	inTurn := b.life[0].At <= made.At && made.At <= w.to
+	return inTurn && strings.HasSuffix(folder, a.Name+"/") && strings.HasPrefix(b.entry().Name, folder)
 }
 
 // showRefusal adds the waiter's last request that met the blocker.

@@ -86,6 +86,17 @@ func unlock(ctx context.Context, c *clientv3.Client, key string) error {
 	return err
 }
 
+// succeeds and fails are for a script, which must go on whatever they find.
+func succeeds(t *testing.T, err error) {
+	t.Helper()
+	assert.NoError(t, err)
+}
+
+func fails(t *testing.T, err error, with string) {
+	t.Helper()
+	assert.ErrorContains(t, err, with)
+}
+
 func TestTheLockServiceGrantsInTurn(t *testing.T) {
 	aloneAndClustered(t, func(t *testing.T, cluster bool) {
 		h := run(t, serviceProtocol(), sim.Schedule{Clients: 3, Cluster: cluster, Work: time.Second})
@@ -132,13 +143,13 @@ func TestLocksOfOneInstantQueueInAFixedOrder(t *testing.T) {
 			granted := make(chan string)
 			for i, key := range keys {
 				go func() {
-					assert.NoError(t, lock(ctx, c, int64(i+1)))
+					succeeds(t, lock(ctx, c, int64(i+1)))
 					granted <- key
 				}()
 			}
 			for _, key := range keys {
 				assert.Equal(t, key, <-granted)
-				assert.NoError(t, unlock(ctx, c, key))
+				succeeds(t, unlock(ctx, c, key))
 			}
 			return nil
 		})
@@ -151,16 +162,16 @@ func TestAKeyIsTracedToItsLockAndItsUnlock(t *testing.T) {
 			grant(ctx, t, c, 0xa, 30)
 			grant(ctx, t, c, 0xb, 30)
 			grant(ctx, t, c, 0xc, 5)
-			assert.NoError(t, lock(ctx, c, 0xa))
+			succeeds(t, lock(ctx, c, 0xa))
 			var waiters sync.WaitGroup
 			time.Sleep(time.Second)
-			waiters.Go(func() { assert.NoError(t, lock(ctx, c, 0xb)) })
+			waiters.Go(func() { succeeds(t, lock(ctx, c, 0xb)) })
 			time.Sleep(time.Second)
-			waiters.Go(func() { assert.ErrorContains(t, lock(ctx, c, 0xc), "session is expired") })
+			waiters.Go(func() { fails(t, lock(ctx, c, 0xc), "session is expired") })
 			time.Sleep(5 * time.Second)
-			assert.NoError(t, unlock(ctx, c, "job/a"))
+			succeeds(t, unlock(ctx, c, "job/a"))
 			time.Sleep(time.Second)
-			assert.NoError(t, unlock(ctx, c, "job/b"))
+			succeeds(t, unlock(ctx, c, "job/b"))
 			waiters.Wait()
 		})
 		assert.Equal(t, []string{
@@ -181,7 +192,7 @@ func TestAKeyIsTracedToItsLockAndItsUnlock(t *testing.T) {
 
 func TestALockWithNoLeaseGetsOneOfAMinuteForItsNode(t *testing.T) {
 	got := inspect(t, sim.Schedule{}, tracer.Plan{}, func(ctx context.Context, c *clientv3.Client) {
-		assert.NoError(t, lock(ctx, c, 0))
+		succeeds(t, lock(ctx, c, 0))
 	})
 	require.NotEmpty(t, got.Changes)
 	assert.Regexp(t, `^0 created job/\w+ lease \w+ A until 60 by Lock$`, changes(got, 0)[0])
@@ -196,11 +207,11 @@ func TestAWaitersKeyOutlivesAKillButNotACancel(t *testing.T) {
 			for id := range int64(3) {
 				grant(ctx, t, c, id+1, 60)
 			}
-			assert.NoError(t, lock(ctx, c, 1))
+			succeeds(t, lock(ctx, c, 1))
 			brief, cancel := context.WithTimeout(ctx, time.Second)
 			defer cancel()
-			assert.ErrorContains(t, lock(brief, c, 2), "DeadlineExceeded")
-			assert.ErrorContains(t, lock(ctx, c, 3), "Unavailable")
+			fails(t, lock(brief, c, 2), "DeadlineExceeded")
+			fails(t, lock(ctx, c, 3), "Unavailable")
 			left, err := c.Get(ctx, "job/", clientv3.WithPrefix())
 			if assert.NoError(t, err) && assert.Len(t, left.Kvs, 2) {
 				assert.Equal(t, "job/3", string(left.Kvs[1].Key))
@@ -214,18 +225,18 @@ func TestAnElectionInWords(t *testing.T) {
 		name := []byte("job")
 		grant(ctx, t, c, 0xa, 30)
 		won, err := elections(c).Campaign(ctx, &v3electionpb.CampaignRequest{Name: name, Lease: 0xa, Value: []byte("x")})
-		assert.NoError(t, err)
+		succeeds(t, err)
 		_, err = elections(c).Leader(ctx, &v3electionpb.LeaderRequest{Name: name})
-		assert.NoError(t, err)
+		succeeds(t, err)
 		_, err = elections(c).Proclaim(ctx, &v3electionpb.ProclaimRequest{Leader: won.GetLeader(), Value: []byte("y")})
-		assert.NoError(t, err)
+		succeeds(t, err)
 		observer, err := elections(c).Observe(ctx, &v3electionpb.LeaderRequest{Name: name})
 		if assert.NoError(t, err) {
 			_, err = observer.Recv()
-			assert.NoError(t, err)
+			succeeds(t, err)
 		}
 		_, err = elections(c).Resign(ctx, &v3electionpb.ResignRequest{Leader: won.GetLeader()})
-		assert.NoError(t, err)
+		succeeds(t, err)
 	})
 	assert.Equal(t, []string{
 		"command Campaign [job/a]: elect job x lease a", "Campaign → answer [job/a]: elected job/a, revision 2",
@@ -256,14 +267,14 @@ func TestTheServicesAreRejectedAsTheirOwnRequestsAre(t *testing.T) {
 	elect := func(ctx context.Context, c *clientv3.Client) {
 		grant(ctx, t, c, 0xa, 30)
 		_, err := elections(c).Campaign(ctx, &v3electionpb.CampaignRequest{Name: []byte("boss"), Lease: 0xa})
-		assert.NoError(t, err)
+		succeeds(t, err)
 	}
 	rejected := func(mode schedule.Mode) (statuses []string) {
 		recipetest.Rejection{Server: Server(), Mode: mode}.Run(t, func(n *sim.Node) (during, after func()) {
 			c, err := Client(n)
 			require.NoError(t, err)
 			elect(n.Context(), c)
-			return func() { statuses = writeToServices(n.Context(), c) }, func() { assert.NoError(t, lock(n.Context(), c, 0xa)) }
+			return func() { statuses = writeToServices(n.Context(), c) }, func() { succeeds(t, lock(n.Context(), c, 0xa)) }
 		})
 		return statuses
 	}
