@@ -28,7 +28,7 @@ type socketEntry struct {
 	ip                                            [4]byte
 	port                                          int32
 	keepAlive, idle, interval, count, userTimeout int32
-	_                                             int32 // its receive timeout
+	_                                             [4]int32 // options that only the shim needs
 }
 
 // These are as in ../shim/sockets.c.

@@ -18,6 +18,7 @@ struct socket {
 	int32_t port;
 	int32_t keep_alive, idle, interval, count, user_timeout;
 	int32_t receive_timeout; // in milliseconds, or zero
+	int32_t no_delay, reuse_address, reuse_port;
 };
 
 static struct {

@@ -122,11 +122,20 @@ int remote_address(int fd, void *address, socklen_t *size) {
 	return give(address, size, &peer, sizeof peer);
 }
 
-// Returns where the entry keeps an option that the simulated network obeys, or NULL.
+// Returns where the entry keeps an option, or NULL. Those are the ones that the simulated network
+// obeys, and the ones that libraries read back.
 static int32_t *kept_option(struct socket *s, int level, int name) {
-	if (level == SOL_SOCKET)
-		return name == SO_KEEPALIVE ? &s->keep_alive : NULL;
+	switch (level == SOL_SOCKET ? name : -1) {
+	case SO_KEEPALIVE:
+		return &s->keep_alive;
+	case SO_REUSEADDR:
+		return &s->reuse_address;
+	case SO_REUSEPORT:
+		return &s->reuse_port;
+	}
 	switch (level == IPPROTO_TCP ? name : -1) {
+	case TCP_NODELAY:
+		return &s->no_delay;
 	case TCP_KEEPIDLE:
 		return &s->idle;
 	case TCP_KEEPINTVL:
@@ -139,7 +148,7 @@ static int32_t *kept_option(struct socket *s, int level, int name) {
 	return NULL;
 }
 
-// Any other option, such as TCP_NODELAY or a buffer's size, makes no difference there.
+// Any other option, such as a buffer's size, makes no difference.
 int setsockopt(int fd, int level, int name, const void *value, socklen_t size) {
 	struct socket *s = find_socket(fd);
 	if (s == NULL)
