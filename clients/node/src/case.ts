@@ -34,7 +34,9 @@ export class Case {
     const controller = new AbortController();
     const stack = new CallStack();
     this.#pending.set(id, { controller, stack });
+    const timer = "timeout" in request ? abortAfter(request.timeout, controller) : undefined;
     const answer = await stack.run(() => this.#perform(request, controller.signal)).catch(failed);
+    clearTimeout(timer);
     if (!this.#pending.delete(id)) return;
     this.#send({ id, ...answer });
     this.#reportLoss(id);
@@ -103,6 +105,13 @@ export class Case {
     if (lost?.aborted) report();
     else lost?.addEventListener("abort", report);
   }
+}
+
+/** Aborts after `timeout`, or never if the returned timer is cleared. The timer ends with any other abort. */
+function abortAfter(timeout: number, controller: AbortController): NodeJS.Timeout {
+  const timer = setTimeout(() => controller.abort(new Error(`the call timed out after ${timeout} ms`)), timeout);
+  controller.signal.addEventListener("abort", () => clearTimeout(timer));
+  return timer;
 }
 
 function find<T>(map: Map<number, T>, id: number, kind: string): T {

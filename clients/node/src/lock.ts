@@ -26,7 +26,7 @@ type Granted = Awaitable<Grant | undefined> | Awaitable<void>;
 export interface Call {
   /** How long the caller will wait, in milliseconds. */
   readonly timeout: number;
-  /** Aborts if the caller gives up, or the case ends, while this call is pending. */
+  /** Aborts if the timeout passes, the caller cancels or the case ends, and only while this call is pending. */
   readonly signal: AbortSignal;
 }
 

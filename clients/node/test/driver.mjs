@@ -35,7 +35,7 @@ export async function start(t, source, execArgv = []) {
   const adapter = {
     file,
     send(op, fields) {
-      socket.write(`${JSON.stringify({ id: ++id, op, handle: 1, timeout: 1000, ...fields })}\n`);
+      socket.write(`${JSON.stringify({ id: ++id, op, handle: 1, timeout: 2 ** 30, ...fields })}\n`);
       return id;
     },
     async next() {

@@ -158,6 +158,11 @@ test("a cancel reaches one of two calls that overlap", async (t) => {
   assert.deepEqual(await adapter.ask("release", { handle: 2 }), ok);
 });
 
+test("the timeout aborts the signal", async (t) => {
+  const adapter = await open(t, waitsForCancel);
+  assert.deepEqual(await adapter.ask("acquire", { timeout: 1 }), { result: "busy" });
+});
+
 test("a late cancel reaches neither its own call's signal nor the next", async (t) => {
   const adapter = await open(
     t,
