@@ -40,7 +40,7 @@ func Sleep(d time.Duration) {
 func Signal(pid int, sig syscall.Signal) error { return unix.Kill(pid, sig) }
 
 func fork(spec forkSpec) (int, error) {
-	sys := &syscall.SysProcAttr{Setsid: true}
+	sys := &syscall.SysProcAttr{Setpgid: true}
 	signalOnDeath(sys, spec.onDeath)
 	if spec.owner != nil {
 		sys.Credential = &syscall.Credential{Uid: uint32(spec.owner.uid), Gid: uint32(spec.owner.gid)}

@@ -37,28 +37,22 @@ func openTask(pid, tid int) (*task, error) {
 
 func (t *task) close() { _, _, _ = unix.Close(t.stat), unix.Close(t.syscall), unix.Close(t.childList) }
 
-// state prefers the file syscall to stat. A task is marked as sleeping a moment before it
-// leaves its processor, and may yet go on; a read of syscall waits until it has left.
+// state needs two files. A task is marked as sleeping a moment before it leaves its processor, and may yet go on: a read
+// of syscall waits until it has left. But only stat shows one that waits for a disk, or whose waking is on its way to another processor.
 func (t *task) state() taskState {
 	var text [192]byte // the call's number, its six arguments, and two registers
 	t.timed = ""
-	n, err := unix.Pread(t.syscall, text[:], 0)
-	if err != nil {
-		return t.stateByStat()
-	}
-	number, arguments, _ := bytes.Cut(text[:n], []byte(" "))
-	if number[0] == 'r' { // "running"
+	n, _ := unix.Pread(t.syscall, text[:], 0)
+	number, arguments, _ := bytes.Cut(text[:max(n, 0)], []byte(" "))
+	if string(number) == "running\n" {
 		return awake
 	}
-	call, _ := strconv.Atoi(string(number))
+	call, err := strconv.Atoi(string(number))
 	w, known := waits[call]
-	if !known { // it may be waiting for a disk, which is work
-		return t.stateByStat()
-	}
-	if w.hasTimeout(arguments) {
+	if err == nil && known && w.hasTimeout(arguments) {
 		t.timed = w.name
 	}
-	return asleep
+	return t.stateByStat()
 }
 
 func (t *task) stateByStat() taskState {

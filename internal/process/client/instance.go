@@ -22,6 +22,7 @@ const (
 // An instance is one process of an adapter.
 type instance struct {
 	dir         *process.Dir
+	slot        int
 	workdir     string
 	running     *process.Process
 	watch       *barrier.Watch
@@ -38,7 +39,7 @@ func startInstance(ctx context.Context, k key) (*instance, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &instance{dir: dir, workdir: k.workdir}
+	in := &instance{dir: dir, slot: k.slot, workdir: k.workdir}
 	if err := in.start(ctx, k); err != nil {
 		in.Discard()
 		return nil, err

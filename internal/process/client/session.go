@@ -103,6 +103,9 @@ func (s *session) Begin(host *engine.Host) {
 // seed differs between the nodes of a case.
 func (s *session) seed() uint64 {
 	hash := fnv.New64a()
+	if s.cold { // an id that a library makes once must not be that of another process, which first had the same name
+		fmt.Fprint(hash, s.slot)
+	}
 	fmt.Fprint(hash, s.host.Name(), " ", s.host.Seed(), " ", s.host.Name())
 	return hash.Sum64()
 }
