@@ -48,6 +48,7 @@ const outcomes: Record<number, string> = {
 /**
  * Replays the test's saved schedules on the lock in the file `adapter`, and then searches for a new one that breaks it.
  * It rejects with the story if a promise broke, and also if locksim could not decide. Otherwise it resolves to simrun's report.
+ * The files of pitfalls, and the search's progress, go to `locksim-out/` and the test's name.
  */
 export async function check(test: Test, adapter: string | URL, options: CheckOptions): Promise<string> {
   test.signal?.throwIfAborted();
@@ -81,6 +82,7 @@ function runArguments(test: Test, adapter: string | URL, options: CheckOptions):
   const flags = {
     exec: [process.execPath, ...(execArgv ?? []), script].map(quote).join(" "),
     regressions: regressions ?? join("testdata", "locksim", folderName(test.name)),
+    out: join("locksim-out", folderName(test.name)),
     faults: faults && (faults.join(",") || "none"),
     cases,
     seed,

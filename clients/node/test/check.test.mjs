@@ -21,11 +21,11 @@ async function runArguments(t, ...args) {
   return (await check(...args)).trim().split("\n");
 }
 
-test("by default only the command, the server and the folder are given", async (t) => {
+test("by default only the command, the server and the folders are given", async (t) => {
   const [run, stdin, server, exec, ...rest] = await runArguments(t, { name: "../the orders/lock" }, "a.js", redis);
   assert.deepEqual([run, stdin, server], ["run", "--until-stdin-closes", "--server=redis"]);
   assert.ok(exec.startsWith("--exec=") && exec.includes(resolve("a.js")), exec);
-  assert.deepEqual(rest, ["--regressions=testdata/locksim/-the-orders-lock"]);
+  assert.deepEqual(rest, ["--regressions=testdata/locksim/-the-orders-lock", "--out=locksim-out/-the-orders-lock"]);
 });
 
 test("each option is a flag", async (t) => {
@@ -42,7 +42,7 @@ test("each option is a flag", async (t) => {
     regressions: "seeds",
   });
   assert.equal(
-    args.filter((arg) => !arg.startsWith("--exec")).join(" "),
+    args.filter((arg) => !/^--(exec|out)=/.test(arg)).join(" "),
     "run --until-stdin-closes --server=redis --server=etcd --regressions=seeds --faults=pause,delay --cases=5 " +
       "--seed=9223372036854775808 --depth=0 --accept=orphan,lapse --first=true --clock=wall --workers=2",
   );
