@@ -27,6 +27,7 @@ func (*slot) signal(syscall.Signal) error           { return errors.ErrUnsupport
 func openTask(int, int) (*task, error)              { return nil, errors.ErrUnsupported }
 func (*task) close()                                {}
 func (*task) state() taskState                      { return ended }
+func (*task) stateByStat() taskState                { return ended }
 func (*task) name() string                          { return "" }
 func (*task) children() []int                       { return nil }
 func threads(int) []int                             { return nil }

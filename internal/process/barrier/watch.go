@@ -13,6 +13,12 @@ import (
 // ErrEnded says that the process that a Watch was made for has ended.
 var ErrEnded = errors.New("the process has ended")
 
+const (
+	// Most turns are over within spinFor. In a longer one the core is better left to others.
+	spinFor, nap = 2 * time.Millisecond, 200 * time.Microsecond
+	maxBusiest   = 3
+)
+
 // A Watch is the barrier: it knows when a process and its descendants are quiet.
 // It is not safe for concurrent use.
 //
@@ -22,9 +28,11 @@ type Watch struct {
 	root    int
 	members []*member
 	// newest tells when a task has been made anywhere on the machine, and so when to look for children.
-	newest  newestTask
-	stale   bool  // a task has ended
-	suspect *task // the last that was seen awake
+	newest newestTask
+	stale  bool // a task has ended
+	// busiest has the tasks that were last seen awake, the latest first. spinning says that the last look found one so.
+	busiest  []*task
+	spinning bool
 	// quietCPU is the CPU time of all the members when they were last quiet.
 	quietCPU time.Duration
 }
@@ -52,7 +60,7 @@ func (w *Watch) Close() {
 	for _, m := range w.members {
 		m.close()
 	}
-	w.members, w.suspect = nil, nil
+	w.members, w.busiest = nil, nil
 	w.newest.close()
 }
 
@@ -65,8 +73,6 @@ func (m *member) close() {
 
 // Await returns when the processes are quiet, or with an error after limit of real time.
 func (w *Watch) Await(limit time.Duration) error {
-	// Most turns are over within spinFor. In a longer one the core is better left to others.
-	const spinFor, nap = 2 * time.Millisecond, 200 * time.Microsecond
 	deadline, spin := watchdog.After(limit), process.After(spinFor)
 	for {
 		quiet, err := w.Quiet()
@@ -83,11 +89,30 @@ func (w *Watch) Await(limit time.Duration) error {
 	}
 }
 
+// AwaitBusiest returns when the tasks that were lately seen awake are not, or a little later. It
+// costs far less than Await, and the processes are then likely to be quiet.
+func (w *Watch) AwaitBusiest() {
+	for spin := process.After(spinFor); w.busiestIsAwake() && !spin.Passed(); {
+		yield()
+	}
+}
+
+func (w *Watch) busiestIsAwake() bool {
+	for i, t := range w.busiest {
+		if t.stateByStat() == awake {
+			w.busiest[0], w.busiest[i] = t, w.busiest[0]
+			return true
+		}
+	}
+	return false
+}
+
 // Quiet takes one look.
 func (w *Watch) Quiet() (bool, error) {
-	if w.suspect != nil && w.suspect.state() == awake {
+	if w.spinning && w.busiestIsAwake() {
 		return false, nil
 	}
+	w.spinning = false
 	before := w.cpuTime()
 	if w.refresh() {
 		before = w.cpuTime()
@@ -108,7 +133,8 @@ func (w *Watch) allAsleep() bool {
 		for _, t := range m.tasks {
 			switch t.state() {
 			case awake:
-				w.suspect = t
+				others := slices.DeleteFunc(w.busiest, func(other *task) bool { return other == t })
+				w.busiest, w.spinning = slices.Insert(others[:min(len(others), maxBusiest-1)], 0, t), true
 				return false
 			case ended:
 				w.stale = true
@@ -148,7 +174,7 @@ func (w *Watch) refresh() (changed bool) {
 		return false
 	}
 	old := w.members
-	w.members, w.suspect, w.stale = nil, nil, false
+	w.members, w.stale = nil, false
 	for pids := []int{w.root}; len(pids) > 0; pids = pids[1:] {
 		m := takeMember(&old, pids[0])
 		changed = m.refresh() || changed
@@ -164,7 +190,11 @@ func (w *Watch) refresh() (changed bool) {
 	for _, m := range old {
 		m.close()
 	}
-	return changed || len(old) > 0
+	if changed || len(old) > 0 {
+		w.busiest = nil
+		return true
+	}
+	return false
 }
 
 // takeMember removes a process from members and returns it, or else returns a new member.

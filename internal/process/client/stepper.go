@@ -16,6 +16,8 @@ import (
 // maxLeakedThreads is how many more threads than after its first case a process may have after a later one.
 const maxLeakedThreads = 32
 
+var errDisturbed = fmt.Errorf("it does not follow the simulated clock: %w", engine.ErrDisturbed)
+
 // A stepper is a session's runner on simulated time.
 type stepper struct {
 	*simulation
@@ -65,7 +67,7 @@ func (st *stepper) advance() error {
 		st.machine.takeLookUp()
 	}
 	if s.watch.Disturbed() && !s.ending {
-		return fmt.Errorf("it does not follow the simulated clock: %w", engine.ErrDisturbed)
+		return errDisturbed
 	}
 	st.setClock(s.host.Now(), s.host.Elapsed())
 	return nil
@@ -75,6 +77,11 @@ func (st *stepper) advance() error {
 func (st *stepper) settle() error {
 	for deadline := watchdog.After(turnLimit); !deadline.Passed(); {
 		st.flush()
+		// What is read before the barrier does not call for a second one.
+		st.session.watch.AwaitBusiest()
+		if _, err := st.collect(); err != nil {
+			return err
+		}
 		if err := st.await(st.session.watch); err != nil {
 			return err
 		}
@@ -171,6 +178,11 @@ func (st *stepper) changed() {
 }
 
 func (st *stepper) beginEnd() {
+	s := st.session
+	if st.begun && !s.failed && s.watch.Disturbed() {
+		s.failed, s.dirty = true, true
+		s.host.Fail(errDisturbed)
+	}
 	for _, c := range st.conns {
 		c.endDial()
 		c.ended = cmp.Or(c.ended, error(syscall.ECONNRESET))
