@@ -1,0 +1,6 @@
+version: 1
+protocol: redlock
+clients: 2
+ttl: 2s
+faults:
+  - {kind: pause, client: A, at: before-write, for: 3s}
