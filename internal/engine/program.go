@@ -147,21 +147,21 @@ func childCount(p Protocol, s schedule.Schedule) int {
 }
 
 // prepareChildren returns a process for each node of a case, or nil unless p is a Program's.
-// A process that is cold first serves a case with no faults, whose outcome is dropped. A library draws
+// A process that is cold first serves a case with no faults, whose outcome is dropped. A library loads code, draws
 // random numbers and starts threads as it is first used, so a first case differs from any later one.
 func prepareChildren(ctx context.Context, p Protocol, s schedule.Schedule, wall bool) ([]Child, error) {
 	if p.Program == nil {
 		return nil, nil
 	}
 	children, err := p.Program.Prepare(ctx, childCount(p, s), wall)
-	if err != nil || wall || !slices.ContainsFunc(children, Child.Cold) {
+	if err != nil || !slices.ContainsFunc(children, Child.Cold) {
 		return children, err
 	}
-	warmUp, err := p.Fit(schedule.Schedule{Clients: s.Clients, TTL: s.TTL, Runtime: s.Runtime, Reenter: true, Shared: true})
+	warmUp, err := p.Fit(schedule.Schedule{Clients: s.Clients, TTL: s.TTL, Reenter: true, Shared: true})
 	if err != nil {
 		return nil, err
 	}
-	if _, err := playOn(ctx, p, warmUp, Options{}, children); err != nil {
+	if _, err := playOn(ctx, p, warmUp, Options{Wall: wall}, children); err != nil {
 		return nil, err
 	}
 	return p.Program.Prepare(ctx, childCount(p, s), wall)

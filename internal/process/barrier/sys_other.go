@@ -13,8 +13,10 @@ import (
 
 type (
 	task struct {
-		tid   int
-		timed string
+		tid                  int
+		timed                string
+		slot                 *slot
+		seenWith, parkedWith int32
 	}
 	threadCount struct{}
 	newestTask  struct{}
@@ -37,4 +39,5 @@ func (*threadCount) changed() bool                  { return false }
 func (*threadCount) close()                         {}
 func openNewestTask() newestTask                    { return newestTask{} }
 func (*newestTask) changed() bool                   { return false }
+func (*newestTask) accept()                         {}
 func (*newestTask) close()                          {}

@@ -13,6 +13,7 @@ const (
 	blocked       // the task waits for something else, such as a lock
 	ready         // the task's wait is over, and it wants the turn
 	gone          // the task has ended
+	parked        // the task waits on a condition or a semaphore that the shim keeps
 )
 
 // The signals that end a wait, as Linux numbers them.
@@ -24,7 +25,7 @@ const (
 // A slot is what one of the server's tasks shows of itself. Its times are in
 // nanoseconds, and zero when not set.
 type slot struct {
-	state, pid, tid, _            atomic.Int32
+	state, pid, tid, ticket       atomic.Int32
 	wallTimeout, monotonicTimeout atomic.Int64
 	alarm                         atomic.Int64
 }
@@ -75,7 +76,7 @@ func (s *slot) clear() { *s = slot{} }
 
 func (s *slot) waiting() bool {
 	state := s.state.Load()
-	return state == idle || state == blocked
+	return state == idle || state == blocked || state == parked
 }
 
 // endWait marks the task as ready, if it is waiting.

@@ -18,6 +18,9 @@ type task struct {
 	stat, syscall, childList int
 	// timed names the system call in which it was last seen asleep, if that has a timeout.
 	timed string
+	slot  *slot // nil until it is known to have one
+	// seenWith is the ticket of the wait in which it was last seen asleep, if it was parked. parkedWith is that as of the last quiet.
+	seenWith, parkedWith int32
 }
 
 func openProc(format string, args ...any) (int, error) {
@@ -160,8 +163,8 @@ func (c *threadCount) close() { _ = unix.Close(c.folder) }
 
 // A newestTask follows the id that the kernel last gave out, with which /proc/loadavg ends.
 type newestTask struct {
-	file int
-	id   string
+	file           int
+	seen, accepted string
 }
 
 func openNewestTask() newestTask {
@@ -169,17 +172,19 @@ func openNewestTask() newestTask {
 	return newestTask{file: file}
 }
 
-// changed reports whether the id differs from that at the last call.
+// changed reports whether the id differs from the one that was accepted.
 func (t *newestTask) changed() bool {
 	var text [128]byte
 	n, _ := unix.Pread(t.file, text[:], 0)
 	line := text[:max(n, 0)]
 	id := line[bytes.LastIndexByte(line, ' ')+1:]
-	if string(id) == t.id {
-		return false
+	if string(id) != t.seen {
+		t.seen = string(id)
 	}
-	t.id = string(id)
-	return true
+	return t.seen != t.accepted
 }
+
+// accept takes the id that changed last saw.
+func (t *newestTask) accept() { t.accepted = t.seen }
 
 func (t *newestTask) close() { _ = unix.Close(t.file) }

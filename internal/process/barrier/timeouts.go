@@ -68,6 +68,7 @@ func (t *Timeouts) All() iter.Seq[Timeout] {
 // Fire ends the wait. The process's clock must have reached At.
 func (t Timeout) Fire() {
 	t.due.Store(0)
+	t.slot.ticket.Store(0)                                 // if it is parked, it may no longer be asleep
 	if errors.Is(t.slot.signal(t.signal), syscall.ESRCH) { // its process was killed
 		t.slot.clear()
 	}

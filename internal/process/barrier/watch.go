@@ -35,6 +35,9 @@ type Watch struct {
 	spinning bool
 	// quietCPU is the CPU time of all the members when they were last quiet.
 	quietCPU time.Duration
+	// turns is set if the threads take turns. forcedAt is the CPU time at which a long one was last ended.
+	turns    *table
+	forcedAt time.Duration
 }
 
 // A member is one of the processes of a Watch.
@@ -42,6 +45,8 @@ type member struct {
 	pid   int
 	count threadCount
 	tasks []*task
+	// isParent says that it has children.
+	isParent bool
 }
 
 type taskState int
@@ -109,29 +114,47 @@ func (w *Watch) busiestIsAwake() bool {
 
 // Quiet takes one look.
 func (w *Watch) Quiet() (bool, error) {
+	asleep, err := w.look()
+	if !asleep {
+		w.endLongTurn()
+	}
+	return asleep && !w.forceTurn(), err
+}
+
+func (w *Watch) look() (asleep bool, err error) {
 	if w.spinning && w.busiestIsAwake() {
 		return false, nil
 	}
 	w.spinning = false
 	before := w.cpuTime()
-	if w.refresh() {
-		before = w.cpuTime()
-		w.stale = w.membersChanged()
-	}
+	changed := w.refresh()
 	if len(w.members) == 0 {
 		return false, ErrEnded
 	}
-	if w.stale || !w.allAsleep() {
+	if changed || !w.allAsleep() || w.cpuTime() != before {
 		return false, nil
 	}
-	w.quietCPU = w.cpuTime()
-	return w.quietCPU == before, nil
+	// Only now is it certain that none of what was seen was half done, such as a fork.
+	w.quietCPU = before
+	w.newest.accept()
+	for _, m := range w.members {
+		for _, t := range m.tasks {
+			t.parkedWith = t.seenWith
+		}
+	}
+	return true, nil
 }
 
 func (w *Watch) allAsleep() bool {
 	for _, m := range w.members {
 		for _, t := range m.tasks {
+			still, ticket := w.isStillParked(m, t)
+			if still {
+				continue
+			}
 			switch t.state() {
+			case asleep:
+				t.seenWith = ticket
 			case awake:
 				others := slices.DeleteFunc(w.busiest, func(other *task) bool { return other == t })
 				w.busiest, w.spinning = slices.Insert(others[:min(len(others), maxBusiest-1)], 0, t), true
@@ -164,8 +187,25 @@ func (w *Watch) cpuTime() (sum time.Duration) {
 }
 
 func (w *Watch) membersChanged() bool {
-	made := w.newest.changed()
-	return made || slices.ContainsFunc(w.members, func(m *member) bool { return m.count.changed() })
+	if slices.ContainsFunc(w.members, func(m *member) bool { return m.count.changed() }) {
+		return true
+	}
+	if !w.newest.changed() {
+		return false
+	}
+	// On a busy machine most new tasks are not ours.
+	isNew := func(pid int) bool {
+		return !slices.ContainsFunc(w.members, func(m *member) bool { return m.pid == pid })
+	}
+	for _, m := range w.members {
+		for _, t := range m.tasks {
+			still, _ := w.isStillParked(m, t)
+			if !still && slices.ContainsFunc(t.children(), isNew) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // refresh lists the processes and their tasks again if they may have changed, and reports whether they have.
@@ -183,9 +223,11 @@ func (w *Watch) refresh() (changed bool) {
 			continue
 		}
 		w.members = append(w.members, m)
+		listed := len(pids)
 		for _, t := range m.tasks {
 			pids = append(pids, t.children()...)
 		}
+		m.isParent = len(pids) > listed
 	}
 	for _, m := range old {
 		m.close()

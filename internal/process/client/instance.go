@@ -69,6 +69,9 @@ func (in *instance) start(ctx context.Context, k key) (err error) {
 	}
 	in.channel.socket = in.running.Pipe
 	in.watch = barrier.NewWatch(in.running.PID())
+	if in.simulation != nil {
+		in.simulation.timeouts.Follow(in.watch)
+	}
 	if err := in.awaitReady(ctx); err != nil {
 		return in.running.Explain(err)
 	}

@@ -55,7 +55,7 @@ func newSimulation(dir *process.Dir, slot int) (*simulation, error) {
 }
 
 func (s *simulation) open(dir *process.Dir) (err error) {
-	s.clock, err = dir.NewClock(noun, process.ShimSource("waits", "sleeps", "timerfd", "machine", "sockets"))
+	s.clock, err = dir.NewClock(noun, process.ShimSource("waits", "threads", "sleeps", "timerfd", "machine", "sockets"))
 	if err != nil {
 		return err
 	}

@@ -1,14 +1,11 @@
 
-// This follows waits.c in a client, and has libc's other ways to wait for a time.
+// This follows threads.c, and has libc's other ways to wait for a time.
 // The barrier refuses a process that waits in one that is not here.
-#include <semaphore.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/select.h>
 #include <sys/timerfd.h>
-
-static int clock_index(clockid_t clock) { return clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE ? WALL : MONOTONIC; }
 
 // Returns 0, or EINTR if a signal came first.
 static int sleep_until(int clock, int64_t time) {
@@ -58,7 +55,7 @@ static int is_hotspot(const void *code) {
 
 int nanosleep(const struct timespec *delay, struct timespec *left) {
 	if (nanos_of(delay) <= million && is_hotspot(__builtin_return_address(0)))
-		return KERNEL(sched_yield, 0);
+		return sched_yield();
 	int cause = clock_nanosleep(CLOCK_MONOTONIC, 0, delay, left);
 	return cause == 0 ? 0 : fail(cause);
 }
@@ -72,32 +69,6 @@ unsigned sleep(unsigned seconds) {
 }
 
 unsigned alarm(unsigned seconds) { return setitimer(0, (struct timeval[2]){{0}, {.tv_sec = seconds}}, NULL); }
-
-int pthread_cond_clockwait(pthread_cond_t *cond, pthread_mutex_t *mutex, clockid_t clock, const struct timespec *until) {
-	return simulated_cond_wait(cond, mutex, clock_index(clock), nanos_of(until));
-}
-
-int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *until) {
-	if (has_passed(clock_index(clock), nanos_of(until)))
-		return pthread_mutex_trylock(mutex) == 0 ? 0 : ETIMEDOUT;
-	begin_wait(clock_index(clock), nanos_of(until));
-	int result = REAL(pthread_mutex_clocklock)(mutex, CLOCK_MONOTONIC, &self.real_timeout);
-	end_wait();
-	return result;
-}
-
-int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *until) { return pthread_mutex_clocklock(mutex, CLOCK_REALTIME, until); }
-
-int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespec *until) {
-	if (has_passed(clock_index(clock), nanos_of(until)))
-		return sem_trywait(semaphore) == 0 ? 0 : fail(ETIMEDOUT);
-	begin_wait(clock_index(clock), nanos_of(until));
-	int result = REAL(sem_clockwait)(semaphore, CLOCK_MONOTONIC, &self.real_timeout);
-	end_wait();
-	return result < 0 && self.timed_out ? fail(ETIMEDOUT) : result;
-}
-
-int sem_timedwait(sem_t *semaphore, const struct timespec *until) { return sem_clockwait(semaphore, CLOCK_REALTIME, until); }
 
 int ppoll(struct pollfd *fds, nfds_t count, const struct timespec *delay, const sigset_t *mask) {
 	return simulated_poll(fds, count, nanos_of(delay), mask);
@@ -147,7 +118,7 @@ long syscall(long number, ...) {
 		a[i] = va_arg(list, long);
 	va_end(list);
 	const struct timespec *time = (struct timespec *)a[3];
-	int futex = number == SYS_futex && time != NULL ? (int)a[1] & FUTEX_CMD_MASK : -1;
+	int futex = number == SYS_futex ? (int)a[1] & FUTEX_CMD_MASK : -1;
 	if (futex == FUTEX_WAIT)
 		return futex_wait(a[0], a[1], a[2], FUTEX_BITSET_MATCH_ANY, MONOTONIC, after(nanos_of(time)));
 	if (futex == FUTEX_WAIT_BITSET)

@@ -17,8 +17,6 @@ enum { UNCONNECTED, CONNECTING, CONNECTED, DATAGRAM };
 // much filler, and is in progress until the simulator reads that.
 enum { SEND_BUFFER = 32 << 10, FILLER = 20 << 10 };
 
-static int some_receive_timeout;
-
 // Returns the entry of one of our sockets, or NULL. It leaves errno alone.
 static struct socket *find_socket(int fd) {
 	struct sockaddr_un own = {0};
@@ -159,7 +157,6 @@ int setsockopt(int fd, int level, int name, const void *value, socklen_t size) {
 	if (level == SOL_SOCKET && name == SO_RCVTIMEO && size >= sizeof(struct timeval)) {
 		const struct timeval *limit = value;
 		s->receive_timeout = limit->tv_sec >= INT32_MAX / 1000 ? 0 : limit->tv_sec * 1000 + (limit->tv_usec + 999) / 1000;
-		STORE(some_receive_timeout, 1);
 	}
 	return 0;
 }
@@ -180,12 +177,13 @@ int getsockopt(int fd, int level, int name, void *value, socklen_t *size) {
 	return give(value, size, &answer, sizeof answer);
 }
 
-// Waits out SO_RCVTIMEO, if a read would block with one. It returns 0 if the read is to go ahead.
+// Does the waiting of a read that would block, with any SO_RCVTIMEO. It returns 0 if the read is to go ahead.
 static int await_input(int fd, int flags) {
-	struct socket *s = LOAD(some_receive_timeout) && !(flags & MSG_DONTWAIT) ? find_socket(fd) : NULL;
-	if (s == NULL || s->receive_timeout == 0 || KERNEL(fcntl, fd, F_GETFL) & O_NONBLOCK)
+	struct pollfd input = {.fd = fd, .events = POLLIN};
+	if (table == NULL || fd < 0 || (flags & MSG_DONTWAIT) || poll(&input, 1, 0) != 0 || KERNEL(fcntl, fd, F_GETFL) & O_NONBLOCK)
 		return 0;
-	int ready = poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, s->receive_timeout);
+	struct socket *s = find_socket(fd);
+	int ready = poll(&input, 1, s == NULL || s->receive_timeout == 0 ? -1 : s->receive_timeout);
 	return ready > 0 ? 0 : fail(ready == 0 ? EAGAIN : errno);
 }
 

@@ -30,3 +30,11 @@ void _exit(int status) {
 	for (;;)
 		KERNEL(exit_group, status);
 }
+
+// MariaDB keeps max_statement_time and purges old rows on threads of its own, which wait here.
+int pthread_cond_timedwait(pthread_cond_t *cond, pthread_mutex_t *mutex, const struct timespec *until) {
+	map_table();
+	if (table == NULL)
+		return REAL(pthread_cond_clockwait)(cond, mutex, CLOCK_REALTIME, until);
+	return simulated_cond_wait(cond, mutex, nearer_clock(nanos_of(until)), nanos_of(until));
+}

@@ -16,13 +16,14 @@
 #include <signal.h>
 #include <sys/epoll.h>
 
-enum { FREE, RUNNING, IDLE, BLOCKED, READY, GONE };
+enum { FREE, RUNNING, IDLE, BLOCKED, READY, GONE, PARKED };
 enum { SERVING_SLOTS = 256, BACKGROUND_SLOTS = 2048, TIMEOUT_SIGNAL = 60 };
 
 static const int64_t million = 1000000, never = INT64_MAX;
 
 struct slot {
-	int32_t state, pid, tid, unused;
+	int32_t state, pid, tid;
+	int32_t ticket;          // see threads.c
 	int64_t timeout[CLOCKS]; // when the current wait ends, or zero
 	int64_t alarm;           // when SIGALRM is due, on the monotonic clock, or zero
 };
@@ -47,8 +48,18 @@ struct task {
 	// libc takes for one that has passed, and which also ends a wait that has not quite begun.
 	struct timespec real_timeout;
 	volatile sig_atomic_t timed_out;
+
+	// The rest is for threads.c: the task's place in a queue, and what it waits for.
+	struct queue *queue;
+	struct task *next;
+	const void *object;
+	struct pollfd *polled;
+	nfds_t poll_count;
 };
 static THREAD_LOCAL struct task self;
+
+// What threads.c does as a wait begins, as it ends, and as the task does. It is null in a server.
+static const struct turn_taking { void (*begin)(void), (*end)(void), (*leave)(void); } *turn_taking;
 
 static int waits_are_simulated(void) { return self.serving || (table != NULL && table->every_task); }
 
@@ -84,6 +95,8 @@ static void join_background(void) {
 
 // PostgreSQL and MariaDB have released a session's locks by the time that its task ends.
 __attribute__((destructor)) static void release_slot(void) {
+	if (turn_taking != NULL)
+		turn_taking->leave();
 	if (self.slot != NULL) {
 		STORE(self.slot->alarm, 0);
 		publish(self.serving ? GONE : FREE);
@@ -119,31 +132,45 @@ __attribute__((constructor)) static void map_table(void) {
 	table = pages;
 }
 
-// Publishes the task's timeout on the given clock, and gives up the turn.
-static void begin_wait(int clock, int64_t timeout) {
+static void publish_timeout(int clock, int64_t timeout) {
+	map_table();
 	join_background();
-	if (table->every_task) // a library's own threads often block every signal
+	if (table->every_task && timeout != never) // a library's own threads often block every signal
 		KERNEL(rt_sigprocmask, SIG_UNBLOCK, &(uint64_t){1ULL << (TIMEOUT_SIGNAL - 1)}, NULL, sizeof(uint64_t));
 	self.timed_out = 0;
 	self.clock_reads = 0;
 	self.real_timeout = (struct timespec){.tv_sec = INT_MAX};
 	STORE(self.slot->timeout[clock], timeout == never ? 0 : timeout);
-	publish(self.input_empty ? IDLE : BLOCKED);
+}
+
+static void withdraw_timeout(void) {
+	STORE(self.slot->timeout[WALL], 0);
+	STORE(self.slot->timeout[MONOTONIC], 0);
+}
+
+// Publishes the task's timeout on the given clock, and gives up the turn.
+static void begin_wait(int clock, int64_t timeout) {
+	publish_timeout(clock, timeout);
+	if (turn_taking != NULL)
+		turn_taking->begin();
+	else
+		publish(self.input_empty ? IDLE : BLOCKED);
 	self.input_empty = 0;
 }
 
-// Returns when the task has the turn again. Only a task that serves a connection needs one.
+// Returns when the task has the turn again. A server's background thread needs none.
 static void end_wait(void) {
 	struct slot *slot = self.slot;
 	int cause = errno;
-	if (!self.serving)
+	if (turn_taking != NULL)
+		turn_taking->end();
+	else if (!self.serving)
 		STORE(slot->state, RUNNING);
 	else if (!SWAP(slot->state, IDLE, READY))
 		SWAP(slot->state, BLOCKED, READY); // unless the simulator has moved it on
 	while (self.serving && LOAD(slot->state) == READY)
 		KERNEL(futex, &slot->state, FUTEX_WAIT, READY);
-	STORE(slot->timeout[WALL], 0);
-	STORE(slot->timeout[MONOTONIC], 0);
+	withdraw_timeout();
 	errno = cause;
 }
 
@@ -197,9 +224,13 @@ static int simulated_poll(struct pollfd *fds, nfds_t count, int64_t delay, const
 		blocked = *mask;
 		sigdelset(&blocked, TIMEOUT_SIGNAL);
 	}
+	self.polled = fds;
+	self.poll_count = count;
 	begin_wait(MONOTONIC, after(delay));
 	ready = KERNEL(ppoll, fds, count, &self.real_timeout, mask == NULL ? NULL : &blocked, sizeof(uint64_t));
 	end_wait();
+	if (ready > 0 && count > 1) // more may have come while it waited for the turn
+		ready = KERNEL(ppoll, fds, count, &(struct timespec){0});
 	return ready < 0 && self.timed_out ? 0 : ready;
 }
 
@@ -254,12 +285,4 @@ static int simulated_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex, int
 // A condition does not tell which clock it was made with. The two are decades apart, so it is the nearer one.
 static int nearer_clock(int64_t time) {
 	return time < simulated(CLOCK_MONOTONIC) / 2 + simulated(CLOCK_REALTIME) / 2 ? MONOTONIC : WALL;
-}
-
-// MariaDB keeps max_statement_time and purges old rows on threads of its own, which wait here.
-int pthread_cond_timedwait(pthread_cond_t *cond, pthread_mutex_t *mutex, const struct timespec *until) {
-	map_table();
-	if (table == NULL)
-		return REAL(pthread_cond_clockwait)(cond, mutex, CLOCK_REALTIME, until);
-	return simulated_cond_wait(cond, mutex, nearer_clock(nanos_of(until)), nanos_of(until));
 }
