@@ -63,6 +63,7 @@ func (in *instance) start(ctx context.Context, k key) (err error) {
 	in.running, err = in.dir.Start(process.Command{
 		Path: "/bin/sh", Args: []string{"-c", k.command}, Name: noun, Workdir: k.workdir,
 		Env: environment(strings.Split(k.env, "\x00"), env...), Control: true, Network: network, Noise: javaNotice,
+		Cleanup: ":", // for a descendant that leaves the process group
 	})
 	if err != nil {
 		return err
