@@ -92,7 +92,7 @@ def test_the_certain_answers(start):
 def test_any_other_exception_is_unknown_and_logged(start, error):
     peer = start(lock(f"raise {error}('no route')"))
     assert peer.call("acquire") == {"result": "error", "error": f"{error}: no route"}
-    assert "in acquire" in peer.errors.read_text()
+    assert peer.errors.read_text().splitlines()[1] == f'  File "{peer.file}", line 6, in acquire'
     assert peer.call("release") == OK
 
 

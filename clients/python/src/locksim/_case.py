@@ -11,7 +11,7 @@ from typing import Any
 from ._call import Call, Executor, Runner
 from ._lock import Busy, Grant, NotHeld
 from ._node import Node, Resources
-from ._stack import describe
+from ._stack import describe, log
 from ._wire import Message, Wire
 
 OPTIONAL_CALLS = {"renew": "renew", "acquire-shared": "acquire_shared", "reenter": "reenter"}
@@ -106,6 +106,7 @@ class Case:
         self._resources.shared.clear()
         gc.collect()  # or this case's finalizers would run in the next
         if errors:
+            log(errors[0])
             self._wire.send(failure(request, errors[0]))
         else:
             self._ok(request)
@@ -140,6 +141,8 @@ class Case:
 
         def raised(error: BaseException) -> None:
             self._pending.pop(request["id"], None)
+            if not (isinstance(error, Busy | NotHeld) or self._closing):
+                log(error)
             self._wire.send(failure(request, error))
 
         def returned(result: object) -> None:
@@ -179,11 +182,10 @@ class Case:
 
 
 def failure(request: Message, error: BaseException) -> Message:
-    """Return the answer that an exception stands for. One that means "unknown" is also logged."""
+    """Return the answer that an exception stands for."""
     if isinstance(error, Busy):
         return {"id": request["id"], "result": "busy"}
     if isinstance(error, NotHeld):
         return {"id": request["id"], "result": "not-held"}
-    traceback.print_exception(error)
     text = "".join(traceback.format_exception_only(error)).strip()
     return {"id": request["id"], "result": "error", "error": text[:MAX_ERROR_LENGTH]}

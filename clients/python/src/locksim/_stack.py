@@ -1,5 +1,6 @@
-"""Describes where a call waits."""
+"""Describes where a call waits, or where it failed."""
 
+import traceback
 from collections.abc import Iterable
 from pathlib import PurePath
 from sys import stdlib_module_names
@@ -22,3 +23,11 @@ def describe(frames: Iterable[FrameType]) -> list[Message]:
             entry["library"] = True
         described.append(entry)
     return described
+
+
+def log(error: BaseException) -> None:
+    """Write the error's traceback to standard error, from where this package called the adapter."""
+    entry = error.__traceback__
+    while entry and entry.tb_frame.f_globals.get("__package__") == __package__:
+        entry = entry.tb_next
+    traceback.print_exception(type(error), error, entry)
