@@ -16,9 +16,13 @@ from ._command import Adapter, command
 class BrokenPromise(AssertionError):
     """The lock broke a promise. The message is the story."""
 
+    __module__ = "locksim"
+
 
 class Undecided(Exception):
     """simrun gave no verdict, or could not be run. This is never a pass."""
+
+    __module__ = "locksim"
 
 
 def check(
