@@ -1,0 +1,6 @@
+version: 1
+protocol: exec:kazoo
+clients: 2
+ttl: 4s
+faults:
+  - {kind: pause, client: A, at: before-write, for: 9s}

@@ -1,0 +1,9 @@
+version: 4
+protocol: exec:kazoo
+clients: 2
+ttl: 30s
+faults:
+  - {kind: reject, client: A, at: release, for: 45s}
+found: {seed: 1, case: 76}
+verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, notice: ok, retention: n/a, handover: broken, progress: broken, deadline: ok}
+digest: ae20fdd127802978
