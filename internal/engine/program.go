@@ -109,7 +109,7 @@ func (h *Host) AfterCase(d time.Duration, f func()) *loop.Event { return h.endin
 func (h *Host) Stopped() <-chan struct{} { return h.process.ctx.Done() }
 
 // Fail ends the case with no verdict. Any goroutine may call it.
-func (h *Host) Fail(err error) { h.process.world.fail(fmt.Errorf("%s's process: %w", h.Name(), err)) }
+func (h *Host) Fail(err error) { h.process.world.fail(fmt.Errorf("on node %s, %w", h.Name(), err)) }
 
 // Traced reports whether the case keeps the nodes' logs.
 func (h *Host) Traced() bool { return h.process.world.opts.Trace }

@@ -19,6 +19,9 @@ const (
 	maxCases = 2000
 )
 
+// idleLimit is how much of startLimit an adapter may spend in waiting alone.
+var idleLimit = 10 * time.Second
+
 // An instance is one process of an adapter.
 type instance struct {
 	dir         *process.Dir
@@ -81,8 +84,6 @@ func (in *instance) start(ctx context.Context, k key) (err error) {
 
 // awaitReady reads the adapter's first line.
 func (in *instance) awaitReady(ctx context.Context) error {
-	// An adapter that only waits is not starting.
-	const idleLimit = 10 * time.Second
 	deadline, idle := watchdog.After(startLimit), watchdog.After(idleLimit)
 	for ctx.Err() == nil {
 		lines, err := in.channel.receive()
