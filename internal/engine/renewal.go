@@ -77,9 +77,13 @@ func (p *process) observeRequest(server int, c *network.Conn) {
 }
 
 // mayRenew reports whether a background request is of a kind that keeps h alive. Any request
-// can keep a session alive. A timed lease takes one that writes, and that names the lock or the hold.
+// above the transport can keep a session alive. A timed lease takes one that writes, and that names the lock or the hold.
 func (p *process) mayRenew(h *hold, server int, request []byte) bool {
 	w, t := p.world, &p.traffic
+	transport, chatters := w.protocol.Servers[server].(driver.ChatterReader)
+	if chatters && transport.IsChatter(request) {
+		return false
+	}
 	if w.protocol.Sessions {
 		return true
 	}

@@ -17,6 +17,11 @@ type EffectReader interface {
 	Effect(request []byte) Effect
 }
 
+// A ChatterReader is a Driver whose transport has packets of its own, which keep no session alive.
+type ChatterReader interface {
+	IsChatter(request []byte) bool
+}
+
 var (
 	sqlWrite = regexp.MustCompile(`(?i)(UPDATE|INSERT|REPLACE|MERGE|CALL)(\s|\\[nt])`)
 	sqlOther = regexp.MustCompile(`(?i)(SELECT|DELETE)(\s|\\[nt])`)

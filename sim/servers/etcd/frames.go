@@ -114,3 +114,15 @@ func (r *frameReader) next(handle func(http2.Frame)) (size int, err error) {
 	r.headers = headers{}
 	return size, r.hpack.Close()
 }
+
+// IsChatter implements driver.ChatterReader. Only a DATA frame can carry a keep-alive, and gRPC pings by itself to size its windows.
+func (embedded) IsChatter(request []byte) bool {
+	for len(request) >= frameHeaderSize {
+		header, _ := http2.ReadFrameHeader(bytes.NewReader(request)) // it has enough bytes
+		if header.Type == http2.FrameData {
+			return false
+		}
+		request = request[min(frameHeaderSize+int(header.Length), len(request)):]
+	}
+	return true
+}
