@@ -71,10 +71,20 @@ linters:
             - github.com/locksim/locksim/internal/engine
         process:
           list-mode: lax
-          files: ["${base-path}/internal/process/**", "!$test"]
+          files: ["${base-path}/internal/process/**", "!${base-path}/internal/process/client/**", "!$test"]
           deny: *module
           allow:
             - github.com/locksim/locksim/internal/engine/driver
+            - github.com/locksim/locksim/internal/process
+        client:
+          list-mode: lax
+          files: ["${base-path}/internal/process/client/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/locksim/locksim/internal/text
+            - github.com/locksim/locksim/checker
+            - github.com/locksim/locksim/internal/schedule
+            - github.com/locksim/locksim/internal/engine
             - github.com/locksim/locksim/internal/process
         search:
           list-mode: lax

@@ -23,8 +23,8 @@ func apply(opts []Option) settings {
 }
 
 // WallClock runs on real time, against stock servers with their own socket
-// layers. Node.Addr is then a real loopback port, so a client that is not
-// written in Go can be tested. Cases take seconds each and do not replay exactly, and
+// layers. Node.Addr is then a real loopback port, so a client that cgo
+// calls can be tested. Cases take seconds each and do not replay exactly, and
 // Jump does not apply.
 func WallClock() Option { return func(s *settings) { s.wall = true } }
 
