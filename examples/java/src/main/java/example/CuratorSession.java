@@ -3,6 +3,8 @@ package example;
 import io.github.locksim.locksim.Grant;
 import io.github.locksim.locksim.Node;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
 import org.apache.curator.retry.ExponentialBackoffRetry;
@@ -13,10 +15,14 @@ final class CuratorSession {
     private volatile CompletableFuture<Void> disconnected = new CompletableFuture<>();
 
     private CuratorSession(Node node) {
+        // Curator's own thread for waking waiters would outlive the client.
+        ExecutorService notifier = Executors.newSingleThreadExecutor();
+        node.cleanup(notifier::shutdown);
         client = node.cleanup(CuratorFrameworkFactory.builder()
                 .connectString(node.addr())
                 .sessionTimeoutMs((int) node.ttl().toMillis())
                 .retryPolicy(new ExponentialBackoffRetry(1000, 3))
+                .runSafeService(notifier)
                 .build());
         client.getConnectionStateListenable().addListener((source, state) -> {
             if (!state.isConnected()) {

@@ -38,9 +38,10 @@ class GuideTest {
             assertTrue(failure.contains(line.strip()), line + "\nis not in\n" + failure);
         }
 
+        Files.delete(home.resolve("locksim"));
         write(listings.get(4));
         String pass = run(commands.get(2), 0);
-        assertTrue(pass.contains("REPLAYED"), pass);
+        assertTrue(pass.contains("src/test/locksim/MutexAdapter/lease-overrun.yaml passes"), pass);
     }
 
     private static List<String> blocks(String page, String languages) {

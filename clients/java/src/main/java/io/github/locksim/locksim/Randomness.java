@@ -9,7 +9,11 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** Reseeds the JDK's random generators, so that a JVM that has served other cases repeats a case's history. */
 final class Randomness {
-    private static final int THREAD_ID_BITS = 16;
+    // A case's threads have the ids between these two.
+    private static final long FIRST_ID = 1000;
+    private static final long LAST_ID = 1L << 32;
+
+    private static long survivors;
 
     private Randomness() {}
 
@@ -24,22 +28,23 @@ final class Randomness {
         field(Collections.class, "r").set(null, new Random(seeds.nextLong()));
         SeededSecureRandom.install(seeds.nextLong());
         if (Runtime.version().feature() < 19) {
-            restartThreadIds(seed);
+            restartThreadIds();
         }
     }
 
     /**
-     * ThreadLocalRandom mixes in its thread's id. Each seed has a range of ids, and no living thread's is given again.
-     * From Java 19 the counter is inside the JVM.
+     * ThreadLocalRandom mixes in its thread's id, so each case gives out the same ids. A thread that outlived its case
+     * gets a new one, since no two may share. From Java 19 the counter is inside the JVM.
      */
-    private static void restartThreadIds(long seed) throws ReflectiveOperationException {
-        long range = seed + 1;
-        long last = Thread.getAllStackTraces().keySet().stream()
-                .mapToLong(Thread::getId)
-                .filter(id -> id >> THREAD_ID_BITS == range)
-                .max()
-                .orElse(range << THREAD_ID_BITS);
-        field(Thread.class, "threadSeqNumber").setLong(null, last);
+    private static void restartThreadIds() throws ReflectiveOperationException {
+        Field id = field(Thread.class, "tid");
+        for (Thread thread : Thread.getAllStackTraces().keySet()) {
+            if (id.getLong(thread) >= FIRST_ID && id.getLong(thread) <= LAST_ID) {
+                survivors++;
+                id.setLong(thread, LAST_ID + survivors);
+            }
+        }
+        field(Thread.class, "threadSeqNumber").setLong(null, FIRST_ID - 1);
     }
 
     private static Field field(Class<?> owner, String name) throws NoSuchFieldException {

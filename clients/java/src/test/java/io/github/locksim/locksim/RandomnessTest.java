@@ -27,13 +27,15 @@ class RandomnessTest {
 
     @Test
     @SuppressWarnings("deprecation")
-    void aLivingThreadKeepsItsIdToItself() throws Exception {
+    void aThreadThatOutlivesItsCaseChangesNothing() throws Exception {
         Semaphore end = new Semaphore(0);
+        List<Object> first = draws(3);
         Randomness.reseed(3);
         Thread survivor = new Thread(end::acquireUninterruptibly);
         survivor.start();
         Randomness.reseed(3);
         assertNotEquals(survivor.getId(), new Thread(() -> {}).getId());
+        assertEquals(first, draws(3));
         end.release();
     }
 
