@@ -6,4 +6,3 @@ faults:
   - {kind: cancel, client: B, at: waiting}
 found: {seed: 1, case: 90}
 verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, notice: n/a, retention: n/a, handover: broken, progress: ok, deadline: broken}
-digest: 94c19bb7a5018579
