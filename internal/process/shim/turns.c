@@ -22,6 +22,17 @@ ssize_t recv(int fd, void *buffer, size_t size, int flags) {
 	return got;
 }
 
+// A background thread that yields this often, with no wait between, is polling for something that a client
+// must do first, as InnoDB's purge does while a TRUNCATE waits. It naps, or the server would never be quiet.
+enum { SPIN_YIELDS = 100, NAP_MILLIS = 5 };
+
+int sched_yield(void) {
+	if (self.serving || ++self.clock_reads < SPIN_YIELDS)
+		return KERNEL(sched_yield, 0);
+	KERNEL(ppoll, NULL, 0, &(struct timespec){.tv_nsec = NAP_MILLIS * million});
+	return 0;
+}
+
 // PostgreSQL calls _exit with 1 if a client never logs in, and with 2 in a crash.
 // Only the first is an orderly end.
 void _exit(int status) {

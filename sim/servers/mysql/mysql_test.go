@@ -67,6 +67,21 @@ func TestRowLocksWaitOnSimulatedTime(t *testing.T) {
 	})
 }
 
+// Purge spins on a table that it has work in, for as long as a TRUNCATE waits for that table.
+func TestTimePassesWhilePurgeSpins(t *testing.T) {
+	const wait = 55 * time.Second // purge's timer is due just after the latest time that the server has seen
+	sqltest.During(t, mysql.Server(), func(n *sim.Node) {
+		db := mysql.DB(n)
+		holder := sqltest.Conn(t, n, db)
+		for _, statement := range []string{`CREATE TABLE t (id int)`, `INSERT INTO t VALUES (1)`, `BEGIN`, `SELECT * FROM t`} {
+			sqltest.Exec(t, holder, statement)
+		}
+		sqltest.Later(t, wait, holder, `COMMIT`)
+		sqltest.Takes(t, wait, func() { sqltest.Exec(t, db, `TRUNCATE t`) })
+		time.Sleep(time.Second)
+	})
+}
+
 func TestMessagesLargerThanASocketsBuffer(t *testing.T) {
 	sqltest.During(t, mysql.Server(), func(n *sim.Node) {
 		text := strings.Repeat("locksim", 300_000)
