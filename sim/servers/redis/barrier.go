@@ -3,16 +3,11 @@ package redis
 import (
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 
 	"github.com/locksim/locksim/internal/process"
 	"github.com/locksim/locksim/internal/process/watchdog"
 )
-
-// loopBytes is what Redis is sure to read, or write, for one client in one turn
-// of its event loop. A connection that has moved this much may not be finished.
-const loopBytes = 16 << 10
 
 // prepareFor brings the server to the present, and readies it for a request with these hints.
 func (m *member) prepareFor(h hints) error {
@@ -27,59 +22,56 @@ func (m *member) prepareFor(h hints) error {
 	return nil
 }
 
-// settle is the barrier: it returns when the server has done all that it can,
-// with its output read. longRequest says that the server may need more than one
-// turn of its event loop to read what it was sent.
-func (m *member) settle(longRequest bool) error {
-	for {
-		hadBlockedClients := m.status.positive("blocked_clients")
-		if err := m.awaitLoop(); err != nil {
-			return err
-		}
-		most, err := m.collect()
-		if err != nil {
-			return err
-		}
-		longReply := most >= loopBytes
-		// A client that is unblocked may run commands that unblock another.
-		mayUnblockMore := hadBlockedClients && most > 0
-		if !longRequest && !longReply && !mayUnblockMore {
-			return nil
-		}
-		longRequest = false
+// settle returns when the server has done all that it can, with its output read.
+func (m *member) settle() error {
+	if _, err := m.drain(); err != nil || !m.hasWaiters() {
+		return err
 	}
+	return m.updateStatus()
 }
 
-var blockedInFlush = regexp.MustCompile(` flags=\w*b.* cmd=flush`)
-
-// awaitFlush extends the barrier to a flush, which Redis 8 finishes on another thread.
-func (m *member) awaitFlush() error {
-	for deadline := watchdog.After(m.silenceLimit); !deadline.Passed(); {
-		clients, err := m.do("CLIENT", "LIST")
-		if err != nil {
-			return err
-		}
-		if !slices.ContainsFunc(clients, blockedInFlush.MatchString) {
-			return m.settle(false)
-		}
-	}
-	return m.explain(errors.New("a flush did not finish"))
+// hasWaiters reports whether a client is blocked, or is to be told when a key changes.
+func (m *member) hasWaiters() bool {
+	return m.status.positive("blocked_clients") || m.status.positive("tracking_clients")
 }
 
-// awaitLoop waits for a whole turn of the event loop. One round trip is not enough:
-// its reply may be written before the others of the same turn. But the second
-// request is read in a later turn, by when they all have been.
-func (m *member) awaitLoop() (err error) {
-	_, err = m.do("PING")
-	if err == nil {
+// updateStatus asks a quiet server about its clients. That also turns its event loop, which
+// acts on the timeouts that are due, so the answer holds only if no output follows it.
+func (m *member) updateStatus() (err error) {
+	for moved := true; moved && err == nil; {
 		m.status, err = m.info("clients")
+		if err == nil {
+			moved, err = m.drain()
+		}
 	}
 	return err
 }
 
-// collect reads what the server has written, and returns the most that any one
-// connection had.
-func (m *member) collect() (most int, err error) {
+// drain reads the server's output until it is quiet and has no more, and reports whether there was any.
+// To read a socket may wake its writer, so what can be read before the barrier is.
+func (m *member) drain() (moved bool, err error) {
+	m.snapshot = snapshot{}
+	m.watch.AwaitBusiest()
+	moved, err = m.collect()
+	for more := true; more && err == nil; moved = moved || more {
+		if err := m.awaitQuiet(); err != nil {
+			return moved, err
+		}
+		more, err = m.collect()
+	}
+	return moved, err
+}
+
+// awaitQuiet is the barrier.
+func (p *instance) awaitQuiet() error {
+	if p.watch.Await(p.silenceLimit) != nil {
+		return p.explain(watchdog.Frozen(p.silenceLimit)) // which tells of a death instead, if that is the cause
+	}
+	return nil
+}
+
+// collect reads what the server has written, and reports whether there was anything.
+func (m *member) collect() (moved bool, err error) {
 	sockets := make([]*process.Socket, len(m.conns))
 	for i, c := range m.conns {
 		sockets[i] = c.socket
@@ -87,7 +79,7 @@ func (m *member) collect() (most int, err error) {
 	ready, err := process.Readable(sockets, 0)
 	for _, i := range ready {
 		c := m.conns[i]
-		had := len(c.output)
+		moved = moved || !c.ended
 		c.output, err = c.socket.Drain(c.output)
 		c.ended = errors.Is(err, io.EOF)
 		if c.ended {
@@ -95,10 +87,8 @@ func (m *member) collect() (most int, err error) {
 		} else if err != nil {
 			break
 		}
-		c.unanswered = 0
-		most = max(most, len(c.output)-had)
 	}
-	return most, m.explain(err)
+	return moved, m.explain(err)
 }
 
 // deliver ends a step. Each connection's output goes on in one piece, so that

@@ -26,7 +26,10 @@ func (m *member) runCron() error {
 	}
 	m.cronTime += tick
 	m.setClock(m.now)
-	return m.awaitLoop()
+	if _, err := m.do("PING"); err != nil { // which turns its event loop
+		return err
+	}
+	return m.awaitQuiet()
 }
 
 // advance brings the process to the present, before anything is sent to it.
@@ -57,7 +60,7 @@ func (m *member) moveTo(now time.Time, sweep bool) error {
 	// Timeouts go first. Left to itself the server might see them before the
 	// next request or after it.
 	if m.hasTimeouts() {
-		if err := m.settle(false); err != nil {
+		if err := m.settle(); err != nil {
 			return err
 		}
 	}

@@ -9,16 +9,19 @@ import (
 	"github.com/locksim/locksim/internal/process"
 )
 
+// atomicWrite is a size that a unix socket passes on in one piece. Redis would race a longer
+// write, and what it does between two of its reads would fall at no fixed place.
+const atomicWrite = 16 << 10
+
 // A conn is a connection to a process on simulated time.
 type conn struct {
 	member *member
 	socket *process.Socket
 	peer   driver.End
 
-	unanswered int    // bytes sent since the server's last output
-	output     []byte // read from the server and not yet passed on
-	ended      bool   // the server has closed its end
-	closed     bool   // nothing more passes either way
+	output []byte // read from the server and not yet passed on
+	ended  bool   // the server has closed its end
+	closed bool   // nothing more passes either way
 
 	busy *driver.Rejection // the latest for which it was sent stand-ins
 }
@@ -39,8 +42,9 @@ func (c *conn) step(request []byte, write func() error) error {
 		if err := write(); err != nil {
 			return err
 		}
-		if h&flushes != 0 {
-			if err := m.awaitFlush(); err != nil {
+		unanswered := len(c.output) == 0 // as a blocking command is, even one that gave no hint
+		if unanswered || h&waits != 0 || m.hasWaiters() {
+			if err := m.updateStatus(); err != nil {
 				return err
 			}
 		}
@@ -51,13 +55,12 @@ func (c *conn) step(request []byte, write func() error) error {
 // write returns when the server has done all that it can with b.
 func (c *conn) write(b []byte) error {
 	m := c.member
-	for part := range slices.Chunk(b, loopBytes) {
+	for part := range slices.Chunk(b, atomicWrite) {
 		_, err := c.socket.Write(part)
 		if err != nil && !errors.Is(err, io.EOF) {
 			return m.explain(err)
 		}
-		c.unanswered += len(part)
-		if err := m.settle(c.unanswered >= loopBytes); err != nil {
+		if _, err := m.drain(); err != nil {
 			return err
 		}
 	}
@@ -75,7 +78,7 @@ func (c *conn) Close() error {
 		}
 		c.closed = true
 		_ = c.socket.Close()
-		if err := m.settle(false); err != nil {
+		if err := m.settle(); err != nil {
 			return err
 		}
 		return m.deliver()

@@ -77,7 +77,7 @@ func (m *member) sweep() error {
 	slices.SortFunc(m.leases, func(a, b lease) int {
 		return cmp.Or(a.end.Compare(b.end), cmp.Compare(a.db, b.db), cmp.Compare(a.key, b.key))
 	})
-	return m.settle(false)
+	return m.settle()
 }
 
 // longestLease is longer than any case, and short enough not to overflow a timer.

@@ -9,9 +9,9 @@ import (
 	"github.com/locksim/locksim/internal/process/watchdog"
 )
 
-// watch ends the case if the member's process dies or freezes, until done is
+// monitor ends the case if the member's process dies or freezes, until done is
 // closed. It is for the wall clock, where no barrier would notice.
-func (m *member) watch(done <-chan struct{}) {
+func (m *member) monitor(done <-chan struct{}) {
 	ticker := time.NewTicker(watchdog.Tick)
 	defer ticker.Stop()
 	for {

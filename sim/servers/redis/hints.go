@@ -10,15 +10,17 @@ const (
 	alters   hints = 1 << iota // change what FLUSHALL does not put back
 	counts                     // see a key that has expired and not been removed
 	notifies                   // turn keyspace notifications on
-	flushes                    // empty a database
+	waits                      // block, or ask to be told when a key changes
 )
 
 var hintWords = map[string]hints{
 	"acl": alters, "config": alters, "debug": alters, "function": alters, "module": alters,
 	"failover": alters, "pause": alters, "replicaof": alters, "slaveof": alters,
 	"bgsave": alters, "bgrewriteaof": alters,
-	"dbsize": counts, "info": counts, "tracking": counts, "watch": counts,
-	"flushall": flushes, "flushdb": flushes,
+	"dbsize": counts, "info": counts, "tracking": counts | waits, "watch": counts,
+	"blpop": waits, "brpop": waits, "brpoplpush": waits, "blmove": waits, "blmpop": waits,
+	"bzpopmin": waits, "bzpopmax": waits, "bzmpop": waits,
+	"xread": waits, "xreadgroup": waits, "wait": waits, "waitaof": waits,
 	"notify-keyspace-events": counts | notifies,
 }
 

@@ -79,7 +79,7 @@ func (m *member) delete(db, key string) error {
 			return err
 		}
 	}
-	if err := m.settle(false); err != nil {
+	if err := m.settle(); err != nil {
 		return err
 	}
 	return m.deliver()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/process"
+	"github.com/locksim/locksim/internal/process/barrier"
 	"github.com/locksim/locksim/internal/process/watchdog"
 )
 
@@ -41,6 +42,7 @@ type instance struct {
 
 	running *process.Process // nil while we have it down
 	control *control
+	watch   *barrier.Watch // nil on the wall clock too
 
 	altered bool // a client may have changed something that no reset undoes
 	failed  bool // a case has been given an error that the process caused
@@ -111,6 +113,7 @@ func (p *instance) start() (err error) {
 	p.altered, p.failed = false, false
 	err = p.awaitStart()
 	if err == nil && !p.wallClock {
+		p.watch = barrier.NewWatch(p.running.PID())
 		_, err = p.do("DEBUG", "SET-ACTIVE-EXPIRE", "0") // see expiry.go
 	}
 	if err != nil {
@@ -148,11 +151,14 @@ func (p *instance) kill() {
 	if p.control != nil {
 		_ = p.control.stream.Close()
 	}
+	if p.watch != nil {
+		p.watch.Close()
+	}
 	if p.running != nil {
 		p.running.Kill()
 		_ = os.Remove(p.running.LogPath()) // or a long search would fill the folder
 	}
-	p.running, p.control = nil, nil
+	p.running, p.control, p.watch = nil, nil, nil
 }
 
 // clearData empties the data folder of a process that is down.

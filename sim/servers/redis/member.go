@@ -21,7 +21,7 @@ type member struct {
 	now           time.Time     // the wall clock that the process sees
 	earliest      time.Time     // the least that now has been
 	cronTime      time.Duration // the monotonic clock that the process sees
-	status        info          // as of the last barrier
+	status        info          // as of the last step in which a client may have waited
 	notifications bool          // a client may have turned keyspace notifications on
 	leases        []lease       // as of the last sweep, soonest first
 	wakeAt        time.Duration // when a timer will next call wake; zero for never
@@ -30,7 +30,7 @@ type member struct {
 
 func (m *member) begin(env driver.Env) error {
 	if m.wallClock {
-		go m.watch(m.server.done)
+		go m.monitor(m.server.done)
 	} else {
 		m.clock.NewCase()
 		m.setClock(env.Now())
@@ -53,8 +53,7 @@ func (m *member) accept(client driver.End) (driver.End, error) {
 	}
 	end, err := m.adopt(socket, client)
 	if err == nil && !m.wallClock {
-		// The server must have accepted before the barrier can vouch for a request.
-		_, err = m.do("PING")
+		err = m.awaitQuiet()
 	}
 	return end, err
 }

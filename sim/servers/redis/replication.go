@@ -105,7 +105,7 @@ func (l *link) acknowledge() error {
 			return err
 		}
 	}
-	return errors.Join(l.forwardBoth(), l.primary.awaitLoop())
+	return errors.Join(l.forwardBoth(), l.primary.awaitQuiet())
 }
 
 // route hands both sockets over to the simulated network.

@@ -66,7 +66,7 @@ func (s *server) Finish() error {
 		err = s.stopReplication()
 		for _, m := range s.members {
 			m.closeConns(false)
-			if m.up() {
+			if m.up() && !m.failed {
 				// On the wall clock nothing else need have noticed a death.
 				_, pingErr := m.do("PING")
 				err = cmp.Or(err, pingErr)

@@ -55,7 +55,7 @@ func TestTheBarrierMissesNoReply(t *testing.T) {
 func TestMessagesLargerThanASocketBufferTakeOneRoundTrip(t *testing.T) {
 	mustRun(t, sim.Schedule{}, func(s testClient) {
 		require.NoError(t, s.Ping(s.ctx).Err())
-		for _, size := range []int{loopBytes - 30, loopBytes, 2*loopBytes + 1, 4 * loopBytes, 3 << 20} {
+		for _, size := range []int{atomicWrite - 30, atomicWrite, 2*atomicWrite + 1, 4 * atomicWrite, 3 << 20} {
 			value, began := strings.Repeat("x", size), time.Now()
 			require.NoError(t, s.Set(s.ctx, "k", value, time.Hour).Err())
 			assert.Len(t, s.Get(s.ctx, "k").Val(), size)
@@ -77,6 +77,43 @@ func TestBlockingCommandsWaitInSimulatedTime(t *testing.T) {
 		time.AfterFunc(7*time.Second, func() { s.LPush(s.ctx, "queue", "x") })
 		assert.Equal(t, []string{"queue", "x"}, s.BLPop(s.ctx, 0, "queue").Val())
 		assertAbout(t, began, 7*time.Second, 5*roundTrip)
+	})
+}
+
+func TestATimeoutIsSeenHoweverItsCommandArrives(t *testing.T) {
+	for name, parts := range map[string][]string{
+		"behind one that is answered": {"PING\r\nBLPOP queue 20\r\nQUIT\r\n"},
+		"cut in the middle of a word": {"PING\r\nBL", "POP queue 20\r\nQUIT\r\n"},
+		"behind another timeout":      {"BLPOP queue 10\r\nPING\r\nBLPOP queue 10\r\nQUIT\r\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			mustRun(t, sim.Schedule{}, func(s testClient) {
+				conn, err := s.node.Dial(s.ctx, "tcp", s.node.Addr(0))
+				require.NoError(t, err)
+				defer conn.Close()
+				began := time.Now()
+				for _, part := range parts {
+					_, _ = io.WriteString(conn, part)
+					time.Sleep(roundTrip)
+				}
+				_ = conn.SetReadDeadline(began.Add(time.Minute))
+				replies, err := io.ReadAll(conn)
+				require.NoError(t, err)
+				assert.Contains(t, string(replies), "+PONG\r\n*-1\r\n+OK\r\n")
+				assertAbout(t, began, 20*time.Second, 2*tick+5*roundTrip)
+			})
+		})
+	}
+}
+
+func TestEachBlockingCommandGivesItsHint(t *testing.T) {
+	mustRun(t, sim.Schedule{}, func(s testClient) {
+		commands, err := s.Do(s.ctx, "ACL", "CAT", "blocking").StringSlice()
+		require.NoError(t, err)
+		require.NotEmpty(t, commands)
+		for _, command := range commands {
+			assert.Equal(t, waits, hintsIn([]byte(command)), command)
+		}
 	})
 }
 

@@ -55,8 +55,8 @@ type storedKey struct {
 	value string
 }
 
-// A snapshot is a process's keys. Each step of a process ends with commands on its
-// control connection, so the snapshot holds for as long as that has sent no more.
+// A snapshot is a process's keys. It holds until the process's next step, or the next
+// command on its control connection.
 type snapshot struct {
 	keys    []storedKey
 	control *control
