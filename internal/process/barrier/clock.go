@@ -2,11 +2,6 @@ package barrier
 
 import "time"
 
-// An instant is a reading of the server's two clocks, in nanoseconds.
-type instant struct{ wall, monotonic int64 }
-
-func (s *Stepper) now() instant { return instant{s.wall.UnixNano(), int64(s.clock.Monotonic())} }
-
 // NewCase makes elapsed time count from zero again.
 func (s *Stepper) NewCase() { s.clock.NewCase() }
 
@@ -15,8 +10,8 @@ func (s *Stepper) NewCase() { s.clock.NewCase() }
 func (s *Stepper) SetClock(wall time.Time, elapsed time.Duration) {
 	// MariaDB's timer thread reads the clock, and then runs every timer that was
 	// due by then. If the clock steps back meanwhile, a periodic one is due for ever.
-	if wall.Before(s.wall) {
-		s.awaitBackground()
+	if wall.Before(s.wall) && s.watch != nil {
+		_ = s.watch.Await(stepLimit) // the next step reports a server that has died or stays busy
 	}
 	s.clock.Set(wall, elapsed)
 	s.wall, s.elapsed = wall, elapsed

@@ -15,11 +15,9 @@ type Conn struct {
 
 	socket  *process.Socket
 	slot    *slot
-	task    *task // nil until the server has given it one
 	unsent  []byte
 	closed  bool // by the caller
 	closing bool // the socket is to be closed once unsent is empty
-	refused bool // the server closed it without giving it a task
 	ended   bool
 }
 
@@ -49,6 +47,11 @@ func (c *Conn) Closed() bool { return c.closed }
 // Ended reports whether the connection's task has gone, and with it the session.
 func (c *Conn) Ended() bool { return c.ended }
 
+// tid returns the id of the connection's task, or zero until it has one.
+func (c *Conn) tid() int { return int(c.slot.tid.Load()) }
+
+func (c *Conn) wantsTurn() bool { return !c.slot.waiting() }
+
 // flush writes what the socket will take or, if there is nothing to write, carries
 // out a Close. It reports whether it did either.
 func (c *Conn) flush() (bool, error) {
@@ -67,26 +70,9 @@ func (c *Conn) flush() (bool, error) {
 	return true, c.socket.Close()
 }
 
-// collect reads the server's output, and finds the connection's task once it has one.
-func (c *Conn) collect() {
-	var readErr error
-	c.Output, readErr = c.socket.Drain(c.Output)
-	if c.task != nil {
-		return
-	}
-	tid := c.slot.tid.Load() // the shim stores pid first, so a tid has its pid
-	t, err := openTask(int(c.slot.pid.Load()), int(tid))
-	if err == nil {
-		c.task = t
-	}
-	c.refused = c.task == nil && errors.Is(readErr, io.EOF)
-}
-
-// taskDied reports whether the connection's task has ended without marking its slot as gone.
-func (c *Conn) taskDied() bool {
-	exists := !c.refused
-	if c.task != nil {
-		exists = c.task.state() != ended
-	}
-	return !exists && c.slot.state.Load() != gone
+// collect reads the server's output, and reports whether the socket is still open at both ends.
+func (c *Conn) collect() (open bool) {
+	var err error
+	c.Output, err = c.socket.Drain(c.Output)
+	return err == nil
 }

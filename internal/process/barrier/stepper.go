@@ -1,11 +1,3 @@
-// Package barrier runs a child process on simulated time, one task at a time, and
-// knows when the process is quiet. A task is the thread or the process that serves
-// one connection, as in MariaDB and PostgreSQL.
-//
-// The shim (../shim/waits.c) shows each task's waits in a table in shared memory,
-// and holds a task whose wait is over until it is given the turn. The process is
-// quiet when every task waits, and nothing has happened that would wake one. The
-// package understands no wire protocol.
 package barrier
 
 import (
@@ -27,15 +19,13 @@ const (
 // ErrTaskDied says that a task ended without going through its exit handlers.
 var ErrTaskDied = errors.New("the task that served a connection died")
 
-// A Stepper drives one server. It is not safe for concurrent use.
+// A Stepper gives the turns in one server. It is not safe for concurrent use.
 type Stepper struct {
-	shared *process.Shared[table]
-	table  *table // shared.Value
-	socket string
-	pid    int
-	conns  []*Conn // in the order that they were opened, which is the order of turns
-	// background has the server's other threads, by id.
-	background map[int]*task
+	table      *table
+	background *Timeouts // those of the threads that serve no connection
+	watch      *Watch    // nil while the server is down
+	socket     string
+	conns      []*Conn // in the order that they were opened, which is the order of turns
 
 	clock   *process.Clock
 	wall    time.Time
@@ -55,28 +45,37 @@ func New(dir *process.Dir, server, socket string, extra ...string) (*Stepper, er
 	if err != nil {
 		return nil, errors.Join(err, clock.Close())
 	}
-	return &Stepper{shared: shared, table: shared.Value, socket: dir.Path(socket), background: map[int]*task{}, clock: clock}, nil
+	return &Stepper{table: shared.Value, background: &Timeouts{shared}, socket: dir.Path(socket), clock: clock}, nil
 }
 
 // Env returns what process.Command.Env needs for the server to be stepped.
-func (s *Stepper) Env() []string { return append(s.clock.Env(), "LOCKSIM_WAITS="+s.shared.Path) }
+func (s *Stepper) Env() []string { return append(s.clock.Env(), s.background.Env()) }
 
 // Attach tells the stepper the id of the server's process, each time that it is started.
-func (s *Stepper) Attach(pid int) { s.pid = pid }
+// Of that process's children it watches those that serve a connection, since no statement waits for another.
+func (s *Stepper) Attach(pid int) {
+	s.watch = NewWatch(pid)
+	s.watch.leavesOut = func(child int) bool {
+		return !slices.ContainsFunc(s.conns, func(c *Conn) bool { return c.tid() == child })
+	}
+}
 
 // Detach ends every connection, once the server has been killed.
 func (s *Stepper) Detach() {
 	for len(s.conns) > 0 {
 		s.drop(s.conns[0])
 	}
-	s.keepBackground(nil)
+	if s.watch != nil {
+		s.watch.Close()
+		s.watch = nil
+	}
 	s.table.clear()
 }
 
 // Close frees the stepper, once the server has been killed.
 func (s *Stepper) Close() error {
 	s.Detach()
-	return errors.Join(s.shared.Close(), s.clock.Close())
+	return errors.Join(s.background.Close(), s.clock.Close())
 }
 
 // Open connects, and returns when the server has sent its greeting, if it has one.
@@ -107,7 +106,7 @@ func (s *Stepper) Settle() error {
 	for deadline := process.After(stepLimit); !deadline.Passed(); {
 		next, err := s.flush()
 		if next == nil && err == nil {
-			next, err = s.firstReady(last, deadline)
+			next, err = s.nextTurn(last)
 		}
 		if next == nil || err != nil {
 			return err
@@ -141,38 +140,10 @@ func (s *Stepper) flush() (*Conn, error) {
 	return nil, nil
 }
 
-// awaitTurnEnd waits until c's task waits again or ends, and collects its output.
-func (s *Stepper) awaitTurnEnd(c *Conn) error {
-	for deadline := process.After(stepLimit); ; {
-		waitWhile(&c.slot.state, running, pollInterval)
-		if c.slot.state.Load() != running {
-			break
-		}
-		c.collect()
-		if c.taskDied() {
-			return ErrTaskDied
-		}
-		if deadline.Passed() {
-			return fmt.Errorf("a statement has run for %v of real time, or waits in a way that cannot follow simulated time", stepLimit)
-		}
-	}
-	c.collect()
-	switch {
-	case c.slot.state.Load() == gone:
-		s.drop(c)
-	case c.task == nil:
-		return ErrTaskDied
-	}
-	return nil
-}
-
 // drop forgets a connection whose task has gone.
 func (s *Stepper) drop(c *Conn) {
 	s.conns = slices.DeleteFunc(s.conns, func(other *Conn) bool { return other == c })
 	_ = c.socket.Close()
-	if c.task != nil {
-		c.task.close()
-	}
 	c.slot.clear()
 	c.ended = true
 }

@@ -57,17 +57,6 @@ func (t *table) offer() *slot {
 // withdraw takes back an offer that no task has taken.
 func (t *table) withdraw() { t.offered.Store(0) }
 
-// backgroundWaking reports whether a background thread has been timed out
-// and has yet to go on.
-func (t *table) backgroundWaking() bool {
-	for i := range t.claimed() {
-		if t.background[i].state.Load() == ready {
-			return true
-		}
-	}
-	return false
-}
-
 // clear frees every slot, once the server has gone.
 func (t *table) clear() { *t = table{} }
 
@@ -77,13 +66,6 @@ func (s *slot) clear() { *s = slot{} }
 func (s *slot) waiting() bool {
 	state := s.state.Load()
 	return state == idle || state == blocked || state == parked
-}
-
-// endWait marks the task as ready, if it is waiting.
-func (s *slot) endWait() {
-	if !s.state.CompareAndSwap(blocked, ready) {
-		s.state.CompareAndSwap(idle, ready)
-	}
 }
 
 // giveTurn lets the task go on as soon as its wait is over.

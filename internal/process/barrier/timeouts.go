@@ -51,18 +51,25 @@ func (t *Timeouts) All() iter.Seq[Timeout] {
 	return func(yield func(Timeout) bool) {
 		slots := t.shared.Value.claimed()
 		for i := range slots {
-			s := &slots[i]
-			for _, due := range [...]*atomic.Int64{&s.monotonicTimeout, &s.wallTimeout, &s.alarm} {
-				timeout := Timeout{time.Duration(due.Load()), due == &s.wallTimeout, int(s.tid.Load()), s, due, timeoutSignal}
-				if due == &s.alarm {
-					timeout.signal = alarmSignal
-				}
-				if timeout.At != 0 && !yield(timeout) {
-					return
-				}
+			if !slots[i].timeouts(yield) {
+				return
 			}
 		}
 	}
+}
+
+// timeouts yields the slot's own, and reports whether yield wants more.
+func (s *slot) timeouts(yield func(Timeout) bool) bool {
+	for _, due := range [...]*atomic.Int64{&s.alarm, &s.monotonicTimeout, &s.wallTimeout} {
+		timeout := Timeout{time.Duration(due.Load()), due == &s.wallTimeout, int(s.tid.Load()), s, due, timeoutSignal}
+		if due == &s.alarm {
+			timeout.signal = alarmSignal
+		}
+		if timeout.At != 0 && !yield(timeout) {
+			return false
+		}
+	}
+	return true
 }
 
 // Fire ends the wait. The process's clock must have reached At.

@@ -1,78 +1,48 @@
 package barrier
 
-import (
-	"sync/atomic"
-	"syscall"
-	"time"
-)
+import "time"
 
-// A timer is a timeout that one of the server's tasks has published.
-type timer struct {
-	left   time.Duration
-	slot   *slot
-	due    *atomic.Int64
-	signal syscall.Signal
-}
-
-// fire marks a wait that times out as over before the task is told. On its way
-// out, libc waits once more for a time that has passed, and for that moment the
-// kernel shows the task asleep, as if it still waited.
-func (t timer) fire() {
-	t.due.Store(0)
-	if t.signal == timeoutSignal {
-		t.slot.endWait()
+// until returns the time until t is due, which may be negative.
+func (s *Stepper) until(t Timeout) time.Duration {
+	if t.Wall {
+		return t.At - time.Duration(s.wall.UnixNano())
 	}
-	_ = t.slot.signal(t.signal) // the barrier notices a task that has gone
+	return t.At - s.clock.Monotonic()
 }
 
-// earlier returns whichever is due first, of best and the slot's timers. The zero
-// timer stands for none.
-func (s *slot) earlier(best timer, now instant) timer {
-	consider := func(due *atomic.Int64, now int64, signal syscall.Signal) {
-		at := due.Load()
-		left := time.Duration(at - now)
-		isFirst := best.slot == nil || left < best.left
-		if at != 0 && isFirst {
-			best = timer{left: left, slot: s, due: due, signal: signal}
+// nextTimer returns the first timeout that a client could notice, if there is one. The oldest
+// connection wins a tie. The background threads' timeouts matter only to a statement that waits.
+func (s *Stepper) nextTimer() (next Timeout, found bool) {
+	consider := func(t Timeout) bool {
+		if !found || s.until(t) < s.until(next) {
+			next, found = t, true
 		}
+		return true
 	}
-	if s.waiting() {
-		consider(&s.alarm, now.monotonic, alarmSignal)
-		consider(&s.monotonicTimeout, now.monotonic, timeoutSignal)
-		consider(&s.wallTimeout, now.wall, timeoutSignal)
-	}
-	return best
-}
-
-// nextTimer returns the first timer that a client could notice, if there is one.
-// The background threads' timers matter only to a statement that waits.
-func (s *Stepper) nextTimer(now instant) (next timer, ok bool) {
 	for _, c := range s.conns {
-		next = c.slot.earlier(next, now)
+		c.slot.timeouts(consider)
 	}
 	if s.anyBlocked() {
-		for i := range s.table.claimed() {
-			next = s.table.background[i].earlier(next, now)
-		}
+		s.background.All()(consider)
 	}
-	return next, next.slot != nil
+	return next, found
 }
 
 // UntilTimer returns the time until the first timer that a client could notice, or
 // false if there is none.
 func (s *Stepper) UntilTimer() (time.Duration, bool) {
-	next, ok := s.nextTimer(s.now())
-	return max(0, next.left), ok
+	next, found := s.nextTimer()
+	return max(0, s.until(next)), found
 }
 
 // FireDueTimers fires the timers that are due, one at a time, and settles after each.
 func (s *Stepper) FireDueTimers() error {
 	for {
-		next, ok := s.nextTimer(s.now())
-		if !ok || next.left > 0 {
+		next, found := s.nextTimer()
+		if !found || s.until(next) > 0 {
 			return nil
 		}
-		next.fire()
+		next.Fire()
 		if err := s.Settle(); err != nil {
 			return err
 		}
@@ -96,14 +66,9 @@ func (s *Stepper) SkipToTimer() (bool, error) {
 // otherwise never come due again.
 func (s *Stepper) WakeBackground() {
 	s.SetClock(s.latest.Add(time.Second), s.elapsed)
-	s.fireBackgroundTimers(s.now())
-}
-
-func (s *Stepper) fireBackgroundTimers(now instant) {
-	for i := range s.table.claimed() {
-		t := s.table.background[i].earlier(timer{}, now)
-		if t.slot != nil && t.left <= 0 {
-			t.fire()
+	for t := range s.background.All() {
+		if s.until(t) <= 0 {
+			t.Fire()
 		}
 	}
 }

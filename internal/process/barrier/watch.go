@@ -27,6 +27,8 @@ const (
 type Watch struct {
 	root    int
 	members []*member
+	// leavesOut, if set, says which descendants are not to be members.
+	leavesOut func(pid int) bool
 	// newest tells when a task has been made anywhere on the machine, and so when to look for children.
 	newest newestTask
 	stale  bool // a task has ended
@@ -225,7 +227,7 @@ func (w *Watch) refresh() (changed bool) {
 		w.members = append(w.members, m)
 		listed := len(pids)
 		for _, t := range m.tasks {
-			pids = append(pids, t.children()...)
+			pids = append(pids, w.childrenOf(t)...)
 		}
 		m.isParent = len(pids) > listed
 	}
