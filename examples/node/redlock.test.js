@@ -47,7 +47,8 @@ for (const [adapter, ids] of Object.entries(seeds)) {
 
   test(`${adapter} has only its known bugs`, async (t) => {
     const accept = Object.values(ids).filter(Boolean);
-    const options = { servers: ["redis"], seed: 1, cases: 10, accept, workers: 1, regressions: tempDir(t) };
+    const search = { faults: ["crash", "reset"], seed: 1, cases: 10, workers: 1 };
+    const options = { servers: ["redis"], ...search, accept, regressions: tempDir(t) };
     assert.match(await check(t, `adapters/${adapter}.js`, options), /10 cases: passed/);
   });
 }

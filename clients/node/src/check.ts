@@ -35,7 +35,7 @@ export interface CheckOptions {
   workers?: number;
   /** The folder of saved schedules. The default is `testdata/locksim/` and the test's name. */
   regressions?: string;
-  /** Options for the adapter's `node`, such as `["--import", "tsx"]`. */
+  /** Options for the adapter's `node`, such as `["--enable-source-maps"]`. */
   execArgv?: readonly string[];
 }
 
