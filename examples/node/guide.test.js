@@ -10,7 +10,11 @@ const page = readFileSync(new URL("../../docs/node.md", import.meta.url), "utf8"
 const blocks = (language) => [...page.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms"))].map((m) => m[1]);
 
 // With NODE_TEST_CONTEXT, the page's `node --test` would take itself for part of this run, and run nothing.
-const { NODE_TEST_CONTEXT: _, ...env } = { ...process.env, npm_config_prefer_offline: "true", npm_config_audit: "false" };
+const { NODE_TEST_CONTEXT: _, ...env } = {
+  ...process.env,
+  npm_config_prefer_offline: "true",
+  npm_config_audit: "false",
+};
 
 function run(cwd, commands, status) {
   const result = spawnSync("sh", ["-ec", commands], { cwd, env, encoding: "utf8" });

@@ -1,5 +1,5 @@
 version: 1
-protocol: redlock-using
+protocol: exec:redlock-using
 clients: 2
 ttl: 2s
 faults:

@@ -7,4 +7,3 @@ faults:
   - {kind: pause, client: A, at: work, message: 2, for: 45s}
 found: {seed: 1, case: 71}
 verdicts: {exclusion: broken, lease: ok, token: n/a, data: ok, notice: broken, retention: n/a, handover: ok, progress: ok, deadline: ok}
-digest: 2acc1ed6e1ebf588

@@ -1,5 +1,5 @@
 version: 1
-protocol: redlock
+protocol: exec:redlock
 clients: 2
 ttl: 2s
 faults:
