@@ -14,12 +14,12 @@ import (
 
 // A machine is the file that ../shim/machine.c maps. We touch it only while the process is quiet.
 type machine struct {
-	random         atomic.Uint64
-	socketsMade, _ uint32
-	hostname       [64]byte
-	listener       [104]byte
-	lookedUp       [256]byte
-	sockets        [1 << 14]socketEntry
+	random   atomic.Uint64
+	_        [2]uint32 // the count of sockets, and padding
+	hostname [64]byte
+	listener [104]byte
+	lookedUp [256]byte
+	sockets  [1 << 14]socketEntry
 }
 
 // A socketEntry is what we and the process know of one of its sockets.
