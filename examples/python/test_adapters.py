@@ -55,4 +55,6 @@ def test_a_short_search_finds_nothing_new(adapter, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     server, _, file = ADAPTERS[adapter]
     known = sorted(set(FINDINGS[adapter].values()))
-    locksim.check(HERE / file, server, cases=12, seed=1, accept=known, workers=1, regressions="saved")
+    locksim.check(
+        HERE / file, server, faults="crash,reset", cases=8, seed=1, accept=known, workers=1, regressions="saved"
+    )

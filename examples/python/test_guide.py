@@ -18,7 +18,7 @@ def test_guide(tmp_path):
     assert [kind for kind, _ in blocks] == ["sh", "python", "python", "python", "sh", "text", "python", "sh"]
     install, lock, adapter, test, first_run, story, fix, second_run = (text for _, text in blocks)
     shop = tmp_path / "shop"
-    environment = {**os.environ, "LOCKSIM": str(REPOSITORY), "PIP_NO_COMPILE": "1"}
+    environment = {**os.environ, "LOCKSIM": str(REPOSITORY)}
 
     def run(commands, status):
         """Run the commands as in the reader's shell, which stays in the folder and the venv once they are made."""
