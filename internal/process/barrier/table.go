@@ -32,7 +32,7 @@ type slot struct {
 
 // A table is the file that ../shim/waits.c maps.
 type table struct {
-	offered, everyTask, used, _ atomic.Int32
+	offered, everyTask, used, stirred atomic.Int32
 
 	serving    [256]slot
 	background [2048]slot

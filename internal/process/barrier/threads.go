@@ -8,9 +8,12 @@ import "time"
 const longestTurn = 250 * time.Millisecond
 
 // Follow has w use the table of the process that it watches.
-func (t *Timeouts) Follow(w *Watch) { w.turns = t.shared.Value }
+func (t *Timeouts) Follow(w *Watch) {
+	w.turns = t.shared.Value
+	w.Stir()
+}
 
-// isStillParked reports whether a task is in the same wait in which it was once seen asleep, and is one that only the shim can end.
+// isStillParked reports whether a task is in the same wait in which it was once seen asleep, and is one that cannot have ended unseen.
 // It also returns the wait's ticket, or zero. A process with children gets signals from them.
 func (w *Watch) isStillParked(m *member, t *task) (still bool, ticket int32) {
 	if w.turns == nil || m.isParent {
@@ -23,10 +26,45 @@ func (w *Watch) isStillParked(m *member, t *task) (still bool, ticket int32) {
 		return false, 0
 	}
 	ticket = t.slot.ticket.Load()
-	if t.slot.state.Load() != parked {
+	state := t.slot.state.Load()
+	if state != parked && state != idle {
 		return false, 0
 	}
-	return ticket != 0 && ticket == t.parkedWith, ticket
+	unwoken := state == parked || w.sealed()
+	return unwoken && ticket != 0 && ticket == t.parkedWith, ticket
+}
+
+// Fire fires a timeout of a process that is quiet. Unless Stir is called, the next wait for quiet is a quicker one.
+func (w *Watch) Fire(t Timeout) {
+	w.turns.stirred.Store(0)
+	w.busiest = w.busiest[:0]
+	for _, task := range w.members[0].tasks {
+		if task.tid == t.Thread {
+			w.busiest = append(w.busiest, task)
+		}
+	}
+	t.Fire()
+}
+
+// Stir says that one of the process's descriptors may have become ready.
+func (w *Watch) Stir() { w.turns.stirred.Store(1) }
+
+// sealed reports whether only a timeout has been fired since the last quiet, and the shim has seen no descriptor become ready.
+func (w *Watch) sealed() bool { return len(w.members) == 1 && w.turns.stirred.Load() == 0 }
+
+// endSeal is called when the tasks that were looked at are asleep. It reports whether that is not enough: the shim
+// looks at the descriptors as a thread gives up the turn, and one has blocked without doing so.
+func (w *Watch) endSeal() (lookAgain bool) {
+	if w.turns == nil || w.turns.stirred.Swap(1) != 0 {
+		return false
+	}
+	slots := w.turns.claimed()
+	for i := range slots {
+		if slots[i].state.Load() == running {
+			return true
+		}
+	}
+	return false
 }
 
 // forceTurn gives the turn to the thread that has wanted it longest, and reports whether there is one.
@@ -43,8 +81,8 @@ func (w *Watch) forceTurn() bool {
 			oldest = s
 		}
 	}
-	if oldest != nil {
-		oldest.giveTurn()
+	if oldest != nil && oldest.state.CompareAndSwap(ready, running) {
+		wakeWaiter(&oldest.state)
 	}
 	return oldest != nil
 }

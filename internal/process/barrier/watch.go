@@ -133,7 +133,11 @@ func (w *Watch) look() (asleep bool, err error) {
 	if len(w.members) == 0 {
 		return false, ErrEnded
 	}
-	if changed || !w.allAsleep() || w.cpuTime() != before {
+	if changed {
+		w.endSeal()
+		return false, nil
+	}
+	if !w.allAsleep() || w.cpuTime() != before || w.endSeal() {
 		return false, nil
 	}
 	// Only now is it certain that none of what was seen was half done, such as a fork.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
+	"regexp"
 	"strings"
 	"time"
 
@@ -64,7 +66,7 @@ func (in *instance) start(ctx context.Context, k key) (err error) {
 		env = in.simulation.env()
 	}
 	in.running, err = in.dir.Start(process.Command{
-		Path: "/bin/sh", Args: []string{"-c", k.command}, Name: noun, Workdir: k.workdir,
+		Path: "/bin/sh", Args: []string{"-c", inPlace(k.command)}, Name: noun, Workdir: k.workdir,
 		Env: environment(strings.Split(k.env, "\x00"), env...), Control: true, Network: network, Noise: javaNotice,
 		Cleanup: ":", // for a descendant that leaves the process group
 	})
@@ -80,6 +82,21 @@ func (in *instance) start(ctx context.Context, k key) (err error) {
 		return in.running.Explain(err)
 	}
 	return nil
+}
+
+// simpleCommand matches a program and its arguments, with nothing else of the shell's but quotes.
+var simpleCommand = regexp.MustCompile(`^\s*([\w./+-]+|'[^']*')(\s[^;&|<>()\n]*)?$`)
+
+// inPlace has a simple command take the shell's place, which leaves the barrier one process to watch. A word of the shell's own stays as it is.
+func inPlace(command string) string {
+	words := simpleCommand.FindStringSubmatch(command)
+	if words == nil {
+		return command
+	}
+	if _, err := exec.LookPath(strings.Trim(words[1], "'")); err != nil {
+		return command
+	}
+	return "exec " + command
 }
 
 // awaitReady reads the adapter's first line.

@@ -51,3 +51,10 @@ func FuzzLine(f *testing.F) {
 		}
 	})
 }
+
+func TestOnlyASimpleCommandTakesTheShellsPlace(t *testing.T) {
+	assert.Equal(t, `exec sh 'my adapter.sh' "$X"`, inPlace(`sh 'my adapter.sh' "$X"`))
+	for _, command := range []string{"X=1 sh a", "cd x && sh a", "sh a; sh b", "sh a | cat", "sh a\nsh b", ". ./a", "exit 3"} {
+		assert.Equal(t, command, inPlace(command))
+	}
+}

@@ -42,7 +42,7 @@ func TestAProcessThatMisbehavesInACaseGetsItsCauseAndItsLog(t *testing.T) {
 		"\uFFFD[2J":                            {"send=\x1b[2J"},
 	} {
 		t.Run(want, func(t *testing.T) {
-			why := undecided(t, "exec "+command(quirks...))
+			why := undecided(t, command(quirks...))
 			assert.Contains(t, why, want)
 			assert.Contains(t, why, "about to misbehave")
 		})

@@ -103,6 +103,9 @@ func (st *stepper) flush() bool {
 		moved = c.flush() || moved
 	}
 	st.dropClosed()
+	if moved {
+		st.session.watch.Stir()
+	}
 	return moved
 }
 
@@ -123,6 +126,7 @@ func (st *stepper) collect() (moved bool, err error) {
 	}
 	ready, err := process.Readable(sockets, 0)
 	for _, i := range ready {
+		st.session.watch.Stir()
 		switch i {
 		case control:
 			err = cmp.Or(err, st.session.receive())
@@ -164,7 +168,7 @@ func (st *stepper) plan() {
 func (st *stepper) fire() {
 	next, left, found := st.nextTimeout(st.session.host.Until)
 	if found && left <= 0 {
-		next.Fire()
+		st.session.watch.Fire(next)
 	}
 }
 

@@ -50,7 +50,12 @@ static void enqueue(struct queue *q, struct task *t, int state) {
 
 // Asks the kernel, since which of two threads is back first is a race.
 static int is_back(struct task *t) {
-	return LOAD(t->slot->state) == READY || (t->poll_count > 0 && KERNEL(ppoll, t->polled, t->poll_count, &(struct timespec){0}) > 0);
+	if (LOAD(t->slot->state) == READY)
+		return 1;
+	if (t->poll_count == 0 || KERNEL(ppoll, t->polled, t->poll_count, &(struct timespec){0}) <= 0)
+		return 0;
+	STORE(table->stirred, 1);
+	return 1;
 }
 
 // Gives the turn to the next thread, if the caller has it or nobody does. It returns the word to wake once the lock is free, or NULL.
@@ -99,9 +104,10 @@ static void await_turn(void) {
 	errno = cause;
 }
 
+// A thread that waits for a descriptor or for another's end is IDLE. Until the table says that a descriptor has stirred, the barrier need not look at it.
 static void go_outside(void) {
 	lock_turns();
-	enqueue(&turns.outside, &self, BLOCKED);
+	enqueue(&turns.outside, &self, self.poll_count > 0 || self.joining ? IDLE : BLOCKED);
 	pass_turn_and_unlock();
 }
 
@@ -109,7 +115,9 @@ static void come_back(void) {
 	lock_turns();
 	if (self.queue != NULL) // or else it has been chosen already
 		STORE(self.slot->state, READY);
-	self.poll_count = 0;
+	if (!self.timed_out)
+		STORE(table->stirred, 1);
+	self.poll_count = self.joining = 0;
 	offer_turn_and_unlock();
 	await_turn();
 }
@@ -261,6 +269,7 @@ int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock, const struc
 }
 
 int pthread_join(pthread_t thread, void **value) {
+	self.joining = 1;
 	begin_wait(MONOTONIC, never);
 	int result = REAL(pthread_join)(thread, value);
 	end_wait();

@@ -31,7 +31,8 @@ struct slot {
 static struct {
 	int32_t offered;         // one more than the slot of the next new connection
 	int32_t every_task;      // the process is a client
-	int32_t used, unused;    // no later background slot has ever been claimed
+	int32_t used;            // no later background slot has ever been claimed
+	int32_t stirred;         // see threads.c
 	struct slot serving[SERVING_SLOTS], background[BACKGROUND_SLOTS];
 } *table;
 
@@ -55,6 +56,7 @@ struct task {
 	const void *object;
 	struct pollfd *polled;
 	nfds_t poll_count;
+	int joining;
 };
 static THREAD_LOCAL struct task self;
 
