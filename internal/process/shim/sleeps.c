@@ -100,6 +100,7 @@ int select(int count, fd_set *in, fd_set *out, fd_set *exceptions, struct timeva
 static long futex_wait(long word, long flags, long value, long bits, int clock, int64_t timeout) {
 	if (has_passed(clock, timeout))
 		return fail(LOAD(*(int32_t *)word) == (int32_t)value ? ETIMEDOUT : EAGAIN);
+	self.awaits_thread = (flags & FUTEX_PRIVATE_FLAG) != 0;
 	begin_wait(clock, timeout);
 	long result = KERNEL(futex, word, FUTEX_WAIT_BITSET | (flags & FUTEX_PRIVATE_FLAG), value, &self.real_timeout, NULL, bits);
 	end_wait();
@@ -123,6 +124,8 @@ long syscall(long number, ...) {
 		return futex_wait(a[0], a[1], a[2], FUTEX_BITSET_MATCH_ANY, MONOTONIC, after(nanos_of(time)));
 	if (futex == FUTEX_WAIT_BITSET)
 		return futex_wait(a[0], a[1], a[2], a[5], a[1] & FUTEX_CLOCK_REALTIME ? WALL : MONOTONIC, nanos_of(time));
+	if (number == SYS_futex && table != NULL)
+		STORE(table->stirred, 1);
 	switch (number) {
 	case SYS_clock_gettime:
 		return clock_gettime(a[0], (struct timespec *)a[1]);

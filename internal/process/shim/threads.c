@@ -104,10 +104,11 @@ static void await_turn(void) {
 	errno = cause;
 }
 
-// A thread that waits for a descriptor or for another's end is IDLE. Until the table says that a descriptor has stirred, the barrier need not look at it.
+// A thread that waits for a descriptor, a private futex or another thread's end is IDLE. Until the
+// table says that one of those has stirred, the barrier need not look at it.
 static void go_outside(void) {
 	lock_turns();
-	enqueue(&turns.outside, &self, self.poll_count > 0 || self.joining ? IDLE : BLOCKED);
+	enqueue(&turns.outside, &self, self.poll_count > 0 || self.awaits_thread ? IDLE : BLOCKED);
 	pass_turn_and_unlock();
 }
 
@@ -117,7 +118,7 @@ static void come_back(void) {
 		STORE(self.slot->state, READY);
 	if (!self.timed_out)
 		STORE(table->stirred, 1);
-	self.poll_count = self.joining = 0;
+	self.poll_count = self.awaits_thread = 0;
 	offer_turn_and_unlock();
 	await_turn();
 }
@@ -269,7 +270,7 @@ int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock, const struc
 }
 
 int pthread_join(pthread_t thread, void **value) {
-	self.joining = 1;
+	self.awaits_thread = 1;
 	begin_wait(MONOTONIC, never);
 	int result = REAL(pthread_join)(thread, value);
 	end_wait();

@@ -56,6 +56,7 @@ static struct timer *start_timer(void) {
 static void change_timer(struct timer *t, int64_t deadline) {
 	t->deadline = deadline;
 	STORE(t->changes, t->changes + 1);
+	STORE(table->stirred, 1);
 	KERNEL(futex, &t->changes, FUTEX_WAKE_PRIVATE, 1);
 }
 

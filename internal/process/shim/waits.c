@@ -56,7 +56,7 @@ struct task {
 	const void *object;
 	struct pollfd *polled;
 	nfds_t poll_count;
-	int joining;
+	int awaits_thread;
 };
 static THREAD_LOCAL struct task self;
 
