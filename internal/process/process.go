@@ -74,6 +74,8 @@ type forkSpec struct {
 	owner     *account
 	onDeath   syscall.Signal
 	network   Network
+	// outlivesUs gives it a session of its own.
+	outlivesUs bool
 }
 
 const cleanExit = "exit status 0"

@@ -59,6 +59,7 @@ func startScript(spec forkSpec) (input *Socket, pid int, err error) {
 		return nil, 0, err
 	}
 	defer closeFD(theirs)
+	spec.outlivesUs = true
 	spec.env = []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
 	spec.files = append([]uintptr{uintptr(theirs), null.Fd(), null.Fd()}, spec.files...)
 	pid, err = fork(spec)

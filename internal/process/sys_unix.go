@@ -40,7 +40,8 @@ func Sleep(d time.Duration) {
 func Signal(pid int, sig syscall.Signal) error { return unix.Kill(pid, sig) }
 
 func fork(spec forkSpec) (int, error) {
-	sys := &syscall.SysProcAttr{Setpgid: true}
+	// Linux schedules each session as a group, and the barrier can yield only to a process in its own.
+	sys := &syscall.SysProcAttr{Setsid: spec.outlivesUs, Setpgid: !spec.outlivesUs}
 	signalOnDeath(sys, spec.onDeath)
 	if spec.owner != nil {
 		sys.Credential = &syscall.Credential{Uid: uint32(spec.owner.uid), Gid: uint32(spec.owner.gid)}

@@ -144,3 +144,8 @@ func TestTheSearchFindsABugAndTheLineThatDidIt(t *testing.T) {
 	assert.Equal(t, search.Replays{Tried: 20, Broken: 20, Identical: 20}, f.Replays)
 	assert.Contains(t, f.Replays.Caveat(), "all gave the same history")
 }
+
+func TestAByteOrderMarkAndBlankLinesChangeNothing(t *testing.T) {
+	clean := run(t, protocol(t, command()), with(), engine.Options{})
+	assert.Equal(t, clean.Digest, run(t, protocol(t, command("windows")), with(), engine.Options{}).Digest)
+}

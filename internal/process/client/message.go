@@ -143,7 +143,7 @@ func (c *channel) receive() (lines [][]byte, err error) {
 	}
 	end := bytes.LastIndexByte(c.unread, '\n') + 1
 	for line := range bytes.Lines(c.unread[:end]) {
-		line = bytes.TrimSpace(line)
+		line = bytes.Trim(line, "\uFEFF \t\r\n")
 		if len(line) > 0 {
 			lines = append(lines, bytes.Clone(line))
 		}

@@ -12,12 +12,13 @@ import time
 
 QUIRKS = dict((word + "=").split("=")[:2] for word in sys.argv[1:])
 IF_OWNER = "if redis.call('GET', KEYS[1]) == ARGV[1] then return redis.call(%s) end return 0"
+FRAMING = "\ufeff%s\r\n\r\n" if "windows" in QUIRKS else "%s\n"
 writing = threading.Lock()
 
 
 def say(**message):
     with writing:
-        os.write(3, json.dumps(message).encode() + b"\n")
+        os.write(3, (FRAMING % json.dumps(message)).encode())
 
 
 class Lock:
