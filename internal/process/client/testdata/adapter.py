@@ -143,7 +143,7 @@ def main():
     declared = json.loads(QUIRKS.get("declare", "{}"))
     say(**{"event": "ready", "version": 1, "now": time.time() * 1000, "name": "plain", **declared})
     handles, calls = {}, {}
-    for m in map(json.loads, open(3, closefd=False)):
+    for m in map(json.loads, os.fdopen(3, closefd=False)):
         answer = {}
         if m["op"] == "open":
             lock, requests = Lock(m), queue.Queue()
