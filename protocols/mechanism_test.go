@@ -147,6 +147,12 @@ func causesOn(t *testing.T, name, schedule string) map[checker.Property]sim.Caus
 	return causes
 }
 
+// B sleeps for as long as the key has left, so its try is on its way when the key expires.
+func TestAKeyThatExpiresAsARequestArrivesWasNotDeletedByIt(t *testing.T) {
+	c := causesOn(t, "redis-reentrant", "faults: [{kind: pause, client: A}]")[checker.Exclusion]
+	assert.Equal(t, "lapse", c.ID, c.Story)
+}
+
 func TestACauseIsOnlyLikelyIfTheBreakStaysWithoutIt(t *testing.T) {
 	const restart = "work: 9s\nfaults:\n- {kind: restart, client: A, at: after-grant, for: 500ms, mode: forget}\n"
 	alone := causesOn(t, "redis-nx", restart)[checker.Lease]

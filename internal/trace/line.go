@@ -23,6 +23,8 @@ type Line struct {
 	Keys []string `json:"-"`
 	// OnlyPuts marks a Command that can remove no entry. It matters on a server that works on several requests at once.
 	OnlyPuts bool `json:"-"`
+	// Waits marks a Command on which the server may work for any length of time, and which it undoes, with no answer, if its caller goes.
+	Waits bool `json:"-"`
 	// EndsWatch marks the server's word that it has cancelled a watch which its client still wanted.
 	EndsWatch bool `json:"-"`
 	// TimedOut marks a Failure by which the server only stopped waiting: the request may yet take effect.

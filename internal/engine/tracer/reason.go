@@ -73,7 +73,8 @@ func (book *ledger) explain(st step) trace.Change {
 	removed := c.Step == trace.Removed
 	expired := removed && c.Entry.Expires != 0 && c.Entry.Expires <= st.seenAt
 	by := book.author(st)
-	justAsked := by != trace.None && book.messages[by].Arrived == st.seenAt
+	// An entry that is overdue is looked for before the requests of that instant are delivered.
+	justAsked := by != trace.None && st.arrived != nil && book.messages[by].Arrived == st.seenAt
 	fault := book.faultAt(st.seenAt)
 	if fault == "" && st.tookOver {
 		fault = trace.ByFailover // as when a leader stalls
@@ -151,7 +152,7 @@ func (book *ledger) author(st step) int {
 			score++
 		}
 		// A request that is never answered may have been dropped, so it counts only while it is fresh.
-		forgotten := m.Pair == trace.None && st.seenAt-m.Arrived > time.Second && e.Conn == 0
+		forgotten := m.Pair == trace.None && !m.Waits && st.seenAt-m.Arrived > time.Second && e.Conn == 0
 		if score > bestScore && !forgotten {
 			best, bestScore = statement, score
 		}

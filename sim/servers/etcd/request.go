@@ -22,6 +22,7 @@ type phrase struct {
 	listed  []string // the ranges that it only reads
 	writes  bool     // it may change a key
 	removes bool     // or even remove one
+	waits   bool     // it is answered only when its turn comes
 }
 
 func (p *phrase) add(format string, args ...any) { fmt.Fprintf(p, format, args...) }
@@ -117,7 +118,7 @@ func requestLine(method string, request proto.Message) trace.Line {
 		kind = trace.Command
 	}
 	line := p.line(kind)
-	line.Verb, line.OnlyPuts = method, p.writes && !p.removes
+	line.Verb, line.OnlyPuts, line.Waits = method, p.writes && !p.removes, p.waits
 	return line
 }
 
@@ -160,7 +161,7 @@ func (p *phrase) service(method string, request proto.Message) {
 // enqueue ends a request that puts a key in a name's queue, and removes it if the wait fails.
 // The key is named after its lease, which etcd chooses if the request has none.
 func (p *phrase) enqueue(name []byte, lease int64) {
-	p.writes, p.removes = true, true
+	p.writes, p.removes, p.waits = true, true, true
 	if lease == 0 {
 		p.keys = append(p.keys, string(name)+"/"+trace.Prefix)
 		return

@@ -190,6 +190,21 @@ func TestAKeyIsTracedToItsLockAndItsUnlock(t *testing.T) {
 	})
 }
 
+func TestTheKeyOfACancelledLockIsRemovedByThatCall(t *testing.T) {
+	aloneAndClustered(t, func(t *testing.T, cluster bool) {
+		got := inspect(t, sim.Schedule{Cluster: cluster}, tracer.Plan{}, func(ctx context.Context, c *clientv3.Client) {
+			grant(ctx, t, c, 0xa, 30)
+			grant(ctx, t, c, 0xb, 30)
+			succeeds(t, lock(ctx, c, 0xa))
+			waiting, cancel := context.WithCancel(ctx)
+			time.AfterFunc(5*time.Second, cancel)
+			fails(t, lock(waiting, c, 0xb), "Canceled")
+			time.Sleep(time.Second)
+		})
+		assert.Contains(t, changes(got, 0), "5 removed job/b lease b A until 30 by Lock")
+	})
+}
+
 func TestALockWithNoLeaseGetsOneOfAMinuteForItsNode(t *testing.T) {
 	got := inspect(t, sim.Schedule{}, tracer.Plan{}, func(ctx context.Context, c *clientv3.Client) {
 		succeeds(t, lock(ctx, c, 0))
