@@ -120,6 +120,7 @@ func TestACountThatIsTooHighIsBlamedOnTheAcquireThatHadNoRelease(t *testing.T) {
 	}{
 		"a reply is lost":             {1, "kind: reset, mode: reply", "repeated-acquire:acquire:EVAL"},
 		"the first copy comes second": {1, "kind: delay, mode: stale", "repeated-acquire:acquire:EVAL"},
+		"it comes after the release":  {1, "kind: delay, for: 5300ms", "repeated-acquire:acquire:EVAL"},
 		"the acquire fails":           {-1, "kind: reset, mode: reply", "orphan:acquire:EVAL"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -172,8 +172,11 @@ var disrupting = []string{
 }
 
 // Disrupted reports whether a fault that Disrupts had struck op's node, or a server, by op's return.
-func (l *Index) Disrupted(op *history.Op) bool {
-	first := min(l.firstEnding(Node(op), -history.Never, disrupting...), l.firstOnServer(-history.Never))
+func (l *Index) Disrupted(op *history.Op) bool { return l.DisruptedSince(op, -history.Never) }
+
+// DisruptedSince is Disrupted for the faults that were not over before a given time.
+func (l *Index) DisruptedSince(op *history.Op, since time.Duration) bool {
+	first := min(l.firstEnding(Node(op), since, disrupting...), l.firstOnServer(since))
 	return first <= min(op.Return, l.End)
 }
 

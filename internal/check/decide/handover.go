@@ -125,7 +125,7 @@ func (h *handover) prompt() time.Duration { return max(2*time.Second, h.ttl/4) }
 //	=> handover broken
 func (h *handover) waiters(all []holds.Span) (answer Answer) {
 	// With only the gaps that are too long, a call that spans a million of the others costs nothing.
-	idle := slices.DeleteFunc(h.allowances(all), func(g gap) bool { return g.To <= later(g.From, g.allowed) })
+	idle := slices.DeleteFunc(h.forgetCleaned(h.allowances(all)), func(g gap) bool { return g.To <= later(g.From, g.allowed) })
 	for _, i := range slices.Concat(h.acquires, h.releases) {
 		out := h.out(i)
 		if min(out.To, h.End)-out.From <= h.patience() {

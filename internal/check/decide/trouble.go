@@ -58,7 +58,7 @@ func (h *handover) gatherHolds() {
 		h.busy = append(h.busy, holds.Span{From: acquire.Return, To: max(end, acquire.Return)})
 		troubled := last != holds.None && h.Ops[last].Kind == history.Stop
 		for _, i := range hold.Later {
-			troubled = troubled || h.inDoubt(&h.Ops[i])
+			troubled = troubled || h.inDoubt(&h.Ops[i], acquire)
 			if h.Ops[i].Kind == history.Release {
 				end = max(end, h.out(i).To)
 				h.gatherCancelled(i)
@@ -82,12 +82,22 @@ func (h *handover) gatherCancelled(release int) {
 	}
 }
 
-// inDoubt reports whether one of a hold's later calls may have been kept from its work.
-func (h *handover) inDoubt(op *history.Op) bool {
-	if op.Kind == history.Release {
-		return h.Disrupted(op) || h.Cancelled(op)
+// inDoubt reports whether one of a hold's later calls may have been kept from its work. A fault may have broken
+// a connection long before, so it is only an ok that clears a release, and only of the faults before its hold:
+//
+//	A reset at 0   A acquire at 1 ttl 30   A release at 2 ok   B acquire at 3 no ttl 30   P probe at 40
+//	=> handover broken
+//
+//	A reset at 0   A acquire at 1 ttl 30   A release at 2 done   B acquire at 3 no ttl 30   P probe at 40
+//	=> handover ok
+func (h *handover) inDoubt(op, acquire *history.Op) bool {
+	switch {
+	case op.Kind != history.Release:
+		return op.Outcome == history.Unknown
+	case op.Outcome == history.OK:
+		return h.DisruptedSince(op, acquire.Call-Settle) || h.Cancelled(op)
 	}
-	return op.Outcome == history.Unknown
+	return h.Disrupted(op) || h.Cancelled(op)
 }
 
 // gatherAbandoned adds the acquires that ended with no answer, or because their callers gave up.
@@ -189,6 +199,31 @@ func (h *handover) allowances(idle []holds.Span) []gap {
 		}
 	}
 	return allowances
+}
+
+// forgetCleaned allows only patience in a gap in which the lock is clean, and no node that a fault has disrupted asks for it:
+//
+//	A crash at 0   B acquire at 40 ttl 30   B release at 41 done   C acquire [41, 71] ttl 30   P probe at 80
+//	=> handover broken
+//
+// A node that was disrupted may still be backing off, and a queue then holds up those behind it:
+//
+//	A reset at 0   B acquire at 40 ttl 30   A acquire [40, 70] ttl 30   B release at 41 done   C acquire [41, 71] ttl 30   A release at 70 done   P probe at 80
+//	=> handover ok
+func (h *handover) forgetCleaned(idle []gap) []gap {
+	doubts := h.unclean()
+	for _, i := range h.acquires {
+		if h.Disrupted(&h.Ops[i]) {
+			doubts = append(doubts, h.out(i))
+		}
+	}
+	inDoubt := newOverlaps(doubts)
+	for n, g := range idle {
+		if inDoubt.count(g.Span) == 0 {
+			idle[n].allowed = h.patience()
+		}
+	}
+	return idle
 }
 
 // suspect returns the first call whose trouble had not been cleaned at a given time, or holds.None.

@@ -22,27 +22,46 @@ func (a *analysis) edits(b blocker) (requests []int) {
 	return requests
 }
 
-// areCopies reports whether two requests of one acquire are the same, and the later was sent for want of an answer to the earlier.
+// areCopies reports whether two requests of one acquire are the same, and that call had gone on with no answer to the earlier.
 func (a *analysis) areCopies(i, j int) bool {
-	first, second, answer := a.message(min(i, j)), a.message(max(i, j)), a.answer(min(i, j))
-	unanswered := answer == nil || answer.Arrived > second.Sent
-	return first.Call == trace.Acquire && first.Op != none && first.Op == second.Op && first.Text == second.Text && unanswered
+	i, j = min(i, j), max(i, j)
+	first, second := a.message(i), a.message(j)
+	if first.Call != trace.Acquire || first.Op == none || first.Op != second.Op || first.Text != second.Text {
+		return false
+	}
+	answer := a.answer(i)
+	return answer == nil || slices.ContainsFunc(a.requests[first.Op], func(next int) bool { return next > i && a.message(next).Sent < answer.Arrived })
 }
 
-// countedTwice tells of an acquire of which two copies each changed a blocker, which a release then left held. Otherwise it is nil.
+// countedCopy returns the copy of request i for which its acquire's hold was counted already, or none. That is among the
+// earlier edits of the same entry, unless i landed only after the grant: by then the hold, and its entry, may have gone.
+func (a *analysis) countedCopy(i int, earlier []int) int {
+	m := a.message(i)
+	if m.Op != none && a.Ops[m.Op].Outcome == history.OK && m.Arrived > a.Ops[m.Op].Return {
+		earlier = a.requests[m.Op]
+	}
+	for _, j := range earlier {
+		if j != i && a.areCopies(i, j) && a.changeBy(j) != nil {
+			return j
+		}
+	}
+	return none
+}
+
+// countedTwice tells of an acquire that was counted a second time in a blocker, which a release then left held. Otherwise it is nil.
 func (a *analysis) countedTwice(b blocker, release int) *diagnosis {
 	edits := a.edits(b)
 	for n, i := range edits {
-		other := slices.IndexFunc(edits[:n], func(j int) bool { return a.areCopies(i, j) })
-		if other < 0 {
+		other := a.countedCopy(i, edits[:n])
+		if other == none {
 			continue
 		}
 		d := a.blame(RepeatedAcquire, i)
-		d.say("%s. That call sent it twice, and the other copy had run already, so the server counted a re-entry in the %s", a.landing(i), a.entryOn(b.state))
+		d.say("%s. Another copy of it had run already, so that acquire was counted twice in the %s", a.landing(i), a.entryOn(b.state))
 		d.say("No release made up for that, and the one at %s left it held", seconds(a.message(release).Arrived))
-		d.show(edits[other], release)
-		d.showChanges(a.changeBy(edits[other]), a.changeBy(i))
-		d.trial.Without = a.faultsOn(a.message(i).Node, a.Ops[d.op].Call, a.message(max(i, edits[other])).Sent)
+		d.show(other, release)
+		d.showChanges(a.changeBy(other), a.changeBy(i))
+		d.trial.Without = a.faultsOn(a.message(i).Node, a.Ops[d.op].Call, a.message(max(i, other)).Sent)
 		return d
 	}
 	return nil

@@ -15,6 +15,7 @@ var HandoverClauses = []Clause{
 	"some faults are harmless", "a compact is harmless", "a fault lingers", "until the expire", "a crash takes no time", "a node may start again",
 	"a crash ends a call", "a crash ends a hold", "a fault is busy",
 	"trouble is busy", "a failed acquire", "a stop", "an unknown renewal", "a cancelled release", "a disrupted release",
+	"an ok clears a release", "a clean lock adds nothing", "unless a disrupted node asks",
 }
 
 const (
@@ -104,6 +105,14 @@ func (s *scene) disrupted(op history.Op, by time.Duration) bool {
 	})
 }
 
+// disruptedDuring is disrupted for the time from the call of an acquire to the return of its release.
+func (s *scene) disruptedDuring(acquire, release history.Op) bool {
+	return slices.ContainsFunc(s.disruptions, func(f history.Op) bool {
+		concerns := onServer(f) || strikes(f, release)
+		return concerns && f.Call <= release.Return && acquire.Call-linger <= f.Return
+	})
+}
+
 // crash is when a crash of its node put an end to op.
 func (s *scene) crash(op history.Op) time.Duration {
 	at := history.Never
@@ -162,6 +171,7 @@ func (s *scene) findTroubles() {
 			case slices.ContainsFunc(s.faults, cancels):
 				add("a cancelled release", op, s.outUntil(op))
 				add("a cancelled release", op, end)
+			case op.Outcome == history.OK && !s.disruptedDuring(l.acquire, op) && s.has("an ok clears a release"):
 			case s.disrupted(op, op.Return):
 				add("a disrupted release", op, end)
 			}
@@ -228,6 +238,9 @@ func (s *scene) sleeps(op history.Op) bool {
 // bound is how long a call may be out on a lock that is free from a time on.
 func (s *scene) bound(since time.Duration) time.Duration {
 	bound := s.patience()
+	if s.staysClean(since) && s.has("a clean lock adds nothing") {
+		return bound
+	}
 	nodes := map[string]bool{}
 	for _, t := range s.troubles {
 		if t.at <= since {
@@ -251,6 +264,28 @@ func (s *scene) bound(since time.Duration) time.Duration {
 		return history.Never
 	}
 	return bound
+}
+
+// staysClean reports whether the lock is clean, and asked for by no disrupted node, from when it was last busy until it next is.
+func (s *scene) staysClean(since time.Duration) bool {
+	from, to := since, since+step
+	for from > 0 && !s.busy(from, "") {
+		from -= step
+	}
+	for to < s.last && !s.busy(to, "") {
+		to += step
+	}
+	for now := from; now <= to; now += step {
+		asks := func(op history.Op) bool {
+			out := op.Kind == history.Acquire && op.Call <= now && now <= s.outUntil(op)
+			return out && !reenters(op, s.ops) && s.disrupted(op, op.Return)
+		}
+		doubtful := slices.ContainsFunc(s.ops, asks) && s.has("unless a disrupted node asks")
+		if doubtful || !s.clean(now, "") {
+			return false
+		}
+	}
+	return true
 }
 
 // wrongClock reports whether a clock has changed by the time that the lock is next busy.

@@ -48,7 +48,7 @@ func (d *Dice) crew(slow bool) history.History {
 		c.favourite = pick(d, history.FaultPause, history.FaultDelay, history.FaultReset, history.FaultReset, history.FaultPartition, history.FaultPartition,
 			history.FaultStall)
 		if slow {
-			c.favourite = pick(d, history.FaultCrash, history.FaultCrash, history.FaultCancel, history.FaultSkew, c.favourite)
+			c.favourite = pick(d, history.FaultCrash, history.FaultCrash, history.FaultCancel, history.FaultSkew, history.FaultPause, c.favourite)
 			c.tries = d.oneIn(2)
 			c.shared = c.shared || d.oneIn(3)
 		}
