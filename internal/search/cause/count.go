@@ -67,22 +67,29 @@ func (a *analysis) countedTwice(b blocker, release int) *diagnosis {
 	return nil
 }
 
-// countedInVain tells of an acquire that made a blocker and failed, if h then re-entered that, and its release left it held. Otherwise it is nil.
+// countedInVain tells of an acquire that changed a blocker and failed, if h's release then only brought that back
+// to a value that it had had, and nobody but h's client had changed it. Otherwise it is nil.
 func (a *analysis) countedInVain(b blocker, h *holds.Hold, release int) *diagnosis {
-	edits, maker := a.edits(b), a.author(b.life[0])
-	if maker == nil || maker.Call != trace.Acquire || maker.Op == none || a.Ops[maker.Op].Outcome == history.OK {
+	edits := a.edits(b)
+	isOutsider := func(i int) bool { return !isOf(a.message(i), a.acquire(h)) || a.message(i).Call == trace.Background }
+	hadThatValue := func(c *trace.Change) bool {
+		return c.At < a.message(release).Arrived && c.Entry.Value == b.state.Entry.Value
+	}
+	if !slices.Contains(edits, release) || slices.ContainsFunc(edits, isOutsider) || !slices.ContainsFunc(b.life, hadThatValue) {
 		return nil
 	}
-	isAnothers := func(i int) bool { return !isOf(a.message(i), a.acquire(h)) }
-	if slices.ContainsFunc(edits, isAnothers) || !slices.Contains(edits, release) || b.state.Entry.Value != b.life[0].Entry.Value {
+	n := slices.IndexFunc(edits, func(i int) bool {
+		m := a.message(i)
+		return m.Call == trace.Acquire && m.Op != none && a.Ops[m.Op].Outcome != history.OK
+	})
+	if n < 0 {
 		return nil
 	}
-	d := a.blame(Orphan, b.life[0].By)
-	d.say("%s and made the %s", a.landing(d.index), a.entryOn(b.state))
-	a.tellFailure(d, blocker{mark: mark{life: b.life, request: d.index}, owner: maker.Op})
-	d.say("No request undid it, so the server counted %s's next hold as a re-entry, and the release at %s left it held",
-		maker.Client, seconds(a.message(release).Arrived))
+	d := a.blame(Orphan, edits[n])
+	d.say("%s and was counted in the %s", a.landing(d.index), a.entryOn(b.state))
+	a.tellFailure(d, blocker{mark: mark{life: b.life, request: d.index}, owner: d.op})
+	d.say("No request undid it, so the release of another hold, at %s, left the lock held", seconds(a.message(release).Arrived))
 	d.show(release)
-	d.showChanges(b.life[0])
+	d.showChanges(a.changeBy(d.index))
 	return d
 }
