@@ -105,13 +105,22 @@ func TestEachOtherMechanismIsNamed(t *testing.T) {
 }
 
 // A countingLock keeps one owner's value for life.
-type countingLock struct{ scripted }
+type countingLock struct {
+	scripted
+	// abandons has its next acquire fail at once, and send its try a moment later.
+	abandons bool
+}
 
 func (l *countingLock) Acquire(ctx context.Context) (sim.Grant, error) {
+	if l.abandons {
+		l.abandons = false
+		time.AfterFunc(time.Millisecond, func() { _ = l.run(l.node.Context(), l.try, sim.ErrBusy) })
+		return sim.Grant{}, context.Canceled
+	}
 	return retry.WhileBusy(ctx, l.node, func() (sim.Grant, error) { return sim.Grant{}, l.run(ctx, l.try, sim.ErrBusy) })
 }
 
-// The fault strikes the second of three holds, and the third's release is the last that leaves the lock held.
+// A fault strikes the second of three holds, and the third's release is the last that leaves the lock held.
 func TestACountThatIsTooHighIsBlamedOnTheAcquireThatHadNoRelease(t *testing.T) {
 	recipetest.Need(t, redis.Server())
 	for name, row := range map[string]struct {
@@ -121,6 +130,7 @@ func TestACountThatIsTooHighIsBlamedOnTheAcquireThatHadNoRelease(t *testing.T) {
 		"a reply is lost":             {1, "kind: reset, mode: reply", "repeated-acquire:acquire:EVAL"},
 		"the first copy comes second": {1, "kind: delay, mode: stale", "repeated-acquire:acquire:EVAL"},
 		"it comes after the release":  {1, "kind: delay, for: 5300ms", "repeated-acquire:acquire:EVAL"},
+		"it is sent after its call":   {-1, "", "orphan:acquire:EVAL"},
 		"the acquire fails":           {-1, "kind: reset, mode: reply", "orphan:acquire:EVAL"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -130,9 +140,13 @@ func TestACountThatIsTooHighIsBlamedOnTheAcquireThatHadNoRelease(t *testing.T) {
 				options.MaxRetries = row.resends
 				client := goredis.NewClient(options)
 				n.Cleanup(client.Close)
-				return &countingLock{scripted{n, client, countUp, countDown, retry.AttemptID(n)}}, nil
+				return &countingLock{scripted{n, client, countUp, countDown, retry.AttemptID(n)}, row.fault == "" && n.Name() == "A"}, nil
 			}
-			s := typed(t, "clients: 1\nrounds: 3\nfaults: [{client: A, round: 2, at: acquire, "+row.fault+"}]")
+			text := "clients: 1\nrounds: 3\n"
+			if row.fault != "" {
+				text += "faults: [{client: A, round: 2, at: acquire, " + row.fault + "}]"
+			}
+			s := typed(t, text)
 			causes, err := sim.Causes(t.Context(), p, s.Schedule)
 			require.NoError(t, err)
 			c := causes[checker.Progress]

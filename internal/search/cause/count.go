@@ -67,11 +67,31 @@ func (a *analysis) countedTwice(b blocker, release int) *diagnosis {
 	return nil
 }
 
+// acquireBehind returns the acquire that request i is a try of, or none. A client may send a try after its
+// caller has given up, so a background request that is word for word a try belongs to the last acquire before it.
+func (a *analysis) acquireBehind(i int) int {
+	m := *a.message(i)
+	isSameTry := func(other trace.Message) bool {
+		return other.Call == trace.Acquire && other.Node == m.Node && other.Text == m.Text
+	}
+	switch {
+	case m.Call == trace.Acquire:
+		return m.Op
+	case m.Call == trace.Background && slices.ContainsFunc(a.trace.Messages, isSameTry):
+		m.Op = none
+		return a.callBehind(&m)
+	}
+	return none
+}
+
 // countedInVain tells of an acquire that changed a blocker and failed, if h's release then only brought that back
 // to a value that it had had, and nobody but h's client had changed it. Otherwise it is nil.
 func (a *analysis) countedInVain(b blocker, h *holds.Hold, release int) *diagnosis {
 	edits := a.edits(b)
-	isOutsider := func(i int) bool { return !isOf(a.message(i), a.acquire(h)) || a.message(i).Call == trace.Background }
+	isOutsider := func(i int) bool {
+		cleansUp := a.message(i).Call == trace.Background && a.acquireBehind(i) == none
+		return cleansUp || !isOf(a.message(i), a.acquire(h))
+	}
 	hadThatValue := func(c *trace.Change) bool {
 		return c.At < a.message(release).Arrived && c.Entry.Value == b.state.Entry.Value
 	}
@@ -79,13 +99,14 @@ func (a *analysis) countedInVain(b blocker, h *holds.Hold, release int) *diagnos
 		return nil
 	}
 	n := slices.IndexFunc(edits, func(i int) bool {
-		m := a.message(i)
-		return m.Call == trace.Acquire && m.Op != none && a.Ops[m.Op].Outcome != history.OK
+		op := a.acquireBehind(i)
+		return op != none && a.Ops[op].Outcome != history.OK
 	})
 	if n < 0 {
 		return nil
 	}
 	d := a.blame(Orphan, edits[n])
+	d.op, d.call, d.id[0] = a.acquireBehind(d.index), trace.Acquire, string(trace.Acquire)
 	d.say("%s and was counted in the %s", a.landing(d.index), a.entryOn(b.state))
 	a.tellFailure(d, blocker{mark: mark{life: b.life, request: d.index}, owner: d.op})
 	d.say("No request undid it, so the release of another hold, at %s, left the lock held", seconds(a.message(release).Arrived))
