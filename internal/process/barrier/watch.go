@@ -206,7 +206,7 @@ func (w *Watch) membersChanged() bool {
 	for _, m := range w.members {
 		for _, t := range m.tasks {
 			still, _ := w.isStillParked(m, t)
-			if !still && slices.ContainsFunc(t.children(), isNew) {
+			if !still && slices.ContainsFunc(w.childrenOf(t), isNew) {
 				return true
 			}
 		}
