@@ -15,7 +15,11 @@ ADAPTERS = {name: rest for name, *rest in map(str.split, (HERE / "adapters.txt")
 FINDINGS = {
     "redis-py": {},
     "redis-py-asyncio": {},
-    "kazoo": {"rejected-release": "unsent-release:release", "failed-cleanup": "orphan:acquire:create"},
+    "kazoo": {
+        "rejected-release": "unsent-release:release",
+        "failed-cleanup": "orphan:acquire:create",
+        "rejected-cleanup": "orphan:acquire:create",
+    },
     "python-etcd3": {"missed-wakeup": "missed-wakeup:acquire", "late-release": "wrong-delete:release:Txn"},
 }
 
