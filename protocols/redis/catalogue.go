@@ -144,8 +144,8 @@ var recipes = []recipe.Recipe{
 		Summary:  "Redisson's rules: a thread keeps one owner's value for life, so the server cannot tell an acquire from a re-entry, nor one hold from the next.",
 		Source:   folder + "thread_owner.go",
 		Class:    recipe.Flawed,
-		Causes:   []string{"repeated-acquire:acquire:EVAL", "orphan:acquire:EVAL", "blind-renewal:acquire:EVAL", "reused-owner"},
+		Causes:   []string{"repeated-acquire:acquire:EVAL", "orphan:acquire:EVAL", "unsent-release:release", "blind-renewal:acquire:EVAL", "reused-owner"},
 		Breaks:   checker.Handover,
-		Under:    []sim.FaultKind{sim.Delay, sim.Pause, sim.Partition},
+		Under:    []sim.FaultKind{sim.Delay, sim.Pause, sim.Partition, sim.Reject},
 	},
 }

@@ -50,7 +50,7 @@ return 1`
 //   - A release that is held up for longer than its latch lasts ends the thread's next hold.
 //   - An acquire that is sent again counts as a re-entry, so its release leaves a count of 1. The watchdog then stops, but each
 //     later hold of the thread renews the key, and nobody else gets the lock until the thread has left it alone for a whole TTL.
-//   - So does the next acquire after one that failed, but had run. That needs no resend.
+//   - So does the next acquire after one that failed but had run, or after a release that never ran. That needs no resend.
 //
 // Redisson resends an acquire or a release that had no answer in every mode but single-server. Its WAIT for replicas is left out here.
 type threadOwner struct {

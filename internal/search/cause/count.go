@@ -84,9 +84,8 @@ func (a *analysis) acquireBehind(i int) int {
 	return none
 }
 
-// countedInVain tells of an acquire that changed a blocker and failed, if h's release then only brought that back
-// to a value that it had had, and nobody but h's client had changed it. Otherwise it is nil.
-func (a *analysis) countedInVain(b blocker, h *holds.Hold, release int) *diagnosis {
+// onlyCountedDown reports whether h's release brought a blocker back to a value that it had had, and nobody but h's client had changed that.
+func (a *analysis) onlyCountedDown(b blocker, h *holds.Hold, release int) bool {
 	edits := a.edits(b)
 	isOutsider := func(i int) bool {
 		cleansUp := a.message(i).Call == trace.Background && a.acquireBehind(i) == none
@@ -95,9 +94,37 @@ func (a *analysis) countedInVain(b blocker, h *holds.Hold, release int) *diagnos
 	hadThatValue := func(c *trace.Change) bool {
 		return c.At < a.message(release).Arrived && c.Entry.Value == b.state.Entry.Value
 	}
-	if !slices.Contains(edits, release) || slices.ContainsFunc(edits, isOutsider) || !slices.ContainsFunc(b.life, hadThatValue) {
-		return nil
+	return slices.Contains(edits, release) && !slices.ContainsFunc(edits, isOutsider) && slices.ContainsFunc(b.life, hadThatValue)
+}
+
+// neverCountedDown tells of an earlier hold that a blocker still counts, since one of its releases failed and changed nothing. Otherwise it is nil.
+func (a *analysis) neverCountedDown(b blocker, h *holds.Hold, release int, w wait) *diagnosis {
+	edits := a.edits(b)
+	inVain := func(op int) bool {
+		return a.Ops[op].Outcome == history.Unknown && !slices.ContainsFunc(edits, func(i int) bool { return a.message(i).Op == op })
 	}
+	for _, i := range edits {
+		op := a.acquireBehind(i)
+		if op == none {
+			continue
+		}
+		g, then := a.HoldOf(op), b
+		if g == nil || g == h || !slices.ContainsFunc(a.releases(g, w), inVain) {
+			continue
+		}
+		then.owner, then.state = g.Acquire, a.changeBy(i)
+		d := firstDiagnosis(a.rejectedRelease(then, g, w), a.unsentRelease(then, g, w))
+		d.say("The server still counted that hold, so the release of a later one, at %s, left the lock held", seconds(a.message(release).Arrived))
+		d.show(release)
+		d.trial.Without = a.faultsOn(holds.Node(a.acquire(g)), a.acquire(g).Return, a.Ops[last(a.releases(g, w))].Return)
+		return d
+	}
+	return nil
+}
+
+// countedInVain tells of an acquire that a blocker counted, and that failed. Otherwise it is nil.
+func (a *analysis) countedInVain(b blocker, release int) *diagnosis {
+	edits := a.edits(b)
 	n := slices.IndexFunc(edits, func(i int) bool {
 		op := a.acquireBehind(i)
 		return op != none && a.Ops[op].Outcome != history.OK

@@ -65,7 +65,10 @@ func (a *analysis) abandoned(op int) int {
 // idleRelease tells of a release that the server answered, and that freed nothing.
 func (a *analysis) idleRelease(b blocker, h *holds.Hold, w wait) *diagnosis {
 	i := a.lastRequest(a.answeredRelease(h, w), isCommand)
-	earlier := firstDiagnosis(a.unbalanced(b, w), a.countedTwice(b, i), a.countedInVain(b, h, i))
+	earlier := firstDiagnosis(a.unbalanced(b, w), a.countedTwice(b, i))
+	if earlier == nil && a.onlyCountedDown(b, h, i) {
+		earlier = firstDiagnosis(a.countedInVain(b, i), a.neverCountedDown(b, h, i, w))
+	}
 	if earlier != nil {
 		return earlier
 	}
