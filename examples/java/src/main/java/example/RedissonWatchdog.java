@@ -12,7 +12,7 @@ import java.util.concurrent.TimeUnit;
 import org.redisson.api.RLock;
 
 /** Redisson's RLock, taken with no lease time, so that its watchdog renews it. */
-public final class RedissonWatchdog implements Lock {
+public final class RedissonWatchdog implements Lock.Reentrant {
     private final RLock lock;
 
     RedissonWatchdog(RLock lock) {
@@ -25,15 +25,26 @@ public final class RedissonWatchdog implements Lock {
                 declaration("redisson"));
     }
 
-    /** Each unlock takes one from a count, so a second after an exception could take one too many. */
+    /**
+     * An unlock throws if the server does not have this thread's hold. It takes one from a count, so a second after an
+     * exception could take one too many.
+     */
     static Declaration declaration(String name) {
-        return new Declaration().name(name).lease(Lease.RENEWED).releaseOnce().workers(2);
+        return new Declaration().name(name).lease(Lease.RENEWED).reliableRelease().releaseOnce().workers(2);
     }
 
     @Override
     public Grant acquire(Duration timeout) throws InterruptedException, BusyException {
         if (!lock.tryLock(timeout.toMillis(), TimeUnit.MILLISECONDS)) {
             throw new BusyException();
+        }
+        return new Grant();
+    }
+
+    @Override
+    public Grant reenter(Duration timeout) throws NotHeldException {
+        if (!lock.tryLock()) {
+            throw new NotHeldException();
         }
         return new Grant();
     }
