@@ -6,4 +6,3 @@ faults:
   - {kind: reject, client: A, at: release, for: 45s}
 found: {seed: 1, case: 65}
 verdicts: {exclusion: ok, lease: ok, token: n/a, data: ok, notice: ok, retention: n/a, handover: broken, progress: broken, deadline: ok}
-digest: efa60b94923b8057

@@ -7,4 +7,3 @@ faults:
   - {kind: skew, client: A, at: work, by: -45s}
 found: {seed: 1, case: 94}
 verdicts: {exclusion: broken, lease: ok, token: n/a, data: ok, notice: broken, retention: broken, handover: ok, progress: ok, deadline: ok}
-digest: 500aa899c837cacf

@@ -6,4 +6,3 @@ faults:
   - {kind: skew, client: A, at: start, by: -45s}
 found: {seed: 1, case: 5}
 verdicts: {exclusion: broken, lease: broken, token: n/a, data: broken, notice: n/a, retention: n/a, handover: ok, progress: ok, deadline: ok}
-digest: 14d4940ab4e6713d

@@ -7,4 +7,3 @@ faults:
   - {kind: crash, client: A, at: renew, message: 3, mode: silent}
 found: {seed: 1, case: 96}
 verdicts: {exclusion: ok, lease: ok, token: n/a, data: n/a, notice: n/a, retention: n/a, handover: broken, progress: broken, deadline: broken}
-digest: ece1d3abe0b33792

@@ -8,12 +8,12 @@ import java.util.List;
 final class Frames {
     private Frames() {}
 
-    /** Leaves out the JDK's frames and this package's. A class in a jar counts as a library's. */
+    /** Leaves out the JDK's frames, this package's and those with no source line. A class in a jar counts as a library's. */
     static List<JsonObject> of(List<StackTraceElement> stack) {
         return stack.stream()
                 .filter(frame -> frame.getModuleName() == null)
                 .filter(frame -> !packageOf(frame).equals(Frames.class.getPackageName()))
-                .filter(frame -> frame.getFileName() != null)
+                .filter(frame -> frame.getFileName() != null && frame.getLineNumber() > 0)
                 .map(Frames::describe)
                 .toList();
     }
