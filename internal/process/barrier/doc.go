@@ -5,7 +5,9 @@
 // a process tree is asleep. [Timeouts] are the times for which those tasks wait, which the shim
 // (../shim/waits.c) publishes in shared memory. Simulated time moves only while the process is quiet.
 //
-// A [Stepper] adds turns, for a server that has a thread or a process for each connection, as MariaDB
+// A client's threads take turns by themselves (../shim/threads.c), and the Watch steps in only if one keeps the turn.
+//
+// A [Stepper] gives the turns in a server that has a thread or a process for each connection, as MariaDB
 // and PostgreSQL do. The shim (../shim/turns.c) holds such a task when its wait is over, and
 // the Stepper lets one go on at a time, so that sessions that wake together never race.
 package barrier
