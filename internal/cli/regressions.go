@@ -42,7 +42,7 @@ func (r *regressions) replay(ctx context.Context, a *App, runner search.Runner, 
 			fmt.Fprintf(a.Stderr, "%s: %s passes\n", p.Name, text.Safe(path))
 			continue
 		}
-		fmt.Fprintf(a.Stderr, "%s: %s does not pass\n", p.Name, text.Safe(path))
+		o.Remarks = append(o.Remarks, "this is the saved schedule "+path)
 		a.keepReplay(o)
 		failed = append(failed, o)
 	}
