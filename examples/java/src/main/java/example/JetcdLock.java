@@ -46,7 +46,10 @@ public final class JetcdLock implements Lock {
 
     @Override
     public Grant acquire(Duration timeout) throws Exception {
-        lease = etcd.getLeaseClient().grant(ttl).get(timeout.toMillis(), TimeUnit.MILLISECONDS).getID();
+        lease = etcd.getLeaseClient()
+                .grant(ttl)
+                .get(timeout.toMillis(), TimeUnit.MILLISECONDS)
+                .getID();
         CompletableFuture<Void> lost = new CompletableFuture<>();
         keepAlive = etcd.getLeaseClient()
                 .keepAlive(

@@ -30,7 +30,12 @@ public final class RedissonWatchdog implements Lock.Reentrant {
      * exception could take one too many.
      */
     static Declaration declaration(String name) {
-        return new Declaration().name(name).lease(Lease.RENEWED).reliableRelease().releaseOnce().workers(2);
+        return new Declaration()
+                .name(name)
+                .lease(Lease.RENEWED)
+                .reliableRelease()
+                .releaseOnce()
+                .workers(2);
     }
 
     @Override

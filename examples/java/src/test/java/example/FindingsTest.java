@@ -17,38 +17,55 @@ class FindingsTest {
 
     @Test
     void curatorMutex() {
-        assertFindings(CuratorMutex.class, "zookeeper", "curator", "false-answer:acquire", "unsent-release:release");
+        assertFindings(
+                CuratorMutex.class, seeds("zookeeper", "curator"), "false-answer:acquire", "unsent-release:release");
     }
 
     @Test
     void curatorReadWriteLock() {
-        assertFindings(CuratorReadWrite.class, "zookeeper", "curator-read-write", "unsent-release:release");
+        assertFindings(CuratorReadWrite.class, seeds("zookeeper", "curator-read-write"), "unsent-release:release");
     }
 
     @Test
     void redisson() {
-        assertFindings(RedissonWatchdog.class, "redis", "redisson", "orphan:acquire:EVAL", "blind-renewal:acquire:EVAL");
+        assertFindings(
+                RedissonWatchdog.class,
+                seeds("redis", "redisson"),
+                "orphan:acquire:EVAL",
+                "blind-renewal:acquire:EVAL");
     }
 
     @Test
     void redissonReplicated() {
-        assertFindings(RedissonReplicated.class, "redis", "redisson-replicated", "repeated-acquire:acquire:EVAL", "orphan:acquire:EVAL");
+        assertFindings(
+                RedissonReplicated.class, seeds("redis", "redisson-replicated"), "repeated-acquire:acquire:EVAL");
+    }
+
+    @Test
+    void redissonFenced() {
+        Search search = seeds("redis", "redisson-fenced").accept("handover:reset");
+        assertFindings(RedissonFenced.class, search, "orphan:acquire:EVAL");
     }
 
     @Test
     void jetcd() {
-        assertFindings(JetcdLock.class, "etcd", "jetcd", "unnoticed-loss");
+        assertFindings(JetcdLock.class, seeds("etcd", "jetcd"), "unnoticed-loss");
     }
 
     @Test
     void springJdbc() {
-        assertFindings(SpringJdbc.class, "postgres", "spring-jdbc", "client-clock", "open-transaction");
+        assertFindings(SpringJdbc.class, seeds("postgres", "spring-jdbc"), "client-clock", "open-transaction");
+    }
+
+    private static Search seeds(String server, String adapter) {
+        return Search.on(server).regressions(Path.of("seeds", adapter)).cases(1).workers(1);
     }
 
     /** The saved seeds are replayed first, so the check fails on them and does not search. */
-    private static void assertFindings(Class<?> adapter, String server, String name, String... ids) {
-        Search search = Search.on(server).regressions(Path.of("seeds", name)).cases(1).workers(1);
-        String story = assertThrows(AssertionError.class, () -> Locksim.check(adapter, search)).getMessage();
-        assertEquals(Set.of(ids), ID.matcher(story).results().map(id -> id.group(1)).collect(Collectors.toSet()), story);
+    private static void assertFindings(Class<?> adapter, Search search, String... ids) {
+        String story = assertThrows(AssertionError.class, () -> Locksim.check(adapter, search))
+                .getMessage();
+        assertEquals(
+                Set.of(ids), ID.matcher(story).results().map(id -> id.group(1)).collect(Collectors.toSet()), story);
     }
 }

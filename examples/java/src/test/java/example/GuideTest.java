@@ -45,7 +45,11 @@ class GuideTest {
     }
 
     private static List<String> blocks(String page, String languages) {
-        return Pattern.compile("(?s)```(?:" + languages + ")\n(.*?)```").matcher(page).results().map(block -> block.group(1)).toList();
+        return Pattern.compile("(?s)```(?:" + languages + ")\n(.*?)```")
+                .matcher(page)
+                .results()
+                .map(block -> block.group(1))
+                .toList();
     }
 
     /** A listing's first line is a comment that names its file. */
@@ -56,7 +60,9 @@ class GuideTest {
     }
 
     private String run(String command, int status) throws IOException, InterruptedException {
-        ProcessBuilder shell = new ProcessBuilder("/bin/sh", "-ec", command).directory(home.toFile()).redirectErrorStream(true);
+        ProcessBuilder shell = new ProcessBuilder("/bin/sh", "-ec", command)
+                .directory(home.toFile())
+                .redirectErrorStream(true);
         shell.environment().remove("LOCKSIM_SIMRUN");
         shell.environment().put("GOBIN", home.resolve("bin").toString());
         shell.environment().put("PATH", home.resolve("bin") + ":" + System.getenv("PATH"));

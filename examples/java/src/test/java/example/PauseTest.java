@@ -24,13 +24,24 @@ class PauseTest {
     void onlyAFenceSavesTheUpdate(String line, @TempDir Path out) throws Exception {
         String[] adapter = line.split(" ", 3);
         String seed = "seeds/" + adapter[0] + "/data-pause.yaml";
-        Process simrun = new ProcessBuilder(System.getenv("LOCKSIM_SIMRUN"), "replay", seed, "--server=" + adapter[1], "--exec=" + adapter[2], "--out=" + out, "--json")
+        Process simrun = new ProcessBuilder(
+                        System.getenv("LOCKSIM_SIMRUN"),
+                        "replay",
+                        seed,
+                        "--server=" + adapter[1],
+                        "--exec=" + adapter[2],
+                        "--out=" + out,
+                        "--json")
                 .redirectError(out.resolve("stderr").toFile())
                 .start();
         String report = new String(simrun.getInputStream().readAllBytes(), UTF_8);
         assertEquals(0, simrun.waitFor(), report + Files.readString(out.resolve("stderr")));
 
-        JsonObject verdicts = JsonParser.object().from(report).getArray("results").getObject(0).getObject("verdicts");
+        JsonObject verdicts = JsonParser.object()
+                .from(report)
+                .getArray("results")
+                .getObject(0)
+                .getObject("verdicts");
         assertEquals("broken", verdicts.getString("exclusion"), report);
         assertEquals(adapter[0].equals("redisson-fenced") ? "ok" : "broken", verdicts.getString("data"), report);
     }

@@ -1,6 +1,0 @@
-version: 2
-protocol: exec:redisson-replicated
-clients: 1
-ttl: 5s
-faults:
-  - {kind: cancel, client: A, at: acquire, message: 1}
