@@ -11,8 +11,10 @@ import java.util.List;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /** Follows docs/java.md, with the listings and commands that are on the page. */
+@Isolated("it reinstalls the jar that the other tests start their adapters from")
 class GuideTest {
     private static final Path CHECKOUT = Path.of("../..").toAbsolutePath().normalize();
 
