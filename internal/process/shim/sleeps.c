@@ -23,15 +23,15 @@ enum { SPIN_READS = 50000, FURTHER_SPIN_READS = 200 };
 static void end_spin(void) {
 	static THREAD_LOCAL int64_t last_reading;
 	int64_t now = simulated(CLOCK_MONOTONIC);
-	self.clock_reads = now == last_reading ? self.clock_reads + 1 : 0;
+	self.spins = now == last_reading ? self.spins + 1 : 0;
 	last_reading = now;
-	if (self.clock_reads < SPIN_READS)
+	if (self.spins < SPIN_READS)
 		return;
 	int cause = errno;
 	sleep_until(MONOTONIC, now + 1);
 	errno = cause;
 	last_reading = simulated(CLOCK_MONOTONIC);
-	self.clock_reads = SPIN_READS - FURTHER_SPIN_READS;
+	self.spins = SPIN_READS - FURTHER_SPIN_READS;
 }
 
 __attribute__((constructor)) static void watch_for_spins(void) { on_clock_read = end_spin; }

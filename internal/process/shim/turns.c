@@ -27,7 +27,7 @@ ssize_t recv(int fd, void *buffer, size_t size, int flags) {
 enum { SPIN_YIELDS = 100, NAP_MILLIS = 5 };
 
 int sched_yield(void) {
-	if (self.serving || ++self.clock_reads < SPIN_YIELDS)
+	if (self.serving || ++self.spins < SPIN_YIELDS)
 		return KERNEL(sched_yield, 0);
 	KERNEL(ppoll, NULL, 0, &(struct timespec){.tv_nsec = NAP_MILLIS * million});
 	return 0;

@@ -44,7 +44,7 @@ struct task {
 	int has_read;    // it has been offered a slot
 	int input_empty; // its last read found nothing, so its next wait is for the client
 	int64_t alarm;
-	int64_t clock_reads; // since its last wait
+	int64_t spins; // how often it has read the clock or yielded since its last wait
 	// The real limit of the current wait. The timeout's signal makes it negative, which
 	// libc takes for one that has passed, and which also ends a wait that has not quite begun.
 	struct timespec real_timeout;
@@ -140,7 +140,7 @@ static void publish_timeout(int clock, int64_t timeout) {
 	if (table->every_task && timeout != never) // a library's own threads often block every signal
 		KERNEL(rt_sigprocmask, SIG_UNBLOCK, &(uint64_t){1ULL << (TIMEOUT_SIGNAL - 1)}, NULL, sizeof(uint64_t));
 	self.timed_out = 0;
-	self.clock_reads = 0;
+	self.spins = 0;
 	self.real_timeout = (struct timespec){.tv_sec = INT_MAX};
 	STORE(self.slot->timeout[clock], timeout == never ? 0 : timeout);
 }
