@@ -49,7 +49,7 @@ class FindingsTest {
 
     @Test
     void jetcd() {
-        assertFindings(JetcdLock.class, seeds("etcd", "jetcd"), "unnoticed-loss");
+        assertFindings(JetcdLock.class, seeds("etcd", "jetcd"), "unnoticed-loss", "name-clash:acquire");
     }
 
     @Test
