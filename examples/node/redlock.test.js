@@ -8,7 +8,7 @@ import { check } from "locksim";
 
 // For each adapter, its saved seeds and the id of the broken promise that each shows, if any.
 const seeds = {
-  redlock: { "data-pause.yaml": undefined },
+  redlock: { "data-pause.yaml": undefined, "lease-overrun+skew+delay.yaml": "client-clock" },
   "redlock-using": {
     "data-pause.yaml": undefined,
     "notice-pause+overrun.yaml": "unnoticed-loss",

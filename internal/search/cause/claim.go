@@ -192,12 +192,16 @@ func (a *analysis) bornExpired(f *fate) *diagnosis {
 
 // shortExpiry tells of an entry that expired before the lease that its holder had been promised.
 func (a *analysis) shortExpiry(f *fate) *diagnosis {
-	lease := a.LeaseAt(f.hold, max(f.at, a.HeldBy(f.hold)))
+	promisedAt, renewal := max(f.at, a.HeldBy(f.hold)), a.author(f.renewal)
+	// The answer to the last renewal that the server took may have come only after the entry had expired.
+	if renewal != nil && renewal.Call == trace.Renew && a.Ops[renewal.Op].Return <= a.horizon {
+		promisedAt = max(promisedAt, a.Ops[renewal.Op].Return)
+	}
+	lease := a.LeaseAt(f.hold, promisedAt)
 	if f.how != ranOut || lease.Until == history.Never || lease.Until <= f.at+claimSlack {
 		return nil
 	}
 	i := a.mainRequest(lease.ClaimedBy)
-	renewal := a.author(f.renewal)
 	if renewal != nil && renewal.Sent+time.Microsecond >= a.Ops[lease.ClaimedBy].Call {
 		i = f.renewal.By
 	}
@@ -210,10 +214,14 @@ func (a *analysis) shortExpiry(f *fate) *diagnosis {
 	}
 	d.showChanges(f.renewal, f.end)
 	a.showSuccessors(d, f)
-	skew := a.wrongClock(i)
-	if skew != none {
+	skew, step := a.wrongClock(i), a.skewDuring(lease.ClaimedBy)
+	switch {
+	case skew != none:
 		a.blameClock(d, skew)
-	} else {
+	case step != none:
+		a.blameClock(d, step)
+		d.remedy = remedyMonotonic
+	default:
 		d.trial.Without = a.faultsOn(holds.Node(op), a.Ops[lease.ClaimedBy].Call, a.Ops[lease.ClaimedBy].Return)
 	}
 	return d

@@ -8,6 +8,7 @@ import (
 
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/holds"
 )
 
 // wrongClock returns the skew by which request i was wrong, or none. That takes a request with a time
@@ -19,6 +20,16 @@ func (a *analysis) wrongClock(i int, others ...string) int {
 	skew := a.fault(a.message(i).Node, 0, a.message(i).Sent, history.FaultSkew)
 	for _, node := range others {
 		skew = firstOf(skew, a.fault(node, 0, a.message(i).Sent, history.FaultSkew))
+	}
+	return skew
+}
+
+// skewDuring returns the last skew that struck a node while a call was out, or none. A lease that the call counted on its wall clock moved with that.
+func (a *analysis) skewDuring(call int) int {
+	op := &a.Ops[call]
+	skew := a.fault(holds.Node(op), op.Call, op.Return, history.FaultSkew)
+	if skew == none || a.Ops[skew].Call < op.Call {
+		return none
 	}
 	return skew
 }

@@ -37,7 +37,7 @@ func (a *analysis) whyLeft(b blocker, w wait) *diagnosis {
 		d := a.blame(BlindRenewal, b.state.By)
 		d.say("%s's %s should have expired, but %s and renewed it", op.Client, a.entryOn(b.state), a.landing(b.state.By))
 		return d
-	case e.Expires > b.state.At+holds.TTL(op)*3/2+time.Second:
+	case op.Kind != history.Release && e.Expires > b.state.At+holds.TTL(op)*3/2+time.Second:
 		return a.longExpiry(b)
 	case granted && a.hungRelease(h, w) != none:
 		return a.stuckCall(a.hungRelease(h, w))

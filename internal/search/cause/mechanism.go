@@ -153,6 +153,7 @@ const (
 		"A late delete then cannot match a later hold of the same client."
 	remedyOwnDelete  = "Delete only at the outermost release: count re-entries, and tie the hold to no context or clean-up that can end before it."
 	remedyFenceReads = "Have the resource remember the highest token that it has seen on reads too, and refuse any write with a lower one."
+	remedyMonotonic  = "Count a lease on the monotonic clock, which no step of the wall clock moves."
 	remedyLeaseStart = "Count the lease from just before the request is sent, and treat a grant that comes after its end as a failure."
 	remedyRequeue    = "Keep one entry for the whole wait, and look again with it after each wake-up."
 

@@ -43,8 +43,8 @@ class FindingsTest {
 
     @Test
     void redissonFenced() {
-        Search search = seeds("redis", "redisson-fenced").accept("handover:reset");
-        assertFindings(RedissonFenced.class, search, "orphan:acquire:EVAL");
+        Search search = seeds("redis", "redisson-fenced");
+        assertFindings(RedissonFenced.class, search, "orphan:acquire:EVAL", "unsent-release:release");
     }
 
     @Test
