@@ -18,12 +18,17 @@ class FindingsTest {
     @Test
     void curatorMutex() {
         assertFindings(
-                CuratorMutex.class, seeds("zookeeper", "curator"), "false-answer:acquire", "unsent-release:release");
+                CuratorMutex.class,
+                seeds("zookeeper", "curator"),
+                "false-answer:acquire",
+                "unsent-release:release",
+                "orphan:acquire:create");
     }
 
     @Test
     void curatorReadWriteLock() {
-        assertFindings(CuratorReadWrite.class, seeds("zookeeper", "curator-read-write"), "unsent-release:release");
+        Search search = seeds("zookeeper", "curator-read-write");
+        assertFindings(CuratorReadWrite.class, search, "unsent-release:release", "orphan:acquire:create");
     }
 
     @Test
