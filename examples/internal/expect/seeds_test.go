@@ -35,6 +35,10 @@ func TestEverySavedScheduleIsHeldToItsDigest(t *testing.T) {
 		if errors.Is(err, fs.ErrNotExist) || transient.MatchString(filepath.Base(path)) {
 			return nil
 		}
+		// Another language's history depends on its runtime's release, so its own tests hold each seed to an id.
+		if _, missing := os.Stat(filepath.Join(path, "adapters.txt")); missing == nil {
+			return fs.SkipDir
+		}
 		if slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(path))) {
 			schedules = append(schedules, path)
 		}
