@@ -136,12 +136,11 @@ func (a *analysis) weight(b blocker, w wait) (weight int) {
 	}
 	if b.entry().Transaction || slices.ContainsFunc(a.queued, queuedFor) {
 		weight += 8
+	} else if a.Ops[b.owner].Kind == history.Release { // anything else that a release makes is mostly a note to itself
+		weight -= 8
 	}
 	if b.life[0].At <= w.from {
 		weight += 4
-	}
-	if a.Ops[b.owner].Kind == history.Release { // what a release makes is mostly a note to itself
-		weight -= 8
 	}
 	return weight + int(a.tierOf(b.mark))
 }
