@@ -1,6 +1,15 @@
 package process
 
-import "time"
+import (
+	"time"
+	_ "unsafe" // for go:linkname
+)
+
+//go:linkname nanotime runtime.nanotime
+func nanotime() int64
+
+// RealTime reads the real monotonic clock, even inside a bubble, and with no system call.
+func RealTime() time.Duration { return time.Duration(nanotime()) }
 
 // A Deadline is an instant on the real clock, even inside a bubble.
 type Deadline struct{ at time.Duration }

@@ -18,11 +18,6 @@ const (
 	SIGCONT = syscall.Signal(-2)
 )
 
-var started = time.Now()
-
-// RealTime reads the monotonic clock.
-func RealTime() time.Duration { return time.Since(started) }
-
 // Sleep waits for d.
 func Sleep(d time.Duration) { time.Sleep(d) }
 

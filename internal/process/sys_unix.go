@@ -21,13 +21,6 @@ const (
 	SIGCONT = syscall.SIGCONT
 )
 
-// RealTime reads the real monotonic clock, even inside a bubble.
-func RealTime() time.Duration {
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // fails only for an unknown clock
-	return time.Duration(now.Nano())
-}
-
 // Sleep waits for d of real time, while a bubble's time stands still.
 func Sleep(d time.Duration) {
 	for deadline := After(d); !deadline.Passed(); {

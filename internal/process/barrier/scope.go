@@ -21,7 +21,7 @@ func (w *Watch) stateOf(tid int) taskState {
 	if t == nil {
 		return ended
 	}
-	return t.state()
+	return t.state(false)
 }
 
 func (w *Watch) find(tid int) *task {

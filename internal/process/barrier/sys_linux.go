@@ -22,7 +22,7 @@ func wakeWaiter(word *atomic.Int32) {
 	_, _, _ = unix.Syscall(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWake, 1)
 }
 
-func yield() { _, _, _ = unix.Syscall(unix.SYS_SCHED_YIELD, 0, 0, 0) }
+func yield() { _, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) }
 
 func (s *slot) signal(sig syscall.Signal) error {
 	return unix.Tgkill(int(s.pid.Load()), int(s.tid.Load()), sig)

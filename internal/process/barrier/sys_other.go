@@ -28,7 +28,7 @@ func yield()                                        {}
 func (*slot) signal(syscall.Signal) error           { return errors.ErrUnsupported }
 func openTask(int, int) (*task, error)              { return nil, errors.ErrUnsupported }
 func (*task) close()                                {}
-func (*task) state() taskState                      { return ended }
+func (*task) state(bool) taskState                  { return ended }
 func (*task) stateByStat() taskState                { return ended }
 func (*task) name() string                          { return "" }
 func (*task) children() []int                       { return nil }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -27,6 +28,15 @@ func openProc(format string, args ...any) (int, error) {
 	return unix.Open(fmt.Sprintf(format, args...), unix.O_RDONLY|unix.O_CLOEXEC, 0)
 }
 
+// readProc reads a file from its start, and returns zero if it cannot. It does not block, so Go's scheduler need not know of it.
+func readProc(fd int, text []byte) int {
+	n, _, errno := unix.RawSyscall6(unix.SYS_PREAD64, uintptr(fd), uintptr(unsafe.Pointer(&text[0])), uintptr(len(text)), 0, 0, 0)
+	if errno != 0 {
+		return 0
+	}
+	return int(n)
+}
+
 func openTask(pid, tid int) (*task, error) {
 	stat, err := openProc("/proc/%d/task/%d/stat", pid, tid)
 	if err != nil {
@@ -42,26 +52,31 @@ func (t *task) close() { _, _, _ = unix.Close(t.stat), unix.Close(t.syscall), un
 
 // state needs two files. A task is marked as sleeping a moment before it leaves its processor, and may yet go on: a read
 // of syscall waits until it has left. But only stat shows one that waits for a disk, or whose waking is on its way to another processor.
-func (t *task) state() taskState {
+// The first is enough for a task that is in a known wait, if the caller knows that nothing has woken it.
+func (t *task) state(unwoken bool) taskState {
 	var text [192]byte // the call's number, its six arguments, and two registers
 	t.timed = ""
-	n, _ := unix.Pread(t.syscall, text[:], 0)
-	number, arguments, _ := bytes.Cut(text[:max(n, 0)], []byte(" "))
+	n := readProc(t.syscall, text[:])
+	number, arguments, _ := bytes.Cut(text[:n], []byte(" "))
 	if string(number) == "running\n" {
 		return awake
 	}
 	call, err := strconv.Atoi(string(number))
 	w, known := waits[call]
-	if err == nil && known && w.hasTimeout(arguments) {
+	known = known && err == nil
+	if known && w.hasTimeout(arguments) {
 		t.timed = w.name
+	}
+	if known && unwoken {
+		return asleep
 	}
 	return t.stateByStat()
 }
 
 func (t *task) stateByStat() taskState {
 	var text [64]byte // the id, a name of up to 15 bytes in brackets, the state
-	n, err := unix.Pread(t.stat, text[:], 0)
-	if err != nil {
+	n := readProc(t.stat, text[:])
+	if n == 0 {
 		return ended
 	}
 	switch text[bytes.LastIndexByte(text[:n], ')')+2] {
@@ -82,8 +97,7 @@ func (t *task) name() string {
 // children returns the processes that the task has started.
 func (t *task) children() (pids []int) {
 	var text [4 << 10]byte
-	n, _ := unix.Pread(t.childList, text[:], 0)
-	for word := range bytes.FieldsSeq(text[:max(n, 0)]) {
+	for word := range bytes.FieldsSeq(text[:readProc(t.childList, text[:])]) {
 		pid, _ := strconv.Atoi(string(word))
 		pids = append(pids, pid)
 	}
@@ -175,8 +189,7 @@ func openNewestTask() newestTask {
 // changed reports whether the id differs from the one that was accepted.
 func (t *newestTask) changed() bool {
 	var text [128]byte
-	n, _ := unix.Pread(t.file, text[:], 0)
-	line := text[:max(n, 0)]
+	line := text[:readProc(t.file, text[:])]
 	id := line[bytes.LastIndexByte(line, ' ')+1:]
 	if string(id) != t.seen {
 		t.seen = string(id)

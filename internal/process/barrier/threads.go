@@ -10,7 +10,7 @@ const longestTurn = 250 * time.Millisecond
 // Follow has w use the table of the process that it watches.
 func (t *Timeouts) Follow(w *Watch) {
 	w.turns = t.shared.Value
-	w.Stir()
+	w.turns.stirred.Store(1)
 }
 
 // isStillParked reports whether a task is in the same wait in which it was once seen asleep, and is one that cannot have ended unseen.
@@ -30,27 +30,42 @@ func (w *Watch) isStillParked(m *member, t *task) (still bool, ticket int32) {
 	if state != parked && state != idle {
 		return false, 0
 	}
-	unwoken := state == parked || w.sealed()
-	return unwoken && ticket != 0 && ticket == t.parkedWith, ticket
+	return w.cannotBeWoken(t.slot) && ticket != 0 && ticket == t.parkedWith, ticket
 }
 
-// Fire fires a timeout of a process that is quiet. Unless Stir is called, the next wait for quiet is a quicker one.
+// cannotBeWoken reports whether a slot's task waits for something that cannot come without the table's showing it.
+func (w *Watch) cannotBeWoken(s *slot) bool {
+	state := s.state.Load()
+	return state == parked || state == idle && w.sealed()
+}
+
+// Fire ends a timeout of a process that is quiet, and whose clock has reached it. The caller
+// must do nothing else to the process until it is quiet again, since that wait is a quicker one.
 func (w *Watch) Fire(t Timeout) {
 	w.turns.stirred.Store(0)
-	w.busiest = w.busiest[:0]
-	for _, task := range w.members[0].tasks {
-		if task.tid == t.Thread {
-			w.busiest = append(w.busiest, task)
-		}
-	}
-	t.Fire()
+	t.fire()
 }
 
-// Stir says that one of the process's descriptors may have become ready.
-func (w *Watch) Stir() { w.turns.stirred.Store(1) }
-
 // sealed reports whether only a timeout has been fired since the last quiet, and the shim has seen no descriptor become ready.
-func (w *Watch) sealed() bool { return len(w.members) == 1 && w.turns.stirred.Load() == 0 }
+func (w *Watch) sealed() bool {
+	return w.turns != nil && len(w.members) == 1 && w.turns.stirred.Load() == 0
+}
+
+// seemsBusy is a guess that costs no system call after a timeout, unless a thread has the turn.
+func (w *Watch) seemsBusy() bool {
+	if !w.sealed() {
+		return w.busiestIsAwake()
+	}
+	slots := w.turns.claimed()
+	for i := range slots {
+		s := &slots[i]
+		fired := s.waiting() && s.ticket.Load() == 0
+		if fired || s.state.Load() == running && w.stateOf(int(s.tid.Load())) == awake {
+			return true
+		}
+	}
+	return false
+}
 
 // endSeal is called when the tasks that were looked at are asleep. It reports whether that is not enough: the shim
 // looks at the descriptors as a thread gives up the turn, and one has blocked without doing so.

@@ -72,8 +72,8 @@ func (s *slot) timeouts(yield func(Timeout) bool) bool {
 	return true
 }
 
-// Fire ends the wait. The process's clock must have reached At.
-func (t Timeout) Fire() {
+// fire ends the wait. The process's clock must have reached At.
+func (t Timeout) fire() {
 	t.due.Store(0)
 	t.slot.ticket.Store(0)                                 // if it is parked, it may no longer be asleep
 	if errors.Is(t.slot.signal(t.signal), syscall.ESRCH) { // its process was killed

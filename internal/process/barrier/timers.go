@@ -42,7 +42,7 @@ func (s *Stepper) FireDueTimers() error {
 		if !found || s.until(next) > 0 {
 			return nil
 		}
-		next.Fire()
+		next.fire()
 		if err := s.Settle(); err != nil {
 			return err
 		}
@@ -68,7 +68,7 @@ func (s *Stepper) WakeBackground() {
 	s.SetClock(s.latest.Add(time.Second), s.elapsed)
 	for t := range s.background.All() {
 		if s.until(t) <= 0 {
-			t.Fire()
+			t.fire()
 		}
 	}
 }

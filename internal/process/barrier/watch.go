@@ -10,8 +10,12 @@ import (
 	"github.com/locksim/locksim/internal/process/watchdog"
 )
 
-// ErrEnded says that the process that a Watch was made for has ended.
-var ErrEnded = errors.New("the process has ended")
+var (
+	// ErrEnded says that the process that a Watch was made for has ended.
+	ErrEnded = errors.New("the process has ended")
+	// ErrBusy ends the error of a process that was not quiet within its limit.
+	ErrBusy = errors.New("without waiting")
+)
 
 const (
 	// Most turns are over within spinFor. In a longer one the core is better left to others.
@@ -89,17 +93,38 @@ func (w *Watch) Await(limit time.Duration) error {
 		case !spin.Passed():
 			yield()
 		case deadline.Passed():
-			return fmt.Errorf("it has run for %v of real time without waiting", limit)
+			return fmt.Errorf("it has run for %v of real time %w", limit, ErrBusy)
 		default:
 			process.Sleep(nap)
 		}
 	}
 }
 
-// AwaitBusiest returns when the tasks that were lately seen awake are not, or a little later. It
+// Drain calls collect, which reads the processes' output and reports whether there was any, until they are quiet and
+// have no more. It reports whether there was any. To read a socket may wake its writer, so each read that finds something needs a barrier after it.
+func (w *Watch) Drain(limit time.Duration, collect func() (bool, error)) (moved bool, err error) {
+	w.awaitBusiest()
+	// What is read before the first barrier does not call for a second. Few timeouts lead to any output.
+	if !w.sealed() {
+		moved, err = collect()
+	}
+	deadline := watchdog.After(limit)
+	for more := true; more && err == nil; moved = moved || more {
+		if deadline.Passed() {
+			return moved, fmt.Errorf("it has been writing for %v of real time %w", limit, ErrBusy)
+		}
+		if err := w.Await(limit); err != nil {
+			return moved, err
+		}
+		more, err = collect()
+	}
+	return moved, err
+}
+
+// awaitBusiest returns when the tasks that were lately seen awake are not, or a little later. It
 // costs far less than Await, and the processes are then likely to be quiet.
-func (w *Watch) AwaitBusiest() {
-	for spin := process.After(spinFor); w.busiestIsAwake() && !spin.Passed(); {
+func (w *Watch) awaitBusiest() {
+	for spin := process.After(spinFor); w.seemsBusy() && !spin.Passed(); {
 		yield()
 	}
 }
@@ -158,7 +183,7 @@ func (w *Watch) allAsleep() bool {
 			if still {
 				continue
 			}
-			switch t.state() {
+			switch t.state(ticket != 0 && w.cannotBeWoken(t.slot)) {
 			case asleep:
 				t.seenWith = ticket
 			case awake:
@@ -260,7 +285,7 @@ func takeMember(members *[]*member, pid int) *member {
 func (m *member) refresh() (changed bool) {
 	m.count.changed()
 	m.tasks = slices.DeleteFunc(m.tasks, func(t *task) bool {
-		if t.state() != ended {
+		if t.stateByStat() != ended {
 			return false
 		}
 		t.close()
@@ -274,7 +299,7 @@ func (m *member) refresh() (changed bool) {
 		t, err := openTask(m.pid, tid)
 		switch {
 		case err != nil: // it has just ended
-		case t.state() == ended:
+		case t.stateByStat() == ended:
 			t.close()
 		default:
 			m.tasks, changed = append(m.tasks, t), true

@@ -83,7 +83,7 @@ func (c *conn) dialled(out driver.Socket, err error) {
 	default:
 		c.out, c.filler = out, fillerSize
 		c.entry.state.Store(connected)
-		c.stepper.step(nil)
+		c.stepper.run()
 	}
 }
 
@@ -101,7 +101,7 @@ func (c *conn) Inbox() driver.End { return c }
 func (c *conn) Send(b []byte) error {
 	if c.ended == nil && !c.closed {
 		c.inbox = append(c.inbox, b...)
-		c.stepper.step(nil)
+		c.stepper.run()
 	}
 	return nil
 }
@@ -116,7 +116,7 @@ func (c *conn) Close() error {
 func (c *conn) Break(cause error) {
 	if c.ended == nil && !c.closed {
 		c.ended = cause
-		c.stepper.step(nil)
+		c.stepper.run()
 	}
 }
 

@@ -118,7 +118,7 @@ func (in *instance) awaitReady(ctx context.Context) error {
 		if !quiet {
 			idle = watchdog.After(idleLimit)
 		} else if in.simulation != nil {
-			in.simulation.goOnStarting()
+			in.simulation.goOnStarting(in.watch)
 		}
 		if _, err := process.Readable([]*process.Socket{in.channel.socket}, 2*time.Millisecond); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -147,7 +148,7 @@ func (s *simulation) refuseArrivals() bool {
 }
 
 // goOnStarting lets time pass for a process that waits as it starts.
-func (s *simulation) goOnStarting() {
+func (s *simulation) goOnStarting(watch *barrier.Watch) {
 	const longestStart = time.Hour
 	if s.refuseArrivals() {
 		return
@@ -155,7 +156,7 @@ func (s *simulation) goOnStarting() {
 	next, left, found := s.nextTimeout(s.untilSteady)
 	if found && left < longestStart-s.elapsed {
 		s.setClock(s.wall.Add(max(left, 0)), s.elapsed+max(left, 0))
-		next.Fire()
+		watch.Fire(next)
 	}
 }
 
@@ -169,11 +170,8 @@ func (s *simulation) proveClock(told time.Time) error {
 	return nil
 }
 
-// await is the barrier. The process must have no timeout that we cannot see.
-func (s *simulation) await(watch *barrier.Watch) error {
-	if err := watch.Await(turnLimit); err != nil {
-		return err
-	}
+// proveWaits checks that a quiet process has no timeout that we cannot see.
+func (s *simulation) proveWaits(watch *barrier.Watch) error {
 	if err := s.timeouts.OnRealTime(watch); err != nil {
 		return fmt.Errorf("it does not follow the simulated clock: %w. %s", err, wallAdvice)
 	}
@@ -187,7 +185,7 @@ func (s *simulation) catchUp(watch *barrier.Watch, wall time.Time) (dialled bool
 	deadline := watchdog.After(turnLimit)
 	for _, elapsed := range []time.Duration{-2 * time.Hour, -time.Hour, 0} {
 		for moved := true; moved; {
-			if err := s.await(watch); err != nil {
+			if err := cmp.Or(watch.Await(turnLimit), s.proveWaits(watch)); err != nil {
 				return dialled, err
 			}
 			if deadline.Passed() {
@@ -198,7 +196,7 @@ func (s *simulation) catchUp(watch *barrier.Watch, wall time.Time) (dialled bool
 			moved = s.refuseArrivals()
 			dialled = dialled || moved
 			if found && left <= 0 && !moved {
-				next.Fire()
+				watch.Fire(next)
 				moved = true
 			}
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/engine/loop"
 	"github.com/locksim/locksim/internal/process"
-	"github.com/locksim/locksim/internal/process/watchdog"
 )
 
 // maxLeakedThreads is how many more threads than after its first case a process may have after a later one.
@@ -27,7 +26,7 @@ type stepper struct {
 	begun   bool
 }
 
-// step brings the process to the present, calls act if it is not nil, and lets the process run until it is quiet.
+// step brings the process to the present, calls act, and lets the process run until it is quiet.
 func (st *stepper) step(act func()) {
 	s := st.session
 	if s.stopped() {
@@ -37,9 +36,7 @@ func (st *stepper) step(act func()) {
 		s.fail(err)
 		return
 	}
-	if act != nil {
-		act()
-	}
+	act()
 	if err := st.settle(); err != nil {
 		s.fail(err)
 		return
@@ -73,27 +70,15 @@ func (st *stepper) advance() error {
 	return nil
 }
 
-// settle passes bytes both ways until the process is quiet and has no more. To read a socket may wake its writer.
+// settle passes bytes both ways until the process is quiet and has no more.
 func (st *stepper) settle() error {
-	for deadline := watchdog.After(turnLimit); !deadline.Passed(); {
-		st.flush()
-		// What is read before the barrier does not call for a second one.
-		st.session.watch.AwaitBusiest()
-		if _, err := st.collect(); err != nil {
+	watch := st.session.watch
+	for more := true; more; more = st.flush() {
+		if _, err := watch.Drain(turnLimit, st.collect); err != nil {
 			return err
-		}
-		if err := st.await(st.session.watch); err != nil {
-			return err
-		}
-		moved, err := st.collect()
-		if err != nil {
-			return err
-		}
-		if !moved && !st.flush() {
-			return nil
 		}
 	}
-	return fmt.Errorf("it has been writing for %v of real time without waiting", turnLimit)
+	return st.proveWaits(watch)
 }
 
 // flush reports whether it gave the process anything.
@@ -103,9 +88,6 @@ func (st *stepper) flush() bool {
 		moved = c.flush() || moved
 	}
 	st.dropClosed()
-	if moved {
-		st.session.watch.Stir()
-	}
 	return moved
 }
 
@@ -126,7 +108,6 @@ func (st *stepper) collect() (moved bool, err error) {
 	}
 	ready, err := process.Readable(sockets, 0)
 	for _, i := range ready {
-		st.session.watch.Stir()
 		switch i {
 		case control:
 			err = cmp.Or(err, st.session.receive())
@@ -172,7 +153,7 @@ func (st *stepper) fire() {
 	}
 }
 
-func (st *stepper) run() { st.step(nil) }
+func (st *stepper) run() { st.step(func() { st.flush() }) }
 
 // changed plans again, since a timeout on the wall clock moves with it. A pause and a crash need nothing: no step is taken.
 func (st *stepper) changed() {

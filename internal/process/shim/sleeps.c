@@ -11,6 +11,7 @@
 static int sleep_until(int clock, int64_t time) {
 	if (has_passed(clock, time))
 		return 0;
+	self.awaits_thread = 1; // only a signal can end it
 	begin_wait(clock, time);
 	KERNEL(ppoll, NULL, 0, &self.real_timeout);
 	end_wait();
@@ -101,6 +102,7 @@ static long futex_wait(long word, long flags, long value, long bits, int clock, 
 	if (has_passed(clock, timeout))
 		return fail(LOAD(*(int32_t *)word) == (int32_t)value ? ETIMEDOUT : EAGAIN);
 	self.awaits_thread = (flags & FUTEX_PRIVATE_FLAG) != 0;
+	self.object = (const void *)word;
 	begin_wait(clock, timeout);
 	long result = KERNEL(futex, word, FUTEX_WAIT_BITSET | (flags & FUTEX_PRIVATE_FLAG), value, &self.real_timeout, NULL, bits);
 	end_wait();
@@ -124,7 +126,9 @@ long syscall(long number, ...) {
 		return futex_wait(a[0], a[1], a[2], FUTEX_BITSET_MATCH_ANY, MONOTONIC, after(nanos_of(time)));
 	if (futex == FUTEX_WAIT_BITSET)
 		return futex_wait(a[0], a[1], a[2], a[5], a[1] & FUTEX_CLOCK_REALTIME ? WALL : MONOTONIC, nanos_of(time));
-	if (number == SYS_futex && table != NULL)
+	if (futex == FUTEX_WAKE || futex == FUTEX_WAKE_BITSET)
+		stir_waiters((const void *)a[0]);
+	else if (number == SYS_futex && table != NULL)
 		STORE(table->stirred, 1);
 	switch (number) {
 	case SYS_clock_gettime:

@@ -114,13 +114,23 @@ static void go_outside(void) {
 
 static void come_back(void) {
 	lock_turns();
+	if (!self.timed_out && LOAD(self.slot->state) == IDLE)
+		STORE(table->stirred, 1);
 	if (self.queue != NULL) // or else it has been chosen already
 		STORE(self.slot->state, READY);
-	if (!self.timed_out)
-		STORE(table->stirred, 1);
 	self.poll_count = self.awaits_thread = 0;
+	self.object = NULL;
 	offer_turn_and_unlock();
 	await_turn();
+}
+
+// Has the barrier look at the threads that wait in the kernel for a futex, which the caller is about to wake.
+static void stir_waiters(const void *futex) {
+	lock_turns();
+	for (struct task *t = turns.outside.first; t != NULL; t = t->next)
+		if (t->object == futex)
+			SWAP(t->slot->state, IDLE, BLOCKED);
+	unlock_turns();
 }
 
 static void leave_turns(void) {
@@ -159,6 +169,7 @@ static int park_and_unlock(const void *object, pthread_mutex_t *mutex, int clock
 		result = self.timed_out ? ETIMEDOUT : EINTR;
 		enqueue(&turns.woken, &self, READY);
 	}
+	self.object = NULL;
 	withdraw_timeout();
 	offer_turn_and_unlock();
 	await_turn();

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/locksim/locksim/internal/process"
+	"github.com/locksim/locksim/internal/process/barrier"
 	"github.com/locksim/locksim/internal/process/watchdog"
 )
 
@@ -48,26 +49,21 @@ func (m *member) updateStatus() (err error) {
 }
 
 // drain reads the server's output until it is quiet and has no more, and reports whether there was any.
-// To read a socket may wake its writer, so what can be read before the barrier is.
 func (m *member) drain() (moved bool, err error) {
 	m.snapshot = snapshot{}
-	m.watch.AwaitBusiest()
-	moved, err = m.collect()
-	for more := true; more && err == nil; moved = moved || more {
-		if err := m.awaitQuiet(); err != nil {
-			return moved, err
-		}
-		more, err = m.collect()
-	}
-	return moved, err
+	moved, err = m.watch.Drain(m.silenceLimit, m.collect)
+	return moved, m.explainBarrier(err)
 }
 
 // awaitQuiet is the barrier.
-func (p *instance) awaitQuiet() error {
-	if p.watch.Await(p.silenceLimit) != nil {
-		return p.explain(watchdog.Frozen(p.silenceLimit)) // which tells of a death instead, if that is the cause
+func (p *instance) awaitQuiet() error { return p.explainBarrier(p.watch.Await(p.silenceLimit)) }
+
+// explainBarrier tells of a death, if that is the cause of err.
+func (p *instance) explainBarrier(err error) error {
+	if errors.Is(err, barrier.ErrBusy) {
+		err = watchdog.Frozen(p.silenceLimit)
 	}
-	return nil
+	return p.explain(err)
 }
 
 // collect reads what the server has written, and reports whether there was anything.
@@ -88,7 +84,7 @@ func (m *member) collect() (moved bool, err error) {
 			break
 		}
 	}
-	return moved, m.explain(err)
+	return moved, err
 }
 
 // deliver ends a step. Each connection's output goes on in one piece, so that
