@@ -103,6 +103,9 @@ func (s *Stepper) HasConns() bool { return len(s.conns) > 0 }
 // Settle sends what the connections have queued, and gives turns until the server is quiet.
 func (s *Stepper) Settle() error {
 	var last *Conn
+	if s.watch != nil {
+		s.watch.ShareCore()
+	}
 	for deadline := process.After(stepLimit); !deadline.Passed(); {
 		next, err := s.flush()
 		if next == nil && err == nil {

@@ -27,6 +27,8 @@ func wakeWaiter(*atomic.Int32)                      {}
 func yield()                                        {}
 func (*slot) signal(syscall.Signal) error           { return errors.ErrUnsupported }
 func openTask(int, int) (*task, error)              { return nil, errors.ErrUnsupported }
+func currentCore() int                              { return 0 }
+func (*task) confine(int)                           {}
 func (*task) close()                                {}
 func (*task) state(bool) taskState                  { return ended }
 func (*task) stateByStat() taskState                { return ended }

@@ -15,6 +15,7 @@ import (
 // A task is the kernel's view of one thread.
 type task struct {
 	pid, tid int
+	core     int // to which it is confined, or -1
 	// The files of that name in /proc. syscall is -1 if we may not read it, as of another user's task.
 	stat, syscall, childList int
 	// timed names the system call in which it was last seen asleep, if that has a timeout.
@@ -42,7 +43,7 @@ func openTask(pid, tid int) (*task, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &task{pid: pid, tid: tid, stat: stat}
+	t := &task{pid: pid, tid: tid, core: -1, stat: stat}
 	t.syscall, _ = openProc("/proc/%d/task/%d/syscall", pid, tid)
 	t.childList, _ = openProc("/proc/%d/task/%d/children", pid, tid)
 	return t, nil

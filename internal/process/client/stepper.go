@@ -66,6 +66,7 @@ func (st *stepper) advance() error {
 	if s.watch.Disturbed() && !s.ending {
 		return errDisturbed
 	}
+	s.watch.ShareCore()
 	st.setClock(s.host.Now(), s.host.Elapsed())
 	return nil
 }

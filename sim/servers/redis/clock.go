@@ -37,6 +37,7 @@ func (m *member) advance() error {
 	if m.wallClock {
 		return nil
 	}
+	m.watch.ShareCore()
 	env := m.server.env
 	now, elapsed := env.Now(), env.Elapsed()
 	origin := now.Add(-elapsed)
@@ -96,6 +97,7 @@ func (m *member) planWake() {
 	default:
 		return
 	}
+	m.watch.ShareCore()
 	env := m.server.env
 	elapsed := env.Elapsed()
 	at := (elapsed + wait).Truncate(tick) + tick

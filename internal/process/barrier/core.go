@@ -1,0 +1,14 @@
+package barrier
+
+// ShareCore confines the processes to the processor on which the caller runs. Call it before waking them.
+//
+// The caller and they never run at once, and to wake a task on another processor costs more than most steps do. The
+// caller itself is not confined, so the kernel still spreads several of them over the machine, and their processes follow.
+func (w *Watch) ShareCore() {
+	core := currentCore()
+	for _, m := range w.members {
+		for _, t := range m.tasks {
+			t.confine(core)
+		}
+	}
+}
