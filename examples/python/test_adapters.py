@@ -20,7 +20,7 @@ FINDINGS = {
         "failed-cleanup": "orphan:acquire:create",
         "rejected-cleanup": "orphan:acquire:create",
     },
-    "python-etcd3": {"missed-wakeup": "missed-wakeup:acquire", "late-release": "wrong-delete:release:Txn"},
+    "python-etcd3": {"missed-wakeup": "missed-wakeup:acquire", "late-release": "reused-owner"},
 }
 
 

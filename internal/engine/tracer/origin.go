@@ -27,7 +27,7 @@ type Call struct {
 	from, to  time.Duration // in the loop's time
 	lastStep  int           // the loop's step in which it returned
 	goroutine string
-	// answeredAt is when the answer to its latest request arrived.
+	// answeredAt is when the last answer to its requests so far arrived.
 	answeredAt time.Duration
 }
 

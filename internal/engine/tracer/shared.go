@@ -31,6 +31,7 @@ func (t *Tracer) isContested(p *packet) bool {
 // likeliestCall returns the pending call that a client's own goroutine wrote a request for, or nil. That is the call of
 // the worker who opened the client. Where workers share one, it is the call that is waiting in the client, has no other
 // request out, and is about a lock that the request names. unsure says that this leaves the calls of several workers.
+// A call that awaits an answer is not given what a neighbour's call left behind as it returned.
 func (t *Tracer) likeliestCall(m *trace.Message, p *packet, starter *Call, out []*Call) (likeliest *Call, unsure bool) {
 	calls := slices.DeleteFunc(slices.Clone(out), func(c *Call) bool {
 		elsewhere := c.Server != "" && c.Server != m.Server
@@ -48,6 +49,10 @@ func (t *Tracer) likeliestCall(m *trace.Message, p *packet, starter *Call, out [
 	}
 	calls = narrow(calls, func(c *Call) bool { return c.namedBy(m) == longest })
 	if len(calls) == 0 {
+		return nil, false
+	}
+	justReturned := func(c *Call) bool { return c.Node == m.Node && c.SharesClient && c.Server == "" && !c.wasOut(p) }
+	if calls[0].answeredAt > m.Sent && slices.ContainsFunc(out, justReturned) {
 		return nil, false
 	}
 	return calls[0], slices.ContainsFunc(calls, func(c *Call) bool { return c.Client != calls[0].Client })
@@ -72,6 +77,6 @@ func (c *Call) namedBy(m *trace.Message) int {
 // note records that c has sent a request.
 func (c *Call) note(m *trace.Message, messages []trace.Message) {
 	if m.Pair != trace.None {
-		c.answeredAt = messages[m.Pair].Arrived
+		c.answeredAt = max(c.answeredAt, messages[m.Pair].Arrived)
 	}
 }

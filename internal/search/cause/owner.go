@@ -8,8 +8,11 @@ import (
 	"github.com/locksim/locksim/internal/trace"
 )
 
+// quotedBytes matches a value that is not text, as a decoder shows it. It is one word.
+const quotedBytes = `"(?:[^"\\\s]|\\[^x])*\\x(?:[^"\\]|\\.)*"`
+
 var (
-	wordPattern = regexp.MustCompile(`[^\s"',(){}\[\]\\]+`)
+	wordPattern = regexp.MustCompile(quotedBytes + `|[^\s"',(){}\[\]\\]+`)
 	withColumn  = regexp.MustCompile(`^\w+=([^=].*)`)
 )
 
