@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/search"
@@ -12,13 +11,12 @@ import (
 
 // regressions are the failures that earlier runs saved in the folder of --regressions.
 type regressions struct {
+	search.Regressions
 	dir string
-	// shown has the accepted ids that one of them has shown, which have therefore not gone.
-	shown []string
 }
 
-// replay replays each saved schedule, and returns the outcomes of those that do not pass.
-func (r *regressions) replay(ctx context.Context, a *App, runner search.Runner, p search.Protocol, cfg search.Config) ([]*outcome, error) {
+// replayAll replays each saved schedule, and returns the outcomes of those that do not pass.
+func (r *regressions) replayAll(ctx context.Context, a *App, runner search.Runner, p search.Protocol, cfg search.Config) ([]*outcome, error) {
 	if r.dir == "" {
 		return nil, nil
 	}
@@ -32,12 +30,9 @@ func (r *regressions) replay(ctx context.Context, a *App, runner search.Runner, 
 		if err != nil {
 			return nil, err
 		}
-		file.Wall = cfg.Wall
 		o := a.newOutcome(a.Out, "replay", p.Name)
-		o.Result, _ = search.Replay(ctx, runner, p, file, cfg.Accept)
+		o.Result = r.Replay(ctx, runner, p, file, cfg)
 		o.NoteOutdated(path)
-		o.Gone = nil // that is for the search to say
-		r.shown = append(r.shown, slices.DeleteFunc(slices.Clone(cfg.Accept), func(id string) bool { return !o.Shows(id) })...)
 		if !o.Failed() && o.Undecided == nil {
 			fmt.Fprintf(a.Stderr, "%s: %s passes\n", p.Name, text.Safe(path))
 			continue

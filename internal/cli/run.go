@@ -36,7 +36,7 @@ func (a *App) Run(ctx context.Context, names []string, flags RunFlags) error {
 		}
 	}
 	saved := regressions{dir: flags.Regressions}
-	failed, err := saved.replay(ctx, a, workers, protocols[0], cfg)
+	failed, err := saved.replayAll(ctx, a, workers, protocols[0], cfg)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (a *App) Run(ctx context.Context, names []string, flags RunFlags) error {
 	outcomes := make([]*outcome, len(protocols))
 	for i, p := range protocols {
 		outcomes[i] = a.runCampaign(ctx, workers, p, configs[i], campaigns[i], saved.dir)
-		outcomes[i].Gone = slices.DeleteFunc(outcomes[i].Gone, func(id string) bool { return slices.Contains(saved.shown, id) })
+		saved.Amend(&outcomes[i].Result)
 	}
 	interrupted := slices.ContainsFunc(outcomes, func(o *outcome) bool { return errors.Is(o.Stopped, search.ErrInterrupted) })
 	if interrupted && a.Exec.Given() {

@@ -121,12 +121,14 @@ func (wk *worker) boundByDeadline(grant Grant, op *history.Op) (_ Grant, bounded
 	return grant, true
 }
 
+// farthest bounds a wait, so that it can be added to any time of a case.
+const farthest = 100 * 365 * 24 * time.Hour
+
 // grantEnd is the grant's Until in the history's time, or zero. The worker reads it on its own node's clock.
 func (wk *worker) grantEnd(grant Grant) time.Duration {
 	if grant.Until.IsZero() {
 		return 0
 	}
-	const farthest = 100 * 365 * 24 * time.Hour
 	return max(1, wk.world.record.now()+min(grant.Until.Sub(wk.process.runtime.Now()), farthest))
 }
 

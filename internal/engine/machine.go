@@ -7,7 +7,6 @@ import (
 	"net"
 	"os"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -85,7 +84,7 @@ func (w *world) noteIdentity(c *network.Conn) {
 
 // dialAddress connects p to the server that has the address. caller tells apart p's users of the link.
 func (p *process) dialAddress(ctx context.Context, caller int32, address string) (net.Conn, error) {
-	server := slices.IndexFunc(p.lockAddrs(), func(a *net.TCPAddr) bool { return a.String() == address })
+	server := p.serverAt(address)
 	if server < 0 {
 		return nil, p.machine.Refuse(fmt.Sprintf("dialled %q", address))
 	}

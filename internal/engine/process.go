@@ -82,7 +82,7 @@ func (w *world) addProcess(name string) *process {
 
 var (
 	addressCount atomic.Uint32
-	nodeAddress  = regexp.MustCompile(`"127(\.\d{3}){3}:1"`)
+	nodeAddress  = regexp.MustCompile(`"?127(\.\d{3}){3}:1\b"?`)
 )
 
 // nextAddress returns a loopback address that no recent case has used. It needs
@@ -106,6 +106,11 @@ func (p *process) acceptAt(server int) network.Accept {
 
 // lockAddrs leaves out the address of the built-in resource.
 func (p *process) lockAddrs() []*net.TCPAddr { return p.addrs[:len(p.world.protocol.Servers)] }
+
+// serverAt returns the index of the server that has one of lockAddrs, or -1.
+func (p *process) serverAt(address string) int {
+	return slices.IndexFunc(p.lockAddrs(), func(a *net.TCPAddr) bool { return a.String() == address })
+}
 
 // workerCount is how many clients of the history run on p.
 func (p *process) workerCount() int {

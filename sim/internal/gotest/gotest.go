@@ -35,8 +35,7 @@ type Test struct {
 	cases      *unfinished.Runner // see runner
 	reached    counter.Recorder   // see recording
 	forewarned bool
-	// shown has the accepted ids that a saved schedule has shown, which have therefore not gone.
-	shown []string
+	saved      search.Regressions
 }
 
 // dir is where the test's schedules are saved.
@@ -97,7 +96,10 @@ func (x *Test) search(t *testing.T, runner search.Runner, cfg search.Config, fai
 	failures.Watch(&cfg, (*search.Finding).Fails)
 	result := search.Run(ctx, runner, x.Protocol, cfg)
 	failures.DropDraft()
-	result.Gone = slices.DeleteFunc(result.Gone, func(id string) bool { return x.fuzzKeeper != nil || slices.Contains(x.shown, id) })
+	x.saved.Amend(&result)
+	if x.fuzzKeeper != nil {
+		result.Gone = nil
+	}
 	artifacts := &report.Keeper{Command: x.pageCommand}
 	for _, f := range result.Findings {
 		if !f.Fails() {

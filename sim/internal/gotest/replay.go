@@ -72,18 +72,10 @@ func (x *Test) replay(t *testing.T, path string) (unplayed bool) {
 
 // play replays a named schedule on the test's clock. It skips t if that needs a runtime which has been turned off.
 func (x *Test) play(ctx context.Context, t *testing.T, runner search.Runner, name string, file seedfile.File) search.Result {
-	file.Wall = x.Config.Wall
-	if x.Protocol.Patches(file.Schedule, file.Wall) && goruntime.Off() {
+	if x.Protocol.Patches(file.Schedule, x.Config.Wall) && goruntime.Off() {
 		t.Skipf("%s needs the patched runtime, and %v", text.Safe(name), goruntime.ErrOff)
 	}
-	result, _ := search.Replay(ctx, runner, x.Protocol, file, x.Config.Accept)
-	for _, id := range x.Config.Accept {
-		if result.Shows(id) {
-			x.shown = append(x.shown, id)
-		}
-	}
-	result.Gone = nil // that is for the search to say
-	return result
+	return x.saved.Replay(ctx, runner, x.Protocol, file, x.Config)
 }
 
 // logReplay logs the result of replaying a file, and fails the test unless it is a pass.
