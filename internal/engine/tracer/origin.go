@@ -72,7 +72,7 @@ func (t *Tracer) findOrigins(messages []trace.Message, packets []*packet) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	var out []*Call // the calls that have begun, and had not ended before the packet in hand
-	upcoming := t.calls
+	upcoming, known := t.calls, newOwners()
 	for i := range messages {
 		m, p := &messages[i], packets[i]
 		for len(upcoming) > 0 && upcoming[0].from <= p.Written {
@@ -86,7 +86,7 @@ func (t *Tracer) findOrigins(messages []trace.Message, packets []*packet) {
 		case m.Reply || m.Kind == trace.Close:
 			m.Origin = trace.Origin{Client: m.Node, Op: trace.None}
 		default:
-			m.Origin = t.originOf(messages, i, p, out)
+			m.Origin = t.originOf(messages, i, p, out, known)
 		}
 	}
 	markRepeats(messages)
@@ -101,7 +101,7 @@ func (t *Tracer) labelled(g goroutine) *Call {
 }
 
 // originOf works out who sent request i. out has the calls that were pending then.
-func (t *Tracer) originOf(messages []trace.Message, i int, p *packet, out []*Call) trace.Origin {
+func (t *Tracer) originOf(messages []trace.Message, i int, p *packet, out []*Call, known owners) trace.Origin {
 	m := &messages[i]
 	writer, _ := p.Writer.(goroutine)
 	starter := t.labelled(writer)
@@ -123,11 +123,13 @@ func (t *Tracer) originOf(messages []trace.Message, i int, p *packet, out []*Cal
 	case ownErrand:
 		origin.Op = starter.Op
 	case starter != nil || len(writer.source) == 0:
-		call, origin.Unsure = t.likeliestCall(m, p, starter, out)
+		call, origin.Unsure = t.likeliestCall(m, p, starter, out, known)
 	}
 	if call != nil {
 		origin.Client, origin.Call, origin.Op = call.Client, call.Name, call.Op
 		call.note(m, messages)
+	} else if m.Pair != trace.None {
+		known.noteAnswer(m, &messages[m.Pair])
 	}
 	if len(origin.Source) == 0 {
 		origin.Source = t.waitingSource(p.goroutines, m.Node, call)

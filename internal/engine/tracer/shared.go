@@ -29,10 +29,10 @@ func (t *Tracer) isContested(p *packet) bool {
 }
 
 // likeliestCall returns the pending call that a client's own goroutine wrote a request for, or nil. That is the call of
-// the worker who opened the client. Where workers share one, it is the call that is waiting in the client, has no other
-// request out, and is about a lock that the request names. unsure says that this leaves the calls of several workers.
-// A call that awaits an answer is not given what a neighbour's call left behind as it returned.
-func (t *Tracer) likeliestCall(m *trace.Message, p *packet, starter *Call, out []*Call) (likeliest *Call, unsure bool) {
+// the worker who opened the client. Where workers share one, it is the call that is waiting in the client and is about a lock
+// that the request names. Of several such it is the one that has just begun or been answered, else the one whose
+// worker's ids the request has, else one that has no other request out. unsure says that this leaves the calls of several workers.
+func (t *Tracer) likeliestCall(m *trace.Message, p *packet, starter *Call, out []*Call, known owners) (likeliest *Call, unsure bool) {
 	calls := slices.DeleteFunc(slices.Clone(out), func(c *Call) bool {
 		elsewhere := c.Server != "" && c.Server != m.Server
 		unrelated := m.Kind == trace.Heartbeat && c.Name != trace.Renew
@@ -42,6 +42,12 @@ func (t *Tracer) likeliestCall(m *trace.Message, p *packet, starter *Call, out [
 	calls = narrow(calls, func(c *Call) bool {
 		return slices.ContainsFunc(p.goroutines, func(g goroutine) bool { return t.labelled(g) == c && g.inClient })
 	})
+	woken := func(c *Call) bool { return c.from == p.Written || c.answeredAt == m.Sent }
+	calls = narrow(calls, woken)
+	owner := known.of(m)
+	if owner != "" && !slices.ContainsFunc(calls, woken) {
+		calls = slices.DeleteFunc(calls, func(c *Call) bool { return c.SharesClient && c.Client != owner })
+	}
 	calls = narrow(calls, func(c *Call) bool { return c.answeredAt <= m.Sent })
 	longest := 0
 	for _, c := range calls {
@@ -51,11 +57,11 @@ func (t *Tracer) likeliestCall(m *trace.Message, p *packet, starter *Call, out [
 	if len(calls) == 0 {
 		return nil, false
 	}
-	justReturned := func(c *Call) bool { return c.Node == m.Node && c.SharesClient && c.Server == "" && !c.wasOut(p) }
-	if calls[0].answeredAt > m.Sent && slices.ContainsFunc(out, justReturned) {
-		return nil, false
+	unsure = slices.ContainsFunc(calls, func(c *Call) bool { return c.Client != calls[0].Client })
+	if !unsure && woken(calls[0]) {
+		known.note(m, calls[0].Client)
 	}
-	return calls[0], slices.ContainsFunc(calls, func(c *Call) bool { return c.Client != calls[0].Client })
+	return calls[0], unsure
 }
 
 // narrow returns those of calls that fit, or all of them if none does.

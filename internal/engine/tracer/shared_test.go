@@ -11,33 +11,64 @@ import (
 	"github.com/locksim/locksim/internal/trace"
 )
 
-// likeliestAt returns the call that gets a request which node A wrote at a time.
-func likeliestAt(at time.Duration, out ...*Call) (*Call, bool) {
-	p := &packet{Message: &network.Message{Written: at}}
-	return new(Tracer).likeliestCall(&trace.Message{Node: "A", Sent: at}, p, nil, out)
+// A sharedClient is node A's, whose two workers each have a call out.
+type sharedClient struct {
+	first, second *Call
+	owners        owners
 }
 
-func pendingCall(client string) *Call {
-	return &Call{Node: "A", Client: client, Lock: "jobs", SharesClient: true, to: history.Never}
+func newSharedClient() sharedClient {
+	call := func(client string, from time.Duration) *Call {
+		return &Call{Node: "A", Client: client, Lock: "jobs", SharesClient: true, from: from, to: history.Never}
+	}
+	return sharedClient{call("A.1", time.Second), call("A.2", 2*time.Second), newOwners()}
+}
+
+func request(at time.Duration, text string) *trace.Message {
+	m := &trace.Message{Node: "A", Sent: at}
+	m.Text = text
+	return m
+}
+
+// sender returns the worker who gets a request, or "background" or "unsure".
+func (s sharedClient) sender(at time.Duration, text string) string {
+	p := &packet{Message: &network.Message{Written: at}}
+	call, unsure := new(Tracer).likeliestCall(request(at, text), p, nil, []*Call{s.first, s.second}, s.owners)
+	switch {
+	case call == nil:
+		return "background"
+	case unsure:
+		return "unsure"
+	}
+	return call.Client
+}
+
+func TestARequestIsThatOfTheCallThatHasJustBegunOrBeenAnswered(t *testing.T) {
+	s := newSharedClient()
+	assert.Equal(t, "A.2", s.sender(2*time.Second, "try"))
+	s.second.note(&trace.Message{}, []trace.Message{{Arrived: 3 * time.Second}})
+	assert.Equal(t, "A.2", s.sender(3*time.Second, "try"))
+	assert.Equal(t, "unsure", s.sender(4*time.Second, "try"))
 }
 
 func TestACallAwaitsItsSlowestAnswer(t *testing.T) {
+	s := newSharedClient()
 	answers := []trace.Message{{Arrived: time.Minute}, {Arrived: time.Second}}
-	waiter, newcomer := pendingCall("A.1"), pendingCall("A.2")
-	waiter.note(&trace.Message{Pair: 0}, answers)
-	waiter.note(&trace.Message{Pair: 1}, answers)
-	call, unsure := likeliestAt(2*time.Second, waiter, newcomer)
-	assert.Same(t, newcomer, call)
-	assert.False(t, unsure)
+	s.first.note(&trace.Message{Pair: 0}, answers)
+	s.first.note(&trace.Message{Pair: 1}, answers)
+	assert.Equal(t, "A.2", s.sender(3*time.Second, "try"))
 }
 
-func TestWhatACallLeavesBehindIsNotAWaitingNeighbours(t *testing.T) {
-	neighbour, returned := pendingCall("A.1"), pendingCall("A.2")
-	returned.to = time.Second
-	call, _ := likeliestAt(time.Second, neighbour, returned)
-	assert.Same(t, neighbour, call, "the same packet may have woken it")
-
-	neighbour.answeredAt = time.Minute
-	call, _ = likeliestAt(time.Second, neighbour, returned)
-	assert.Nil(t, call)
+func TestARequestOnATimerIsThatOfTheWorkerWhoseIDItHas(t *testing.T) {
+	s := newSharedClient()
+	s.sender(time.Second, "try 149c5a8b thread:1")
+	s.sender(2*time.Second, "try 149c5a8b thread:2")
+	assert.Equal(t, "A.2", s.sender(3*time.Second, "try 149c5a8b thread:2"))
+	assert.Equal(t, "unsure", s.sender(3*time.Second, "try 149c5a8b"))
+	assert.Equal(t, "unsure", s.sender(3*time.Second, "move thread:1 thread:2"))
+	s.first.to = 4 * time.Second
+	assert.Equal(t, "background", s.sender(5*time.Second, "renew thread:1"), "and not the waiting neighbour's")
+	s.owners.noteAnswer(request(5*time.Second, "renew thread:1"), &trace.Message{Arrived: 6 * time.Second})
+	assert.Equal(t, "background", s.sender(6*time.Second, "load the script"))
+	assert.Equal(t, "A.2", s.sender(7*time.Second, "load the script"))
 }

@@ -51,9 +51,9 @@ func (w *Watch) sealed() bool {
 	return w.turns != nil && len(w.members) == 1 && w.turns.stirred.Load() == 0
 }
 
-// seemsBusy is a guess that costs no system call after a timeout, unless a thread has the turn.
+// seemsBusy is a guess. Where threads take turns it costs no system call, unless one has the turn.
 func (w *Watch) seemsBusy() bool {
-	if !w.sealed() {
+	if w.turns == nil {
 		return w.busiestIsAwake()
 	}
 	slots := w.turns.claimed()

@@ -103,7 +103,7 @@ func (w *Watch) Await(limit time.Duration) error {
 // Drain calls collect, which reads the processes' output and reports whether there was any, until they are quiet and
 // have no more. It reports whether there was any. To read a socket may wake its writer, so each read that finds something needs a barrier after it.
 func (w *Watch) Drain(limit time.Duration, collect func() (bool, error)) (moved bool, err error) {
-	w.awaitBusiest()
+	w.awaitLull()
 	// What is read before the first barrier does not call for a second. Few timeouts lead to any output.
 	if !w.sealed() {
 		moved, err = collect()
@@ -121,9 +121,11 @@ func (w *Watch) Drain(limit time.Duration, collect func() (bool, error)) (moved 
 	return moved, err
 }
 
-// awaitBusiest returns when the tasks that were lately seen awake are not, or a little later. It
-// costs far less than Await, and the processes are then likely to be quiet.
-func (w *Watch) awaitBusiest() {
+// awaitLull returns when the processes are likely to be quiet, or a little later. It costs far less than Await.
+func (w *Watch) awaitLull() {
+	if !w.sealed() {
+		yield() // to a task that a write has woken, and that shares our processor
+	}
 	for spin := process.After(spinFor); w.seemsBusy() && !spin.Passed(); {
 		yield()
 	}
