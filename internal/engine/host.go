@@ -69,6 +69,9 @@ func (h *Host) After(d time.Duration, f func()) *loop.Event { return h.running.A
 // AfterCase is After for Child.End, which nothing holds up.
 func (h *Host) AfterCase(d time.Duration, f func()) *loop.Event { return h.ending.After(d, f) }
 
+// Hand calls give, which passes a worker's call to the process. What the process writes meanwhile is traced to that call.
+func (h *Host) Hand(worker int, give func()) { h.process.world.tracer.Hand(h.Name(), worker, give) }
+
 // Stopped is closed when the node crashes or the case ends. Any goroutine may call it.
 func (h *Host) Stopped() <-chan struct{} { return h.process.ctx.Done() }
 

@@ -51,7 +51,7 @@ var tracedCalls = map[history.Kind]trace.Call{
 // traced describes a call to the tracer.
 func (wk *worker) traced(c *call) tracer.Call {
 	w, p := wk.world, wk.process
-	out := tracer.Call{Node: p.name, Client: wk.client, Lock: c.op.Lock, Name: tracedCalls[c.op.Kind], Op: c.index}
+	out := tracer.Call{Node: p.name, Client: wk.client, Worker: wk.index, Lock: c.op.Lock, Name: tracedCalls[c.op.Kind], Op: c.index}
 	if c.ctx == nil {
 		out.Name, out.Op = trace.Open, trace.None
 	}

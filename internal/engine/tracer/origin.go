@@ -15,6 +15,8 @@ import (
 type Call struct {
 	Node, Client, Lock string
 	Name               trace.Call
+	// Worker is the client's index in its node.
+	Worker int
 	// Op is its index in the history, or trace.None.
 	Op int
 	// Server is set if the call talks to that server alone, and no other kind of call does.
@@ -29,6 +31,8 @@ type Call struct {
 	goroutine string
 	// answeredAt is when the last answer to its requests so far arrived.
 	answeredAt time.Duration
+	// inDoubt says that one of its requests may have been another call's, or one of another's its own.
+	inDoubt bool
 }
 
 // wasOut reports whether c had yet to return when p was written. In the step of its return that is a race, so it counts as over.
@@ -60,10 +64,31 @@ func (t *Tracer) Enter(c Call) (leave func()) {
 	}
 }
 
+// Hand runs give, in which the loop gives a worker's pending call to a child process. What the process then writes is for that call.
+func (t *Tracer) Hand(node string, worker int, give func()) {
+	if t != nil {
+		t.handed.Store(t.pendingCall(node, worker))
+		defer t.handed.Store(nil)
+	}
+	give()
+}
+
+// pendingCall returns the call that a worker is in, or nil.
+func (t *Tracer) pendingCall(node string, worker int) *Call {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, c := range slices.Backward(t.calls) {
+		if c.Node == node && c.Worker == worker && c.to == history.Never {
+			return c
+		}
+	}
+	return nil
+}
+
 // Writer implements network.Observer. Any goroutine may call it.
 func (t *Tracer) Writer() any {
 	g := currentHeader()
-	g.source, g.step = t.callerSource(), int(t.steps.Load())
+	g.source, g.step, g.handed = t.callerSource(), int(t.steps.Load()), t.handed.Load()
 	return g
 }
 
@@ -73,6 +98,12 @@ func (t *Tracer) findOrigins(messages []trace.Message, packets []*packet) {
 	defer t.mu.Unlock()
 	var out []*Call // the calls that have begun, and had not ended before the packet in hand
 	upcoming, known := t.calls, newOwners()
+	for i, p := range packets {
+		writer, _ := p.Writer.(goroutine)
+		if writer.handed != nil {
+			known.note(&messages[i], writer.handed.Client)
+		}
+	}
 	for i := range messages {
 		m, p := &messages[i], packets[i]
 		for len(upcoming) > 0 && upcoming[0].from <= p.Written {
@@ -116,6 +147,8 @@ func (t *Tracer) originOf(messages []trace.Message, i int, p *packet, out []*Cal
 	ownErrand := len(writer.source) > 0 && starter != nil && starter.Name != trace.Open
 	var call *Call
 	switch {
+	case writer.handed != nil:
+		call = writer.handed
 	case starter != nil && starter.goroutine == writer.id:
 		call = starter
 	case ownErrand && starter.wasOut(p):

@@ -27,12 +27,16 @@ type (
 
 func newOwners() owners { return owners{map[nodeID]string{}, map[nodeInstant]string{}} }
 
+// idsIn returns the ids of a request. If it has any, its whole text counts as one too.
 func idsIn(m *trace.Message) (ids []nodeID) {
 	const shortest = 8
 	for word := range strings.FieldsSeq(m.Text) {
 		if len(word) >= shortest && strings.ContainsAny(word, "0123456789") {
 			ids = append(ids, nodeID{m.Node, word})
 		}
+	}
+	if len(ids) > 0 {
+		ids = append(ids, nodeID{m.Node, m.Text})
 	}
 	return ids
 }
@@ -52,6 +56,9 @@ func (o owners) note(m *trace.Message, client string) {
 func (o owners) noteAnswer(request, answer *trace.Message) {
 	o.ofSequel[nodeInstant{request.Node, answer.Arrived}] = o.of(request)
 }
+
+// ofCopy returns the one worker who is known to have sent a request word for word, or "".
+func (o owners) ofCopy(m *trace.Message) string { return o.ofID[nodeID{m.Node, m.Text}] }
 
 // of returns the worker whom a request is for, or "" if it shows none or several.
 func (o owners) of(m *trace.Message) (owner string) {

@@ -29,9 +29,8 @@ func (t *Tracer) isContested(p *packet) bool {
 }
 
 // likeliestCall returns the pending call that a client's own goroutine wrote a request for, or nil. That is the call of
-// the worker who opened the client. Where workers share one, it is the call that is waiting in the client and is about a lock
-// that the request names. Of several such it is the one that has just begun or been answered, else the one whose
-// worker's ids the request has, else one that has no other request out. unsure says that this leaves the calls of several workers.
+// the worker who opened the client. Where workers share one, it is the call that is waiting in the client, and then the one that
+// the request and its timing point to. unsure says that this leaves the calls of several workers.
 func (t *Tracer) likeliestCall(m *trace.Message, p *packet, starter *Call, out []*Call, known owners) (likeliest *Call, unsure bool) {
 	calls := slices.DeleteFunc(slices.Clone(out), func(c *Call) bool {
 		elsewhere := c.Server != "" && c.Server != m.Server
@@ -42,12 +41,14 @@ func (t *Tracer) likeliestCall(m *trace.Message, p *packet, starter *Call, out [
 	calls = narrow(calls, func(c *Call) bool {
 		return slices.ContainsFunc(p.goroutines, func(g goroutine) bool { return t.labelled(g) == c && g.inClient })
 	})
-	woken := func(c *Call) bool { return c.from == p.Written || c.answeredAt == m.Sent }
+	calls = narrow(calls, func(c *Call) bool { return c.Client == known.ofCopy(m) })
+	woken := func(c *Call) bool { return c.wokeFor(m, p) }
 	calls = narrow(calls, woken)
 	owner := known.of(m)
 	if owner != "" && !slices.ContainsFunc(calls, woken) {
 		calls = slices.DeleteFunc(calls, func(c *Call) bool { return c.SharesClient && c.Client != owner })
 	}
+	calls = narrow(calls, func(c *Call) bool { return c.Client == owner })
 	calls = narrow(calls, func(c *Call) bool { return c.answeredAt <= m.Sent })
 	longest := 0
 	for _, c := range calls {
@@ -58,10 +59,19 @@ func (t *Tracer) likeliestCall(m *trace.Message, p *packet, starter *Call, out [
 		return nil, false
 	}
 	unsure = slices.ContainsFunc(calls, func(c *Call) bool { return c.Client != calls[0].Client })
-	if !unsure && woken(calls[0]) {
+	for _, c := range calls {
+		c.inDoubt = c.inDoubt || unsure
+	}
+	if woken(calls[0]) && !calls[0].inDoubt {
 		known.note(m, calls[0].Client)
 	}
 	return calls[0], unsure
+}
+
+// wokeFor reports whether c began, or had an answer, in the instant of a request. A child's first requests are known by Hand.
+func (c *Call) wokeFor(m *trace.Message, p *packet) bool {
+	began := c.Stack == nil && c.from == p.Written
+	return began || c.answeredAt == m.Sent
 }
 
 // narrow returns those of calls that fit, or all of them if none does.

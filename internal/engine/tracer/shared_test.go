@@ -51,6 +51,23 @@ func TestARequestIsThatOfTheCallThatHasJustBegunOrBeenAnswered(t *testing.T) {
 	assert.Equal(t, "unsure", s.sender(4*time.Second, "try"))
 }
 
+func TestACopyOfAWorkersRequestIsThatWorkersWhoeverWasAnswered(t *testing.T) {
+	s := newSharedClient()
+	s.sender(time.Second, "create /jobs/0001")
+	s.second.answeredAt = 3 * time.Second
+	assert.Equal(t, "A.1", s.sender(3*time.Second, "create /jobs/0001"))
+	assert.Equal(t, "A.2", s.sender(3*time.Second, "watch /jobs/0001"))
+}
+
+func TestNoIDIsLearntFromACallInDoubt(t *testing.T) {
+	s := newSharedClient()
+	s.second.from = s.first.from
+	assert.Equal(t, "unsure", s.sender(time.Second, "hello"))
+	s.second.answeredAt = 3 * time.Second
+	s.sender(3*time.Second, "try thread:1")
+	assert.Equal(t, "unsure", s.sender(4*time.Second, "try thread:1"))
+}
+
 func TestACallAwaitsItsSlowestAnswer(t *testing.T) {
 	s := newSharedClient()
 	answers := []trace.Message{{Arrived: time.Minute}, {Arrived: time.Second}}
@@ -66,6 +83,8 @@ func TestARequestOnATimerIsThatOfTheWorkerWhoseIDItHas(t *testing.T) {
 	assert.Equal(t, "A.2", s.sender(3*time.Second, "try 149c5a8b thread:2"))
 	assert.Equal(t, "unsure", s.sender(3*time.Second, "try 149c5a8b"))
 	assert.Equal(t, "unsure", s.sender(3*time.Second, "move thread:1 thread:2"))
+	s.first.answeredAt, s.second.answeredAt = 4*time.Second, 4*time.Second
+	assert.Equal(t, "A.2", s.sender(4*time.Second, "try 149c5a8b thread:2"), "both were woken")
 	s.first.to = 4 * time.Second
 	assert.Equal(t, "background", s.sender(5*time.Second, "renew thread:1"), "and not the waiting neighbour's")
 	s.owners.noteAnswer(request(5*time.Second, "renew thread:1"), &trace.Message{Arrived: 6 * time.Second})

@@ -26,6 +26,8 @@ type goroutine struct {
 	inClient bool
 	// step is the loop's step in which it wrote, if it is a packet's writer.
 	step int
+	// handed is the call that a child process was being given as it wrote, if it was.
+	handed *Call
 }
 
 const labelKey = "locksim_call"

@@ -80,8 +80,9 @@ type Tracer struct {
 	// Intervened counts the requests that were withheld or delayed, and the entries that were removed.
 	Intervened int
 
-	steps  atomic.Int64 // of the loop
-	mu     sync.Mutex   // guards the rest
+	steps  atomic.Int64         // of the loop
+	handed atomic.Pointer[Call] // see Hand
+	mu     sync.Mutex           // guards the rest
 	calls  []*Call
 	stacks map[string][]string // the lock's frames, by program counters
 }

@@ -34,7 +34,7 @@ func (s *session) call(ctx context.Context, worker int, r request) (reply, error
 	}
 	replies := make(chan reply, 1)
 	c := &call{r, worker, func(a answer) { replies <- s.replyOf(a) }}
-	s.host.After(0, func() { s.send(c) })
+	s.host.After(0, func() { s.host.Hand(worker, func() { s.send(c) }) })
 	for done := ctx.Done(); ; done = nil {
 		select {
 		case got := <-replies:

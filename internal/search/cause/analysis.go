@@ -67,7 +67,7 @@ func find(c *engine.Outcome, f checker.Finding) (found Cause, _ Trial) {
 
 // restsOnAGuess reports whether a diagnosis turns on which of a node's workers sent a request, where that is not known.
 func (a *analysis) restsOnAGuess(d *diagnosis) bool {
-	tellsWorkersApart := []Mechanism{FalseGrant, FalseAnswer, WrongDelete, Takeover, Orphan, IdleRelease, UnsentRelease, LocalRefusal}
+	tellsWorkersApart := []Mechanism{FalseGrant, FalseAnswer, WrongDelete, Takeover, ReusedOwner, Orphan, IdleRelease, UnsentRelease, LocalRefusal}
 	if d.op == none || !slices.Contains(tellsWorkersApart, d.mechanism) {
 		return false
 	}
