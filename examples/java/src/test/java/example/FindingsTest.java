@@ -1,6 +1,7 @@
 package example;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.github.locksim.locksim.Locksim;
@@ -37,13 +38,18 @@ class FindingsTest {
                 RedissonWatchdog.class,
                 seeds("redis", "redisson"),
                 "orphan:acquire:EVAL",
+                "unsent-release:release",
                 "blind-renewal:acquire:EVAL");
     }
 
     @Test
     void redissonReplicated() {
         assertFindings(
-                RedissonReplicated.class, seeds("redis", "redisson-replicated"), "repeated-acquire:acquire:EVAL");
+                RedissonReplicated.class,
+                seeds("redis", "redisson-replicated"),
+                "repeated-acquire:acquire:EVAL",
+                "orphan:acquire:EVAL",
+                "blind-renewal:acquire:EVAL");
     }
 
     @Test
@@ -72,5 +78,6 @@ class FindingsTest {
                 .getMessage();
         assertEquals(
                 Set.of(ids), ID.matcher(story).results().map(id -> id.group(1)).collect(Collectors.toSet()), story);
+        assertFalse(story.contains("most likely"), story);
     }
 }
