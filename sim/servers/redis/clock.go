@@ -37,7 +37,6 @@ func (m *member) advance() error {
 	if m.wallClock {
 		return nil
 	}
-	m.watch.ShareCore()
 	env := m.server.env
 	now, elapsed := env.Now(), env.Elapsed()
 	origin := now.Add(-elapsed)
@@ -58,6 +57,7 @@ func (m *member) moveTo(now time.Time, sweep bool) error {
 	if !m.up() {
 		return nil
 	}
+	m.watch.ShareCore()
 	// Timeouts go first. Left to itself the server might see them before the
 	// next request or after it.
 	if m.hasTimeouts() {
@@ -97,7 +97,6 @@ func (m *member) planWake() {
 	default:
 		return
 	}
-	m.watch.ShareCore()
 	env := m.server.env
 	elapsed := env.Elapsed()
 	at := (elapsed + wait).Truncate(tick) + tick
