@@ -14,6 +14,7 @@ const (
 	FaultCancel    = "cancel"    // a call's context is cancelled part-way
 	FaultReject    = "reject"    // a server answers a node's requests with an error
 	FaultCompact   = "compact"   // a server discards the history that a watch starts from
+	FaultEvict     = "evict"     // other tenants fill a server's memory, and it evicts keys
 	FaultStall     = "stall"     // a server stops for a while
 	FaultRestart   = "restart"   // a server is killed and started again
 	FaultFailover  = "failover"  // a cluster loses its leader or primary

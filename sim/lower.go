@@ -3,6 +3,7 @@ package sim
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/locksim/locksim/internal/engine"
 	"github.com/locksim/locksim/internal/engine/driver"
@@ -37,6 +38,11 @@ func lower(p Protocol) search.Protocol {
 	}
 	if p.adapter != nil {
 		p.adapter.lower(&lowered)
+	}
+	for i, server := range p.Servers {
+		if err := driver.Handle(server).Err(); err != nil {
+			lowered.Invalid = fmt.Errorf("the settings of the protocol's Servers[%d]: %w", i, err)
+		}
 	}
 	promises := search.Promises(p.Promises, p.Fence != Unfenced || p.Resource != nil)
 	return search.Protocol{Protocol: lowered, Promises: promises}

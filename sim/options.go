@@ -29,7 +29,7 @@ func apply(opts []Option) settings {
 func WallClock() Option { return func(s *settings) { s.wall = true } }
 
 // Faults limits the search to the given kinds, or to none. The default is
-// [ClientFaults], Jump, Reject, Compact, and any other kind that the protocol promises to survive.
+// [ClientFaults], Jump, Reject, Compact, Evict, Failover in a topology, and any other kind that the protocol promises to survive.
 //
 // Each kind that is given must reach the lock, or the test fails. The whole of
 // [ClientFaults], with or without Jump, and the list of all kinds, ask only for

@@ -23,6 +23,7 @@ const (
 	Cancel    FaultKind = schedule.Cancel    // a context is cancelled during a call, or during the work
 	Reject    FaultKind = schedule.Reject    // a server answers a node's requests with an error, such as busy or read-only
 	Compact   FaultKind = schedule.Compact   // etcd discards the history that a watch starts from
+	Evict     FaultKind = schedule.Evict     // other tenants fill the memory of a Redis whose settings let it evict keys
 	Stall     FaultKind = schedule.Stall     // a server stops for a while
 	Restart   FaultKind = schedule.Restart   // a server is killed and started again
 	Failover  FaultKind = schedule.Failover  // a cluster loses its leader or primary
@@ -41,8 +42,8 @@ func ClientFaults(and ...FaultKind) []FaultKind { return slices.Concat(schedule.
 // A property that is left out has its default:
 //
 //	exclusion                 no faults
-//	data                      no faults; ClientFaults(Reject, Compact) if the resource is fenced
-//	lease, token, progress    ClientFaults(Reject, Compact)
+//	data                      no faults; ClientFaults(Reject, Compact, Evict) if the resource is fenced
+//	lease, token, progress    ClientFaults(Reject, Compact, Evict)
 //	notice                    the same as lease; if that is given, the ClientFaults in it
 //	retention                 Overrun, if lease is promised under that
 //	handover                  the same as progress; if that is given, the ClientFaults in it

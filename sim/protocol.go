@@ -60,6 +60,13 @@ type Protocol struct {
 // sim/servers provide them.
 type Server driver.Handle
 
+// Configure returns a server that runs with your own settings, given as the text of its configuration file. They are
+// saved with each failure. A setting that would break the simulation, or reach outside the
+// server's folder, fails whatever is given the protocol. docs/deployments.md lists them.
+func Configure(server Server, config string) Server {
+	return Server(driver.Handle(server).Deploy(driver.Deployment{Config: config}))
+}
+
 // A Lease says how a hold ends when its holder does not end it.
 type Lease int
 

@@ -23,6 +23,10 @@ func (inj *injector) injectServerFault(t *trigger, s *server) {
 	case schedule.Compact:
 		op := inj.markFired(t, "%s compacted its history", name)
 		inj.runExclusive(s, op, func(a *loop.Actor) { s.callOffLoop(a, s.backend.(driver.Compacter).Compact) })
+	case schedule.Evict:
+		inj.markFired(t, "%s's memory filled up", name)
+		inj.world.tracer.Touch(&s.host)
+		s.Fail(s.backend.(driver.Evicter).Evict())
 	case schedule.Stall:
 		op := inj.markFired(t, "%s stalled", name)
 		if staller, ok := s.backend.(driver.Staller); ok {

@@ -139,6 +139,8 @@ func (p Protocol) Applies(kind schedule.Kind, server int, wall bool) bool {
 		return len(traits.Rejections) > 0 && !wall
 	case schedule.Compact:
 		return traits.Compact && !wall
+	case schedule.Evict:
+		return traits.Evict && !wall
 	case schedule.Restart:
 		return traits.Restart
 	case schedule.Failover:
@@ -156,13 +158,13 @@ func (p Protocol) ShortestLease() (shortest time.Duration) {
 	return shortest
 }
 
-// Fit resolves s for p: it takes p's pinned TTL, and must ask for nothing that p lacks.
+// Fit resolves s for p: it takes p's pinned TTL and its deployment, and must ask for nothing that p lacks.
 func (p Protocol) Fit(s schedule.Schedule) (schedule.Schedule, error) {
 	if p.TTL != 0 {
 		s.Clients = cmp.Or(s.Clients, len(s.TTLs))
 		s.TTL, s.TTLs = p.TTL, nil
 	}
-	s, err := schedule.Resolve(s)
+	s, err := schedule.Resolve(p.Stamp(s))
 	if err != nil {
 		return s, err
 	}
@@ -176,5 +178,6 @@ func (p Protocol) Fit(s schedule.Schedule) (schedule.Schedule, error) {
 			return s, &schedule.Error{Fault: i + 1, Field: "servers", Err: err}
 		}
 	}
-	return s, nil
+	err = p.fitDeployment(&s)
+	return s, err
 }

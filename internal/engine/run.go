@@ -100,7 +100,11 @@ func Run(ctx context.Context, p Protocol, s schedule.Schedule, opts Options) (Ou
 	if err := p.Validate(); err != nil {
 		return Outcome{}, err
 	}
-	s, err := p.Fit(s)
+	// The schedule has the last word, since a worker process may know the protocol only as it is without the flags.
+	p, err := p.Deploy(s.Topology, s.ServerConfig)
+	if err == nil {
+		s, err = p.Fit(s)
+	}
 	if err != nil {
 		return Outcome{}, err
 	}

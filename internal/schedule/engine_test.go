@@ -13,6 +13,7 @@ import (
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	_ "github.com/locksim/locksim/protocols/db"
 	_ "github.com/locksim/locksim/protocols/etcd"
+	_ "github.com/locksim/locksim/protocols/redis"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -26,6 +27,9 @@ func TestTheEngineStrikesEveryKind(t *testing.T) {
 				lock = "etcd-cas"
 			}
 			s := schedule.Schedule{TTL: 5 * time.Second, Faults: []schedule.Fault{{Kind: kind, Client: "B"}}}
+			if kind == schedule.Evict {
+				lock, s.ServerConfig = "redis-nx", []string{"maxmemory 10mb\nmaxmemory-policy allkeys-lru"}
+			}
 			h, err := sim.Run(t.Context(), recipetest.Named(t, lock).Protocol, s)
 			require.NoError(t, err)
 			fired := slices.ContainsFunc(h.Ops, func(op history.Op) bool { return op.Fault == string(kind) })

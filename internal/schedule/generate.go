@@ -19,6 +19,8 @@ type Space struct {
 	// server fault can strike.
 	Servers int
 	Targets map[Kind][]int
+	// Roles are those that the members of its topology have, if it has one. The first is the primary's.
+	Roles []string
 	// Rejections are the modes of a reject that its servers have.
 	Rejections []Mode
 	// Workers is the most workers that a node may have.
@@ -42,6 +44,18 @@ func (sp Space) Modes(kind Kind) []Mode {
 		return sp.Rejections
 	}
 	return shapes[kind].modes
+}
+
+// RolesFor returns the roles that f can strike alone, to an effect that it does not have by default.
+func (sp Space) RolesFor(f Fault) []string {
+	switch {
+	case len(sp.Roles) == 0:
+	case f.Kind == Stall || f.Kind == Restart || f.Kind == Jump:
+		return sp.Roles[1:]
+	case f.Kind == Partition && !CallsResource(f.At):
+		return sp.Roles
+	}
+	return nil
 }
 
 func (sp Space) allows(kind Kind) bool { return slices.Contains(sp.Kinds, kind) }
@@ -160,6 +174,10 @@ func (g generator) fault(kind Kind, s Schedule) Fault {
 		f.Servers = []int{pick(t, g.Targets[kind]...)}
 	} else if shape.link && g.Servers > 1 && !CallsResource(f.At) {
 		f.Servers = g.someServers()
+	}
+	roles := g.RolesFor(f)
+	if len(roles) > 0 && oneIn(t, 3) {
+		f.Members = []string{pick(t, roles...)}
 	}
 	return f
 }

@@ -13,7 +13,7 @@ import (
 
 var everything = Space{
 	Kinds: Kinds(), Promised: [][]Kind{{}, ClientKinds()}, Servers: 5, Workers: 3,
-	Targets: map[Kind][]int{Jump: {0, 3}, Compact: {0}, Stall: {1}, Restart: {2}, Failover: {4}},
+	Targets: map[Kind][]int{Jump: {0, 3}, Compact: {0}, Evict: {0}, Stall: {1}, Restart: {2}, Failover: {4}},
 }
 
 func TestMostCasesAreInsideAPromiseAndEveryKindIsTried(t *testing.T) {

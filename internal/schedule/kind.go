@@ -25,6 +25,7 @@ const (
 	Cancel    Kind = history.FaultCancel
 	Reject    Kind = history.FaultReject
 	Compact   Kind = history.FaultCompact
+	Evict     Kind = history.FaultEvict
 	Stall     Kind = history.FaultStall
 	Restart   Kind = history.FaultRestart
 	Failover  Kind = history.FaultFailover
@@ -93,6 +94,7 @@ var shapes = map[Kind]shape{
 		anchors: []Anchor{AtAcquire, AtRelease, AtRenew, AtWaiting, AtWork},
 	},
 	Compact:  {server: true, anchors: []Anchor{AtWaiting, AtAcquire, AtWork, AtRelease}},
+	Evict:    {server: true, anchors: []Anchor{AtWork, AtGrant, AtRenew, AtRelease, AtWaiting}},
 	Stall:    {server: true, lasts: true, anchors: aroundHold},
 	Restart:  {server: true, lasts: true, modes: []Mode{Keep, Forget}, anchors: aroundHold},
 	Failover: {server: true, lasts: true, modes: []Mode{Isolate, Kill}, anchors: aroundHold},
@@ -100,7 +102,7 @@ var shapes = map[Kind]shape{
 
 // Kinds lists every kind, in the manual's order.
 func Kinds() []Kind {
-	return []Kind{Pause, Overrun, Crash, Skew, Jump, Delay, Reset, Partition, Cancel, Reject, Compact, Stall, Restart, Failover}
+	return []Kind{Pause, Overrun, Crash, Skew, Jump, Delay, Reset, Partition, Cancel, Reject, Compact, Evict, Stall, Restart, Failover}
 }
 
 // ClientKinds lists the kinds that strike a node or its links. Users write their promises with it, so it never grows.
@@ -108,8 +110,8 @@ func ClientKinds() []Kind {
 	return []Kind{Pause, Overrun, Crash, Skew, Delay, Reset, Partition, Cancel}
 }
 
-// RefusalKinds lists the kinds in which a healthy server says no.
-func RefusalKinds() []Kind { return []Kind{Reject, Compact} }
+// HealthyServerKinds lists the kinds in which a healthy server does what it is set up to: it says no, or it discards something.
+func HealthyServerKinds() []Kind { return []Kind{Reject, Compact, Evict} }
 
 // Lasts reports whether a fault of kind k has a length.
 func Lasts(k Kind) bool { return shapes[k].lasts }

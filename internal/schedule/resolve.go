@@ -85,6 +85,9 @@ func resolveOptions(c *validator, s *Schedule) {
 	inRange(c, "faults", len(s.Faults), 0, maxFaults)
 	inRange(c, "locks", len(s.Locks), 0, maxLocks)
 	oneOf(c, "workload", &s.Workload, workload.Names())
+	if s.Topology != "" {
+		oneOf(c, "topology", &s.Topology, Topologies)
+	}
 	oneOf(c, "on-error", &s.OnError, ErrorPolicies)
 	oneOf(c, "on-wake", &s.OnWake, WakePolicies)
 	if s.Runtime != "" {
@@ -220,6 +223,7 @@ func resolveTarget(c *validator, f *Fault, shape shape) {
 	}
 	slices.Sort(f.Servers)
 	f.Servers = slices.Compact(f.Servers)
+	c.unused("members", len(f.Members) > 0 && !shape.server && f.Kind != Partition, f.Kind)
 	if shape.server {
 		if len(f.Servers) == 0 {
 			f.Servers = []int{0}

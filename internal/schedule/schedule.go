@@ -37,7 +37,14 @@ type Schedule struct {
 	OnError  ErrorPolicy     // what a worker does after a call with an unknown outcome; "retry"
 	Faults   []Fault
 	Runtime  Runtime // the Go runtime that the case needs; the patched one where there is one
+
+	// These two are the deployment. A protocol whose servers have their own overrides them.
+	Topology     string   // how the servers are laid out, such as "sentinel"; one address each
+	ServerConfig []string // the servers' settings, each in its own format: one for all, or one for each; locksim's
 }
+
+// Topologies lists the topologies that some server has.
+var Topologies = []string{"sentinel", "cluster"}
 
 // A Runtime is a build of Go's runtime.
 type Runtime string
@@ -70,6 +77,7 @@ type Fault struct {
 	Point   int           // from 1: a pause begins at that clock read or wait in the node's own code
 	Zone    time.Duration // a skew's time zone, east of UTC
 	Visit   int           // from 1: which of the times that Client reaches At, counted from the start of Round
+	Members []string      // in a topology, the members or roles struck; all for a link's fault, the primary for a server's
 }
 
 // An ErrorPolicy is what a worker does after an error.
@@ -141,9 +149,10 @@ const (
 // Clone returns a copy of s that shares no memory with it.
 func Clone(s Schedule) Schedule {
 	s.Names, s.Locks, s.Faults = slices.Clone(s.Names), slices.Clone(s.Locks), slices.Clone(s.Faults)
-	s.TTLs = slices.Clone(s.TTLs)
+	s.TTLs, s.ServerConfig = slices.Clone(s.TTLs), slices.Clone(s.ServerConfig)
 	for i := range s.Faults {
 		s.Faults[i].Servers = slices.Clone(s.Faults[i].Servers)
+		s.Faults[i].Members = slices.Clone(s.Faults[i].Members)
 	}
 	return s
 }

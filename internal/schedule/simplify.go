@@ -46,6 +46,7 @@ func defaultOptions(s *Schedule) {
 	*s = Schedule{
 		Clients: s.Clients, Names: s.Names, Workload: s.Workload, Cluster: s.Cluster,
 		TTL: s.TTL, TTLs: s.TTLs, Rounds: s.Rounds, Work: s.Work, Faults: s.Faults, Runtime: s.Runtime,
+		Topology: s.Topology, ServerConfig: s.ServerConfig,
 	}
 	useDefaultNames(s)
 }
@@ -119,6 +120,7 @@ func faultEdits(s Schedule) []edit {
 		change(func(f *Fault) { f.Message = 0 })
 		change(func(f *Fault) { f.Point = 0 })
 		change(func(f *Fault) { f.Mode = "" })
+		change(func(f *Fault) { f.Members = nil })
 		change(func(f *Fault) { f.By, f.Drift, f.Zone = 0, 0, 0 })
 		if len(f.Servers) > 1 {
 			for j := range f.Servers {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search/systematic"
 )
@@ -51,7 +52,7 @@ func (p Plan) bound() int { return cmp.Or(p.Depth, 2) }
 
 // DefaultKinds are the faults that cost no more than a case without them.
 func DefaultKinds() []schedule.Kind {
-	return schedule.Distinct(slices.Concat(schedule.ClientKinds(), schedule.RefusalKinds(), []schedule.Kind{schedule.Jump}))
+	return schedule.Distinct(slices.Concat(schedule.ClientKinds(), schedule.HealthyServerKinds(), []schedule.Kind{schedule.Jump}))
 }
 
 // ForGoTest returns plan with its workload resolved and, if it has no Kinds, with those that go test tries on p.
@@ -73,7 +74,7 @@ func defaultAndPromisedKinds(p Protocol, plan Plan) []schedule.Kind {
 	for _, promised := range p.Promises {
 		added = append(added, schedule.Except(promised, space.Kinds)...)
 	}
-	added = schedule.Except(added, schedule.RefusalKinds())
+	added = schedule.Except(added, schedule.HealthyServerKinds())
 	if len(added) == 0 {
 		return nil
 	}
@@ -89,6 +90,9 @@ func Space(p Protocol, plan Plan) (space schedule.Space, inapplicable []schedule
 		Patched: p.Patches(schedule.Schedule{}, plan.Wall),
 	}
 	for _, server := range p.Servers {
+		if space.Roles == nil {
+			space.Roles = server.Traits().Layout.Roles
+		}
 		for _, mode := range server.Traits().Rejections {
 			if !slices.Contains(space.Rejections, schedule.Mode(mode)) {
 				space.Rejections = append(space.Rejections, schedule.Mode(mode))
@@ -98,6 +102,13 @@ func Space(p Protocol, plan Plan) (space schedule.Space, inapplicable []schedule
 	asked := plan.Kinds
 	if asked == nil {
 		asked = DefaultKinds()
+		if space.Roles != nil { // a topology is there to fail over
+			asked = append(asked, schedule.Failover)
+		}
+	}
+	hasNoLayout := func(d driver.Driver) bool { return d.Traits().Layout.Members == nil }
+	if slices.ContainsFunc(p.Servers, hasNoLayout) {
+		space.Roles = nil
 	}
 	for _, kind := range schedule.Distinct(asked) {
 		for i := range p.Servers {

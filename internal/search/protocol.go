@@ -29,7 +29,7 @@ var followsFrom = map[checker.Property]checker.Property{
 // Promises returns a lock's own promises, with the default for each property that they leave out.
 // A default that follows from one of the lock's own has client kinds alone, so no new kind widens it.
 func Promises(own map[checker.Property][]schedule.Kind, fenced bool) map[checker.Property][]schedule.Kind {
-	usual := slices.Concat(schedule.ClientKinds(), schedule.RefusalKinds())
+	usual := slices.Concat(schedule.ClientKinds(), schedule.HealthyServerKinds())
 	promises := map[checker.Property][]schedule.Kind{
 		checker.Exclusion: {}, checker.Data: {},
 		checker.Lease: usual, checker.Token: usual, checker.Progress: usual,
@@ -44,7 +44,7 @@ func Promises(own map[checker.Property][]schedule.Kind, fenced bool) map[checker
 		_, said := own[property]
 		written, causeSaid := own[cause]
 		if causeSaid && !said {
-			promises[property] = schedule.Among(written, schedule.Except(promises[property], schedule.RefusalKinds()))
+			promises[property] = schedule.Among(written, schedule.Except(promises[property], schedule.HealthyServerKinds()))
 		}
 	}
 	return promises
@@ -64,6 +64,15 @@ func (p Protocol) Broke(f checker.Finding, fired []schedule.Kind) bool {
 		return false
 	}
 	return p.Promised(f.Property, fired)
+}
+
+// forSchedule returns p with s's deployment, where it has none of its own. It leaves a mistake in either for Validate and Fit to report.
+func (p Protocol) forSchedule(s schedule.Schedule) Protocol {
+	if p.Protocol.Validate() == nil {
+		s = p.Stamp(s)
+		p.Protocol, _ = p.Deploy(s.Topology, s.ServerConfig)
+	}
+	return p
 }
 
 // Fallback returns why p's cases run without the patched runtime although they could use it, or nil.

@@ -43,7 +43,7 @@ func TestOnlyAPromiseThatNobodyWroteHasTheKindsInWhichAServerSaysNo(t *testing.T
 	own := map[checker.Property][]schedule.Kind{checker.Lease: sim.ClientFaults(sim.Stall)}
 	p := search.Protocol{Promises: search.Promises(own, true)}
 	gains := []checker.Property{checker.Token, checker.Data, checker.Handover, checker.Progress}
-	for _, kind := range schedule.RefusalKinds() {
+	for _, kind := range schedule.HealthyServerKinds() {
 		for _, property := range checker.Properties() {
 			assert.Equal(t, slices.Contains(gains, property), p.Promised(property, []schedule.Kind{kind}), "%s under %s", property, kind)
 		}

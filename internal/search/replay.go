@@ -24,6 +24,7 @@ func Replay(ctx context.Context, r Runner, p Protocol, file seedfile.File, accep
 	if file.Schedule.Runtime == "" {
 		result.Unpatched = p.Fallback(file.Wall)
 	}
+	p = p.forSchedule(file.Schedule)
 	c, s, err := runFile(ctx, r, p, file, &result)
 	if err != nil {
 		result.Undecided = err
@@ -73,6 +74,7 @@ func (r *Result) NoteOutdated(path string) {
 
 // Breaks runs a schedule, and returns a finding for each property that it broke, with its cause.
 func Breaks(ctx context.Context, p Protocol, s schedule.Schedule, wall bool) ([]*Finding, error) {
+	p = p.forSchedule(s)
 	c, s, err := runFile(ctx, Local{}, p, seedfile.File{Schedule: s, Wall: wall}, &Result{})
 	if err != nil {
 		return nil, err

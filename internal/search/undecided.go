@@ -57,7 +57,7 @@ func (u *Untested) err() error {
 // the default, or client) asks only for those of its kinds that can reach the lock.
 // A group is whole without the kinds in which a server says no.
 func Named(kinds []schedule.Kind) []schedule.Kind {
-	refusals := schedule.RefusalKinds()
+	refusals := schedule.HealthyServerKinds()
 	for _, group := range [][]schedule.Kind{
 		schedule.Kinds(), schedule.Except(schedule.Kinds(), refusals),
 		DefaultKinds(), schedule.Except(DefaultKinds(), refusals),

@@ -46,6 +46,8 @@ type Lane struct {
 	Server string `json:"server"`
 	// Member is empty for the server's own lane.
 	Member string `json:"member,omitempty"`
+	// Named says that Member is the name by which a fault can strike it, as in a topology.
+	Named bool `json:"named,omitempty"`
 	// Roles is in time order. It is empty for a single server that never went down.
 	Roles []Role `json:"roles,omitempty"`
 }
@@ -65,8 +67,11 @@ type Role struct {
 	Name string        `json:"name"`
 }
 
-// Down is the role of a member that is not running.
-const Down = "down"
+// The roles that a cause turns on.
+const (
+	Down    = "down" // it is not running
+	Primary = "primary"
+)
 
 // A Change is one step in the life of an entry.
 type Change struct {
@@ -101,6 +106,7 @@ const (
 	BySessionEnd  Why = "session end"
 	ByRestart     Why = "restart"
 	ByFailover    Why = "failover"
+	ByEviction    Why = "eviction"
 	ByJump        Why = "jump"        // of the server's clock
 	ByReplication Why = "replication" // on a member that follows another
 	BySetup       Why = "setup"       // it was there when the history began

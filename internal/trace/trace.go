@@ -31,6 +31,8 @@ type Message struct {
 	Line
 	Node   string `json:"Node"`
 	Server string `json:"Server"`
+	// Member is the one of the server's that the connection is to, in a topology.
+	Member string `json:"Member,omitempty"`
 	// Conn tells apart the connections from one node to one server. It counts from 1.
 	Conn int `json:"Conn"`
 	// Reply is set for a message from the server to the node.

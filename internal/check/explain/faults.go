@@ -39,6 +39,7 @@ var effects = map[string]effect{
 	history.FaultCancel:    disturbsCall,
 	history.FaultReject:    disturbsCall,
 	history.FaultCompact:   unread,
+	history.FaultEvict:     losesLease,
 	history.FaultStall:     unread,
 	history.FaultRestart:   losesLease,
 	history.FaultFailover:  losesLease,

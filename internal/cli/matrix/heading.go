@@ -18,6 +18,7 @@ var faultMeanings = map[schedule.Kind]string{
 	schedule.Partition: "a client's link drops packets or refuses connections for a while",
 	schedule.Cancel:    "the context of a client's call is cancelled",
 	schedule.Reject:    "a server answers a client's requests with an error, such as busy or read-only",
+	schedule.Evict:     "other tenants fill a server's memory, and it evicts keys, if its settings let it",
 	schedule.Compact:   "a server discards the history that a watch starts from",
 	schedule.Stall:     "a server, or a cluster's leader, stops for a while",
 	schedule.Restart:   "a server is killed, and started again",

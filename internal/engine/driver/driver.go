@@ -35,6 +35,10 @@ type Traits struct {
 	Restart  bool // the Server is a Restarter
 	Failover bool // it has a clustered form, whose Server is a Cluster
 	Compact  bool // it keeps a history for its watches, and can discard that; the Server is a Compacter
+	Evict    bool // its settings let it evict keys when its memory is full; the Server is an Evicter
+	// Topologies are those that it can be deployed in, and Layout is that of the one that it is in, if any.
+	Topologies []string
+	Layout     Layout
 	// Rejections has the modes of a reject that it has an error for, the most general first. See Rejecter.
 	Rejections []string
 	// ShortestLease is how long the server may keep a lease however short its TTL:

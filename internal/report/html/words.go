@@ -137,6 +137,8 @@ func reason(c *trace.Change, by *trace.Message) string {
 		return "in the restart"
 	case trace.ByFailover:
 		return "in the failover"
+	case trace.ByEviction:
+		return "as it was evicted"
 	case trace.ByJump:
 		return "as the server's clock jumped"
 	case trace.ByReplication:

@@ -138,6 +138,7 @@ func ChangeLine(t trace.Trace, c *trace.Change) string {
 		how := map[trace.Why]string{
 			trace.ByExpiry: "it expired", trace.BySessionEnd: "its session ended", trace.ByRestart: "a restart lost it",
 			trace.ByFailover: "the promoted replica never had it", trace.ByJump: "its clock jumped past the expiry",
+			trace.ByEviction: "it was evicted",
 		}[c.Why]
 		return strings.TrimSuffix(fmt.Sprintf("%s no longer has the %s: %s", server, e, how), ": ")
 	}

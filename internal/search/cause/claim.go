@@ -14,6 +14,9 @@ const claimSlack = 2 * time.Millisecond
 
 // falseClaim returns how the lock told h's client more than the server had done for it, if it did.
 func (a *analysis) falseClaim(h *holds.Hold) *diagnosis {
+	if a.strayWrite(h) != nil {
+		return nil // the member that it spoke to had done all that the lock claimed
+	}
 	marks := a.marks(h)
 	if len(marks) == 0 && a.Granted(h) {
 		return a.grantWithoutMark(h)

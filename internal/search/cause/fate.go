@@ -27,12 +27,17 @@ type ending int
 
 const (
 	ranOut      ending = iota // its time was up, or its session over
-	forgot                    // the server lost it in a restart or a failover
+	forgot                    // the server lost it in a restart or a failover, or evicted it
 	jumpedOver                // the server's clock jumped past its expiry
 	deleted                   // a request removed it, or marked it free
 	replaced                  // an acquire made it another's
 	renewedAway               // another's renewal changed it
 )
+
+// isForgetting reports whether a change came of the server's losing what it had.
+func isForgetting(c *trace.Change) bool {
+	return c.Why == trace.ByRestart || c.Why == trace.ByFailover || c.Why == trace.ByEviction
+}
 
 // isWrong reports whether a request ended the hold that had no right to.
 func (f *fate) isWrong() bool { return f.how >= deleted }
@@ -58,7 +63,7 @@ func (a *analysis) fateOf(h *holds.Hold, m mark) *fate {
 		request := a.author(c)
 		removed := c.Step == trace.Removed
 		switch {
-		case c.Why == trace.ByRestart || c.Why == trace.ByFailover:
+		case isForgetting(c):
 			if removed || c.Entry.Value != before.Entry.Value {
 				f.how = forgot
 				return f

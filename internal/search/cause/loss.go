@@ -232,17 +232,16 @@ func (a *analysis) ignoredAnswer(f *fate) int {
 
 // serverFaultOf returns the server's fault that ended a mark, or none.
 func (a *analysis) serverFaultOf(f *fate) int {
-	kind := history.FaultJump
 	if f.how == forgot {
-		kind = string(f.end.Why)
+		return a.faultBehind(f.end)
 	}
-	return a.faultOfServer(a.server(f.end), f.end.At, kind)
+	return a.faultOfServer(a.server(f.end), f.end.At, history.FaultJump)
 }
 
 // serverFault tells of a mark that a restart, a failover or a jump of the server's clock took.
 func (a *analysis) serverFault(f *fate) *diagnosis {
 	op := a.acquire(f.hold)
-	mechanism := map[trace.Why]Mechanism{trace.ByRestart: LostInRestart, trace.ByFailover: LostInFailover}[f.end.Why]
+	mechanism := forgettings[f.end.Why]
 	if f.how == jumpedOver {
 		mechanism = ClockJump
 	}

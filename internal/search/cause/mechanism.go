@@ -29,6 +29,7 @@ const (
 	SessionEnd      Mechanism = "session-end"
 	LostInRestart   Mechanism = "lost-in-restart"
 	LostInFailover  Mechanism = "lost-in-failover"
+	Evicted         Mechanism = "evicted"
 	ClockJump       Mechanism = "clock-jump"
 )
 
@@ -107,6 +108,8 @@ var mechanisms = map[Mechanism]struct{ headline, remedy string }{
 	LostInFailover: {"a replica took over without a write that the primary had answered",
 		"Replication that does not wait can lose any write. Keep the lock on a store that answers only once a majority has the write, " +
 			"or have the resource check a version of its own."},
+	Evicted: {"the server evicted a key that the lock still needed",
+		"Keep locks on a server with maxmemory-policy noeviction, apart from any cache. A volatile policy is no safer: a lock's key has a TTL."},
 	ClockJump: {"a jump of the server's clock ended a lease early",
 		"Have the server's clock slewed and never stepped, or use a server that times leases on its monotonic clock. " + fence},
 

@@ -18,7 +18,7 @@ func (a *analysis) safety(involved []*holds.Hold) *diagnosis {
 	if len(involved) == 0 {
 		return nil
 	}
-	d := a.lockFault(involved)
+	d := firstDiagnosis(a.splitBrain(involved), a.lockFault(involved))
 	if d != nil {
 		return d
 	}

@@ -66,7 +66,7 @@ func (a *analysis) lateToken(h *holds.Hold) *diagnosis {
 
 // tokenOrder tells why the later of two holds had a token that was no higher.
 func (a *analysis) tokenOrder(old, next *holds.Hold) *diagnosis {
-	d := firstDiagnosis(a.lateToken(old), a.lateToken(next), a.forgottenCounter(old, next))
+	d := firstDiagnosis(a.splitBrain([]*holds.Hold{old, next}), a.lateToken(old), a.lateToken(next), a.forgottenCounter(old, next))
 	if d != nil {
 		return d
 	}
@@ -91,7 +91,7 @@ func (a *analysis) forgottenCounter(old, next *holds.Hold) *diagnosis {
 	var lost *fate
 	for _, life := range a.lives {
 		for n, c := range life {
-			forgotten := c.Why == trace.ByRestart || c.Why == trace.ByFailover
+			forgotten := isForgetting(c)
 			between := a.acquire(old).Call <= c.At && c.At <= a.HeldBy(next)
 			better := lost == nil || a.tiers[placeOf(c)] < a.tiers[placeOf(lost.end)]
 			if forgotten && between && better && n > 0 && a.author(life[n-1]) != nil {

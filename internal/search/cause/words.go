@@ -65,8 +65,10 @@ func (a *analysis) ended(f *fate) string {
 		return fmt.Sprintf("%s ran out early, at %s, because %s's clock had jumped forward", entry, at, a.server(f.end))
 	case f.how == forgot && f.end.Why == trace.ByRestart:
 		return fmt.Sprintf("%s was gone when %s came back from a restart at %s", entry, a.server(f.end), at)
+	case f.how == forgot && f.end.Why == trace.ByEviction:
+		return fmt.Sprintf("%s was evicted at %s, when %s's memory was full", entry, at, a.server(f.end))
 	case f.how == forgot:
-		return fmt.Sprintf("%s had not been copied to the replica, which was promoted at %s and took over without it", entry, at)
+		return fmt.Sprintf("%s had not been copied to %s, which was promoted at %s and took over without it", entry, a.promoted(f.end), at)
 	case f.end.Why == trace.BySessionEnd:
 		return fmt.Sprintf("%s went with its %s, which the server ended at %s", entry, f.end.Entry.Session, at)
 	case f.end.Why == trace.ByRequest:

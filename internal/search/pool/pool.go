@@ -48,6 +48,7 @@ func (p *Pool) Run(ctx context.Context, protocol search.Protocol, job search.Job
 	case <-ctx.Done():
 		return search.Case{}, ctx.Err()
 	}
+	job.Schedule = protocol.Stamp(job.Schedule)
 	program, err := p.assign(ctx, protocol, &job)
 	if err != nil {
 		return search.Case{}, err

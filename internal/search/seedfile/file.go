@@ -13,7 +13,7 @@ import (
 )
 
 // Version is the newest version of the file format.
-const Version = 4
+const Version = 5
 
 // A File is a saved seed: a schedule, and what it gave when it was saved.
 type File struct {
@@ -44,36 +44,38 @@ type Origin struct {
 
 // A document is the file format: a File's keys, in the order in which they are written.
 type document struct {
-	Version  count                `yaml:"version"`
-	Protocol string               `yaml:"protocol,omitempty"`
-	Seed     seed                 `yaml:"seed,omitempty"`
-	Clients  count                `yaml:"clients,omitempty"`
-	Names    []string             `yaml:"names,omitempty,flow"`
-	Workers  count                `yaml:"workers,omitempty"`
-	Locks    []string             `yaml:"locks,omitempty,flow"`
-	Workload string               `yaml:"workload,omitempty"`
-	Cluster  flag                 `yaml:"cluster,omitempty"`
-	TTL      length               `yaml:"ttl,omitempty"`
-	TTLs     []length             `yaml:"ttls,omitempty,flow"`
-	Rounds   count                `yaml:"rounds,omitempty"`
-	Work     length               `yaml:"work,omitempty"`
-	Think    length               `yaml:"think,omitempty"`
-	Patience length               `yaml:"patience,omitempty"`
-	Vary     flag                 `yaml:"vary,omitempty"`
-	Together flag                 `yaml:"together,omitempty"`
-	NoRenew  negated              `yaml:"renew,omitempty"`
-	Recheck  flag                 `yaml:"recheck,omitempty"`
-	Reenter  flag                 `yaml:"reenter,omitempty"`
-	Shared   flag                 `yaml:"shared,omitempty"`
-	Linger   flag                 `yaml:"linger,omitempty"`
-	OnWake   schedule.WakePolicy  `yaml:"on-wake,omitempty"`
-	OnError  schedule.ErrorPolicy `yaml:"on-error,omitempty"`
-	Faults   []fault              `yaml:"faults,omitempty"`
-	Found    origin               `yaml:"found,omitempty,flow"`
-	Runtime  schedule.Runtime     `yaml:"runtime,omitempty"`
-	Wall     clock                `yaml:"clock,omitempty"`
-	Verdicts verdicts             `yaml:"verdicts,omitempty"`
-	Digest   string               `yaml:"digest,omitempty"`
+	Version      count                `yaml:"version"`
+	Protocol     string               `yaml:"protocol,omitempty"`
+	Topology     string               `yaml:"topology,omitempty"`
+	ServerConfig []string             `yaml:"server-config,omitempty"`
+	Seed         seed                 `yaml:"seed,omitempty"`
+	Clients      count                `yaml:"clients,omitempty"`
+	Names        []string             `yaml:"names,omitempty,flow"`
+	Workers      count                `yaml:"workers,omitempty"`
+	Locks        []string             `yaml:"locks,omitempty,flow"`
+	Workload     string               `yaml:"workload,omitempty"`
+	Cluster      flag                 `yaml:"cluster,omitempty"`
+	TTL          length               `yaml:"ttl,omitempty"`
+	TTLs         []length             `yaml:"ttls,omitempty,flow"`
+	Rounds       count                `yaml:"rounds,omitempty"`
+	Work         length               `yaml:"work,omitempty"`
+	Think        length               `yaml:"think,omitempty"`
+	Patience     length               `yaml:"patience,omitempty"`
+	Vary         flag                 `yaml:"vary,omitempty"`
+	Together     flag                 `yaml:"together,omitempty"`
+	NoRenew      negated              `yaml:"renew,omitempty"`
+	Recheck      flag                 `yaml:"recheck,omitempty"`
+	Reenter      flag                 `yaml:"reenter,omitempty"`
+	Shared       flag                 `yaml:"shared,omitempty"`
+	Linger       flag                 `yaml:"linger,omitempty"`
+	OnWake       schedule.WakePolicy  `yaml:"on-wake,omitempty"`
+	OnError      schedule.ErrorPolicy `yaml:"on-error,omitempty"`
+	Faults       []fault              `yaml:"faults,omitempty"`
+	Found        origin               `yaml:"found,omitempty,flow"`
+	Runtime      schedule.Runtime     `yaml:"runtime,omitempty"`
+	Wall         clock                `yaml:"clock,omitempty"`
+	Verdicts     verdicts             `yaml:"verdicts,omitempty"`
+	Digest       string               `yaml:"digest,omitempty"`
 }
 
 type fault struct {
@@ -91,6 +93,7 @@ type fault struct {
 	Zone    zone            `yaml:"zone,omitempty"`
 	Mode    schedule.Mode   `yaml:"mode,omitempty"`
 	Servers []index         `yaml:"servers,omitempty"`
+	Members []string        `yaml:"members,omitempty"`
 	Link    schedule.Link   `yaml:"link,omitempty"`
 }
 
@@ -106,7 +109,13 @@ func leastVersion(f File) count {
 	s, v := f.Schedule, f.Verdicts
 	cancelsWork := func(f schedule.Fault) bool { return f.Kind == schedule.Cancel && f.At == schedule.AtWork }
 	newVerdict := cmp.Or(v[checker.Notice], v[checker.Retention], v[checker.Handover]) != ""
-	needsFourth := func(f schedule.Fault) bool { return f.Visit > 1 || slices.Contains(schedule.RefusalKinds(), f.Kind) }
+	needsFourth := func(f schedule.Fault) bool {
+		return f.Visit > 1 || slices.Contains(schedule.HealthyServerKinds(), f.Kind)
+	}
+	needsFifth := func(f schedule.Fault) bool { return f.Kind == schedule.Evict || f.Members != nil }
+	if s.Topology != "" || s.ServerConfig != nil || slices.ContainsFunc(s.Faults, needsFifth) {
+		return 5
+	}
 	if slices.ContainsFunc(s.Faults, needsFourth) {
 		return 4
 	}
@@ -122,7 +131,7 @@ func leastVersion(f File) count {
 func documentOf(f File) document {
 	s := f.Schedule
 	d := document{
-		Version: leastVersion(f), Protocol: f.Protocol,
+		Version: leastVersion(f), Protocol: f.Protocol, Topology: s.Topology, ServerConfig: s.ServerConfig,
 		Seed: seed(s.Seed), Clients: count(s.Clients), Names: s.Names, Workers: count(s.Workers), Locks: s.Locks,
 		Workload: s.Workload, Cluster: flag(s.Cluster), TTL: length(s.TTL), Rounds: count(s.Rounds),
 		Work: length(s.Work), Think: length(s.Think), Patience: length(s.Patience),
@@ -136,7 +145,7 @@ func documentOf(f File) document {
 		d.Faults = append(d.Faults, fault{
 			Kind: f.Kind, Client: f.Client, At: f.At, Round: count(f.Round), After: duration(f.After), Message: count(f.Message),
 			For: length(f.For), By: length(f.By), Drift: rate(f.Drift), Point: count(f.Point), Zone: zone(f.Zone),
-			Mode: f.Mode, Servers: convertInts[index](f.Servers), Link: f.Link, Visit: count(f.Visit),
+			Mode: f.Mode, Servers: convertInts[index](f.Servers), Link: f.Link, Visit: count(f.Visit), Members: f.Members,
 		})
 	}
 	return d
@@ -144,6 +153,7 @@ func documentOf(f File) document {
 
 func (d document) file() File {
 	s := schedule.Schedule{
+		Topology: d.Topology, ServerConfig: d.ServerConfig,
 		Seed: uint64(d.Seed), Clients: int(d.Clients), Names: d.Names, Workers: int(d.Workers), Locks: d.Locks,
 		Workload: d.Workload, Cluster: bool(d.Cluster), TTL: time.Duration(d.TTL), Rounds: int(d.Rounds),
 		Work: time.Duration(d.Work), Think: time.Duration(d.Think), Patience: time.Duration(d.Patience),
@@ -170,7 +180,7 @@ func (f fault) scheduled() schedule.Fault {
 	return schedule.Fault{
 		Kind: f.Kind, Client: f.Client, At: f.At, Round: int(f.Round), After: time.Duration(f.After), Message: int(f.Message),
 		For: time.Duration(f.For), By: time.Duration(f.By), Drift: float64(f.Drift), Point: int(f.Point), Zone: time.Duration(f.Zone),
-		Mode: f.Mode, Servers: convertInts[int](f.Servers), Link: f.Link, Visit: int(f.Visit),
+		Mode: f.Mode, Servers: convertInts[int](f.Servers), Link: f.Link, Visit: int(f.Visit), Members: f.Members,
 	}
 }
 

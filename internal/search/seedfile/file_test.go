@@ -39,8 +39,8 @@ func TestTheDefaultsAreLeftOutAgain(t *testing.T) {
 
 func TestGeneratedSchedulesAreValidAndSurviveTheirFile(t *testing.T) {
 	generator := schedule.Space{
-		Kinds: schedule.Kinds(), Promised: [][]schedule.Kind{{}, schedule.ClientKinds()}, Servers: 5, Workers: 3,
-		Targets: map[schedule.Kind][]int{schedule.Compact: {0}, schedule.Jump: {0, 3}, schedule.Stall: {1}, schedule.Restart: {2}, schedule.Failover: {4}},
+		Kinds: schedule.Kinds(), Promised: [][]schedule.Kind{{}, schedule.ClientKinds()}, Servers: 5, Workers: 3, Roles: []string{"primary", "replicas"},
+		Targets: map[schedule.Kind][]int{schedule.Compact: {0}, schedule.Evict: {0}, schedule.Jump: {0, 3}, schedule.Stall: {1}, schedule.Restart: {2}, schedule.Failover: {4}},
 	}.Generator()
 	for seed := range 300 {
 		want, err := schedule.Resolve(generator.Example(seed))
@@ -116,7 +116,7 @@ func TestMistakesNameTheLineAndTheCause(t *testing.T) {
 		{"client: A, ", "", "line 6: fault 1: client: it is missing"},
 		{"for: 45s", "by: 45s", "line 6: fault 1: by: pause does not use it"},
 		{"for: 45s", "round: 2", "line 6: fault 1: round: 2 is outside the limits, 1 to 1"},
-		{"version: 1", "novelty: 1\nversion: 5", "line 2: this file is version 5"},
+		{"version: 1", "novelty: 1\nversion: 6", "line 2: this file is version 6"},
 		{"ttl: 30s", "ttls: [30s]", "line 4: ttls: 1 TTLs for 2 clients"},
 		{"ttl: 30s", "ttls: [30s, 10]", "line 4: "},
 		{"ttl: 30s", "on-wake: renwe", `did you mean "renew"`},

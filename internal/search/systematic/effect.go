@@ -76,6 +76,7 @@ var rules = []rule{
 	{schedule.Cancel, "", 0, []PointKind{Command, Query, Wait, Work, Handshake}, nil},
 	{schedule.Reject, "", 0, []PointKind{Command, Query}, nil},
 	{schedule.Compact, "", 0, []PointKind{Query, Wait}, nil},
+	{schedule.Evict, "", 0, atStake, nil},
 	{schedule.Stall, "", 0, atStake, []Moment{PastTimeout, ShortOfTimeout, ShortOfExpiry, PastExpiry}},
 	{schedule.Restart, schedule.Keep, 0, atStake, nil},
 	{schedule.Restart, schedule.Forget, 0, atStake, nil},
@@ -113,7 +114,9 @@ func effects(sp schedule.Space, s schedule.Schedule, p *Point) (all []effect) {
 		}
 		for _, form := range forms(sp, p, e, length) {
 			form.main, form.rank = form.rank == 0, form.rank+pointRank(p, r.kind)
-			all = append(all, onServers(sp, p, form)...)
+			for _, aimed := range onMembers(sp, form) {
+				all = append(all, onServers(sp, p, aimed)...)
+			}
 		}
 	}
 	return all
@@ -185,6 +188,17 @@ func clockForms(sp schedule.Space, p *Point, e effect, lease time.Duration) (all
 	}
 	for _, offset := range p.Offsets {
 		add(1, offset, 0, 0)
+	}
+	return all
+}
+
+// onMembers returns e, and then e for each role in a topology that it can strike alone.
+func onMembers(sp schedule.Space, e effect) []effect {
+	all := []effect{e}
+	for _, role := range sp.RolesFor(e.Fault) {
+		form := e
+		form.Members, form.main, form.rank = []string{role}, false, e.rank+1
+		all = append(all, form)
 	}
 	return all
 }

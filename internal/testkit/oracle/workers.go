@@ -12,7 +12,7 @@ var (
 		history.FaultPause, history.FaultOverrun, history.FaultCrash, history.FaultSkew,
 		history.FaultDelay, history.FaultReset, history.FaultPartition, history.FaultCancel, history.FaultReject,
 	}
-	serverFaults = []string{history.FaultJump, history.FaultCompact, history.FaultStall, history.FaultRestart, history.FaultFailover}
+	serverFaults = []string{history.FaultJump, history.FaultCompact, history.FaultEvict, history.FaultStall, history.FaultRestart, history.FaultFailover}
 )
 
 // A crew is the workers of a history on the grid of [Tick], and the lock that they use.
