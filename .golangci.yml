@@ -131,12 +131,20 @@ linters:
             - {pkg: github.com/locksim/locksim/internal/recipe, desc: it points against the flow}
             - {pkg: github.com/locksim/locksim/protocols, desc: it points against the flow}
             - {pkg: github.com/locksim/locksim/internal/cli, desc: it points against the flow}
+            - {pkg: github.com/locksim/locksim/simrun, desc: it points against the flow}
         recipe:
           list-mode: lax
           files: ["${base-path}/internal/recipe/**", "!$test"]
           deny:
             - {pkg: github.com/locksim/locksim/protocols, desc: it points against the flow}
             - {pkg: github.com/locksim/locksim/internal/cli, desc: it points against the flow}
+            - {pkg: github.com/locksim/locksim/simrun, desc: it points against the flow}
+        front:
+          list-mode: lax
+          files: ["${base-path}/internal/cli/**", "${base-path}/simrun/**", "!$test"]
+          deny:
+            - {pkg: github.com/locksim/locksim/sim/servers, desc: a user's simrun links only the servers that they import}
+            - {pkg: github.com/locksim/locksim/protocols, desc: a user's simrun links only their own locks}
         entries:
           list-mode: lax
           files: ["${base-path}/protocols/protocols.go", "${base-path}/protocols/*/catalogue.go"]

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/locksim/locksim/internal/cli"
+	"github.com/locksim/locksim/internal/cli/command"
 )
 
 func learnCommand(a *cli.App) *cobra.Command {
@@ -16,7 +17,7 @@ its schedules in the --out folder for you to edit and replay, and never overwrit
 Exit status: 0, the lesson ran; 2, there is no such lesson; 3, a server is missing, or a
 run did not give the verdicts that the lesson relies on.`,
 		Example: "  simrun learn\n  simrun learn 1\n  simrun learn fencing",
-		Args:    takes(0, 1, "the number or the name of one lesson"),
+		Args:    command.Takes(0, 1, "the number or the name of one lesson"),
 		RunE: func(c *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return a.Lessons()

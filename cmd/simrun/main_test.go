@@ -29,7 +29,7 @@ func TestScripts(t *testing.T) {
 			env.Vars = append(env.Vars, serverSettings(t)...)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "command": command},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "command": copyCommand},
 	})
 }
 
@@ -51,7 +51,7 @@ func status(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 // command PAGE FILE copies a report's first command into a file.
-func command(ts *testscript.TestScript, _ bool, args []string) {
+func copyCommand(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(recipetest.CommandOn(ts.ReadFile(args[0]))), 0o644))
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/locksim/locksim/internal/cli/bench"
 	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/report"
+	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/text"
@@ -34,7 +35,7 @@ func (a *App) Bench(ctx context.Context, names []string, contenders []int, typed
 	if len(contenders) == 0 || slices.Min(contenders) < 1 || slices.Max(contenders) > schedule.MaxClients {
 		return fmt.Errorf("--contenders must be from 1 to %d", schedule.MaxClients)
 	}
-	protocols, err := a.benchProtocols(names)
+	protocols, err := a.benchProtocols(ctx, names)
 	if err != nil {
 		return err
 	}
@@ -65,25 +66,20 @@ func (a *App) Bench(ctx context.Context, names []string, contenders []int, typed
 	return a.benchStatus(doc.Results)
 }
 
-// benchProtocols returns the named protocols. With no names it returns the sound
-// recipes whose servers are installed, and says which it left out.
-func (a *App) benchProtocols(names []string) ([]search.Protocol, error) {
-	if len(names) > 0 {
-		return lookupAll(names)
+// benchProtocols returns the named protocols. With no names it returns the sound recipes,
+// or a user's own locks, whose servers are installed, and says which it left out.
+func (a *App) benchProtocols(ctx context.Context, names []string) ([]search.Protocol, error) {
+	protocols, err := a.choose(ctx, names, recipe.Own, recipe.Sound)
+	if err != nil || len(names) > 0 {
+		return protocols, err
 	}
-	for _, r := range recipe.All() {
-		if r.Class == recipe.Sound {
-			names = append(names, r.Name)
-		}
-	}
-	protocols, err := lookupAll(names)
 	return slices.DeleteFunc(protocols, func(p search.Protocol) bool {
 		missing := missingServer(p, true)
 		if missing != nil {
 			fmt.Fprintf(a.Stderr, "Left out %s: %s\n", p.Name, text.Safe(missing.Error()))
 		}
 		return missing != nil
-	}), err
+	}), nil
 }
 
 func (a *App) benchStatus(results []bench.Result) error {
@@ -109,13 +105,18 @@ func (a *App) printBench(doc benchJSON, protocols []search.Protocol) {
 	durability := map[string]string{}
 	for i, r := range doc.Results {
 		rows = append(rows, benchRows(r)...)
-		durability[protocols[i].Servers[0].Name()] = r.Durability
+		durability[terminal.Servers(protocols[i].Servers[0].Name(), r.Topology)] = r.Durability
 	}
 	headers := []string{
 		"protocol", "contenders", "median ms", "p99 ms", "hand-overs/s", "fairness", "messages", "recovery s", "promises",
 	}
 	a.printf("%s\n", a.table(headers, rows))
 	a.printf("%s\n", text.Wrap(fmt.Sprintf(benchLegend, doc.Window, doc.TTL), ""))
+	for _, p := range protocols {
+		if p.TTL != 0 {
+			a.printf("%s has its own TTL, of %g s.\n", text.Safe(p.Name), p.TTL.Seconds())
+		}
+	}
 	a.printf("Durability decides the ranking, and production settings are slower:\n")
 	for _, server := range slices.Sorted(maps.Keys(durability)) {
 		a.printf("  %s: %s\n", server, durability[server])

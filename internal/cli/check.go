@@ -56,7 +56,7 @@ func (a *App) Check(ctx context.Context, path string, flags CheckFlags) error {
 		Checkable:  result.Checkable,
 		Verdicts:   result.Verdicts,
 		DecidedBy:  result.DecidedBy,
-		Findings:   a.reportFindings(h, report.Stem(name), result.Findings, checkCommand(h, path, flags)),
+		Findings:   a.reportFindings(h, report.Stem(name), result.Findings, a.checkCommand(h, path, flags)),
 		Assumed:    list(explain.Assumptions(h)),
 		Notes:      []string{},
 		Undecided:  checkDoubt(ctx, result),

@@ -58,19 +58,19 @@ const (
 
 // checkCommand returns the command that gives the same verdicts on h, which was read from path.
 // It carries a short history itself. Of a longer one it names the file, without its folder.
-func checkCommand(h history.History, path string, flags CheckFlags) string {
+func (a *App) checkCommand(h history.History, path string, flags CheckFlags) string {
 	lines, short := carried(h)
 	if short {
-		return report.WithInput("simrun check -", lines)
+		return report.WithInput(a.publishedCommand("check", "-"), lines)
 	}
-	args := []string{"simrun", "check", report.Operand(filepath.Base(path))}
+	args := []string{"check", report.Operand(filepath.Base(path))}
 	if flags.TTL != "" {
 		args = append(args, "--ttl", flags.TTL)
 	}
 	if flags.Lock != nil {
 		args = append(args, "--lock", *flags.Lock)
 	}
-	return report.Command(args...)
+	return a.publishedCommand(args...)
 }
 
 // carried returns h as JSON Lines, if that is short, and a page can show each of its characters.

@@ -1,5 +1,5 @@
 // Package cli is what simrun's commands do. Each command has a file of its name,
-// and package main only parses the flags.
+// and package command only parses the flags.
 package cli
 
 import (
@@ -9,6 +9,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/text"
 )
@@ -47,7 +48,11 @@ func exitWith(status int) error {
 }
 
 // A Program is how the user would call simrun again: from the present folder, and from any.
-type Program struct{ Here, Anywhere []string }
+type Program struct {
+	Here, Anywhere []string
+	// Published is for a page, which may be read on another machine.
+	Published []string
+}
 
 // An App holds the settings that every command shares.
 type App struct {
@@ -58,8 +63,11 @@ type App struct {
 	// Out is the folder for the files that a command writes.
 	Out     string
 	Program Program
-	// Exec is the lock of run, replay or merge, if it is not built in.
-	Exec Exec
+	// Catalogue has the locks: the built-in ones, or else a user's own. It is not empty.
+	Catalogue []recipe.Recipe
+	// Exec is the lock of run, replay or merge, if it is not in the catalogue.
+	Exec       Exec
+	Deployment DeploymentFlags
 
 	// writeErrors has the error of each output that could not be written.
 	writeErrors []string
@@ -108,9 +116,14 @@ func (a *App) command(args ...string) string {
 	return report.Command(slices.Concat(a.Program.Here, args)...)
 }
 
+// publishedCommand is command for a page, so it does not say where on the machine the program is.
+func (a *App) publishedCommand(args ...string) string {
+	return report.Command(slices.Concat(a.Program.Published, args)...)
+}
+
 // replayCommand returns the command line that replays a saved seed, from any folder.
 func (a *App) replayCommand(seed string, flags ...string) string {
-	if a.Exec.Given() { // its command may name files from the present folder
+	if a.Exec.Given() || a.Own() { // the lock may name files from the present folder
 		words := slices.Concat([]string{"replay", report.Operand(seed)}, a.Exec.flags(), flags)
 		return report.Command("cd", report.Absolute(".")) + " && " + a.command(words...)
 	}

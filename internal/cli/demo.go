@@ -46,7 +46,7 @@ func (a *App) Demo(ctx context.Context, seed uint64) error {
 	defer workers.Close()
 	var outcomes []*outcome
 	missing := map[string]*driver.MissingError{}
-	protocols, err := lookupAll(DemoProtocols())
+	protocols, err := a.lookupAll(DemoProtocols())
 	if err != nil {
 		return undecided(err)
 	}
@@ -114,7 +114,7 @@ func (a *App) explainLostUpdate(ctx context.Context, runner search.Runner, outco
 	heading := a.style().Bold(true)
 	a.printf("\n%s\n\n%s", heading.Render("How "+o.Protocol+" lost an update"), terminal.Finding(lost))
 
-	p, err := lookup(o.Protocol + fencedSuffix)
+	p, err := a.lookup(o.Protocol + fencedSuffix)
 	if err != nil {
 		return undecided(err)
 	}

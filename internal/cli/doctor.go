@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/recipe"
@@ -41,14 +42,16 @@ func (a *App) Doctor(ctx context.Context) error {
 	}
 	defer workers.Close()
 	doc, exit := doctorJSON{Version: 1}, Passed
-	for _, r := range recipe.All() {
-		p := recipe.Lower(r.Protocol)
-		name := p.Servers[0].Name()
+	for _, r := range a.Catalogue {
+		p := r.Lowered()
+		name := serverKinds(p)
+		onOneServer := r.Class == recipe.Sound && len(p.Servers) == 1
+		suitable := onOneServer || r.Class == recipe.Own
 		tried := slices.ContainsFunc(doc.Servers, func(s serverJSON) bool { return s.Name == name })
-		if tried || r.Class != recipe.Sound || len(p.Servers) != 1 {
+		if tried || !suitable {
 			continue
 		}
-		server := tryServer(ctx, workers, p)
+		server := tryServer(ctx, workers, a.withRuntime(ctx, p))
 		doc.Servers = append(doc.Servers, server)
 		if server.Status == serverFailed {
 			exit = Undecided
@@ -78,10 +81,20 @@ func (a *App) printDoctor(doc doctorJSON) {
 	}
 }
 
+// serverKinds names each kind of server that p has.
+func serverKinds(p search.Protocol) string {
+	var names []string
+	for _, server := range p.Servers {
+		names = append(names, server.Name())
+	}
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), " and ")
+}
+
 // tryServer runs one case of p with no faults, and says how p's server did.
 func tryServer(ctx context.Context, runner search.Runner, p search.Protocol) serverJSON {
 	result, _ := search.Replay(ctx, runner, p, seedfile.File{}, nil)
-	s := serverJSON{Name: p.Servers[0].Name(), Status: serverReady, Release: result.Server}
+	s := serverJSON{Name: serverKinds(p), Status: serverReady, Release: result.Server}
 	var missing *driver.MissingError
 	if errors.As(result.Undecided, &missing) {
 		s.Status, s.Problem, s.Install = serverMissing, missing.Cause, missing.Install

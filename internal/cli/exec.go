@@ -12,11 +12,6 @@ import (
 	"github.com/locksim/locksim/internal/search/bridge"
 	"github.com/locksim/locksim/internal/text"
 	"github.com/locksim/locksim/sim"
-	"github.com/locksim/locksim/sim/servers/etcd"
-	"github.com/locksim/locksim/sim/servers/mysql"
-	"github.com/locksim/locksim/sim/servers/postgres"
-	"github.com/locksim/locksim/sim/servers/redis"
-	"github.com/locksim/locksim/sim/servers/zookeeper"
 )
 
 // Exec is a lock in another process, as --exec and --server give it. The zero Exec is none.
@@ -24,19 +19,19 @@ import (
 type Exec struct {
 	Command string
 	Servers []string
+	// Known has the servers that --server may name. A program with none does not have these flags.
+	Known map[string]func() sim.Server
 }
 
-// networkServers are those that a client reaches by an address.
-var networkServers = map[string]func() sim.Server{
-	"etcd": etcd.Server, "mysql": mysql.Server, "postgres": postgres.Server, "redis": redis.Server, "zookeeper": zookeeper.Server,
-}
+// Choices returns the names that --server takes.
+func (e Exec) Choices() []string { return slices.Sorted(maps.Keys(e.Known)) }
 
 // Given reports whether either flag was typed.
 func (e Exec) Given() bool { return e.Command != "" || len(e.Servers) > 0 }
 
 // protocol runs the command, to learn what it declares. An error is a mistake in the flags.
 func (e Exec) protocol() (search.Protocol, error) {
-	names := slices.Sorted(maps.Keys(networkServers))
+	names := e.Choices()
 	if strings.TrimSpace(e.Command) == "" {
 		return search.Protocol{}, errors.New("--server needs --exec, with the command that starts an adapter")
 	}
@@ -49,7 +44,7 @@ func (e Exec) protocol() (search.Protocol, error) {
 		if err != nil {
 			return search.Protocol{}, fmt.Errorf("--server: %w", err)
 		}
-		servers = append(servers, networkServers[name]())
+		servers = append(servers, e.Known[name]())
 	}
 	return bridge.Lower(sim.Exec(e.Command, servers...)), nil
 }
@@ -65,13 +60,13 @@ func (e Exec) flags() []string {
 // errNeedsExec is why a file of a lock in another process is not enough to run it.
 var errNeedsExec = errors.New("that lock runs in another process, and no file can name its command: give --exec and --server")
 
-// protocolOf returns the lock that a file was made with: that of --exec, or else the built-in one of the name.
+// protocolOf returns the lock that a file was made with: that of --exec, or else the catalogue's of the name.
 func (a *App) protocolOf(name string) (search.Protocol, error) {
 	if a.Exec.Given() {
 		return a.Exec.protocol()
 	}
-	if strings.HasPrefix(name, client.NamePrefix) {
+	if strings.HasPrefix(name, client.NamePrefix) && !a.Own() {
 		return search.Protocol{}, fmt.Errorf("%s: %w", name, errNeedsExec)
 	}
-	return lookup(name)
+	return a.lookup(name)
 }

@@ -24,6 +24,8 @@ type resultsJSON struct {
 type resultJSON struct {
 	Protocol      string                `json:"protocol"`
 	Server        string                `json:"server"`
+	Topology      string                `json:"topology,omitempty"`
+	ServerConfig  []string              `json:"server_config,omitempty"`
 	Clock         string                `json:"clock"`
 	Seed          uint64                `json:"seed"`
 	Cases         int                   `json:"cases"`
@@ -189,6 +191,8 @@ func (o *outcome) resultJSON() resultJSON {
 	r := resultJSON{
 		Protocol:      o.Protocol,
 		Server:        o.Server,
+		Topology:      o.Topology,
+		ServerConfig:  o.ServerConfig,
 		Clock:         clockName(t.OnWall),
 		Seed:          o.Seed,
 		Cases:         t.Cases,

@@ -23,6 +23,7 @@ type entryJSON struct {
 	Summary  string                               `json:"summary"`
 	Source   string                               `json:"source"`
 	Servers  []string                             `json:"servers"`
+	Topology string                               `json:"topology,omitempty"`
 	Promises map[checker.Property][]schedule.Kind `json:"promises"`
 	Causes   []string                             `json:"causes,omitempty"`
 	Breaks   checker.Property                     `json:"breaks,omitempty"`
@@ -30,7 +31,7 @@ type entryJSON struct {
 }
 
 func entry(r recipe.Recipe) entryJSON {
-	p := recipe.Lower(r.Protocol)
+	p := r.Lowered()
 	e := entryJSON{
 		Name: r.Name, Class: r.Class, Summary: r.Summary, Source: r.Source,
 		Promises: map[checker.Property][]schedule.Kind{}, Breaks: r.Breaks, Under: r.Under, Causes: r.Causes,
@@ -38,6 +39,7 @@ func entry(r recipe.Recipe) entryJSON {
 	for _, server := range p.Servers {
 		e.Servers = append(e.Servers, server.Name())
 	}
+	e.Topology, _ = p.Deployment()
 	inapplicable := func(kind schedule.Kind) bool { return !appliesAnywhere(p, kind) }
 	for property, kinds := range p.Promises {
 		if kinds != nil {
@@ -58,10 +60,15 @@ func appliesAnywhere(p search.Protocol, kind schedule.Kind) bool {
 }
 
 func (e entryJSON) servers() string {
-	if len(e.Servers) > 1 {
-		return fmt.Sprintf("%d × %s", len(e.Servers), e.Servers[0])
+	servers := strings.Join(e.Servers, ", ")
+	alike := !slices.ContainsFunc(e.Servers, func(name string) bool { return name != e.Servers[0] })
+	if len(e.Servers) > 1 && alike {
+		servers = fmt.Sprintf("%d × %s", len(e.Servers), e.Servers[0])
 	}
-	return e.Servers[0]
+	if e.Topology != "" {
+		servers += ", " + e.Topology
+	}
+	return servers
 }
 
 // promises groups the properties that are promised under the same faults.
@@ -104,6 +111,7 @@ var classes = []struct {
 	{recipe.Sound, "Sound recipes", "They keep their promises, and still have the pitfalls of every lock with a lease."},
 	{recipe.Flawed, "Flawed recipes", "Each differs from a sound recipe in one flaw, and makes the same promises."},
 	{recipe.Library, "Libraries", "Unmodified libraries, used as their own documentation shows."},
+	{recipe.Own, "Your locks", "A break outside a promise is a pitfall, and does not fail a run."},
 }
 
 const catalogueIntro = "# The catalogue\n\n" +
@@ -113,7 +121,7 @@ const catalogueIntro = "# The catalogue\n\n" +
 // List prints the catalogue.
 func (a *App) List(markdown bool) error {
 	doc := listJSON{Version: 1}
-	for _, r := range recipe.All() {
+	for _, r := range a.Catalogue {
 		doc.Protocols = append(doc.Protocols, entry(r))
 	}
 	if a.JSON {
@@ -125,18 +133,24 @@ func (a *App) List(markdown bool) error {
 	}
 	for i, c := range classes {
 		entries := slices.DeleteFunc(slices.Clone(doc.Protocols), func(e entryJSON) bool { return e.Class != c.class })
+		if len(entries) == 0 {
+			continue
+		}
 		if markdown {
 			a.printf("\n## %s\n\n%s\n\n", c.title, c.about)
 			a.listMarkdown(entries)
 			continue
 		}
-		if i > 0 {
+		if i > 0 && !a.Own() {
 			a.printf("\n")
 		}
 		a.printf("%s\n%s\n", a.style().Bold(true).Underline(true).Render(c.title), c.about)
 		for _, e := range entries {
-			a.printf("\n%s (%s)\n", a.style().Bold(true).Render(e.Name), e.servers())
-			a.printf("%s%s", text.Wrap(e.about(), "  "), text.Wrap("Promises "+e.promises()+".", "  "))
+			a.printf("\n%s (%s)\n", a.style().Bold(true).Render(text.Safe(e.Name)), e.servers())
+			if e.Summary != "" {
+				a.printf("%s", text.Wrap(e.about(), "  "))
+			}
+			a.printf("%s", text.Wrap("Promises "+e.promises()+".", "  "))
 		}
 	}
 	a.printf("\nThe client faults are %s.\n", text.Join(schedule.ClientKinds(), ", "))

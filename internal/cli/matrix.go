@@ -17,7 +17,7 @@ import (
 
 // MatrixFlags are the flags of matrix, as typed. Nil is a flag that was not given.
 type MatrixFlags struct {
-	Faults           string
+	Faults           *string
 	Cases            *int
 	Seed             uint64
 	Markdown, NoPage bool
@@ -26,11 +26,11 @@ type MatrixFlags struct {
 // Matrix searches each protocol under each column of faults. With no names it
 // takes every protocol whose servers are installed.
 func (a *App) Matrix(ctx context.Context, names []string, flags MatrixFlags) error {
-	m, err := a.newMatrix(names, flags)
+	protocols, err := a.choose(ctx, names, recipe.Own, recipe.Sound, recipe.Flawed, recipe.Library)
 	if err != nil {
 		return err
 	}
-	protocols, err := lookupAll(names)
+	m, err := a.newMatrix(names, protocols, flags)
 	if err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (a *App) Matrix(ctx context.Context, names []string, flags MatrixFlags) err
 	}
 	defer workers.Close()
 	if len(names) == 0 {
-		protocols = installed(m)
+		protocols = installed(m, protocols)
 	}
 	saved, err := matrix.ReadSeeds(seeds.Files)
 	if err != nil {
@@ -48,8 +48,9 @@ func (a *App) Matrix(ctx context.Context, names []string, flags MatrixFlags) err
 	}
 	for n, p := range protocols {
 		p = a.withRuntime(ctx, p)
-		r, _ := recipe.Find(p.Name) // it came from the catalogue
+		r, _ := recipe.FindIn(a.Catalogue, p.Name) // it came from the catalogue
 		row := matrix.Row{Protocol: p.Name, Class: string(r.Class)}
+		row.Topology, _ = p.Deployment()
 		replayer, runner := saved.On(workers, p), matrix.SharePrograms(workers)
 		for _, column := range m.Columns {
 			if cell, stuck := row.Stuck(p, column); stuck {
@@ -71,17 +72,20 @@ func (a *App) Matrix(ctx context.Context, names []string, flags MatrixFlags) err
 }
 
 // newMatrix returns the matrix that flags ask for, with its columns and no rows.
-func (a *App) newMatrix(names []string, flags MatrixFlags) (m *matrix.Matrix, err error) {
+func (a *App) newMatrix(names []string, protocols []search.Protocol, flags MatrixFlags) (m *matrix.Matrix, err error) {
 	m = &matrix.Matrix{Version: 1, Seed: flags.Seed, Rows: []matrix.Row{}, Skipped: []matrix.Skip{}}
-	m.Columns, err = matrix.ParseColumns(flags.Faults)
+	faults := matrix.DefaultFaults(protocols)
+	if flags.Faults != nil {
+		faults = *flags.Faults
+	}
+	m.Columns, err = matrix.ParseColumns(faults, protocols)
 	if err != nil {
 		return nil, fmt.Errorf("--faults: %w", err)
 	}
 	if flags.Markdown && a.JSON {
 		return nil, errors.New("give --json or --markdown, not both")
 	}
-	// The command says "simrun" however it was started, since its output may be published.
-	args := slices.Concat([]string{"simrun", "matrix"}, names, []string{"--faults", flags.Faults, "--seed", fmt.Sprint(m.Seed)})
+	args := slices.Concat([]string{"matrix"}, names, a.Deployment.words(), []string{"--faults", faults, "--seed", fmt.Sprint(m.Seed)})
 	if flags.Cases != nil {
 		m.Cases = *flags.Cases
 		if m.Cases < 1 {
@@ -97,27 +101,19 @@ func (a *App) newMatrix(names []string, flags MatrixFlags) (m *matrix.Matrix, er
 	} else {
 		m.Page = filepath.Join(a.Out, "matrix.html")
 	}
-	m.Command = report.Command(args...)
+	m.Command = a.publishedCommand(args...)
 	return m, nil
 }
 
-// installed returns the protocols whose servers are installed, by class. It records the rest in m as skipped.
-func installed(m *matrix.Matrix) (protocols []search.Protocol) {
-	for _, c := range classes {
-		for _, r := range recipe.All() {
-			if r.Class != c.class {
-				continue
-			}
-			p := recipe.Lower(r.Protocol)
-			missing := missingServer(p, false)
-			if missing != nil {
-				m.Skip(p.Name, missing)
-			} else {
-				protocols = append(protocols, p)
-			}
+// installed returns those of protocols whose servers are installed. It records the rest in m as skipped.
+func installed(m *matrix.Matrix, protocols []search.Protocol) []search.Protocol {
+	return slices.DeleteFunc(protocols, func(p search.Protocol) bool {
+		missing := missingServer(p, false)
+		if missing != nil {
+			m.Skip(p.Name, missing)
 		}
-	}
-	return protocols
+		return missing != nil
+	})
 }
 
 // searchCell runs the search of one cell, under a progress bar with that title.
@@ -155,7 +151,6 @@ func (a *App) saveCell(cell *matrix.Cell, r search.Result, pitfalls bool) {
 		b.Finding = nil // so that the matrix does not keep every history in memory
 	}
 	if o.undecidedCase.Seed != "" {
-		// This may be published, so it does not say where on the machine the folder is.
-		cell.Doubt += ". To run that case again: " + report.Command("simrun", "replay", report.Operand(o.undecidedCase.Seed))
+		cell.Doubt += ". To run that case again: " + a.publishedCommand("replay", report.Operand(o.undecidedCase.Seed))
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/locksim/locksim/internal/cli/campaign"
 	"github.com/locksim/locksim/internal/engine"
@@ -33,6 +34,10 @@ func (a *App) Merge(ctx context.Context, paths, accepted []string, junit string)
 		if err != nil {
 			return err
 		}
+		protocols[i], err = deployAsShards(protocols[i], m.Terms)
+		if err != nil {
+			return err
+		}
 		if m.Patched {
 			protocols[i] = a.withRuntime(ctx, protocols[i])
 		} else {
@@ -42,7 +47,7 @@ func (a *App) Merge(ctx context.Context, paths, accepted []string, junit string)
 	var outcomes []*outcome
 	for i, m := range merged {
 		p := protocols[i]
-		o := &outcome{Result: search.Result{Protocol: p.Name, Seed: m.Seed}}
+		o := &outcome{Result: search.Result{Protocol: p.Name, Topology: m.Topology, ServerConfig: m.ServerConfig, Seed: m.Seed}}
 		cases := m.State.Tally.Cases
 		if cases > 0 {
 			cfg := search.Config{Plan: m.Plan, Cases: cases, Named: search.Named(m.Kinds), Accept: accept, Resume: &m.State}
@@ -68,6 +73,20 @@ func (a *App) protocolOfShards(name string) (search.Protocol, error) {
 		return p, undecided(p.Invalid)
 	case p.Name != name:
 		return p, fmt.Errorf("a shard is of %s, and --exec gives %s", name, p.Name)
+	}
+	return p, nil
+}
+
+// deployAsShards returns p on the deployment that shards were run on.
+func deployAsShards(p search.Protocol, shards campaign.Terms) (search.Protocol, error) {
+	sources := slices.Repeat([]string{"the settings"}, len(shards.ServerConfig))
+	p, err := deployment{shards.Topology, shards.ServerConfig, sources}.on(p)
+	if err != nil {
+		return p, fmt.Errorf("%s cannot have the deployment of its shards: %w", p.Name, err)
+	}
+	topology, configs := p.Deployment()
+	if topology != shards.Topology || !slices.Equal(configs, shards.ServerConfig) {
+		return p, fmt.Errorf("%s now has a topology or settings that its shards did not have", p.Name)
 	}
 	return p, nil
 }

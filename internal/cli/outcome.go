@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/locksim/locksim/internal/report"
+	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/text"
 )
@@ -23,7 +24,9 @@ type outcome struct {
 
 // newOutcome returns an outcome whose files go in dir, and start with the prefix.
 func (a *App) newOutcome(dir string, prefix ...string) *outcome {
-	command := func(f *search.Finding) string { return report.ReplayCommand(f.Seed, a.Exec.flags()...) }
+	command := func(f *search.Finding) string {
+		return report.ReplayCommand(a.Program.Published, f.Seed, a.Exec.flags()...)
+	}
 	return &outcome{files: &report.Keeper{Dir: dir, Prefix: report.Name(prefix...), Command: command}}
 }
 
@@ -62,7 +65,9 @@ func (a *App) settle(o *outcome) {
 func (o *outcome) digest() string { return cmp.Or(o.Digest, o.Tally.Digest()) }
 
 // server names the servers that ran.
-func (o *outcome) server() string { return text.Safe(cmp.Or(o.Server, "-")) }
+func (o *outcome) server() string {
+	return text.Safe(terminal.Servers(cmp.Or(o.Server, "-"), o.Topology))
+}
 
 // status returns the exit status of outcomes. Broken outranks Undecided, since a
 // broken promise is certain whatever else happened.

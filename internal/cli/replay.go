@@ -51,6 +51,9 @@ func (a *App) Replay(ctx context.Context, path string, flags ReplayFlags) error 
 		return err
 	}
 	name := cmp.Or(flags.Protocol, file.Protocol)
+	if len(a.Catalogue) == 1 {
+		name = cmp.Or(name, a.Catalogue[0].Name)
+	}
 	if flags.Protocol != "" && a.Exec.Given() {
 		return errors.New("give either --protocol or --exec")
 	}
@@ -59,9 +62,13 @@ func (a *App) Replay(ctx context.Context, path string, flags ReplayFlags) error 
 	}
 	p, err := a.protocolOf(name)
 	if err != nil && flags.Protocol == "" && !a.Exec.Given() && !errors.Is(err, errNeedsExec) {
-		const advice = "A schedule that a test saved is replayed by that test, or on a built-in lock with --protocol"
+		const advice = "A schedule that a test saved is replayed by that test, or on another lock with --protocol"
 		return fmt.Errorf("%s: %w %s", source, err, advice)
 	}
+	if err != nil {
+		return err
+	}
+	p, err = a.redeploy(ctx, p, &file)
 	if err != nil {
 		return err
 	}
@@ -88,6 +95,16 @@ func (a *App) Replay(ctx context.Context, path string, flags ReplayFlags) error 
 	o.Elapsed = time.Since(began)
 	a.keepReplay(o)
 	return a.conclude([]*outcome{o}, flags.JUnit)
+}
+
+// redeploy returns p on the deployment of the flags, whose parts take the place of the file's.
+func (a *App) redeploy(ctx context.Context, p search.Protocol, file *seedfile.File) (search.Protocol, error) {
+	if a.Deployment.Files != nil {
+		file.Schedule.ServerConfig = nil // even if the flags' files set nothing
+	}
+	protocols := []search.Protocol{p}
+	err := a.deploy(ctx, protocols)
+	return protocols[0], err
 }
 
 // keepReplay writes the files of a replay's findings.

@@ -7,14 +7,16 @@ import (
 	"slices"
 
 	"github.com/locksim/locksim/internal/cli/campaign"
+	"github.com/locksim/locksim/internal/engine/goruntime/rebuild"
+	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/text"
 )
 
-// Run searches each of the named protocols, or else the lock of --exec.
+// Run searches each of the named protocols, or else the lock of --exec, or else each of a user's own.
 func (a *App) Run(ctx context.Context, names []string, flags RunFlags) error {
-	protocols, err := a.protocolsToRun(names)
+	protocols, err := a.protocolsToRun(ctx, names)
 	if err != nil {
 		return err
 	}
@@ -43,15 +45,17 @@ func (a *App) Run(ctx context.Context, names []string, flags RunFlags) error {
 	if len(failed) > 0 {
 		return a.conclude(failed, flags.JUnit)
 	}
-	// Nothing tells whether the code of a lock in another process has changed since its earlier cases ran.
-	options := campaign.Options{SeedChosen: flags.Seed != nil, Afresh: a.Exec.Given() && !flags.Resume, Lock: a.Exec.flags()}
 	// Every campaign begins before the first search. Otherwise a shard that is stopped
 	// in its first protocol would leave an earlier run's result for its second.
 	campaigns := make([]*campaign.Campaign, len(protocols))
 	configs := make([]search.Config, len(protocols))
-	for i := range protocols {
+	mayChangeUnseen := false
+	for i, p := range protocols {
+		lock, whole := a.identify(p, cfg.Wall)
+		mayChangeUnseen = mayChangeUnseen || !whole
 		configs[i] = cfg
-		campaigns[i], err = campaign.Open(a.Out, protocols[i], &configs[i], options)
+		options := campaign.Options{SeedChosen: flags.Seed != nil, Afresh: !whole && !flags.Resume, Lock: lock}
+		campaigns[i], err = campaign.Open(a.Out, p, &configs[i], options)
 		if err != nil {
 			return err
 		}
@@ -64,9 +68,12 @@ func (a *App) Run(ctx context.Context, names []string, flags RunFlags) error {
 		saved.Amend(&outcomes[i].Result)
 	}
 	interrupted := slices.ContainsFunc(outcomes, func(o *outcome) bool { return errors.Is(o.Stopped, search.ErrInterrupted) })
-	if interrupted && a.Exec.Given() {
+	switch {
+	case interrupted && mayChangeUnseen:
 		fmt.Fprintln(a.Stderr, "Interrupted. What was found is saved. If the lock has not changed, the same command with --resume goes on from here.")
-	} else if interrupted {
+	case interrupted && a.Own():
+		fmt.Fprintln(a.Stderr, "Interrupted. What was found is saved. Until the program changes, the same command goes on from here.")
+	case interrupted:
 		fmt.Fprintln(a.Stderr, "Interrupted. What was found is saved, and the same command goes on from here.")
 	}
 	err = a.conclude(outcomes, flags.JUnit)
@@ -80,15 +87,31 @@ func (a *App) Run(ctx context.Context, names []string, flags RunFlags) error {
 	return err
 }
 
-func (a *App) protocolsToRun(names []string) ([]search.Protocol, error) {
+// identify returns what tells p's code and servers from those of an earlier search with its name. whole says that
+// any change of the code changes that too, which is not so for a lock in another process.
+func (a *App) identify(p search.Protocol, wall bool) (lock []string, whole bool) {
+	servers, _ := search.Servers(p, wall) // the search reports one that is missing
+	lock, whole = append(a.Exec.flags(), servers), p.Program == nil
+	if a.Own() {
+		build, err := rebuild.BuildID()
+		lock, whole = append(lock, build), whole && err == nil
+	}
+	return lock, whole
+}
+
+func (a *App) protocolsToRun(ctx context.Context, names []string) ([]search.Protocol, error) {
 	if !a.Exec.Given() {
-		return lookupAll(names)
+		return a.choose(ctx, names, recipe.Own)
 	}
 	if len(names) > 0 {
 		return nil, fmt.Errorf("run takes either the names of protocols or --exec, whose command must be one word, in quotes: %q is left over", names[0])
 	}
 	p, err := a.Exec.protocol()
-	return []search.Protocol{p}, err
+	if err != nil {
+		return nil, err
+	}
+	protocols := []search.Protocol{p}
+	return protocols, a.deploy(ctx, protocols)
 }
 
 // runCampaign runs one search, and saves its progress in c.

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os/exec"
 	"sync"
 
@@ -20,11 +19,13 @@ import (
 // ProofCommand is the hidden command with which a rebuilt simrun proves its runtime.
 const ProofCommand = "prove-runtime"
 
-// Prove prints why this program cannot run cases on the patched runtime, or nothing if it can.
-func Prove(out io.Writer) {
+// Prove returns Passed if this program can run cases on the patched runtime, and otherwise prints why it cannot.
+func (a *App) Prove() int {
 	if err := goruntime.Check(); err != nil {
-		fmt.Fprint(out, err)
+		fmt.Fprint(a.Stderr, err)
+		return Undecided
 	}
+	return Passed
 }
 
 // A patchedBuild is simrun on the patched runtime. It is made when a case first needs it.
@@ -42,10 +43,10 @@ func (a *App) patchedProgram(ctx context.Context) (string, error) {
 		if b.err != nil {
 			return
 		}
-		var failure []byte
-		failure, b.err = exec.CommandContext(ctx, b.path, ProofCommand).Output()
-		if len(failure) > 0 {
-			b.err = errors.New(string(bytes.TrimSpace(failure)))
+		_, b.err = exec.CommandContext(ctx, b.path, ProofCommand).Output()
+		failure, ran := errors.AsType[*exec.ExitError](b.err)
+		if ran && len(failure.Stderr) > 0 {
+			b.err = errors.New(string(bytes.TrimSpace(failure.Stderr)))
 		}
 	})
 	return b.path, b.err

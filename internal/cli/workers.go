@@ -15,12 +15,12 @@ const WorkerCommand = "worker-process"
 const maxWorkers = 256
 
 // Serve runs this process as a worker process. Its arguments are none, or the command of --exec and then its servers.
-func Serve(args []string) {
+func (a *App) Serve(args []string) {
 	if len(args) == 0 {
-		pool.Serve(search.Local{}, lookup)
+		pool.Serve(search.Local{}, a.lookup)
 		return
 	}
-	protocol := sync.OnceValues(Exec{Command: args[0], Servers: args[1:]}.protocol)
+	protocol := sync.OnceValues(Exec{Command: args[0], Servers: args[1:], Known: a.Exec.Known}.protocol)
 	pool.Serve(search.Local{}, func(string) (search.Protocol, error) { return protocol() })
 }
 

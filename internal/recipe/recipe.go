@@ -1,5 +1,5 @@
-// Package recipe is the catalogue of built-in protocols: an entry for each, and
-// the registry that simrun reads. The locks themselves do not import it.
+// Package recipe is the catalogue of protocols: an entry for each, and the registry
+// of the built-in ones. The locks themselves do not import it.
 package recipe
 
 import (
@@ -14,7 +14,7 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-// A Recipe is a built-in protocol and its entry in the catalogue.
+// A Recipe is a protocol and its entry in the catalogue.
 type Recipe struct {
 	sim.Protocol
 	// Summary says in one sentence how the lock works or, if it is not Sound, what is wrong with it.
@@ -38,6 +38,7 @@ const (
 	Sound   Class = "sound"   // it keeps its promises
 	Flawed  Class = "flawed"  // it has one deliberate flaw
 	Library Class = "library" // it adapts an unmodified library, with whatever bugs that has
+	Own     Class = "own"     // it is a user's, and is not built in
 )
 
 var registered []Recipe
@@ -50,9 +51,11 @@ func All() []Recipe {
 	return slices.SortedFunc(slices.Values(registered), func(a, b Recipe) int { return strings.Compare(a.Name, b.Name) })
 }
 
-// Find returns the recipe of that name, or an error that names the nearest.
-func Find(name string) (Recipe, error) {
-	all := All()
+// Find returns the registered recipe of that name, or an error that names the nearest.
+func Find(name string) (Recipe, error) { return FindIn(All(), name) }
+
+// FindIn is Find among some recipes.
+func FindIn(all []Recipe, name string) (Recipe, error) {
 	names := make([]string, len(all))
 	for i, r := range all {
 		names[i] = r.Name
@@ -72,6 +75,14 @@ func Lower(p sim.Protocol) search.Protocol {
 		lowered.Unpatched = engine.ErrNeedsNoPatch
 	}
 	return lowered
+}
+
+// Lowered returns r's protocol as simrun runs it. A user's lock may have the name of a built-in one, and still needs the patched runtime.
+func (r Recipe) Lowered() search.Protocol {
+	if r.Class == Own {
+		return bridge.Lower(r.Protocol)
+	}
+	return Lower(r.Protocol)
 }
 
 // Protocols returns the protocol of each recipe.

@@ -57,14 +57,14 @@ func WithInput(command string, input []byte) string {
 	return fmt.Sprintf("%s <<'%s'\n%s%s", command, end, input, end)
 }
 
-// ReplayCommand returns a command that replays a seed with simrun, and needs no file. flags give the lock, if it is not built in.
-func ReplayCommand(seed seedfile.File, flags ...string) string {
-	return WithInput(Command(slices.Concat([]string{"simrun", "replay", "-"}, flags)...), seedfile.Encode(seed))
+// ReplayCommand returns a command that replays a seed, and needs no file. program starts simrun, and flags give a lock that it lacks.
+func ReplayCommand(program []string, seed seedfile.File, flags ...string) string {
+	return WithInput(Command(slices.Concat(program, []string{"replay", "-"}, flags)...), seedfile.Encode(seed))
 }
 
 var (
 	commandOnPage = regexp.MustCompile(`<pre \w+="command"[^>]*>([^<]*)<`)
-	replayCommand = regexp.MustCompile(`(?s)^simrun replay -(?: --exec .*?)? <<'END\d*'\n(.*\n)END\d*$`)
+	replayCommand = regexp.MustCompile(`(?s)^(?:simrun|go run [^\n]*?) replay -(?: --exec .*?)? <<'END\d*'\n(.*\n)END\d*$`)
 )
 
 // SeedOnPage reads the schedule of a page's first finding out of its ReplayCommand, whose flags it ignores.
@@ -79,7 +79,7 @@ func SeedOnPage(in io.Reader) (seedfile.File, error) {
 	}
 	seed := replayCommand.FindStringSubmatch(stdhtml.UnescapeString(string(shown[1])))
 	if seed == nil {
-		return seedfile.File{}, errors.New("it has no schedule of a built-in lock: run the command that is on the page")
+		return seedfile.File{}, errors.New("it has no schedule for this command: run the command that is on the page")
 	}
 	return seedfile.Decode(strings.NewReader(seed[1]))
 }

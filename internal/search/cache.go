@@ -48,7 +48,7 @@ func (rc *runCache) runUncached(ctx context.Context, p Protocol, job Job) (Case,
 	c, err := rc.Runner.Run(ctx, p, job)
 	grave := c.CheckFailed || errors.Is(err, ErrFatal)
 	if grave && rc.err == nil {
-		rc.err, rc.unjudged = err, newUnjudged(p.Name, job, c)
+		rc.err, rc.unjudged = err, newUnjudged(p, job, c)
 	}
 	return c, err
 }

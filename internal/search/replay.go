@@ -31,7 +31,7 @@ func Replay(ctx context.Context, r Runner, p Protocol, file seedfile.File, accep
 		if ctx.Err() != nil {
 			result.Undecided = ErrInterrupted
 		} else if c.CheckFailed {
-			result.Unjudged = newUnjudged(p.Name, Job{s, engine.Options{Wall: file.Wall}}, c)
+			result.Unjudged = newUnjudged(p, Job{s, engine.Options{Wall: file.Wall}}, c)
 		}
 		return result, c
 	}
@@ -90,7 +90,7 @@ func (c Case) breaks(ctx context.Context, r Runner, p Protocol, s schedule.Sched
 	return findings
 }
 
-// runFile returns the file's schedule as fitted to p, and its run. It sets result.Server.
+// runFile returns the file's schedule as fitted to p, and its run. It sets result's servers and their deployment.
 func runFile(ctx context.Context, r Runner, p Protocol, file seedfile.File, result *Result) (Case, schedule.Schedule, error) {
 	if err := p.Validate(); err != nil {
 		return Case{}, schedule.Schedule{}, err
@@ -99,6 +99,7 @@ func runFile(ctx context.Context, r Runner, p Protocol, file seedfile.File, resu
 	if err != nil {
 		return Case{}, s, err
 	}
+	result.Topology, result.ServerConfig = s.Topology, s.ServerConfig
 	result.Server, err = Servers(p, file.Wall)
 	if err != nil {
 		return Case{}, s, err

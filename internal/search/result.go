@@ -16,7 +16,10 @@ import (
 type Result struct {
 	State
 	Protocol string
-	Seed     uint64
+	// Topology and ServerConfig are the servers' deployment, as a schedule has it.
+	Topology     string
+	ServerConfig []string
+	Seed         uint64
 	// Extra counts the cases that were added until each kind of fault had fired.
 	Extra int
 	// Digest is set by a replay: that of its one history.
@@ -49,8 +52,8 @@ type Unjudged struct {
 	History *history.History
 }
 
-func newUnjudged(protocol string, job Job, c Case) *Unjudged {
-	unjudged := &Unjudged{Seed: seedfile.File{Protocol: protocol, Schedule: job.Schedule, Wall: job.Wall}}
+func newUnjudged(p Protocol, job Job, c Case) *Unjudged {
+	unjudged := &Unjudged{Seed: seedfile.File{Protocol: p.Name, Schedule: p.Stamp(job.Schedule), Wall: job.Wall}}
 	if c.CheckFailed {
 		unjudged.History = &c.History
 	}

@@ -48,6 +48,7 @@ func Run(ctx context.Context, r Runner, p Protocol, cfg Config) Result {
 		result.Undecided = err
 		return result
 	}
+	result.Topology, result.ServerConfig = p.Deployment()
 	s.state.Tally.OnWall = s.Wall
 	if cfg.Only == nil {
 		space, inapplicable := Space(p, cfg.Plan)
@@ -138,7 +139,7 @@ func (s *search) failed() bool {
 // take learns from a case and, if it counts, records it.
 func (s *search) take(ctx context.Context, run caseRun) error {
 	if run.err != nil {
-		s.unjudged = newUnjudged(s.protocol.Name, run.job, run.result)
+		s.unjudged = newUnjudged(s.protocol, run.job, run.result)
 		return fmt.Errorf("case %d: %w", run.number, run.err)
 	}
 	if run.scouts() || run.inLane {
@@ -173,7 +174,7 @@ func (s *search) record(ctx context.Context, run caseRun) error {
 		tally.Hung = hangs
 	}
 	if newHang && tally.hasUnknownHang(s.Accept) {
-		s.unjudged = newUnjudged(s.protocol.Name, run.job, run.result)
+		s.unjudged = newUnjudged(s.protocol, run.job, run.result)
 	}
 	s.state.Tally.Add(tally)
 	s.state.Tally.keepSeed(run.number, run.job.Schedule)

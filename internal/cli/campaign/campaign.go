@@ -39,7 +39,7 @@ type Options struct {
 	SeedChosen bool
 	// Afresh goes on from none.
 	Afresh bool
-	// Lock tells apart locks that have one name.
+	// Lock tells apart locks that have one name, and the releases of their servers.
 	Lock []string
 }
 

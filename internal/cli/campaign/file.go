@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	version     = 3
+	version     = 4
 	maxFileSize = 256 << 20
 )
 
@@ -33,6 +33,9 @@ type File struct {
 // Terms are what must be equal for two files to be parts of one search.
 type Terms struct {
 	Protocol string `json:"protocol"`
+	// Topology and ServerConfig are the servers' deployment, as a schedule has it.
+	Topology     string   `json:"topology,omitempty"`
+	ServerConfig []string `json:"server_config,omitempty"`
 	search.Plan
 	Cases  int           `json:"cases"`
 	Time   time.Duration `json:"time"`
@@ -61,10 +64,14 @@ func (t Terms) Fallback() error {
 func termsOf(p search.Protocol, cfg search.Config) Terms {
 	fallback := p.Fallback(cfg.Wall)
 	off := errors.Is(fallback, goruntime.ErrOff)
-	return Terms{
+	terms := Terms{
 		Protocol: p.Name, Plan: cfg.Plan, Cases: cfg.Cases, Time: cfg.Time, Finish: cfg.Finish, Generator: search.Fingerprint(p, cfg.Plan),
 		Patched: p.Patches(schedule.Schedule{}, cfg.Wall), PatchOff: off, PatchFailed: fallback != nil && !off,
 	}
+	if p.Protocol.Validate() == nil {
+		terms.Topology, terms.ServerConfig = p.Deployment()
+	}
+	return terms
 }
 
 // sameSearch reports whether two files are parts of one search.

@@ -95,6 +95,16 @@ func shardFiles(path string, named bool, seen map[string]bool) ([]string, error)
 	return found, err
 }
 
+// product leaves the releases out of a State's Server: "valkey 9.1.0, etcd 3.7.4" gives "valkey etcd".
+func product(servers string) string {
+	var names []string
+	for server := range strings.SplitSeq(servers, ", ") {
+		name, _, _ := strings.Cut(server, " ")
+		names = append(names, name)
+	}
+	return strings.Join(names, " ")
+}
+
 // join adds up the shards of one protocol. It fails unless they are distinct parts of one search.
 func join(files []File) (Merged, error) {
 	slices.SortStableFunc(files, func(a, b File) int { return cmp.Compare(a.Shard.Index, b.Shard.Index) })
@@ -104,8 +114,11 @@ func join(files []File) (Merged, error) {
 	for _, f := range files {
 		index := f.Shard.Index
 		if !f.sameSearch(first) {
-			return m, fmt.Errorf("shards %d/%d and %d/%d are not from one search: their seeds, flags or releases of locksim differ",
+			return m, fmt.Errorf("shards %d/%d and %d/%d are not from one search: their seeds, flags, settings or releases of locksim differ",
 				first.Shard.Index, first.Shard.Of, index, f.Shard.Of)
+		}
+		if f.State.Server != "" && m.State.Server != "" && product(f.State.Server) != product(m.State.Server) {
+			return m, fmt.Errorf("shard %d/%d ran on %s, and an earlier one on %s", index, f.Shard.Of, f.State.Server, m.State.Server)
 		}
 		if present[index] {
 			return m, fmt.Errorf("shard %d/%d is given twice", index, f.Shard.Of)

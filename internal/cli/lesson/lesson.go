@@ -1,5 +1,6 @@
 // Package lesson holds the lessons of simrun learn. A lesson is prose around
 // real runs: the prose is in source/, and every verdict and story comes from the run.
+// A program that runs lessons must import package protocols, which has their locks.
 package lesson
 
 import (
@@ -20,7 +21,6 @@ import (
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/text"
-	_ "github.com/locksim/locksim/protocols" // the catalogue
 )
 
 //go:embed source/*.yaml

@@ -16,6 +16,7 @@ import (
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
+	_ "github.com/locksim/locksim/protocols" // the lessons' locks
 )
 
 var update = flag.Bool("update", false, "rewrite the manual's lessons and pictures")

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/text"
 )
 
@@ -22,13 +23,29 @@ func newColumn(kinds ...schedule.Kind) Column {
 	return Column{text.Join(kinds, "+"), kinds}
 }
 
-// DefaultFaults is the list that gives the default columns.
-const DefaultFaults = "none,client,reject,compact,jump"
+// DefaultFaults returns the list that gives the default columns of some rows.
+func DefaultFaults(rows []search.Protocol) string {
+	list := "none,client,reject,compact,jump"
+	for _, kind := range []schedule.Kind{schedule.Evict, schedule.Failover} {
+		if triedByDefault(rows, kind) {
+			list += "," + string(kind)
+		}
+	}
+	return list
+}
+
+// triedByDefault reports whether the default search of any of the rows has a kind of fault.
+func triedByDefault(rows []search.Protocol, kind schedule.Kind) bool {
+	return slices.ContainsFunc(rows, func(p search.Protocol) bool {
+		space, _ := search.Space(p, search.Plan{})
+		return slices.Contains(space.Kinds, kind)
+	})
+}
 
 // ParseColumns reads a list in which commas part columns and + joins the kinds of
 // one. Alone, "client" is a column for each of its kinds, and "all" is one for
-// none and one for each kind.
-func ParseColumns(list string) ([]Column, error) {
+// none and one for each kind, though for evict only if a server of the rows evicts.
+func ParseColumns(list string, rows []search.Protocol) ([]Column, error) {
 	var columns []Column
 	add := func(kinds ...schedule.Kind) {
 		c := newColumn(kinds...)
@@ -49,7 +66,9 @@ func ParseColumns(list string) ([]Column, error) {
 			add()
 		}
 		for _, kind := range kinds {
-			add(kind)
+			if kind != schedule.Evict || triedByDefault(rows, kind) {
+				add(kind)
+			}
 		}
 	}
 	return columns, nil

@@ -29,6 +29,7 @@ var classMeanings = map[recipe.Class]string{
 	recipe.Sound:   "a recipe that keeps its promises",
 	recipe.Flawed:  "a recipe with one deliberate flaw",
 	recipe.Library: "an unmodified library, with whatever bugs it has",
+	recipe.Own:     "a lock of your own",
 }
 
 // Headings explains the words that head the columns, each once.

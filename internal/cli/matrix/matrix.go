@@ -71,6 +71,7 @@ type Row struct {
 	Protocol string `json:"protocol"`
 	Class    string `json:"class"`
 	Server   string `json:"server"`
+	Topology string `json:"topology,omitempty"`
 	Cells    []Cell `json:"cells"`
 }
 

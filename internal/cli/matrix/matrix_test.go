@@ -25,12 +25,13 @@ type kinds = []schedule.Kind
 func TestColumns(t *testing.T) {
 	const client = "pause overrun crash skew delay reset partition cancel"
 	for list, want := range map[string]string{
+		"evict":                        "[evict]",
 		"pause,delay+reset":            "[pause delay+reset]",
 		"Pause , reset + delay, pause": "[pause delay+reset]",
-		matrix.DefaultFaults:           "[none " + client + " reject compact jump]",
+		matrix.DefaultFaults(nil):      "[none " + client + " reject compact jump]",
 		"all":                          "[none pause overrun crash skew jump delay reset partition cancel reject compact stall restart failover]",
 	} {
-		columns, err := matrix.ParseColumns(list)
+		columns, err := matrix.ParseColumns(list, nil)
 		require.NoError(t, err, list)
 		var names []string
 		for _, c := range columns {
@@ -40,15 +41,15 @@ func TestColumns(t *testing.T) {
 		assert.Equal(t, want, fmt.Sprint(names))
 	}
 	for _, list := range []string{"", "pause,", "puase", "delay+"} {
-		_, err := matrix.ParseColumns(list)
+		_, err := matrix.ParseColumns(list, nil)
 		assert.Error(t, err, list)
 	}
 }
 
 func TestTheDefaultColumnsAreTheDefaultKinds(t *testing.T) {
-	all, err := schedule.ParseKinds(matrix.DefaultFaults)
+	all, err := schedule.ParseKinds(matrix.DefaultFaults(nil))
 	require.NoError(t, err)
-	assert.Equal(t, search.DefaultKinds(), all)
+	assert.Equal(t, schedule.Except(search.DefaultKinds(), kinds{schedule.Evict}), all)
 }
 
 // searched is 30 cases in which pause fired, with the given properties broken.
@@ -138,7 +139,7 @@ func TestTheManualsMatrixOpensAsTheGeneratorDoes(t *testing.T) {
 func TestEveryColumnIsExplained(t *testing.T) {
 	manual, err := os.ReadFile("../../../docs/matrix.md")
 	require.NoError(t, err)
-	columns, err := matrix.ParseColumns("all")
+	columns, err := matrix.ParseColumns("all", nil)
 	require.NoError(t, err)
 	m := &matrix.Matrix{Columns: columns}
 	page, err := m.HTML()

@@ -14,7 +14,7 @@ import (
 
 // Seeds are saved schedules. A short search can miss a break that is known, so
 // each cell also replays those whose faults are all of its column. A schedule
-// that was saved for one lock is tried on every lock that it fits.
+// that was saved for one lock is tried on every lock that it fits, on that lock's own deployment.
 type Seeds []schedule.Schedule
 
 // ReadSeeds returns each distinct schedule among the files.
@@ -35,6 +35,7 @@ func ReadSeeds(files fs.FS) (Seeds, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
+		file.Schedule.Topology, file.Schedule.ServerConfig = "", nil
 		key := fmt.Sprint(file.Schedule)
 		if !seen[key] {
 			seen[key] = true

@@ -55,6 +55,8 @@ func (page) Script() template.JS {
 // A page is the data of assets/report.html.
 type page struct {
 	Protocol string
+	// Topology is that of the servers, or is empty.
+	Topology string
 	// Tally counts the findings by standing: "1 broken promise, 2 pitfalls".
 	Tally string
 	// Coverage is the search's coverage statement, or is empty for a replay.
@@ -103,6 +105,7 @@ func HTML(findings []Shown) ([]byte, error) {
 func newPage(subjects []*subject, r room) page {
 	p := page{
 		Protocol: timeline.Name(subjects[0].History.Protocol),
+		Topology: timeline.Name(subjects[0].Seed.Schedule.Topology),
 		Tally:    tally(subjects),
 		Coverage: subjects[0].Coverage,
 		Untold:   len(subjects) - r.told,

@@ -27,7 +27,7 @@ func atLine(line int, err error) error { return fmt.Errorf("line %d: %w", line, 
 // Decode reads and checks a saved or typed schedule. Its errors name the line,
 // except that a mistake of syntax is placed only as well as the YAML library places it.
 func Decode(r io.Reader) (File, error) {
-	data, err := readText(r)
+	data, err := ReadText(r)
 	if err != nil {
 		return File{}, err
 	}
@@ -55,15 +55,15 @@ func Decode(r io.Reader) (File, error) {
 	return f, err
 }
 
-// readText returns the file as UTF-8.
-func readText(r io.Reader) ([]byte, error) {
+// ReadText returns as UTF-8 a file that a person has saved: a schedule, or settings that one is to hold.
+func ReadText(r io.Reader) ([]byte, error) {
 	decoded := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 	data, err := io.ReadAll(io.LimitReader(decoded, maxFileSize+1))
 	if err != nil {
 		return nil, err
 	}
 	if len(data) > maxFileSize {
-		return nil, fmt.Errorf("it is larger than %d KiB, the limit for a schedule", maxFileSize>>10)
+		return nil, fmt.Errorf("it is larger than %d KiB, the limit", maxFileSize>>10)
 	}
 	// The YAML library names no line for a character that it cannot read.
 	for i, line := range bytes.Split(data, []byte("\n")) {

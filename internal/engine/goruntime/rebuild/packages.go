@@ -120,7 +120,7 @@ func countedKinds(all []listed, main string) map[string]string {
 // countFlags returns the flags that ask for counters in a plan's build. There are none if it has nothing to count.
 func (b builder) countFlags(ctx context.Context, p plan) ([]string, error) {
 	tested := []string{b.self.pkg}
-	if b.self.pkg == namedFiles {
+	if b.self.pkg == NamedFiles {
 		tested = p.packages
 	}
 	all, err := b.list(ctx, p, append([]string{"-deps", "-test"}, tested...))

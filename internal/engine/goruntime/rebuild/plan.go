@@ -63,7 +63,7 @@ func repeated(p program, parent process, base commandLine) []plan {
 	case line.keeps || base.keeps:
 		whole.verb = goTestKeep
 	}
-	if !p.test || p.pkg == namedFiles {
+	if !p.test || p.pkg == NamedFiles {
 		return []plan{whole}
 	}
 	// The other packages count only under such flags as -coverpkg and -gcflags, and are slow to load.
@@ -97,7 +97,7 @@ func inferredTests(p program, base commandLine) []plan {
 func inferredPrograms(p program, base commandLine) []plan {
 	dirs := nearby(p)
 	if p.info.Main.Sum == "" {
-		return inferred(p, base, append([]string{mainDir()}, dirs...), goBuild, goRun)
+		return inferred(p, base, append([]string{MainDir()}, dirs...), goBuild, goRun)
 	}
 	// Its module was downloaded, either for itself or as a requirement of another.
 	required := inferred(p, base, dirs, goBuild, goRun)

@@ -23,8 +23,8 @@ type program struct {
 	pkg        string // the import path of the package under test, or of package main
 }
 
-// namedFiles is the import path of a package that was given to go as a list of files.
-const namedFiles = "command-line-arguments"
+// NamedFiles is the import path of a package that was given to go as a list of files.
+const NamedFiles = "command-line-arguments"
 
 func running() (program, error) {
 	info, ok := debug.ReadBuildInfo()
@@ -45,6 +45,12 @@ func running() (program, error) {
 		p.counted = wantsCounters()
 	}
 	return p, nil
+}
+
+// BuildID returns a hash of the running program's sources, and of all else that it was built from.
+func BuildID() (string, error) {
+	self, err := running()
+	return self.id, err
 }
 
 // main returns the import path of the package that go links.
@@ -78,9 +84,9 @@ func linkID(path string) (string, error) {
 
 var mainFrame = regexp.MustCompile(`(?m)^main\.main\(\)\n\t(.+):\d+`)
 
-// mainDir returns the folder that func main was compiled in. It is not an absolute path
+// MainDir returns the folder that func main was compiled in. It is not an absolute path
 // if the program was built with -trimpath, or if main has not begun.
-func mainDir() string {
+func MainDir() string {
 	stacks := make([]byte, 1<<20) // the main goroutine's is among the first
 	match := mainFrame.FindSubmatch(stacks[:runtime.Stack(stacks, true)])
 	if match == nil {

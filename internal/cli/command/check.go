@@ -1,4 +1,4 @@
-package main
+package command
 
 import (
 	"github.com/spf13/cobra"
@@ -13,10 +13,8 @@ func checkCommand(a *cli.App) *cobra.Command {
 		Short: "Give the verdicts on a history",
 		Long: `check reads a history in JSON Lines, or Jepsen's EDN or text, from FILE or from standard
 input. It needs no server. Any broken property gives exit status 1.`,
-		Example: `  simrun check locksim-out/etcd-cas-data-pause.jsonl
-  simrun check history.edn --ttl 10s
-  cat service-*.jsonl | simrun check -`,
-		Args: takes(0, 1, "one history file, or - for standard input"),
+		Example: examples(a, "check locksim-out/FINDING.jsonl", "check history.edn --ttl 10s"),
+		Args:    Takes(0, 1, "one history file, or - for standard input"),
 	}
 	lock := c.Flags().String("lock", "", "check only the lock of this `name`")
 	c.Flags().StringVar(&flags.TTL, "ttl", "", "the `lease` of each grant, where the file gives none")

@@ -1,4 +1,4 @@
-package main
+package command
 
 import (
 	"github.com/spf13/cobra"
@@ -10,11 +10,13 @@ func listCommand(a *cli.App) *cobra.Command {
 	var markdown bool
 	c := &cobra.Command{
 		Use:     "list",
-		Short:   "List the built-in protocols, with their servers and promises",
-		Example: "  simrun list\n  simrun list --json",
+		Short:   "List the protocols, with their servers and promises",
+		Example: examples(a, "list", "list --json"),
 		Args:    cobra.NoArgs,
 		RunE:    func(*cobra.Command, []string) error { return a.List(markdown) },
 	}
-	c.Flags().BoolVar(&markdown, "markdown", false, "print the manual's catalogue page")
+	if !a.Own() {
+		c.Flags().BoolVar(&markdown, "markdown", false, "print the manual's catalogue page")
+	}
 	return c
 }

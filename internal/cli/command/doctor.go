@@ -1,4 +1,4 @@
-package main
+package command
 
 import (
 	"github.com/spf13/cobra"
@@ -10,7 +10,7 @@ func doctorCommand(a *cli.App) *cobra.Command {
 	return &cobra.Command{
 		Use:     "doctor",
 		Short:   "Try each server, and say how to install those that are missing",
-		Example: "  simrun doctor",
+		Example: examples(a, "doctor"),
 		Args:    cobra.NoArgs,
 		RunE:    func(c *cobra.Command, _ []string) error { return a.Doctor(c.Context()) },
 	}

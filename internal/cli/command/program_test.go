@@ -1,4 +1,4 @@
-package main
+package command
 
 import (
 	"os"
@@ -10,7 +10,7 @@ import (
 )
 
 func TestTheProgramIsNamedSoThatAnyFolderFindsIt(t *testing.T) {
-	root, err := filepath.Abs("../..")
+	root, err := filepath.Abs("../../..")
 	require.NoError(t, err)
 	t.Chdir(root)
 	started := os.Args[0]
@@ -21,6 +21,6 @@ func TestTheProgramIsNamedSoThatAnyFolderFindsIt(t *testing.T) {
 		"/tmp/go-build1/exe/simrun": {"go", "run", "-C", root, "./cmd/simrun"},
 	} {
 		os.Args[0] = name
-		assert.Equal(t, want, program().Anywhere, name)
+		assert.Equal(t, want, program(false).Anywhere, name)
 	}
 }

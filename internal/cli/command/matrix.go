@@ -1,10 +1,9 @@
-package main
+package command
 
 import (
 	"github.com/spf13/cobra"
 
 	"github.com/locksim/locksim/internal/cli"
-	"github.com/locksim/locksim/internal/cli/matrix"
 )
 
 func matrixCommand(a *cli.App) *cobra.Command {
@@ -13,23 +12,22 @@ func matrixCommand(a *cli.App) *cobra.Command {
 		Use:   "matrix [PROTOCOL...]",
 		Short: "Show which properties break, by protocol and by kind of fault",
 		Long: `matrix runs one search for each protocol and each column of faults. With no protocol it
-takes all whose servers are installed; the flawed ones among them give exit status 1.
+takes all whose servers are installed. Any broken promise gives exit status 1.
 It also writes matrix.html in --out, where each break opens its minimal counterexample.
 
 In --faults, commas part columns, and + joins kinds in one column. "client" is a column
 for each client fault. "all" is the default columns, and stall, restart and failover.`,
-		Example: `  simrun matrix
-  simrun matrix redis-nx redis-nx-fenced --faults pause,delay+reset
-  simrun matrix --faults all --markdown --no-page`,
+		Example: examples(a, "matrix", "matrix LOCK --faults pause,delay+reset"),
 	}
 	f := c.Flags()
-	f.StringVar(&flags.Faults, "faults", matrix.DefaultFaults, "the `columns`")
+	faults := f.String("faults", "", "the `columns` "+defaultFaults("none,client,reject,compact,jump"))
 	cases := f.Int("cases", 0, "cases for each cell (default: every single fault, and every pair in a column that mixes kinds)")
 	f.Uint64Var(&flags.Seed, "seed", 1, "the seed of the searches")
 	f.BoolVar(&flags.Markdown, "markdown", false, "print Markdown")
 	f.BoolVar(&flags.NoPage, "no-page", false, "write no page and minimise no pitfall, which is quicker")
+	deploymentFlags(c, &a.Deployment)
 	c.RunE = func(c *cobra.Command, names []string) error {
-		flags.Cases = given(c, "cases", cases)
+		flags.Faults, flags.Cases = given(c, "faults", faults), given(c, "cases", cases)
 		return a.Matrix(c.Context(), names, flags)
 	}
 	return c

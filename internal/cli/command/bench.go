@@ -1,4 +1,4 @@
-package main
+package command
 
 import (
 	"github.com/spf13/cobra"
@@ -10,12 +10,14 @@ func benchCommand(a *cli.App) *cobra.Command {
 	c := &cobra.Command{
 		Use:   "bench [PROTOCOL...]",
 		Short: "Measure latency, throughput and fairness on the wall clock",
-		Long: `bench measures each sound recipe, or those named, on real time against stock servers, and
-checks the histories. It takes about a quarter of a minute for each. Keep the machine idle.`,
-		Example: "  simrun bench etcd-cas redis-nx\n  simrun bench zk-queue --contenders 1,4,16,64 --time 5s --json",
+		Long: `bench measures the named protocols on real time against stock servers, and checks the
+histories. With none named it takes each sound recipe, or each lock of your own. It takes
+about a quarter of a minute for each. Keep the machine idle.`,
+		Example: examples(a, "bench LOCK --contenders 1,4,16,64 --time 5s --json"),
 	}
 	contenders := c.Flags().IntSlice("contenders", []int{1, 10, 100}, "the numbers of contenders, from 1 to 100")
 	window := c.Flags().String("time", "2s", "how `long` to measure at each number")
+	deploymentFlags(c, &a.Deployment)
 	c.RunE = func(c *cobra.Command, names []string) error { return a.Bench(c.Context(), names, *contenders, *window) }
 	return c
 }

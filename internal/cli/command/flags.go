@@ -1,4 +1,4 @@
-package main
+package command
 
 import (
 	"cmp"
@@ -20,8 +20,8 @@ func given[T any](c *cobra.Command, name string, value *T) *T {
 	return nil
 }
 
-// takes requires from least to most arguments, or any number if most is zero.
-func takes(least, most int, what string) cobra.PositionalArgs {
+// Takes requires from least to most arguments, or any number if most is zero.
+func Takes(least, most int, what string) cobra.PositionalArgs {
 	return func(c *cobra.Command, args []string) error {
 		tooMany := most > 0 && len(args) > most
 		if len(args) < least || tooMany {
@@ -43,14 +43,29 @@ func suggestFlag(c *cobra.Command, err error) error {
 	return cmp.Or(suggestion, err)
 }
 
+// defaultFaults says in a flag's help which faults are tried besides those of a list.
+func defaultFaults(list string) string {
+	return "(default: " + list + ", with evict if the server's settings let it evict, and failover in a topology)"
+}
+
 // verdictFlags adds --accept and --junit, which run, replay and merge share.
 func verdictFlags(c *cobra.Command, accept *[]string, junit *string) {
 	c.Flags().StringSliceVar(accept, "accept", nil, "the `ids` of known findings, such as lease:delay+reset, which then do not fail")
 	c.Flags().StringVar(junit, "junit", "", "also write the results to this `file` as JUnit XML")
 }
 
-// execFlags adds --exec and --server, which run, replay and merge share.
+// execFlags adds --exec and --server, which run, replay and merge share, if the program has them.
 func execFlags(c *cobra.Command, exec *cli.Exec) {
+	if exec.Known == nil {
+		return
+	}
 	c.Flags().StringVar(&exec.Command, "exec", "", "the shell `command` that starts an adapter, for a lock in any language")
-	c.Flags().StringSliceVar(&exec.Servers, "server", nil, "the `name` of each server of that lock: etcd, mysql, postgres, redis or zookeeper")
+	c.Flags().StringSliceVar(&exec.Servers, "server", nil, "the `name` of each server of that lock: "+text.Join(exec.Choices(), ", "))
+}
+
+// deploymentFlags adds --topology and --server-config, which run, replay, matrix and bench share.
+func deploymentFlags(c *cobra.Command, d *cli.DeploymentFlags) {
+	c.Flags().StringVar(&d.Topology, "topology", "", "run Redis or Valkey in the topology of this `name`: sentinel or cluster")
+	c.Flags().StringArrayVar(&d.Files, "server-config", nil,
+		"a `file` of your own settings, in the server's format; give one for all the servers, or one for each")
 }

@@ -1,4 +1,4 @@
-package main
+package command
 
 import (
 	"context"
@@ -20,23 +20,18 @@ then pairs of them. It says what it covered. It shrinks what it finds, and saves
 finding as it goes. After an interruption, the same command goes on from where it stopped.
 
 The faults are pause, overrun, crash, skew, delay, reset, partition and cancel (together,
-"client"), and jump, reject, compact, stall, restart and failover. "none" and "all" are
-lists too. A kind that you name must reach the lock, or the run is no pass.`,
-		Example: `  simrun run etcd-cas etcd-cas-fenced --faults pause
-  simrun run etcd-blind-delete --seed 7 --first
-  simrun run redis-nx --depth 2
-  simrun run redis-nx --faults failover
-  simrun run zk-queue --time 8h --seed 7 --shard 2/4 --junit results.xml
-  simrun run --exec 'python3 adapter.py' --server redis`,
+"client"), and jump, reject, compact, evict, stall, restart and failover. "none" and "all"
+are lists too. A kind that you name must reach the lock, or the run is no pass.`,
+		Example: examples(a, "run LOCK --first", "run LOCK --depth 2", "run LOCK --time 8h --seed 7 --shard 2/4 --junit results.xml"),
 		Args: func(c *cobra.Command, names []string) error {
-			if a.Exec.Given() {
+			if a.Exec.Given() || a.Own() {
 				return nil
 			}
-			return takes(1, 0, "the names of protocols, which simrun list shows")(c, names)
+			return Takes(1, 0, "the names of protocols, which simrun list shows")(c, names)
 		},
 	}
 	f := c.Flags()
-	faults := f.String("faults", "client,jump,reject,compact", "the `kinds` of fault to try")
+	faults := f.String("faults", "", "the `kinds` of fault to try "+defaultFaults("client,jump,reject,compact"))
 	cases := f.Int("cases", search.DefaultCases,
 		"cases for each protocol; by default more if depth 1 needs them, and 10 on the wall clock")
 	depth := f.Int("depth", 0, "try every placement of up to `N` faults, from 0 to 3, however long that takes")
@@ -46,8 +41,9 @@ lists too. A kind that you name must reach the lock, or the run is no pass.`,
 	f.StringVar(&flags.Workload, "workload", "counter", "counter, inventory, transfer or upload")
 	f.StringVar(&flags.Shard, "shard", "", "run part `I/N` of the cases, with I from 1; see merge")
 	f.BoolVar(&flags.First, "first", false, "stop at the first broken promise")
+	deploymentFlags(c, &a.Deployment)
 	execFlags(c, &a.Exec)
-	f.BoolVar(&flags.Resume, "resume", false, "with --exec, go on from where the same command stopped")
+	f.BoolVar(&flags.Resume, "resume", false, "for a lock in another process, go on from where the same command stopped")
 	f.StringVar(&flags.Regressions, "regressions", "", "first replay the schedules in this `folder`, and save there those that fail")
 	tied := f.Bool("until-stdin-closes", false, "stop when standard input closes, as it does if the caller dies")
 	verdictFlags(c, &flags.Accept, &flags.JUnit)

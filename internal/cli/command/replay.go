@@ -1,4 +1,4 @@
-package main
+package command
 
 import (
 	"github.com/spf13/cobra"
@@ -12,18 +12,16 @@ func replayCommand(a *cli.App) *cobra.Command {
 		Use:   "replay FILE",
 		Short: "Run a saved or typed schedule",
 		Long: `replay runs the schedule in FILE, or on standard input if FILE is -. Given an HTML report
-that simrun wrote, it runs the schedule of that page's first finding.`,
-		Example: `  simrun replay testdata/seeds/etcd-cas-data-pause.yaml
-  simrun replay testdata/seeds/etcd-cas-data-pause.yaml --protocol etcd-cas-fenced
-  simrun replay short-ttl.yaml --clock wall
-  simrun replay report.html
-  simrun replay lease-pause.yaml --exec 'python3 adapter.py' --server redis`,
-		Args: takes(1, 1, "one schedule file"),
-		RunE: func(c *cobra.Command, args []string) error { return a.Replay(c.Context(), args[0], flags) },
+that simrun wrote, it runs the schedule of that page's first finding. A schedule has its
+own topology and settings, and --topology and --server-config take their place.`,
+		Example: examples(a, "replay locksim-out/FINDING.yaml", "replay report.html"),
+		Args:    Takes(1, 1, "one schedule file"),
+		RunE:    func(c *cobra.Command, args []string) error { return a.Replay(c.Context(), args[0], flags) },
 	}
 	c.Flags().StringVar(&flags.Protocol, "protocol", "", "run it on this lock, and not the file's")
 	c.Flags().StringVar(&flags.Clock, "clock", "", "simulated or wall (default: the file's)")
 	c.Flags().StringVar(&flags.Workload, "workload", "", "counter, inventory, transfer or upload (default: the file's)")
+	deploymentFlags(c, &a.Deployment)
 	execFlags(c, &a.Exec)
 	verdictFlags(c, &flags.Accept, &flags.JUnit)
 	return c
