@@ -23,6 +23,11 @@ func (n *Node) node() *engine.Node { return (*engine.Node)(n) }
 // it is a real loopback port. On the stock runtime only Dial can reach it.
 func (n *Node) Addr(i int) string { return n.node().Addr(i) }
 
+// Addrs has the addresses from which a client finds Protocol.Servers[i] in a topology: those of the
+// sentinels, or of a cluster's nodes. Addr is the first. They are the same for every node and case, and
+// so are the addresses that those members tell of. Outside a topology it has Addr alone.
+func (n *Node) Addrs(i int) []string { return n.node().Addrs(i) }
+
 // Dial connects to an address from Addr through the simulated network. Give it
 // to the client library as its dialer if the test must also run on the stock runtime.
 func (n *Node) Dial(ctx context.Context, _, addr string) (net.Conn, error) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/locksim/locksim/internal/engine/driver"
+	"github.com/locksim/locksim/internal/engine/goruntime"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/text"
 )
@@ -40,6 +41,10 @@ func (p Protocol) Deploy(topology string, configs []string) (Protocol, error) {
 		}
 	}
 	p.Servers = servers
+	// A client that finds members holds mutexes while it asks, which on the stock runtime freezes time.
+	if topology != "" && p.Program == nil && errors.Is(p.Unpatched, ErrNeedsNoPatch) {
+		p.Unpatched = goruntime.Check()
+	}
 	return p, nil
 }
 

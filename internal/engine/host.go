@@ -87,22 +87,24 @@ func (h *Host) Log(line string) { h.process.log(line) }
 // Refuse notes something that the node was not allowed, such as "looked up example.com".
 func (h *Host) Refuse(what string) { _ = h.process.machine.Refuse(what) }
 
-// Addrs has the node's address for each of the protocol's servers. Any goroutine may call it.
+// Addrs has the addresses that the node is told for each of the protocol's servers. Any goroutine may call it.
 func (h *Host) Addrs() (addrs []string) {
-	for _, a := range h.process.lockAddrs() {
-		addrs = append(addrs, a.String())
+	for server := range h.process.world.protocol.Servers {
+		addrs = append(addrs, h.process.addrsOf(server)...)
 	}
 	return addrs
 }
+
+// Reaches reports whether the node can dial an address: one of Addrs, or that of another member of a topology.
+func (h *Host) Reaches(address string) bool { return h.process.linkAt(address) >= 0 }
 
 // IsNodeAddress reports whether an address is of the kind that Addrs has on simulated time.
 func IsNodeAddress(address string) bool {
 	return address != "" && nodeAddress.FindString(address) == address
 }
 
-// Dial connects near to one of Addrs. It blocks as connect(2) does, so it needs a goroutine of its own.
+// Dial connects near to an address that the node Reaches. It blocks as connect(2) does, so it needs a goroutine of its own.
 func (h *Host) Dial(ctx context.Context, address string, near network.ClientEnd) (driver.Socket, error) {
-	p := h.process
-	server := p.serverAt(address)
-	return p.links[server].Open(ctx, 0, near, p.acceptAt(server))
+	l := h.process.links[h.process.linkAt(address)]
+	return l.Open(ctx, 0, near, h.process.acceptOn(l))
 }

@@ -136,8 +136,8 @@ func clockChange(f schedule.Fault) string {
 func (inj *injector) injectConnFault(t *trigger, c *network.Conn) {
 	if t.Mode == schedule.Now {
 		broke := false
-		for _, i := range inj.linkedServers(t) {
-			broke = t.process.links[i].Break() || broke
+		for _, l := range t.process.linksTo(inj.linkedServers(t)...) {
+			broke = l.Break() || broke
 		}
 		if broke {
 			inj.markFired(t, "%s's connections to %s broke", t.Client, inj.linkedServerNames(t))

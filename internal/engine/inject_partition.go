@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/locksim/locksim/internal/engine/network"
 	"github.com/locksim/locksim/internal/schedule"
@@ -10,8 +11,11 @@ import (
 
 func (inj *injector) partition(t *trigger) {
 	until := inj.world.loop.Now() + t.For
-	for _, i := range inj.linkedServers(t) {
-		link := t.process.links[i]
+	links, far := inj.partedLinks(t)
+	if len(links) == 0 {
+		return
+	}
+	for _, link := range links {
 		if t.Mode == schedule.Refuse {
 			link.Refuse(until)
 		}
@@ -28,24 +32,34 @@ func (inj *injector) partition(t *trigger) {
 		schedule.Reply:   "%s could hear nothing from %s",
 		schedule.Refuse:  "%s's connections to %s were refused",
 	}[t.Mode]
-	op := inj.markFired(t, format, t.Client, inj.linkedServerNames(t))
+	op := inj.markFired(t, format, t.Client, far)
 	if t.Mode != schedule.Refuse {
 		inj.active++
 		inj.source.At(until, func() {
-			inj.awaitRecovery(t, op)
+			inj.awaitRecovery(t, op, links)
 			inj.faultEnded()
 		})
 	}
 }
 
+// partedLinks returns the links that a partition strikes, and names what is at their far ends.
+func (inj *injector) partedLinks(t *trigger) (links []link, far string) {
+	servers := inj.linkedServers(t)
+	if t.Members == nil || t.Link == schedule.ResourceLink {
+		return t.process.linksTo(servers...), inj.serverNames(servers)
+	}
+	var names []string
+	for _, i := range servers {
+		at := inj.selectMembers(t, inj.world.servers[i])
+		links, names = append(links, t.process.linksToMembers(i, at.members)...), append(names, at.name)
+	}
+	return links, strings.Join(names, " and ")
+}
+
 // awaitRecovery keeps a partition that has ended in force until TCP has recovered,
 // and stretches its op to match, since the partition is to blame for what arrives late.
-func (inj *injector) awaitRecovery(t *trigger, op int) {
-	var links []*network.Link
-	for _, i := range inj.linkedServers(t) {
-		links = append(links, t.process.links[i])
-	}
-	links = slices.DeleteFunc(links, func(l *network.Link) bool { return !l.Recovering() })
+func (inj *injector) awaitRecovery(t *trigger, op int, links []link) {
+	links = slices.DeleteFunc(links, func(l link) bool { return !l.Recovering() })
 	if len(links) == 0 {
 		return
 	}

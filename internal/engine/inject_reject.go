@@ -44,7 +44,9 @@ func (inj *injector) reject(t *trigger, c *network.Conn) {
 			c.Reject(reject)
 		}
 		if t.For >= oneRequest {
-			t.process.links[i].Reject(reject, r.until)
+			for _, l := range t.process.linksTo(i) {
+				l.Reject(reject, r.until)
+			}
 		}
 	}
 }

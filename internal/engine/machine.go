@@ -84,9 +84,9 @@ func (w *world) noteIdentity(c *network.Conn) {
 
 // dialAddress connects p to the server that has the address. caller tells apart p's users of the link.
 func (p *process) dialAddress(ctx context.Context, caller int32, address string) (net.Conn, error) {
-	server := p.serverAt(address)
-	if server < 0 {
+	i := p.linkAt(address)
+	if i < 0 {
 		return nil, p.machine.Refuse(fmt.Sprintf("dialled %q", address))
 	}
-	return p.dial(ctx, caller, server)
+	return p.dial(ctx, caller, i)
 }

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/engine/goruntime"
 	"github.com/locksim/locksim/internal/engine/tracer"
 )
@@ -44,17 +45,23 @@ func (s *lockedSource) Uint64() uint64 {
 }
 
 // Addr is sim.Node.Addr.
-func (n *Node) Addr(i int) string {
+func (n *Node) Addr(i int) string { return n.Addrs(i)[0] }
+
+// Addrs is sim.Node.Addrs.
+func (n *Node) Addrs(i int) []string {
 	count := len(n.process.world.protocol.Servers)
 	if i < 0 || i >= count {
 		panic(fmt.Sprintf("Node.Addr(%d): the protocol has %d servers", i, count))
 	}
-	return n.process.addrs[i].String()
+	return n.process.addrsOf(i)
 }
+
+// Servers returns the protocol's, as they are deployed in the case.
+func (n *Node) Servers() []driver.Driver { return n.process.world.protocol.Servers }
 
 // AddrOf is the address of the protocol's first server whose driver has the name.
 func (n *Node) AddrOf(name string) string {
-	for i, server := range n.process.world.protocol.Servers {
+	for i, server := range n.Servers() {
 		if server.Name() == name {
 			return n.Addr(i)
 		}

@@ -3,15 +3,11 @@ package engine
 import (
 	"context"
 	"fmt"
-	"net"
-	"regexp"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/locksim/locksim/history"
-	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/engine/goruntime"
 	"github.com/locksim/locksim/internal/engine/loop"
 	"github.com/locksim/locksim/internal/engine/network"
@@ -25,8 +21,7 @@ type process struct {
 	name   string
 	ttl    time.Duration
 	host   network.Host
-	links  []*network.Link // one for each of world.servers
-	addrs  []*net.TCPAddr  // likewise
+	links  []link // to each of world.servers, or to each of its members
 	ctx    context.Context
 	cancel context.CancelFunc
 
@@ -60,15 +55,8 @@ func (w *world) addProcess(name string) *process {
 	p.machine.process, p.traps.process = p, p
 	p.runtime = goruntime.NewNode(int(p.host.ID), &p.machine)
 	p.ctx, p.cancel = context.WithCancel(context.Background())
-	for i, s := range w.servers {
-		link := w.net.Link(&p.host, &s.host)
-		link.OnRequest = func(c *network.Conn) {
-			p.observeRequest(i, c)
-			w.noteIdentity(c)
-			w.faults.countRequest(p, i, c)
-		}
-		p.links = append(p.links, link)
-		p.addrs = append(p.addrs, nextAddress())
+	for i := range w.servers {
+		p.addLinks(i)
 	}
 	if w.opts.Wall {
 		w.fail(p.listen())
@@ -78,38 +66,6 @@ func (w *world) addProcess(name string) *process {
 	}
 	w.processes = append(w.processes, p)
 	return p
-}
-
-var (
-	addressCount atomic.Uint32
-	nodeAddress  = regexp.MustCompile(`"?127(\.\d{3}){3}:1\b"?`)
-)
-
-// nextAddress returns a loopback address that no recent case has used. It needs
-// no look-up, and a client that dials it for real stays on this machine.
-func nextAddress() *net.TCPAddr {
-	i := addressCount.Add(1)
-	// Each part has three digits, so that messages that hold it are of one length.
-	part := func(n uint32) byte { return byte(100 + n%150) }
-	return &net.TCPAddr{IP: net.IPv4(127, part(i/150/150), part(i/150), part(i)), Port: 1}
-}
-
-func (p *process) dial(ctx context.Context, caller int32, server int) (net.Conn, error) {
-	goruntime.Shield()
-	defer goruntime.Unshield()
-	return p.links[server].Dial(ctx, caller, p.addrs[server], p.acceptAt(server))
-}
-
-func (p *process) acceptAt(server int) network.Accept {
-	return func(back driver.End) (driver.End, error) { return p.world.servers[server].accept(p.name, back) }
-}
-
-// lockAddrs leaves out the address of the built-in resource.
-func (p *process) lockAddrs() []*net.TCPAddr { return p.addrs[:len(p.world.protocol.Servers)] }
-
-// serverAt returns the index of the server that has one of lockAddrs, or -1.
-func (p *process) serverAt(address string) int {
-	return slices.IndexFunc(p.lockAddrs(), func(a *net.TCPAddr) bool { return a.String() == address })
 }
 
 // workerCount is how many clients of the history run on p.
@@ -133,7 +89,7 @@ func (p *process) identity(worker int) history.Op {
 
 // hasSentRequests reports whether p has sent anything to the protocol's servers.
 func (p *process) hasSentRequests() bool {
-	return slices.ContainsFunc(p.links[:len(p.links)-1], func(l *network.Link) bool { return l.Requests > 0 })
+	return slices.ContainsFunc(p.links[:len(p.links)-1], func(l link) bool { return l.Requests > 0 })
 }
 
 // now is p's wall clock, with any skew.

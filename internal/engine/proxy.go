@@ -11,16 +11,16 @@ import (
 type peerCheck func(peer *net.TCPAddr) (bool, error)
 
 // listen gives each of p's addresses a real loopback port, on the wall clock,
-// so that a library with no dialer option goes through the faults too.
+// so that a library with no dialer option goes through the faults too. No server is then in a topology, so each has one link.
 func (p *process) listen() error {
 	for server := range p.world.protocol.Servers {
 		listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 		if err != nil {
 			return err
 		}
-		p.addrs[server] = listener.Addr().(*net.TCPAddr)
+		p.links[server].addr = listener.Addr().(*net.TCPAddr)
 		p.addCleanup(listener.Close)
-		check, err := newPeerCheck(p.addrs[server])
+		check, err := newPeerCheck(p.links[server].addr)
 		if err != nil {
 			return cannotCheck(err)
 		}

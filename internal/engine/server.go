@@ -21,26 +21,37 @@ const (
 	maxMembers    = 9
 )
 
+// whole stands in a member's place for a server that is in no topology.
+const whole = -1
+
 // A server joins a driver.Server to the simulation, and is its driver.Env.
 type server struct {
 	world   *world
 	backend driver.Server
 	host    network.Host
 	members [maxMembers]network.Host
-	timers  *loop.Source // its events wait while the server stalls
-	ungated *loop.Source // its events do not
+	layout  driver.Layout // empty unless it is in a topology
+	timers  *loop.Source  // its events wait while the server stalls
+	ungated *loop.Source  // its events do not
 
-	began       time.Time
-	started     bool
-	busy        bool // a restart, a failover or a stall of its own is under way
+	began   time.Time
+	started bool
+	// struck has what a restart, a failover or a stall of its own is under way on: members, or the whole.
+	struck      []int
 	clockOffset atomic.Int64
 }
 
 func (w *world) addServer(name string, backend driver.Server) *server {
 	id := int32(firstServerID + len(w.servers)*(maxMembers+1))
 	s := &server{world: w, backend: backend, host: network.Host{ID: id, Name: name}}
+	if len(w.servers) < len(w.protocol.Servers) {
+		s.layout = w.protocol.Servers[len(w.servers)].Traits().Layout
+	}
 	for i := range s.members {
-		s.members[i] = network.Host{ID: id + 1 + int32(i), Name: fmt.Sprintf("%s member %d", name, i)}
+		s.members[i] = network.Host{ID: id + 1 + int32(i), Of: &s.host}
+	}
+	for i, member := range s.layout.Members {
+		s.members[i].Name = member
 	}
 	s.timers = w.loop.Source(loop.Rank{rankServer, id}, &s.host.Gate)
 	s.ungated = w.loop.Source(loop.Rank{rankServer, id, 1}, nil)
@@ -84,17 +95,24 @@ func (s *server) finish(a *loop.Actor) {
 	}
 }
 
-// accept hands the backend a connection from the named node.
-func (s *server) accept(node string, back driver.End) (driver.End, error) {
+// accept hands the backend, or one of its members, a connection from the named node.
+func (s *server) accept(node string, member int, back driver.End) (driver.End, error) {
 	if !s.started {
 		return nil, driver.ErrRefused
+	}
+	if member != whole {
+		return s.backend.(driver.Topology).AcceptAt(member, back)
 	}
 	return s.backend.Accept(node, back)
 }
 
-// jump steps the server's wall clock.
-func (s *server) jump(by time.Duration) {
+// jump steps the wall clock of a target.
+func (s *server) jump(target any, by time.Duration) {
 	s.world.tracer.Touch(&s.host)
+	if members, ok := target.(driver.Selection); ok {
+		s.Fail(members.Jump(by))
+		return
+	}
 	s.clockOffset.Add(int64(by))
 	s.Fail(s.backend.(driver.Jumper).Jumped())
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/engine/driver"
-	"github.com/locksim/locksim/internal/engine/network"
 	"github.com/locksim/locksim/internal/engine/survey"
 	"github.com/locksim/locksim/internal/engine/tracer"
 	"github.com/locksim/locksim/internal/schedule"
@@ -21,7 +20,7 @@ func (w *world) startTracer() {
 	w.net.Observer = w.tracer
 	w.loop.Settled = func() bool {
 		for _, s := range w.servers {
-			if s.busy {
+			if len(s.struck) > 0 {
 				w.tracer.Touch(&s.host)
 			}
 		}
@@ -31,10 +30,7 @@ func (w *world) startTracer() {
 
 // observe describes s to the tracer and the surveyor. decoding is its driver, or the built-in resource.
 func (s *server) observe(decoding any) {
-	out := tracer.Server{Hosts: []*network.Host{&s.host}, Fail: s.Fail}
-	for i := range s.members {
-		out.Hosts = append(out.Hosts, &s.members[i])
-	}
+	out := tracer.Server{Host: &s.host, Members: s.layout.Members, Fail: s.Fail}
 	out.Decoding, _ = decoding.(driver.Decoding)
 	if !s.world.opts.Wall {
 		out.Inspector, _ = s.backend.(driver.Inspector)

@@ -17,6 +17,15 @@ const (
 // LogPath returns the file that takes the process's output.
 func (p *Process) LogPath() string { return p.log }
 
+// LogSize returns the length of the log.
+func (p *Process) LogSize() int64 {
+	info, err := os.Stat(p.log)
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
 // ClearLog empties the log.
 func (p *Process) ClearLog() { _ = os.Truncate(p.log, 0) } // a log that has gone is empty enough
 

@@ -15,7 +15,10 @@ import (
 
 // connect returns a client of server i that never sends a command twice. A
 // second SET NX would find the first one's key and call the lock busy.
-func connect(n *sim.Node, i int) *goredis.Client {
+func connect(n *sim.Node, i int) goredis.UniversalClient {
+	if inTopology(n, i) {
+		return connectToTopology(n, i)
+	}
 	options := server.Options(n, i)
 	options.MaxRetries = -1
 	options.ReadTimeout = 2 * n.TTL() // a call's context usually ends first
@@ -26,10 +29,24 @@ func connect(n *sim.Node, i int) *goredis.Client {
 	return client
 }
 
+func inTopology(n *sim.Node, i int) bool { return len(n.Addrs(i)) > 1 }
+
+// connectToTopology is connect for a server behind Sentinel, or a Cluster. The client asks its way to the primary.
+func connectToTopology(n *sim.Node, i int) goredis.UniversalClient {
+	options := server.UniversalOptions(n, i)
+	options.MaxRetries, options.MaxRedirects = -1, -1
+	options.ReadTimeout = 2 * n.TTL()
+	options.ContextTimeoutEnabled = true
+	options.Protocol = 2
+	client := goredis.NewUniversalClient(options)
+	n.Cleanup(client.Close)
+	return client
+}
+
 // A key is a lock's key on one server. Its value names the owner.
 type key struct {
 	node   *sim.Node
-	client *goredis.Client
+	client goredis.UniversalClient
 	name   string
 
 	mu      sync.Mutex
@@ -41,7 +58,12 @@ func newKey(n *sim.Node, i int) *key {
 }
 
 // counter is the name of the key that numbers the holds. It never expires.
-func (k *key) counter() string { return "token:" + k.node.LockName() }
+func (k *key) counter() string {
+	if inTopology(k.node, 0) {
+		return "token:{" + k.name + "}" // a Cluster runs a script only on keys of one slot
+	}
+	return "token:" + k.node.LockName()
+}
 
 // take sets the key, with its expiry, if nobody has it.
 func (k *key) take(ctx context.Context, owner string) error {

@@ -47,7 +47,7 @@ return 1`
 //   - The subscription lasts. Redisson subscribes for each wait.
 type reentrant struct {
 	node     *sim.Node
-	client   *goredis.Client
+	client   goredis.UniversalClient
 	released func() <-chan struct{} // subscribes on first use
 
 	owner        string

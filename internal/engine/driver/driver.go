@@ -36,6 +36,8 @@ type Traits struct {
 	Failover bool // it has a clustered form, whose Server is a Cluster
 	Compact  bool // it keeps a history for its watches, and can discard that; the Server is a Compacter
 	Evict    bool // its settings let it evict keys when its memory is full; the Server is an Evicter
+	// OwnPersistence says that its settings decide what outlasts a restart, so that to forget is to lose power.
+	OwnPersistence bool
 	// Topologies are those that it can be deployed in, and Layout is that of the one that it is in, if any.
 	Topologies []string
 	Layout     Layout

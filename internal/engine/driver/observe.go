@@ -31,6 +31,8 @@ type Member struct {
 	// Decides marks the one member whose entries are the server's: the only one, the primary or
 	// the leader. None does while there is no such member.
 	Decides bool
+	// Shard is the part of the entries that it has, in a server that has several. Each has a member that Decides.
+	Shard int
 	// Entries has what clients have made, in any order, and none that has expired.
 	// It is ignored if the member is down.
 	Entries []Entry

@@ -21,13 +21,15 @@ func MemberAddress(slot, member int) *net.TCPAddr {
 	return &net.TCPAddr{IP: net.IPv4(127, 1, byte(slot), byte(member+1)), Port: 1}
 }
 
-// A Topology is a Server whose Traits have a Layout. The scheduler calls its methods, and never Accept.
+// A Topology is a Server whose Traits have a Layout. Its Accept is never called.
 type Topology interface {
 	// AcceptAt is Accept for one member.
 	AcceptAt(member int, client End) (End, error)
 	// Select returns the members that some names or roles stand for now, or with none the primary.
 	// Where there are several primaries, it is that of the lock with the given name.
-	Select(names []string, lock string) (Selection, error)
+	Select(names []string, lock string) Selection
+	// AwaitWhole returns when the members are up, and agree on their roles. It runs on a goroutine of its own.
+	AwaitWhole() error
 }
 
 // A Selection is some members of a Topology, as the target of a fault. Its methods are called as a Server's are.

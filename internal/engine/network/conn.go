@@ -32,8 +32,9 @@ type Conn struct {
 func (l *Link) newConn(order dialOrder, accept Accept) *Conn {
 	l.net.mu.Lock()
 	defer l.net.mu.Unlock()
-	l.opened++
-	c := &Conn{link: l, number: l.opened, order: order, accept: accept}
+	ends := [2]int32{l.from.ID, l.to.root().ID}
+	l.net.opened[ends]++
+	c := &Conn{link: l, number: l.net.opened[ends], order: order, accept: accept}
 	for direction, hosts := range [2][2]*Host{{l.from, l.to}, {l.to, l.from}} {
 		rank := l.rank(rankPipe, Direction(direction), order)
 		c.pipes[direction] = &pipe{
@@ -67,11 +68,19 @@ func ConnOf(back driver.End) *Conn { return back.(*pipe).conn }
 // Node is the name of the host at the near end.
 func (c *Conn) Node() string { return c.link.from.Name }
 
-// Number is the connection's number on its link, from 1.
+// Number is the connection's number among those of its node to its server, from 1.
 func (c *Conn) Number() int { return int(c.number) }
 
-// Server is the name of the host at the far end.
-func (c *Conn) Server() string { return c.link.to.Name }
+// Server is the name of the server at the far end.
+func (c *Conn) Server() string { return c.link.to.root().Name }
+
+// Member is the name of the server's member at the far end, if the connection is to one.
+func (c *Conn) Member() string {
+	if c.link.to.Of == nil {
+		return ""
+	}
+	return c.link.to.Name
+}
 
 // Hold keeps what travels one way on this connection, in order, until the
 // given time. It then arrives even if its sender has gone.

@@ -39,7 +39,6 @@ type Link struct {
 
 	// Network.mu guards the rest.
 	conns        []*Conn
-	opened       int32
 	dials        int32
 	dialling     int   // dials that are backing off
 	dialInstants int32 // how many instants have had a dial

@@ -4,6 +4,7 @@
 package network
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"sync"
@@ -44,6 +45,8 @@ type Network struct {
 
 	mu    sync.Mutex // guards links, and some fields of Link and pipe
 	links map[[2]int32]*Link
+	// opened counts the connections from a host to a server, whichever of its members they are to.
+	opened map[[2]int32]int32
 }
 
 // A Host is a process on the network. While its Gate is shut it neither sends
@@ -52,11 +55,16 @@ type Host struct {
 	ID   int32
 	Name string
 	Gate loop.Gate
+	// Of is the server's own host, if this is one of its members.
+	Of *Host
 }
+
+// root is the host of h's server, or h if it is no member.
+func (h *Host) root() *Host { return cmp.Or(h.Of, h) }
 
 // New returns an empty network, which reports a server's errors to fail.
 func New(l *loop.Loop, seed uint64, fail func(error)) *Network {
-	return &Network{loop: l, seed: seed, fail: fail, links: map[[2]int32]*Link{}}
+	return &Network{loop: l, seed: seed, fail: fail, links: map[[2]int32]*Link{}, opened: map[[2]int32]int32{}}
 }
 
 // Link returns the link on which from opens connections to to.

@@ -28,8 +28,10 @@ type Message struct {
 	Writer                 any
 }
 
-// Hosts returns the host that dialled the message's connection, and the one that accepted it.
-func (m *Message) Hosts() (near, far *Host) { return m.Conn.link.from, m.Conn.link.to }
+// Server returns the host of the server that accepted the message's connection, and reports whether another of its members dialled that.
+func (m *Message) Server() (server *Host, internal bool) {
+	return m.Conn.link.to.root(), m.Conn.link.from.Of != nil
+}
 
 // newMessage returns nil unless the case is traced.
 func (p *pipe) newMessage(pk packet) *Message {

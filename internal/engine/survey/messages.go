@@ -23,11 +23,11 @@ func (*Surveyor) Arriving(*network.Message) bool { return true }
 
 // Leaving implements network.Observer.
 func (s *Surveyor) Leaving(m *network.Message) {
-	_, far := m.Hosts()
-	server := slices.IndexFunc(s.servers, func(other Server) bool { return other.Host == far })
-	if server < 0 { // it is between two members
+	far, internal := m.Server()
+	if internal {
 		return
 	}
+	server := slices.IndexFunc(s.servers, func(other Server) bool { return other.Host == far })
 	s.with(m.Conn.Node(), func(n *node) {
 		from := s.markFor(n, server == len(s.servers)-1)
 		step := Step{Kind: Notice, Server: server}

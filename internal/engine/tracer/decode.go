@@ -14,8 +14,8 @@ import (
 	"github.com/locksim/locksim/internal/trace"
 )
 
-// Address matches what Node.Addr returns, which differs from case to case.
-var Address = regexp.MustCompile(`127(\.\d+){3}:\d+`)
+// Address matches what Node.Addr returns, which differs from case to case. A member's address does not.
+var Address = regexp.MustCompile(`127\.(0|\d{3})(\.\d+){2}:\d+`)
 
 // A Stream is the decoding of one connection.
 type Stream struct {
@@ -47,7 +47,7 @@ func (t *Tracer) decode(ops []history.Op) (messages []trace.Message, packets []*
 				line.Keys = slices.Clone(line.Keys[:trace.MaxKeys])
 			}
 			messages = append(messages, trace.Message{
-				Line: line, Node: p.Conn.Node(), Server: p.server.name, Conn: p.Conn.Number(), Reply: p.Reply,
+				Line: line, Node: p.Conn.Node(), Server: p.server.name, Member: p.Conn.Member(), Conn: p.Conn.Number(), Reply: p.Reply,
 				Packet: number + 1, Size: len(p.Data), Sent: t.since(p.Written), Arrived: t.since(p.Arrived),
 				Unsent: unsent, Resent: p.Resent, Pair: trace.None,
 			})

@@ -15,6 +15,7 @@ type ledger struct {
 	messages []trace.Message
 	packets  []*packet // one for each message
 	faults   []history.Op
+	members  []string // of its topology
 	// upcoming has the requests and the closes that reached the server, by arrival, and
 	// arrived those that had by the step in hand.
 	upcoming, arrived []int
@@ -38,7 +39,7 @@ func (t *Tracer) addState(out *trace.Trace, packets []*packet, ops []history.Op)
 }
 
 func newLedger(s *server, messages []trace.Message, packets []*packet, ops []history.Op) *ledger {
-	book := &ledger{messages: messages, packets: packets, seenAt: map[trace.Identity]time.Duration{}}
+	book := &ledger{messages: messages, packets: packets, members: s.Members, seenAt: map[trace.Identity]time.Duration{}}
 	for i, m := range messages {
 		if packets[i].server == s && !m.Reply && !m.Lost() {
 			book.upcoming = append(book.upcoming, i)
@@ -75,8 +76,10 @@ func (book *ledger) explain(st step) trace.Change {
 	by := book.author(st)
 	// An entry that is overdue is looked for before the requests of that instant are delivered.
 	justAsked := by != trace.None && st.arrived != nil && book.messages[by].Arrived == st.seenAt
+	askedDirectly := justAsked && st.named != ""
 	fault := book.faultAt(st.seenAt)
-	if fault == "" && st.tookOver {
+	inTopology := len(book.members) > 0
+	if st.tookOver && (fault == "" || inTopology) {
 		fault = trace.ByFailover // as when a leader stalls
 	}
 	switch {
@@ -88,7 +91,11 @@ func (book *ledger) explain(st step) trace.Change {
 		if lastSeen <= c.Entry.Expires {
 			c.At = c.Entry.Expires
 		}
-	case !st.decides:
+	case removed && book.isEviction(st.seenAt) && st.decides:
+		c.Why = trace.ByEviction
+	case inTopology && st.tookOver:
+		c.Why = trace.ByFailover
+	case !st.decides && !askedDirectly:
 		c.Why = cmp.Or(book.restartAt(st.seenAt), trace.ByReplication)
 	case by != trace.None:
 		c.Why, c.By = trace.ByRequest, by
@@ -113,6 +120,13 @@ func (book *ledger) faultAt(at time.Duration) trace.Why {
 	return ""
 }
 
+// isEviction reports whether the server's memory was filled at a given time.
+func (book *ledger) isEviction(at time.Duration) bool {
+	return slices.ContainsFunc(book.faults, func(op history.Op) bool {
+		return op.Fault == history.FaultEvict && op.Call-time.Microsecond <= at && at <= op.Return
+	})
+}
+
 func (book *ledger) restartAt(at time.Duration) trace.Why {
 	if book.faultAt(at) == trace.ByRestart {
 		return trace.ByRestart
@@ -132,7 +146,8 @@ func (book *ledger) author(st step) int {
 	for _, i := range slices.Backward(book.arrived[max(0, len(book.arrived)-lookBack):]) {
 		m := &book.messages[i]
 		onItsConn := m.Node == e.Node && m.Conn == e.Conn
-		elsewhere := e.Conn != 0 && !onItsConn
+		toAnotherMember := st.named != "" && m.Member != st.named
+		elsewhere := e.Conn != 0 && !onItsConn || toAnotherMember
 		if m.Kind == trace.Close && onItsConn && st.Step == trace.Removed {
 			return trace.None
 		}

@@ -16,8 +16,9 @@ import (
 // A server is a Server, and what has been read of its state.
 type server struct {
 	Server
-	name  string
-	lanes []*lane // its own, and then its members' if it is a cluster
+	name   string
+	lanes  []*lane // its own, and then its members' if it is a cluster
+	shards map[int]shard
 
 	failure string           // why its state could not be read
 	stale   bool             // it has taken a step since it was read
@@ -27,6 +28,12 @@ type server struct {
 	working bool             // it had a request in hand when it was read
 	readAt  time.Duration
 	expires time.Duration // the earliest time at which an entry is due to, or zero
+}
+
+// A shard is some of a server's entries, as they were last read from a member that had the say over them.
+type shard struct {
+	entries []driver.Entry
+	readAt  time.Duration
 }
 
 // A lane is the state of a server or of a member over time.
@@ -46,6 +53,8 @@ type step struct {
 	arrived *network.Message
 	// decides says that the lane's member had the say then.
 	decides bool
+	// named is the name of the lane's member in a topology, where clients may write to one that does not have the say.
+	named string
 	// tookOver says that the member had only just come to have it.
 	tookOver bool
 	// retimed says that only the expiry of the entry's session changed.
@@ -70,7 +79,7 @@ func (t *Tracer) Touch(host *network.Host) {
 		return
 	}
 	for _, s := range t.servers {
-		s.stale = s.stale || host == nil || host == s.Hosts[0]
+		s.stale = s.stale || host == nil || host == s.Host
 	}
 }
 
@@ -107,21 +116,16 @@ func (s *server) read(now time.Duration) {
 		s.addLanes(len(members))
 	}
 	own := s.lanes[0]
-	role := trace.Down
+	s.readOwn(members, now)
 	for i, m := range members {
-		if m.Role != trace.Down {
-			role = ""
-		}
-		if m.Decides {
-			s.compare(own, m, now, len(members) > 1 && !s.lanes[1+i].decided)
-		}
 		if len(members) > 1 {
-			s.lanes[1+i].setRole(m.Role, now)
-			s.compare(s.lanes[1+i], m, now, m.Decides && !s.lanes[1+i].decided)
-			s.lanes[1+i].decided = m.Decides
+			l := s.lanes[1+i]
+			l.setRole(m.Role, now)
+			s.compare(l, m, now, m.Decides && !l.decided)
+			// In a topology a primary that is down keeps the say, until another takes it.
+			l.decided = m.Decides || l.decided && l.Named && m.Role == trace.Down
 		}
 	}
-	own.setRole(role, now)
 	s.readAt, s.expires = now, 0
 	s.working = slices.ContainsFunc(members, func(m driver.Member) bool { return m.Working })
 	for _, e := range own.entries {
@@ -131,11 +135,48 @@ func (s *server) read(now time.Duration) {
 	}
 }
 
+// readOwn brings the server's own lane up to date. It has the entries of the member that has the say in each shard, or that last had it.
+func (s *server) readOwn(members []driver.Member, now time.Duration) {
+	role, whole, tookOver := trace.Down, driver.Member{}, false
+	for i, m := range members {
+		if m.Role != trace.Down {
+			role = ""
+		}
+		if m.Decides && m.Role != trace.Down {
+			s.shards[m.Shard], whole.Decides, whole.Revision = shard{m.Entries, now}, true, m.Revision
+			tookOver = tookOver || len(members) > 1 && !s.lanes[1+i].decided
+		}
+	}
+	for _, part := range s.shards {
+		for _, e := range part.entries {
+			e.Left -= now - part.readAt
+			whole.Entries = append(whole.Entries, e)
+		}
+	}
+	if whole.Decides {
+		s.compare(s.lanes[0], whole, now, tookOver)
+	}
+	s.lanes[0].setRole(role, now)
+}
+
 func (s *server) addLanes(members int) {
+	s.shards = map[int]shard{}
 	s.lanes = []*lane{{Lane: trace.Lane{Server: s.name}}}
 	for i := 0; members > 1 && i < members; i++ {
-		s.lanes = append(s.lanes, &lane{Lane: trace.Lane{Server: s.name, Member: fmt.Sprint("member ", i)}})
+		l := &lane{Lane: trace.Lane{Server: s.name, Member: fmt.Sprint("member ", i)}}
+		if s.Members != nil {
+			l.Member, l.Named = s.Members[i], true
+		}
+		s.lanes = append(s.lanes, l)
 	}
+}
+
+// name is that by which a message names the lane's member, or empty.
+func (l *lane) name() string {
+	if l.Named {
+		return l.Member
+	}
+	return ""
 }
 
 func (l *lane) setRole(name string, now time.Duration) {
@@ -189,7 +230,7 @@ func (s *server) compare(l *lane, m driver.Member, now time.Duration, tookOver b
 		before := l.entries[c.Entry.Identity()]
 		before.Expires = c.Entry.Expires
 		l.steps = append(l.steps, step{
-			Change: c, seenAt: c.At, arrived: s.arrived, decides: m.Decides, tookOver: tookOver,
+			Change: c, seenAt: c.At, arrived: s.arrived, decides: m.Decides, tookOver: tookOver, named: l.name(),
 			retimed: c.Step == trace.Updated && c.Entry.Session != "" && before == c.Entry, after: l.revision, by: m.Revision,
 		})
 	}

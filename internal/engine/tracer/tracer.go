@@ -55,8 +55,9 @@ type Removal struct {
 
 // A Server is one of the case's servers.
 type Server struct {
-	// Hosts has its own host, and then those of its members.
-	Hosts []*network.Host
+	Host *network.Host
+	// Members has the names of its members, if it is in a topology.
+	Members []string
 	// Decoding and Inspector are nil for a server that lacks them.
 	Decoding  driver.Decoding
 	Inspector driver.Inspector
@@ -113,7 +114,7 @@ func (t *Tracer) AddServer(s Server) {
 	if !t.plan.Inspect {
 		s.Inspector = nil
 	}
-	t.servers = append(t.servers, &server{Server: s, name: s.Hosts[0].Name})
+	t.servers = append(t.servers, &server{Server: s, name: s.Host.Name})
 }
 
 // Start begins the history. The removals are events of source.
@@ -139,22 +140,22 @@ func (t *Tracer) since(at time.Duration) time.Duration {
 	return at - t.origin
 }
 
-// serverAt returns the server that a host is, or is a member of.
+// serverAt returns the server that a host is.
 func (t *Tracer) serverAt(host *network.Host) *server {
-	i := slices.IndexFunc(t.servers, func(s *server) bool { return slices.Contains(s.Hosts, host) })
+	i := slices.IndexFunc(t.servers, func(s *server) bool { return s.Host == host })
 	return t.servers[i]
 }
 
 // Leaving implements network.Observer.
 func (t *Tracer) Leaving(m *network.Message) {
-	_, far := m.Hosts()
+	far, internal := m.Server()
 	s := t.serverAt(far)
 	// A reply shows that the server has taken a step, unless that is the one just read.
 	if m.Reply && s.readAt < t.now() {
 		s.stale = true
 	}
-	if far != s.Hosts[0] {
-		return // it is between two members
+	if internal {
+		return
 	}
 	p := &packet{Message: m, server: s, due: t.now(), idle: !t.started || !t.atWork(m.Conn.Node())}
 	if t.among(t.plan.Locate, m) || t.isContested(p) {
@@ -182,9 +183,8 @@ func (t *Tracer) Arriving(m *network.Message) bool {
 		t.Intervened++
 		return false
 	}
-	_, far := m.Hosts()
+	far, fromMember := m.Server()
 	s := t.serverAt(far)
-	fromMember := far != s.Hosts[0]
 	s.stale = s.stale || fromMember || !m.Reply
 	if !fromMember && !m.Reply {
 		s.arrived = m

@@ -30,6 +30,12 @@ func NewTimeouts(dir *process.Dir) (*Timeouts, error) {
 // Env returns what the process's environment needs.
 func (t *Timeouts) Env() string { return "LOCKSIM_WAITS=" + t.shared.Path }
 
+// Clear readies the table for another process, once the last has been killed.
+func (t *Timeouts) Clear() {
+	clear(t.shared.Value.claimed())
+	t.shared.Value.used.Store(0)
+}
+
 // Close frees the table, once the process has been killed.
 func (t *Timeouts) Close() error { return t.shared.Close() }
 

@@ -30,7 +30,6 @@ type instance struct {
 	slot        int
 	workdir     string
 	running     *process.Process
-	watch       *barrier.Watch
 	channel     channel
 	simulation  *simulation // nil on the wall clock
 	declaration Declaration
@@ -63,7 +62,7 @@ func (in *instance) start(ctx context.Context, k key) (err error) {
 		if err != nil {
 			return err
 		}
-		env = in.simulation.env()
+		env = in.simulation.Env()
 	}
 	in.running, err = in.dir.Start(process.Command{
 		Path: "/bin/sh", Args: []string{"-c", inPlace(k.command)}, Name: noun, Workdir: k.workdir,
@@ -74,9 +73,8 @@ func (in *instance) start(ctx context.Context, k key) (err error) {
 		return err
 	}
 	in.channel.socket = in.running.Pipe
-	in.watch = barrier.NewWatch(in.running.PID())
 	if in.simulation != nil {
-		in.simulation.timeouts.Follow(in.watch)
+		in.simulation.Attach(in.running.PID())
 	}
 	if err := in.awaitReady(ctx); err != nil {
 		return in.running.Explain(err)
@@ -101,6 +99,13 @@ func inPlace(command string) string {
 
 // awaitReady reads the adapter's first line.
 func (in *instance) awaitReady(ctx context.Context) error {
+	var watch *barrier.Watch
+	if in.simulation != nil {
+		watch = in.simulation.Watch
+	} else {
+		watch = barrier.NewWatch(in.running.PID())
+		defer watch.Close()
+	}
 	deadline, idle := watchdog.After(startLimit), watchdog.After(idleLimit)
 	for ctx.Err() == nil {
 		lines, err := in.channel.receive()
@@ -114,11 +119,11 @@ func (in *instance) awaitReady(ctx context.Context) error {
 		case deadline.Passed() || idle.Passed():
 			return errors.New(`it has not sent the event "ready" on descriptor 3`)
 		}
-		quiet, _ := in.watch.Quiet() // if it has ended, so has its descriptor
+		quiet, _ := watch.Quiet() // if it has ended, so has its descriptor
 		if !quiet {
 			idle = watchdog.After(idleLimit)
 		} else if in.simulation != nil {
-			in.simulation.goOnStarting(in.watch)
+			in.simulation.goOnStarting()
 		}
 		if _, err := process.Readable([]*process.Socket{in.channel.socket}, 2*time.Millisecond); err != nil {
 			return err
@@ -155,9 +160,8 @@ func (in *instance) Discard() {
 	_ = in.dir.Remove()
 	if in.running != nil {
 		_ = in.running.Pipe.Close()
-		in.watch.Close()
 	}
 	if in.simulation != nil {
-		in.simulation.close()
+		in.simulation.Close()
 	}
 }

@@ -2,8 +2,7 @@
 // that speaks the protocol of docs/adapter-protocol.md.
 //
 // A Program starts an instance of the adapter for each node, and keeps it from case to case. A session
-// is one case's use of an instance. On simulated time the process has the shim, and runs only
-// within a step: its clock is set, one thing is done to it, and the barrier waits until it is quiet.
+// is one case's use of an instance. On simulated time the process runs on a machine.Machine.
 package client
 
 import (

@@ -68,7 +68,7 @@ func newSession(entry *process.Entry[*instance]) *session {
 	}
 	s.runner = &poller{session: s}
 	if s.simulation != nil {
-		s.runner = &stepper{simulation: s.simulation, session: s}
+		s.runner = newStepper(s)
 	}
 	return s
 }

@@ -1,7 +1,7 @@
 
 // This follows sleeps.c, and gives a client the machine that is described in the file
 // that LOCKSIM_MACHINE names: its name, its random numbers and its sockets.
-// ../client/machine.go has the same layout.
+// ../machine/memory.go has the same layout.
 #include <netdb.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -23,7 +23,7 @@ struct socket {
 
 static struct {
 	uint64_t random;
-	uint32_t sockets_made, unused;
+	uint32_t sockets_made, may_listen;
 	char hostname[64];
 	char listener[104];  // the path at which the simulator accepts connections
 	char looked_up[256]; // the latest name that was refused

@@ -3,7 +3,8 @@
 // so that a write has arrived when it returns. Datagrams go nowhere, and there is no IPv6.
 //
 // Such a socket is bound to an abstract name that ends with its number. So it is known
-// under any descriptor, and the simulator finds its entry from the name.
+// under any descriptor, and the simulator finds its entry from the name. One that listens has
+// a path in the process's folder instead, which no other user can reach, and those that it accepts share its entry.
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <stddef.h>
@@ -11,7 +12,7 @@
 #include <sys/uio.h>
 #include <sys/un.h>
 
-enum { UNCONNECTED, CONNECTING, CONNECTED, DATAGRAM };
+enum { UNCONNECTED, CONNECTING, CONNECTED, DATAGRAM, LISTENING };
 
 // A socket is not writable while a quarter of its buffer is unread. So connect sends this
 // much filler, and is in progress until the simulator reads that.
@@ -23,9 +24,11 @@ static struct socket *find_socket(int fd) {
 	int cause = errno;
 	int named = machine != NULL && KERNEL(getsockname, fd, &own, &(socklen_t){sizeof own - 1}) == 0 && own.sun_family == AF_UNIX;
 	errno = cause;
-	if (!named || own.sun_path[0] != '\0' || strncmp(own.sun_path + 1, "locksim", 7) != 0)
+	const char *prefix = named && own.sun_path[0] != '\0' ? machine->listener + 1 : "locksim";
+	const char *colon = strrchr(own.sun_path + 1, ':');
+	if (!named || colon == NULL || strncmp(own.sun_path + 1, prefix, strlen(prefix)) != 0)
 		return NULL;
-	return &machine->sockets[strtoul(strrchr(own.sun_path + 1, ':') + 1, NULL, 10) % SOCKETS];
+	return &machine->sockets[strtoul(colon + 1, NULL, 10) % SOCKETS];
 }
 
 int socket(int family, int type, int protocol) {
@@ -36,7 +39,10 @@ int socket(int family, int type, int protocol) {
 	int fd = KERNEL(socket, AF_UNIX, type);
 	if (fd < 0)
 		return fd;
-	uint32_t number = __atomic_add_fetch(&machine->sockets_made, 1, __ATOMIC_SEQ_CST);
+	uint32_t number;
+	do
+		number = __atomic_add_fetch(&machine->sockets_made, 1, __ATOMIC_SEQ_CST);
+	while (LOAD(machine->sockets[number % SOCKETS].state) == LISTENING);
 	int stream = (type & ~(SOCK_NONBLOCK | SOCK_CLOEXEC)) == SOCK_STREAM;
 	machine->sockets[number % SOCKETS] = (struct socket){.state = stream ? UNCONNECTED : DATAGRAM};
 	struct sockaddr_un own = {AF_UNIX, ""};
@@ -92,9 +98,31 @@ int connect_to(int fd, const struct sockaddr_in *to, socklen_t size) {
 	return fail(ENETUNREACH);
 }
 
-int bind_to(int fd, const void *address, socklen_t size) { return find_socket(fd) != NULL ? 0 : KERNEL(bind, fd, address, size); }
+int bind_to(int fd, const void *address, socklen_t size) {
+	struct socket *s = find_socket(fd);
+	if (s == NULL)
+		return KERNEL(bind, fd, address, size);
+	s->port = ntohs(((const struct sockaddr_in *)address)->sin_port);
+	return 0;
+}
 
-int listen(int fd, int backlog) { return find_socket(fd) != NULL ? fail(EACCES) : KERNEL(listen, fd, backlog); }
+int listen(int fd, int backlog) {
+	struct socket *s = find_socket(fd);
+	if (s == NULL)
+		return KERNEL(listen, fd, backlog);
+	if (!machine->may_listen)
+		return fail(EACCES);
+	struct sockaddr_un own = {AF_UNIX, ""};
+	snprintf(own.sun_path, sizeof own.sun_path, "%.96s:%d", machine->listener, (int)(s - machine->sockets));
+	int named = KERNEL(socket, AF_UNIX, SOCK_STREAM | (KERNEL(fcntl, fd, F_GETFL) & O_NONBLOCK ? SOCK_NONBLOCK : 0));
+	int failed = named < 0 || KERNEL(bind, named, &own, sizeof own) != 0 || KERNEL(listen, named, backlog) != 0 || KERNEL(dup3, named, fd, O_CLOEXEC) < 0;
+	int cause = errno;
+	KERNEL(close, named);
+	if (failed)
+		return fail(cause);
+	STORE(s->state, LISTENING);
+	return 0;
+}
 
 static int give(void *out, socklen_t *size, const void *value, socklen_t length) {
 	memcpy(out, value, *size < length ? *size : length);
@@ -113,6 +141,8 @@ int remote_address(int fd, void *address, socklen_t *size) {
 	struct socket *s = find_socket(fd);
 	if (s == NULL)
 		return KERNEL(getpeername, fd, address, size);
+	if (LOAD(s->state) == LISTENING)
+		return local_address(fd, address, size);
 	if (LOAD(s->state) != CONNECTED)
 		return fail(ENOTCONN);
 	struct sockaddr_in peer = {.sin_family = AF_INET, .sin_port = htons(s->port)};

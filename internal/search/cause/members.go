@@ -25,9 +25,11 @@ func (a *analysis) faultBehind(c *trace.Change) int {
 // promotion returns the member of a change's server that last became a primary by then, and its role. It reports false if none has.
 func (a *analysis) promotion(c *trace.Change) (member string, latest trace.Role, found bool) {
 	for _, l := range a.trace.Lanes {
-		for _, r := range l.Roles[min(1, len(l.Roles)):] {
+		for i := 1; i < len(l.Roles); i++ {
+			r := l.Roles[i]
+			promoted := r.Name == trace.Primary && l.Roles[i-1].Name != trace.Down
 			later := latest.From <= r.From && r.From <= c.At
-			if l.Server == a.server(c) && l.Named && r.Name == trace.Primary && later {
+			if l.Server == a.server(c) && l.Named && promoted && later {
 				member, latest, found = l.Member, r, true
 			}
 		}

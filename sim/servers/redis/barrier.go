@@ -98,8 +98,7 @@ func (m *member) deliver() error {
 	var err error
 	for _, c := range m.conns {
 		if len(c.output) > 0 && !c.closed {
-			c.replaceStandInErrors()
-			err = errors.Join(err, c.peer.Send(c.output))
+			err = errors.Join(err, c.peer.Send(withBusyErrors(c.output, c.busy)))
 		}
 		c.output = c.output[:0]
 		if c.ended && !c.closed {

@@ -25,21 +25,28 @@ var allowedWhileBusy = []string{
 var standInError = regexp.MustCompile(
 	`-(?:ERR unknown command .` + standIn + `|(EXECABORT Transaction discarded because of: )wrong number of arguments)[^\r]*`)
 
-// rejectAsBusy serves a message that is not whole commands as it is.
 func (c *conn) rejectAsBusy(b []byte, r *driver.Rejection) error {
-	p := parser{requests: true}
-	commands, garbled := p.feed(b)
-	if b[0] != '*' || garbled != nil || len(p.buffer) > 0 {
+	replaced, whole := withStandIns(b)
+	if !whole {
 		return c.Send(b)
-	}
-	var replaced []byte
-	for _, command := range commands {
-		replaced = appendCommand(replaced, whileBusy(command.words())...)
 	}
 	return c.step(replaced, func() error {
 		c.busy = r
 		return c.write(replaced)
 	})
+}
+
+// withStandIns returns a message as a busy server would run it. It reports false if that is not whole commands.
+func withStandIns(b []byte) (replaced []byte, whole bool) {
+	p := parser{requests: true}
+	commands, garbled := p.feed(b)
+	if b[0] != '*' || garbled != nil || len(p.buffer) > 0 {
+		return nil, false
+	}
+	for _, command := range commands {
+		replaced = appendCommand(replaced, whileBusy(command.words())...)
+	}
+	return replaced, true
 }
 
 // whileBusy returns a command's stand-in, or the command if a busy server runs it.
@@ -57,10 +64,11 @@ func whileBusy(words []string) []string {
 	return []string{standIn}
 }
 
-// replaceStandInErrors turns the stand-ins' errors in c's output into the busy server's.
-func (c *conn) replaceStandInErrors() {
-	if c.busy != nil && standInError.Match(c.output) {
-		c.output = standInError.ReplaceAll(c.output, []byte("-${1}"+busyError))
-		c.busy.Report("BUSY")
+// withBusyErrors returns a connection's output with the busy server's error for each stand-in's. r is the latest rejection that made any, or nil.
+func withBusyErrors(output []byte, r *driver.Rejection) []byte {
+	if r == nil || !standInError.Match(output) {
+		return output
 	}
+	r.Report("BUSY")
+	return standInError.ReplaceAll(output, []byte("-${1}"+busyError))
 }

@@ -2,9 +2,9 @@ package redis
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -28,9 +28,53 @@ func dialControl(path string, limit time.Duration) (*control, error) {
 	if err != nil {
 		return nil, err
 	}
+	return newControl(socket, limit), nil
+}
+
+func newControl(socket *process.Socket, limit time.Duration) *control {
 	stream := watchdog.NewStream(socket)
 	stream.Limit = limit
-	return &control{stream: stream, replies: bufio.NewReader(stream)}, nil
+	return &control{stream: stream, replies: bufio.NewReader(stream)}
+}
+
+// A commander runs commands on a server, past the simulated network.
+type commander interface {
+	do(args ...string) ([]string, error)
+}
+
+// An errorReply is a server's answer that it will not run a command.
+type errorReply string
+
+func (e errorReply) Error() string { return string(e) }
+
+func readInfo(c commander, section string) (info, error) {
+	reply, err := c.do("INFO", section)
+	return info(strings.Join(reply, "")), err
+}
+
+// configure changes settings, and returns the changes that undo that.
+func configure(c commander, changes [][2]string) (undo [][2]string, err error) {
+	for _, setting := range changes {
+		old, err := c.do("CONFIG", "GET", setting[0])
+		if err != nil {
+			return nil, err
+		}
+		if _, err := c.do("CONFIG", "SET", setting[0], setting[1]); err != nil {
+			return nil, err
+		}
+		undo = slices.Insert(undo, 0, [2]string(old))
+	}
+	return undo, nil
+}
+
+// deleteKey deletes a key, and leaves c on the first database.
+func deleteKey(c commander, db, key string) error {
+	for _, command := range [][]string{{"SELECT", db}, {"DEL", key}, {"SELECT", "0"}} {
+		if _, err := c.do(command...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // do runs a command, and returns the scalars of its reply in order.
@@ -69,7 +113,7 @@ func (c *control) read(scalars []string) ([]string, error) {
 	size, _ := strconv.Atoi(text)
 	switch {
 	case kind == '-':
-		return nil, errors.New(text)
+		return nil, errorReply(text)
 	case kind == '*':
 		for ; size > 0 && err == nil; size-- {
 			scalars, err = c.read(scalars)

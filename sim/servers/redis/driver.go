@@ -2,6 +2,7 @@ package redis
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 
 	"github.com/locksim/locksim/internal/engine/driver"
@@ -11,15 +12,44 @@ import (
 const name = "redis"
 
 // installed is the driver.
-type installed struct{}
+type installed struct {
+	valkey   bool // only Valkey will do
+	topology string
+	settings settings
+}
 
-func (installed) Name() string { return name }
+func (d installed) Name() string {
+	if d.valkey {
+		return valkeyName
+	}
+	return name
+}
 
-func (installed) Traits() driver.Traits {
-	return driver.Traits{
+func (d installed) Traits() driver.Traits {
+	t := driver.Traits{
 		Jump: true, Restart: true, Failover: true, Durability: "memory only, with no replica",
 		Rejections: []string{driver.Busy, driver.ReadOnly, driver.OutOfMemory},
+		Evict:      d.settings.evicts(), OwnPersistence: d.settings.ownPersistence(), Topologies: []string{sentinelTopology, clusterTopology},
 	}
+	if t.OwnPersistence {
+		t.Durability = "as its own settings say"
+	}
+	if d.topology != "" {
+		t.Layout = topologies[d.topology].layout()
+	}
+	return t
+}
+
+// Deployment implements driver.Deployable.
+func (d installed) Deployment() driver.Deployment {
+	return driver.Deployment{Topology: d.topology, Config: d.settings.String()}
+}
+
+// Deploy implements driver.Deployable.
+func (d installed) Deploy(deployment driver.Deployment) (_ driver.Driver, err error) {
+	d.topology = deployment.Topology
+	d.settings, err = parseSettings(deployment.Config, deployment.Topology)
+	return d, err
 }
 
 // mayExtend matches a command that sets an expiry or a value, or runs a script.
@@ -32,12 +62,15 @@ func (installed) Effect(request []byte) driver.Effect {
 	return driver.Reads
 }
 
-func (installed) Find(wall bool) (string, error) {
-	r, err := find(wall)
+func (d installed) Find(wall bool) (string, error) {
+	r, err := d.find(wall)
 	if err != nil {
 		return "", err
 	}
-	return name + " " + r.version, nil
+	if d.topology != "" {
+		return fmt.Sprintf("%s (%s)", r, d.topology), nil
+	}
+	return r.String(), nil
 }
 
 // A cacheKey names one member of one of a protocol's servers.
@@ -48,17 +81,24 @@ type cacheKey struct {
 
 var instances = process.Cache[cacheKey, *instance]{Name: name}
 
-func (installed) Prepare(ctx context.Context, spec driver.Spec) (driver.Server, error) {
-	r, err := find(spec.Wall)
+// Prepare gives a user's deployment a group, in which Redis does its own housekeeping. A server is several
+// times quicker, since it holds that housekeeping, and with locksim's own settings no client can tell.
+func (d installed) Prepare(ctx context.Context, spec driver.Spec) (driver.Server, error) {
+	r, err := d.find(spec.Wall)
 	if err != nil {
 		return nil, err
+	}
+	deployed := d.topology != "" || d.settings != nil
+	if deployed && !spec.Wall {
+		return d.prepareGroup(ctx, r, spec)
 	}
 	size := 1
 	if spec.Cluster {
 		size = 2
 	}
-	c := config{release: r, wallClock: spec.Wall, durable: spec.Durable}
-	s := &server{}
+	persistent := d.settings.ownPersistence()
+	c := config{release: r, wallClock: spec.Wall, durable: spec.Durable || persistent, settings: d.settings.persistence(spec.Durable) + d.settings.String()}
+	s := &server{keepsFiles: persistent}
 	for i := range size {
 		entry, err := instances.Get(ctx, cacheKey{c, spec.Slot, i}, func() (*instance, error) { return startInstance(c) })
 		if err != nil {

@@ -2,10 +2,13 @@ package redis
 
 import (
 	"slices"
+	"time"
 
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/trace"
 )
+
+const replicaRole = "replica"
 
 // Inspect implements driver.Inspector.
 func (s *server) Inspect() (members []driver.Member, err error) {
@@ -15,11 +18,11 @@ func (s *server) Inspect() (members []driver.Member, err error) {
 				members = append(members, driver.Member{Role: trace.Down})
 				continue
 			}
-			entries, err := m.entries()
+			keys, err := m.storedKeys()
 			if err != nil {
 				return err
 			}
-			members = append(members, driver.Member{Role: s.role(i), Decides: i == s.primary, Entries: entries})
+			members = append(members, driver.Member{Role: s.role(i), Decides: i == s.primary, Entries: entriesOf(keys, s.env.Now())})
 		}
 		return nil
 	})
@@ -32,15 +35,13 @@ func (s *server) role(member int) string {
 	case len(s.members) == 1:
 		return ""
 	case member == s.primary:
-		return "primary"
+		return trace.Primary
 	}
-	return "replica"
+	return replicaRole
 }
 
-// entries returns the keys that have not expired by the server's clock.
-func (m *member) entries() (entries []driver.Entry, err error) {
-	keys, err := m.storedKeys()
-	now := m.server.env.Now()
+// entriesOf returns the keys that have not expired by a reading of their server's clock.
+func entriesOf(keys []storedKey, now time.Time) (entries []driver.Entry) {
 	for _, k := range keys {
 		e := driver.Entry{Entry: trace.Entry{Kind: "key", Name: entryName(k.db, k.key), Value: k.value}}
 		if !k.end.IsZero() {
@@ -50,7 +51,7 @@ func (m *member) entries() (entries []driver.Entry, err error) {
 			entries = append(entries, e)
 		}
 	}
-	return entries, err
+	return entries
 }
 
 // Remove implements driver.Inspector. It deletes the key on the primary, if that is up.
@@ -74,10 +75,8 @@ func (m *member) delete(db, key string) error {
 	if err := m.advance(); err != nil {
 		return err
 	}
-	for _, command := range [][]string{{"SELECT", db}, {"DEL", key}, {"SELECT", "0"}} {
-		if _, err := m.do(command...); err != nil {
-			return err
-		}
+	if err := deleteKey(m, db, key); err != nil {
+		return err
 	}
 	if err := m.settle(); err != nil {
 		return err

@@ -18,6 +18,7 @@ import (
 const (
 	socketName = "redis.sock"
 	dataFolder = "data"
+	configName = "redis.conf"
 
 	// casesPerLog bounds the append-only file, which each restart reads in full.
 	casesPerLog = 20
@@ -28,6 +29,7 @@ type config struct {
 	release
 	wallClock bool
 	durable   bool
+	settings  string // its configuration file
 }
 
 // An instance is a redis-server and its folder. It is kept from case to case.
@@ -70,7 +72,7 @@ func (p *instance) firstStart() (err error) {
 		}
 		p.clock.Set(driver.Epoch, 0)
 	}
-	if err := p.clearData(); err != nil {
+	if err := errors.Join(p.clearData(), p.dir.WriteFile(configName, []byte(p.settings))); err != nil {
 		return err
 	}
 	if err := p.start(); err != nil {
@@ -84,17 +86,12 @@ func (p *instance) firstStart() (err error) {
 
 func (p *instance) command() process.Command {
 	c := process.Command{Path: p.path, Args: []string{
+		p.dir.Path(configName),
 		"--port", "0",
 		"--unixsocket", p.dir.Path(socketName),
 		"--dir", p.dir.Path(dataFolder),
-		"--save", "",
 		"--repl-diskless-sync", "no", // a sync then needs one connection, in every release
 	}}
-	if p.durable {
-		// Redis writes to this file before it replies, and a killed process's
-		// writes survive without fsync, so this keeps what "always" would.
-		c.Args = append(c.Args, "--appendonly", "yes", "--appendfsync", "no", "--auto-aof-rewrite-percentage", "0")
-	}
 	if !p.wallClock {
 		c.Env = p.clock.Env()
 		if p.major >= 7 {
@@ -208,10 +205,7 @@ func (p *instance) do(args ...string) ([]string, error) {
 	return reply, p.explain(err)
 }
 
-func (p *instance) info(section string) (info, error) {
-	reply, err := p.do("INFO", section)
-	return info(strings.Join(reply, "")), err
-}
+func (p *instance) info(section string) (info, error) { return readInfo(p, section) }
 
 func (p *instance) dial() (*process.Socket, error) {
 	socket, err := process.DialUnix(p.dir.Path(socketName))

@@ -2,6 +2,7 @@ package redis
 
 import (
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/driver"
@@ -14,7 +15,7 @@ const defaultKeepAlive = 300
 // one that it really has is a unix socket.
 func (m *member) keepAlive() (driver.KeepAlive, error) {
 	seconds := defaultKeepAlive
-	if m.altered {
+	if m.altered || strings.Contains(m.settings, "tcp-keepalive") {
 		reply, err := m.do("CONFIG", "GET", "tcp-keepalive")
 		if err != nil {
 			return driver.KeepAlive{}, err

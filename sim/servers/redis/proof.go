@@ -31,10 +31,14 @@ func (p *instance) proveClock() error {
 	}
 	want := []string{fmt.Sprint(driver.Epoch.Unix()), "0", "OK", "1", "0"}
 	if !slices.Equal(got, want) {
-		withAdvice := program
-		withAdvice.Install = "name a dynamically linked redis-server in " + program.Env + ", or run on the wall clock (--clock wall)"
-		return withAdvice.Refuse(fmt.Sprintf("%s (%s %s) does not follow the simulated clock (it answered %v, not %v)",
-			p.path, name, p.version, got, want))
+		return p.notOnTheClock(got, want)
 	}
 	return nil
+}
+
+// notOnTheClock is the error for a release that has answered got.
+func (r release) notOnTheClock(got, want any) error {
+	withAdvice := r.program()
+	withAdvice.Install = "name a dynamically linked " + withAdvice.Name + " in " + withAdvice.Env + ", or run on the wall clock (--clock wall)"
+	return withAdvice.Refuse(fmt.Sprintf("%s (%s) does not follow the simulated clock (it answered %v, not %v)", r.path, r, got, want))
 }

@@ -1,4 +1,4 @@
-// Package redis runs a real redis-server for locksim, and connects go-redis to it.
+// Package redis runs a real Redis or Valkey for locksim, alone or in a topology, and connects go-redis to it.
 //
 // The server is found through LOCKSIM_REDIS or PATH, and started privately. Name
 // it several times in Protocol.Servers for several independent servers.
@@ -10,7 +10,9 @@ package redis
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net"
+	"slices"
 	"time"
 
 	goredis "github.com/redis/go-redis/v9"
@@ -37,21 +39,68 @@ const poolSize = 20
 // behind one address.
 func Server() sim.Server { return sim.Server(driver.Seal(installed{})) }
 
-// Client returns a client of the protocol's first Redis server, with go-redis's
-// defaults. It is closed when the case ends.
+// Valkey is Server for a lock that must run on Valkey, which is found through LOCKSIM_VALKEY or PATH.
+func Valkey() sim.Server { return sim.Server(driver.Seal(installed{valkey: true})) }
+
+// Sentinel returns a primary and two replicas, behind three sentinels. Node.Addrs has the sentinels. They call the
+// primary "mymaster", unless [sim.Configure] gives them another name.
+func Sentinel() sim.Server { return sim.Server(driver.Seal(installed{topology: sentinelTopology})) }
+
+// Cluster returns a Redis Cluster of three primaries, each with a replica. Node.Addrs has all six.
+func Cluster() sim.Server { return sim.Server(driver.Seal(installed{topology: clusterTopology})) }
+
+// Client returns a client of the protocol's first Redis server, with go-redis's defaults. It is closed
+// when the case ends. Behind Sentinel it is a failover client. A Cluster needs [UniversalOptions].
 func Client(n *sim.Node) *goredis.Client {
-	client := goredis.NewClient(options(n, (*engine.Node)(n).AddrOf(name)))
+	i := slices.IndexFunc((*engine.Node)(n).Servers(), func(d driver.Driver) bool {
+		_, ours := d.(installed)
+		return ours
+	})
+	if i < 0 {
+		panic("Protocol.Servers has no redis server")
+	}
+	var client *goredis.Client
+	if deployed(n, i).topology == sentinelTopology {
+		client = goredis.NewFailoverClient(UniversalOptions(n, i).Failover())
+	} else {
+		client = goredis.NewClient(Options(n, i))
+	}
 	n.Cleanup(client.Close)
 	return client
 }
 
-// Options returns go-redis's default options for Protocol.Servers[i]. Change them
-// as your program does, and give the client's Close to n.Cleanup.
-func Options(n *sim.Node, i int) *goredis.Options { return options(n, n.Addr(i)) }
+// deployed returns the driver of Protocol.Servers[i], or the zero one if that is not ours.
+func deployed(n *sim.Node, i int) installed {
+	n.Addr(i) // which says what is wrong with i
+	d, _ := (*engine.Node)(n).Servers()[i].(installed)
+	return d
+}
+
+// Options returns go-redis's default options for Protocol.Servers[i]. Change them as your
+// program does, and give the client's Close to n.Cleanup. A topology needs [UniversalOptions].
+func Options(n *sim.Node, i int) *goredis.Options {
+	topology := deployed(n, i).topology
+	if topology != "" {
+		panic(fmt.Sprintf("a client of one address cannot use the topology %s: make it from redis.UniversalOptions", topology))
+	}
+	return options(n, n.Addr(i))
+}
+
+// UniversalOptions is Options for any topology. go-redis's NewUniversalClient makes the right kind of client from
+// them, and their Failover and Cluster methods give the options of those kinds. Such a client needs the patched runtime.
+func UniversalOptions(n *sim.Node, i int) *goredis.UniversalOptions {
+	o := &goredis.UniversalOptions{Addrs: n.Addrs(i), PoolSize: poolSize}
+	o.Dialer = dialer(n, &o.DialTimeout)
+	d := deployed(n, i)
+	if d.topology == sentinelTopology {
+		o.MasterName = d.settings.masterName()
+	}
+	return o
+}
 
 func options(n *sim.Node, addr string) *goredis.Options {
 	o := &goredis.Options{Addr: addr, PoolSize: poolSize}
-	o.Dialer = dialer(n, o)
+	o.Dialer = dialer(n, &o.DialTimeout)
 	if !goruntime.InCase() {
 		askForNotificationsUnlocked(o)
 	}
@@ -61,11 +110,11 @@ func options(n *sim.Node, addr string) *goredis.Options {
 // defaultDialTimeout is what go-redis takes a DialTimeout of zero to mean.
 const defaultDialTimeout = 5 * time.Second
 
-// dialer keeps to the DialTimeout that o has at the time of the dial. go-redis
+// dialer keeps to the value that a DialTimeout option has at the time of the dial. go-redis
 // leaves that to the dialer: older releases always, and newer ones for pub/sub.
-func dialer(n *sim.Node, o *goredis.Options) func(ctx context.Context, network, addr string) (net.Conn, error) {
+func dialer(n *sim.Node, option *time.Duration) func(ctx context.Context, network, addr string) (net.Conn, error) {
 	return func(ctx context.Context, network, addr string) (net.Conn, error) {
-		timeout := cmp.Or(o.DialTimeout, defaultDialTimeout)
+		timeout := cmp.Or(*option, defaultDialTimeout)
 		deadline, bounded := ctx.Deadline()
 		contextEndsFirst := bounded && time.Until(deadline) <= timeout
 		if timeout < 0 || contextEndsFirst {

@@ -3,7 +3,6 @@ package redis
 import (
 	"bytes"
 	"errors"
-	"slices"
 
 	"github.com/locksim/locksim/internal/engine/driver"
 )
@@ -24,44 +23,34 @@ func (c *conn) Reject(b []byte, r *driver.Rejection) error {
 	if r.Mode == driver.Busy {
 		return c.rejectAsBusy(b, r)
 	}
-	return c.step(b, func() error { return c.writeIn(states[r.Mode], b, r) })
+	return c.step(b, func() error {
+		return states[r.Mode].during(c.member, r, func() ([]byte, error) {
+			err := c.write(b)
+			return c.output, err
+		})
+	})
 }
 
-// writeIn has the server run a request under a state's settings, which it then puts back.
-func (c *conn) writeIn(s state, b []byte, r *driver.Rejection) error {
-	m := c.member
-	before, err := m.info("errorstats")
+// during calls serve, which has the server run a request and returns its output, under the state's settings. It then puts them back.
+func (s state) during(c commander, r *driver.Rejection, serve func() ([]byte, error)) error {
+	before, err := readInfo(c, "errorstats")
 	if err != nil {
 		return err
 	}
-	previous, err := m.configure(s.settings)
+	previous, err := configure(c, s.settings)
 	if err != nil {
 		return err
 	}
-	if err := c.write(b); err != nil {
+	output, err := serve()
+	if err != nil {
 		return err
 	}
-	_, restoreErr := m.configure(previous)
-	after, err := m.info("errorstats")
+	_, restoreErr := configure(c, previous)
+	after, err := readInfo(c, "errorstats")
 	// The count has an error that a script swallowed. Before Redis 7 a script's error has another code.
 	counted := after.field("errorstat_"+s.code) != before.field("errorstat_"+s.code)
-	if counted || bytes.Contains(c.output, []byte("-"+s.code+" ")) {
+	if counted || bytes.Contains(output, []byte("-"+s.code+" ")) {
 		r.Report(s.code)
 	}
 	return errors.Join(restoreErr, err)
-}
-
-// configure changes settings, and returns the changes that undo that.
-func (m *member) configure(settings [][2]string) (undo [][2]string, err error) {
-	for _, setting := range settings {
-		old, err := m.do("CONFIG", "GET", setting[0])
-		if err != nil {
-			return nil, err
-		}
-		if _, err := m.do("CONFIG", "SET", setting[0], setting[1]); err != nil {
-			return nil, err
-		}
-		undo = slices.Insert(undo, 0, [2]string(old))
-	}
-	return undo, nil
 }

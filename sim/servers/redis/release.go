@@ -1,6 +1,7 @@
 package redis
 
 import (
+	"errors"
 	"fmt"
 	"os/exec"
 	"regexp"
@@ -13,61 +14,96 @@ import (
 // oldestMajor is the first release with the client counts that the barrier reads.
 const oldestMajor = 6
 
-var program = process.Program{
-	Server:  name,
-	Name:    "redis-server",
-	Env:     "LOCKSIM_REDIS",
-	Places:  []string{"/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"},
-	Install: "sudo apt-get install redis-server (or micromamba install -c conda-forge redis-server, or brew install redis)",
-}
+const valkeyName = "valkey"
 
-// A release is an installed redis-server.
+var (
+	program = process.Program{
+		Server:  name,
+		Name:    "redis-server",
+		Env:     "LOCKSIM_REDIS",
+		Places:  []string{"/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"},
+		Install: "sudo apt-get install redis-server (or micromamba install -c conda-forge redis-server, or brew install redis)",
+	}
+	valkeyProgram = process.Program{
+		Server:  valkeyName,
+		Name:    "valkey-server",
+		Env:     "LOCKSIM_VALKEY",
+		Places:  program.Places,
+		Install: "micromamba install -c conda-forge valkey-server (or sudo apt-get install valkey-server, or brew install valkey)",
+	}
+)
+
+// A release is an installed Redis or Valkey.
 type release struct {
 	path    string
+	product string
 	version string
 	major   int
 }
 
+func (r release) String() string { return r.product + " " + r.version }
+
+// program is how to look for another of r's product.
+func (r release) program() process.Program {
+	if r.product == valkeyName {
+		return valkeyProgram
+	}
+	return program
+}
+
 var (
-	versionPattern = regexp.MustCompile(`server v=((\d+)\.\S+)`)
+	// Valkey 7 calls itself "Server".
+	versionPattern = regexp.MustCompile(`^(Redis server|Valkey server|Server) v=((\d+)\.\S+)`)
 
 	releasesMu sync.Mutex
 	releases   = map[string]release{} // by path
 )
 
-// find returns the installed release. Simulated time also needs a C compiler.
-func find(wall bool) (release, error) {
-	path, err := program.Find()
+// find returns the installed release, which may be Valkey under Redis's name. Simulated time also needs a C compiler.
+func (d installed) find(wall bool) (release, error) {
+	wanted := program
+	if d.valkey {
+		wanted = valkeyProgram
+	}
+	if wall && d.topology != "" {
+		return release{}, errors.New("a topology runs only on simulated time: its members tell every node of the same addresses, so on real ports no fault could tell the nodes apart")
+	}
+	path, err := wanted.Find()
 	if err == nil && !wall {
-		err = program.CanSimulate()
+		err = wanted.CanSimulate()
 	}
 	if err != nil {
 		return release{}, err
 	}
+	r, err := identify(wanted, path)
+	if err == nil && d.valkey && r.product != valkeyName {
+		return r, wanted.Refuse(fmt.Sprintf("%s is %s", path, r))
+	}
+	return r, err
+}
+
+func identify(wanted process.Program, path string) (release, error) {
 	releasesMu.Lock()
 	defer releasesMu.Unlock()
 	if r, known := releases[path]; known {
 		return r, nil
 	}
-	r, err := identify(path)
-	if err == nil {
-		releases[path] = r
-	}
-	return r, err
-}
-
-func identify(path string) (release, error) {
 	output, err := exec.Command(path, "--version").Output()
 	if err != nil {
-		return release{}, program.Refuse(fmt.Sprintf("%s --version failed: %v", path, err))
+		return release{}, wanted.Refuse(fmt.Sprintf("%s --version failed: %v", path, err))
 	}
 	match := versionPattern.FindStringSubmatch(string(output))
 	if match == nil {
-		return release{}, program.Refuse(path + " is not a Redis server")
+		return release{}, wanted.Refuse(path + " is not a Redis server")
 	}
-	major, _ := strconv.Atoi(match[2])
-	if major < oldestMajor {
-		return release{}, program.Refuse(fmt.Sprintf("%s is release %s, and %d.0 or later is needed", path, match[1], oldestMajor))
+	r := release{path: path, product: valkeyName, version: match[2]}
+	if match[1] == "Redis server" {
+		r.product = name
 	}
-	return release{path: path, version: match[1], major: major}, nil
+	r.major, _ = strconv.Atoi(match[3])
+	if r.major < oldestMajor {
+		return release{}, wanted.Refuse(fmt.Sprintf("%s is release %s, and %d.0 or later is needed", path, r.version, oldestMajor))
+	}
+	releases[path] = r
+	return r, nil
 }

@@ -14,14 +14,16 @@ import (
 type server struct {
 	// mu guards the server, its members and their connections. It is never held
 	// while simulated time passes.
-	mu        sync.Mutex
-	env       driver.Env
-	members   []*member
-	primary   int
-	link      *link // nil unless the replica is following
-	failovers int   // under way
-	finished  bool
-	done      chan struct{} // closed when it has finished
+	mu      sync.Mutex
+	env     driver.Env
+	members []*member
+	// keepsFiles says that the user's settings decide what it writes to disk, so no restart takes that away.
+	keepsFiles bool
+	primary    int
+	link       *link // nil unless the replica is following
+	failovers  int   // under way
+	finished   bool
+	done       chan struct{} // closed when it has finished
 }
 
 // locked runs f under the lock, unless the case is over.
@@ -90,7 +92,7 @@ func (s *server) Jumped() error {
 // copies it, even if it is empty.
 func (s *server) Kill(forget bool) error {
 	return s.locked(func() error {
-		return errors.Join(s.stopReplication(), s.members[s.primary].stop(forget))
+		return errors.Join(s.stopReplication(), s.members[s.primary].stop(forget && !s.keepsFiles))
 	})
 }
 

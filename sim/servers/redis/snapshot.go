@@ -64,40 +64,35 @@ type snapshot struct {
 }
 
 // storedKeys returns the keys of a process that is up, and changes nothing.
-//
-// To read a key that has expired is to remove it, and Redis tells its replica, its subscribers and its
-// tracking clients. So the process's clock is put back for the reading, to when nothing had expired.
 func (m *member) storedKeys() ([]storedKey, error) {
 	if m.snapshot.control == m.control && m.snapshot.sent == m.control.sent {
 		return m.snapshot.keys, nil
 	}
-	eval := "EVAL"
-	if m.major >= 7 {
-		eval = "EVAL_RO" // which a pause of writes lets through
-	}
-	dawn := m.dawn()
-	m.clock.Set(dawn, m.cronTime)
-	reply, err := m.do(eval, snapshotScript, "0")
-	m.setClock(m.now)
-	if err == nil {
-		_, err = m.do("PING") // Redis keeps a copy of the time, which a command renews
-	}
-	if err != nil {
-		return nil, err
-	}
-	keys, err := parseSnapshot(reply, dawn)
+	keys, err := m.readKeys(m.control, m.earliest, m.now, func(wall time.Time) { m.clock.Set(wall, m.cronTime) })
 	m.snapshot = snapshot{keys, m.control, m.control.sent}
 	return keys, m.explain(err)
 }
 
-// dawn returns a time at which none of the process's keys had expired. Older releases store a key
-// whose deadline has already passed, however long ago. Redis 8 does not, and its
-// work on a step forward grows with the step: from 1970 it would take seconds.
-func (m *member) dawn() time.Time {
-	if m.major >= 8 {
-		return m.earliest
+// readKeys reads the keys of a process whose wall clock, which set moves, is at now and has never been before earliest.
+//
+// To read a key that has expired is to remove it, and Redis tells its replica, its subscribers and its
+// tracking clients. So the clock is put back for the reading, to when nothing had expired.
+func (r release) readKeys(c commander, earliest, now time.Time, set func(time.Time)) ([]storedKey, error) {
+	eval, dawn := "EVAL", time.UnixMilli(1) // older releases store a key whose deadline has passed, however long ago
+	if r.major >= 7 {
+		eval = "EVAL_RO" // which a pause of writes lets through
 	}
-	return time.UnixMilli(1)
+	if r.major >= 8 {
+		dawn = earliest // its work on a step forward grows with the step: from 1970 it would take seconds
+	}
+	set(dawn)
+	reply, err := c.do(eval, snapshotScript, "0")
+	set(now)
+	_, pingErr := c.do("PING") // Redis keeps a copy of the time, which a command renews
+	if err := cmp.Or(err, pingErr); err != nil {
+		return nil, err
+	}
+	return parseSnapshot(reply, dawn)
 }
 
 // parseSnapshot reads what snapshotScript returned at a given time.

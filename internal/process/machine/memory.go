@@ -1,4 +1,4 @@
-package client
+package machine
 
 import (
 	"bytes"
@@ -12,14 +12,15 @@ import (
 	"github.com/locksim/locksim/internal/engine/driver"
 )
 
-// A machine is the file that ../shim/machine.c maps. We touch it only while the process is quiet.
-type machine struct {
-	random   atomic.Uint64
-	_        [2]uint32 // the count of sockets, and padding
-	hostname [64]byte
-	listener [104]byte
-	lookedUp [256]byte
-	sockets  [1 << 14]socketEntry
+// A memory is the file that ../shim/machine.c maps. We touch it only while the process is quiet.
+type memory struct {
+	random    atomic.Uint64
+	made      uint32 // how many sockets
+	mayListen uint32
+	hostname  [64]byte
+	listener  [104]byte
+	lookedUp  [256]byte
+	sockets   [1 << 14]socketEntry
 }
 
 // A socketEntry is what we and the process know of one of its sockets.
@@ -34,11 +35,12 @@ type socketEntry struct {
 // These are as in ../shim/sockets.c.
 const (
 	connected  = 2
+	listening  = 4
 	fillerSize = 20 << 10
 )
 
 // entry returns that of the socket which is bound to a name, or nil if it is not one of the shim's.
-func (m *machine) entry(name string) *socketEntry {
+func (m *memory) entry(name string) *socketEntry {
 	number, err := strconv.ParseUint(name[strings.LastIndexByte(name, ':')+1:], 10, 32)
 	if err != nil {
 		return nil
@@ -46,8 +48,18 @@ func (m *machine) entry(name string) *socketEntry {
 	return &m.sockets[number%uint64(len(m.sockets))]
 }
 
+// listenerOn returns the number of the socket that listens on a port, or -1.
+func (m *memory) listenerOn(port int) int {
+	for number := range min(int(m.made)+1, len(m.sockets)) {
+		if m.sockets[number].state.Load() == listening && int(m.sockets[number].port) == port {
+			return number
+		}
+	}
+	return -1
+}
+
 // takeLookUp returns the latest name that the process has tried to look up since the last call, if any.
-func (m *machine) takeLookUp() string {
+func (m *memory) takeLookUp() string {
 	name, _, _ := bytes.Cut(m.lookedUp[:], []byte{0})
 	taken := string(name)
 	m.lookedUp[0] = 0

@@ -1,0 +1,180 @@
+package redis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	goredis "github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/engine/goruntime"
+	"github.com/locksim/locksim/internal/search"
+	"github.com/locksim/locksim/internal/search/bridge"
+	"github.com/locksim/locksim/internal/search/seedfile"
+	"github.com/locksim/locksim/sim"
+)
+
+// A waitingLock is SET NX PX, followed by a WAIT for some replicas unless that is none.
+type waitingLock struct {
+	client   goredis.UniversalClient
+	node     *sim.Node
+	replicas int
+	owner    string
+}
+
+func (l *waitingLock) Acquire(ctx context.Context) (sim.Grant, error) {
+	l.owner = fmt.Sprint(l.node.Rand().Uint64())
+	var taken *goredis.BoolCmd
+	var copies *goredis.Cmd
+	_, err := l.client.Pipelined(ctx, func(p goredis.Pipeliner) error {
+		taken = p.SetNX(ctx, l.node.LockName(), l.owner, l.node.TTL())
+		if l.replicas > 0 {
+			copies = p.Do(ctx, "WAIT", l.replicas, 500)
+		}
+		return nil
+	})
+	switch {
+	case err != nil:
+		return sim.Grant{}, err
+	case !taken.Val():
+		return sim.Grant{}, sim.ErrBusy
+	case copies != nil && copies.Val().(int64) < int64(l.replicas):
+		return sim.Grant{}, errors.Join(errors.New("too few replicas have the key"), l.Release(ctx))
+	}
+	return sim.Grant{}, nil
+}
+
+func (l *waitingLock) Release(ctx context.Context) error {
+	const script = `if redis.call('GET', KEYS[1]) == ARGV[1] then return redis.call('DEL', KEYS[1]) end return 0`
+	return l.client.Eval(ctx, script, []string{l.node.LockName()}, l.owner).Err()
+}
+
+func waitingFor(replicas int, server sim.Server) search.Protocol {
+	return bridge.Lower(sim.Protocol{Name: "waiting", Servers: []sim.Server{server}, Open: func(n *sim.Node) (sim.Lock, error) {
+		client := goredis.NewUniversalClient(UniversalOptions(n, 0))
+		n.Cleanup(client.Close)
+		return &waitingLock{client: client, node: n, replicas: replicas}, nil
+	}})
+}
+
+// replay replays a typed schedule, which must have a verdict.
+func replay(t *testing.T, p search.Protocol, typed string) (search.Result, search.Case) {
+	t.Helper()
+	need(t)
+	if goruntime.Off() {
+		t.Skip(goruntime.ErrOff)
+	}
+	file, err := seedfile.Decode(strings.NewReader(typed))
+	require.NoError(t, err)
+	result, c := search.Replay(t.Context(), search.Local{}, p, file, nil)
+	require.NoError(t, result.Undecided)
+	return result, c
+}
+
+// leaseCause returns the story of what broke the lease, after the id of that cause, or "" if it held.
+func leaseCause(t *testing.T, p search.Protocol, typed string) string {
+	t.Helper()
+	result, c := replay(t, p, typed)
+	i := slices.IndexFunc(result.Findings, func(f *search.Finding) bool { return f.Property == checker.Lease })
+	if i < 0 {
+		require.Equal(t, checker.OK, c.Check.Verdicts[checker.Lease])
+		return ""
+	}
+	cause := result.Findings[i].Cause
+	assert.True(t, cause.Confirmed, cause.Evidence)
+	return cause.ID + ": " + cause.Story
+}
+
+var (
+	quickSentinel = sim.Configure(Sentinel(), "sentinel down-after-milliseconds orders 2000")
+	quickCluster  = sim.Configure(Cluster(), "cluster-node-timeout 2000")
+)
+
+const isolatedPrimary = `{ttl: 12s, work: 10s, faults: [{kind: failover, client: A, at: acquire, for: 1s}]}`
+
+func TestAPromotionLosesWhatAnIsolatedPrimaryGranted(t *testing.T) {
+	for name, server := range map[string]sim.Server{"sentinel": quickSentinel, "cluster": quickCluster} {
+		t.Run(name, func(t *testing.T) {
+			p := waitingFor(0, server)
+			assert.Regexp(t, `^lost-in-failover: .* the replica node-\d, which was promoted at`, leaseCause(t, p, isolatedPrimary))
+
+			file, err := seedfile.Decode(strings.NewReader(isolatedPrimary))
+			require.NoError(t, err)
+			plain, err := search.Local{}.Run(t.Context(), p, search.Job{Schedule: file.Schedule})
+			require.NoError(t, err)
+			inspected, err := search.Local{}.Run(t.Context(), p, search.Inspecting(file.Schedule, false))
+			require.NoError(t, err)
+			assert.Equal(t, plain.Digest, inspected.Digest)
+		})
+	}
+}
+
+func TestWhatWaitBuys(t *testing.T) {
+	one, both := waitingFor(1, quickSentinel), waitingFor(2, quickSentinel)
+	t.Run("a primary that is cut off grants nothing", func(t *testing.T) {
+		assert.Empty(t, leaseCause(t, one, strings.Replace(isolatedPrimary, "for: 1s", "for: 8s", 1)))
+	})
+	t.Run("a deposed primary may get the answer of a replica that has not yet been told", func(t *testing.T) {
+		assert.Regexp(t, `^lost-in-failover: node-\d had been promoted at .* and node-1 had not heard of it`, leaseCause(t, one, isolatedPrimary))
+		assert.Empty(t, leaseCause(t, both, isolatedPrimary))
+	})
+	t.Run("the replicas copy a primary that comes back empty", func(t *testing.T) {
+		const schedule = `{ttl: 5s, work: 4s, faults: [{kind: restart, client: A, at: work, mode: forget, for: 500ms}]}`
+		assert.Contains(t, leaseCause(t, both, schedule), "lost-in-restart")
+	})
+}
+
+func TestAFaultNamesItsMembers(t *testing.T) {
+	_, c := replay(t, waitingFor(0, quickCluster), `{ttl: 3s, faults: [
+		{kind: stall, client: A, at: work, members: [REPLICAS], for: 100ms}, {kind: jump, members: [node-6], by: 1ms},
+		{kind: partition, client: B, members: [primary, node-1], for: 100ms}]}`)
+	var texts []string
+	for _, op := range c.History.Ops {
+		if op.Kind == history.Fault {
+			texts = append(texts, op.Text)
+		}
+	}
+	require.Equal(t, 1, shardOf("lock"))
+	require.Len(t, texts, 3)
+	assert.Equal(t, []string{"redis node-6's clock stepped forward by 0.001s", "redis node-5 stalled"}, texts[:2])
+	assert.Contains(t, texts[2], "B was cut off from redis node-1, node-2")
+
+	_, err := waitingFor(0, Cluster()).Fit(sim.Schedule{Faults: []sim.Fault{{Kind: sim.Stall, Members: []string{"sentinels"}}}})
+	assert.ErrorContains(t, err, `fault 1: members: unknown member "sentinels"`)
+	_, err = waitingFor(0, Server()).Fit(sim.Schedule{Faults: []sim.Fault{{Kind: sim.Stall, Members: []string{"primary"}}}})
+	assert.ErrorContains(t, err, "in no topology")
+}
+
+func TestTheShardsOfKeysAreRedissOwn(t *testing.T) {
+	for shard, tag := range shardTags {
+		assert.Equal(t, shard, shardOf(tag))
+	}
+	assert.Equal(t, 2, shardOf("123456789"), "the specification gives it the slot 12739")
+}
+
+func TestAGroupThatCannotFormSaysWhyAndLeavesNothingRunning(t *testing.T) {
+	need(t)
+	p := waitingFor(0, sim.Configure(Sentinel(), "sentinel monitor orders 10.0.0.1 6379 4"))
+	_, err := search.Local{}.Run(t.Context(), p, search.Job{})
+	require.ErrorContains(t, err, "did not form in 30s of simulated time: NOQUORUM")
+	for member := range 6 {
+		entry, err := hosts.Get(t.Context(), hostKey{0, member}, newHost)
+		require.NoError(t, err)
+		assert.Nil(t, entry.Process.machine.Watch, "member %d is still running", member)
+	}
+}
+
+func TestATopologyNeedsSimulatedTime(t *testing.T) {
+	_, err := sim.Run(t.Context(), sim.Protocol{
+		Servers: []sim.Server{Cluster()}, Open: func(*sim.Node) (sim.Lock, error) { return nil, errors.ErrUnsupported },
+	}, sim.Schedule{TTL: time.Second}, sim.WallClock())
+	assert.ErrorContains(t, err, "only on simulated time")
+}
