@@ -53,7 +53,7 @@ func New(dir *process.Dir, name string, server bool) (*Machine, error) {
 func (m *Machine) open(dir *process.Dir, name string, server bool) (err error) {
 	source := process.ShimSource("waits", "threads", "sleeps", "timerfd", "machine", "sockets")
 	if server {
-		source = process.ShimSource("member") + source
+		source = process.ShimSource("streams", "member") + source
 	}
 	m.clock, err = dir.NewClock(name, source)
 	if err != nil {
@@ -206,6 +206,24 @@ func (m *Machine) RefuseArrivals() bool {
 		refuse(socket, m.memory.entry(socket.PeerName()), errRefused)
 	}
 	return len(sockets) > 0
+}
+
+// AwaitListener returns when a process that is starting is quiet, and listens on a port. Its sleeps until then take none of the case's time.
+func (m *Machine) AwaitListener(port int) error {
+	const mostSleeps = 100
+	for range mostSleeps {
+		if err := m.Watch.Await(TurnLimit); err != nil || m.memory.listenerOn(port) >= 0 {
+			return err
+		}
+		next, left, found := m.NextTimeout(m.UntilSteady)
+		if !found {
+			break
+		}
+		m.NewCase(m.base + left.Truncate(tick))
+		m.SetClock(m.wall, m.elapsed)
+		m.Watch.Fire(next)
+	}
+	return fmt.Errorf("it does not listen on port %d", port)
 }
 
 // DialPort connects to a port on which the process listens, past the simulated network. That wakes it, so it belongs in a step.

@@ -1,10 +1,6 @@
 
-// This follows clock.c in a member of a server, ahead of waits.c. It gives the server the same start in each
+// This follows streams.c in a member of a server, ahead of waits.c. It gives the server the same start in each
 // case, and notes how much of each file would outlast a loss of power.
-#include <dlfcn.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 
 // A server seeds its generators with its process id, so it is told the one in LOCKSIM_PID. No real process may have that one.
@@ -22,23 +18,6 @@ __attribute__((constructor)) static void read_pid(void) {
 pid_t apparent_pid(void) __asm__("getpid");
 
 pid_t apparent_pid(void) { return getpid() == real_pid ? told_pid : getpid(); }
-
-static ssize_t read_random(void *cookie, char *out, size_t size) {
-	(void)cookie;
-	return getrandom(out, size, 0);
-}
-
-// stdio does not open a file through libc's open. A server that cannot read of its processor does not tell the time by that.
-static FILE *open_stream(const char *function, const char *path, const char *mode) {
-	if (strcmp(path, "/dev/urandom") == 0)
-		return fopencookie(NULL, mode, (cookie_io_functions_t){.read = read_random});
-	FILE *(*libc)(const char *, const char *) = dlsym(RTLD_NEXT, function);
-	return libc(strcmp(path, "/proc/cpuinfo") == 0 ? "/dev/null" : path, mode);
-}
-
-FILE *fopen(const char *path, const char *mode) { return open_stream("fopen", path, mode); }
-
-FILE *fopen64(const char *path, const char *mode) { return open_stream("fopen64", path, mode); }
 
 // Waits for no disk. It appends the file's inode and size, as two 64-bit numbers, to "synced" in the working folder.
 int fsync(int fd) {

@@ -66,7 +66,7 @@ func startInstance(c config) (*instance, error) {
 
 func (p *instance) firstStart() (err error) {
 	if !p.wallClock {
-		p.clock, err = p.dir.NewClock(name)
+		p.clock, err = p.dir.NewClock(name, process.ShimSource("streams"))
 		if err != nil {
 			return err
 		}

@@ -13,9 +13,9 @@ type managed struct{ replicated bool }
 
 func (m managed) members() (names []string, shards []int) {
 	if m.replicated {
-		return []string{name + " member 0", name + " member 1"}, []int{0, 0}
+		return []string{"member-0", "member-1"}, []int{0, 0}
 	}
-	return []string{name}, []int{0}
+	return []string{"server"}, []int{0}
 }
 
 func (managed) files(n *node) map[string]string {

@@ -142,7 +142,7 @@ func (n *node) launch() (err error) {
 
 // awaitStart returns when the process has loaded its data, and has shown that it follows the simulated clock.
 func (n *node) awaitStart() error {
-	if err := n.machine.Watch.Await(machine.TurnLimit); err != nil {
+	if err := n.machine.AwaitListener(port); err != nil {
 		return n.explain(err)
 	}
 	err := n.visit(func(c *control) error {

@@ -39,6 +39,6 @@ func (p *instance) proveClock() error {
 // notOnTheClock is the error for a release that has answered got.
 func (r release) notOnTheClock(got, want any) error {
 	withAdvice := r.program()
-	withAdvice.Install = "name a dynamically linked " + withAdvice.Name + " in " + withAdvice.Env + ", or run on the wall clock (--clock wall)"
+	withAdvice.Install = "name in " + withAdvice.Env + " a build that is dynamically linked and tells the time through libc, or run on the wall clock (--clock wall)"
 	return withAdvice.Refuse(fmt.Sprintf("%s (%s) does not follow the simulated clock (it answered %v, not %v)", r.path, r, got, want))
 }

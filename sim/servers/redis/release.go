@@ -35,17 +35,18 @@ var (
 
 // A release is an installed Redis or Valkey.
 type release struct {
-	path    string
-	product string
-	version string
-	major   int
+	path     string
+	product  string
+	version  string
+	major    int
+	asValkey bool // it was looked for under that name
 }
 
 func (r release) String() string { return r.product + " " + r.version }
 
-// program is how to look for another of r's product.
+// program is how r was looked for.
 func (r release) program() process.Program {
-	if r.product == valkeyName {
+	if r.asValkey {
 		return valkeyProgram
 	}
 	return program
@@ -61,10 +62,7 @@ var (
 
 // find returns the installed release, which may be Valkey under Redis's name. Simulated time also needs a C compiler.
 func (d installed) find(wall bool) (release, error) {
-	wanted := program
-	if d.valkey {
-		wanted = valkeyProgram
-	}
+	wanted := release{asValkey: d.valkey}.program()
 	if wall && d.topology != "" {
 		return release{}, errors.New("a topology runs only on simulated time: its members tell every node of the same addresses, so on real ports no fault could tell the nodes apart")
 	}
@@ -76,6 +74,7 @@ func (d installed) find(wall bool) (release, error) {
 		return release{}, err
 	}
 	r, err := identify(wanted, path)
+	r.asValkey = d.valkey
 	if err == nil && d.valkey && r.product != valkeyName {
 		return r, wanted.Refuse(fmt.Sprintf("%s is %s", path, r))
 	}
