@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/internal/schedule"
 )
 
 // A findingSet has one finding for each id of a broken promise, and one for each property that broke otherwise.
@@ -39,18 +40,31 @@ func (set findingSet) add(f *Finding) bool {
 // A merit is what decides between two findings that have one key.
 type merit struct {
 	standing Standing
-	faults   int
-	property checker.Property
+	// ofDeployment marks a pitfall that comes of the user's own settings or topology.
+	ofDeployment bool
+	faults       int
+	property     checker.Property
 }
 
-func (f *Finding) merit() merit { return merit{f.Standing(), len(f.Faults), f.Property} }
+func (f *Finding) merit() merit {
+	return merit{f.Standing(), !f.Promised && isOfDeployment(f.Faults, f.Seed.Schedule.Topology), len(f.Faults), f.Property}
+}
+
+// isOfDeployment reports whether some kinds of fault have one that only a user's deployment gives.
+func isOfDeployment(kinds []schedule.Kind, topology string) bool {
+	failsOver := topology != "" && slices.Contains(kinds, schedule.Failover)
+	return failsOver || slices.Contains(kinds, schedule.Evict)
+}
 
 // beats reports whether a finding should replace the one that is kept under its key. One that fails
 // does if that one is accepted, and any pitfall does if that one is damage, since the pitfall will
-// remain when the bug has been mended. Between equals, the one with fewer faults does.
+// remain when the bug has been mended. Between equals one of the deployment does, which is what its user is asking about, and then the one with fewer faults.
 func (m merit) beats(kept merit) bool {
 	if m.standing != kept.standing {
 		return m.standing == Broken || m.standing == Pitfall
+	}
+	if m.ofDeployment != kept.ofDeployment {
+		return m.ofDeployment
 	}
 	return cmp.Or(cmp.Compare(m.faults, kept.faults), compareWitnesses(m.property, kept.property)) < 0
 }

@@ -63,7 +63,8 @@ func (s *search) mayImprove(v Violation, faults int) bool {
 	case kept != nil && among(v.Cause, s.Accept):
 		return false // one example of a known bug is enough
 	}
-	return kept == nil || merit{v.standing(), faults, v.Property}.beats(kept.merit())
+	topology, _ := s.protocol.Deployment()
+	return kept == nil || merit{v.standing(), !v.Promised && isOfDeployment(v.Kinds, topology), faults, v.Property}.beats(kept.merit())
 }
 
 // worthTriage reports whether a violation could give a better finding, by what is known before it is run again.

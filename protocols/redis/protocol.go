@@ -8,10 +8,11 @@ import (
 	server "github.com/locksim/locksim/sim/servers/redis"
 )
 
-var everyFault = sim.ClientFaults(sim.Reject, sim.Jump, sim.Stall, sim.Restart, sim.Failover)
+var everyFault = sim.ClientFaults(sim.Reject, sim.Evict, sim.Jump, sim.Stall, sim.Restart, sim.Failover)
 
 // singleServer is a lock on one server. Its key is lost early when that server's clock
 // jumps, when it restarts without persistence, and when a replica that lags takes over.
+// It needs a server that evicts nothing, so it claims to survive a full memory, and fails on one whose settings let that take a key.
 func singleServer[L sim.Lock](name string, open func(*sim.Node) L) sim.Protocol {
 	return sim.Protocol{
 		Name:            name,
@@ -19,7 +20,7 @@ func singleServer[L sim.Lock](name string, open func(*sim.Node) L) sim.Protocol 
 		Open:            func(n *sim.Node) (sim.Lock, error) { return open(n), nil },
 		ReliableRelease: true,
 		Promises: sim.Promises{
-			checker.Lease: sim.ClientFaults(sim.Reject, sim.Stall), checker.Notice: sim.ClientFaults(sim.Reject),
+			checker.Lease: sim.ClientFaults(sim.Reject, sim.Evict, sim.Stall), checker.Notice: sim.ClientFaults(sim.Reject),
 			checker.Progress: everyFault, checker.Handover: sim.ClientFaults(sim.Reject),
 		},
 	}
@@ -30,8 +31,8 @@ func singleServer[L sim.Lock](name string, open func(*sim.Node) L) sim.Protocol 
 func withToken[L sim.Lock](name string, open func(*sim.Node) L) sim.Protocol {
 	p := singleServer(name, open)
 	p.Fence = sim.FenceTokens
-	p.Promises[checker.Token] = sim.ClientFaults(sim.Reject, sim.Stall, sim.Jump)
-	p.Promises[checker.Data] = sim.ClientFaults(sim.Reject, sim.Stall, sim.Jump)
+	p.Promises[checker.Token] = sim.ClientFaults(sim.Reject, sim.Evict, sim.Stall, sim.Jump)
+	p.Promises[checker.Data] = sim.ClientFaults(sim.Reject, sim.Evict, sim.Stall, sim.Jump)
 	return p
 }
 

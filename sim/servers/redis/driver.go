@@ -2,7 +2,6 @@ package redis
 
 import (
 	"context"
-	"fmt"
 	"regexp"
 
 	"github.com/locksim/locksim/internal/engine/driver"
@@ -66,9 +65,6 @@ func (d installed) Find(wall bool) (string, error) {
 	r, err := d.find(wall)
 	if err != nil {
 		return "", err
-	}
-	if d.topology != "" {
-		return fmt.Sprintf("%s (%s)", r, d.topology), nil
 	}
 	return r.String(), nil
 }
