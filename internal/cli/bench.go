@@ -12,7 +12,6 @@ import (
 	"github.com/locksim/locksim/internal/cli/bench"
 	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/report"
-	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/text"
@@ -105,7 +104,7 @@ func (a *App) printBench(doc benchJSON, protocols []search.Protocol) {
 	durability := map[string]string{}
 	for i, r := range doc.Results {
 		rows = append(rows, benchRows(r)...)
-		durability[terminal.Servers(protocols[i].Servers[0].Name(), r.Topology)] = r.Durability
+		durability[cmp.Or(r.Server, protocols[i].Servers[0].Name())] = r.Durability
 	}
 	headers := []string{
 		"protocol", "contenders", "median ms", "p99 ms", "hand-overs/s", "fairness", "messages", "recovery s", "promises",

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/locksim/locksim/internal/report"
-	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/text"
 )
@@ -66,7 +65,7 @@ func (o *outcome) digest() string { return cmp.Or(o.Digest, o.Tally.Digest()) }
 
 // server names the servers that ran.
 func (o *outcome) server() string {
-	return text.Safe(terminal.Servers(cmp.Or(o.Server, "-"), o.Topology))
+	return text.Safe(cmp.Or(o.Server, "-"))
 }
 
 // status returns the exit status of outcomes. Broken outranks Undecided, since a

@@ -16,7 +16,11 @@ export interface Test {
 /** How to search. What is left out has the default of `simrun run`. */
 export interface CheckOptions {
   /** The real servers that the lock talks to, in the order of `node.addrs`. */
-  servers: readonly ("redis" | "zookeeper" | "etcd" | "postgres" | "mysql")[];
+  servers: readonly ("redis" | "valkey" | "zookeeper" | "etcd" | "postgres" | "mysql")[];
+  /** How Redis or Valkey is laid out. `node.addrs` then has the sentinels, or the cluster's nodes. */
+  topology?: "sentinel" | "cluster";
+  /** A file of your own settings, in the server's format: one for all the servers, or one for each. */
+  serverConfig?: string | URL | readonly (string | URL)[];
   /** The kinds of fault to try. */
   faults?: readonly FaultKind[];
   /** How many cases to run. */
@@ -72,17 +76,17 @@ export async function check(test: Test, adapter: string | URL, options: CheckOpt
 }
 
 function runArguments(test: Test, adapter: string | URL, options: CheckOptions): string[] {
-  const { servers, faults, cases, seed, depth, accept, first, wallClock, workers, regressions, execArgv, ...unknown } =
-    options;
+  const { servers, topology, serverConfig = [], ...search } = options;
+  const { faults, cases, seed, depth, accept, first, wallClock, workers, regressions, execArgv, ...unknown } = search;
   const [field] = Object.keys(unknown);
   if (field) throw new TypeError(`check has no option "${field}"`);
   if (!Array.isArray(servers)) throw new TypeError('check needs a list of servers, such as { servers: ["redis"] }');
 
-  const script = adapter instanceof URL ? fileURLToPath(adapter) : resolve(adapter);
   const flags = {
-    exec: [process.execPath, ...(execArgv ?? []), script].map(quote).join(" "),
+    exec: [process.execPath, ...(execArgv ?? []), absolute(adapter)].map(quote).join(" "),
     regressions: regressions ?? join("testdata", "locksim", folderName(test.name)),
     out: join("locksim-out", folderName(test.name)),
+    topology,
     faults: faults && (faults.join(",") || "none"),
     cases,
     seed,
@@ -96,8 +100,13 @@ function runArguments(test: Test, adapter: string | URL, options: CheckOptions):
     "run",
     "--until-stdin-closes",
     ...servers.map((server) => `--server=${server}`),
+    ...[serverConfig].flat().map((file) => `--server-config=${absolute(file)}`),
     ...Object.entries(flags).flatMap(([flag, value]) => (value === undefined ? [] : `--${flag}=${value}`)),
   ];
+}
+
+function absolute(file: string | URL): string {
+  return file instanceof URL ? fileURLToPath(file) : resolve(file);
 }
 
 function folderName(test: string): string {

@@ -24,6 +24,7 @@ export type FaultKind =
   | "cancel"
   | "reject"
   | "compact"
+  | "evict"
   | "stall"
   | "restart"
   | "failover"

@@ -2,11 +2,11 @@ import type { Awaitable } from "./lock";
 
 /** One client process, as one of its workers sees it for one lock name. */
 export interface Node {
-  /** The first server's address, as `host:port`. It is new in each case. */
+  /** The first server's address, as `host:port`. Outside a topology it is new in each case. */
   readonly addr: string;
   readonly host: string;
   readonly port: number;
-  /** The address of each server. */
+  /** The address of each server or, in a topology, of each sentinel or each of the cluster's nodes. */
   readonly addrs: readonly string[];
   /** The node's name, which no other node of the case has. */
   readonly name: string;

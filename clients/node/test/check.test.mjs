@@ -49,6 +49,14 @@ test("each option is a flag", async (t) => {
   assert.ok((await runArguments(t, t, "a.js", { ...redis, faults: [] })).includes("--faults=none"));
 });
 
+test("a topology and each file of settings are flags", async (t) => {
+  const given = async (options) =>
+    (await runArguments(t, t, "a.js", { ...redis, ...options })).filter((arg) => /^--(topology|server-)/.test(arg));
+  const file = `--server-config=${resolve("a.conf")}`;
+  assert.deepEqual(await given({ topology: "cluster", serverConfig: "a.conf" }), [file, "--topology=cluster"]);
+  assert.deepEqual(await given({ serverConfig: ["a.conf", pathToFileURL("a.conf")] }), [file, file]);
+});
+
 test("the adapter's path stays one word in the shell", async (t) => {
   const file = join(tempDir(t), `it's $(a) "lock"; #.js`);
   await writeFile(file, "console.log(process.execArgv.join())");

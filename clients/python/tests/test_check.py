@@ -30,6 +30,8 @@ def test_each_option_becomes_a_flag(arguments):
         "lock.py",
         "redis",
         "etcd",
+        topology="sentinel",
+        server_config=[Path("redis.conf"), "a,b.yml"],
         faults=["pause", "crash"],
         cases=5,
         depth=0,
@@ -45,6 +47,7 @@ def test_each_option_becomes_a_flag(arguments):
     assert command.startswith("--exec=")
     assert flags == [
         "--regressions=-a folder",
+        "--topology=sentinel",
         "--faults=pause,crash",
         "--cases=5",
         "--depth=0",
@@ -54,9 +57,17 @@ def test_each_option_becomes_a_flag(arguments):
         "--workers=2",
         "--server=redis",
         "--server=etcd",
+        "--server-config=redis.conf",
+        "--server-config=a,b.yml",
         "--first",
         "--until-stdin-closes",
     ]
+
+
+@pytest.mark.parametrize("file", ["redis.conf", Path("redis.conf")])
+def test_one_file_of_settings_needs_no_list(arguments, file):
+    locksim.check("lock.py", "redis", server_config=file)
+    assert [flag for flag in arguments() if flag.startswith("--server-config")] == ["--server-config=redis.conf"]
 
 
 def check_in_a_helper():

@@ -133,7 +133,7 @@ func (m *Matrix) Servers() string {
 	var servers []string
 	for _, row := range m.Rows {
 		if row.Server != "" {
-			servers = append(servers, terminal.Servers(row.Server, row.Topology))
+			servers = append(servers, row.Server)
 		}
 	}
 	slices.Sort(servers)

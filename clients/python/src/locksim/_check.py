@@ -12,6 +12,8 @@ from urllib.parse import quote
 
 from ._command import Adapter, command
 
+File = os.PathLike[str] | str
+
 
 class BrokenPromise(AssertionError):
     """The lock broke a promise. The message is the story."""
@@ -29,6 +31,8 @@ def check(
     adapter: Adapter,
     server: str,
     *more_servers: str,
+    topology: str | None = None,
+    server_config: File | Sequence[File] = (),
     faults: str | Sequence[str] = (),
     cases: int | None = None,
     depth: int | None = None,
@@ -37,13 +41,15 @@ def check(
     first: bool = False,
     wall_clock: bool = False,
     workers: int | None = None,
-    regressions: os.PathLike[str] | str | None = None,
+    regressions: File | None = None,
 ) -> None:
     """Replay the test's saved schedules, and then search for a broken promise. On a pass, print what was covered.
 
     Args:
         adapter: The program that calls `serve`: its path, its module, or a class or function that it defines.
-        server: "redis", "zookeeper", "etcd", "postgres" or "mysql". Name one for each of `Node.addrs`.
+        server: "redis", "valkey", "zookeeper", "etcd", "postgres" or "mysql". Name one for each of `Node.addrs`.
+        topology: "sentinel" or "cluster", for Redis or Valkey. `Node.addrs` then has the sentinels, or the nodes.
+        server_config: A file of your own settings, in the server's format: one for all the servers, or one for each.
         faults: The kinds of fault to try, as `simrun run --faults` takes them.
         cases: How many cases to run.
         depth: Try every placement of up to this many faults.
@@ -63,6 +69,7 @@ def check(
     options = {
         "exec": command(adapter),
         "regressions": regressions or default_regressions(),
+        "topology": topology,
         "faults": commas(faults),
         "cases": cases,
         "depth": depth,
@@ -73,6 +80,8 @@ def check(
     }
     arguments = [f"--{name}={value}" for name, value in options.items() if value is not None]
     arguments += [f"--server={name}" for name in (server, *more_servers)]
+    files = [server_config] if isinstance(server_config, (str, os.PathLike)) else server_config
+    arguments += [f"--server-config={os.fspath(file)}" for file in files]
     if first:
         arguments.append("--first")
     status, story, log = simrun(["run", *arguments])

@@ -34,7 +34,7 @@ class Node:
     """The lease or session timeout to ask for, in seconds."""
 
     addrs: tuple[str, ...]
-    """The "host:port" of each server."""
+    """The "host:port" of each server or, in a topology, of each sentinel or each of the cluster's nodes."""
 
     _resources: Resources = field(repr=False)
 

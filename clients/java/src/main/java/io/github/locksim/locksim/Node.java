@@ -42,7 +42,7 @@ public final class Node {
         return Integer.parseInt(addr().substring(addr().lastIndexOf(':') + 1));
     }
 
-    /** Returns each server's {@code host:port}. */
+    /** Returns the {@code host:port} of each server or, in a topology, of each sentinel or node of the cluster. */
     public List<String> addrs() {
         return request.getArray("addrs").stream().map(String.class::cast).toList();
     }

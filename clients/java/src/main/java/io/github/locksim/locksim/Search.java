@@ -13,13 +13,26 @@ public final class Search {
 
     private Search() {}
 
-    /** Searches with one server for each name: redis, zookeeper, etcd, postgres or mysql. */
+    /** Searches with one server for each name: redis, valkey, zookeeper, etcd, postgres or mysql. */
     public static Search on(String... servers) {
         Search search = new Search();
         for (String server : servers) {
             search.flag("server", server);
         }
         return search;
+    }
+
+    /** Runs Redis or Valkey as sentinel or cluster. {@link Node#addrs} then has the sentinels, or the nodes. */
+    public Search topology(String name) {
+        return flag("topology", name);
+    }
+
+    /** Runs the servers with your own settings, in their own format: one file for all, or one for each. */
+    public Search serverConfig(Path... files) {
+        for (Path file : files) {
+            flag("server-config", file);
+        }
+        return this;
     }
 
     /** Injects only these kinds of fault. */

@@ -49,6 +49,8 @@ class SimrunTest {
     @Test
     void aSearchGivesItsFlags() {
         List<String> arguments = Search.on("redis", "etcd")
+                .topology("sentinel")
+                .serverConfig(Path.of("redis.conf"), Path.of("etcd.yml"))
                 .faults("pause", "reset")
                 .cases(5)
                 .depth(2)
@@ -66,6 +68,9 @@ class SimrunTest {
                         "--until-stdin-closes",
                         "--server=redis",
                         "--server=etcd",
+                        "--topology=sentinel",
+                        "--server-config=redis.conf",
+                        "--server-config=etcd.yml",
                         "--faults=pause,reset",
                         "--cases=5",
                         "--depth=2",
