@@ -19,7 +19,8 @@ import (
 
 // networkServers are those that an adapter reaches by an address.
 var networkServers = map[string]func() sim.Server{
-	"etcd": etcd.Server, "mysql": mysql.Server, "postgres": postgres.Server, "redis": redis.Server, "zookeeper": zookeeper.Server,
+	"etcd": etcd.Server, "mysql": mysql.Server, "postgres": postgres.Server,
+	"redis": redis.Server, "valkey": redis.Valkey, "zookeeper": zookeeper.Server,
 }
 
 func main() {

@@ -2,6 +2,7 @@ package main_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"html"
 	"os"
 	"os/exec"
@@ -19,10 +20,7 @@ type result struct {
 	Topology, Digest string
 	Cases            int
 	Notes            []string
-	Findings         []struct {
-		ID, Symptom, File, Report, Digest string
-		Replays                           struct{ Tried, Identical int }
-	}
+	Findings         []struct{ ID, Symptom, Standing, File, Report string }
 }
 
 // shell runs a command in this folder. It returns the standard output and the standard error.
@@ -56,20 +54,24 @@ func read(t *testing.T, path string) string {
 }
 
 func TestAFailoverLosesTheLease(t *testing.T) {
-	for _, topology := range []string{"sentinel", "cluster"} {
+	for topology, quickToFailOver := range map[string]string{
+		"sentinel": "sentinel down-after-milliseconds mymaster 2000",
+		"cluster":  "cluster-node-timeout 2000",
+	} {
 		t.Run(topology, func(t *testing.T) {
 			out := t.TempDir()
-			found := simrun(t, out, "run orders-"+topology+" --faults failover --seed 1 --first")
+			found := simrun(t, out, fmt.Sprintf(`replay - --protocol orders-%s <<END
+{server-config: [%s], ttl: 7s, work: 6s, faults: [{kind: failover, client: A, at: acquire, for: 1s}]}
+END`, topology, quickToFailOver))
 			assert.Equal(t, topology, found.Topology)
 			require.NotEmpty(t, found.Findings)
 			lost := found.Findings[0]
-			assert.Equal(t, "lease:failover", lost.Symptom)
-			assert.Equal(t, lost.Replays.Tried, lost.Replays.Identical)
+			assert.Equal(t, "lease:failover lost-in-failover broken", fmt.Sprint(lost.Symptom, " ", lost.ID, " ", lost.Standing))
 			assert.Contains(t, read(t, lost.Report), "Topology: "+topology)
-			assert.Contains(t, read(t, lost.Report), "promoted")
+			assert.Regexp(t, `the replica node-\d, which was promoted at`, read(t, lost.Report))
 
 			again := simrun(t, out, "replay "+lost.File)
-			assert.Equal(t, lost.Digest, again.Digest)
+			assert.Equal(t, found.Digest, again.Digest)
 			assert.Empty(t, again.Notes)
 		})
 	}

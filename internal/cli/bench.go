@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -38,6 +39,9 @@ func (a *App) Bench(ctx context.Context, names []string, contenders []int, typed
 	if err != nil {
 		return err
 	}
+	if len(protocols) == 0 {
+		return undecided(errors.New("could not decide: there is no protocol left to measure"))
+	}
 	workers, err := a.prepare("") // one measurement runs at a time, so one worker starts
 	if err != nil {
 		return err
@@ -66,13 +70,18 @@ func (a *App) Bench(ctx context.Context, names []string, contenders []int, typed
 }
 
 // benchProtocols returns the named protocols. With no names it returns the sound recipes,
-// or a user's own locks, whose servers are installed, and says which it left out.
+// or a user's own locks, that can run here on the wall clock, and says which it left out.
 func (a *App) benchProtocols(ctx context.Context, names []string) ([]search.Protocol, error) {
 	protocols, err := a.choose(ctx, names, recipe.Own, recipe.Sound)
 	if err != nil || len(names) > 0 {
 		return protocols, err
 	}
 	return slices.DeleteFunc(protocols, func(p search.Protocol) bool {
+		topology, _ := p.Deployment()
+		if topology != "" {
+			fmt.Fprintf(a.Stderr, "Left out %s: a topology runs only on simulated time\n", text.Safe(p.Name))
+			return true
+		}
 		missing := missingServer(p, true)
 		if missing != nil {
 			fmt.Fprintf(a.Stderr, "Left out %s: %s\n", p.Name, text.Safe(missing.Error()))

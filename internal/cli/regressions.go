@@ -31,7 +31,8 @@ func (r *regressions) replayAll(ctx context.Context, a *App, runner search.Runne
 			return nil, err
 		}
 		o := a.newOutcome(a.Out, "replay", p.Name)
-		o.Result = r.Replay(ctx, runner, p, file, cfg)
+		file.Wall = cfg.Wall
+		o.Result = r.Replay(ctx, runner, a.forFile(ctx, p, file), file, cfg)
 		o.NoteOutdated(path)
 		if !o.Failed() && o.Undecided == nil {
 			fmt.Fprintf(a.Stderr, "%s: %s passes\n", p.Name, text.Safe(path))

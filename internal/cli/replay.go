@@ -85,10 +85,7 @@ func (a *App) Replay(ctx context.Context, path string, flags ReplayFlags) error 
 	}
 	defer workers.Close()
 
-	savedOnStock := file.Protocol == p.Name && file.AsSaved().Runtime == schedule.Stock
-	if !file.Wall && !savedOnStock {
-		p = a.withRuntime(ctx, p)
-	}
+	p = a.forFile(ctx, p, file)
 	o := a.newOutcome(a.Out, "replay", p.Name)
 	began := time.Now()
 	o.Result, _ = search.Replay(ctx, workers, p, file, accept)
@@ -105,6 +102,19 @@ func (a *App) redeploy(ctx context.Context, p search.Protocol, file *seedfile.Fi
 	protocols := []search.Protocol{p}
 	err := a.deploy(ctx, protocols)
 	return protocols[0], err
+}
+
+// forFile returns p on the deployment and the runtime that a file asks for. A topology can be what makes it need the patched one.
+func (a *App) forFile(ctx context.Context, p search.Protocol, file seedfile.File) search.Protocol {
+	if p.Protocol.Validate() == nil {
+		s := p.Stamp(file.Schedule)
+		p.Protocol, _ = p.Deploy(s.Topology, s.ServerConfig) // the replay reports a mistake in them
+	}
+	savedOnStock := file.Protocol == p.Name && file.AsSaved().Runtime == schedule.Stock
+	if file.Wall || savedOnStock {
+		return p
+	}
+	return a.withRuntime(ctx, p)
 }
 
 // keepReplay writes the files of a replay's findings.

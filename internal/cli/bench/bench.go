@@ -41,7 +41,6 @@ type Point struct {
 type Result struct {
 	Protocol   string  `json:"protocol"`
 	Server     string  `json:"server"`
-	Topology   string  `json:"topology,omitempty"`
 	Durability string  `json:"durability"`
 	Points     []Point `json:"points"`
 	// Recovery is the seconds from a holder's crash to the next grant, or nil if none came.
@@ -56,7 +55,6 @@ type Result struct {
 func Run(ctx context.Context, r search.Runner, p search.Protocol, contenders []int, window time.Duration, step func()) Result {
 	m := &measurer{runner: r, protocol: p, step: step}
 	m.result = Result{Protocol: p.Name, Durability: p.Servers[0].Traits().Durability, Points: []Point{}, Broken: []string{}}
-	m.result.Topology, _ = p.Deployment()
 	if err := m.measureAll(ctx, contenders, window); err != nil {
 		m.result.Undecided = err.Error()
 	}

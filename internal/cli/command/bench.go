@@ -17,7 +17,7 @@ about a quarter of a minute for each. Keep the machine idle.`,
 	}
 	contenders := c.Flags().IntSlice("contenders", []int{1, 10, 100}, "the numbers of contenders, from 1 to 100")
 	window := c.Flags().String("time", "2s", "how `long` to measure at each number")
-	deploymentFlags(c, &a.Deployment)
+	serverConfigFlag(c, &a.Deployment)
 	c.RunE = func(c *cobra.Command, names []string) error { return a.Bench(c.Context(), names, *contenders, *window) }
 	return c
 }

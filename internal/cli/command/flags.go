@@ -63,9 +63,14 @@ func execFlags(c *cobra.Command, exec *cli.Exec) {
 	c.Flags().StringSliceVar(&exec.Servers, "server", nil, "the `name` of each server of that lock: "+text.Join(exec.Choices(), ", "))
 }
 
-// deploymentFlags adds --topology and --server-config, which run, replay, matrix and bench share.
+// deploymentFlags adds --topology and --server-config, which run, replay and matrix share.
 func deploymentFlags(c *cobra.Command, d *cli.DeploymentFlags) {
 	c.Flags().StringVar(&d.Topology, "topology", "", "run Redis or Valkey in the topology of this `name`: sentinel or cluster")
+	serverConfigFlag(c, d)
+}
+
+// serverConfigFlag adds --server-config. bench has it alone, since a topology needs simulated time.
+func serverConfigFlag(c *cobra.Command, d *cli.DeploymentFlags) {
 	c.Flags().StringArrayVar(&d.Files, "server-config", nil,
 		"a `file` of your own settings, in the server's format; give one for all the servers, or one for each")
 }
