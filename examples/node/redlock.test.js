@@ -53,6 +53,16 @@ for (const [adapter, ids] of Object.entries(seeds)) {
   });
 }
 
+for (const topology of ["sentinel", "cluster"]) {
+  test(`with ${topology}, a waiter finds the new primary, which never had the key`, (t) => {
+    assert.deepEqual(readdirSync(`seeds/redlock-${topology}`), ["failover.yaml"]);
+    const result = replay(t, `redlock-${topology}`, "failover.yaml");
+    assert.equal(result.topology, topology);
+    assert.equal(result.findings.find((finding) => finding.property === "lease")?.id, "lost-in-failover");
+    assert.equal(result.verdicts.progress, "ok");
+  });
+}
+
 test("an adapter that cannot start is no pass, and its log is shown", async (t) => {
   const checking = check(t, "adapters/missing.js", { servers: ["redis"], regressions: tempDir(t) });
   await assert.rejects(checking, /could not decide.*Cannot find module/s);

@@ -7,9 +7,12 @@ from redis.exceptions import LockError
 
 class RedisLock:
     def __init__(self, node: locksim.Node) -> None:
-        client = node.shared("client", lambda: redis.Redis(node.host, node.port))
+        client = node.shared("client", lambda: self.connect(node))
         node.cleanup(client.close)
         self.lock = client.lock(node.lock_name, timeout=node.ttl)
+
+    def connect(self, node: locksim.Node) -> redis.Redis | redis.RedisCluster:
+        return redis.Redis(node.host, node.port)
 
     def acquire(self, timeout: float) -> locksim.Grant:
         # A blocking acquire does not say which of its tries won, so its caller cannot know when the lease ends.

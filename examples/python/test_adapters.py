@@ -22,10 +22,13 @@ FINDINGS = {
     },
     "python-etcd3": {"missed-wakeup": "missed-wakeup:acquire", "late-release": "reused-owner"},
 }
+# The other adapters run in a topology, and each has one seed.
+TOPOLOGIES = {name: server.partition("/")[2] for name, (server, *_) in ADAPTERS.items() if name not in FINDINGS}
 
 
 def replay(adapter, seed, out):
-    server, *command = ADAPTERS[adapter]
+    deployment, *command = ADAPTERS[adapter]
+    server = deployment.partition("/")[0]  # a seed has its own topology
     arguments = [f"seeds/{adapter}/{seed}.yaml", "--exec", " ".join(command), "--server", server, "--out", out]
     simrun = [os.environ["LOCKSIM_SIMRUN"], "replay", "--json", *arguments]
     process = subprocess.run(simrun, cwd=HERE, capture_output=True, text=True)
@@ -39,10 +42,19 @@ def broken_promises(result):
 
 @pytest.mark.parametrize("adapter", ADAPTERS)
 def test_every_seed_is_replayed(adapter):
-    assert {seed.stem for seed in (HERE / "seeds" / adapter).iterdir()} == {"lost-update", *FINDINGS[adapter]}
+    replayed = {"failover"} if adapter in TOPOLOGIES else {"lost-update", *FINDINGS[adapter]}
+    assert {seed.stem for seed in (HERE / "seeds" / adapter).iterdir()} == replayed
 
 
-@pytest.mark.parametrize("adapter", ADAPTERS)
+@pytest.mark.parametrize("adapter", TOPOLOGIES)
+def test_a_waiter_finds_the_new_primary_which_never_had_the_key(adapter, tmp_path):
+    result = replay(adapter, "failover", tmp_path)
+    assert result["topology"] == TOPOLOGIES[adapter]
+    assert {finding["property"]: finding["id"] for finding in result["findings"]}["lease"] == "lost-in-failover"
+    assert result["verdicts"]["progress"] == "ok"
+
+
+@pytest.mark.parametrize("adapter", FINDINGS)
 def test_a_pause_loses_an_update_and_breaks_no_promise(adapter, tmp_path):
     result = replay(adapter, "lost-update", tmp_path)
     assert (result["verdicts"]["data"], result["verdicts"]["lease"]) == ("broken", "ok")
@@ -54,7 +66,7 @@ def test_a_known_finding_is_still_there(adapter, seed, tmp_path):
     assert broken_promises(replay(adapter, seed, tmp_path)) == {FINDINGS[adapter][seed]}
 
 
-@pytest.mark.parametrize("adapter", ADAPTERS)
+@pytest.mark.parametrize("adapter", FINDINGS)
 def test_a_short_search_finds_nothing_new(adapter, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     server, _, file = ADAPTERS[adapter]

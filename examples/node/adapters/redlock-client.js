@@ -1,14 +1,25 @@
-// What the two redlock adapters share: the client, and the meaning of its errors.
+// What the redlock adapters share: the client, and the meaning of its errors.
 import { Redis } from "ioredis";
 import Redlock, { ExecutionError, ResourceLockedError } from "redlock";
 
+/** @typedef {(addrs: readonly string[]) => (Redis | import("ioredis").Cluster)[]} Dial */
+
+/** @type {Dial} */
+const eachServer = (addrs) => addrs.map((addr) => new Redis(`redis://${addr}`));
+
+/** @param {string} addr */
+export function hostAndPort(addr) {
+  const { hostname, port } = new URL(`redis://${addr}`);
+  return { host: hostname, port: Number(port) };
+}
+
 /**
- * Returns the node's one Redlock, with a client for each server. Both libraries have their default settings.
+ * Returns the node's one Redlock, with its default settings, on the clients that `dial` makes.
  * @param {import("locksim").Node} node
  */
-export function connect(node) {
+export function connect(node, dial = eachServer) {
   return node.shared("redlock", () => {
-    const clients = node.addrs.map((addr) => new Redis(`redis://${addr}`));
+    const clients = dial(node.addrs);
     for (const client of clients) node.cleanup(() => client.disconnect());
     return new Redlock(clients);
   });

@@ -22,7 +22,10 @@ import (
 // BenchmarkAdapter is BenchmarkFamily for the adapters in examples, each of which needs its folder's setup.sh to
 // have been run. It runs every case twice, and the first pass, which starts the processes, is not timed.
 func BenchmarkAdapter(b *testing.B) {
-	servers := map[string]sim.Server{"etcd": etcd.Server(), "postgres": postgres.Server(), "redis": redis.Server(), "zookeeper": zookeeper.Server()}
+	servers := map[string]sim.Server{
+		"etcd": etcd.Server(), "postgres": postgres.Server(), "zookeeper": zookeeper.Server(),
+		"redis": redis.Server(), "redis/sentinel": redis.Sentinel(), "redis/cluster": redis.Cluster(),
+	}
 	lists, err := filepath.Glob("../../../examples/*/adapters.txt")
 	require.NoError(b, err)
 	for _, list := range lists {
