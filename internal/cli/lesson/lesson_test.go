@@ -2,6 +2,7 @@ package lesson
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -126,11 +127,12 @@ func TestFind(t *testing.T) {
 	for _, typed := range []string{"3", "03", " 3 ", "fencing", "Fencing", "03-fencing"} {
 		assert.Equal(t, 3, find(t, typed).Number, typed)
 	}
+	last := len(All())
 	for typed, want := range map[string]string{
-		"fensing": `did you mean "fencing"`,
-		"0":       "from 1 to 13",
-		"14":      "from 1 to 13",
-		"":        "unknown lesson",
+		"fensing":            `did you mean "fencing"`,
+		"0":                  fmt.Sprint("from 1 to ", last),
+		fmt.Sprint(last + 1): fmt.Sprint("from 1 to ", last),
+		"":                   "unknown lesson",
 	} {
 		_, err := Find(typed)
 		assert.ErrorContains(t, err, want)

@@ -9,3 +9,5 @@ work: 7s
 renew: false
 faults:
   - {kind: failover, client: A, at: acquire, for: 1s}
+  # redis-py asks the sentinels only when it connects.
+  - {kind: reset, client: B, at: start, after: 3s, mode: now}

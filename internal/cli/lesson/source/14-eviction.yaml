@@ -4,44 +4,51 @@ intro: |
   reaches its `maxmemory`, it makes room by evicting keys. To Redis, a lock is a key like any other.
 question: Is a correct lock safe on a Redis that may evict?
 steps:
-  - title: The least recently used key
+  - title: The lock is evicted, and so is its counter
     text: |
-      The lock is the sound one of lesson 6. While A works, other tenants fill the server's memory.
+      The lock and the resource are fenced, as in lesson 7. While A works, other tenants fill the
+      server's memory, and it evicts the keys that were least recently used.
     schedule: |
       version: 5
-      protocol: redis-nx
-      server-config:
-        - |
-          maxmemory 100mb
-          maxmemory-policy allkeys-lru
+      protocol: redis-nx-fenced
       clients: 2
       ttl: 30s
       work: 10s
       renew: false
+      server-config:
+        - |
+          maxmemory 100mb
+          maxmemory-policy allkeys-lru
       faults:
         - {kind: evict, client: A, at: work, after: 2s}
-    expect: {exclusion: broken, lease: broken, data: broken}
+    expect: {lease: broken, token: broken, data: broken}
     tell: lease
     moral: |
       No client was paused, no message was lost and no server failed. Redis did what its settings
-      told it to do, and gave A no sign of it.
-  - title: Only keys with a TTL
+      say, and gave A no sign of it. The counter of tokens went with the lock, so B was given the
+      same token as A, and the fence let both write.
+  - title: Only keys that expire are evicted
     text: |
-      The policy `volatile-lru` spares keys that have no expiry, so it is often chosen for a server
-      that has both a cache and data to keep.
+      The same schedule with the policy `volatile-lru`, which spares the keys that have no expiry.
     change: {from: allkeys-lru, to: volatile-lru}
-    expect: {lease: broken, data: broken}
+    expect: {lease: broken, token: ok, data: ok}
+    rejected: A
     moral: |
-      A lock's key has an expiry, since that is its lease. So this policy takes it for cache too.
-  - title: No eviction
+      The counter survives, so the fence saves the update. But a lock's key has an expiry, which is
+      its lease. It is still evicted, and two clients still work at once.
+  - title: Nothing is evicted
     text: |
-      The same schedule, with `maxmemory-policy noeviction`.
-    change: {from: volatile-lru, to: noeviction}
-    expect: {exclusion: ok, lease: ok, data: ok}
+      With the policy `noeviction`, a full server keeps its keys and refuses writes. So the fault is
+      now a `reject`: B's requests meet a server that is out of memory.
+    change:
+      from: "volatile-lru\nfaults:\n  - {kind: evict, client: A, at: work, after: 2s}"
+      to: "noeviction\nfaults:\n  - {kind: reject, client: B, at: acquire, mode: out-of-memory, for: 15s}"
+    expect: {exclusion: ok, lease: ok, token: ok, data: ok, progress: ok}
     moral: |
-      TODO
+      B got errors until there was room, and nobody was let in early. The policy is the whole
+      server's, so keep locks on a Redis of their own, apart from any cache.
 try:
   text: |
-    TODO
-  change: {from: noeviction, to: volatile-ttl}
-  expect: {lease: broken}
+    The server now stays full for longer than the TTL. Does that cost safety, or only B's time?
+  change: {from: "for: 15s", to: "for: 45s"}
+  expect: {exclusion: ok, lease: ok, data: ok, progress: ok}
