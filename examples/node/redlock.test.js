@@ -58,7 +58,7 @@ for (const topology of ["sentinel", "cluster"]) {
     assert.deepEqual(readdirSync(`seeds/redlock-${topology}`), ["failover.yaml"]);
     const result = replay(t, `redlock-${topology}`, "failover.yaml");
     assert.equal(result.topology, topology);
-    assert.equal(result.findings.find((finding) => finding.property === "lease")?.id, "lost-in-failover");
+    assert.equal(result.findings.find((finding) => finding.property === "lease")?.cause.mechanism, "lost-in-failover");
     assert.equal(result.verdicts.progress, "ok");
   });
 }

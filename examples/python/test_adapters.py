@@ -50,7 +50,8 @@ def test_every_seed_is_replayed(adapter):
 def test_a_waiter_finds_the_new_primary_which_never_had_the_key(adapter, tmp_path):
     result = replay(adapter, "failover", tmp_path)
     assert result["topology"] == TOPOLOGIES[adapter]
-    assert {finding["property"]: finding["id"] for finding in result["findings"]}["lease"] == "lost-in-failover"
+    causes = {finding["property"]: finding["cause"] for finding in result["findings"]}
+    assert causes["lease"]["mechanism"] == "lost-in-failover"
     assert result["verdicts"]["progress"] == "ok"
 
 
