@@ -20,7 +20,7 @@ import (
 // the same verdicts on any machine.
 type Options struct {
 	// VerdictsOnly skips witnesses and stories. A Finding still has its
-	// Property, Lock, OtherLocks, Acquires, Op and Joint.
+	// Property, Lock, OtherLocks, Acquires, Op, Joint and Cycle.
 	VerdictsOnly bool
 	// FactsOnly keeps each story to what the history shows. It makes no guess at what
 	// the server did, and names no Culprit. It is for a caller that can see the server.
@@ -50,7 +50,7 @@ func Check(ctx context.Context, h history.History, opts Options) (Result, error)
 	}
 	c := check{
 		answers: map[Property]answer{}, broken: map[Property][]string{},
-		lease: budget, joint: budget, data: budget, deadlines: decide.Deadlines(l),
+		lease: budget, joint: budget, data: budget, deadlines: decide.Deadlines(l), deadlocks: decide.Deadlocks(l),
 	}
 	for n, whole := range decide.Wholes(l, budget) {
 		c.decideLock(ctx, l.Locks[n], whole)
@@ -63,10 +63,10 @@ type check struct {
 	Result
 	// answers has the worst answer so far for each property, and broken the
 	// names of the locks that broke it.
-	answers            map[Property]answer
-	broken             map[Property][]string
-	lease, joint, data decide.Budget
-	deadlines          map[string]decide.Answer
+	answers              map[Property]answer
+	broken               map[Property][]string
+	lease, joint, data   decide.Budget
+	deadlines, deadlocks map[string]decide.Answer
 }
 
 type answer struct {
@@ -82,15 +82,19 @@ func (c *check) decideLock(ctx context.Context, l *holds.Lock, whole decide.Whol
 	c.decide(ctx, Exclusion, l, func() decide.Answer { return whole.Exclusion(ctx, decide.Exclusion(ctx, l)) })
 	lease := c.decide(ctx, Lease, l, func() decide.Answer {
 		a := whole.Lease(ctx, leases, leases.Alone(ctx, &c.lease))
-		if a.Status <= decide.Holds && grants > 0 && checkable == 0 {
+		switch {
+		case a.Status > decide.Holds:
+		case grants > 0 && checkable == 0:
 			a.Status = decide.Lapsed
+		case l.Untried():
+			a.Status = decide.Nothing
 		}
 		return a
 	})
 	c.decide(ctx, Token, l, func() decide.Answer {
 		alone := whole.Token(ctx, decide.Token(ctx, l))
 		switch {
-		case alone.Status != decide.Holds || lease >= decide.Broken:
+		case alone.Status != decide.Holds || lease >= decide.Broken || l.IsSemaphore():
 			return alone
 		case lease == decide.Undecided:
 			return decide.Answer{Status: decide.Undecided}
@@ -103,7 +107,7 @@ func (c *check) decideLock(ctx context.Context, l *holds.Lock, whole decide.Whol
 	c.decide(ctx, Notice, l, func() decide.Answer { return whole.Notice(ctx, decide.Tenures(l, l.NoticeTenures())) })
 	c.decide(ctx, Retention, l, func() decide.Answer { return whole.Retention(ctx, decide.Tenures(l, l.RetentionTenures())) })
 	c.decide(ctx, Handover, l, func() decide.Answer { return decide.Handover(l) })
-	c.decide(ctx, Progress, l, func() decide.Answer { return decide.Progress(l) })
+	c.decide(ctx, Progress, l, func() decide.Answer { return decide.Progress(l, c.deadlocks[l.Name]) })
 	c.decide(ctx, Deadline, l, func() decide.Answer { return c.deadlines[l.Name] })
 }
 

@@ -8,10 +8,13 @@ import (
 
 func (a answer) finding(p Property, h history.History, opts Options) Finding {
 	f := Finding{Property: p, Lock: a.lock.Name, Culprit: holds.None, Joint: a.Joint, Op: a.Op}
-	for _, hold := range []*holds.Hold{a.First, a.Second} {
+	for _, hold := range append([]*holds.Hold{a.First, a.Second}, a.Others...) {
 		if hold != nil && hold.Acquire != holds.None {
 			f.Acquires = append(f.Acquires, hold.Acquire)
 		}
+	}
+	for _, w := range a.Cycle {
+		f.Cycle = append(f.Cycle, Wait{Held: w.Held, Asked: w.Asked})
 	}
 	if opts.VerdictsOnly {
 		return f
@@ -25,6 +28,9 @@ func (a answer) finding(p Property, h history.History, opts Options) Finding {
 }
 
 func (a answer) story(teller explain.Teller, p Property, damage string) explain.Story {
+	if a.Cycle != nil {
+		return teller.Deadlock(a.lock, a.Answer)
+	}
 	switch p {
 	case Exclusion:
 		return teller.Exclusion(a.lock, a.Answer)

@@ -7,7 +7,8 @@ type Property string
 
 // The properties.
 const (
-	// Exclusion holds when no two clients believe at once that they hold the lock.
+	// Exclusion holds when no two clients believe at once that they hold the lock,
+	// or no more than a semaphore has permits.
 	Exclusion Property = "exclusion"
 	// Lease holds when nobody was let in, and no holder put out, while a lease
 	// was certainly live.
@@ -23,7 +24,8 @@ const (
 	// Handover holds when a free lock gets taken: it refuses no newcomer, lets no
 	// waiter sleep, and is free once it has been released.
 	Handover Property = "handover"
-	// Progress holds when a new client gets the lock in time after healing.
+	// Progress holds when a new client gets the lock in time after healing, or all of a
+	// semaphore's permits, and no clients wait for one another's locks in a cycle.
 	Progress Property = "progress"
 	// Deadline holds when no call outlives its context by more than a grace.
 	Deadline Property = "deadline"
@@ -87,7 +89,8 @@ type Finding struct {
 	Lock       string
 	OtherLocks []string
 	// Acquires has the acquires of the holds that the break concerns: the one that was in
-	// place, and then any that cannot go with it. Op is the operation that cannot be,
+	// place, and then any that cannot go with it, and then a semaphore's other holders.
+	// Op is the operation that cannot be,
 	// where no pair of holds says it, or -1. Both are indices into the history's Ops.
 	Acquires []int `json:",omitempty"`
 	Op       int
@@ -108,6 +111,16 @@ type Finding struct {
 	// LostUpdate is the update that a Data finding tells of. It is nil for any
 	// other finding, and for a Data finding that is about a wrong read.
 	LostUpdate *LostUpdate `json:",omitempty"`
+	// Cycle is the deadlock that a Progress finding tells of: each of its clients waited for the lock that
+	// the next one held, and the last for the first one's. It is nil for any other finding.
+	Cycle []Wait `json:",omitempty"`
+}
+
+// A Wait is two acquires by one client, as indices into the history's Ops: it held the lock
+// that Held had granted, and waited in Asked for another.
+type Wait struct {
+	_           struct{} // so that it can gain fields
+	Held, Asked int
 }
 
 // A LostUpdate is two writes, as indices into the history's Ops: Over replaced

@@ -15,6 +15,7 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/testkit/oracle"
 )
 
 // TestHistoriesInComments runs the small history that comes with each subtle rule.
@@ -69,6 +70,9 @@ func expect(t *testing.T, h history.History, want string) {
 func parseHistory(t *testing.T, text string) (h history.History) {
 	for n, op := range strings.Split(text, "   ") {
 		h.Ops = append(h.Ops, parseOp(t, op, time.Duration(n)*time.Second))
+	}
+	if h.Ops[0].Permits > 1 {
+		return oracle.Semaphore(h, h.Ops[0].Permits)
 	}
 	return h
 }
@@ -134,6 +138,8 @@ func parseOp(t *testing.T, text string, at time.Duration) history.Op {
 			op.Deadline = seconds()
 		case "token":
 			op.Token = number()
+		case "permits":
+			op.Permits = int(number())
 		case "session":
 			op.Session = next()
 		case "shared":

@@ -193,7 +193,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		with(":1,", `:"2026-03-04T10:00:00",`):     "an RFC 3339 time with its zone",
 		with(":2,", `:"2026-03-04T10:00:00Z",`):    "use one kind of time throughout",
 		with(":1,", ":-9000000000000000000,"):      "past the limit of 146 years",
-		`{"version":3}`:                            "the file is version 3",
+		`{"version":4}`:                            "the file is version 4",
 		`{"version":1,"client":"A"}`:               "does not belong in a header",
 		`{"_x":` + strings.Repeat("[", 100):        "the nesting is over the limit",
 		with("A", strings.Repeat("A", (1<<20)+10)): "the line is over the limit",

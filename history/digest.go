@@ -36,7 +36,7 @@ func (op *Op) appendFacts(b []byte) []byte {
 	for _, n := range numbers {
 		b = binary.AppendVarint(b, n)
 	}
-	// What version 2 added counts only where it is set, so that older histories keep their digests.
+	// What versions 2 and 3 added counts only where it is set, so that older histories keep their digests.
 	var flags byte
 	if op.Shared {
 		flags |= 1
@@ -44,7 +44,13 @@ func (op *Op) appendFacts(b []byte) []byte {
 	if op.Renewed {
 		flags |= 2
 	}
+	if op.Permits > 1 {
+		flags |= 4
+	}
 	b = append(b, flags)
+	if op.Permits > 1 {
+		b = binary.AppendVarint(b, int64(op.Permits))
+	}
 	if op.SessionTTL != 0 {
 		b = binary.AppendVarint(b, int64(op.SessionTTL))
 	}

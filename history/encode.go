@@ -9,10 +9,13 @@ import (
 )
 
 // version is the newest version of the file format.
-const version = 2
+const version = 3
 
 // leastVersion is the oldest version of the format that can hold h, so that as many readers as possible can open it.
 func (h History) leastVersion() int {
+	if slices.ContainsFunc(h.Ops, func(op Op) bool { return op.Permits != 0 }) {
+		return 3
+	}
 	if slices.ContainsFunc(h.Ops, func(op Op) bool { return op.Kind == Check || op.Renewed || op.SessionTTL != 0 }) {
 		return 2
 	}
@@ -39,6 +42,7 @@ type opLine struct {
 	Return     *time.Duration `json:"return,omitempty"`
 	Outcome    Outcome        `json:"outcome,omitempty"`
 	Mode       string         `json:"mode,omitempty"`
+	Permits    int            `json:"permits,omitempty"`
 	Renewed    bool           `json:"renewed,omitempty"`
 	TTL        time.Duration  `json:"ttl,omitempty"`
 	SessionTTL time.Duration  `json:"session_ttl,omitempty"`
@@ -88,7 +92,7 @@ func (h History) unitToDeclare() unit {
 func lineOf(op *Op) opLine {
 	l := opLine{
 		Client: op.Client, Node: op.Node, Op: op.Kind, Fault: op.Fault, Lock: op.Lock, Grant: op.Grant,
-		Session: op.Session, Call: op.Call, Outcome: op.Outcome, TTL: op.TTL, Until: op.Until,
+		Session: op.Session, Call: op.Call, Outcome: op.Outcome, TTL: op.TTL, Until: op.Until, Permits: op.Permits,
 		SessionTTL: op.SessionTTL, Renewed: op.Renewed, Deadline: op.Deadline, Token: op.Token, Text: op.Text, Error: op.Error,
 	}
 	if op.Return != Never {

@@ -63,6 +63,9 @@ type Op struct {
 	Shared bool
 	// Renewed marks an Acquire whose hold the lock keeps alive by itself, in the background.
 	Renewed bool
+	// Permits is, on an Acquire of a semaphore, how many may hold the lock at once.
+	// Every acquire of one lock gives the same number. Zero means one.
+	Permits int
 	// Token is the fencing token, or zero for none.
 	Token int64
 	// Value is the integer read or written. A resource starts at zero, and

@@ -27,6 +27,7 @@ const (
 	fUntil
 	fDeadline
 	fMode
+	fPermits
 	fRenewed
 	fToken
 	fValue
@@ -43,7 +44,7 @@ const (
 
 var fieldNames = [fieldCount]string{
 	"client", "node", "op", "lock", "grant", "session", "call", "return", "outcome", "ttl", "session_ttl", "until", "deadline",
-	"mode", "renewed", "token", "value", "fault", "text", "error", "version", "protocol", "damage", "origin", "unit",
+	"mode", "permits", "renewed", "token", "value", "fault", "text", "error", "version", "protocol", "damage", "origin", "unit",
 }
 
 // findField returns the field that key spells, in any letter case.

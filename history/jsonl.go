@@ -130,6 +130,7 @@ func (j *jsonReader) readOp() Op {
 		Kind:       oneOf(j.record, fOp, kinds),
 		Outcome:    oneOf(j.record, fOutcome, outcomes),
 		Shared:     oneOf(j.record, fMode, []string{"exclusive", "shared"}) == "shared",
+		Permits:    j.readPermits(),
 		Renewed:    j.boolean(fRenewed),
 		TTL:        j.readLength(fTTL),
 		SessionTTL: j.readLength(fSessionTTL),
@@ -157,6 +158,15 @@ func (j *jsonReader) readOp() Op {
 		op.TTL = j.ttl
 	}
 	return op
+}
+
+// readPermits reads a number of permits. A line that gives none has zero, which stands for one.
+func (j *jsonReader) readPermits() int {
+	n := j.integer(fPermits)
+	if j.has(fPermits) && (n < 1 || n > maxPermits) {
+		j.failValue(fPermits, fmt.Sprint("from 1 to ", maxPermits))
+	}
+	return int(n)
 }
 
 // defaultReturn completes an operation whose line has no return. A check, a stop or a

@@ -38,6 +38,7 @@ type row struct {
 	shared, renewed                 bool
 	// dropped leaves the row out of the history.
 	dropped                         bool
+	permits                         int32
 	call, ret, ttl, until, deadline time.Duration
 	sessionTTL                      time.Duration
 	token, value                    int64
@@ -95,7 +96,7 @@ func (t *table) rowOf(line int, op *Op) row {
 		session: t.intern(op.Session), outcome: t.intern(string(op.Outcome)), fault: t.intern(op.Fault),
 		text: t.intern(op.Text), errorText: t.intern(op.Error), shared: op.Shared, renewed: op.Renewed,
 		call: op.Call, ret: op.Return, ttl: op.TTL, sessionTTL: op.SessionTTL, until: op.Until, deadline: op.Deadline,
-		token: op.Token, value: op.Value,
+		token: op.Token, value: op.Value, permits: int32(op.Permits),
 	}
 }
 
@@ -106,7 +107,7 @@ func (t *table) opOf(r *row) Op {
 		Session: s[r.session], Outcome: Outcome(s[r.outcome]), Fault: s[r.fault],
 		Text: s[r.text], Error: s[r.errorText], Shared: r.shared, Renewed: r.renewed,
 		Call: r.call, Return: r.ret, TTL: r.ttl, SessionTTL: r.sessionTTL, Until: r.until, Deadline: r.deadline,
-		Token: r.token, Value: r.value,
+		Token: r.token, Value: r.value, Permits: int(r.permits),
 	}
 }
 

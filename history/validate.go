@@ -38,7 +38,30 @@ func validate(ops []Op) (int, error) {
 	if i, err := grants.validateLockNames(); err != nil {
 		return i, err
 	}
+	if i, err := validatePermits(ops); err != nil {
+		return i, err
+	}
 	return grants.validateReentries()
+}
+
+const maxPermits = 10_000
+
+// validatePermits refuses an acquire that gives its lock another number of permits than the first did, and returns its index.
+func validatePermits(ops []Op) (int, error) {
+	byLock := map[string]int{}
+	for i := range ops {
+		op := &ops[i]
+		if op.Kind != Acquire {
+			continue
+		}
+		permits, before := max(op.Permits, 1), byLock[op.Lock]
+		if before == 0 {
+			byLock[op.Lock] = permits
+		} else if permits != before {
+			return i, fmt.Errorf(`"permits" is %d here, and %d on an earlier acquire of the same lock: each must give the same number`, permits, before)
+		}
+	}
+	return 0, nil
 }
 
 // isCall reports whether k is a client's request to the lock or to the resource.
@@ -72,6 +95,12 @@ func (op *Op) validate() error {
 		return fmt.Errorf("the session_ttl is negative: %v", op.SessionTTL)
 	case op.Renewed && op.Kind != Acquire:
 		return fmt.Errorf(`only an acquire can be "renewed", and this op is %q`, op.Kind)
+	case op.Permits != 0 && op.Kind != Acquire:
+		return fmt.Errorf(`only an acquire can have "permits", and this op is %q`, op.Kind)
+	case op.Permits < 0 || op.Permits > maxPermits:
+		return fmt.Errorf("the permits are %d, and must be from 1 to %d", op.Permits, maxPermits)
+	case op.Permits > 1 && op.Shared:
+		return errors.New(`a semaphore has no shared mode, and this acquire has both "permits" and the mode "shared"`)
 	}
 	return op.validateOutcome()
 }

@@ -18,6 +18,8 @@ import (
 //
 //	A acquire at 0 until 30   B acquire at 40 until 70
 //	=> exclusion broken, lease ok
+//
+// A semaphore allows as many beliefs at once as it has permits.
 func Exclusion(h history.History) (porcupine.Model, []porcupine.Operation) {
 	var ops operations
 	for _, l := range holds.New(h.Ops).Locks {
@@ -49,7 +51,7 @@ func (s believers) step(in *input) (believers, bool) {
 		return slices.Concat(s[:at], s[at+1:]), true
 	}
 	allShared := len(s) > 0 && in.Shared && s[0].Shared
-	if len(s) > 0 && !allShared {
+	if len(s) >= permits(in.Op) && !allShared {
 		return nil, false
 	}
 	return slices.Concat(s[:at], believers{in.Op}, s[at:]), true

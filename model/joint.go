@@ -12,6 +12,8 @@ import (
 //
 //	A acquire [0, 1] token 2 until 10   B acquire [0, 12] token 1 until 20
 //	=> token broken, lease ok
+//
+// A semaphore's holders overlap, so there Joint asks nothing of the tokens, and Token alone judges them.
 func Joint(h history.History) (porcupine.Model, []porcupine.Operation) {
 	return build(joint{leases: leases{now: -history.Never}}, describeCall), leaseOperations(h)
 }
@@ -22,7 +24,10 @@ type joint struct {
 }
 
 func (s joint) step(in *input) (joint, bool) {
-	token, ok := s.token.step(in)
+	token, ok := s.token, true
+	if permits(in.Op) == 1 {
+		token, ok = s.token.step(in)
+	}
 	if !ok {
 		return s, false
 	}

@@ -30,6 +30,8 @@ import (
 //
 //	A acquire at 0 until 10   B acquire at 12 until 40   A release at 15 done
 //	=> lease ok
+//
+// A semaphore lets a client in beside its holders while it has a permit left.
 func Lease(h history.History) (porcupine.Model, []porcupine.Operation) {
 	return build(leases{now: -history.Never}, describeCall), leaseOperations(h)
 }
@@ -37,25 +39,25 @@ func Lease(h history.History) (porcupine.Model, []porcupine.Operation) {
 func leaseOperations(h history.History) []porcupine.Operation {
 	var ops operations
 	for _, l := range holds.New(h.Ops).Locks {
-		add := func(i int, later bool) {
-			op := &h.Ops[i]
-			ops.add(i, input{Op: op, lock: l.Name, later: later}, op.Call, holds.End(op))
+		add := func(i int, in input) {
+			in.Op, in.lock = &h.Ops[i], l.Name
+			ops.add(i, in, in.Call, holds.End(in.Op))
 		}
 		seen := map[string]bool{}
 		for _, hold := range l.Holds {
 			if hold.Acquire != holds.None {
-				add(hold.Acquire, false)
+				add(hold.Acquire, input{successes: successes(h, hold)})
 				client := h.Ops[hold.Acquire].Client
 				if !seen[client] {
 					seen[client] = true
 					for _, i := range l.Expires(client) {
-						add(i, false)
+						add(i, input{})
 					}
 				}
 			}
 			for _, i := range hold.Later {
 				if h.Ops[i].Kind != history.Stop {
-					add(i, true)
+					add(i, input{later: true})
 				}
 			}
 		}
@@ -80,6 +82,8 @@ type holder struct {
 	acquire *history.Op
 	depth   int
 	expiry  time.Duration
+	// successes counts its calls that have yet to succeed.
+	successes int
 }
 
 func (s leases) step(in *input) (leases, bool) {
@@ -92,8 +96,12 @@ func (s leases) step(in *input) (leases, bool) {
 		})
 	case in.later:
 		ok = s.use(in.Op)
+	case permits(in.Op) > 1:
+		ok = s.freePermit(in.Permits)
+		s.enter(in)
 	default:
-		s.enter(in.Op)
+		s.evictConflicting(in.Op)
+		s.enter(in)
 	}
 	return s, ok && s.now <= holds.End(in.Op)
 }
@@ -102,8 +110,8 @@ func (s *leases) find(grant string) (int, bool) {
 	return slices.BinarySearchFunc(s.holders, grant, func(h holder, grant string) int { return cmp.Compare(h.acquire.Grant, grant) })
 }
 
-// enter evicts the conflicting holders, by waiting their leases out, then holds.
-func (s *leases) enter(op *history.Op) {
+// evictConflicting waits out the leases of the holders that conflict with an acquire.
+func (s *leases) evictConflicting(op *history.Op) {
 	s.holders = slices.DeleteFunc(s.holders, func(h holder) bool {
 		if h.acquire.Shared && op.Shared {
 			return false
@@ -111,8 +119,12 @@ func (s *leases) enter(op *history.Op) {
 		s.now = max(s.now, h.expiry)
 		return true
 	})
-	at, _ := s.find(op.Grant)
-	s.holders = slices.Insert(s.holders, at, holder{op, 1, holds.Claim(op)})
+}
+
+// enter makes a holder of a first acquire.
+func (s *leases) enter(in *input) {
+	at, _ := s.find(in.Grant)
+	s.holders = slices.Insert(s.holders, at, holder{in.Op, 1, holds.Claim(in.Op), in.successes})
 }
 
 // use applies a re-entry, a renewal or a release.
@@ -145,6 +157,9 @@ func (s *leases) use(op *history.Op) bool {
 		h.depth--
 	case op.Kind == history.Acquire:
 		h.depth++
+	}
+	if op.Outcome == history.OK {
+		h.successes--
 	}
 	if op.Outcome == history.OK && op.Kind != history.Release {
 		h.expiry = max(h.expiry, holds.Claim(op))

@@ -12,7 +12,7 @@
 // The examples give a history, and after "=>" its verdict. Times are in seconds:
 // "[2, 5]" is a call and its return, "at 2" is both, and operations with no time
 // come one after another. The outcome is ok unless another is given. A1 is a grant
-// of the client A.
+// of the client A. "permits 2" on one acquire stands for all.
 package model
 
 import (
@@ -35,6 +35,8 @@ type input struct {
 	later bool
 	// loss marks an operation that shows a hold to have ended too soon.
 	loss bool
+	// successes counts the calls of a first acquire's grant that succeed after it.
+	successes int
 	// base is the answer that a write builds on, or nil.
 	base *history.Op
 	// turn is the same for the reads and writes of one holder, and never zero.

@@ -90,7 +90,7 @@ func (s tenants) step(in *input) (tenants, bool) {
 		return s, false
 	}
 	s = slices.Clone(s)
-	if !in.later {
+	if !in.later && s.holders() >= permits(in.Op) {
 		for i, t := range s {
 			bothShared := t.acquire.Shared && in.Shared
 			if t.stage == holding && !bothShared {
@@ -108,6 +108,17 @@ func (s tenants) step(in *input) (tenants, bool) {
 		return slices.Insert(s, at, tenant{in.Op, excused}), true
 	}
 	return slices.Insert(s, at, tenant{in.Op, holding}), true
+}
+
+// holders counts the tenants that need a permit. A grant supersedes nobody while one is left. If none is, it supersedes
+// them all, which comes to the same as any one: each has yet to take its second step.
+func (s tenants) holders() (count int) {
+	for _, t := range s {
+		if t.stage == holding {
+			count++
+		}
+	}
+	return count
 }
 
 func (s tenants) equal(other tenants) bool { return slices.Equal(s, other) }

@@ -59,6 +59,8 @@ type Overlap struct {
 	Span
 	// First was believed in when the belief in Second began.
 	First, Second *Hold
+	// Others had the rest of a semaphore's permits then.
+	Others []*Hold
 }
 
 // Overlaps yields, in time order, each belief that began during a conflicting one.
@@ -73,6 +75,9 @@ type Overlap struct {
 //	A acquire at 0   A release at 5   B acquire at 5
 //	=> exclusion ok
 func (l *Lock) Overlaps() iter.Seq[Overlap] {
+	if l.IsSemaphore() {
+		return l.extraBeliefs
+	}
 	return func(yield func(Overlap) bool) {
 		nobody := Belief{Span: Span{To: -history.Never}}
 		longest, longestExclusive := nobody, nobody
@@ -82,7 +87,7 @@ func (l *Lock) Overlaps() iter.Seq[Overlap] {
 			if shared {
 				rival = longestExclusive
 			}
-			if rival.To > b.From && !yield(Overlap{Span{b.From, min(b.To, rival.To)}, rival.Hold, b.Hold}) {
+			if rival.To > b.From && !yield(Overlap{Span{b.From, min(b.To, rival.To)}, rival.Hold, b.Hold, nil}) {
 				return
 			}
 			if b.To > longest.To {

@@ -10,7 +10,8 @@
 // "[2, 5]" is a call and its return, "at 2" is both, and operations with no time
 // come one after another. The outcome is ok unless another is given, or the call
 // never returned. A1 and A2 are two grants of the client A, and a read or a write by
-// a plain A names no grant. S is a server. Words after a colon are from the story of the break.
+// a plain A names no grant. S is a server. "permits 2" on one acquire stands for all.
+// Words after a colon are from the story of the break.
 // The tests of package checker run every one of these histories.
 package holds
 
@@ -48,6 +49,8 @@ type Index struct {
 type Lock struct {
 	*Index
 	Name string
+	// Permits is how many exclusive holds may overlap: one, unless the lock is a semaphore.
+	Permits int
 	// Holds has one entry for each grant, sorted by first call. An attempt that
 	// was refused, and did nothing else, has none.
 	Holds []Hold
@@ -65,6 +68,8 @@ type Lock struct {
 	calls  []grantOp
 	// grantedInOrder is sortGranted, done once and only if it is needed.
 	grantedInOrder func() []*Hold
+	// permitsLost is findPermitsLost, likewise.
+	permitsLost func() map[*Hold]time.Duration
 }
 
 // A grantOp is an operation, and the position in Holds of the hold that it belongs to.
@@ -101,6 +106,7 @@ func New(ops []history.Op) *Index {
 		lock.gatherHolds()
 		lock.findBases()
 		lock.grantedInOrder = sync.OnceValue(lock.sortGranted)
+		lock.permitsLost = sync.OnceValue(lock.findPermitsLost)
 	}
 	return l
 }
@@ -133,7 +139,7 @@ func (l *Index) makeLocks() map[string]*Lock {
 	for _, name := range slices.Sorted(maps.Keys(sizes)) {
 		s := sizes[name]
 		byName[name] = &Lock{
-			Index: l, Name: name, Accesses: make([]Access, 0, s.accesses), checks: map[string][]int{},
+			Index: l, Name: name, Permits: 1, Accesses: make([]Access, 0, s.accesses), checks: map[string][]int{},
 			grants: make(map[string]int, s.grants), calls: make([]grantOp, 0, s.grants+s.calls),
 		}
 		l.Locks = append(l.Locks, byName[name])
@@ -198,6 +204,7 @@ func (l *Index) Compare(i, j int) int {
 
 func (l *Lock) add(i int) {
 	op := &l.Ops[i]
+	l.Permits = max(l.Permits, op.Permits)
 	switch {
 	case op.Kind == history.Probe:
 		l.Probes = append(l.Probes, i)

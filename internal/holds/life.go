@@ -169,8 +169,15 @@ func (l *Lock) cameTooLate(h *Hold, renewal *history.Op, lease Lease) bool {
 }
 
 // firstRival is the first time, from a given one on, at which a hold that conflicts
-// with h was granted. It is history.Never if none was.
+// with h was granted. It is history.Never if none was. On a semaphore that is the grant which took h's permit.
 func (l *Lock) firstRival(h *Hold, from time.Duration) time.Duration {
+	if l.IsSemaphore() {
+		lost, ok := l.permitsLost()[h]
+		if !ok || lost < from {
+			return history.Never
+		}
+		return lost
+	}
 	granted := l.grantedInOrder()
 	first, _ := slices.BinarySearchFunc(granted, from, func(other *Hold, at time.Duration) int {
 		return cmp.Compare(l.HeldBy(other), at)

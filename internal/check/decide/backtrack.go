@@ -22,6 +22,7 @@ type choice struct {
 	nextEnding, spent int
 	// The rest is the state of the sweep before the placement.
 	exclusive, all checkpoint
+	permits        permits
 	lastTokenEnd   time.Duration
 }
 
@@ -52,6 +53,7 @@ func (s *sweep) runExactly(ctx context.Context, contested map[int]bool) (Status,
 				spent:        holds.None,
 				exclusive:    s.exclusive.checkpoint(),
 				all:          s.all.checkpoint(),
+				permits:      s.permits,
 				lastTokenEnd: s.lastTokenEnd,
 			})
 		}
@@ -74,7 +76,7 @@ func (s *sweep) retry(c *choice, contested, spent map[int]bool) bool {
 	delete(spent, c.spent)
 	s.exclusive = s.exclusive.restore(c.exclusive)
 	s.all = s.all.restore(c.all)
-	s.lastTokenEnd = c.lastTokenEnd
+	s.permits, s.lastTokenEnd = c.permits, c.lastTokenEnd
 	p := &s.placements[c.placement]
 	for c.nextEnding < len(p.endings) {
 		e := p.endings[c.nextEnding]

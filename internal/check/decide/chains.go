@@ -68,7 +68,7 @@ func (as *accesses) followChains(ctx context.Context) Answer {
 	if cycle.Status == Broken {
 		return cycle
 	}
-	s := newSweep(chainHolds, false)
+	s := newSweep(chainHolds, false, 1)
 	status, failed := s.run(ctx)
 	if status != Broken {
 		return Answer{Status: status}

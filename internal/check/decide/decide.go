@@ -38,13 +38,17 @@ type Answer struct {
 	// First is the hold that was in place, and Second the one that cannot go with
 	// it. Second is nil if First contradicts itself.
 	First, Second *holds.Hold
+	// Others had the rest of a semaphore's permits, which Second could not have either.
+	Others []*holds.Hold
+	// Cycle is, in a deadlock, the waits: each is for the lock that the next one's client held.
+	Cycle []Wait
 	// Op is the operation that cannot be, where no pair of holds says it, and
 	// Other is one that rules it out. Either may be holds.None.
 	Op, Other int
 	// Joint marks a break of the tokens' order that only the leases reveal.
 	Joint bool
 	// Wait is, in a break of handover, the time for which Op was out on a free lock,
-	// and Allowed is how long that may be. Allowed is zero if Op was refused.
+	// and Allowed is how long that may be. Allowed is zero if Op was refused. In a deadlock they are of the cycle.
 	Wait    holds.Span
 	Allowed time.Duration
 	// FirstTry says that Op was a newcomer, and the lock is known to have been free only for

@@ -10,7 +10,12 @@ import (
 // Exclusion decides the exclusion model. The break is the first overlap of two beliefs.
 func Exclusion(ctx context.Context, l *holds.Lock) Answer {
 	for o := range l.Overlaps() {
-		return confirm(ctx, conflict(o.From, o.First, o.Second), model.Exclusion, opsOf(l, o.First, o.Second))
+		a := conflict(o.From, o.First, o.Second)
+		a.Others = o.Others
+		return confirm(ctx, a, model.Exclusion, append(opsOf(l, o.First, o.Second), opsOf(l, o.Others...)...))
+	}
+	if l.Untried() {
+		return Answer{Status: Nothing}
 	}
 	for n := range l.Holds {
 		if l.Granted(&l.Holds[n]) {

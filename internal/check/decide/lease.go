@@ -58,7 +58,7 @@ func NewLeases(ctx context.Context, l *holds.Lock) *Leases {
 		if bounds.releases.overApproximate {
 			ls.overApproximate[id] = true
 		}
-		if l.Shared(h) {
+		if l.Shared(h) || l.IsSemaphore() {
 			ls.markSharedExpires(longestShared, id, &bounds)
 		}
 	}
@@ -71,7 +71,7 @@ type sharedHold struct {
 	until time.Duration
 }
 
-// markSharedExpires marks as overApproximate the shared holds of one session that can
+// markSharedExpires marks as overApproximate the shared holds, or permits, of one session that can
 // be in place together when the session ends. One expire then ends them all, which
 // endings cannot say:
 //
@@ -99,7 +99,7 @@ func (ls *Leases) Alone(ctx context.Context, b *Budget) Answer {
 }
 
 // Joint decides the lease model with the holds in the order of their tokens. It
-// is for a lock whose leases and tokens each hold alone.
+// is for a lock with one permit, whose leases and tokens each hold alone.
 func (ls *Leases) Joint(ctx context.Context, b *Budget) Answer {
 	a := ls.decide(ctx, b, true)
 	a.Joint = a.Status == Broken
@@ -120,7 +120,7 @@ func (ls *Leases) decide(ctx context.Context, b *Budget, ordered bool) Answer {
 	if len(ls.constraining) == 0 {
 		return Answer{}
 	}
-	s := newSweep(ls.constraining, ordered)
+	s := newSweep(ls.constraining, ordered, ls.Permits)
 	status, failed := s.run(ctx)
 	switch status {
 	case Broken:
@@ -154,6 +154,8 @@ func (ls *Leases) blamePlacement(s *sweep, n int) Answer {
 		return bounds.contradiction()
 	case p.deadlineFrom != nil:
 		return conflict(p.latestStart, &ls.Holds[p.deadlineFrom.id], failed)
+	case rival != nil && ls.IsSemaphore():
+		return ls.blameHolders(s, n)
 	case rival != nil:
 		return conflict(p.latestStart, &ls.Holds[rival.id], failed)
 	}
@@ -170,7 +172,7 @@ func (ls *Leases) decidePiece(ctx context.Context, b *Budget, piece []hold, orde
 	if len(contested) == 0 {
 		return Answer{Status: Holds}
 	}
-	s := newSweep(piece, ordered)
+	s := newSweep(piece, ordered, ls.Permits)
 	status, furthest := s.runExactly(ctx, contested)
 	switch status {
 	case Holds:

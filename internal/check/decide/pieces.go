@@ -60,7 +60,7 @@ func (ls *Leases) byLatestStart() []hold {
 // ordered sweep it must also have a token, to carry the order from piece to piece.
 func (ls *Leases) hasFixedPlace(h *hold, ordered bool) bool {
 	lacksToken := ordered && h.token == 0
-	if h.shared || lacksToken || ls.overApproximate[h.id] || len(h.endings) != 1 {
+	if h.shared || ls.IsSemaphore() || lacksToken || ls.overApproximate[h.id] || len(h.endings) != 1 {
 		return false
 	}
 	return h.endings[0].earliestEnd > h.latestStart && h.endings[0].expire == holds.None

@@ -5,12 +5,16 @@ import (
 	"github.com/locksim/locksim/internal/holds"
 )
 
-// Progress reads the lock's probes. A probe fails if it gave up, and also if it got
+// Progress returns deadlock, which is the lock's entry in Deadlocks, if that is a break. Otherwise it reads the lock's probes.
+// A probe fails if it gave up, and also if it got
 // the lock later than it had to:
 //
 //	P probe [0, 10] until 5
 //	=> progress broken
-func Progress(l *holds.Lock) Answer {
+func Progress(l *holds.Lock, deadlock Answer) Answer {
+	if deadlock.Status == Broken {
+		return deadlock
+	}
 	status := Nothing
 	for _, i := range l.Probes {
 		op := &l.Ops[i]

@@ -70,7 +70,9 @@ type sweep struct {
 	ordered    bool
 	placements []placement
 	// exclusive is the time that exclusive holds cover, and all is the time that any hold covers.
+	// On a semaphore both are the time in which every permit is taken.
 	exclusive, all cover
+	permits        permits
 	// lastTokenEnd is when the last hold with a token ended. The next, whose token is
 	// higher, cannot take a free instant before it:
 	//
@@ -90,9 +92,10 @@ type placement struct {
 	placed span
 }
 
-func newSweep(all []hold, ordered bool) *sweep {
+func newSweep(all []hold, ordered bool, permitCount int) *sweep {
 	s := &sweep{
 		ordered:      ordered,
+		permits:      permits{count: permitCount},
 		placements:   make([]placement, len(all)),
 		exclusive:    make(cover, 0, len(all)),
 		all:          make(cover, 0, len(all)),
@@ -179,10 +182,11 @@ func (s *sweep) place(p *placement, endings []ending) bool {
 	if inTokenOrder {
 		s.lastTokenEnd = p.placed.to
 	}
-	if !p.placed.isEmpty() {
-		s.all = s.all.add(p.placed)
+	full := s.permits.take(p.placed)
+	if !full.isEmpty() {
+		s.all = s.all.add(full)
 		if !p.shared {
-			s.exclusive = s.exclusive.add(p.placed)
+			s.exclusive = s.exclusive.add(full)
 		}
 	}
 	return true

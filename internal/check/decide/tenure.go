@@ -34,6 +34,10 @@ func Tenures(l *holds.Lock, tenures []holds.Tenure) Answer {
 		}
 	}
 	slices.SortStableFunc(covering, func(a, b *holds.Tenure) int { return cmp.Compare(l.HeldBy(a.Hold), l.HeldBy(b.Hold)) })
+	if l.IsSemaphore() {
+		answer.keepEarliestBreak(extraTenure(l, covering, brief))
+		return answer
+	}
 	all, exclusive := covers{Lock: l}, covers{Lock: l}
 	conflicting := func(t *holds.Tenure) *covers {
 		if l.Shared(t.Hold) {

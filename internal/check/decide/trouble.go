@@ -44,7 +44,16 @@ func (h *handover) sortTroubles() {
 //
 //	A acquire at 0 ttl 30   A release [1, 2] unknown   A reject at 1   B acquire [3, 31] ttl 30   P probe at 40
 //	=> handover ok
+//
+// A semaphore is busy only while every permit is held:
+//
+//	A acquire at 0 ttl 30 permits 2   B acquire at 1 no ttl 30   A release at 2 done   P probe at 40
+//	=> handover broken
+//
+//	A acquire at 0 ttl 30 permits 2   B acquire at 1 ttl 30   C acquire at 2 no ttl 30   A release at 3 done   P probe at 40
+//	=> handover ok
 func (h *handover) gatherHolds() {
+	held := make([]holds.Span, 0, len(h.Holds))
 	for n := range h.Holds {
 		hold := &h.Holds[n]
 		if !h.Granted(hold) {
@@ -55,7 +64,7 @@ func (h *handover) gatherHolds() {
 		if last != holds.None {
 			end = min(end, h.Ops[last].Call)
 		}
-		h.busy = append(h.busy, holds.Span{From: acquire.Return, To: max(end, acquire.Return)})
+		held = append(held, holds.Span{From: acquire.Return, To: max(end, acquire.Return)})
 		troubled := last != holds.None && h.Ops[last].Kind == history.Stop
 		for _, i := range hold.Later {
 			troubled = troubled || h.inDoubt(&h.Ops[i], acquire)
@@ -68,6 +77,10 @@ func (h *handover) gatherHolds() {
 			h.addTrouble(trouble{at: end, call: last, node: holds.Node(acquire)})
 		}
 	}
+	if h.IsSemaphore() {
+		held = holds.Crowded(held, h.Permits)
+	}
+	h.busy = append(h.busy, held...)
 }
 
 // gatherCancelled makes a release trouble as it returns, if it was cancelled. The lock may
@@ -246,13 +259,18 @@ func (h *handover) suspect(at time.Duration) int {
 //
 //	A crash at 1   B acquire at 40 ttl 30   B release at 41 done   C acquire at 42 no ttl 30   P probe at 200
 //	=> handover broken
+//
+// Nothing cleans a semaphore, since a grant says nothing of its other permits:
+//
+//	A acquire at 0 ttl 30 permits 2   A crash at 1   B acquire at 2 ttl 30   C acquire at 4 no ttl 30   B release at 5 done   P probe at 40
+//	=> handover ok
 func (h *handover) unclean() []holds.Span {
 	// cleaned[n] is the first grant among acquires[n:].
 	cleaned := make([]time.Duration, len(h.acquires)+1)
 	cleaned[len(h.acquires)] = history.Never
 	for n, i := range slices.Backward(h.acquires) {
 		cleaned[n] = cleaned[n+1]
-		if h.Ops[i].Outcome == history.OK && !h.Ops[i].Shared {
+		if h.Ops[i].Outcome == history.OK && !h.Ops[i].Shared && !h.IsSemaphore() {
 			cleaned[n] = min(cleaned[n], h.Ops[i].Return)
 		}
 	}

@@ -8,6 +8,9 @@ import (
 
 // Exclusion tells how two clients came to believe that they held the lock.
 func (t Teller) Exclusion(l *holds.Lock, a decide.Answer) Story {
+	if l.IsSemaphore() {
+		return t.explain(l, func(e *explainer) { e.extraBelief(a) })
+	}
 	return t.explain(l, func(e *explainer) {
 		first, _ := e.Belief(a.First)
 		second, _ := e.Belief(a.Second)

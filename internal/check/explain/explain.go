@@ -99,11 +99,15 @@ func (e *explainer) during(op *history.Op) string {
 	return "between " + e.at(op.Call) + " and " + e.at(op.Return)
 }
 
-// theLock gives the lock's name the first time, if the history has several locks.
+// theLock gives the lock's name the first time, if the history has several locks. Of a semaphore it says "a permit".
 func (e *explainer) theLock() string {
+	plain, named := "the lock", "the lock "
+	if e.IsSemaphore() {
+		plain, named = "a permit", "a permit of "
+	}
 	if e.lockNamed || len(e.Locks) < 2 || e.Name == "" {
-		return "the lock"
+		return plain
 	}
 	e.lockNamed = true
-	return "the lock " + quote(e.Name)
+	return named + quote(e.Name)
 }

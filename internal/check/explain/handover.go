@@ -17,6 +17,10 @@ func (t Teller) Handover(l *holds.Lock, a decide.Answer) Story {
 			e.hungRelease(a)
 			return
 		}
+		if e.IsSemaphore() {
+			e.freePermit(a)
+			return
+		}
 		last := e.lastToLetGo(a)
 		release := e.lastHolder(last, a.Wait.From)
 		asked := who(op) + " asked for " + e.theLock() + " at " + e.at(op.Call)

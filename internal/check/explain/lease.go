@@ -13,6 +13,8 @@ import (
 func (t Teller) Lease(l *holds.Lock, a decide.Answer) Story {
 	return t.explain(l, func(e *explainer) {
 		switch {
+		case a.Second != nil && e.IsSemaphore():
+			e.extraHolder(a)
 		case a.Second != nil:
 			e.twoHolders(a.First, a.Second)
 		case a.Op == holds.None:
@@ -107,7 +109,7 @@ func (e *explainer) denied(h *holds.Hold, i int) {
 		return
 	}
 	other := e.intruder(h, op.Call)
-	if other != nil {
+	if other != nil && !e.IsSemaphore() {
 		e.handOver(h, other, nil, nil)
 		e.blame(other.Acquire)
 		e.say("Then ", told)
@@ -163,7 +165,7 @@ func (e *explainer) holderDuring(op *history.Op) *holds.Hold {
 // currentHolder names the client that had the lock when op wrongly succeeded.
 func (e *explainer) currentHolder(op *history.Op) {
 	h := e.holderDuring(op)
-	if h != nil {
+	if h != nil && !e.IsSemaphore() {
 		e.say("The lock was ", whose(e.cite(h.Acquire)), " at that time, granted at ", e.at(e.HeldBy(h)))
 	}
 }

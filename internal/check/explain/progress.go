@@ -14,6 +14,10 @@ func (t Teller) Progress(l *holds.Lock, a decide.Answer) Story {
 	return t.explain(l, func(e *explainer) {
 		probe := e.cite(a.Op)
 		e.From, e.To = probe.Call, probe.Return
+		if e.IsSemaphore() {
+			e.leakedPermit(probe)
+			return
+		}
 		if e.factsOnly {
 			e.lastUse(probe)
 		} else {

@@ -10,6 +10,9 @@ import (
 
 // Notice tells of a holder that was told it held the lock after another had been granted it.
 func (t Teller) Notice(l *holds.Lock, a decide.Answer) Story {
+	if l.IsSemaphore() {
+		return t.explain(l, func(e *explainer) { e.untoldHolder(a) })
+	}
 	return t.explain(l, func(e *explainer) {
 		holder, rival, told := e.acquire(a.First), e.acquire(a.Second), e.cite(a.Other)
 		e.From, e.To = rival.Return, holds.AssuredAt(told)
@@ -89,6 +92,9 @@ func (e *explainer) toldAtLast(h *holds.Hold) {
 
 // Retention tells of a healthy holder that lost a lock which renews itself.
 func (t Teller) Retention(l *holds.Lock, a decide.Answer) Story {
+	if l.IsSemaphore() && a.Second != nil {
+		return t.explain(l, func(e *explainer) { e.unkeptHolder(a) })
+	}
 	return t.explain(l, func(e *explainer) {
 		holder := e.acquire(a.First)
 		e.From, e.To = a.At, e.End

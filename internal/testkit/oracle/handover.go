@@ -181,7 +181,8 @@ func (s *scene) findTroubles() {
 
 // busy leaves out the hold of one grant.
 func (s *scene) busy(now time.Duration, except string) bool {
-	held := slices.ContainsFunc(s.lives, func(l life) bool {
+	holders := 0
+	holding := func(l life) bool {
 		end := l.end()
 		if now < l.acquire.Return || now > end {
 			return false
@@ -190,7 +191,13 @@ func (s *scene) busy(now time.Duration, except string) bool {
 			end = min(end, s.crash(l.acquire))
 		}
 		return l.acquire.Grant != except && now <= max(end, l.acquire.Return)
-	})
+	}
+	for _, l := range s.lives {
+		if holding(l) {
+			holders++
+		}
+	}
+	held := holders > 0 && holders >= s.lives[0].acquire.Permits
 	faulty := slices.ContainsFunc(s.disruptions, func(f history.Op) bool { return f.Call <= now && now <= f.Until }) && s.has("a fault is busy")
 	troubled := slices.ContainsFunc(s.troubles, func(t trouble) bool { return t.at == now }) && s.has("trouble is busy")
 	return held || faulty || troubled
@@ -201,7 +208,7 @@ func (s *scene) clean(now time.Duration, except string) bool {
 		cleaned := slices.ContainsFunc(s.lives, func(l life) bool {
 			a := l.acquire
 			exclusive := !a.Shared || !s.has("only if exclusive")
-			return a.Grant != except && exclusive && t.at < a.Call && a.Return <= now && s.has("a grant cleans")
+			return a.Grant != except && exclusive && a.Permits <= 1 && t.at < a.Call && a.Return <= now && s.has("a grant cleans")
 		})
 		return t.at <= now && !cleaned
 	})

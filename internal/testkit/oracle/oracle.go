@@ -96,21 +96,36 @@ func reenters(op history.Op, ops []history.Op) bool {
 	})
 }
 
-// Exclusion compares every pair of beliefs.
+// Exclusion looks for one more belief than there are permits, of which every pair overlaps.
 func Exclusion(h history.History) bool {
 	return each(h, func(ops []history.Op) bool {
-		for i, a := range ops {
-			for _, b := range ops[:i] {
-				if grants(a, ops) && grants(b, ops) && conflict(a, b) {
-					endA, endB := beliefEnd(a, ops), beliefEnd(b, ops)
-					if endA >= a.Return && endB >= b.Return && a.Return < endB && b.Return < endA {
-						return false
-					}
-				}
-			}
+		overlap := func(a, b history.Op) bool {
+			endA, endB := beliefEnd(a, ops), beliefEnd(b, ops)
+			return conflict(a, b) && endA >= a.Return && endB >= b.Return && a.Return < endB && b.Return < endA
 		}
-		return true
+		granted := slices.DeleteFunc(slices.Clone(ops), func(op history.Op) bool { return !grants(op, ops) })
+		return !hasClique(granted, permits(ops)+1, overlap)
 	}, history.Acquire, history.Release, history.Stop)
+}
+
+// hasClique reports whether there are so many of ops that each pair of them is related.
+func hasClique(ops []history.Op, size int, related func(a, b history.Op) bool) bool {
+	for i, a := range ops {
+		rest := slices.DeleteFunc(slices.Clone(ops[:i]), func(b history.Op) bool { return !related(a, b) })
+		if size == 1 || hasClique(rest, size-1, related) {
+			return true
+		}
+	}
+	return false
+}
+
+// permits is how many may hold the lock of ops.
+func permits(ops []history.Op) int {
+	most := 1
+	for _, op := range ops {
+		most = max(most, op.Permits)
+	}
+	return most
 }
 
 func conflict(a, b history.Op) bool { return !a.Shared || !b.Shared }
@@ -169,9 +184,18 @@ func Joint(h history.History) bool { return serves(h, true) }
 func serves(h history.History, fenced bool) bool {
 	return each(h, func(ops []history.Op) bool {
 		ops = slices.DeleteFunc(ops, func(op history.Op) bool { return op.Kind == history.Acquire && op.Outcome == history.No })
-		return possible(server{all: ops, fenced: fenced, holds: map[string]hold{}}, ops)
+		s := server{all: ops, fenced: fenced && permits(ops) == 1, holds: map[string]hold{}}
+		for _, op := range s.all {
+			if op.Permits > 1 && !reenters(op, s.all) {
+				ops = append(ops, history.Op{Kind: drop, Grant: op.Grant, Call: op.Call, Outcome: history.Unknown})
+			}
+		}
+		return possible(s, ops)
 	}, history.Acquire, history.Renew, history.Release, history.Expire)
 }
+
+// drop is a semaphore's own step, which it may take at any time or never: it takes back a permit that has run out.
+const drop history.Kind = "drop"
 
 type server struct {
 	all    []history.Op
@@ -206,6 +230,12 @@ func (s server) apply(op history.Op, now time.Duration) (server, bool) {
 			sameSession := h.Session == "" || op.Session == "" || h.Session == op.Session
 			return h.Client == op.Client && sameSession
 		})
+	case op.Kind == drop:
+		ok = held && h.until <= now
+		delete(s.holds, op.Grant)
+	case op.Permits > 1 && !reenters(op, s.all):
+		ok = len(s.holds) < op.Permits
+		s.holds[op.Grant] = hold{op, 1, until(op)}
 	case op.Kind == history.Acquire && !reenters(op, s.all):
 		maps.DeleteFunc(s.holds, func(_ string, h hold) bool { return h.until <= now && conflict(h.Op, op) })
 		for _, other := range s.holds {

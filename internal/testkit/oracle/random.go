@@ -175,3 +175,13 @@ func (d *Dice) Accesses() history.History {
 	}
 	return history.History{Ops: d.ops}
 }
+
+// Semaphore makes the locks of h into semaphores.
+func Semaphore(h history.History, permits int) history.History {
+	for i, op := range h.Ops {
+		if op.Kind == history.Acquire {
+			h.Ops[i].Permits, h.Ops[i].Shared = permits, false
+		}
+	}
+	return h
+}

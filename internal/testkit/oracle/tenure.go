@@ -60,7 +60,7 @@ func (r Reading) fit(all []life, end func(life) time.Duration) bool {
 	for _, l := range all {
 		a := l.acquire
 		shared := a.Shared && r.has("readers share")
-		grants = append(grants, history.Op{Call: a.Call / Tick, Return: a.Return / Tick, Until: end(l) / Tick, Shared: shared})
+		grants = append(grants, history.Op{Call: a.Call / Tick, Return: a.Return / Tick, Until: end(l) / Tick, Shared: shared, Permits: a.Permits})
 	}
 	return possible(tenants{}, grants)
 }
@@ -69,8 +69,8 @@ func (r Reading) fit(all []life, end func(life) time.Duration) bool {
 type tenants []history.Op
 
 func (t tenants) apply(op history.Op, now time.Duration) (tenants, bool) {
-	keptOut := slices.ContainsFunc(t, func(o history.Op) bool { return conflict(o, op) && now < o.Until })
-	return append(slices.Clone(t), op), !keptOut
+	inTheWay := slices.DeleteFunc(slices.Clone(t), func(o history.Op) bool { return !conflict(o, op) || now >= o.Until })
+	return append(slices.Clone(t), op), len(inTheWay) < max(op.Permits, 1)
 }
 
 // key needs nothing that the set of finished operations does not tell.
