@@ -19,7 +19,7 @@ func TestOnlyAFenceStopsALateWrite(t *testing.T) {
 	delay := sim.Fault{Kind: sim.Delay, Client: "A", At: "write", For: 45 * time.Second}
 	late := seedfile.File{Schedule: sim.Schedule{Faults: []sim.Fault{delay}}}
 	for _, r := range recipe.All() {
-		if r.Class != recipe.Sound {
+		if r.Class != recipe.Sound || r.Permits > 1 { // a semaphore's holders do not write
 			continue
 		}
 		t.Run(r.Name, func(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 // starts, in the present folder and environment: an adapter, as docs/any-language.md describes.
 //
 // Exec runs the command once, and fills in the fields that the adapter declares. You may change
-// them, and add a Setup or a Resource in Go. Open must stay nil. If the command fails, so does
+// them, and add a Setup, a Resource or an AcquireAll in Go. Open must stay nil. If the command fails, so does
 // whatever is given the protocol.
 func Exec(command string, servers ...Server) Protocol {
 	program, err := client.New(command)
@@ -24,7 +24,7 @@ func Exec(command string, servers ...Server) Protocol {
 	p := Protocol{
 		Name: client.NamePrefix + cmp.Or(d.Name, "adapter"), Servers: servers,
 		TTL: d.TTL, FineTTL: d.FineTTL, ReliableRelease: d.ReliableRelease, ReleaseOnce: d.ReleaseOnce,
-		Workers: d.Workers, Fence: Fence(d.Fence), Promises: d.Promises,
+		Workers: d.Workers, Permits: d.Permits, Fence: Fence(d.Fence), Promises: d.Promises,
 		adapter: &adapter{program, d.Setup, err},
 	}
 	if d.Sessions {

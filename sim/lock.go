@@ -46,6 +46,15 @@ type ReentrantLock interface {
 	Reenter(ctx context.Context) (Grant, error)
 }
 
+// A NamedLock is one of the locks that [Protocol.AcquireAll] is to take. Its calls go to
+// the worker's handle, one at a time, and into the history. Acquire gives up at its
+// context's deadline, and Release has the worker's own timeout.
+type NamedLock struct {
+	Lock
+	// Name is what Node.LockName was when the handle was opened.
+	Name string
+}
+
 // A Grant is what the lock claims about a hold. Every field is optional.
 type Grant struct {
 	// Token is the fencing token: above zero, and higher for each new holder.

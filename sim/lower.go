@@ -19,7 +19,7 @@ func lower(p Protocol) search.Protocol {
 	lowered := engine.Protocol{
 		Name: p.Name, TTL: p.TTL, FineTTL: p.FineTTL, Sessions: p.Lease == Session, Renewed: p.Lease == Renewed,
 		ReliableRelease: p.ReliableRelease, ReleaseOnce: p.ReleaseOnce,
-		Workers: p.Workers, ShareHandle: p.ShareHandle, Fence: engine.Fence(p.Fence), Unpatched: goruntime.Check(),
+		Permits: p.Permits, Workers: p.Workers, ShareHandle: p.ShareHandle, Fence: engine.Fence(p.Fence), Unpatched: goruntime.Check(),
 	}
 	if lowered.Workers == 0 {
 		lowered.Workers = 1
@@ -35,6 +35,9 @@ func lower(p Protocol) search.Protocol {
 	}
 	if p.Resource != nil {
 		lowered.Resource = func(n *engine.Node) (*engine.Resource, error) { return lowerResource(p.Resource((*Node)(n))) }
+	}
+	if p.AcquireAll != nil {
+		lowered.AcquireAll = lowerRoutine(p.AcquireAll)
 	}
 	if p.adapter != nil {
 		p.adapter.lower(&lowered)
@@ -79,6 +82,27 @@ func lowerGrantCall(call func(context.Context) (Grant, error), refusal error) fu
 		return engine.Grant(grant), markRefusal(err, refusal)
 	}
 }
+
+// lowerRoutine converts Protocol.AcquireAll.
+func lowerRoutine(acquireAll func(context.Context, *Node, []NamedLock) error) func(context.Context, *engine.Node, []engine.NamedHandle) error {
+	return func(ctx context.Context, n *engine.Node, handles []engine.NamedHandle) error {
+		locks := make([]NamedLock, len(handles))
+		for i, h := range handles {
+			locks[i] = NamedLock{recordedLock{h.Handle}, h.Name}
+		}
+		return markRefusal(acquireAll(ctx, (*Node)(n), locks), ErrBusy)
+	}
+}
+
+// A recordedLock is a handle whose calls the engine makes.
+type recordedLock struct{ handle engine.Handle }
+
+func (l recordedLock) Acquire(ctx context.Context) (Grant, error) {
+	grant, err := l.handle.Acquire(ctx)
+	return Grant(grant), err
+}
+
+func (l recordedLock) Release(ctx context.Context) error { return l.handle.Release(ctx) }
 
 // lowerResource converts the results of Protocol.Resource.
 func lowerResource(r Resource, err error) (*engine.Resource, error) {

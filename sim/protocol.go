@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"context"
 	"time"
 
 	"github.com/locksim/locksim/internal/engine"
@@ -43,6 +44,19 @@ type Protocol struct {
 	// ShareHandle gives a node's workers one handle for each lock name, so that
 	// their calls on it overlap.
 	ShareHandle bool
+	// Permits makes the lock a semaphore, which that many may hold at once: up to 16.
+	// Its workers read the resource and do not write, so it can have no Fence,
+	// Resource or AcquireAll.
+	Permits int
+	// AcquireAll is your routine for taking several locks. With it each round is
+	// a transfer between two accounts, and locks has theirs: the payer's, and then
+	// the payee's. It may acquire and release them in any order, and returns nil
+	// once it holds them all. The worker releases whatever it holds afterwards.
+	// An error that wraps ErrBusy has the worker try again.
+	//
+	// Clients that wait for one another's locks in a cycle, for more than half a
+	// TTL, break progress.
+	AcquireAll func(ctx context.Context, n *Node, locks []NamedLock) error
 
 	// Fence is how the protected resource defends itself.
 	Fence Fence

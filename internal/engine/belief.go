@@ -63,6 +63,9 @@ func (wk *worker) extend(h *hold, grant Grant) {
 	h.renewAt = now + ttl/3
 	h.expiry.Cancel()
 	h.until = wk.grantEnd(grant)
+	if h.until == 0 && wk.mayOutwait(h) {
+		h.until = now + ttl*9/10
+	}
 	if h.until == 0 {
 		return
 	}
@@ -165,6 +168,12 @@ func (wk *worker) stopBelieving(h *hold, reason string) {
 		op := wk.newCall("", "", history.Stop, h).op
 		op.Text = reason
 		wk.world.record.mark(op)
+	}
+}
+
+func (wk *worker) stopBelievingAll(reason string) {
+	for _, h := range wk.holds() {
+		wk.stopBelieving(h, reason)
 	}
 }
 

@@ -54,6 +54,7 @@ func (wk *worker) perform(c *call, f func(context.Context) error) history.Outcom
 		wk.endContext(c)
 	}
 	outcome := outcomeOf(err)
+	wk.answer = err
 	// A refusal says little about why a case did no work, so it replaces no other error.
 	if outcome == history.Unknown || w.lastError == nil {
 		w.lastError = err
@@ -80,7 +81,7 @@ func outcomeOf(err error) history.Outcome {
 const waitingAfter = 50 * time.Millisecond
 
 func (wk *worker) endCall() {
-	endsHold := wk.call.anchor == schedule.AtRelease && (wk.hold == nil || wk.hold.over)
+	endsHold := wk.call.anchor == schedule.AtRelease && !slices.ContainsFunc(wk.holds(), func(h *hold) bool { return !h.over })
 	wk.world.survey.Leave(wk.process.name, wk.index, !endsHold)
 	wk.call = nil
 	wk.world.faults.callEnded(wk)

@@ -64,13 +64,20 @@ func (w *world) await(limit time.Duration, done func() bool) bool {
 
 // runFor runs script as an actor on p, and waits for it for at most limit.
 func (w *world) runFor(limit time.Duration, p *process, script func(*loop.Actor)) bool {
-	done := false
-	w.loop.Source(loop.Rank{rankWorker, p.host.ID}, nil).Go(func(a *loop.Actor) {
-		script(a)
-		done = true
-		w.coordinator.Wake()
-	})
-	return w.await(limit, func() bool { return done })
+	return w.runOnEach(limit, []*process{p}, func(_ int, a *loop.Actor) { script(a) })
+}
+
+// runOnEach is runFor on several processes at once. script is given the place of its own among them.
+func (w *world) runOnEach(limit time.Duration, processes []*process, script func(int, *loop.Actor)) bool {
+	running := len(processes)
+	for i, p := range processes {
+		w.loop.Source(loop.Rank{rankWorker, p.host.ID}, nil).Go(func(a *loop.Actor) {
+			script(i, a)
+			running--
+			w.coordinator.Wake()
+		})
+	}
+	return w.await(limit, func() bool { return running == 0 })
 }
 
 func (w *world) setUp() {

@@ -18,6 +18,9 @@ type hold struct {
 	token    int64
 	shared   bool
 	acquires []*call // those that have yet to be released
+	given    Grant   // as Acquire returned it
+	outer    *hold   // the latest of the worker's holds that came before it, or nil
+	amount   int     // that a transfer adds to this lock's account
 
 	used         bool // it came in time, and to a worker that is not the probe's
 	believed     bool // the worker believes that it holds the lock
@@ -32,9 +35,23 @@ type hold struct {
 	bounded bool          // until is the deadline of the acquire, and no renewal moves it
 	expiry  *loop.Event   // at until
 	renewAt time.Duration
+}
 
-	working  bool
-	onCancel func() // set when a cancel has struck the work, until the worker sees it
+// holds returns the worker's holds, the latest first.
+func (wk *worker) holds() (all []*hold) {
+	for h := wk.hold; h != nil; h = h.outer {
+		all = append(all, h)
+	}
+	return all
+}
+
+// forget takes h out of the worker's holds.
+func (wk *worker) forget(h *hold) {
+	link := &wk.hold
+	for *link != h {
+		link = &(*link).outer
+	}
+	*link = h.outer
 }
 
 // acquire returns a hold, or nil and the reason.
@@ -61,10 +78,11 @@ func (wk *worker) acquire(lock *openLock, shared bool, timeout time.Duration) (*
 		w.contended++
 	}
 	wk.validateGrant(grant, shared)
+	h.given = grant
 	grant, h.bounded = wk.boundByDeadline(grant, &w.record.ops[c.index])
 	h.token, h.acquires, h.believed, h.pauses = grant.Token, []*call{c}, true, wk.process.pauses
 	h.lost, h.valid, h.assurance = grant.Lost, grant.Valid, -1
-	wk.hold = h
+	h.outer, wk.hold = wk.hold, h
 	// A grant that comes after its caller gave up is checked, but not used.
 	h.used = !c.late && !wk.probing
 	if !h.used {
@@ -85,6 +103,9 @@ func (wk *worker) callForGrant(c *call, method func(context.Context) (Grant, err
 	w := wk.world
 	if !w.protocol.Sessions {
 		c.op.TTL = wk.process.ttl
+	}
+	if c.op.Kind == history.Acquire && w.protocol.isSemaphore() {
+		c.op.Permits = w.protocol.Permits
 	}
 	trapped := wk.process.trapped
 	outcome = wk.perform(c, func(ctx context.Context) (err error) {
@@ -132,11 +153,17 @@ func (wk *worker) grantEnd(grant Grant) time.Duration {
 	return max(1, wk.world.record.now()+min(grant.Until.Sub(wk.process.runtime.Now()), farthest))
 }
 
-// isContended reports whether another live worker holds or wants the lock that this one wants.
+// isContended reports whether other live workers hold or want every permit of the lock that this one wants.
 func (wk *worker) isContended() bool {
-	return wk.wanted != "" && slices.ContainsFunc(wk.world.workers, func(other *worker) bool {
-		return other != wk && !other.process.crashed && other.wanted == wk.wanted
-	})
+	rivals := 0
+	isWanted := func(h *hold) bool { return h.lock.node.lock == wk.wanted }
+	for _, other := range wk.world.workers {
+		competes := other.wanted == wk.wanted || slices.ContainsFunc(other.holds(), isWanted)
+		if other != wk && !other.process.crashed && competes {
+			rivals++
+		}
+	}
+	return wk.wanted != "" && rivals >= max(wk.world.protocol.Permits, 1)
 }
 
 // validateGrant fails the case if the simulation cannot reach the lock, or cannot check its grant.

@@ -19,7 +19,8 @@ func playAcceptedNames(ctx context.Context, p Protocol, s schedule.Schedule, opt
 	refused := slices.DeleteFunc(slices.Clone(s.Locks), func(name string) bool {
 		return name == plain[0] || answered(outcome.History, name)
 	})
-	if err != nil || len(refused) == 0 {
+	// A transfer that cannot get its first lock never asks for its second, so silence on a name shows nothing there.
+	if err != nil || len(refused) == 0 || p.AcquireAll != nil {
 		return outcome, err
 	}
 	lone, err := schedule.Resolve(schedule.Schedule{

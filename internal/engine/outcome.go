@@ -47,6 +47,11 @@ func (w *world) whyEmpty() string {
 	switch {
 	case !w.record.has(history.Acquire, history.OK):
 		cause = "nothing was granted"
+	case w.protocol.isSemaphore():
+		if slices.ContainsFunc(w.record.ops, isHoldersRead) {
+			return ""
+		}
+		cause = "no holder's read completed"
 	case !w.record.has(history.Write, history.OK):
 		cause = "no write completed"
 	default:
@@ -62,6 +67,10 @@ func (w *world) whyEmpty() string {
 		cause += ". No request crossed the simulated network: " + w.howToConnect()
 	}
 	return cause
+}
+
+func isHoldersRead(op history.Op) bool {
+	return op.Kind == history.Read && op.Outcome == history.OK && op.Grant != ""
 }
 
 // howToConnect says what a client needs in order to use the simulated network.

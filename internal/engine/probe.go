@@ -9,36 +9,74 @@ import (
 	"github.com/locksim/locksim/internal/schedule"
 )
 
-// probe has a new client take the lock, while the old ones are idle but still
+// A probe is new clients, one for each permit, which must all hold the lock at once.
+type probe struct {
+	lock    string
+	op      int // in the history
+	limit   time.Duration
+	workers []*worker
+	holding int
+	passed  bool
+}
+
+// probe has new clients take the lock, while the old ones are idle but still
 // connected, and then reads the resource for the last time.
 func (w *world) probe(lock string) {
 	if w.failure() != nil {
 		return
 	}
-	p := w.probeProcess()
-	allowed := time.Duration(len(w.workers)+2)*w.leaseLength() + w.faults.backwardJumps
-	op := w.record.begin(history.Op{Client: p.name, Kind: history.Probe, Lock: lock})
-	limit := w.record.ops[op].Call + allowed
-	w.record.ops[op].Until = limit
-
-	wk := newWorker(p, 0, 0)
-	wk.probing = true
-	w.runFor(allowed+w.leaseLength(), p, func(a *loop.Actor) {
-		wk.actor = a
-		for w.record.now() < limit {
-			h := wk.tryProbe(lock, limit)
-			if h != nil {
-				w.record.end(op, history.OK, nil)
-				wk.release(h)
-				return
-			}
-			a.Sleep(min(wk.backoff(), limit-w.record.now()))
-		}
-	})
-	if w.record.ops[op].Return == history.Never {
-		w.record.end(op, history.No, nil)
+	pr := &probe{lock: lock}
+	var processes []*process
+	for _, name := range schedule.ProbeNames(w.protocol.Permits) {
+		p := w.probeProcess(name)
+		wk := newWorker(p, 0, 0)
+		wk.probing = true
+		processes, pr.workers = append(processes, p), append(pr.workers, wk)
 	}
-	w.finalRead(p, lock)
+	allowed := time.Duration(len(w.workers)+2)*w.leaseLength() + w.faults.backwardJumps
+	pr.op = w.record.begin(history.Op{Client: schedule.ProbeName, Kind: history.Probe, Lock: lock})
+	pr.limit = w.record.ops[pr.op].Call + allowed
+	w.record.ops[pr.op].Until = pr.limit
+	w.runOnEach(allowed+w.leaseLength(), processes, pr.run)
+	if !pr.passed {
+		w.record.end(pr.op, history.No, nil)
+	}
+	w.finalRead(processes[0], lock)
+}
+
+// run is the script of the probe's nth client.
+func (pr *probe) run(n int, a *loop.Actor) {
+	wk := pr.workers[n]
+	wk.actor = a
+	record := &wk.world.record
+	if n > 0 {
+		a.Sleep(time.Duration(n) * schedule.Stagger)
+	}
+	for !pr.passed && record.now() < pr.limit {
+		h := wk.tryProbe(pr.lock, pr.limit)
+		if h == nil {
+			a.Sleep(min(wk.backoff(), pr.limit-record.now()))
+			continue
+		}
+		pr.awaitOthers(wk)
+		wk.release(h)
+	}
+}
+
+// awaitOthers keeps a permit until the other clients have theirs, or for half a TTL. To keep it
+// past its lease would let the next client have the same permit, and so hide one that has leaked.
+func (pr *probe) awaitOthers(wk *worker) {
+	pr.holding++
+	if pr.holding < len(pr.workers) {
+		wk.actor.Sleep(wk.process.ttl / 2)
+		pr.holding--
+		return
+	}
+	pr.passed = true
+	wk.world.record.end(pr.op, history.OK, nil)
+	for _, other := range pr.workers {
+		other.actor.Wake()
+	}
 }
 
 // tryProbe opens the lock and asks for it once. It returns nil if it has no hold by limit.
@@ -56,12 +94,12 @@ func (w *world) leaseLength() time.Duration {
 	return max(schedule.LongestTTL(w.schedule), w.protocol.ShortestLease())
 }
 
-func (w *world) probeProcess() *process {
-	i := slices.IndexFunc(w.processes, func(p *process) bool { return p.name == schedule.ProbeName })
+func (w *world) probeProcess(name string) *process {
+	i := slices.IndexFunc(w.processes, func(p *process) bool { return p.name == name })
 	if i >= 0 {
 		return w.processes[i]
 	}
-	return w.addProcess(schedule.ProbeName)
+	return w.addProcess(name)
 }
 
 // finalRead reads the resource, to find the damage. It presents the highest token

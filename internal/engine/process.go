@@ -70,10 +70,10 @@ func (w *world) addProcess(name string) *process {
 
 // workerCount is how many clients of the history run on p.
 func (p *process) workerCount() int {
-	switch p.name {
-	case schedule.SetupName:
+	switch {
+	case p.name == schedule.SetupName:
 		return 0
-	case schedule.ProbeName:
+	case int(p.host.ID) >= p.world.schedule.Clients: // a probe
 		return 1
 	}
 	return p.world.schedule.Workers
@@ -142,6 +142,11 @@ func (p *process) paused() bool { return p.host.Gate.Until() > p.world.loop.Now(
 // crash stops p for good. Where its goroutines cannot be stopped, its workers
 // still never get another turn, and nothing more that it sends is heard.
 func (p *process) crash(kernelSurvives bool) {
+	for _, wk := range p.world.workers {
+		if wk.process == p {
+			wk.stopBelievingAll("it crashed")
+		}
+	}
 	p.crashed = true
 	p.runtime.SetPaused(true)
 	p.host.Gate.Shut(loop.Forever)

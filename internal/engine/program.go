@@ -39,12 +39,13 @@ type Child interface {
 // ErrDisturbed says that a child ran when nothing in the simulation had woken it. It may have acted late, so its case is void.
 var ErrDisturbed = errors.New("it ran when nothing in the simulation had woken it")
 
-// childCount is how many processes a case of a Program needs: the clients', Setup's and the probe's.
+// childCount is how many processes a case of a Program needs: the clients', Setup's and the probes'.
 func childCount(p Protocol, s schedule.Schedule) int {
+	count := s.Clients + len(schedule.ProbeNames(p.Permits))
 	if p.Setup != nil {
-		return s.Clients + 2
+		count++
 	}
-	return s.Clients + 1
+	return count
 }
 
 // prepareChildren returns a process for each node of a case, or nil unless p is a Program's.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/schedule"
+	"github.com/locksim/locksim/internal/schedule/workload"
 )
 
 // A Protocol is sim.Protocol with its defaults filled in, in types that do not
@@ -32,6 +33,10 @@ type Protocol struct {
 	Workers         int
 	ShareHandle     bool
 	Fence           Fence
+	// Permits is above one for a semaphore.
+	Permits int
+	// AcquireAll is set if each round is a transfer, which needs two locks.
+	AcquireAll func(context.Context, *Node, []NamedHandle) error
 	// Program is set if each node is a child process. Setup and Open then call the node's Child.
 	Program Program
 	// Invalid is why the protocol cannot run, if that is known before any case.
@@ -60,6 +65,12 @@ type Handle struct {
 	Release                                func(context.Context) error
 }
 
+// A NamedHandle is a sim.NamedLock. It has only Acquire and Release.
+type NamedHandle struct {
+	Name string
+	Handle
+}
+
 // A Grant is a sim.Grant.
 type Grant struct {
 	Token   int64
@@ -79,6 +90,8 @@ type Resource struct {
 func No(err error) error { return refusal{err} }
 
 type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
 
 // Fatal marks an error from a Handle as one that ends the case with no verdict.
 func Fatal(err error) error { return fatal{err} }
@@ -109,6 +122,10 @@ func (p Protocol) Validate() error {
 		return errors.New("the protocol's TTL or Workers is negative")
 	case p.Fence < Unfenced || p.Fence > FenceVersions:
 		return fmt.Errorf("the protocol's Fence, %d, is not one of the constants", p.Fence)
+	case p.Permits < 0 || p.Permits > schedule.MaxPermits:
+		return fmt.Errorf("the protocol's Permits, %d, must be from 1 to %d: a case needs more clients than permits, so test with a few", p.Permits, schedule.MaxPermits)
+	case p.isSemaphore() && p.guardsData():
+		return errors.New("a semaphore's holders only read, so a protocol with Permits can have no Fence, Resource or AcquireAll")
 	}
 	for i, server := range p.Servers {
 		if server == nil {
@@ -116,6 +133,13 @@ func (p Protocol) Validate() error {
 		}
 	}
 	return nil
+}
+
+func (p Protocol) isSemaphore() bool { return p.Permits > 1 }
+
+// guardsData reports whether p declares anything that is about writes.
+func (p Protocol) guardsData() bool {
+	return p.Fence != Unfenced || p.Resource != nil || p.AcquireAll != nil
 }
 
 // ServerNames returns the name that each of p's servers has in a history and a trace.
@@ -168,6 +192,9 @@ func (p Protocol) Fit(s schedule.Schedule) (schedule.Schedule, error) {
 	if err != nil {
 		return s, err
 	}
+	if err := p.fitKind(&s); err != nil {
+		return s, err
+	}
 	if s.Workers > p.Workers {
 		return s, &schedule.Error{Field: "workers", Err: fmt.Errorf("%s takes at most %d on a node", p.Name, p.Workers)}
 	}
@@ -180,4 +207,24 @@ func (p Protocol) Fit(s schedule.Schedule) (schedule.Schedule, error) {
 	}
 	err = p.fitDeployment(&s)
 	return s, err
+}
+
+// fitKind gives the resolved schedule of a transfer its accounts, and keeps the names of a semaphore's probes free.
+func (p Protocol) fitKind(s *schedule.Schedule) error {
+	for _, name := range schedule.ProbeNames(p.Permits) {
+		if slices.Contains(s.Names, name) {
+			return &schedule.Error{Field: "names", Err: fmt.Errorf("%q is already taken", name)}
+		}
+	}
+	if p.AcquireAll == nil {
+		return nil
+	}
+	if slices.Equal(s.Locks, workload.Locks(s.Workload)[:1]) {
+		s.Locks = workload.Accounts()[:2]
+	}
+	s.Workload = workload.Transfer
+	if len(s.Locks) < 2 {
+		return &schedule.Error{Field: "locks", Err: fmt.Errorf("%s takes two locks at once, so it needs two names or more", p.Name)}
+	}
+	return nil
 }

@@ -32,14 +32,16 @@ func (wk *worker) release(h *hold) {
 	h.watching, h.over = false, true
 	h.expiry.Cancel()
 	answered := wk.releaseOnce(h)
-	wk.hold = nil
+	wk.forget(h)
 	// On a shared handle, a second Release could end another worker's hold.
 	mayRetry := s.OnError == schedule.Retry && !wk.world.protocol.ShareHandle && !wk.world.protocol.ReleaseOnce
 	for try := 0; mayRetry && !answered && try < releaseRetries; try++ {
 		wk.actor.Sleep(wk.backoff())
 		answered = wk.callRelease(h) != history.Unknown
 	}
-	wk.idle = !answered && s.OnError == schedule.Idle
+	if !answered && s.OnError == schedule.Idle {
+		wk.idle = true
+	}
 }
 
 // releaseOnce undoes the latest acquire, and reports whether it was answered.

@@ -66,8 +66,8 @@ func (p *process) observeRequest(server int, c *network.Conn) {
 		return
 	}
 	for _, wk := range w.workers {
-		holding := wk.process == p && wk.hold != nil && wk.hold.used && !wk.hold.over
-		if holding && p.mayRenew(wk.hold, server, request) {
+		renews := func(h *hold) bool { return h.used && !h.over && p.mayRenew(h, server, request) }
+		if wk.process == p && slices.ContainsFunc(wk.holds(), renews) {
 			w.renews = true
 		}
 	}

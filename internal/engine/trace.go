@@ -15,7 +15,7 @@ import (
 func (w *world) startTracer() {
 	w.tracer = tracer.New(w.opts.Plan, w.loop, func(node string) bool {
 		atWork := func(wk *worker) bool { return wk.process.name == node && !wk.done }
-		return node == schedule.ProbeName || slices.ContainsFunc(w.workers, atWork)
+		return slices.Contains(schedule.ProbeNames(w.protocol.Permits), node) || slices.ContainsFunc(w.workers, atWork)
 	})
 	w.net.Observer = w.tracer
 	w.loop.Settled = func() bool {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"time"
 
 	"github.com/locksim/locksim/history"
@@ -8,47 +9,62 @@ import (
 	"github.com/locksim/locksim/internal/schedule"
 )
 
-// criticalSection reads the resource, works and writes, for as long as the worker believes in its hold.
-func (wk *worker) criticalSection(h *hold) {
+// criticalSection reads each hold's resource, works and writes, for as long as the worker believes in all its holds.
+func (wk *worker) criticalSection(held ...*hold) {
 	s := wk.world.schedule
-	if !h.used {
+	if !all(held, func(h *hold) bool { return h.used }) {
 		return
 	}
 	wk.reach(schedule.AtGrant)
-	wk.wake(h)
-	if s.Reenter && h.lock.handle.Reenter != nil && !h.shared && wk.stillBelieves(h) {
-		wk.reenter(h)
-	}
-	seen, ok := int64(0), false
-	if wk.stillBelieves(h) {
-		seen, ok = wk.read(h)
-	}
-	if len(h.acquires) > 1 {
-		wk.releaseOnce(h)
+	wk.wakeAll(held)
+	seen, ok := make([]int64, len(held)), true
+	for i, h := range held {
+		if s.Reenter && h.lock.handle.Reenter != nil && !h.shared && wk.stillBelieves(h) {
+			wk.reenter(h)
+		}
+		ok = ok && all(held, wk.stillBelieves)
+		if ok {
+			seen[i], ok = wk.read(h)
+		}
+		if len(h.acquires) > 1 {
+			wk.releaseOnce(h)
+		}
 	}
 	if ok {
-		wk.work(h)
+		wk.work(held)
 	}
-	if h.cancelled {
+	if held[0].cancelled {
 		return
 	}
-	recheck := ok && s.Recheck && h.believed && h.lock.handle.Renew != nil
-	// A background renewer would wake from a pause and renew, whatever the time.
-	if wk.renewalDue(h) || recheck {
-		ok = wk.renew(h) && ok
+	for _, h := range held {
+		recheck := ok && s.Recheck && h.believed && h.lock.handle.Renew != nil
+		// A background renewer would wake from a pause and renew, whatever the time.
+		if wk.renewalDue(h) || recheck {
+			ok = wk.renew(h) && ok
+		}
 	}
-	if !ok || h.shared || !wk.stillBelieves(h) {
+	onlyReads := held[0].shared || wk.world.protocol.isSemaphore()
+	if !ok || onlyReads || !all(held, wk.stillBelieves) {
 		return
 	}
-	h.watching = false
+	for _, h := range held {
+		h.watching = false
+	}
 	wk.reach(schedule.AtBeforeWrite)
-	wk.write(h, seen)
+	for i, h := range held {
+		ok = ok && wk.write(h, seen[i])
+	}
 }
 
-// work lets the time of the work pass, and renews the lease meanwhile.
-func (wk *worker) work(h *hold) {
+// all reports whether each hold passes. It stops at the first that does not.
+func all(held []*hold, passes func(*hold) bool) bool {
+	return !slices.ContainsFunc(held, func(h *hold) bool { return !passes(h) })
+}
+
+// work lets the time of the work pass, and renews the leases meanwhile.
+func (wk *worker) work(held []*hold) {
 	w := wk.world
-	wk.overrun, h.working = 0, true
+	wk.overrun, wk.working = 0, true
 	wk.reach(schedule.AtWork)
 	length := wk.overrun
 	if length == 0 {
@@ -59,14 +75,19 @@ func (wk *worker) work(h *hold) {
 		}
 	}
 	end := w.record.now() + length
-	for wk.wake(h); wk.goesOn(h) && w.record.now() < end; wk.wake(h) {
-		if h.believed && wk.renewalDue(h) {
-			wk.renew(h)
+	for wk.wakeAll(held); all(held, wk.goesOn) && w.record.now() < end; wk.wakeAll(held) {
+		due := slices.IndexFunc(held, func(h *hold) bool { return h.believed && wk.renewalDue(h) })
+		if due >= 0 {
+			wk.renew(held[due])
 			continue
 		}
-		wk.actor.Sleep(min(end, wk.nextStep(h)) - w.record.now())
+		next := end
+		for _, h := range held {
+			next = min(next, wk.nextStep(h))
+		}
+		wk.actor.Sleep(next - w.record.now())
 	}
-	h.working = false
+	wk.working, wk.onCancel = false, nil
 }
 
 // nextStep is when a worker at work next renews or asks Valid.
@@ -89,11 +110,17 @@ func (wk *worker) goesOn(h *hold) bool {
 	if h.valid != nil {
 		wk.check(h)
 	}
-	if h.onCancel != nil {
-		wk.abandon(h)
+	if wk.onCancel != nil {
+		wk.abandon()
 		return false
 	}
 	return h.believed || h.valid != nil || wk.world.schedule.Linger
+}
+
+func (wk *worker) wakeAll(held []*hold) {
+	for _, h := range held {
+		wk.wake(h)
+	}
 }
 
 // wake makes the call of the wake policy, if the node has been paused since the last wake.
@@ -118,20 +145,21 @@ func (wk *worker) wake(h *hold) {
 // cancelWork cancels the request that the worker is serving, if it is at work. The
 // worker calls fired when it sees that, which is never in the middle of a call.
 func (wk *worker) cancelWork(fired func()) {
-	h := wk.hold
-	if h != nil && h.working && h.onCancel == nil {
-		h.onCancel = fired
+	if wk.working && wk.onCancel == nil {
+		wk.onCancel = fired
 		wk.actor.Wake()
 	}
 }
 
-// abandon ends the context that Acquire was given, as when the client of a web handler hangs up.
-func (wk *worker) abandon(h *hold) {
-	h.onCancel()
-	h.cancelled = true
-	wk.stopBelieving(h, reasonCancelled)
-	for _, c := range h.acquires {
-		wk.endContext(c)
+// abandon ends the context that each Acquire was given, as when the client of a web handler hangs up.
+func (wk *worker) abandon() {
+	wk.onCancel()
+	for _, h := range wk.holds() {
+		h.cancelled = true
+		wk.stopBelieving(h, reasonCancelled)
+		for _, c := range h.acquires {
+			wk.endContext(c)
+		}
 	}
 	wk.actor.Sleep(0) // whatever waits on the context runs before Release does
 }

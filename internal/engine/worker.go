@@ -12,7 +12,7 @@ import (
 )
 
 // A worker is an ordinary careful program: it takes the lock, reads the
-// resource, works, writes and releases.
+// resource, works, writes and releases. A semaphore's worker does not write.
 type worker struct {
 	world   *world
 	process *process
@@ -25,14 +25,19 @@ type worker struct {
 
 	locks   map[string]*openLock
 	round   int
-	call    *call // the one that is pending
-	hold    *hold
+	call    *call         // the one that is pending
+	answer  error         // what the last call returned
+	hold    *hold         // the latest of those that it has
+	routine *callContext  // that of AcquireAll, while it runs
 	wanted  string        // the lock that it holds or is asking for
 	overrun time.Duration // replaces the length of this round's work
 	probing bool          // it is the probe's, and makes no use of its hold
 	idle    bool          // it has given up after an error, and stays connected
 	done    bool
 	trail   trail
+
+	working  bool
+	onCancel func() // set when a cancel has struck the work, until the work ends
 }
 
 // An openLock is what a worker has open for one lock name.
@@ -58,7 +63,7 @@ func (wk *worker) run(a *loop.Actor) {
 	w, s := wk.world, wk.world.schedule
 	a.Sleep(time.Duration(wk.number) * schedule.Stagger)
 	if s.Together {
-		wk.open(wk.lockName())
+		wk.openAll(wk.lockNames())
 		a.Sleep(schedule.SimultaneousStart(s) - w.record.now())
 	}
 	for wk.round <= s.Rounds && !w.stopping && !wk.idle {
@@ -78,11 +83,15 @@ func (wk *worker) run(a *loop.Actor) {
 // runRound reports false if the same round is to be tried again.
 func (wk *worker) runRound() bool {
 	s := wk.world.schedule
-	lock := wk.open(wk.lockName())
-	if lock == nil {
+	locks := wk.openAll(wk.lockNames())
+	if locks == nil {
 		return false
 	}
-	wk.world.shares = lock.handle.AcquireShared != nil
+	if wk.world.protocol.AcquireAll != nil {
+		return wk.transfer(locks)
+	}
+	lock := locks[0]
+	wk.world.shares = lock.handle.AcquireShared != nil && !wk.world.protocol.isSemaphore()
 	shared := s.Shared && wk.world.shares && (wk.number+wk.round-1)%3 != 0
 	wk.wanted = lock.node.lock
 	h, outcome := wk.acquire(lock, shared, s.Patience)
@@ -100,10 +109,31 @@ func (wk *worker) runRound() bool {
 	return h != nil || s.OnError != schedule.Retry
 }
 
-// lockName takes the locks in turn, two workers at a time so that they contend.
-func (wk *worker) lockName() string {
-	locks := wk.world.schedule.Locks
-	return locks[(wk.number/2+wk.round-1)%len(locks)]
+// lockNames returns those that this round needs. It takes the locks in turn, with one more worker on each than
+// it has permits, so that they contend. A transfer is from one account to the next, and the next worker's is from that one.
+func (wk *worker) lockNames() []string {
+	locks, protocol := wk.world.schedule.Locks, wk.world.protocol
+	if protocol.AcquireAll != nil {
+		from := wk.number + wk.round - 1
+		return []string{locks[from%len(locks)], locks[(from+1)%len(locks)]}
+	}
+	group := wk.number / (max(protocol.Permits, 1) + 1)
+	return []string{locks[(group+wk.round-1)%len(locks)]}
+}
+
+// lockName is the first of lockNames.
+func (wk *worker) lockName() string { return wk.lockNames()[0] }
+
+// openAll is open for several locks. It returns nil unless they are all open.
+func (wk *worker) openAll(names []string) (locks []*openLock) {
+	for _, name := range names {
+		lock := wk.open(name)
+		if lock == nil {
+			return nil
+		}
+		locks = append(locks, lock)
+	}
+	return locks
 }
 
 // open returns the worker's handle on a lock, or nil if it could not be opened this time.
@@ -176,7 +206,11 @@ func (wk *worker) reach(anchor schedule.Anchor) {
 // interrupt tells a worker that is waiting, for the lock or between tries, to give up.
 func (wk *worker) interrupt() {
 	wk.source.After(0, func() {
-		if wk.hold == nil {
+		if wk.routine != nil {
+			wk.routine.interrupt(context.Canceled)
+		}
+		asksForMore := wk.routine != nil && wk.call != nil && wk.call.anchor == schedule.AtAcquire
+		if wk.hold == nil || asksForMore {
 			wk.cancelCall()
 			wk.actor.Wake()
 		}
@@ -225,16 +259,18 @@ func (wk *worker) read(h *hold) (value int64, ok bool) {
 	return value, true
 }
 
-func (wk *worker) write(h *hold, seen int64) {
+// write reports whether the resource accepted the write.
+func (wk *worker) write(h *hold, seen int64) bool {
 	c := wk.newCall("Write", schedule.AtWrite, history.Write, h)
 	versions := wk.world.versions[c.op.Lock]
-	value, ok := versions.Edit(wk.client, seen)
+	value, ok := versions.Edit(wk.client, seen, h.amount)
 	if !ok {
-		return
+		return false
 	}
 	c.op.Token, c.op.Value, c.op.Text = h.token, value, versions.Show(value)
 	outcome := wk.perform(c, func(ctx context.Context) error { return h.lock.resource.Write(ctx, h.token, seen, value) })
 	if outcome == history.OK {
 		versions.Acknowledge(value)
 	}
+	return outcome == history.OK
 }

@@ -17,7 +17,7 @@ import (
 func Page(findings []*search.Finding, command func(*search.Finding) string) ([]byte, error) {
 	shown := make([]html.Shown, len(findings))
 	for i, f := range findings {
-		shown[i] = html.Shown{Finding: f, Chart: timeline.New(f.History, f.Lock), Command: command(f)}
+		shown[i] = html.Shown{Finding: f, Chart: timeline.Of(f.History, f.Finding), Command: command(f)}
 	}
 	return html.HTML(shown)
 }

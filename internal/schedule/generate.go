@@ -25,6 +25,9 @@ type Space struct {
 	Rejections []Mode
 	// Workers is the most workers that a node may have.
 	Workers int
+	// Permits is above one for a semaphore, and Transfers says that each round needs two locks.
+	Permits   int
+	Transfers bool
 	// TTL, if not zero, is the only one to use.
 	TTL time.Duration
 	// FineTTL allows TTLs that are not whole seconds.
@@ -57,6 +60,9 @@ func (sp Space) RolesFor(f Fault) []string {
 	}
 	return nil
 }
+
+// crowd returns how many clients contend for sp's lock as hard as the given number do for a lock with one permit.
+func (sp Space) crowd(clients int) int { return clients + max(sp.Permits, 1) - 1 }
 
 func (sp Space) allows(kind Kind) bool { return slices.Contains(sp.Kinds, kind) }
 

@@ -36,6 +36,7 @@ func (g generator) program() Schedule {
 	if g.Workload == "inventory" && !g.Short {
 		s.Clients = pick(g.t, 4, 6, 8)
 	}
+	s.Clients = g.crowd(s.Clients)
 	holds := option(g, "holds", 8, 16, 16, 24) // of all workers together
 	switch {
 	case g.Short && s.TTL == 0:
@@ -47,7 +48,7 @@ func (g generator) program() Schedule {
 	case s.TTL == 0:
 		s.TTL = option[time.Duration](g, "ttl", 30, 10, 5, 8, 15, 20, 30) * time.Second
 	}
-	s.Rounds = (holds-1)/(s.Clients*s.Workers) + 1
+	s.Rounds = (holds*max(g.Permits, 1)-1)/(s.Clients*s.Workers) + 1
 	s.Work = s.TTL / option[time.Duration](g, "work", 10, 50, 5, 2, 2)
 	s.Think = s.TTL / option[time.Duration](g, "think", 100, 1000, 20, 10)
 	s.Patience = s.TTL * option[time.Duration](g, "patience", 50, 50, 50, 20, 10, 3) / 10
@@ -120,12 +121,18 @@ func related(first string, r relation, count int, numbered bool) []string {
 
 func (g generator) nameClients(s *Schedule) {
 	r := option(g, "names", unrelated, unrelated, unrelated, longer, otherCase, relation(pick(g.t, "-", "_", ":", ".")))
-	if r != unrelated {
-		s.Names = related("node", r, s.Clients, oneIn(g.t, 2))
+	const first = "node"
+	runsOut := r == otherCase && s.Clients > 2*len(first)
+	if r != unrelated && !runsOut {
+		s.Names = related(first, r, s.Clients, oneIn(g.t, 2))
 	}
 }
 
 func (g generator) nameLocks(s *Schedule) {
+	if g.Transfers {
+		s.Locks = workload.Accounts()[:option(g, "accounts", 2, 2, 3)]
+		return
+	}
 	locks := workload.Locks(g.Workload)
 	if len(locks) > 1 {
 		s.Locks = locks[:2+below(g.t, len(locks)-1)]
@@ -136,7 +143,7 @@ func (g generator) nameLocks(s *Schedule) {
 		// Two locks can interfere only while both are wanted, and it takes a long hold to show that one has blocked the other.
 		s.Locks = related(locks[0], r, 2, g.flag("numbered, with "+string(r), 2))
 		s.Work, s.Patience, s.Vary = s.TTL/2, 0, false
-		s.Clients = max(s.Clients, 3)
+		s.Clients = max(s.Clients, g.crowd(3))
 	}
 	if r != unrelated && g.flag("longer first, with "+string(r), 2) {
 		slices.Reverse(s.Locks)

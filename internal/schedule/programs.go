@@ -10,7 +10,7 @@ import (
 // Plain returns the first case of every search. It has no faults and the default client
 // options, so that a mistake in setting up a lock is reported as that, and not as a break.
 func (sp Space) Plain(seed uint64) Schedule {
-	s := Schedule{Seed: seed, Clients: 3, Rounds: 2, TTL: sp.TTL, Workload: sp.Workload, Cluster: sp.allows(Failover)}
+	s := Schedule{Seed: seed, Clients: sp.crowd(3), Rounds: 2, TTL: sp.TTL, Workload: sp.Workload, Cluster: sp.allows(Failover)}
 	if sp.Short && s.TTL == 0 {
 		s.TTL = 2 * time.Second
 	}
@@ -27,6 +27,7 @@ type Program struct {
 type Role int
 
 // The roles. Unless it says otherwise, a small program's clients hold the lock long enough to renew it and to be waited for, and come back for a second hold.
+// A semaphore's programs, but for Alone, have one more client for each permit past the first.
 const (
 	Plain     Role = iota // the first case of a search
 	Crowd                 // three clients
@@ -37,7 +38,7 @@ const (
 	Long                  // the first hold outlasts several leases
 	Siblings              // two workers on each node
 	Mixed                 // the first holder has a shorter TTL than the rest
-	Race                  // two clients start at once, on several servers
+	Race                  // two clients start at once, where there are several servers, locks or permits to win
 	Brief                 // the lease is shorter than a client's usual timeouts
 	Readers               // two clients hold the lock in its shared mode, one under a shorter TTL
 	Varied                // a larger program, for its options
@@ -60,6 +61,9 @@ func (sp Space) Small() *rapid.Generator[[]Program] {
 				s.TTL = pick(t, ttls...) * time.Second
 			}
 			s.Clients, s.Workers, s.Rounds = clients, 1, 2
+			if role != Alone {
+				s.Clients = sp.crowd(clients)
+			}
 			s.Work = s.TTL * pick[time.Duration](t, 40, 42, 45) / 100
 			s.Think = s.TTL / pick[time.Duration](t, 100, 50)
 			return Program{s, role}
@@ -89,17 +93,19 @@ func (sp Space) Small() *rapid.Generator[[]Program] {
 			programs = append(programs, siblings)
 		}
 		for _, p := range programs {
-			if p.Clients == 3 && sp.allows(Failover) {
+			if p.Clients == sp.crowd(3) && sp.allows(Failover) {
 				p.Cluster = true
 				programs = append(programs, p)
 			}
 		}
 		if sp.allows(Overrun) && sp.TTL == 0 {
 			mixed := small(Mixed, 3, 30)
-			mixed.Rounds, mixed.TTLs = 1, []time.Duration{mixed.TTL / 6, mixed.TTL, mixed.TTL}
+			mixed.Rounds, mixed.TTLs = 1, slices.Repeat([]time.Duration{mixed.TTL}, mixed.Clients)
+			mixed.TTLs[0] /= 6
 			programs = append(programs, mixed)
 		}
-		for i := 0; i < races && sp.Servers > 1; i++ {
+		racing := sp.Servers > 1 || sp.Transfers || sp.Permits > 1
+		for i := 0; i < races && racing; i++ {
 			race := small(Race, 2, 8, 10)
 			race.Rounds, race.Together, race.Cluster = 1, true, sp.allows(Failover)
 			programs = append(programs, race)
@@ -112,7 +118,8 @@ func (sp Space) Small() *rapid.Generator[[]Program] {
 		readers := small(Readers, 3, 30)
 		readers.Shared = true
 		if sp.allows(Overrun) && sp.TTL == 0 {
-			readers.TTLs = []time.Duration{readers.TTL, readers.TTL, readers.TTL / 6}
+			readers.TTLs = slices.Repeat([]time.Duration{readers.TTL}, readers.Clients)
+			readers.TTLs[2] /= 6
 		}
 		return append(programs, readers)
 	})

@@ -15,6 +15,7 @@ import (
 // The limits of a schedule.
 const (
 	MaxClients = 100
+	MaxPermits = 16
 	maxWorkers = 8
 	maxLocks   = 16
 	maxRounds  = 10_000
@@ -35,6 +36,15 @@ const (
 	ProbeName = "probe"
 	SetupName = "setup"
 )
+
+// ProbeNames returns the names of the probe's nodes: one for each of the lock's permits.
+func ProbeNames(permits int) []string {
+	names := []string{ProbeName}
+	for n := 2; n <= permits; n++ {
+		names = append(names, fmt.Sprint(ProbeName, "-", n))
+	}
+	return names
+}
 
 // defaultName is the default name of node i: A to Z, then AA.
 func defaultName(i int) string {

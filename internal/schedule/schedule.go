@@ -17,7 +17,7 @@ type Schedule struct {
 	Clients  int             // the number of nodes; 2, or as many as there are Names
 	Names    []string        // the nodes' names; A, B, C and so on
 	Workers  int             // workers on each node; 1
-	Locks    []string        // the lock names, which the rounds take in turn; "lock"
+	Locks    []string        // the lock names, which the rounds take in turn; "lock", or two accounts for a transfer
 	Workload string          // what the protected resource stands for; "counter"
 	Cluster  bool            // run the servers' clustered form, which a failover implies
 	TTL      time.Duration   // 30s

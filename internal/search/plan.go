@@ -87,6 +87,7 @@ func Space(p Protocol, plan Plan) (space schedule.Space, inapplicable []schedule
 	space = schedule.Space{
 		Servers: len(p.Servers), Workers: p.Workers, TTL: p.TTL, FineTTL: p.FineTTL, Workload: plan.Workload,
 		Targets: map[schedule.Kind][]int{}, ShortestLease: p.ShortestLease(), Short: plan.Wall,
+		Permits: p.Permits, Transfers: p.AcquireAll != nil,
 		Patched: p.Patches(schedule.Schedule{}, plan.Wall),
 	}
 	for _, server := range p.Servers {

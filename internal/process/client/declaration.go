@@ -23,7 +23,7 @@ type Declaration struct {
 	TTL                                   time.Duration
 	Sessions, Renewed                     bool
 	FineTTL, ReliableRelease, ReleaseOnce bool
-	Workers                               int
+	Workers, Permits                      int
 	Fence                                 engine.Fence
 	Setup                                 bool
 	// Promises has only those that the adapter gives.
@@ -42,6 +42,7 @@ type ready struct {
 	ReliableRelease bool                `json:"reliable_release"`
 	ReleaseOnce     bool                `json:"release_once"`
 	Workers         int                 `json:"workers"`
+	Permits         int                 `json:"permits"`
 	Fence           string              `json:"fence"`
 	Promises        map[string][]string `json:"promises"`
 	Setup           bool                `json:"setup"`
@@ -68,7 +69,7 @@ func (r ready) declaration() (d Declaration, err error) {
 	}
 	d = Declaration{
 		Name: text.Clip(r.Name, maxName), TTL: time.Duration(r.TTL * float64(time.Millisecond)), Workers: r.Workers, Setup: r.Setup,
-		FineTTL: r.FineTTL, ReliableRelease: r.ReliableRelease, ReleaseOnce: r.ReleaseOnce,
+		Permits: r.Permits, FineTTL: r.FineTTL, ReliableRelease: r.ReliableRelease, ReleaseOnce: r.ReleaseOnce,
 	}
 	if r.Lease != "" {
 		lease, err := text.Find("lease", r.Lease, []string{"timed", "session", "renewed"})

@@ -10,6 +10,20 @@ type advice struct {
 	Band string
 }
 
+func adviceFor(f checker.Finding) advice {
+	if f.Cycle != nil {
+		return adviceOnDeadlock
+	}
+	return adviceOn[f.Property]
+}
+
+var adviceOnDeadlock = advice{
+	Why: "Each client in the cycle holds one lock and waits for the next one's, so none can finish and release its own. " +
+		"Every lock is working as it should.",
+	Remedy: "Take locks in one order everywhere, such as that of their names. A cycle needs somebody who takes them in another.",
+	Band:   "deadlock",
+}
+
 var adviceOn = map[checker.Property]advice{
 	checker.Exclusion: {
 		Why: "A lock can pass to a new holder without the old one knowing: a client that is paused, slow or cut off cannot " +

@@ -215,7 +215,7 @@ func (p *painter) bands() (marks []*mark) {
 	f := p.finding
 	if f.LostUpdate == nil && f.Property != checker.Exclusion {
 		span := timeline.Span{From: f.From, To: max(f.From, f.To)}
-		marks = append(marks, p.mark("broken", span, terminal.Meaning(f.Property), adviceOn[f.Property].Band))
+		marks = append(marks, p.mark("broken", span, terminal.MeaningOf(f.Finding.Finding, f.History), adviceFor(f.Finding.Finding).Band))
 	}
 	for n := 1; n < len(p.runs); n++ {
 		gap := timeline.Span{From: p.end(f.History, n-1), To: p.Ops[p.runs[n][0]].Call}

@@ -3,9 +3,11 @@ package terminal
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/locksim/locksim/checker"
+	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/text"
@@ -26,6 +28,22 @@ func Meaning(p checker.Property) string {
 	}[p]
 }
 
+// MeaningOf is Meaning for one finding, whose history is given.
+func MeaningOf(f checker.Finding, h history.History) string {
+	isSemaphore := slices.ContainsFunc(f.Witness, func(i int) bool { return h.Ops[i].Permits > 1 })
+	switch {
+	case f.Cycle != nil:
+		return "clients waited for one another's locks in a cycle"
+	case isSemaphore && f.Property == checker.Exclusion:
+		return "more clients believed that they held a permit than there are permits"
+	case isSemaphore && f.Property == checker.Handover:
+		return "a free permit was not handed over"
+	case isSemaphore && f.Property == checker.Progress:
+		return "a permit stayed stuck after everything had healed"
+	}
+	return Meaning(f.Property)
+}
+
 // Standing says whether a finding is a bug, a known bug, damage from a bug or a pitfall.
 func Standing(f *search.Finding) string {
 	if f.Standing() == search.Broken {
@@ -36,7 +54,7 @@ func Standing(f *search.Finding) string {
 
 // Headline is a finding in one line.
 func Headline(f *search.Finding) string {
-	return fmt.Sprintf("%s %s: %s", Standing(f), f.Symptom(), Meaning(f.Property))
+	return fmt.Sprintf("%s %s: %s", Standing(f), f.Symptom(), MeaningOf(f.Finding, f.History))
 }
 
 // Origin names the broken promises that damage follows from. It is empty for any other finding.

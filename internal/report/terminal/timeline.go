@@ -34,15 +34,15 @@ type grid struct {
 // Timeline draws the part of a history around a finding, a lane for each client,
 // and lists the operations that show it.
 func Timeline(h history.History, f checker.Finding) string {
-	return TimelineOn(timeline.New(h, f.Lock), h, f)
+	return TimelineOn(timeline.Of(h, f), h, f)
 }
 
-// TimelineOn is Timeline for a caller that has the chart of f's lock already.
+// TimelineOn is Timeline for a caller that has f's chart already.
 func TimelineOn(chart *timeline.Chart, h history.History, f checker.Finding) string {
 	if len(f.Witness) == 0 {
 		return ""
 	}
-	g := newGrid(h, f)
+	g := newGrid(history.History{Ops: chart.Ops}, f)
 	faults := slices.Clone(chart.ServerFaults)
 	for _, client := range chart.Clients {
 		g.drawClient(chart, client)

@@ -18,6 +18,9 @@ const (
 // Witness lists the operations that show a finding: when each was called, when
 // it returned, and what it was.
 func Witness(h history.History, f checker.Finding) []string {
+	if f.Cycle != nil {
+		h = timeline.ByLane(h)
+	}
 	var lines []string
 	for n, i := range f.Witness {
 		if n == maxWitness {

@@ -161,8 +161,12 @@ func (e Ending) Label() string {
 	return ""
 }
 
-// OverlapLabel names the two clients of an overlap.
+// OverlapLabel names the two clients of an overlap, or counts those of a semaphore's.
 func (c *Chart) OverlapLabel(o Overlap) string {
+	permits := c.Ops[o.Second].Permits
+	if permits > 1 {
+		return fmt.Sprintf("%d clients believe they hold one of %d permits", permits+1, permits)
+	}
 	return Name(c.Ops[o.First].Client) + " and " + Name(c.Ops[o.Second].Client) + " both believe they hold the lock"
 }
 

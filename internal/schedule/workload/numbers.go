@@ -45,6 +45,9 @@ type transfer struct{}
 // amount is the deposit or withdrawal that an edit makes. Deposits are round
 // and withdrawals are not, so that a few lost ones do not cancel out.
 func amount(e edit) int {
+	if e.amount != 0 {
+		return e.amount
+	}
 	if e.version%2 == 0 {
 		return -37
 	}

@@ -22,12 +22,19 @@ type workload interface {
 type edit struct {
 	version int64
 	client  string
+	amount  int // that it adds to an account, if it is one side of a transfer
 }
 
-var workloads = map[string]workload{"counter": counter{}, "inventory": inventory{}, "transfer": transfer{}, "upload": upload{}}
+var workloads = map[string]workload{"counter": counter{}, "inventory": inventory{}, Transfer: transfer{}, "upload": upload{}}
 
 // Names lists the workloads, the default first.
-func Names() []string { return []string{"counter", "inventory", "transfer", "upload"} }
+func Names() []string { return []string{"counter", "inventory", Transfer, "upload"} }
+
+// Transfer is the workload of a protocol that takes two locks at once.
+const Transfer = "transfer"
+
+// Accounts returns the lock names of such a protocol.
+func Accounts() []string { return []string{"checking", "savings", "travel"} }
 
 // Locks returns the lock names that a workload uses. The first is the default.
 func Locks(name string) []string {
@@ -58,9 +65,10 @@ func New(name, lock string, holds int) *Versions {
 }
 
 // Edit makes a new version from the one that client read. It reports false if
-// there is nothing to do, as when the stock is sold out.
-func (vs *Versions) Edit(client string, read int64) (int64, bool) {
-	e := edit{int64(len(vs.versions)), client}
+// there is nothing to do, as when the stock is sold out. amount is zero, unless the
+// edit is one side of a transfer between two accounts.
+func (vs *Versions) Edit(client string, read int64, amount int) (int64, bool) {
+	e := edit{int64(len(vs.versions)), client, amount}
 	from, known := vs.versions[read]
 	if !known {
 		return 0, false

@@ -46,6 +46,15 @@ func find(c *engine.Outcome, f checker.Finding) (found Cause, _ Trial) {
 		return Cause{Op: none, Index: none}, Trial{}
 	}
 	a := newAnalysis(c, f)
+	if a.IsSemaphore() {
+		return findInSemaphore(a, c)
+	}
+	return a.diagnose()
+}
+
+// diagnose is find, once the trace has been read.
+func (a *analysis) diagnose() (Cause, Trial) {
+	f := a.finding
 	var d *diagnosis
 	switch f.Property {
 	case checker.Token:

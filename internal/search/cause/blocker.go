@@ -31,6 +31,9 @@ type blocker struct {
 // liveness explains a lock that nobody held and nobody got. Either a call hung, or something
 // on the server was in the way, or the waiter did not ask.
 func (a *analysis) liveness() *diagnosis {
+	if a.finding.Cycle != nil {
+		return a.lockOrder()
+	}
 	w := a.wait()
 	if w.op != none && a.Ops[w.op].Kind == history.Release {
 		return a.stuckCall(w.op)
@@ -82,6 +85,9 @@ func (a *analysis) wait() wait {
 			w.op = i
 		}
 	}
+	if a.IsSemaphore() {
+		return a.waitForPermit(w)
+	}
 	return w
 }
 
@@ -108,7 +114,7 @@ func (a *analysis) blockers(w wait) (found []blocker) {
 			continue
 		}
 		b, ok := a.claimant(life, state, refused)
-		if !ok || a.isInUse(b, w) {
+		if !ok || a.isInUse(b, w) || a.isHeldPermit(b, w) {
 			continue
 		}
 		own := a.Ops[b.owner].Lock == a.Name

@@ -59,7 +59,7 @@ func (a *analysis) rankEntries() {
 			switch {
 			case c.Entry.Transaction && life.End() <= life[0].At+time.Second:
 				// The row locks of a short transaction only guard its own writes.
-			case c.Entry.Expires != 0, c.Entry.Session != "", c.Step == trace.Removed && author != nil:
+			case isPermit(&c.Entry), c.Entry.Expires != 0, c.Entry.Session != "", c.Step == trace.Removed && author != nil:
 				t = lockLike
 			case author != nil && author.Call == trace.Release:
 				t = lockLike

@@ -18,6 +18,7 @@ const (
 	WrongConnection Mechanism = "wrong-connection"
 	SeparateKeys    Mechanism = "separate-keys"
 	IgnoredHolder   Mechanism = "ignored-holder"
+	ExtraPermit     Mechanism = "extra-permit"
 	FalseGrant      Mechanism = "false-grant"
 	FalseAnswer     Mechanism = "false-answer"
 	WrongExpiry     Mechanism = "wrong-expiry"
@@ -54,6 +55,7 @@ const (
 	IgnoredWakeUp   Mechanism = "ignored-wakeup"
 	DeadWatch       Mechanism = "dead-watch"
 	LocalRefusal    Mechanism = "local-refusal"
+	LockOrder       Mechanism = "lock-order"
 	StuckCall       Mechanism = "stuck-call"
 	OverdueCall     Mechanism = "overdue-call"
 )
@@ -83,6 +85,8 @@ var mechanisms = map[Mechanism]struct{ headline, remedy string }{
 		"Make the key or the path from the lock's name alone, with nothing in it that differs between clients."},
 	IgnoredHolder: {"an acquire succeeded although it had met the holder",
 		"Check the rule by which the lock decides that it has won: the order of the queue, the count of a majority, or the reading of an answer."},
+	ExtraPermit: {"an acquire took a permit when none was free",
+		"Count the holders and add the new one in one atomic step on the server, and let it in only if the count is below the permits."},
 	FalseGrant: {"an acquire reported a lock that the server had not given it",
 		"Report success only on an answer that shows this client's own entry to be there, and first. Return an error on every other path."},
 	FalseAnswer: {"a call's answer did not fit what the server had done",
@@ -144,6 +148,9 @@ var mechanisms = map[Mechanism]struct{ headline, remedy string }{
 		"When a watch ends or fails, as it does once its revision is compacted, read the lock again and watch from the revision of that read."},
 	LocalRefusal: {"an acquire did not ask the server for a lock that was free",
 		"Clear the handle's own record of a hold on every path out of a call, errors included."},
+	LockOrder: {"clients took the same locks in different orders",
+		"Take locks in one order everywhere, such as that of their names. If that cannot be, wait only briefly for a second lock, " +
+			"and release the first before trying again."},
 	StuckCall: {"a call did not return, with nothing in its way",
 		"Have each wait in the call end with its context, and do not wait for a goroutine that may have ended, or retry an answer that cannot change."},
 	OverdueCall: {"a call waited past the end of its context",
@@ -159,6 +166,9 @@ const (
 	remedyMonotonic  = "Count a lease on the monotonic clock, which no step of the wall clock moves."
 	remedyLeaseStart = "Count the lease from just before the request is sent, and treat a grant that comes after its end as a failure."
 	remedyRequeue    = "Keep one entry for the whole wait, and look again with it after each wake-up."
+
+	// A fence would turn a semaphore's rightful holders away, so this takes its place in any remedy.
+	remedyHeadroom = "Leave room for a holder too many in what the semaphore protects, or have that count its own users."
 
 	remedyRejectedRelease = "An error is no release. Stop the renewals, and then send it again until the server takes it, or end the session."
 	remedyQuorumRestart   = "Keep a server that has restarted out of the vote for one TTL, or have it write to disk before it answers."

@@ -28,7 +28,11 @@ func (a *analysis) safety(involved []*holds.Hold) *diagnosis {
 	if lost != nil && !allowed {
 		return a.loss(lost)
 	}
-	if lost == nil && len(involved) == 2 {
+	switch {
+	case lost != nil:
+	case a.IsSemaphore():
+		d = a.extraPermit(involved)
+	case len(involved) == 2:
 		d = a.bothLetIn(involved[0], involved[1])
 	}
 	if d != nil {
