@@ -71,6 +71,11 @@ func (Local) Run(ctx context.Context, p Protocol, job Job) (Case, error) {
 		}
 		return c, err
 	}
+	// A deadlock is why its case did no work, and is something to judge.
+	stuck, _ := c.finding(checker.Progress)
+	if stuck.Cycle != nil {
+		c.Empty = ""
+	}
 	if len(c.Check.Findings) == 0 && !job.Trace {
 		c.History.Ops = nil
 	}

@@ -77,16 +77,15 @@ var recipes = []recipe.Recipe{
 		Class:    recipe.Flawed,
 		Causes:   []string{"extra-permit:acquire:EVAL"},
 		Breaks:   checker.Lease,
-		Under:    []sim.FaultKind{sim.Pause},
 	},
 	{
 		Protocol: counterProtocol("redis-semaphore-counter"),
 		Summary:  "The semaphore is a count of its holders, so the permit of one that crashes is lost for ever.",
 		Source:   folder + "semaphore_counter.go",
 		Class:    recipe.Flawed,
-		Causes:   []string{"no-expiry:acquire:EVAL"},
+		Causes:   []string{"no-expiry:acquire:EVAL", "unsent-release:release"},
 		Breaks:   checker.Progress,
-		Under:    []sim.FaultKind{sim.Crash},
+		Under:    []sim.FaultKind{sim.Crash, sim.Reject},
 	},
 	{
 		Protocol: transferProtocol("redis-transfer-unordered", asGiven),

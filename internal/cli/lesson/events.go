@@ -15,16 +15,24 @@ import (
 )
 
 // chart lays the run out. The probe, which the engine adds at the end of every
-// case, is left in only where the step is about progress, and never its last read.
+// case, is left in only where the step is about it, and never its last read.
 func (r Run) chart() *timeline.Chart {
 	h := r.History
-	_, aboutProgress := r.Expect[checker.Progress]
 	h.Ops = slices.DeleteFunc(slices.Clone(h.Ops), func(op history.Op) bool {
-		shown := aboutProgress && op.Kind != history.Read
+		shown := r.isAboutProbe() && op.Kind != history.Read
 		return holds.Node(&op) == schedule.ProbeName && !shown
 	})
+	if r.lock.AcquireAll != nil {
+		return timeline.Across(h)
+	}
 	first := slices.IndexFunc(h.Ops, func(op history.Op) bool { return op.Kind == history.Acquire })
 	return timeline.New(h, h.Ops[first].Lock)
+}
+
+// isAboutProbe reports whether the step is about progress, other than that of transfers, which a deadlock breaks.
+func (r Run) isAboutProbe() bool {
+	_, aboutProgress := r.Expect[checker.Progress]
+	return aboutProgress && r.lock.AcquireAll == nil
 }
 
 // An Event is one thing that happened in a run.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/schedule"
@@ -48,11 +47,11 @@ func distinct(indices []int) []int { return slices.Compact(slices.Sorted(slices.
 
 // mainChanges leaves out the probe's, those of a cluster's members, and all but an entry's first renewal.
 func (r Run) mainChanges() (changes []int) {
-	_, aboutProgress := r.Expect[checker.Progress]
+	aboutProbe := r.isAboutProbe()
 	told := map[*trace.Change]bool{}
 	for _, life := range r.Trace.Lives() {
 		byProbe := life[0].By != trace.None && r.Trace.Messages[life[0].By].Node == schedule.ProbeName
-		beside := byProbe && !aboutProgress
+		beside := byProbe && !aboutProbe
 		if r.Trace.Lanes[life[0].Lane].Member != "" || beside {
 			continue
 		}
@@ -62,7 +61,7 @@ func (r Run) mainChanges() (changes []int) {
 				renewals++
 				told[c] = renewals == 1
 			} else {
-				told[c] = c.By == trace.None || r.Trace.Messages[c.By].Node != schedule.ProbeName || aboutProgress
+				told[c] = c.By == trace.None || r.Trace.Messages[c.By].Node != schedule.ProbeName || aboutProbe
 			}
 		}
 	}

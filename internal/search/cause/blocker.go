@@ -118,8 +118,9 @@ func (a *analysis) blockers(w wait) (found []blocker) {
 			continue
 		}
 		own := a.Ops[b.owner].Lock == a.Name
+		looksLikeALock := a.tierOf(b.mark) >= floor || a.isKeptSlot(b)
 		switch {
-		case own && a.tierOf(b.mark) >= floor && a.mayBlock(b, w):
+		case own && looksLikeALock && a.mayBlock(b, w):
 			found = append(found, b)
 		case !own && a.wasShown(b, w):
 			found = append(found, b)

@@ -37,6 +37,7 @@ func (a *analysis) lockOrder() *diagnosis {
 		}
 	}
 	d.say("Each lock was rightly held, and no holder would release its own before it had the next")
+	d.say("The last of them was taken when %s", a.landing(request))
 	d.trial.Withhold = []trace.Ref{a.message(request).Ref()}
 	return d
 }

@@ -104,6 +104,12 @@ func (a *analysis) isHeldPermit(b blocker, w wait) bool {
 	return belief.To >= w.to-decide.Settle
 }
 
+// isKeptSlot reports whether an entry is all that a grant of a semaphore rests on. Each permit may have a name of its own,
+// and one that leaks at its first grant has had no release to show that it is a lock.
+func (a *analysis) isKeptSlot(b blocker) bool {
+	return a.IsSemaphore() && a.Ops[b.owner].Outcome == history.OK && a.tierOf(b.mark) == lasting
+}
+
 // waitForPermit returns the probe's wait, with the acquire of whichever of its clients had the most cause to: the last that was not granted.
 func (a *analysis) waitForPermit(w wait) wait {
 	for i := range a.Ops {
