@@ -20,7 +20,7 @@ steps:
       ttl: 10s
       work: 1s
       together: true
-    expect: {exclusion: ok, lease: ok, data: ok, handover: ok, progress: broken}
+    expect: {exclusion: ok, lease: ok, data: n/a, handover: ok, progress: broken}
     tell: progress
     moral: |
       This is a deadlock. Neither lock did anything wrong: each had one holder, and kept the other
