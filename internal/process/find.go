@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 
 	"github.com/locksim/locksim/internal/engine/driver"
 )
@@ -15,6 +17,7 @@ import (
 type Program struct {
 	Server  string   // the driver's name, for messages
 	Name    string   // the file's name, such as "redis-server"
+	Others  []string // other names that will do, in a folder that has no Name
 	Env     string   // a variable that may name the program or its folder
 	Places  []string // glob patterns of folders to try after PATH
 	Install string   // how to get it
@@ -32,16 +35,16 @@ func (p Program) Find() (string, error) {
 	}
 	path, ok := firstProgram(p.candidates()...)
 	if !ok {
-		return "", p.Missing(p.Name + " is not installed")
+		return "", p.Missing(strings.Join(p.names(), " or ") + " is not installed")
 	}
 	return path, nil
 }
 
 // findNamed finds the program at the file, the folder or the prefix that the user named.
 func (p Program) findNamed(named string) (string, error) {
-	path, ok := firstProgram(named, filepath.Join(named, p.Name), filepath.Join(named, "bin", p.Name))
+	path, ok := firstProgram(slices.Concat([]string{named}, p.in(named), p.in(filepath.Join(named, "bin")))...)
 	if !ok {
-		return "", p.Missing(fmt.Sprintf("%s is %q, which is neither %s nor a folder that holds it", p.Env, named, p.Name))
+		return "", p.Missing(fmt.Sprintf("%s is %q, which is neither %s nor a folder that holds it", p.Env, named, strings.Join(p.names(), " nor ")))
 	}
 	return path, nil
 }
@@ -51,17 +54,27 @@ func (p Program) candidates() []string {
 	var candidates []string
 	for _, folder := range filepath.SplitList(searchPath()) {
 		if filepath.IsAbs(folder) {
-			candidates = append(candidates, filepath.Join(folder, p.Name))
+			candidates = append(candidates, p.in(folder)...)
 		}
 	}
 	for _, place := range p.Places {
-		matches, _ := filepath.Glob(filepath.Join(place, p.Name))
+		folders, _ := filepath.Glob(place)
 		// A later name is usually a later release.
-		for i := range matches {
-			candidates = append(candidates, matches[len(matches)-1-i])
+		for _, folder := range slices.Backward(folders) {
+			candidates = append(candidates, p.in(folder)...)
 		}
 	}
 	return candidates
+}
+
+func (p Program) names() []string { return append([]string{p.Name}, p.Others...) }
+
+// in returns the paths that the program could have in a folder.
+func (p Program) in(folder string) (paths []string) {
+	for _, name := range p.names() {
+		paths = append(paths, filepath.Join(folder, name))
+	}
+	return paths
 }
 
 // Missing returns a *driver.MissingError for a program that is not there.

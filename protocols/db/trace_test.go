@@ -3,13 +3,13 @@ package db
 import (
 	"database/sql"
 	"fmt"
-	"path"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/engine/tracer"
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
@@ -38,6 +38,9 @@ func onServers(t *testing.T, f func(t *testing.T, s sqltest.Script), names ...st
 		s := scripts[name]
 		s.Setup = []string{createLocks, insertJobs}
 		t.Run(name, func(t *testing.T) { f(t, s) })
+		if name == "mysql" {
+			sqltest.OnMySQL(t, func(t *testing.T) { f(t, s) })
+		}
 	}
 }
 
@@ -114,7 +117,7 @@ func TestARestartKeepsRowsAndEndsTransactions(t *testing.T) {
 func TestAnOperatorDeletesARowOnceItIsUnlocked(t *testing.T) {
 	onServers(t, func(t *testing.T, s sqltest.Script) {
 		s.Setup = append(s.Setup, `CREATE TABLE bare (n int, note text)`, `INSERT INTO bare VALUES (7, NULL), (7, NULL), (8, 'it''s')`)
-		server := path.Base(t.Name())
+		server := driver.Handle(s.Server).Driver().Name()
 		for i, name := range []string{"bare(n=7, note=NULL) #2", "bare(n=8, note=it's)", "locks(name=jobs)"} {
 			row := trace.Entry{Kind: "row", Name: name}
 			s.Plan.Remove = append(s.Plan.Remove, tracer.Removal{Server: server, Entry: row, At: time.Duration(1+2*i) * time.Second})

@@ -17,6 +17,7 @@ import (
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/search/seedfile"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
+	"github.com/locksim/locksim/internal/testkit/sqltest"
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/servers/mysql"
 	"github.com/locksim/locksim/sim/servers/postgres"
@@ -119,6 +120,17 @@ func TestTheSettingsThatAReportNamesFreeTheLock(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestWaitTimeoutFreesARowOnMySQL(t *testing.T) {
+	sqltest.OnMySQL(t, func(t *testing.T) {
+		f := mysqlRow.stuck(t, silentHolder)
+		require.NotNil(t, f)
+		assert.Contains(t, f.Advice, "MySQL has only wait_timeout=20")
+		mended := mysqlRow
+		mended.take = slices.Concat([]string{"SET wait_timeout=20"}, mended.take)
+		assert.Nil(t, mended.stuck(t, silentHolder))
+	})
 }
 
 // The server sends no keep-alive while it resends the grant, so the advice must name tcp_user_timeout.

@@ -1,6 +1,9 @@
 package barrier
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // until returns the time until t is due, which may be negative.
 func (s *Stepper) until(t Timeout) time.Duration {
@@ -33,6 +36,12 @@ func (s *Stepper) nextTimer() (next Timeout, found bool) {
 func (s *Stepper) UntilTimer() (time.Duration, bool) {
 	next, found := s.nextTimer()
 	return max(0, s.until(next)), found
+}
+
+// HasBackgroundTimer reports whether a thread that serves no connection waits on simulated time, once the server is quiet.
+func (s *Stepper) HasBackgroundTimer() (bool, error) {
+	err := s.watch.Await(stepLimit)
+	return len(slices.Collect(s.background.All())) > 0, err
 }
 
 // FireDueTimers fires the timers that are due, one at a time, and settles after each.

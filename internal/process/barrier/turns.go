@@ -13,9 +13,15 @@ import (
 //
 // A background thread may yet wake a task that is blocked, so the whole server must then be quiet.
 // Otherwise the connections' tasks are all that matter, and a look at them alone costs far less.
+//
+// A task that only waited for a background thread, as for a latch, goes on before any other.
+// Whether it had to wait is a matter of real time, which must not decide the order of turns.
 func (s *Stepper) nextTurn(last *Conn) (*Conn, error) {
 	next, err := s.firstReady(last)
-	if next != nil || err != nil || !s.anyBlocked() {
+	interrupted := last != nil && !last.ended && last.slot.state.Load() != idle
+	mayBeWoken := next == nil && s.anyBlocked()
+	isSettled := !interrupted && !mayBeWoken
+	if err != nil || isSettled {
 		return next, err
 	}
 	err = s.watch.Await(stepLimit)
@@ -24,6 +30,9 @@ func (s *Stepper) nextTurn(last *Conn) (*Conn, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if interrupted && last.wantsTurn() {
+		return last, nil
 	}
 	return s.firstReady(nil)
 }

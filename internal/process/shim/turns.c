@@ -17,20 +17,14 @@ ssize_t recv(int fd, void *buffer, size_t size, int flags) {
 			STORE(self.slot->alarm, self.alarm);
 		}
 	}
-	ssize_t got = KERNEL(recvfrom, fd, buffer, size, flags);
-	self.input_empty = got < 0 && errno == EAGAIN;
-	return got;
-}
-
-// A background thread that yields this often, with no wait between, is polling for something that a client
-// must do first, as InnoDB's purge does while a TRUNCATE waits. It naps, or the server would never be quiet.
-enum { SPIN_YIELDS = 100, NAP_MILLIS = 5 };
-
-int sched_yield(void) {
-	if (self.serving || ++self.spins < SPIN_YIELDS)
-		return KERNEL(sched_yield, 0);
-	KERNEL(ppoll, NULL, 0, &(struct timespec){.tv_nsec = NAP_MILLIS * million});
-	return 0;
+	for (;;) {
+		ssize_t got = KERNEL(recvfrom, fd, buffer, size, self.serving ? flags | MSG_DONTWAIT : flags);
+		self.input_empty = got < 0 && errno == EAGAIN;
+		if (!self.serving || !self.input_empty || flags & MSG_DONTWAIT || KERNEL(fcntl, fd, F_GETFL) & O_NONBLOCK)
+			return got;
+		// MySQL blocks here if wait_timeout is too long to count in milliseconds.
+		simulated_poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, never, NULL);
+	}
 }
 
 // PostgreSQL calls _exit with 1 if a client never logs in, and with 2 in a crash.
@@ -40,12 +34,4 @@ void _exit(int status) {
 		release_slot();
 	for (;;)
 		KERNEL(exit_group, status);
-}
-
-// MariaDB keeps max_statement_time and purges old rows on threads of its own, which wait here.
-int pthread_cond_timedwait(pthread_cond_t *cond, pthread_mutex_t *mutex, const struct timespec *until) {
-	map_table();
-	if (table == NULL)
-		return REAL(pthread_cond_clockwait)(cond, mutex, CLOCK_REALTIME, until);
-	return simulated_cond_wait(cond, mutex, nearer_clock(nanos_of(until)), nanos_of(until));
 }

@@ -7,7 +7,7 @@
 // signal says so. ../barrier/table.go has the same layout.
 //
 // In a client every task's waits are simulated. In a server they are those of the
-// tasks that serve its connections (turns.c), and other threads' waits on a condition.
+// tasks that serve its connections (turns.c), and any that the server's own part adds.
 #include <dlfcn.h>
 #include <limits.h>
 #include <linux/futex.h>
@@ -95,7 +95,7 @@ static void join_background(void) {
 	}
 }
 
-// PostgreSQL and MariaDB have released a session's locks by the time that its task ends.
+// The SQL servers have released a session's locks by the time that its task ends.
 __attribute__((destructor)) static void release_slot(void) {
 	if (turn_taking != NULL)
 		turn_taking->leave();

@@ -12,14 +12,14 @@ func (c cluster) Failover(isolate bool, d time.Duration) error {
 	if isolate {
 		c.isolate(leader, d)
 		time.Sleep(d)
-		return c.awaitHealthy(formLimit)
+		return c.awaitHealthy(c.formLimit())
 	}
 	c.kill(leader)
 	time.Sleep(d)
 	if err := c.start(leader); err != nil {
 		return err
 	}
-	return c.awaitHealthy(formLimit)
+	return c.awaitHealthy(c.formLimit())
 }
 
 // Stall stops the leader as SIGSTOP would: nothing goes in or out, and its raft

@@ -69,7 +69,7 @@ func (l lossyEnd) Send(b []byte) error {
 
 func prepareCluster(t *testing.T) cluster {
 	t.Helper()
-	s, err := embedded{}.Prepare(t.Context(), driver.Spec{Cluster: true})
+	s, err := stock.Prepare(t.Context(), driver.Spec{Cluster: true})
 	require.NoError(t, err)
 	return s.(cluster)
 }
@@ -83,7 +83,7 @@ func TestAClusterThatCannotFormSaysSoAndStops(t *testing.T) {
 			env.Cut(i, (i+1)%clusterSize, time.Hour)
 		}
 		err := c.Begin(env)
-		assert.Equal(t, startup, time.Since(began))
+		assert.Equal(t, stock.startup(), time.Since(began))
 		require.NoError(t, c.Finish())
 		assert.EqualError(t, err, "its cluster of 3 did not form in time: no member is the leader")
 	})

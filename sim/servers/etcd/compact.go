@@ -27,7 +27,7 @@ func (s *server) Compact() error {
 		if err == nil {
 			return nil
 		}
-		if time.Since(began) >= formLimit {
+		if time.Since(began) >= s.formLimit() {
 			return fmt.Errorf("compacting: %w", err)
 		}
 	}

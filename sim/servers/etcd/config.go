@@ -18,10 +18,9 @@ func memberName(index int) string { return fmt.Sprint("locksim-etcd-", index) }
 // before its peers are diverted fails at once, and never reaches a network.
 func peerURL(index int) url.URL { return url.URL{Scheme: "unix", Host: memberName(index) + ":2380"} }
 
-// config keeps etcd's timing: a heartbeat of 100 ms and an election timeout of
-// a second, which makes the shortest lease two seconds.
+// config keeps etcd's timing, unless the user's settings have another.
 func (s *server) config(index int) *embed.Config {
-	c := embed.NewConfig()
+	c, _ := newConfig(s.settings) // Deploy has read them
 	c.Name = memberName(index)
 	c.Dir = s.dir.Path(c.Name)
 	c.ListenClientUrls, c.ListenPeerUrls = nil, nil

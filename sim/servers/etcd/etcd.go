@@ -19,24 +19,30 @@ import (
 )
 
 // Server returns an embedded etcd, for [sim.Protocol].
-func Server() sim.Server { return sim.Server(driver.Seal(embedded{})) }
+func Server() sim.Server { return sim.Server(driver.Seal(stock)) }
 
-type embedded struct{}
+// embedded is the driver.
+type embedded struct {
+	settings string // the user's
+	timing
+}
+
+var stock = embedded{timing: timing{100 * time.Millisecond, time.Second}}
 
 func (embedded) Name() string { return "etcd" }
 
 func (embedded) Find(bool) (string, error) { return "etcd " + version.Version, nil }
 
 // Traits leaves out Jump, because etcd's leases follow its monotonic clock.
-func (embedded) Traits() driver.Traits {
+func (e embedded) Traits() driver.Traits {
 	return driver.Traits{
-		Restart: true, Failover: true, ShortestLease: 2500 * time.Millisecond,
+		Restart: true, Failover: true, ShortestLease: e.shortestLease(),
 		Compact: true, Rejections: []string{driver.Busy, driver.OutOfMemory},
 		Durability: "one embedded member, whose log is written without fsync",
 	}
 }
 
-func (embedded) Prepare(_ context.Context, spec driver.Spec) (driver.Server, error) {
+func (e embedded) Prepare(_ context.Context, spec driver.Spec) (driver.Server, error) {
 	if err := configureOnce(); err != nil {
 		return nil, err
 	}
@@ -45,7 +51,7 @@ func (embedded) Prepare(_ context.Context, spec driver.Spec) (driver.Server, err
 		return nil, err
 	}
 	if spec.Cluster {
-		return cluster{&server{spec: spec, dir: dir, size: clusterSize}}, nil
+		return cluster{&server{settings: e.settings, timing: e.timing, spec: spec, dir: dir, size: clusterSize}}, nil
 	}
-	return &server{spec: spec, dir: dir, size: 1}, nil
+	return &server{settings: e.settings, timing: e.timing, spec: spec, dir: dir, size: 1}, nil
 }

@@ -48,7 +48,7 @@ func (s *server) boot(index int) (*instance, error) {
 		return nil, fmt.Errorf("starting etcd: %w", err)
 	}
 	p := &instance{etcd: e, clients: newListener(address(memberName(index)))}
-	if err := p.open(s.size); err != nil {
+	if err := p.open(s.size, s.formLimit()); err != nil {
 		p.kill()
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func (s *server) boot(index int) (*instance, error) {
 
 // open waits until the member has applied the first entries of its log, which
 // list the members. From then on it leaves alone the parts that we replace.
-func (p *instance) open(members int) (err error) {
+func (p *instance) open(members int, formLimit time.Duration) (err error) {
 	limit := time.NewTimer(formLimit)
 	defer limit.Stop()
 	select {

@@ -16,9 +16,12 @@ var tcpKeepAlive = driver.KeepAlive{Idle: 30 * time.Second, Interval: 15 * time.
 
 // pingOptions say how often a client may ping, and when the server does. Package
 // embed applies them only to listeners of its own.
-func pingOptions(c embed.Config) []grpc.ServerOption {
-	return []grpc.ServerOption{
-		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: c.GRPCKeepAliveMinTime}),
-		grpc.KeepaliveParams(keepalive.ServerParameters{Time: c.GRPCKeepAliveInterval, Timeout: c.GRPCKeepAliveTimeout}),
+func pingOptions(c embed.Config) (options []grpc.ServerOption) {
+	if c.GRPCKeepAliveMinTime > 0 {
+		options = append(options, grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: c.GRPCKeepAliveMinTime}))
 	}
+	if c.GRPCKeepAliveInterval > 0 && c.GRPCKeepAliveTimeout > 0 {
+		options = append(options, grpc.KeepaliveParams(keepalive.ServerParameters{Time: c.GRPCKeepAliveInterval, Timeout: c.GRPCKeepAliveTimeout}))
+	}
+	return options
 }

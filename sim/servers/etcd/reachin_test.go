@@ -70,7 +70,7 @@ func TestAStalledLeaderStillBelievesThatItLeads(t *testing.T) {
 			assert.True(t, stalled.process.Load().leads(), "stopping the raft node's ticker no longer stops its clock")
 		})
 		require.NoError(t, c.Stall(10*time.Second))
-		assert.NoError(t, c.awaitHealthy(formLimit))
+		assert.NoError(t, c.awaitHealthy(c.formLimit()))
 	})
 }
 

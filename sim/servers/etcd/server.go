@@ -11,15 +11,10 @@ import (
 )
 
 const (
-	// startup is how long Begin takes on simulated time. It covers the longest
-	// first election, and its odd part keeps the case off etcd's ticks.
-	startup = 3*time.Second + 137*time.Microsecond
-	// bootGap puts the members' 100 ms ticks out of step, so that no two of
+	// bootGap puts the members' ticks out of step, so that no two of
 	// them stand for election at the same instant.
 	bootGap = 31*time.Millisecond + 13*time.Microsecond
-	// formLimit bounds the wait for the members to start or recover.
-	formLimit = 30 * time.Second
-	// pollInterval is how often that wait looks at them.
+	// pollInterval is how often a wait for the members looks at them.
 	pollInterval = 50*time.Millisecond + 7*time.Microsecond
 	// drain outlasts the sleeps of requests that were in flight at the end.
 	drain = 100 * time.Millisecond
@@ -28,9 +23,11 @@ const (
 // A server is the members that stand behind one address for one case. The
 // engine gives it one fault at a time.
 type server struct {
-	spec driver.Spec
-	dir  *process.Dir
-	size int
+	spec     driver.Spec
+	dir      *process.Dir
+	size     int
+	settings string
+	timing
 
 	env        driver.Env
 	sessions   *sessions   // nil unless the spec asks for them
@@ -63,9 +60,9 @@ func (s *server) Begin(env driver.Env) error {
 		return err
 	}
 	if s.spec.Wall {
-		return s.awaitHealthy(formLimit)
+		return s.awaitHealthy(s.formLimit())
 	}
-	time.Sleep(startup - time.Since(begun))
+	time.Sleep(s.startup() - time.Since(begun))
 	return s.awaitHealthy(0)
 }
 
@@ -103,7 +100,7 @@ func (s *server) Start() error {
 	if err := s.start(s.members...); err != nil {
 		return err
 	}
-	if err := s.awaitHealthy(formLimit); err != nil {
+	if err := s.awaitHealthy(s.formLimit()); err != nil {
 		return err
 	}
 	if s.sessions != nil {

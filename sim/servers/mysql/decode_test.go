@@ -18,57 +18,59 @@ import (
 )
 
 func TestWhatTheDriverSendsIsDecoded(t *testing.T) {
-	exec := func(statement string, args ...any) func(*sql.DB) {
-		return func(db *sql.DB) { _, _ = db.Exec(statement, args...) }
-	}
-	const types = `SELECT ?, ?, ?, ?, CAST(? AS DATETIME(1)), DATE '2036-01-02', TIME '-25:00:01', CAST(0.5 AS FLOAT), 1.25, NULL`
-	long := strings.Repeat("x", 600)
-	for name, test := range map[string]struct {
-		options string
-		run     func(*sql.DB)
-		want    []string
-	}{
-		"prepared": {"", exec("DELETE FROM locks # ours\n\tWHERE id = ? AND owner = ?", 1, "a"), []string{
-			"handshake PREPARE: prepare DELETE FROM locks WHERE id = ? AND owner = ?", "  answer: prepared",
-			"command DELETE: DELETE FROM locks WHERE id = ? AND owner = ? [?1 = 1, ?2 = 'a']", "  answer: 1 row affected",
-		}},
-		"interpolated": {"?interpolateParams=true", exec(`UPDATE locks SET id = 2 WHERE owner = ?`, "it's"), []string{
-			`command UPDATE: UPDATE locks SET id = 2 WHERE owner = 'it\'s'`, "  answer: 0 rows affected",
-		}},
-		"binary values": {"", exec(types, -1, uint64(1<<63), 1.5, nil, "2036-01-01 00:00:00.5"), []string{
-			"handshake PREPARE: prepare " + types, "  answer: prepared",
-			"query SELECT: " + types + " [?1 = -1, ?2 = 9223372036854775808, ?3 = 1.5, ?4 = NULL, ?5 = '2036-01-01 00:00:00.5']",
-			"  answer: 1 row: (-1, 9223372036854775808, 1.5, NULL, '2036-01-01 00:00:00.500000', '2036-01-02', '-25:00:01', 0.5, 1.25, NULL)",
-		}},
-		"an argument sent ahead": {"?maxAllowedPacket=1024", exec(`INSERT INTO locks VALUES (2, ?)`, long), []string{
-			"handshake PREPARE: prepare INSERT INTO locks VALUES (2, ?)", "  answer: prepared",
-			"command INSERT: INSERT INTO locks VALUES (2, ?) [?1 = '" + long[:trace.MaxWord] + "…']", "  answer: 1 row affected",
-		}},
-		"several statements": {"?multiStatements=true", exec(`BEGIN; SELECT *, NULL FROM locks; INSERT INTO locks VALUES (1, '')`), []string{
-			"command INSERT: BEGIN; SELECT *, NULL FROM locks; INSERT INTO locks VALUES (1, '')",
-			"  failure: OK; 1 row: (1, 'a', NULL); ERROR 1062 (23000): Duplicate entry '1' for key 'PRIMARY'",
-		}},
-		"a prepare that fails": {"", exec(`SELECT ? FROM nothing`, 1), []string{
-			"handshake PREPARE: prepare SELECT ? FROM nothing", "  failure: ERROR 1146 (42S02): Table 'locksim.nothing' doesn't exist",
-		}},
-		"a transaction and a ping": {"", func(db *sql.DB) {
-			tx, _ := db.BeginTx(context.Background(), nil)
-			_, _ = tx.Rollback(), db.Ping()
-		}, []string{
-			"handshake START: START TRANSACTION", "  answer: OK", "commit ROLLBACK: ROLLBACK", "  answer: OK",
-			"heartbeat PING: ping", "  answer: OK",
-		}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			tr := oneRow.Trace(t, func(n *sim.Node) {
-				db := sqltest.Open(t, n, mysql.DriverName, mysql.DSN(n)+test.options)
-				test.run(db)
-				require.NoError(t, db.Close())
+	sqltest.OnBothMySQLs(t, func(t *testing.T) {
+		exec := func(statement string, args ...any) func(*sql.DB) {
+			return func(db *sql.DB) { _, _ = db.Exec(statement, args...) }
+		}
+		const types = `SELECT ?, ?, ?, ?, CAST(? AS DATETIME(1)), DATE '2036-01-02', TIME '-25:00:01', CAST(0.5 AS FLOAT), 1.25, NULL`
+		long := strings.Repeat("x", 600)
+		for name, test := range map[string]struct {
+			options string
+			run     func(*sql.DB)
+			want    []string
+		}{
+			"prepared": {"", exec("DELETE FROM locks # ours\n\tWHERE id = ? AND owner = ?", 1, "a"), []string{
+				"handshake PREPARE: prepare DELETE FROM locks WHERE id = ? AND owner = ?", "  answer: prepared",
+				"command DELETE: DELETE FROM locks WHERE id = ? AND owner = ? [?1 = 1, ?2 = 'a']", "  answer: 1 row affected",
+			}},
+			"interpolated": {"?interpolateParams=true", exec(`UPDATE locks SET id = 2 WHERE owner = ?`, "it's"), []string{
+				`command UPDATE: UPDATE locks SET id = 2 WHERE owner = 'it\'s'`, "  answer: 0 rows affected",
+			}},
+			"binary values": {"", exec(types, -1, uint64(1<<63), 1.5, nil, "2036-01-01 00:00:00.5"), []string{
+				"handshake PREPARE: prepare " + types, "  answer: prepared",
+				"query SELECT: " + types + " [?1 = -1, ?2 = 9223372036854775808, ?3 = 1.5, ?4 = NULL, ?5 = '2036-01-01 00:00:00.5']",
+				"  answer: 1 row: (-1, 9223372036854775808, 1.5, NULL, '2036-01-01 00:00:00.500000', '2036-01-02', '-25:00:01', 0.5, 1.25, NULL)",
+			}},
+			"an argument sent ahead": {"?maxAllowedPacket=1024", exec(`INSERT INTO locks VALUES (2, ?)`, long), []string{
+				"handshake PREPARE: prepare INSERT INTO locks VALUES (2, ?)", "  answer: prepared",
+				"command INSERT: INSERT INTO locks VALUES (2, ?) [?1 = '" + long[:trace.MaxWord] + "…']", "  answer: 1 row affected",
+			}},
+			"several statements": {"?multiStatements=true", exec(`BEGIN; SELECT *, NULL FROM locks; INSERT INTO locks VALUES (1, '')`), []string{
+				"command INSERT: BEGIN; SELECT *, NULL FROM locks; INSERT INTO locks VALUES (1, '')",
+				"  failure: OK; 1 row: (1, 'a', NULL); ERROR 1062 (23000): Duplicate entry '1' for key " + sqltest.ByProduct(t, "'PRIMARY'", "'locks.PRIMARY'"),
+			}},
+			"a prepare that fails": {"", exec(`SELECT ? FROM nothing`, 1), []string{
+				"handshake PREPARE: prepare SELECT ? FROM nothing", "  failure: ERROR 1146 (42S02): Table 'locksim.nothing' doesn't exist",
+			}},
+			"a transaction and a ping": {"", func(db *sql.DB) {
+				tx, _ := db.BeginTx(context.Background(), nil)
+				_, _ = tx.Rollback(), db.Ping()
+			}, []string{
+				"handshake START: START TRANSACTION", "  answer: OK", "commit ROLLBACK: ROLLBACK", "  answer: OK",
+				"heartbeat PING: ping", "  answer: OK",
+			}},
+		} {
+			t.Run(name, func(t *testing.T) {
+				tr := oneRow.Trace(t, func(n *sim.Node) {
+					db := sqltest.Open(t, n, mysql.DriverName, mysql.DSN(n)+test.options)
+					test.run(db)
+					require.NoError(t, db.Close())
+				})
+				login := []string{"handshake CONNECT: connect user=locksim database=locksim", "  answer: ready"}
+				assert.Equal(t, slices.Concat(login, test.want, []string{"close: quit"}), sqltest.Messages(t, tr))
 			})
-			login := []string{"handshake CONNECT: connect user=locksim database=locksim", "  answer: ready"}
-			assert.Equal(t, slices.Concat(login, test.want, []string{"close: quit"}), sqltest.Messages(t, tr))
-		})
-	}
+		}
+	})
 }
 
 // packets numbers its payloads from first.

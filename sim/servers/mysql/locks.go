@@ -11,13 +11,11 @@ import (
 	"github.com/locksim/locksim/sim/servers/internal/sqltext"
 )
 
-// selectMetadataLocks lists the locks that have been granted. A named lock has its name in place of a schema's.
-const selectMetadataLocks = `SELECT thread_id, lock_type, lock_mode, table_schema, table_name FROM information_schema.metadata_lock_info`
-
 // A sighting is what the server shows of its locks at one time.
 type sighting struct {
 	held         []metadataLock
-	noPlugin     bool // so held is empty, whatever is locked
+	pending      []metadataLock // which only MySQL shows
+	noPlugin     bool           // so held is empty, whatever is locked
 	waits        []wait
 	transactions []transaction
 }
@@ -56,15 +54,16 @@ func parseID(text string) int64 {
 	return id
 }
 
-func parseMetadataLocks(r result) (held []metadataLock) {
+func parseMetadataLocks(r result) (held, pending []metadataLock) {
 	for _, row := range r.rows {
 		l := metadataLock{session: parseID(row[0].Text), kind: row[1].Text, mode: row[2].Text, name: row[3].Text}
-		if l.isOnTable() {
-			l.name = row[4].Text
+		if row[4].Text == "GRANTED" {
+			held = append(held, l)
+		} else {
+			pending = append(pending, l)
 		}
-		held = append(held, l)
 	}
-	return held
+	return held, pending
 }
 
 func parseWaits(processes result) (waits []wait) {
@@ -112,7 +111,15 @@ func (s sighting) mayBeWriting(table string) bool {
 	})
 }
 
-// namedLocks returns the named locks and their waiters. The server does not say which lock a session
+// shutsOutReaders reports whether a lock on a table, or a request for one, would have a reader wait.
+func (s sighting) shutsOutReaders(table string) bool {
+	return slices.ContainsFunc(slices.Concat(s.held, s.pending), func(l metadataLock) bool {
+		isExclusive := l.mode == "MDL_EXCLUSIVE" || l.mode == "MDL_SHARED_NO_READ_WRITE"
+		return l.isOnTable() && l.name == table && isExclusive
+	})
+}
+
+// namedLocks returns the named locks and their waiters. MariaDB does not say which lock a session
 // waits for, so it is shown once its statement can mean only one of those that others hold.
 func (o *observer) namedLocks(s sighting) (entries []sqlserver.Lock) {
 	for _, l := range s.held {
@@ -130,6 +137,11 @@ func (o *observer) namedLocks(s sighting) (entries []sqlserver.Lock) {
 		}
 		if slices.Contains(names, o.awaited[w.session]) {
 			names = []string{o.awaited[w.session]}
+		}
+		for _, l := range s.pending {
+			if l.session == w.session && l.kind == "User lock" {
+				names = []string{sqltext.NamedLockName(l.name)}
+			}
 		}
 		if len(names) == 1 {
 			awaited[w.session] = names[0]

@@ -1,4 +1,4 @@
-// Package mysql runs the installed MariaDB as a MySQL server of the simulation,
+// Package mysql runs the installed MySQL or MariaDB as a server of the simulation,
 // and connects go-sql-driver/mysql to it.
 //
 // Clients log in as a user with every privilege on one database, which is empty
@@ -29,11 +29,11 @@ const DriverName = "mysql"
 // network is how a DSN asks the driver for the simulated network.
 const network = "locksim"
 
-var installed = sqlserver.NewDriver(product)
+var installed = sqlserver.NewDriver(family)
 
 func init() { mysql.RegisterDialContext(network, sqlnode.DialPublished) }
 
-// Server returns a private MariaDB server.
+// Server returns a private server: the MySQL or the MariaDB that LOCKSIM_MYSQL names, or else the first on PATH.
 func Server() sim.Server { return sim.Server(driver.Seal(installed)) }
 
 // Connector connects the node to the database with the driver's default

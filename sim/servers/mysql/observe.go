@@ -15,34 +15,37 @@ import (
 // A third comes between them while a session has a table in use.
 type observer struct {
 	superuser
-	tables sqltext.Tables // by name
+	flavour flavour
+	tables  sqltext.Tables // by name
 	// awaited has the named lock that each session was last seen to wait for.
 	awaited map[int64]string
 }
 
-// observe has a statement fail at once if it would wait for a lock on a table.
-func observe(conn io.ReadWriter) (sqlserver.Observer, error) {
-	s, err := logIn(conn)
+// observe has a statement fail at once, on MariaDB, if it would wait for a lock on a table. On MySQL
+// the least wait is a second, but there Read sees every lock that is in the way, granted or not.
+func (f flavour) observe(conn io.ReadWriter) (sqlserver.Observer, error) {
+	s, err := f.logIn(conn)
 	if err != nil {
 		return nil, err
 	}
-	results, err := s.query("SET lock_wait_timeout = 0")
-	if err != nil {
-		return nil, err
+	results, err := s.query(append(f.superuserSession(), "SET lock_wait_timeout = 0")...)
+	for _, r := range results {
+		err = errors.Join(err, r.err)
 	}
-	return &observer{superuser: s}, results[0].err
+	return &observer{superuser: s, flavour: f}, err
 }
 
-// Read implements sqlserver.Observer. A server that lacks the plugin metadata_lock_info shows no named lock.
+// Read implements sqlserver.Observer. A MariaDB that lacks the plugin metadata_lock_info shows no named lock.
 func (o *observer) Read() (state sqlserver.State, err error) {
-	results, err := o.query(selectMetadataLocks, "SHOW FULL PROCESSLIST", "SHOW FULL TABLES")
+	results, err := o.query(o.flavour.selectMetadataLocks, "SHOW FULL PROCESSLIST", o.flavour.selectTables)
 	if err != nil {
 		return state, err
 	}
 	if err := errors.Join(results[1].err, results[2].err); err != nil {
 		return state, err
 	}
-	seen := sighting{held: parseMetadataLocks(results[0]), noPlugin: results[0].err != nil, waits: parseWaits(results[1])}
+	seen := sighting{noPlugin: results[0].err != nil, waits: parseWaits(results[1])}
+	seen.held, seen.pending = parseMetadataLocks(results[0])
 	var names []string
 	tables := sqltext.Tables{}
 	for _, row := range results[2].rows {
@@ -62,7 +65,8 @@ func (o *observer) Read() (state sqlserver.State, err error) {
 		// An engine such as MyISAM would have us wait for a writer, on simulated time.
 		names = slices.DeleteFunc(names, func(name string) bool {
 			isInnoDB := slices.ContainsFunc(results[1].rows, func(row []sqltext.Value) bool { return row[0].Text == name })
-			return !isInnoDB && seen.mayBeWriting(name)
+			mayBeWritten := !isInnoDB && seen.mayBeWriting(name)
+			return mayBeWritten || seen.shutsOutReaders(name)
 		})
 	}
 	return sqlserver.State{Tables: tables, Locks: append(o.namedLocks(seen), seen.rowLocks()...)}, o.readRows(names)

@@ -14,10 +14,11 @@ const (
 
 // The first byte of some of the server's packets.
 const (
-	okMark   = 0x00
-	nullMark = 0xfb // also a request for a local file
-	eofMark  = 0xfe
-	errMark  = 0xff
+	okMark       = 0x00
+	greetingMark = 0x0a // the version of the protocol
+	nullMark     = 0xfb // also a request for a local file
+	eofMark      = 0xfe
+	errMark      = 0xff
 )
 
 // capabilities are a connection's options. MariaDB's own are the upper half.
@@ -28,8 +29,10 @@ const (
 	withDatabase     capabilities = 1 << 3
 	protocol41       capabilities = 1 << 9
 	secureConnection capabilities = 1 << 15
+	pluginAuth       capabilities = 1 << 19
 	longAuthData     capabilities = 1 << 21
 	noEOF            capabilities = 1 << 24
+	queryAttributes  capabilities = 1 << 27
 	extendedMetadata capabilities = 1 << 35
 	cachedMetadata   capabilities = 1 << 36
 )

@@ -2,17 +2,13 @@ package mysql
 
 import (
 	"bytes"
-	"database/sql/driver"
+	"cmp"
 	"encoding/binary"
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"regexp"
-
-	"github.com/go-sql-driver/mysql"
+	"strconv"
 
 	"github.com/locksim/locksim/internal/process"
-	"github.com/locksim/locksim/sim/servers/internal/sqlnode"
 	"github.com/locksim/locksim/sim/servers/internal/sqlserver"
 )
 
@@ -23,112 +19,107 @@ const (
 	socket     = "mysql.sock"
 )
 
-var product = sqlserver.Product{
+var family = sqlserver.Family{
 	Program: process.Program{
 		Server: serverName,
 		Name:   "mariadbd",
+		Others: []string{"mysqld"},
 		Env:    "LOCKSIM_MYSQL",
 		Places: []string{
 			"/usr/sbin", "/usr/libexec", "/usr/local/mysql/bin",
-			"/opt/homebrew/opt/mariadb*/bin", "/usr/local/opt/mariadb*/bin",
+			"/opt/homebrew/opt/mariadb*/bin", "/usr/local/opt/mariadb*/bin", "/opt/homebrew/opt/mysql*/bin", "/usr/local/opt/mysql*/bin",
 		},
-		Install: "sudo apt-get install mariadb-server",
+		Install: "sudo apt-get install mariadb-server, or point LOCKSIM_MYSQL at conda-forge's mysql-server",
 	},
-	User:       "mysql",
-	Release:    release,
-	Install:    installDB,
-	Command:    command,
-	Socket:     socket,
-	Calibrates: true,
-	Admin:      func(dial sqlnode.Dialer) driver.Connector { return connector("root", "", dial, &mysql.NopLogger{}) },
+	Identify:     identify,
+	ReadSettings: readSettings,
+	SettingsFile: optionFile,
 
-	// A user with no global privilege can change nothing that Reset does not undo.
-	Setup: []string{`CREATE USER locksim@localhost`, `GRANT ALL ON locksim.* TO locksim@localhost`},
-	Reset: []string{`CREATE OR REPLACE DATABASE locksim CHARACTER SET utf8mb4`},
-	Evict: `KILL USER locksim`,
-	Flush: `FLUSH ENGINE LOGS`,
-	Clock: `SELECT UNIX_TIMESTAMP(SYSDATE())`,
-	Sleep: `DO SLEEP(%d)`,
-
-	SessionAdvice: "To mend that, have MariaDB end an idle session within a TTL. For 20 s, set wait_timeout=20 in the DSN. " +
+	SessionAdvice: "To mend that, have the server end an idle session within a TTL. For 20 s, set wait_timeout=20, in the DSN or on the server. " +
 		"Even a healthy holder that sends nothing for that long then loses the lock, and is not told. " +
-		"A short tcp_keepalive_time spares such a holder, but only the server's administrator can set it.",
-	TransactionAdvice: "To mend that, have MariaDB end an idle transaction within a TTL. For 20 s, set " +
-		"idle_transaction_timeout=20, in the DSN or on the server.",
+		"A short keep-alive time for TCP spares such a holder, but only the server's administrator can set it.",
+	TransactionAdvice: "To mend that, have the server end an idle transaction within a TTL. For 20 s, set idle_transaction_timeout=20 on MariaDB, " +
+		"in the DSN or on the server. MySQL has only wait_timeout=20, which ends every idle session.",
 
-	SessionID:    connectionID,
-	IsDisconnect: func(b []byte) bool { return bytes.HasSuffix(b, comQuit) },
-
-	NewFilter:  newFilter,
 	NewDecoder: newDecoder,
-	Observe:    observe,
-	Script:     script,
+}
+
+// A flavour is what MySQL and MariaDB each say in their own way.
+type flavour struct {
+	authPlugin string // root's
+	// noTimeLimit is the assignment that lets a statement run for any time.
+	noTimeLimit string
+	// selectMetadataLocks lists each lock's session, kind, mode and name, in MariaDB's words, and whether it is GRANTED.
+	selectMetadataLocks string
+	// selectTables lists each table's name and type.
+	selectTables string
+	busy         refusal
+}
+
+// complete adds to a product what both have in common.
+func (f flavour) complete(p sqlserver.Product) *sqlserver.Product {
+	p.Socket, p.Calibrates = socket, true
+	// A user with no global privilege can change nothing that Reset does not undo.
+	p.Setup = append(p.Setup, `CREATE USER locksim@localhost`, `GRANT ALL ON locksim.* TO locksim@localhost`)
+	p.Flush, p.Clock, p.Sleep = `FLUSH ENGINE LOGS`, `SELECT UNIX_TIMESTAMP(SYSDATE())`, `DO SLEEP(%d)`
+	p.SessionID, p.IsDisconnect = connectionID, func(b []byte) bool { return bytes.HasSuffix(b, comQuit) }
+	p.Admin, p.NewFilter, p.Observe, p.Script = f.admin, f.newFilter, f.observe, f.script
+	return &p
 }
 
 var comQuit = []byte{1, 0, 0, 0, commandQuit}
 
-var versionPattern = regexp.MustCompile(`Ver ([\d.]+)-MariaDB`)
+var versionPattern = regexp.MustCompile(`Ver ((\d+)\.(\d+)\.\d+)(\S*-MariaDB)?`)
 
-func release(version string) (string, error) {
+func identify(version string) (*sqlserver.Product, string, error) {
+	const oldestMajor, oldestMinor = 8, 4
 	match := versionPattern.FindStringSubmatch(version)
 	if match == nil {
-		return "", fmt.Errorf("is not MariaDB: its version is %q", version)
+		return nil, "", fmt.Errorf("is neither MySQL nor MariaDB: its version is %q", version)
 	}
-	return "mariadb " + match[1], nil
+	if match[4] != "" {
+		return mariaDB, "mariadb " + match[1], nil
+	}
+	major, _ := strconv.Atoi(match[2])
+	minor, _ := strconv.Atoi(match[3])
+	if cmp.Or(major-oldestMajor, minor-oldestMinor) < 0 {
+		return nil, "", fmt.Errorf("is MySQL %s, and locksim needs %d.%d or later", match[1], oldestMajor, oldestMinor)
+	}
+	return oracle, "mysql " + match[1], nil
 }
 
-// storage returns the options that the installer and the server must share.
-func storage(dir *process.Dir) []string {
+func defaultsFile(dir *process.Dir) string {
+	return "--defaults-file=" + dir.Path(sqlserver.SettingsFile)
+}
+
+// storage returns the options of both products' installers and servers. defaults says which option file is read, and must come first.
+func storage(dir *process.Dir, defaults string) []string {
 	return []string{
-		"--no-defaults", "--datadir=" + dir.Path(sqlserver.DataFolder),
-		"--innodb-log-file-size=8M", "--innodb-buffer-pool-size=32M", "--innodb-use-native-aio=0",
+		defaults, "--datadir=" + dir.Path(sqlserver.DataFolder), "--innodb-buffer-pool-size=32M", "--innodb-use-native-aio=0",
 		// A commit still reaches the kernel, so it outlives a killed server.
-		"--innodb-flush-log-at-trx-commit=2", "--loose-innodb-flush-method=nosync", "--loose-debug-no-sync",
-		"--innodb-doublewrite=0",
+		"--innodb-flush-log-at-trx-commit=2", "--loose-innodb-flush-method=nosync", "--innodb-doublewrite=0",
 	}
 }
 
-func installDB(program string, dir *process.Dir) (process.Command, error) {
-	program, err := filepath.EvalSymlinks(program)
-	if err != nil {
-		return process.Command{}, err
-	}
-	base := filepath.Dir(filepath.Dir(program))
-	for _, folder := range []string{"bin", "scripts"} {
-		script, err := exec.LookPath(filepath.Join(base, folder, "mariadb-install-db"))
-		if err == nil {
-			args := append(storage(dir), "--basedir="+base,
-				"--auth-root-authentication-method=normal", "--skip-name-resolve", "--skip-test-db")
-			return process.Command{Path: script, Args: args}, nil
-		}
-	}
-	return process.Command{}, fmt.Errorf("%s has no mariadb-install-db", base)
-}
-
-func command(program string, dir *process.Dir) process.Command {
-	return process.Command{Path: program, Args: append(storage(dir),
-		"--skip-networking", "--socket="+dir.Path(socket), "--pid-file="+dir.Path("mysql.pid"),
-		"--max-connections=300", "--log-warnings=1",
+// serving returns the further options of both products' servers.
+func serving(dir *process.Dir) []string {
+	return []string{
+		"--skip-networking", "--socket=" + dir.Path(socket), "--pid-file=" + dir.Path("mysql.pid"), "--max-connections=300",
 		// A connection's thread must end with it, which is how its locks are seen to go.
 		"--thread-cache-size=0",
 		// These work at moments of their own, and hold locks on tables meanwhile.
 		"--innodb-stats-persistent=0", "--innodb-buffer-pool-load-at-startup=0", "--innodb-purge-threads=1",
-		// It lists the named locks, for a trace. The server starts without it too.
-		"--plugin-load-add=metadata_lock_info",
-		// A step of the clock is no sign that the server has hung.
-		"--innodb-fatal-semaphore-wait-threshold=4294967295",
-		"--loose-innodb-file-per-table=0", "--key-buffer-size=1M", "--aria-pagecache-buffer-size=8M",
-	)}
+		"--loose-innodb-file-per-table=0", "--key-buffer-size=1M",
+	}
 }
 
 // connectionID reads the server's greeting: a packet's header, the protocol's
 // version, the server's version and then the id.
 func connectionID(output []byte) (int64, bool) {
-	const header, protocol = 4, 10
-	if len(output) <= header || output[header] != protocol {
+	if len(output) <= headerSize || output[headerSize] != greetingMark {
 		return 0, false
 	}
-	_, rest, _ := bytes.Cut(output[header:], []byte{0})
+	_, rest, _ := bytes.Cut(output[headerSize:], []byte{0})
 	if len(rest) < 4 {
 		return 0, false
 	}

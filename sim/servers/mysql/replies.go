@@ -56,7 +56,6 @@ func (d *decoder) reply(payload []byte) ([]trace.Line, error) {
 
 // unasked reads the server's greeting, or the error with which it ends a connection.
 func (d *decoder) unasked(c *cursor) ([]trace.Line, error) {
-	const protocol = 10
 	if c.skip(errMark) {
 		end := c.failure()
 		if end == nil {
@@ -64,14 +63,19 @@ func (d *decoder) unasked(c *cursor) ([]trace.Line, error) {
 		}
 		return []trace.Line{{Text: end.failure, Kind: trace.Notification}}, nil
 	}
-	if d.greeted || !c.skip(protocol) {
+	if d.greeted || !c.skip(greetingMark) {
 		return nil, errUnreadable
 	}
+	d.greeted, d.offered = true, c.greeting()
+	return nil, c.err
+}
+
+// greeting reads what follows the mark of the server's first packet, and returns what the server offers.
+func (c *cursor) greeting() capabilities {
 	c.terminated()    // the version
 	c.take(4 + 8 + 1) // the connection's id, and part of the challenge
 	low, _, middle, _, high := c.fixed(2), c.take(1+2), c.fixed(2), c.take(1+6), c.fixed(4)
-	d.greeted, d.offered = true, capabilities(low|middle<<16|high<<32)
-	return nil, c.err
+	return capabilities(low | middle<<16 | high<<32)
 }
 
 // answer ends the current call with its last result.

@@ -2,6 +2,8 @@ package mysql
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/locksim/locksim/internal/trace"
 	"github.com/locksim/locksim/sim/servers/internal/sqltext"
@@ -102,9 +104,23 @@ func (d *decoder) login(c *cursor) []trace.Line {
 func (d *decoder) ask(next *call) []trace.Line {
 	d.exchange++
 	next.line.Exchange = d.exchange
+	if d.offered&notMariaDB != 0 {
+		next.line.Keys = foldLockNames(next.line.Keys)
+	}
 	next.response.options, next.response.onRow = d.options, next.rows.Add
 	d.calls = append(d.calls, next)
 	return []trace.Line{next.line}
+}
+
+// foldLockNames puts the keys that are named locks in lower case, as MySQL keeps them.
+func foldLockNames(keys []string) []string {
+	keys = slices.Clone(keys)
+	for i, key := range keys {
+		if strings.HasPrefix(key, "'") {
+			keys[i] = strings.ToLower(key)
+		}
+	}
+	return keys
 }
 
 func (d *decoder) command(c *cursor) []trace.Line {
@@ -120,13 +136,13 @@ func (d *decoder) command(c *cursor) []trace.Line {
 		s.longData[index] = append(s.longData[index], c.rest...)
 		return nil
 	case commandQuery:
-		next.line = sqltext.MySQL.Parse(string(c.rest)).Line(nil)
+		next.line = sqltext.MySQL.Parse(c.query(d.options)).Line(nil)
 	case commandPrepare:
 		next.statement = &prepared{Statement: sqltext.MySQL.Parse(string(c.rest)), longData: map[int][]byte{}}
 		next.line = next.statement.Prepare()
 	case commandExecute:
 		next.statement = d.statement(c.fixed(4))
-		next.line = next.statement.Line(next.statement.arguments(c))
+		next.line = next.statement.Line(next.statement.arguments(c, d.options))
 		next.response = response{isBinary: true, columns: next.statement.columns}
 	case commandResetData:
 		clear(d.statement(c.fixed(4)).longData)
@@ -150,33 +166,4 @@ func (d *decoder) statement(id uint64) *prepared {
 		return s
 	}
 	return &prepared{Statement: sqltext.MySQL.Unknown(fmt.Sprint(id)), longData: map[int][]byte{}}
-}
-
-// arguments reads what follows the statement's id in an execution.
-func (s *prepared) arguments(c *cursor) (args []sqltext.Argument) {
-	const unused, unsignedFlag = 1 + 4, 0x80 // the cursor's type, and a count that is always 1
-	longData := s.longData
-	s.longData = map[int][]byte{}
-	if s.count == 0 {
-		return nil
-	}
-	c.take(unused)
-	nulls := c.take((s.count + 7) / 8)
-	if c.fixed(1) != 0 { // else the types are those of the last execution
-		s.parameters = nil
-		for range s.count {
-			s.parameters = append(s.parameters, column{kind: byte(c.fixed(1)), unsigned: c.fixed(1)&unsignedFlag != 0})
-		}
-	}
-	for i := 0; i < len(s.parameters) && c.err == nil; i++ {
-		data, isLong := longData[i]
-		value := sqltext.Null
-		if isLong {
-			value = sqltext.Quoted(string(data))
-		} else if !hasBit(nulls, i) {
-			value = c.binaryValue(s.parameters[i])
-		}
-		args = append(args, sqltext.Argument{Value: value})
-	}
-	return args
 }

@@ -28,7 +28,7 @@ import (
 // DriverName is the database/sql driver that opens a [DSN].
 const DriverName = "pgx"
 
-var installed = sqlserver.NewDriver(product)
+var installed = sqlserver.NewDriver(family)
 
 // Server returns a private PostgreSQL server.
 func Server() sim.Server { return sim.Server(driver.Seal(installed)) }

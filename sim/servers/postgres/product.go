@@ -27,7 +27,7 @@ const (
 //go:embed shim/keepalive.c
 var keepAliveSource string
 
-var product = sqlserver.Product{
+var family = sqlserver.Family{
 	Program: process.Program{
 		Server: serverName,
 		Name:   "postgres",
@@ -38,8 +38,21 @@ var product = sqlserver.Product{
 		},
 		Install: "sudo apt-get install postgresql",
 	},
-	User:    "postgres",
-	Release: release,
+	Identify:     identify,
+	ReadSettings: readSettings,
+	Configure:    configure,
+
+	SessionAdvice: "To mend that, have PostgreSQL give up a silent connection within a TTL. For 20 s, set " +
+		"tcp_keepalives_idle=10, tcp_keepalives_interval=2 and tcp_user_timeout=20000, in the DSN or on the server. " +
+		"A holder that is cut off for that long then loses the lock, and is not told.",
+	TransactionAdvice: "To mend that, have PostgreSQL end an idle transaction within a TTL. For 20 s, set " +
+		"idle_in_transaction_session_timeout=20000, in the DSN or on the server.",
+
+	NewDecoder: newDecoder,
+}
+
+var product = sqlserver.Product{
+	Users:   []string{"postgres"},
 	Install: initdb,
 	Command: command,
 	Socket:  ".s.PGSQL.5432",
@@ -68,36 +81,29 @@ var product = sqlserver.Product{
 		Names:  regexp.MustCompile(`(?i)tcp[_-](keepalives[_-](idle|interval|count)|user[_-]timeout)`),
 	},
 
-	SessionAdvice: "To mend that, have PostgreSQL give up a silent connection within a TTL. For 20 s, set " +
-		"tcp_keepalives_idle=10, tcp_keepalives_interval=2 and tcp_user_timeout=20000, in the DSN or on the server. " +
-		"A holder that is cut off for that long then loses the lock, and is not told.",
-	TransactionAdvice: "To mend that, have PostgreSQL end an idle transaction within a TTL. For 20 s, set " +
-		"idle_in_transaction_session_timeout=20000, in the DSN or on the server.",
-
 	SessionID:    backendPID,
 	IsDisconnect: isDisconnect,
 
-	NewFilter:  newFilter,
-	NewDecoder: newDecoder,
-	Observe:    observe,
-	Script:     script,
+	NewFilter: newFilter,
+	Observe:   observe,
+	Script:    script,
 }
 
 var versionPattern = regexp.MustCompile(`\(PostgreSQL\) ((\d+)\S*)`)
 
-func release(version string) (string, error) {
+func identify(version string) (*sqlserver.Product, string, error) {
 	match := versionPattern.FindStringSubmatch(version)
 	if match == nil {
-		return "", fmt.Errorf("is not PostgreSQL: its version is %q", version)
+		return nil, "", fmt.Errorf("is not PostgreSQL: its version is %q", version)
 	}
 	major, _ := strconv.Atoi(match[2])
 	if major < oldestMajor {
-		return "", fmt.Errorf("is release %s, and locksim needs %d or later", match[1], oldestMajor)
+		return nil, "", fmt.Errorf("is release %s, and locksim needs %d or later", match[1], oldestMajor)
 	}
 	if _, err := parsed(); err != nil {
-		return "", fmt.Errorf("cannot be reached, since pgx rejects the PG environment variables: %w", err)
+		return nil, "", fmt.Errorf("cannot be reached, since pgx rejects the PG environment variables: %w", err)
 	}
-	return serverName + " " + match[1], nil
+	return &product, serverName + " " + match[1], nil
 }
 
 // freeSharedMemory removes the System V segment of a server that was killed. Its

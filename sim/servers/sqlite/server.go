@@ -19,7 +19,9 @@ var errBusyTimeout = errors.New("SQLite was asked to wait for another connection
 	"leave busy_timeout at 0, and try again on SQLITE_BUSY")
 
 // embedded is the driver.
-type embedded struct{}
+type embedded struct {
+	pragmas string // the user's, which each client's connection begins with
+}
 
 func (embedded) Name() string              { return serverName }
 func (embedded) Find(bool) (string, error) { return serverName + " " + sqlite3.SQLITE_VERSION, nil }
@@ -30,7 +32,7 @@ func (embedded) Traits() driver.Traits {
 
 func (embedded) Effect(request []byte) driver.Effect { return driver.SQLEffect(request) }
 
-func (embedded) Prepare(_ context.Context, spec driver.Spec) (driver.Server, error) {
+func (e embedded) Prepare(_ context.Context, spec driver.Spec) (driver.Server, error) {
 	if err := proveOnce(); err != nil {
 		return nil, err
 	}
@@ -39,12 +41,13 @@ func (embedded) Prepare(_ context.Context, spec driver.Spec) (driver.Server, err
 			return nil, err
 		}
 	}
-	return &server{spec: spec}, nil
+	return &server{spec: spec, pragmas: e.pragmas}, nil
 }
 
 // A server is one database for one case.
 type server struct {
 	spec     driver.Spec
+	pragmas  string
 	env      driver.Env
 	system   *fileSystem
 	keepOpen connection // a database in memory lasts as long as a connection to it
@@ -68,6 +71,11 @@ func (s *server) Accept(node string, client driver.End) (driver.End, error) {
 	db, err := s.system.open()
 	if err != nil {
 		return nil, err
+	}
+	if s.pragmas != "" {
+		if err := execute(db, s.pragmas); err != nil {
+			return nil, errors.Join(fmt.Errorf("SQLite refuses your settings: %w", err), db.Close())
+		}
 	}
 	s.lastID++
 	c := &session{server: s, node: node, id: s.lastID, client: client, db: db}

@@ -72,7 +72,7 @@ func tapped(t *testing.T, talk func(net.Conn)) []packet {
 
 // decode cuts each packet into pieces of at most the given size.
 func decode(packets []packet, size int) (lines []trace.Line) {
-	d := zkserver.Driver{}.NewDecoder()
+	d := zkserver.Stock.NewDecoder()
 	for _, p := range packets {
 		for piece := range slices.Chunk(p.data, size) {
 			if p.reply {

@@ -19,7 +19,7 @@ import (
 // Server returns the installed ZooKeeper, or the one whose folder or jar
 // LOCKSIM_ZOOKEEPER names. A lock that lives on ephemeral nodes should set
 // Protocol.Lease to sim.Session.
-func Server() sim.Server { return sim.Server(driver.Seal(zkserver.Driver{})) }
+func Server() sim.Server { return sim.Server(driver.Seal(zkserver.Stock)) }
 
 // Client is zk.Connect for the protocol's first ZooKeeper, with n.TTL as the
 // session timeout. Like zk.Connect it returns before it has a session, and drops
@@ -32,7 +32,7 @@ func Client(n *sim.Node) (*zk.Conn, <-chan zk.Event, error) {
 		return n.Dial(ctx, network, addr)
 	}
 	logger := slog.NewLogLogger(n.Logger().Handler(), slog.LevelInfo)
-	addr := (*engine.Node)(n).AddrOf(zkserver.Driver{}.Name())
+	addr := (*engine.Node)(n).AddrOf(zkserver.Stock.Name())
 	conn, events, err := zk.Connect([]string{addr}, n.TTL(), zk.WithDialer(dial), zk.WithLogger(logger))
 	if err != nil {
 		return nil, nil, err

@@ -20,7 +20,7 @@ const (
 
 // An instance is one server and its folder, kept from case to case.
 type instance struct {
-	*Product
+	Program process.Program
 	installation
 	dir     *process.Dir
 	process *process.Process
@@ -41,12 +41,15 @@ type instance struct {
 }
 
 // create starts the server on a copy of the folder data, and makes the clients' account.
-func (in *instance) create(data string, wallClock bool) (err error) {
-	in.dir, err = process.NewDir(in.User)
+func (in *instance) create(data, settings string, wallClock bool) (err error) {
+	in.dir, err = process.NewDir(in.Users...)
 	if err != nil {
 		return err
 	}
 	if err := in.dir.CopyIn(DataFolder, data); err != nil {
+		return err
+	}
+	if err := in.dir.WriteFile(SettingsFile, []byte(settings)); err != nil {
 		return err
 	}
 	if wallClock {
@@ -71,7 +74,7 @@ func (in *instance) create(data string, wallClock bool) (err error) {
 
 // prepareSimulatedTime arranges for the server to start on simulated time.
 func (in *instance) prepareSimulatedTime() (err error) {
-	var sources []string
+	sources := []string{in.Shim}
 	if in.KeepAlives != nil {
 		sources = append(sources, in.KeepAlives.Source)
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // linuxKeepAlive is what a socket has if its server only turns keep-alives on,
-// as both servers do.
+// as these servers do.
 var linuxKeepAlive = driver.KeepAlive{Idle: 7200 * time.Second, Interval: 75 * time.Second, Count: 9}
 
 // KeepAliveSettings describes a server whose clients can choose their own keep-alives.

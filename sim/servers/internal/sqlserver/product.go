@@ -1,5 +1,5 @@
 // Package sqlserver runs a SQL server that gives each connection a process or a
-// thread of its own, as PostgreSQL and MariaDB do, on either clock.
+// thread of its own, as PostgreSQL, MySQL and MariaDB do, on either clock.
 package sqlserver
 
 import (
@@ -11,17 +11,36 @@ import (
 	"github.com/locksim/locksim/sim/servers/internal/sqlnode"
 )
 
-// DataFolder is the name of a server's data inside its process.Dir.
-const DataFolder = "data"
+// The names of a server's data, and of what Family.SettingsFile returns, inside its process.Dir.
+const (
+	DataFolder   = "data"
+	SettingsFile = "settings"
+)
+
+// A Family is the products that one driver stands for. It has what is known before one of them has been found.
+type Family struct {
+	// Program is the server's own. Its Server is the driver's name.
+	Program process.Program
+	// Identify turns the output of --version into a product, and its name and release.
+	Identify func(version string) (*Product, string, error)
+
+	// ReadSettings turns a user's file into a driver.Deployment's Config. The server gets that in one of two ways:
+	// SettingsFile makes a file of it, for the server's start, or Configure makes statements of it, which follow each Reset.
+	// Neither may change how the superuser's sessions behave.
+	ReadSettings func(config string) (string, error)
+	SettingsFile func(config string) string
+	Configure    func(config string) []string
+
+	// SessionAdvice and TransactionAdvice are those of driver.Traits.
+	SessionAdvice, TransactionAdvice string
+	// NewDecoder is that of driver.Decoding.
+	NewDecoder func() trace.Decoder
+}
 
 // A Product is what differs between two kinds of server.
 type Product struct {
-	// Program is the server's own. Its Server is the driver's name.
-	Program process.Program
-	// User runs the server if we are root.
-	User string
-	// Release turns the output of --version into a name and release.
-	Release func(version string) (string, error)
+	// Users has those who may run the server if we are root, as for process.NewDir.
+	Users []string
 	// Install returns the command that fills DataFolder.
 	Install func(program string, dir *process.Dir) (process.Command, error)
 	// Command starts the server, which listens on the file Socket in dir alone.
@@ -30,6 +49,10 @@ type Product struct {
 	// Calibrates says that the server times its clocks as it starts, which takes
 	// it much longer if they stand still.
 	Calibrates bool
+	// Shim is the server's own part of the shim, if it has one, which follows turns.c.
+	Shim string
+	// NeedsBackgroundTimer says that some of the clients' timeouts are kept by a thread that the Shim must recognise.
+	NeedsBackgroundTimer bool
 	// Admin connects as the superuser.
 	Admin func(dial sqlnode.Dialer) sqldriver.Connector
 
@@ -47,9 +70,6 @@ type Product struct {
 	// KeepAlives is nil if a client cannot choose its connection's keep-alives.
 	KeepAlives *KeepAliveSettings
 
-	// SessionAdvice and TransactionAdvice are those of driver.Traits.
-	SessionAdvice, TransactionAdvice string
-
 	// SessionID finds the session's id in what the server has sent so far.
 	SessionID func(output []byte) (int64, bool)
 	// IsDisconnect reports whether b, from either side, may announce the session's end.
@@ -58,8 +78,6 @@ type Product struct {
 	// NewFilter returns the Filter of one connection. It knows the modes busy and serialization.
 	NewFilter func() Filter
 
-	// NewDecoder is that of driver.Decoding.
-	NewDecoder func() trace.Decoder
 	// Observe logs in as the superuser on a new connection.
 	Observe func(conn io.ReadWriter) (Observer, error)
 	// Script returns all that the superuser sends to log in, run one statement and leave.

@@ -22,6 +22,9 @@ func (in *instance) proveClock() error {
 	if err == nil {
 		err = in.checkSleep()
 	}
+	if err == nil && in.NeedsBackgroundTimer {
+		err = in.checkBackgroundTimer()
+	}
 	if err == nil {
 		return nil
 	}
@@ -41,6 +44,14 @@ func (in *instance) checkSleep() error {
 		err = in.checkClock(db, want)
 	}
 	return errors.Join(err, db.Close())
+}
+
+func (in *instance) checkBackgroundTimer() error {
+	found, err := in.stepper.HasBackgroundTimer()
+	if err == nil && !found {
+		return errors.New("the thread that times its lock waits was not found")
+	}
+	return err
 }
 
 func (in *instance) checkClock(db *sql.DB, want time.Time) error {

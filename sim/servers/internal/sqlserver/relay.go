@@ -16,7 +16,7 @@ const pollInterval = 20 * time.Millisecond
 
 // A relay carries one connection, and sees its session end from outside.
 //
-// PostgreSQL and MariaDB announce a session's end, or close the socket, before
+// These servers announce a session's end, or close the socket, before
 // they release the session's locks. So until either side has announced the end, the
 // session was alive at the start of any read that finds the socket open and silent.
 type relay struct {

@@ -172,5 +172,5 @@ func (d Dialect) lockKey(call lockCall, args []Argument) string {
 // AdvisoryLockName is the Name of PostgreSQL's lock on one number, or on two: key=4711, or key=1,2.
 func AdvisoryLockName(numbers ...string) string { return "key=" + strings.Join(numbers, ",") }
 
-// NamedLockName is the Name of MariaDB's lock on a string: 'jobs'.
+// NamedLockName is the Name of MySQL's lock on a string: 'jobs'.
 func NamedLockName(name string) string { return "'" + name + "'" }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"regexp"
 	"sync"
-	"time"
 
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/process"
@@ -16,22 +15,16 @@ import (
 
 const name = "zookeeper"
 
-// The timing of ZooKeeper's sample configuration, zoo_sample.cfg. A server grants
-// sessions of 2 to 20 ticks, and ends them on a tick. A member gives up on a peer
-// after syncTicks of silence, or initTicks while they join up.
-const (
-	tick      = 2 * time.Second
-	syncTicks = 5
-	initTicks = 10
-)
-
 const ensembleSize = 3
 
-// formLimit bounds the wait for servers to start and agree on a leader.
-const formLimit = time.Minute
-
 // Driver is the driver.Driver for ZooKeeper.
-type Driver struct{}
+type Driver struct {
+	config string // the user's settings
+	timing timing
+}
+
+// Stock is the Driver with no settings of a user's.
+var Stock = Driver{timing: newTiming(nil)}
 
 // Name implements driver.Driver.
 func (Driver) Name() string { return name }
@@ -47,9 +40,9 @@ func (Driver) Find(wall bool) (string, error) {
 
 // Traits implements driver.Driver. Sessions follow the monotonic clock, so a jump
 // does not apply.
-func (Driver) Traits() driver.Traits {
+func (d Driver) Traits() driver.Traits {
 	return driver.Traits{
-		Restart: true, Failover: true, ShortestLease: 3 * tick, Rejections: rejections(),
+		Restart: true, Failover: true, ShortestLease: d.timing.minSession + d.timing.tick, Rejections: rejections(),
 		Durability: "one server, whose log is written without fsync (forceSync=no)",
 	}
 }
@@ -77,21 +70,23 @@ type cacheKey struct {
 	home, java         string
 	slot               int
 	wallClock, cluster bool
+	timing             timing
 }
 
 var instances = process.Cache[cacheKey, instance]{Name: name}
 
 // Prepare implements driver.Driver.
-func (Driver) Prepare(ctx context.Context, spec driver.Spec) (driver.Server, error) {
-	key := cacheKey{os.Getenv(homeVariable), os.Getenv(javaProgram.Env), spec.Slot, spec.Wall, spec.Cluster}
-	entry, err := instances.Get(ctx, key, func() (instance, error) { return startInstance(ctx, spec) })
+func (d Driver) Prepare(ctx context.Context, spec driver.Spec) (driver.Server, error) {
+	key := cacheKey{os.Getenv(homeVariable), os.Getenv(javaProgram.Env), spec.Slot, spec.Wall, spec.Cluster, d.timing}
+	instances.Drop(func(other cacheKey) bool { return other.slot == key.slot && other.timing != key.timing })
+	entry, err := instances.Get(ctx, key, func() (instance, error) { return startInstance(ctx, spec, d.timing) })
 	if err != nil {
 		return nil, err
 	}
 	return entry.Process.newCase(spec, entry), nil
 }
 
-func startInstance(ctx context.Context, spec driver.Spec) (instance, error) {
+func startInstance(ctx context.Context, spec driver.Spec, t timing) (instance, error) {
 	in, err := findInstallation(spec.Wall)
 	if err != nil {
 		return nil, err
@@ -101,7 +96,7 @@ func startInstance(ctx context.Context, spec driver.Spec) (instance, error) {
 		size = ensembleSize
 	}
 	if spec.Wall {
-		return startWallClock(ctx, in, size, formLimit)
+		return startWallClock(ctx, in, size, t, t.formLimit())
 	}
-	return startLauncher(in, size)
+	return startLauncher(in, size, t)
 }

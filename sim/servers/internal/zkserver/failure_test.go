@@ -24,7 +24,7 @@ import (
 // runCase runs a case whose lock asks the server for a session, and is then always granted.
 func runCase(t *testing.T, spec driver.Spec, setup func()) error {
 	p := engine.Protocol{
-		Servers: []driver.Driver{Driver{}}, Workers: 1,
+		Servers: []driver.Driver{Stock}, Workers: 1,
 		Setup: func(*engine.Node) error {
 			setup()
 			return nil
@@ -34,7 +34,7 @@ func runCase(t *testing.T, spec driver.Spec, setup func()) error {
 				conn, err := node.Dial(ctx, node.AddrOf(name))
 				if err == nil {
 					node.Cleanup(conn.Close)
-					_, err = conn.Write(connectRequest(2 * tick))
+					_, err = conn.Write(connectRequest(Stock.timing.minSession))
 					time.Sleep(10 * time.Millisecond) // for the request to leave
 				}
 				return engine.Grant{}, err
@@ -50,7 +50,7 @@ func runCase(t *testing.T, spec driver.Spec, setup func()) error {
 // From now on it counts as frozen after a short silence.
 func nextJVM(t *testing.T, spec driver.Spec) *process.Process {
 	const silenceLimit = 2 * time.Second
-	server, err := Driver{}.Prepare(t.Context(), spec)
+	server, err := Stock.Prepare(t.Context(), spec)
 	require.NoError(t, err)
 	if s, ok := server.(*simulated); ok {
 		s.launcher.pipe.Limit = silenceLimit
@@ -83,7 +83,7 @@ func TestAJVMThatFailsIsReportedOnceAndThenReplaced(t *testing.T) {
 }
 
 func TestEveryPortOfAStockEnsembleRefusesAClientWithoutOurCertificate(t *testing.T) {
-	s, err := startWallClock(t.Context(), installed(t), ensembleSize, formLimit)
+	s, err := startWallClock(t.Context(), installed(t), ensembleSize, Stock.timing, time.Minute)
 	require.NoError(t, err)
 	defer s.Discard()
 	c, err := s.await(t.Context(), status.healthy)
@@ -118,7 +118,7 @@ func TestEveryPortOfAStockEnsembleRefusesAClientWithoutOurCertificate(t *testing
 	plain, err := net.Dial("tcp", loopback(leader.client))
 	require.NoError(t, err)
 	defer plain.Close()
-	_, err = plain.Write(connectRequest(2 * tick))
+	_, err = plain.Write(connectRequest(Stock.timing.minSession))
 	require.NoError(t, err)
 	answer, _ := io.ReadAll(plain)
 	assert.Zero(t, new(handshake).session(answer))

@@ -27,6 +27,7 @@ const startLimit = 2 * time.Minute
 // A launcher is the Java process that steps a server.
 type launcher struct {
 	size    int // the number of servers
+	timing  timing
 	dir     *process.Dir
 	process *process.Process
 	pipe    *watchdog.Stream
@@ -34,18 +35,18 @@ type launcher struct {
 	failed  error // once an answer has gone missing, no later one can be trusted
 }
 
-func startLauncher(in installation, size int) (*launcher, error) {
+func startLauncher(in installation, size int, t timing) (*launcher, error) {
 	classes, err := compileLauncher(in)
 	if err != nil {
 		return nil, err
 	}
-	return runLauncher(in, size, in.classPath(classes))
+	return runLauncher(in, size, t, in.classPath(classes))
 }
 
 // runLauncher starts the JVM, and returns it once it has proved that ZooKeeper times its
 // sessions by the simulated clock.
-func runLauncher(in installation, size int, classPath string) (_ *launcher, err error) {
-	l := &launcher{size: size}
+func runLauncher(in installation, size int, t timing, classPath string) (_ *launcher, err error) {
+	l := &launcher{size: size, timing: t}
 	l.dir, err = newDir()
 	if err != nil {
 		return nil, err
@@ -84,18 +85,16 @@ func (l *launcher) arguments(classPath string) []string {
 			// With equal identity hashes, the order of a hash table depends only on what was done to it.
 			"-XX:+UnlockExperimentalVMOptions", "-XX:hashCode=2",
 			"-Dzookeeper.commitProcessor.numWorkerThreads=0",
-			fmt.Sprint("-Dlocksim.syncLimit=", syncTicks),
-			fmt.Sprint("-Dlocksim.initLimit=", initTicks),
 		)
 	}
-	args = append(args, fmt.Sprint("-Dlocksim.tick=", tick.Milliseconds()))
+	args = append(args, l.timing.lines("-Dlocksim.")...)
 	return append(args, "-cp", classPath, main, l.dir.Path("data"), strconv.Itoa(l.size))
 }
 
-// followsClock reports whether a session lasts for its timeout, and ends within a tick
+// followsClock reports whether a session lasts for its timeout, and ends within two ticks
 // after it, on a clock that only we move.
 func (l *launcher) followsClock() (bool, error) {
-	const timeout = 30 * time.Second
+	timeout := min(max(30*time.Second, l.timing.minSession), l.timing.maxSession)
 	steps := []struct {
 		at    time.Duration
 		do    command
@@ -105,7 +104,7 @@ func (l *launcher) followsClock() (bool, error) {
 		{0, command{kind: doOpen}, false},
 		{0, command{kind: doSend, data: connectRequest(timeout)}, false},
 		{timeout, command{kind: doTick}, false},
-		{timeout + tick, command{kind: doTick}, true},
+		{timeout + 2*l.timing.tick, command{kind: doTick}, true},
 	}
 	for _, step := range steps {
 		a, err := l.call(step.do, step.at, driver.Epoch.Add(step.at))

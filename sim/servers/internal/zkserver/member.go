@@ -51,19 +51,17 @@ func newMember(id int, dir *process.Dir, config *tls.Config) (m *member, err err
 }
 
 // configure writes the member's files. The peers are its "server." lines.
-func (m *member) configure(in installation, peers []string, options ...string) error {
+func (m *member) configure(in installation, t timing, peers []string, options ...string) error {
 	data, file := fmt.Sprintf("data%d", m.id), fmt.Sprintf("zoo%d.cfg", m.id)
 	settings := fmt.Sprintf(`dataDir=%s
 secureClientPortAddress=%s
 secureClientPort=%d
 maxClientCnxns=0
-tickTime=%d
-syncLimit=%d
-initLimit=%d
+%s
 4lw.commands.whitelist=dump
 %s
 %s
-`, data, loopbackIP, m.client, tick.Milliseconds(), syncTicks, initTicks, tlsSettings, strings.Join(peers, "\n"))
+`, data, loopbackIP, m.client, strings.Join(t.lines(""), "\n"), tlsSettings, strings.Join(peers, "\n"))
 	args := append(javaOptions(m.dir, "warn"), options...)
 	args = append(args, "-cp", in.classPath(), "org.apache.zookeeper.server.quorum.QuorumPeerMain", m.dir.Path(file))
 	m.command = process.Command{Path: in.java, Args: args}

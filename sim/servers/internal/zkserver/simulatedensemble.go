@@ -93,7 +93,7 @@ func unlessFinished(err error) error {
 
 // await looks at the roles now, and then every electionInterval, until they are wanted.
 func (e *simulatedEnsemble) await(wanted func(roles string) bool) error {
-	giveUp := e.env.Elapsed() + formLimit
+	giveUp := e.env.Elapsed() + e.launcher.timing.formLimit()
 	for wait, done := time.Duration(0), false; !done; wait = electionInterval {
 		err := e.after(wait, func() error {
 			done = wanted(e.roles)

@@ -32,7 +32,7 @@ func TestAServerOnItsOwnClockIsRefused(t *testing.T) {
 	classes, err := compileLauncher(in)
 	require.NoError(t, err)
 	// With the launcher's classes last, ZooKeeper's own clock class wins.
-	_, err = runLauncher(in, 1, in.classPath()+":"+classes)
+	_, err = runLauncher(in, 1, Stock.timing, in.classPath()+":"+classes)
 	assertRefusedForItsClock(t, in, err)
 }
 
@@ -54,7 +54,7 @@ func TestAnEnsembleOnItsOwnClockIsRefused(t *testing.T) {
 	require.NoError(t, os.WriteFile(source, []byte(realTimeClass), 0o600))
 	_, err = process.Output(in.javac, "-d", dir, source)
 	require.NoError(t, err)
-	_, err = runLauncher(in, ensembleSize, in.classPath(dir, classes))
+	_, err = runLauncher(in, ensembleSize, Stock.timing, in.classPath(dir, classes))
 	assertRefusedForItsClock(t, in, err)
 }
 
@@ -72,13 +72,13 @@ func TestALauncherThatDoesNotCompileNamesTheRelease(t *testing.T) {
 	// This release has none of the classes that the launcher extends.
 	in.release, in.jars = "9.9.9", []string{filepath.Join(t.TempDir(), "zookeeper.jar")}
 	writeJar(t, in.jars[0], "zookeeper", "version=9.9.9\n")
-	_, err := startLauncher(in, 1)
+	_, err := startLauncher(in, 1, Stock.timing)
 	assert.ErrorContains(t, err, "the launcher does not compile against ZooKeeper 9.9.9")
 }
 
 func TestALauncherThatCannotStartNamesTheRelease(t *testing.T) {
 	in := installed(t)
-	_, err := runLauncher(in, 1, in.classPath()) // without the launcher's classes
+	_, err := runLauncher(in, 1, Stock.timing, in.classPath()) // without the launcher's classes
 	require.ErrorContains(t, err, "starting ZooKeeper "+in.release+" on simulated time")
 	assert.ErrorContains(t, err, "ClassNotFoundException", "the end of its log")
 }
@@ -86,7 +86,7 @@ func TestALauncherThatCannotStartNamesTheRelease(t *testing.T) {
 func TestALauncherThatDiesIsReportedAndReplaced(t *testing.T) {
 	installed(t)
 	spec := driver.Spec{Slot: 1}
-	first, err := Driver{}.Prepare(t.Context(), spec)
+	first, err := Stock.Prepare(t.Context(), spec)
 	require.NoError(t, err)
 	l := first.(*simulated).launcher
 	_, _ = l.call(command{kind: '?'}, time.Hour, driver.Epoch)
@@ -94,7 +94,7 @@ func TestALauncherThatDiesIsReportedAndReplaced(t *testing.T) {
 	require.ErrorContains(t, err, "java died")
 	require.ErrorContains(t, err, "unknown command", "the end of its log")
 
-	second, err := Driver{}.Prepare(t.Context(), spec)
+	second, err := Stock.Prepare(t.Context(), spec)
 	require.NoError(t, err)
 	follows, err := second.(*simulated).launcher.followsClock()
 	require.NoError(t, err)
@@ -113,7 +113,7 @@ echo hanging; exec sleep 600
 	in.java = filepath.Join(dir, "java")
 	require.NoError(t, os.WriteFile(in.java, []byte(script), 0o700))
 
-	_, err := startWallClock(t.Context(), in, ensembleSize, 2*time.Second)
+	_, err := startWallClock(t.Context(), in, ensembleSize, Stock.timing, 2*time.Second)
 	require.ErrorContains(t, err, "did not form within 2s: 0 of 3 servers are serving")
 	require.ErrorContains(t, err, "hanging", "the end of a log")
 
@@ -132,9 +132,9 @@ echo hanging; exec sleep 600
 
 func TestARunningServerDoesNotStandInForAnotherInstallation(t *testing.T) {
 	installed(t)
-	_, err := Driver{}.Prepare(t.Context(), driver.Spec{})
+	_, err := Stock.Prepare(t.Context(), driver.Spec{})
 	require.NoError(t, err)
 	t.Setenv(homeVariable, t.TempDir())
-	_, err = Driver{}.Prepare(t.Context(), driver.Spec{})
+	_, err = Stock.Prepare(t.Context(), driver.Spec{})
 	require.ErrorContains(t, err, "neither ZooKeeper's jar nor a folder that holds it")
 }

@@ -164,7 +164,7 @@ func (w *wallClock) Start() error { return w.instance.startAll(w.ctx) }
 
 // Poll implements driver.SessionPoller.
 func (w *wallClock) Poll() error {
-	for deadline := watchdog.After(formLimit); !deadline.Passed(); time.Sleep(statusInterval) {
+	for deadline := watchdog.After(w.instance.limit); !deadline.Passed(); time.Sleep(statusInterval) {
 		if w.checkSessions() {
 			return nil
 		}

@@ -35,10 +35,10 @@ type wallClockInstance struct {
 }
 
 // startWallClock returns servers that are serving, or an error with nothing left running.
-func startWallClock(ctx context.Context, in installation, size int, limit time.Duration) (s *wallClockInstance, err error) {
+func startWallClock(ctx context.Context, in installation, size int, t timing, limit time.Duration) (s *wallClockInstance, err error) {
 	// Another program can take a port between our choosing it and the server's start.
 	for range 3 {
-		s, err = tryWallClock(ctx, in, size, limit)
+		s, err = tryWallClock(ctx, in, size, t, limit)
 		portTaken := err != nil && strings.Contains(err.Error(), "Address already in use")
 		if !portTaken {
 			break
@@ -47,13 +47,13 @@ func startWallClock(ctx context.Context, in installation, size int, limit time.D
 	return s, err
 }
 
-func tryWallClock(ctx context.Context, in installation, size int, limit time.Duration) (*wallClockInstance, error) {
+func tryWallClock(ctx context.Context, in installation, size int, t timing, limit time.Duration) (*wallClockInstance, error) {
 	dir, err := newDir()
 	if err != nil {
 		return nil, err
 	}
 	s := &wallClockInstance{dir: dir, proxy: newPeerProxy(), limit: limit, password: rand.Text()}
-	err = s.configure(in, size)
+	err = s.configure(in, size, t)
 	if err == nil {
 		err = s.startAll(ctx)
 	}
@@ -64,7 +64,7 @@ func tryWallClock(ctx context.Context, in installation, size int, limit time.Dur
 	return s, nil
 }
 
-func (s *wallClockInstance) configure(in installation, size int) (err error) {
+func (s *wallClockInstance) configure(in installation, size int, t timing) (err error) {
 	config, err := newCertificate(s.dir)
 	if err != nil {
 		return err
@@ -85,7 +85,7 @@ func (s *wallClockInstance) configure(in installation, size int) (err error) {
 	}
 	superuser := "-Dzookeeper.DigestAuthenticationProvider.superDigest=" + zk.DigestACL(zk.PermAll, "super", s.password)[0].ID
 	for _, m := range s.members {
-		if err := m.configure(in, peers[m], superuser); err != nil {
+		if err := m.configure(in, t, peers[m], superuser); err != nil {
 			return err
 		}
 	}
@@ -162,7 +162,7 @@ func (s *wallClockInstance) reset(ctx context.Context) error {
 	first := s.members[0]
 	dial := func(string, string, time.Duration) (net.Conn, error) { return first.dial(first.client) }
 	silent := log.New(io.Discard, "", 0)
-	conn, _, err := zk.Connect([]string{loopback(first.client)}, 20*tick, zk.WithDialer(dial), zk.WithLogger(silent))
+	conn, _, err := zk.Connect([]string{loopback(first.client)}, time.Minute, zk.WithDialer(dial), zk.WithLogger(silent))
 	if err != nil {
 		return err
 	}

@@ -83,8 +83,10 @@ final class Ensemble implements Deployment {
             view.put((long) i, new QuorumPeer.QuorumServer(i, port(2000 + i), port(3000 + i)));
         }
         File data = new File(dir, "member" + id);
-        QuorumPeer peer = new QuorumPeer(view, data, data, FAST_LEADER_ELECTION, id, Integer.getInteger("locksim.tick"),
+        QuorumPeer peer = new QuorumPeer(view, data, data, FAST_LEADER_ELECTION, id, Integer.getInteger("locksim.tickTime"),
             Integer.getInteger("locksim.initLimit"), Integer.getInteger("locksim.syncLimit"), 0, factory);
+        peer.setMinSessionTimeout(Integer.getInteger("locksim.minSessionTimeout"));
+        peer.setMaxSessionTimeout(Integer.getInteger("locksim.maxSessionTimeout"));
         peer.setMultiAddressReachabilityCheckEnabled(false);
         return peer;
     }

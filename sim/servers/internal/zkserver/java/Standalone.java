@@ -40,7 +40,7 @@ final class Standalone implements Deployment {
     @Override
     public void start(int member) throws Exception {
         factory = new Connection.Factory();
-        server = new SteppedServer(dir, Integer.getInteger("locksim.tick"), factory, ended::add);
+        server = new SteppedServer(dir, Integer.getInteger("locksim.tickTime"), factory, ended::add);
     }
 
     @Override

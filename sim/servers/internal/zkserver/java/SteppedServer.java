@@ -32,6 +32,8 @@ final class SteppedServer extends ZooKeeperServer {
             throws IOException, InterruptedException {
         super(dir, dir, tickMillis);
         this.ended = ended;
+        setMinSessionTimeout(Integer.getInteger("locksim.minSessionTimeout"));
+        setMaxSessionTimeout(Integer.getInteger("locksim.maxSessionTimeout"));
         connections.setZooKeeperServer(this);
         startdata();
         startup();
