@@ -20,7 +20,7 @@ import (
 // wrap has the driver find a script in place of the server.
 func wrap(t *testing.T, script string) {
 	recipetest.Need(t, Server())
-	program, err := product.Program.Find()
+	program, err := family.Program.Find()
 	require.NoError(t, err)
 	program, err = filepath.EvalSymlinks(program)
 	require.NoError(t, err)
@@ -32,7 +32,7 @@ func wrap(t *testing.T, script string) {
 	require.NoError(t, os.Symlink(filepath.Join(filepath.Dir(program), "initdb"), filepath.Join(dir, "initdb")))
 	wrapper := fmt.Appendf(nil, "#!/bin/sh\nreal=%q\n%s\n", program, script)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "postgres"), wrapper, 0o755))
-	t.Setenv(product.Program.Env, dir)
+	t.Setenv(family.Program.Env, dir)
 	t.Setenv("XDG_CACHE_HOME", filepath.Join(dir, "cache"))
 }
 
