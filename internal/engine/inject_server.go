@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -101,11 +102,15 @@ func (inj *injector) runExclusive(at target, op int, script func(*loop.Actor)) {
 	inj.active++
 	s.ungated.Go(func(a *loop.Actor) {
 		script(a)
+		record := &inj.world.record
 		topology, ok := s.backend.(driver.Topology)
 		if ok && inj.world.failure() == nil {
+			lasted := (record.now() - record.ops[op].Call).Round(time.Millisecond)
 			s.callOffLoop(a, topology.AwaitWhole)
+			if record.now()-record.ops[op].Call > lasted+time.Millisecond {
+				record.ops[op].Text += fmt.Sprintf(" for %gs, and then its group healed", lasted.Seconds())
+			}
 		}
-		record := &inj.world.record
 		record.ops[op].Return = max(record.ops[op].Return, record.now())
 		s.struck = slices.DeleteFunc(s.struck, func(member int) bool { return slices.Contains(at.members, member) })
 		inj.world.tracer.Touch(&s.host)

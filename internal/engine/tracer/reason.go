@@ -76,7 +76,7 @@ func (book *ledger) explain(st step) trace.Change {
 	by := book.author(st)
 	// An entry that is overdue is looked for before the requests of that instant are delivered.
 	justAsked := by != trace.None && st.arrived != nil && book.messages[by].Arrived == st.seenAt
-	askedDirectly := justAsked && st.named != ""
+	askedDirectly := st.named != "" && (justAsked || by != trace.None && st.isPrimary)
 	fault := book.faultAt(st.seenAt)
 	inTopology := len(book.members) > 0
 	if st.tookOver && (fault == "" || inTopology) {

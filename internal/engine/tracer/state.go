@@ -55,6 +55,8 @@ type step struct {
 	decides bool
 	// named is the name of the lane's member in a topology, where clients may write to one that does not have the say.
 	named string
+	// isPrimary says that the member took itself for one, and so copied nobody.
+	isPrimary bool
 	// tookOver says that the member had only just come to have it.
 	tookOver bool
 	// retimed says that only the expiry of the entry's session changed.
@@ -230,7 +232,7 @@ func (s *server) compare(l *lane, m driver.Member, now time.Duration, tookOver b
 		before := l.entries[c.Entry.Identity()]
 		before.Expires = c.Entry.Expires
 		l.steps = append(l.steps, step{
-			Change: c, seenAt: c.At, arrived: s.arrived, decides: m.Decides, tookOver: tookOver, named: l.name(),
+			Change: c, seenAt: c.At, arrived: s.arrived, decides: m.Decides, tookOver: tookOver, named: l.name(), isPrimary: m.Role == trace.Primary,
 			retimed: c.Step == trace.Updated && c.Entry.Session != "" && before == c.Entry, after: l.revision, by: m.Revision,
 		})
 	}

@@ -14,7 +14,7 @@ const claimSlack = 2 * time.Millisecond
 
 // falseClaim returns how the lock told h's client more than the server had done for it, if it did.
 func (a *analysis) falseClaim(h *holds.Hold) *diagnosis {
-	if a.strayWrite(h) != nil {
+	if len(a.strayWrites(h)) > 0 {
 		return nil // the member that it spoke to had done all that the lock claimed
 	}
 	marks := a.marks(h)

@@ -29,7 +29,8 @@ func (a *analysis) promotion(c *trace.Change) (member string, latest trace.Role,
 			r := l.Roles[i]
 			promoted := r.Name == trace.Primary && l.Roles[i-1].Name != trace.Down
 			later := latest.From <= r.From && r.From <= c.At
-			if l.Server == a.server(c) && l.Named && promoted && later {
+			demoted := i+1 < len(l.Roles) && l.Roles[i+1].Name != trace.Down && l.Roles[i+1].From <= c.At
+			if l.Server == a.server(c) && l.Named && promoted && later && !demoted {
 				member, latest, found = l.Member, r, true
 			}
 		}
@@ -46,8 +47,8 @@ func (a *analysis) promoted(c *trace.Change) string {
 	return "the replica " + member
 }
 
-// strayWrite returns the first change that h's holder made on a member which no longer had the say, or nil.
-func (a *analysis) strayWrite(h *holds.Hold) *trace.Change {
+// strayWrites returns the changes that h's holder made on a member which no longer had the say.
+func (a *analysis) strayWrites(h *holds.Hold) (found []*trace.Change) {
 	counted := func(c *trace.Change) bool {
 		return slices.ContainsFunc(a.trace.Changes, func(own trace.Change) bool { return own.By == c.By && a.trace.Lanes[own.Lane].Member == "" })
 	}
@@ -56,20 +57,24 @@ func (a *analysis) strayWrite(h *holds.Hold) *trace.Change {
 		m, op := a.author(c), a.acquire(h)
 		during := op.Call <= c.At && c.At <= min(a.ReleasedAt(h), a.horizon)
 		if during && m != nil && isOf(m, op) && a.trace.Lanes[c.Lane].Member != "" && !counted(c) {
-			return c
+			found = append(found, c)
 		}
 	}
-	return nil
+	return found
 }
 
 // splitBrain tells of a hold that a deposed primary granted, if one of those involved is such.
 func (a *analysis) splitBrain(involved []*holds.Hold) *diagnosis {
 	for _, h := range involved {
-		c := a.strayWrite(h)
-		if c == nil || a.author(c).Op != h.Acquire || len(a.marks(h)) > 0 {
+		writes := slices.DeleteFunc(a.strayWrites(h), func(c *trace.Change) bool { return a.author(c).Op != h.Acquire })
+		if len(writes) == 0 || len(a.marks(h)) > 0 {
 			continue
 		}
-		member, role, _ := a.promotion(c)
+		c := writes[len(writes)-1]
+		member, role, found := a.promotion(c)
+		if !found {
+			continue
+		}
 		d := a.blameCall(LostInFailover, h.Acquire, c.By)
 		d.id, d.index, d.missing, d.headline = nil, none, a.message(c.By).Text, "two members were primaries at once"
 		d.op = a.faultBehind(c)

@@ -217,6 +217,21 @@ func TestVersion4KeepsOpening(t *testing.T) {
 	assert.Equal(t, string(data), string(Encode(f)))
 }
 
+func TestVersion5KeepsOpening(t *testing.T) {
+	data, err := os.ReadFile("../../../testdata/formats/seed-v5.yaml")
+	require.NoError(t, err)
+	f, err := Decode(bytes.NewReader(data))
+	require.NoError(t, err)
+	assert.Equal(t, File{Protocol: "redis-nx", Schedule: schedule.Schedule{
+		Topology: "sentinel", ServerConfig: []string{"maxmemory 10mb\nmaxmemory-policy allkeys-lru\n"},
+		Clients: 2, TTL: 30 * time.Second, Faults: []schedule.Fault{
+			{Kind: schedule.Evict, Client: "A", At: schedule.AtWork},
+			{Kind: schedule.Stall, Client: "B", At: schedule.AtAcquire, For: 45 * time.Second, Members: []string{"replicas"}},
+		},
+	}}, f)
+	assert.Equal(t, string(data), string(Encode(f)))
+}
+
 func TestAFileWithADigestWasSavedOnTheStockRuntimeUnlessItSaysOtherwise(t *testing.T) {
 	for text, want := range map[string]schedule.Runtime{
 		"clients: 2":                    "",

@@ -33,7 +33,7 @@ type group struct {
 
 	env   driver.Env
 	nodes []*node
-	// primaries has, for each shard, the node that last became its primary.
+	// primaries has, for each shard, the node that last became its primary, or to which that has yielded.
 	primaries []*node
 	// written is the node that a client last wrote to, or nil.
 	written *node

@@ -237,11 +237,21 @@ func (n *node) noteRole() error {
 		switch {
 		case status.field("role") != "master":
 			n.primary, n.followed = false, true
+			n.yieldTo(status.field("master_host"))
 		case n.followed:
 			n.primary, n.followed, n.group.primaries[n.shard] = true, false, n
 		}
 		return err
 	})
+}
+
+// yieldTo gives up n's place as its shard's primary, if it has it, to the primary that it follows. Sentinels whose
+// failovers overlap can settle on an earlier primary, which is then never promoted.
+func (n *node) yieldTo(ip string) {
+	i := slices.IndexFunc(n.group.nodes, func(other *node) bool { return other.primary && other.ip() == ip })
+	if i >= 0 && n.group.primaries[n.shard] == n {
+		n.group.primaries[n.shard] = n.group.nodes[i]
+	}
 }
 
 // Until implements machine.Owner.
