@@ -17,10 +17,10 @@ import (
 
 // A result has the fields of simrun's JSON that these tests read.
 type result struct {
-	Topology, Digest string
-	Cases            int
-	Notes            []string
-	Findings         []struct{ ID, Symptom, Standing, File, Report string }
+	Server, Topology, Digest string
+	Cases                    int
+	Notes                    []string
+	Findings                 []struct{ ID, Symptom, Standing, File, Report string }
 }
 
 // shell runs a command in this folder. It returns the standard output and the standard error.
@@ -64,6 +64,7 @@ func TestAFailoverLosesTheLease(t *testing.T) {
 {server-config: [%s], ttl: 7s, work: 6s, faults: [{kind: failover, client: A, at: acquire, for: 1s}]}
 END`, topology, quickToFailOver))
 			assert.Equal(t, topology, found.Topology)
+			assert.Contains(t, found.Server, "("+topology+")")
 			require.NotEmpty(t, found.Findings)
 			lost := found.Findings[0]
 			assert.Equal(t, "lease:failover lost-in-failover broken", fmt.Sprint(lost.Symptom, " ", lost.ID, " ", lost.Standing))

@@ -41,7 +41,7 @@ func (a *App) lookupAll(names []string) ([]search.Protocol, error) {
 	for _, name := range names {
 		p, err := a.lookup(name)
 		if err != nil {
-			return nil, fmt.Errorf("%w See %s", err, a.command("list"))
+			return nil, fmt.Errorf("%w\nSee %s", err, a.command("list"))
 		}
 		if !slices.ContainsFunc(protocols, func(other search.Protocol) bool { return other.Name == p.Name }) {
 			protocols = append(protocols, p)

@@ -63,7 +63,7 @@ func (a *App) Replay(ctx context.Context, path string, flags ReplayFlags) error 
 	p, err := a.protocolOf(name)
 	if err != nil && flags.Protocol == "" && !a.Exec.Given() && !errors.Is(err, errNeedsExec) {
 		const advice = "A schedule that a test saved is replayed by that test, or on another lock with --protocol"
-		return fmt.Errorf("%s: %w %s", source, err, advice)
+		return fmt.Errorf("%s: %w\n%s", source, err, advice)
 	}
 	if err != nil {
 		return err

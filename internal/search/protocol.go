@@ -9,6 +9,7 @@ import (
 
 	"github.com/locksim/locksim/checker"
 	"github.com/locksim/locksim/internal/engine"
+	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/schedule"
 )
 
@@ -101,7 +102,7 @@ func (p Protocol) Validate() error {
 	return nil
 }
 
-// Servers names p's servers and their releases. The error is a
+// Servers names p's servers, with their releases and topologies. The error is a
 // *driver.MissingError if one is not installed.
 func Servers(p Protocol, wall bool) (string, error) {
 	var names []string
@@ -109,6 +110,10 @@ func Servers(p Protocol, wall bool) (string, error) {
 		name, err := server.Find(wall)
 		if err != nil {
 			return "", err
+		}
+		topology := driver.DeploymentOf(server).Topology
+		if topology != "" {
+			name += " (" + topology + ")"
 		}
 		names = append(names, name)
 	}

@@ -69,5 +69,5 @@ func ownPackage() (args []string) {
 		return append(args, info.Path)
 	}
 	dir, _ := filepath.Rel(report.Absolute("."), rebuild.MainDir()) // empty, and so the present folder, if it is not known
-	return append(args, "./"+filepath.ToSlash(dir))
+	return append(args, strings.TrimSuffix("./"+filepath.ToSlash(dir), "/."))
 }
