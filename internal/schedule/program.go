@@ -57,7 +57,7 @@ func (g generator) program() Schedule {
 	s.Vary, s.Together = g.flag("vary", 4), g.flag("together", 4)
 	s.NoRenew, s.Recheck = g.flag("renew", 5), g.flag("recheck", 5)
 	s.Reenter, s.Shared, s.Linger = g.flag("reenter", 2), g.flag("shared", 2), oneIn(g.t, 2)
-	s.Cluster = g.allows(Failover) && g.flag("cluster", 8)
+	s.Cluster = g.NeedsClusters() && g.flag("cluster", 8)
 	g.nameLocks(&s)
 	g.nameClients(&s)
 	if g.TTL == 0 && !g.Short && g.flag("ttls", 7) {

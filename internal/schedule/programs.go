@@ -10,7 +10,7 @@ import (
 // Plain returns the first case of every search. It has no faults and the default client
 // options, so that a mistake in setting up a lock is reported as that, and not as a break.
 func (sp Space) Plain(seed uint64) Schedule {
-	s := Schedule{Seed: seed, Clients: sp.crowd(3), Rounds: 2, TTL: sp.TTL, Workload: sp.Workload, Cluster: sp.allows(Failover)}
+	s := Schedule{Seed: seed, Clients: sp.crowd(3), Rounds: 2, TTL: sp.TTL, Workload: sp.Workload, Cluster: sp.NeedsClusters()}
 	if sp.Short && s.TTL == 0 {
 		s.TTL = 2 * time.Second
 	}
@@ -47,11 +47,14 @@ const (
 // LongHolder is the node whose hold is long in a Long program.
 const LongHolder = "A"
 
+// NeedsClusters reports whether a failover is allowed, and takes a program that runs on a cluster. In a topology any program will do.
+func (sp Space) NeedsClusters() bool { return sp.allows(Failover) && sp.Roles == nil }
+
 // races is enough programs for one of them, by its links' latencies, to leave its winner with a bare quorum.
 const races = 8
 
 // Small returns the generator of the programs that are small enough to have a fault placed at every point: one for each role
-// that the space allows. If it allows a failover, those of three clients come again on a cluster, where a case costs several times as much.
+// that the space allows. If it needs clusters, those of three clients come again on a cluster, where a case costs several times as much.
 func (sp Space) Small() *rapid.Generator[[]Program] {
 	return rapid.Custom(func(t *rapid.T) []Program {
 		g := generator{t: t, Space: sp}
@@ -93,7 +96,7 @@ func (sp Space) Small() *rapid.Generator[[]Program] {
 			programs = append(programs, siblings)
 		}
 		for _, p := range programs {
-			if p.Clients == sp.crowd(3) && sp.allows(Failover) {
+			if p.Clients == sp.crowd(3) && sp.NeedsClusters() {
 				p.Cluster = true
 				programs = append(programs, p)
 			}
@@ -107,7 +110,7 @@ func (sp Space) Small() *rapid.Generator[[]Program] {
 		racing := sp.Servers > 1 || sp.Transfers || sp.Permits > 1
 		for i := 0; i < races && racing; i++ {
 			race := small(Race, 2, 8, 10)
-			race.Rounds, race.Together, race.Cluster = 1, true, sp.allows(Failover)
+			race.Rounds, race.Together, race.Cluster = 1, true, sp.NeedsClusters()
 			programs = append(programs, race)
 		}
 		if sp.TTL == 0 {

@@ -103,7 +103,7 @@ func pointRank(p *Point, fault schedule.Kind) int {
 func effects(sp schedule.Space, s schedule.Schedule, p *Point) (all []effect) {
 	length := lease(s, p.Trigger.Client, sp.ShortestLease)
 	for _, r := range rules {
-		needsCluster := r.kind == schedule.Failover && !s.Cluster // which would run otherwise, and so miss the point
+		needsCluster := r.kind == schedule.Failover && sp.NeedsClusters() && !s.Cluster // which would run otherwise, and so miss the point
 		if !slices.Contains(r.at, p.Kind) || !slices.Contains(sp.Kinds, r.kind) || needsCluster {
 			continue
 		}
