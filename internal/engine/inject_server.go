@@ -60,6 +60,11 @@ func (inj *injector) injectServerFault(t *trigger, s *server) {
 		s.Fail(at.backend.(driver.Evicter).Evict())
 	case schedule.Stall:
 		op := inj.markFired(t, "%s stalled", at.name)
+		for _, member := range at.members {
+			if member != whole { // so that each message that has waited gets a step of its own
+				s.members[member].Gate.Shut(now + t.For)
+			}
+		}
 		if staller, ok := at.backend.(driver.Staller); ok {
 			inj.runExclusive(at, op, call(func() error { return staller.Stall(t.For) }))
 		} else {

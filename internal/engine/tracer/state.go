@@ -55,7 +55,7 @@ type step struct {
 	decides bool
 	// named is the name of the lane's member in a topology, where clients may write to one that does not have the say.
 	named string
-	// isPrimary says that the member took itself for one, and so copied nobody.
+	// isPrimary says that the member took itself for one as the step began or ended, and so copied nobody.
 	isPrimary bool
 	// tookOver says that the member had only just come to have it.
 	tookOver bool
@@ -191,6 +191,16 @@ func (l *lane) setRole(name string, now time.Duration) {
 	}
 }
 
+// wasPrimaryAt reports whether the lane's member is a primary, or was one until now.
+func (l *lane) wasPrimaryAt(now time.Duration) bool {
+	for _, r := range slices.Backward(l.Roles) {
+		if r.Name == trace.Primary || r.From < now {
+			return r.Name == trace.Primary
+		}
+	}
+	return false
+}
+
 // expirySlack allows for a server that counts whole milliseconds.
 const expirySlack = 2 * time.Millisecond
 
@@ -232,7 +242,7 @@ func (s *server) compare(l *lane, m driver.Member, now time.Duration, tookOver b
 		before := l.entries[c.Entry.Identity()]
 		before.Expires = c.Entry.Expires
 		l.steps = append(l.steps, step{
-			Change: c, seenAt: c.At, arrived: s.arrived, decides: m.Decides, tookOver: tookOver, named: l.name(), isPrimary: m.Role == trace.Primary,
+			Change: c, seenAt: c.At, arrived: s.arrived, decides: m.Decides, tookOver: tookOver, named: l.name(), isPrimary: l.wasPrimaryAt(now),
 			retimed: c.Step == trace.Updated && c.Entry.Session != "" && before == c.Entry, after: l.revision, by: m.Revision,
 		})
 	}

@@ -78,7 +78,7 @@ func (x *excerpt) addMessage(i int, polls *pollFinder) {
 // messageEvent returns a message's event as if nothing had gone wrong with it. An answer repeats its request.
 func (x *excerpt) messageEvent(i int) event {
 	m := &x.Messages[i]
-	client, server := timeline.Name(cmp.Or(m.Client, m.Node)), timeline.Name(m.Server)
+	client, server := timeline.Name(cmp.Or(m.Client, m.Node)), timeline.Name(strings.TrimSpace(m.Server+" "+m.Member))
 	e := event{
 		Shape: "arrow", Group: "message", At: m.Sent, From: x.party(m.Node, false), To: x.party(m.Server, true),
 		Who: client + " → " + server, Text: lineText(m), Tags: append(m.Marks(), kindTags(m)...), Origin: messageFacts(m),

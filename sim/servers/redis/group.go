@@ -159,7 +159,7 @@ func (g *group) awaitWhole(limit time.Duration, failure string) error {
 		switch {
 		case doubt == "" || err != nil:
 			return err
-		case !n.up() || n.stalled: // another fault is in force
+		case !n.up() || n.stalled(): // another fault is in force
 		case waited >= limit:
 			return n.explain(fmt.Errorf("its group %s in %v of simulated time: %s", failure, limit, doubt))
 		default:
@@ -173,7 +173,7 @@ func (g *group) awaitWhole(limit time.Duration, failure string) error {
 
 // doubt returns a node by which the group is not whole, and why not. That is empty if the group is whole.
 func (g *group) doubt() (n *node, doubt string, err error) {
-	i := slices.IndexFunc(g.nodes, func(n *node) bool { return !n.up() || n.stalled })
+	i := slices.IndexFunc(g.nodes, func(n *node) bool { return !n.up() || n.stalled() })
 	if i >= 0 {
 		return g.nodes[i], "it is not running", nil
 	}

@@ -74,7 +74,7 @@ type node struct {
 	running *process.Process // nil while it is down
 	stepper *machine.Stepper
 	starts  int
-	stalled bool
+	wakes   time.Duration // when its latest stall ends
 	failed  bool
 	offset  time.Duration // of its wall clock
 	// earliest is the least that its wall clock has been.
@@ -90,6 +90,8 @@ type node struct {
 }
 
 func (n *node) up() bool { return n.running != nil }
+
+func (n *node) stalled() bool { return n.group.env.Elapsed() < n.wakes }
 
 func (n *node) isSentinel() bool { return n.shard < 0 }
 
@@ -203,7 +205,7 @@ func (n *node) command(tell func(*control) error) {
 
 // Ready implements machine.Owner.
 func (n *node) Ready() bool {
-	if !n.up() || n.stalled || n.failed {
+	if !n.up() || n.stalled() || n.failed {
 		return false
 	}
 	if n.machine.Watch.Disturbed() {

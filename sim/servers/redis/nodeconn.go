@@ -54,10 +54,10 @@ func (c *nodeConn) Send(b []byte) error {
 	return err
 }
 
-// Reject serves a request to a sentinel, which has none of these states. So it does one that must wait for a stall to end.
+// Reject serves a request to a sentinel, which has none of these states.
 func (c *nodeConn) Reject(b []byte, r *driver.Rejection) error {
 	n := c.node
-	if n.isSentinel() || n.stalled || c.Closed() {
+	if n.isSentinel() || c.Closed() {
 		return c.Send(b)
 	}
 	if r.Mode == driver.Busy {

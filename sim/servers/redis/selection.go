@@ -31,11 +31,10 @@ func (s selection) Jump(by time.Duration) error {
 
 func (s selection) Stall(d time.Duration) error {
 	for _, n := range s.nodes {
-		n.stalled = true
+		n.wakes = s.group.env.Elapsed() + d
 	}
 	err := s.group.sleep(d)
 	for _, n := range s.nodes {
-		n.stalled = false
 		n.stepper.Run()
 	}
 	return err

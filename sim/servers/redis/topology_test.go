@@ -117,6 +117,30 @@ func TestAPromotionLosesWhatAnIsolatedPrimaryGranted(t *testing.T) {
 	}
 }
 
+func TestAPrimaryThatWakesDeposedAnswersWhatItWasSent(t *testing.T) {
+	const schedule = `{clients: 3, ttl: 4s, work: 2s, rounds: 2, faults: [{kind: stall, client: A, at: release, for: 2.8s}]}`
+	p := waitingFor(0, sim.Configure(Cluster(), "cluster-node-timeout 1000"))
+	assert.Regexp(t, `^lost-in-failover: node-5 had been promoted at .* node-2 had not heard of it. At .* it answered B's`, leaseCause(t, p, schedule))
+
+	_, c := replay(t, p, schedule)
+	i := slices.IndexFunc(c.History.Ops, func(op history.Op) bool { return op.Kind == history.Fault })
+	assert.Equal(t, "redis node-2 stalled for 2.8s, and then its group healed", c.History.Ops[i].Text)
+}
+
+func TestAGroupHealsAroundAnEarlierPrimary(t *testing.T) {
+	p := waitingFor(0, sim.Configure(Sentinel(), "sentinel down-after-milliseconds m 1000\nsentinel failover-timeout m 5000"))
+	_, c := replay(t, p, `{ttl: 4s, work: 2s, rounds: 3, faults: [{kind: failover, after: 1s, for: 4.4s, mode: kill},
+		{kind: stall, after: 3.9s, for: 4.8s}, {kind: stall, after: 5.55s, for: 6s}]}`)
+	roles := map[string][]string{}
+	for _, lane := range c.Trace.Lanes {
+		for _, role := range lane.Roles {
+			roles[lane.Member] = append(roles[lane.Member], role.Name)
+		}
+	}
+	assert.Equal(t, []string{"primary", "down", "primary"}, roles["node-1"])
+	assert.Equal(t, []string{"replica", "primary", "replica"}, roles["node-3"])
+}
+
 func TestWhatWaitBuys(t *testing.T) {
 	one, both := waitingFor(1, quickSentinel), waitingFor(2, quickSentinel)
 	t.Run("a primary that is cut off grants nothing", func(t *testing.T) {
