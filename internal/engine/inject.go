@@ -107,11 +107,6 @@ func (inj *injector) crash(t *trigger) {
 	} else {
 		inj.markFired(t, "%s crashed", t.Client)
 	}
-	for _, wk := range inj.world.workers {
-		if wk.process == t.process && wk.hold != nil {
-			wk.stopBelieving(wk.hold, "it crashed")
-		}
-	}
 	t.process.crash(t.Mode == schedule.Close)
 }
 

@@ -141,19 +141,29 @@ func TestAGroupHealsAroundAnEarlierPrimary(t *testing.T) {
 	assert.Equal(t, []string{"replica", "primary", "replica"}, roles["node-3"])
 }
 
+// TestWhatWaitBuys has the table of docs/deployments.md.
 func TestWhatWaitBuys(t *testing.T) {
-	one, both := waitingFor(1, quickSentinel), waitingFor(2, quickSentinel)
-	t.Run("a primary that is cut off grants nothing", func(t *testing.T) {
-		assert.Empty(t, leaseCause(t, one, strings.Replace(isolatedPrimary, "for: 1s", "for: 8s", 1)))
-	})
-	t.Run("a deposed primary may get the answer of a replica that has not yet been told", func(t *testing.T) {
-		assert.Regexp(t, `^lost-in-failover: node-\d had been promoted at .* and node-1 had not heard of it`, leaseCause(t, one, isolatedPrimary))
-		assert.Empty(t, leaseCause(t, both, isolatedPrimary))
-	})
-	t.Run("the replicas copy a primary that comes back empty", func(t *testing.T) {
-		const schedule = `{ttl: 5s, work: 4s, faults: [{kind: restart, client: A, at: work, mode: forget, for: 500ms}]}`
-		assert.Contains(t, leaseCause(t, both, schedule), "lost-in-restart")
-	})
+	for name, c := range map[string]struct {
+		schedule, cause string
+		keptFrom        int // the fewest replicas to wait for
+	}{
+		"a primary is cut off":              {strings.Replace(isolatedPrimary, "for: 1s", "for: 8s", 1), "^lost-in-failover", 1},
+		"a deposed primary keeps a replica": {isolatedPrimary, "^lost-in-failover", 2},
+		"a primary comes back empty": {
+			`{ttl: 5s, work: 4s, faults: [{kind: restart, client: A, at: work, mode: forget, for: 500ms}]}`, "^lost-in-restart", 3,
+		},
+	} {
+		for replicas := range 3 {
+			t.Run(fmt.Sprintf("%s/WAIT %d", name, replicas), func(t *testing.T) {
+				cause := leaseCause(t, waitingFor(replicas, quickSentinel), c.schedule)
+				if replicas >= c.keptFrom {
+					assert.Empty(t, cause)
+				} else {
+					assert.Regexp(t, c.cause, cause)
+				}
+			})
+		}
+	}
 }
 
 func TestAFaultNamesItsMembers(t *testing.T) {
