@@ -21,12 +21,22 @@ func Title(pid int) string {
 // Running reports whether a process exists and is not a zombie.
 func Running(pid int) bool { return Title(pid) != "" }
 
+// IsZombie reports whether a process can be reaped. That is a little later than Running turns false, while its sockets are still open.
+func IsZombie(pid int) bool {
+	state, _ := status(pid)
+	return state == "Z"
+}
+
 // Parent returns the id of a process's parent, or 0 if the process has gone.
-func Parent(pid int) (parent int) {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	var state string
-	_, _ = fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &parent)
+func Parent(pid int) int {
+	_, parent := status(pid)
 	return parent
+}
+
+func status(pid int) (state string, parent int) {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	_, _ = fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &parent)
+	return state, parent
 }
 
 // HasSharedMemory reports whether a System V segment exists that the process made.

@@ -76,7 +76,7 @@ func TestAPostmasterThatDiesBetweenCasesIsReported(t *testing.T) {
 		var backend, postmaster int
 		sqltest.During(t, postgres.Server(), func(n *sim.Node) { backend, postmaster = processes(t, n) }, clock...)
 		require.NoError(t, syscall.Kill(postmaster, syscall.SIGKILL))
-		require.Eventually(t, func() bool { return !sqltest.Running(postmaster) }, time.Minute, time.Millisecond)
+		require.Eventually(t, func() bool { return sqltest.IsZombie(postmaster) }, time.Minute, time.Millisecond)
 		err := sqltest.Try(t, postgres.Server(), func(n *sim.Node) { _ = postgres.DB(n).Ping() }, clock...)
 		require.ErrorAs(t, err, new(*driver.DiedError))
 		require.ErrorContains(t, err, "postgres died (signal: killed); its log ends")
