@@ -206,17 +206,22 @@ func TestZooKeeperGrantsSessionsWithinItsBounds(t *testing.T) {
 	})
 	assert.InDelta(t, 1.65, sqltest.SilentCrash(t, p, time.Minute).Seconds(), 0.16)
 	assert.InDelta(t, 1.05, sqltest.SilentCrash(t, p, 100*time.Millisecond).Seconds(), 0.16)
-	_, err := sim.Run(t.Context(), p, sim.Schedule{Clients: 1, Faults: []sim.Fault{failover}})
-	require.NoError(t, err)
 
-	sqltest.During(t, server, func(n *sim.Node) {
+	askForAMinute := func(n *sim.Node) {
 		conn, err := n.Dial(n.Context(), "tcp", n.Addr(0))
 		require.NoError(t, err)
 		defer conn.Close()
-		// A request for a new session of a minute, and the start of its answer: a length, a version and the timeout.
+		// A request for a new session, and the start of its answer: a length, a version and the timeout.
 		request, answer := [12]int32{0: 44, 4: 60_000, 7: 16}, [3]int32{}
 		require.NoError(t, binary.Write(conn, binary.BigEndian, request))
 		require.NoError(t, binary.Read(conn, binary.BigEndian, &answer))
 		assert.EqualValues(t, 1500, answer[2])
-	}, sim.WallClock())
+	}
+	sqltest.During(t, server, askForAMinute, sim.WallClock())
+	p.Setup = func(n *sim.Node) error {
+		askForAMinute(n)
+		return nil
+	}
+	_, err := sim.Run(t.Context(), p, sim.Schedule{Clients: 1, Faults: []sim.Fault{failover}})
+	require.NoError(t, err)
 }
