@@ -8,10 +8,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/locksim/locksim/internal/testkit/recipetest"
 )
 
 // The scripts run simrun as this test's own binary, which has the patch. A user's simrun has not.
-func TestOnlyALibraryRecipeHasSimrunRebuilt(t *testing.T) {
+func TestOnlyALibraryRecipeOrATopologyHasSimrunRebuilt(t *testing.T) {
 	dir := t.TempDir()
 	simrun := filepath.Join(dir, "simrun")
 	out, err := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", simrun, ".").CombinedOutput()
@@ -37,4 +39,17 @@ func TestOnlyALibraryRecipeHasSimrunRebuilt(t *testing.T) {
 	status, printed = run("XDG_CACHE_HOME="+simrun, skew...)
 	assert.Equal(t, 3, status, printed)
 	assert.Contains(t, printed, "the cache for patched builds cannot be used")
+
+	recipetest.Named(t, "redis-nx")
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "typed.yaml"), []byte("{protocol: redis-nx, topology: sentinel, ttl: 2s}"), 0o644))
+	for _, args := range [][]string{
+		{"run", "redis-nx", "--topology", "sentinel", "--faults", "none", "--cases", "1", "--seed", "1", "--shard", "1/1", "--out", "shard"},
+		{"merge", "shard"},
+		{"replay", "typed.yaml"},
+	} {
+		status, printed = run("LOCKSIM_RUNTIME=", args...)
+		assert.Zero(t, status, printed)
+		assert.Contains(t, printed, "(sentinel), 1 case: passed")
+		assert.NotContains(t, printed, "without locksim's patch")
+	}
 }

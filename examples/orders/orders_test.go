@@ -30,7 +30,7 @@ func shell(t *testing.T, command string) (string, string) {
 	var log strings.Builder
 	cmd.Stderr = &log
 	out, _ := cmd.Output() // go run's status is 1 whatever the program's is, so the output is checked instead
-	if strings.Contains(log.String(), "is not installed") && os.Getenv("CI") == "" {
+	if strings.Contains(log.String(), "is not available") && os.Getenv("CI") == "" {
 		t.Skip(log.String())
 	}
 	return string(out), log.String()
