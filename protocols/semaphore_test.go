@@ -53,7 +53,7 @@ func TestMistakesInASemaphoresDeclaration(t *testing.T) {
 	} {
 		p := recipetest.Named(t, "redis-semaphore").Protocol
 		change(&p)
-		assert.ErrorContains(t, recipe.Lower(p).Validate(), want)
+		require.ErrorContains(t, recipe.Lower(p).Validate(), want)
 	}
 	_, err := recipe.Lower(recipetest.Named(t, "redis-semaphore").Protocol).Fit(sim.Schedule{Names: []string{"A", "probe-2"}})
 	assert.ErrorContains(t, err, `"probe-2" is already taken`)

@@ -62,7 +62,7 @@ func TestWaitingForALockThatIsRightlyHeldBreaksNothing(t *testing.T) {
 	}
 	t.Run("giving way", func(t *testing.T) {
 		p := recipetest.Named(t, "redis-watchdog").Protocol
-		p.AcquireAll = givingWay
+		p.Name, p.AcquireAll = "giving-way", givingWay // by a name of its own it runs on the patched runtime
 		row.Check(t, p)
 		recipetest.Deterministic(t, p, "client", *transferCases/4)
 		c := recipetest.Replay(t, p, typed(t, "together: true"))
@@ -124,7 +124,7 @@ func TestMistakesInAcquireAll(t *testing.T) {
 			return nil
 		}
 		_, err := sim.Causes(t.Context(), p, sim.Schedule{})
-		assert.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, want)
 	}
 	_, err := sim.Causes(t.Context(), recipetest.Named(t, "redis-transfer").Protocol, sim.Schedule{Locks: []string{"x"}})
 	assert.ErrorContains(t, err, "needs two names or more")

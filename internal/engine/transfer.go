@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/locksim/locksim/history"
+	"github.com/locksim/locksim/internal/engine/goruntime"
 	"github.com/locksim/locksim/internal/schedule"
 )
 
@@ -119,6 +120,8 @@ func (r routine) next() (step func()) {
 
 // ask has the worker take a step, and returns the step's error. The routine's goroutine calls it.
 func (r routine) ask(step func() error) error {
+	goruntime.Shield()
+	defer goruntime.Unshield()
 	answer := make(chan error, 1)
 	select {
 	case r.steps <- func() { answer <- step() }:

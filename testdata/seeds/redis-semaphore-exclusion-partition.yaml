@@ -1,0 +1,9 @@
+version: 2
+protocol: redis-semaphore
+clients: 4
+ttl: 10s
+rounds: 4
+work: 4s
+faults:
+  - {kind: partition, client: A, at: acquire, message: 3, for: 11s, mode: reply}
+verdicts: {exclusion: broken}
