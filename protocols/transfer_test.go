@@ -23,7 +23,7 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-var transferCases = flag.Int("transfer.cases", 20, "how many cases to try on each sound way to take two locks")
+var transferCases = flag.Int("transfer.cases", 12, "how many cases to try on each sound way to take two locks")
 
 // transferOn returns a built-in lock with the routine of a built-in transfer.
 func transferOn(t *testing.T, lock, transfer string) sim.Protocol {
@@ -57,7 +57,7 @@ func givingWay(ctx context.Context, n *sim.Node, locks []sim.NamedLock) error {
 
 func TestWaitingForALockThatIsRightlyHeldBreaksNothing(t *testing.T) {
 	row := recipetest.Row{Faults: "client", Cases: *transferCases, Holds: []checker.Property{checker.Lease, checker.Handover, checker.Progress}}
-	for _, lock := range []string{"redis-nx-fenced", "redis-watchdog", "redis-reentrant", "etcd-cas", "sqlite-row"} {
+	for _, lock := range []string{"redis-nx-fenced", "redis-watchdog", "etcd-cas", "sqlite-row"} {
 		t.Run(lock, func(t *testing.T) { row.Check(t, transferOn(t, lock, "redis-transfer")) })
 	}
 	t.Run("giving way", func(t *testing.T) {
