@@ -77,17 +77,28 @@ func (a *App) benchProtocols(ctx context.Context, names []string) ([]search.Prot
 		return protocols, err
 	}
 	return slices.DeleteFunc(protocols, func(p search.Protocol) bool {
-		topology, _ := p.Deployment()
-		if topology != "" {
-			fmt.Fprintf(a.Stderr, "Left out %s: a topology runs only on simulated time\n", text.Safe(p.Name))
-			return true
+		reason := whyLeftOut(p)
+		if reason != "" {
+			fmt.Fprintf(a.Stderr, "Left out %s: %s\n", text.Safe(p.Name), text.Safe(reason))
 		}
-		missing := missingServer(p, true)
-		if missing != nil {
-			fmt.Fprintf(a.Stderr, "Left out %s: %s\n", p.Name, text.Safe(missing.Error()))
-		}
-		return missing != nil
+		return reason != ""
 	}), nil
+}
+
+// whyLeftOut says why bench does not measure p unless it is named, or is empty if it does.
+func whyLeftOut(p search.Protocol) string {
+	topology, _ := p.Deployment()
+	switch {
+	case topology != "":
+		return "a topology runs only on simulated time"
+	case p.Permits > 1 || p.AcquireAll != nil:
+		return "the figures are for one lock with one holder"
+	}
+	missing := missingServer(p, true)
+	if missing != nil {
+		return missing.Error()
+	}
+	return ""
 }
 
 func (a *App) benchStatus(results []bench.Result) error {

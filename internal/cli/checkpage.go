@@ -23,17 +23,22 @@ func (a *App) reportFindings(h history.History, name string, findings []checker.
 		return explained
 	}
 	shown := make([]html.Shown, len(findings))
-	charts := map[string]*timeline.Chart{} // by lock, since a chart costs as much as the check did
+	type subject struct {
+		lock     string
+		deadlock bool
+	}
+	charts := map[subject]*timeline.Chart{} // shared, since a chart costs as much as the check did
 	var drawing sync.WaitGroup
 	for i, f := range findings {
-		if charts[f.Lock] == nil {
-			charts[f.Lock] = timeline.New(h, f.Lock)
+		drawn := subject{f.Lock, f.Cycle != nil}
+		if charts[drawn] == nil {
+			charts[drawn] = timeline.Of(h, f)
 		}
-		shown[i] = html.Shown{Finding: &search.Finding{Finding: f, History: h}, Chart: charts[f.Lock], Command: command}
+		shown[i] = html.Shown{Finding: &search.Finding{Finding: f, History: h}, Chart: charts[drawn], Command: command}
 		drawing.Go(func() {
 			explained[i] = checkFinding{
 				Property: f.Property, Lock: f.Lock, OtherLocks: f.OtherLocks, Summary: f.Summary,
-				Witness: terminal.Witness(h, f), timeline: terminal.TimelineOn(shown[i].Chart, h, f),
+				Witness: terminal.Witness(h, f), meaning: terminal.MeaningOf(f, h), timeline: terminal.TimelineOn(shown[i].Chart, h, f),
 			}
 		})
 	}

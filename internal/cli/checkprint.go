@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/locksim/locksim/checker"
-	"github.com/locksim/locksim/internal/report/terminal"
 	"github.com/locksim/locksim/internal/text"
 )
 
@@ -23,13 +22,13 @@ type checkJSON struct {
 }
 
 type checkFinding struct {
-	Property   checker.Property `json:"property"`
-	Lock       string           `json:"lock,omitempty"`
-	OtherLocks []string         `json:"other_locks,omitempty"`
-	Summary    string           `json:"summary"`
-	Witness    []string         `json:"witness"`
-	Report     string           `json:"report,omitempty"`
-	timeline   string
+	Property          checker.Property `json:"property"`
+	Lock              string           `json:"lock,omitempty"`
+	OtherLocks        []string         `json:"other_locks,omitempty"`
+	Summary           string           `json:"summary"`
+	Witness           []string         `json:"witness"`
+	Report            string           `json:"report,omitempty"`
+	meaning, timeline string
 }
 
 func (a *App) printCheck(name string, doc checkJSON) {
@@ -49,7 +48,7 @@ func (a *App) printCheck(name string, doc checkJSON) {
 		a.printf("%s", text.Wrap(assumption, "  "))
 	}
 	for _, f := range doc.Findings {
-		heading := a.style().Bold(true).Render(fmt.Sprint(f.Property, ": ", terminal.Meaning(f.Property)))
+		heading := a.style().Bold(true).Render(fmt.Sprint(f.Property, ": ", f.meaning))
 		a.printf("\n%s\n\n%s\n%s", heading, text.Wrap(f.Summary, "  "), text.Indent(f.timeline, "  "))
 		if len(f.OtherLocks) > 0 {
 			a.printf("\n%s", text.Wrap(f.otherLocks(), "  "))

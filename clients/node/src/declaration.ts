@@ -48,6 +48,8 @@ export interface Declaration {
   releaseOnce?: boolean;
   /** The most workers that one process may run. The default is one. */
   workers?: number;
+  /** For a semaphore, how many may hold it at once: up to 16. It can then have no fence. */
+  permits?: number;
   /** How the protected resource defends itself against a stale holder. */
   fence?: "tokens" | "writes" | "versions";
   /** The faults under which each property is promised, in place of its default. `null` promises nothing. */
@@ -58,8 +60,8 @@ export interface Declaration {
 
 /** Returns an adapter's first message. It throws on an unknown field, which would otherwise leave a claim untested. */
 export function ready(declaration: Declaration): object {
-  const { name, lease, ttl, fineTtl, reliableRelease, releaseOnce, workers, fence, promises, setup, ...unknown } =
-    declaration;
+  const { name, lease, ttl, fineTtl, reliableRelease, releaseOnce, ...rest } = declaration;
+  const { workers, permits, fence, promises, setup, ...unknown } = rest;
   const [field] = Object.keys(unknown);
   if (field) throw new TypeError(`a declaration has no field "${field}"`);
   return {
@@ -73,6 +75,7 @@ export function ready(declaration: Declaration): object {
     reliable_release: reliableRelease,
     release_once: releaseOnce,
     workers,
+    permits,
     fence,
     promises,
     setup: setup !== undefined,

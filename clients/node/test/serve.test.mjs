@@ -10,6 +10,7 @@ test("the first line declares the lock", async (t) => {
   const { ready } = await start(
     t,
     `serve(() => {}, { lease: "renewed", ttl: 8000, fineTtl: true, reliableRelease: true, releaseOnce: true, workers: 2,
+      permits: 3,
       fence: "tokens", promises: { lease: ["pause"], notice: null }, setup() {} })`,
   );
   const { now, ...declared } = ready;
@@ -24,6 +25,7 @@ test("the first line declares the lock", async (t) => {
     reliable_release: true,
     release_once: true,
     workers: 2,
+    permits: 3,
     fence: "tokens",
     promises: { lease: ["pause"], notice: null },
     setup: true,

@@ -23,7 +23,8 @@ serve(Lock, {declaration})
 def test_ready_declares_the_lock(start):
     before = time.time()
     declaration = """name="orders", lease="renewed", ttl=1.5, fine_ttl=True, reliable_release=True, release_once=True,
-        workers=3, fence="tokens", promises={"lease": ["pause"], "data": [], "notice": None}, setup=print"""
+        workers=3, permits=2,
+        fence="tokens", promises={"lease": ["pause"], "data": [], "notice": None}, setup=print"""
     ready = start(lock(declaration=declaration), opened=False).ready
     assert int(before * 1000) <= ready.pop("now") <= time.time() * 1000
     assert ready == {
@@ -36,6 +37,7 @@ def test_ready_declares_the_lock(start):
         "reliable_release": True,
         "release_once": True,
         "workers": 3,
+        "permits": 2,
         "fence": "tokens",
         "promises": {"lease": ["pause"], "data": [], "notice": None},
         "setup": True,

@@ -32,6 +32,7 @@ def serve(
     reliable_release: bool = False,
     release_once: bool = False,
     workers: int = 1,
+    permits: int | None = None,
     fence: Literal["tokens", "writes", "versions"] | None = None,
     promises: Mapping[str, Sequence[str] | None] | None = None,
     setup: Setup | None = None,
@@ -49,6 +50,7 @@ def serve(
         reliable_release: `release` returns only if the lock was still held, and raises NotHeld only if it was not.
         release_once: `release` must not be called again after an error.
         workers: The most workers that one process may run, each with handles of its own.
+        permits: For a semaphore, how many may hold it at once: up to 16. It can then have no fence.
         fence: How the protected resource defends itself against a stale holder.
         promises: For each property that it names, the kinds of fault under which it holds. None promises nothing.
         setup: Runs before each case, in a process of its own and with no faults, to create a schema or the like.
@@ -75,6 +77,7 @@ def serve(
             "reliable_release": reliable_release,
             "release_once": release_once,
             "workers": workers,
+            "permits": permits,
             "fence": fence,
             "promises": None if promises is None else dict(promises),
             "setup": setup is not None,

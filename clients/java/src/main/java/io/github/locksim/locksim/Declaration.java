@@ -47,6 +47,11 @@ public final class Declaration {
         return put("workers", workers);
     }
 
+    /** Declares a semaphore, which this many may hold at once: up to 16. It can then have no fence. */
+    public Declaration permits(int permits) {
+        return put("permits", permits);
+    }
+
     /** Says how the protected resource defends itself. By default it accepts everything. */
     public Declaration fence(Fence fence) {
         return put("fence", fence.name().toLowerCase(Locale.ROOT));

@@ -280,6 +280,7 @@ class DispatcherTest {
                 .reliableRelease()
                 .releaseOnce()
                 .workers(2)
+                .permits(3)
                 .fence(Fence.TOKENS)
                 .promise("lease", "pause")
                 .promise("token")
@@ -290,7 +291,7 @@ class DispatcherTest {
         sent.add(JsonWriter.string(ready));
         expect("""
             {'event':'ready','version':1,'name':'Orders','lease':'renewed','ttl':3000,'fine_ttl':true,
-            'reliable_release':true,'release_once':true,'workers':2,'fence':'tokens','setup':true,
+            'reliable_release':true,'release_once':true,'workers':2,'permits':3,'fence':'tokens','setup':true,
             'promises':{'lease':['pause'],'token':[],'notice':null}}\
             """);
         assertEquals("jobs", new Declaration().name("jobs").ready("Orders").getString("name"));
