@@ -52,7 +52,7 @@ maxmemory`, sentinelTopology)
 
 func TestAValueThatRedisRefusesGivesItsOwnWords(t *testing.T) {
 	_, err := run(t, sim.Schedule{ServerConfig: []string{"maxmemory-policy newest"}}, func(testClient) {})
-	assert.ErrorContains(t, err, "maxmemory-policy newest")
+	require.ErrorContains(t, err, "maxmemory-policy newest")
 	assert.ErrorContains(t, err, "must be one of")
 }
 
@@ -60,9 +60,9 @@ func TestTheIdleTimeoutFollowsSimulatedTime(t *testing.T) {
 	mustRun(t, sim.Schedule{ServerConfig: []string{"timeout 10"}}, func(c testClient) {
 		conn := c.Conn()
 		defer conn.Close()
-		assert.NoError(t, conn.Ping(c.ctx).Err())
+		require.NoError(t, conn.Ping(c.ctx).Err())
 		c.at(9 * time.Second)
-		assert.NoError(t, conn.Ping(c.ctx).Err())
+		require.NoError(t, conn.Ping(c.ctx).Err())
 		c.at(22 * time.Second)
 		assert.Error(t, conn.Ping(c.ctx).Err())
 	})
@@ -118,13 +118,13 @@ func TestALossOfPowerTakesWhatWasNotSynced(t *testing.T) {
 		mustRun(t, s, func(client testClient) {
 			for _, at := range []time.Duration{0, 2700 * time.Millisecond} {
 				client.at(at)
-				assert.NoError(t, client.Set(client.ctx, "early", at, 0).Err())
+				require.NoError(t, client.Set(client.ctx, "early", at, 0).Err())
 			}
 			client.at(2850 * time.Millisecond)
-			assert.NoError(t, client.Set(client.ctx, "late", 1, 0).Err())
+			require.NoError(t, client.Set(client.ctx, "late", 1, 0).Err())
 			client.at(5 * time.Second)
 			keys, err := client.Keys(client.ctx, "*").Result()
-			assert.NoError(t, err)
+			require.NoError(t, err)
 			assert.ElementsMatch(t, c.left, keys, "%+v", c)
 		})
 	}

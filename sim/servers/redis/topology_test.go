@@ -182,7 +182,7 @@ func TestAFaultNamesItsMembers(t *testing.T) {
 	assert.Contains(t, texts[2], "B was cut off from redis node-1, node-2")
 
 	_, err := waitingFor(0, Cluster()).Fit(sim.Schedule{Faults: []sim.Fault{{Kind: sim.Stall, Members: []string{"sentinels"}}}})
-	assert.ErrorContains(t, err, `fault 1: members: unknown member "sentinels"`)
+	require.ErrorContains(t, err, `fault 1: members: unknown member "sentinels"`)
 	_, err = waitingFor(0, Server()).Fit(sim.Schedule{Faults: []sim.Fault{{Kind: sim.Stall, Members: []string{"primary"}}}})
 	assert.ErrorContains(t, err, "in no topology")
 }
