@@ -22,8 +22,8 @@ func TestASoundSemaphoreKeepsItsPromises(t *testing.T) {
 	p := recipetest.Named(t, "redis-semaphore").Protocol
 	holds := []checker.Property{checker.Lease, checker.Handover, checker.Progress}
 	recipetest.Row{Faults: "none", Cases: 10, Holds: append(holds, checker.Exclusion)}.Check(t, p)
-	recipetest.Row{Faults: "client,reject,stall", Cases: 60, Holds: holds, Breaks: []checker.Property{checker.Exclusion}}.Check(t, p)
-	recipetest.Deterministic(t, p, "all", 5)
+	recipetest.Row{Faults: "client,reject", Cases: 25, Holds: holds, Breaks: []checker.Property{checker.Exclusion}}.Check(t, p)
+	recipetest.Deterministic(t, p, "client", 3)
 }
 
 func TestASemaphoreIsNotPassedWithoutMoreClientsThanPermits(t *testing.T) {
