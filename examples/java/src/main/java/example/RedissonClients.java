@@ -30,6 +30,31 @@ final class RedissonClients {
         return shared(node, config);
     }
 
+    static RedissonClient sentinelServers(Node node) throws Exception {
+        Config config = new Config();
+        config.useSentinelServers()
+                .setMasterName("mymaster")
+                .addSentinelAddress(urls(node))
+                .setReadMode(ReadMode.MASTER)
+                .setMasterConnectionMinimumIdleSize(1)
+                .setMasterConnectionPoolSize(4);
+        return shared(node, config);
+    }
+
+    static RedissonClient clusterServers(Node node) throws Exception {
+        Config config = new Config();
+        config.useClusterServers()
+                .addNodeAddress(urls(node))
+                .setReadMode(ReadMode.MASTER)
+                .setMasterConnectionMinimumIdleSize(1)
+                .setMasterConnectionPoolSize(4);
+        return shared(node, config);
+    }
+
+    private static String[] urls(Node node) {
+        return node.addrs().stream().map(addr -> "redis://" + addr).toArray(String[]::new);
+    }
+
     private static RedissonClient shared(Node node, Config config) throws Exception {
         config.setLockWatchdogTimeout(node.ttl().toMillis()).setNettyThreads(1).setThreads(1);
         return node.shared(RedissonClient.class, () -> {
