@@ -20,7 +20,7 @@ import (
 func TestTheDefaultsOfNoticeAndHandoverFollowLeaseAndProgress(t *testing.T) {
 	type promises = map[checker.Property][]schedule.Kind
 	client := schedule.ClientKinds()
-	usual := append(schedule.ClientKinds(), schedule.Reject, schedule.Compact)
+	usual := append(schedule.ClientKinds(), schedule.Reject, schedule.Compact, schedule.Evict)
 	for _, c := range []struct {
 		own              promises
 		notice, handover []schedule.Kind

@@ -55,7 +55,7 @@ func (u *Untested) err() error {
 
 // Named returns those of kinds that were asked for by name. A whole group (all,
 // the default, or client) asks only for those of its kinds that can reach the lock.
-// A group is whole without the kinds in which a server says no.
+// A group is whole without the kinds in which a server says no, or without evict alone.
 func Named(kinds []schedule.Kind) []schedule.Kind {
 	refusals := schedule.HealthyServerKinds()
 	for _, group := range [][]schedule.Kind{
@@ -63,7 +63,7 @@ func Named(kinds []schedule.Kind) []schedule.Kind {
 		DefaultKinds(), schedule.Except(DefaultKinds(), refusals),
 		slices.Concat(schedule.ClientKinds(), refusals), schedule.ClientKinds(),
 	} {
-		if schedule.Within(group, kinds) {
+		if schedule.Within(schedule.Except(group, []schedule.Kind{schedule.Evict}), kinds) {
 			return schedule.Except(kinds, group)
 		}
 	}

@@ -34,7 +34,7 @@ func TestAGroupNamesNoKind(t *testing.T) {
 		"all": "[]", "client": "[]", "client,jump": "[]", "none": "[]",
 		"client,failover": "[failover]", "pause,skew": "[pause skew]", "jump": "[jump]",
 		"client,jump,stall,restart,failover": "[]", "client,jump,reject,compact": "[]", "client,reject,compact": "[]",
-		"client,compact": "[compact]", "reject": "[reject]",
+		"client,compact": "[compact]", "reject": "[reject]", "client,evict": "[evict]",
 	} {
 		kinds, err := schedule.ParseKinds(list)
 		require.NoError(t, err)

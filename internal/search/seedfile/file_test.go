@@ -232,6 +232,13 @@ func TestVersion5KeepsOpening(t *testing.T) {
 	assert.Equal(t, string(data), string(Encode(f)))
 }
 
+func TestSettingsComeBackAsTheyWereSaved(t *testing.T) {
+	saved := File{Schedule: schedule.Schedule{ServerConfig: []string{"  heartbeat-interval: 500\n  election-timeout: 5000\n"}}}
+	opened, err := Decode(bytes.NewReader(Encode(saved)))
+	require.NoError(t, err)
+	assert.Equal(t, saved.Schedule.ServerConfig, opened.Schedule.ServerConfig)
+}
+
 func TestAFileWithADigestWasSavedOnTheStockRuntimeUnlessItSaysOtherwise(t *testing.T) {
 	for text, want := range map[string]schedule.Runtime{
 		"clients: 2":                    "",

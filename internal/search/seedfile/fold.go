@@ -98,7 +98,10 @@ func foldScalar(n *yaml.Node, t reflect.Type) error {
 	if n.Kind != yaml.ScalarNode {
 		return errors.New("expected a single value, written out in place")
 	}
-	n.SetString(strings.TrimSpace(n.Value))
+	if n.Style != yaml.LiteralStyle || t.Kind() != reflect.String { // a block holds a file, whose indents may matter
+		n.Value = strings.TrimSpace(n.Value)
+	}
+	n.SetString(n.Value)
 	return n.Decode(reflect.New(t).Interface())
 }
 

@@ -4,6 +4,8 @@
 "db/row.go:try:drop-if:1": It runs on the fenced recipe, where the condition is always true.
 "etcd/cas.go:grant:drop-if:1": It runs on the fenced recipe, where the condition is always true.
 "zookeeper/queue.go:claim:drop-if:2": It runs on the fenced recipe, where the condition is always true.
+"redis/key.go:connect:drop-if:1": It runs on one server, where the condition is always false.
+"redis/key.go:counter:drop-if:1": It runs on one server, where the condition is always false.
 
 "db/row.go:deleteIfExpired:drop-conjunct:1": It also deletes other locks' rows, but only expired ones, which any waiter for those locks may delete.
 "db/row.go:renewRow:drop-conjunct:1": The owner is drawn at random for each try, so it names at most one row without the lock's name.

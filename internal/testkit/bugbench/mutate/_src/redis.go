@@ -10,7 +10,7 @@ import (
 )
 
 // splitEval is client.Eval, except that it sends a script that has been cut as two. The second has the first one's result in reply.
-func splitEval(client *goredis.Client) func(context.Context, string, []string, ...any) *goredis.Cmd {
+func splitEval(client goredis.UniversalClient) func(context.Context, string, []string, ...any) *goredis.Cmd {
 	return func(ctx context.Context, script string, keys []string, args ...any) *goredis.Cmd {
 		head, rest, isCut := strings.Cut(script, "\x00")
 		first := client.Eval(ctx, head, keys, args...)
@@ -29,7 +29,7 @@ func splitEval(client *goredis.Client) func(context.Context, string, []string, .
 }
 
 // splitSet is client.Do for a SET that ends in PX and a time. It sets the expiry with a second command.
-func splitSet(client *goredis.Client) func(context.Context, ...any) *goredis.Cmd {
+func splitSet(client goredis.UniversalClient) func(context.Context, ...any) *goredis.Cmd {
 	return func(ctx context.Context, args ...any) *goredis.Cmd {
 		set := client.Do(ctx, args[:len(args)-2]...)
 		if set.Err() == nil {
