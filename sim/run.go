@@ -16,8 +16,8 @@ import (
 //
 //	Seed                               uint64
 //	Clients, Workers, Rounds           int
-//	Names, Locks                       []string
-//	Workload                           string
+//	Names, Locks, ServerConfig         []string
+//	Workload, Topology                 string
 //	TTL, Work, Think, Patience         time.Duration
 //	TTLs                               []time.Duration
 //	Cluster, Vary, Together, Linger    bool
@@ -41,6 +41,7 @@ type Schedule = schedule.Schedule
 //	Drift           float64
 //	Mode            a variant of the kind, such as "reply"
 //	Servers         []int
+//	Members         []string
 //	Link            "lock" or "resource"
 type Fault = schedule.Fault
 

@@ -53,8 +53,7 @@ func Cluster() sim.Server { return sim.Server(driver.Seal(installed{topology: cl
 // when the case ends. Behind Sentinel it is a failover client. A Cluster needs [UniversalOptions].
 func Client(n *sim.Node) *goredis.Client {
 	i := slices.IndexFunc((*engine.Node)(n).Servers(), func(d driver.Driver) bool {
-		_, ours := d.(installed)
-		return ours
+		return d.Name() == name || d.Name() == installed{valkey: true}.Name()
 	})
 	if i < 0 {
 		panic("Protocol.Servers has no redis server")
