@@ -23,19 +23,8 @@ func (t Teller) Handover(l *holds.Lock, a decide.Answer) Story {
 		}
 		last := e.lastToLetGo(a)
 		release := e.lastHolder(last, a.Wait.From)
-		asked := who(op) + " asked for " + e.theLock() + " at " + e.at(op.Call)
 		e.faults(op.Call, a.Wait.From, op)
-		switch {
-		case a.Allowed == 0:
-			e.say(asked, ", when nobody held it or was asking for it, and was refused")
-		case a.FirstTry:
-			e.say(asked, ", when nobody held it or was asking for it, and did not get it in the ", length(a.Allowed), " allowed")
-			e.say(e.callEnd(op))
-		default:
-			e.say(asked, ", and waited from ", e.at(e.From), " to ", e.at(e.To),
-				" while nobody was using it and no fault stood in the way, where ", allowed(a))
-			e.say(e.callEnd(op))
-		}
+		e.keptOut(a, "nobody held it or was asking for it", "nobody was using it")
 		if !e.factsOnly {
 			e.whyNotTaken(a, last, release)
 		}
@@ -182,4 +171,20 @@ func (e *explainer) heldElsewhere(at time.Duration) (*holds.Lock, *holds.Hold) {
 		}
 	}
 	return nil, nil
+}
+
+// keptOut tells of the acquire that was refused or kept waiting. uncontended and free say how the lock then stood.
+func (e *explainer) keptOut(a decide.Answer, uncontended, free string) {
+	op := &e.Ops[a.Op]
+	asked := who(op) + " asked for " + e.theLock() + " at " + e.at(op.Call)
+	switch {
+	case a.Allowed == 0:
+		e.say(asked, ", when ", uncontended, ", and was refused")
+	case a.FirstTry:
+		e.say(asked, ", when ", uncontended, ", and did not get it in the ", length(a.Allowed), " allowed")
+		e.say(e.callEnd(op))
+	default:
+		e.say(asked, ", and waited from ", e.at(e.From), " to ", e.at(e.To), " while ", free, " and no fault stood in the way, where ", allowed(a))
+		e.say(e.callEnd(op))
+	}
 }

@@ -145,17 +145,7 @@ func (e *explainer) freePermit(a decide.Answer) {
 	e.sayPermits()
 	release := e.lastHolder(e.lastToLetGoBy(a.Wait.From), a.Wait.From)
 	e.faults(op.Call, a.Wait.From, op)
-	asked := who(op) + " asked for " + e.theLock() + " at " + e.at(op.Call)
-	switch {
-	case a.Allowed == 0:
-		e.say(asked, ", when one was free and nobody else was asking, and was refused")
-	case a.FirstTry:
-		e.say(asked, ", when one was free and nobody else was asking, and did not get it in the ", length(a.Allowed), " allowed")
-		e.say(e.callEnd(op))
-	default:
-		e.say(asked, ", and waited from ", e.at(e.From), " to ", e.at(e.To), " while one was free and no fault stood in the way, where ", allowed(a))
-		e.say(e.callEnd(op))
-	}
+	e.keptOut(a, "one was free and nobody else was asking", "one was free")
 	if !e.factsOnly {
 		e.blame(firstOf(e.unreturned(a.Wait.From), release, a.Op))
 		e.say("Either the semaphore still counted a permit that nobody was using, or ", who(op), " did not ask again when one came free")
