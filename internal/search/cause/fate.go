@@ -35,9 +35,7 @@ const (
 )
 
 // isForgetting reports whether a change came of the server's losing what it had.
-func isForgetting(c *trace.Change) bool {
-	return c.Why == trace.ByRestart || c.Why == trace.ByFailover || c.Why == trace.ByEviction
-}
+func isForgetting(c *trace.Change) bool { return forgettings[c.Why] != "" }
 
 // isWrong reports whether a request ended the hold that had no right to.
 func (f *fate) isWrong() bool { return f.how >= deleted }
