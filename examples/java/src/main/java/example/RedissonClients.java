@@ -3,6 +3,7 @@ package example;
 import io.github.locksim.locksim.Node;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
+import org.redisson.config.BaseMasterSlaveServersConfig;
 import org.redisson.config.Config;
 import org.redisson.config.ReadMode;
 
@@ -22,33 +23,26 @@ final class RedissonClients {
     /** Is the mode for a managed Redis, whose nodes Redisson polls to find the master. */
     static RedissonClient replicatedServers(Node node) throws Exception {
         Config config = new Config();
-        config.useReplicatedServers()
-                .addNodeAddress("redis://" + node.addr())
-                .setReadMode(ReadMode.MASTER)
-                .setMasterConnectionMinimumIdleSize(1)
-                .setMasterConnectionPoolSize(4);
+        useOnlyTheMaster(config.useReplicatedServers().addNodeAddress("redis://" + node.addr()));
         return shared(node, config);
     }
 
     static RedissonClient sentinelServers(Node node) throws Exception {
         Config config = new Config();
-        config.useSentinelServers()
-                .setMasterName("mymaster")
-                .addSentinelAddress(urls(node))
-                .setReadMode(ReadMode.MASTER)
-                .setMasterConnectionMinimumIdleSize(1)
-                .setMasterConnectionPoolSize(4);
+        useOnlyTheMaster(config.useSentinelServers().setMasterName("mymaster").addSentinelAddress(urls(node)));
         return shared(node, config);
     }
 
     static RedissonClient clusterServers(Node node) throws Exception {
         Config config = new Config();
-        config.useClusterServers()
-                .addNodeAddress(urls(node))
-                .setReadMode(ReadMode.MASTER)
-                .setMasterConnectionMinimumIdleSize(1)
-                .setMasterConnectionPoolSize(4);
+        useOnlyTheMaster(config.useClusterServers().addNodeAddress(urls(node)));
         return shared(node, config);
+    }
+
+    private static void useOnlyTheMaster(BaseMasterSlaveServersConfig<?> servers) {
+        servers.setReadMode(ReadMode.MASTER);
+        servers.setMasterConnectionMinimumIdleSize(1);
+        servers.setMasterConnectionPoolSize(4);
     }
 
     private static String[] urls(Node node) {
