@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -95,8 +96,20 @@ func (t *task) name() string {
 	return strings.TrimSpace(string(name))
 }
 
-// children returns the processes that the task has started.
-func (t *task) children() (pids []int) {
+// children returns the processes that the task has started. A listing passes over the child that follows
+// one which is reaped meanwhile. It still has the one that was reaped, and so differs from the next.
+func (t *task) children() []int {
+	var pids []int
+	for {
+		again := t.listChildren()
+		if slices.Equal(pids, again) {
+			return pids
+		}
+		pids = again
+	}
+}
+
+func (t *task) listChildren() (pids []int) {
 	var text [4 << 10]byte
 	for word := range bytes.FieldsSeq(text[:readProc(t.childList, text[:])]) {
 		pid, _ := strconv.Atoi(string(word))
@@ -136,9 +149,28 @@ func (w wait) hasTimeout(arguments []byte) bool {
 	return value != 0
 }
 
-// threads returns the ids of a process's threads.
+// threads returns the ids of all of a process's threads. A listing passes over the thread that follows one
+// which ends meanwhile, so it counts only if the next is the same, and there were just so many threads in between.
 func threads(pid int) []int {
-	entries, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+	folder := fmt.Sprintf("/proc/%d/task", pid)
+	for ids := listThreads(folder); ; {
+		var stat unix.Stat_t
+		if len(ids) == 0 || unix.Stat(folder, &stat) != nil {
+			return nil
+		}
+		again := listThreads(folder)
+		if int(stat.Nlink) == ownLinks+len(ids) && slices.Equal(ids, again) {
+			return ids
+		}
+		ids = again
+	}
+}
+
+// ownLinks is the link count of a folder that has no other in it.
+const ownLinks = 2
+
+func listThreads(folder string) []int {
+	entries, _ := os.ReadDir(folder)
 	ids := make([]int, len(entries))
 	for i, entry := range entries {
 		ids[i], _ = strconv.Atoi(entry.Name())
