@@ -60,7 +60,7 @@ func reap(pid int) string {
 func retryOnEINTR(call func() (int, error)) (int, error) {
 	for {
 		n, err := call()
-		if !errors.Is(err, unix.EINTR) {
+		if err == nil || !errors.Is(err, unix.EINTR) {
 			return n, err
 		}
 	}
@@ -213,11 +213,11 @@ func peerName(fd int) string {
 }
 
 func readFD(fd int, b []byte) (int, error) {
-	return ioResult(retryOnEINTR(func() (int, error) { return unix.Read(fd, b) }))
+	return ioResult(retryOnEINTR(func() (int, error) { return readNow(fd, b) }))
 }
 
 func writeFD(fd int, b []byte) (int, error) {
-	return ioResult(retryOnEINTR(func() (int, error) { return unix.Write(fd, b) }))
+	return ioResult(retryOnEINTR(func() (int, error) { return writeNow(fd, b) }))
 }
 
 func ioResult(n int, err error) (int, error) {
@@ -242,7 +242,11 @@ func pollFDs(fds []int, write bool, deadline Deadline) ([]int, error) {
 		}
 	}
 	_, err := retryOnEINTR(func() (int, error) {
-		return unix.Poll(polled, int((deadline.Left()+time.Millisecond-1)/time.Millisecond))
+		left := deadline.Left()
+		if left == 0 {
+			return pollNow(polled)
+		}
+		return unix.Poll(polled, int((left+time.Millisecond-1)/time.Millisecond))
 	})
 	var ready []int
 	for i, p := range polled {

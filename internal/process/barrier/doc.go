@@ -5,6 +5,8 @@
 // a process tree is asleep. [Timeouts] are the times for which those tasks wait, which the shim
 // (../shim/waits.c) publishes in shared memory. Simulated time moves only while the process is quiet.
 //
+// The thread of an [EventLoop] says itself when it is idle, and the Watch asks the kernel only if that thread has woken another.
+//
 // A client's threads take turns by themselves (../shim/threads.c), and the Watch steps in only if one keeps the turn.
 //
 // A [Stepper] gives the turns in a server that has a thread or a process for each connection, as MariaDB

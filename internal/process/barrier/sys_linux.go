@@ -24,6 +24,4 @@ func wakeWaiter(word *atomic.Int32) {
 
 func yield() { _, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) }
 
-func (s *slot) signal(sig syscall.Signal) error {
-	return unix.Tgkill(int(s.pid.Load()), int(s.tid.Load()), sig)
-}
+func signalTask(pid, tid int, sig syscall.Signal) error { return unix.Tgkill(pid, tid, sig) }

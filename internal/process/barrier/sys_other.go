@@ -25,7 +25,7 @@ type (
 func waitWhile(*atomic.Int32, int32, time.Duration) {}
 func wakeWaiter(*atomic.Int32)                      {}
 func yield()                                        {}
-func (*slot) signal(syscall.Signal) error           { return errors.ErrUnsupported }
+func signalTask(int, int, syscall.Signal) error     { return errors.ErrUnsupported }
 func openTask(int, int) (*task, error)              { return nil, errors.ErrUnsupported }
 func currentCore() int                              { return 0 }
 func (*task) confine(int)                           {}

@@ -81,8 +81,9 @@ func (s *slot) timeouts(yield func(Timeout) bool) bool {
 // fire ends the wait. The process's clock must have reached At.
 func (t Timeout) fire() {
 	t.due.Store(0)
-	t.slot.ticket.Store(0)                                 // if it is parked, it may no longer be asleep
-	if errors.Is(t.slot.signal(t.signal), syscall.ESRCH) { // its process was killed
+	t.slot.ticket.Store(0) // if it is parked, it may no longer be asleep
+	err := signalTask(int(t.slot.pid.Load()), int(t.slot.tid.Load()), t.signal)
+	if errors.Is(err, syscall.ESRCH) { // its process was killed
 		t.slot.clear()
 	}
 }

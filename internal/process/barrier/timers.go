@@ -51,6 +51,7 @@ func (s *Stepper) FireDueTimers() error {
 		if !found || s.until(next) > 0 {
 			return nil
 		}
+		s.table.stirred.Store(1)
 		next.fire()
 		if err := s.Settle(); err != nil {
 			return err

@@ -40,9 +40,11 @@ func (s *Stepper) nextTurn(last *Conn) (*Conn, error) {
 // firstReady returns the oldest connection that wants a turn, once all that the last turn woke have said so.
 // Tasks that wake together may queue for a mutex, and look asleep meanwhile, so it looks until no more are ready.
 func (s *Stepper) firstReady(last *Conn) (*Conn, error) {
+	stirred := false
 	for deadline := process.After(stepLimit); !deadline.Passed(); {
+		stirred = s.table.stirred.Swap(0) != 0 || stirred
 		before := s.countReady()
-		waking, err := s.anyWaking(last)
+		waking, err := s.anyWaking(last, stirred)
 		switch {
 		case err != nil:
 			return nil, err
@@ -58,12 +60,14 @@ func (s *Stepper) firstReady(last *Conn) (*Conn, error) {
 	return nil, fmt.Errorf("not quiet after %v of real time", stepLimit)
 }
 
-// anyWaking reports whether a task is awake that has yet to ask for a turn.
-func (s *Stepper) anyWaking(last *Conn) (bool, error) {
+// anyWaking reports whether a task is awake that has yet to ask for a turn. One that waits for
+// its client can be so only if stirred: a signal has been sent, or a socket shut down.
+func (s *Stepper) anyWaking(last *Conn, stirred bool) (bool, error) {
 	for _, c := range s.conns {
 		// No other task has run since the last went idle, so nothing can have woken it.
-		justIdle := c == last && c.slot.state.Load() == idle
-		if justIdle || c.wantsTurn() {
+		undisturbed := c == last || !stirred
+		staysIdle := undisturbed && c.slot.state.Load() == idle
+		if staysIdle || c.wantsTurn() {
 			continue
 		}
 		switch s.watch.stateOf(c.tid()) {

@@ -35,6 +35,7 @@ func (s *Stepper) addConn(slot, tid int, state int32) *Conn {
 	c.slot.tid.Store(int32(tid))
 	c.slot.state.Store(state)
 	s.conns = append(s.conns, c)
+	s.table.stirred.Store(1)
 	return c
 }
 

@@ -44,6 +44,8 @@ type Watch struct {
 	// turns is set if the threads take turns. forcedAt is the CPU time at which a long one was last ended.
 	turns    *table
 	forcedAt time.Duration
+	// loop is set if the process has an EventLoop.
+	loop *loopState
 }
 
 // A member is one of the processes of a Watch.
@@ -84,6 +86,9 @@ func (m *member) close() {
 
 // Await returns when the processes are quiet, or with an error after limit of real time.
 func (w *Watch) Await(limit time.Duration) error {
+	if w.loopIsIdle() {
+		return nil
+	}
 	deadline, spin := watchdog.After(limit), process.After(spinFor)
 	for {
 		quiet, err := w.Quiet()
@@ -103,6 +108,9 @@ func (w *Watch) Await(limit time.Duration) error {
 // Drain calls collect, which reads the processes' output and reports whether there was any, until they are quiet and
 // have no more. It reports whether there was any. To read a socket may wake its writer, so each read that finds something needs a barrier after it.
 func (w *Watch) Drain(limit time.Duration, collect func() (bool, error)) (moved bool, err error) {
+	if w.loopIsIdle() {
+		return collect()
+	}
 	w.awaitLull()
 	// What is read before the first barrier does not call for a second. Few timeouts lead to any output.
 	if !w.sealed() {
@@ -118,6 +126,7 @@ func (w *Watch) Drain(limit time.Duration, collect func() (bool, error)) (moved 
 		}
 		more, err = collect()
 	}
+	w.trustLoop()
 	return moved, err
 }
 

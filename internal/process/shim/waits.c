@@ -32,7 +32,7 @@ static struct {
 	int32_t offered;         // one more than the slot of the next new connection
 	int32_t every_task;      // the process is a client
 	int32_t used;            // no later background slot has ever been claimed
-	int32_t stirred;         // see threads.c
+	int32_t stirred;         // see threads.c and turns.c
 	struct slot serving[SERVING_SLOTS], background[BACKGROUND_SLOTS];
 } *table;
 

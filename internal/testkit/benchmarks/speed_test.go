@@ -21,7 +21,7 @@ import (
 	_ "github.com/locksim/locksim/protocols"
 )
 
-var families = []string{"etcd-cas", "zk-queue", "redis-nx", "sqlite-row", "postgres-row", "mysql-row"}
+var families = []string{"etcd-cas", "zk-queue", "redis-nx", "sqlite-row", "postgres-row", "mysql-row", "redlock"}
 
 // asWorker gives this process the settings of one of simrun's workers, and
 // returns the protocol with its server started and warm.

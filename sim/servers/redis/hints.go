@@ -27,7 +27,7 @@ var hintWords = map[string]hints{
 func hintsIn(request []byte) (found hints) {
 	var lower [len("notify-keyspace-events")]byte
 	for word := range bytes.FieldsSeq(request) {
-		if len(word) > len(lower) {
+		if len(word) > len(lower) || word[0] < 'A' { // as every header is
 			continue
 		}
 		for i, c := range word {

@@ -35,8 +35,10 @@ type config struct {
 // An instance is a redis-server and its folder. It is kept from case to case.
 type instance struct {
 	config
-	dir   *process.Dir
-	clock *process.Clock // nil on the wall clock
+	dir *process.Dir
+	// These are nil on the wall clock.
+	clock *process.Clock
+	loop  *barrier.EventLoop
 	// secret is the password that identifies the process as a replica. It is drawn
 	// outside any case, where randomness is not seeded.
 	secret       string
@@ -66,7 +68,11 @@ func startInstance(c config) (*instance, error) {
 
 func (p *instance) firstStart() (err error) {
 	if !p.wallClock {
-		p.clock, err = p.dir.NewClock(name, process.ShimSource("streams"))
+		p.clock, err = p.dir.NewClock(name, process.ShimSource("streams", "eventloop"))
+		if err != nil {
+			return err
+		}
+		p.loop, err = barrier.NewEventLoop(p.dir)
 		if err != nil {
 			return err
 		}
@@ -93,7 +99,7 @@ func (p *instance) command() process.Command {
 		"--repl-diskless-sync", "no", // a sync then needs one connection, in every release
 	}}
 	if !p.wallClock {
-		c.Env = p.clock.Env()
+		c.Env = append(p.clock.Env(), p.loop.Env())
 		if p.major >= 7 {
 			c.Args = append(c.Args, "--enable-debug-command", "local")
 		}
@@ -111,6 +117,7 @@ func (p *instance) start() (err error) {
 	err = p.awaitStart()
 	if err == nil && !p.wallClock {
 		p.watch = barrier.NewWatch(p.running.PID())
+		p.loop.Follow(p.watch)
 		_, err = p.do("DEBUG", "SET-ACTIVE-EXPIRE", "0") // see expiry.go
 	}
 	if err != nil {
@@ -169,6 +176,9 @@ func (p *instance) Discard() {
 	p.kill()
 	if p.clock != nil {
 		_ = p.clock.Close()
+	}
+	if p.loop != nil {
+		_ = p.loop.Close()
 	}
 	_ = p.dir.Remove() // what remains goes with this process
 }
