@@ -46,7 +46,3 @@ static int stir(int result) {
 int kill(pid_t process, int signal) { return stir(KERNEL(kill, process, signal)); }
 
 int shutdown(int fd, int how) { return stir(KERNEL(shutdown, fd, how)); }
-
-// PostgreSQL gives each backend a session, only so that a signal reaches its children too, for which a group will do. Linux
-// schedules sessions apart, so the simulator could not yield to the backend.
-pid_t setsid(void) { return KERNEL(setpgid, 0, 0) < 0 ? -1 : getpid(); }

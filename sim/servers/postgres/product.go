@@ -27,6 +27,9 @@ const (
 //go:embed shim/keepalive.c
 var keepAliveSource string
 
+//go:embed shim/backend.c
+var backendSource string
+
 var family = sqlserver.Family{
 	Program: process.Program{
 		Server: serverName,
@@ -56,6 +59,7 @@ var product = sqlserver.Product{
 	Install: initdb,
 	Command: command,
 	Socket:  ".s.PGSQL.5432",
+	Shim:    backendSource,
 	Admin:   func(dial sqlnode.Dialer) driver.Connector { return stdlib.GetConnector(*config("postgres", dial)) },
 
 	// A role that is no superuser can change nothing that Reset does not undo.
