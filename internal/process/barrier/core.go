@@ -6,6 +6,11 @@ package barrier
 // caller itself is not confined, so the kernel still spreads several of them over the machine, and their processes follow.
 func (w *Watch) ShareCore() {
 	core := currentCore()
+	if core != w.core {
+		// A task that is not listed has its creator's processor, so it is left behind only now.
+		w.core, w.stale = core, true
+		w.refresh()
+	}
 	for _, m := range w.members {
 		for _, t := range m.tasks {
 			t.confine(core)

@@ -44,6 +44,7 @@ type Watch struct {
 	// turns is set if the threads take turns. forcedAt is the CPU time at which a long one was last ended.
 	turns    *table
 	forcedAt time.Duration
+	core     int // the one that was last shared, or -1
 	// loop is set if the process has an EventLoop.
 	loop *loopState
 }
@@ -66,7 +67,9 @@ const (
 )
 
 // NewWatch watches a child.
-func NewWatch(pid int) *Watch { return &Watch{root: pid, stale: true, newest: openNewestTask()} }
+func NewWatch(pid int) *Watch {
+	return &Watch{root: pid, stale: true, core: -1, newest: openNewestTask()}
+}
 
 // Close frees the Watch.
 func (w *Watch) Close() {

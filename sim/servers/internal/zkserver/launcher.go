@@ -13,6 +13,7 @@ import (
 
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/process"
+	"github.com/locksim/locksim/internal/process/barrier"
 	"github.com/locksim/locksim/internal/process/watchdog"
 )
 
@@ -32,7 +33,8 @@ type launcher struct {
 	process *process.Process
 	pipe    *watchdog.Stream
 	answers *bufio.Reader
-	failed  error // once an answer has gone missing, no later one can be trusted
+	threads *barrier.Watch // nil while it starts, for which it has every processor
+	failed  error          // once an answer has gone missing, no later one can be trusted
 }
 
 func startLauncher(in installation, size int, t timing) (*launcher, error) {
@@ -73,7 +75,7 @@ func runLauncher(in installation, size int, t timing, classPath string) (_ *laun
 		const evidence = "a session did not end when its timeout had passed"
 		return nil, refuse(fmt.Sprintf("ZooKeeper %s does not follow the simulated clock: %s", in.release, evidence))
 	}
-	l.pipe.Limit = watchdog.Limit
+	l.pipe.Limit, l.threads = watchdog.Limit, barrier.NewWatch(l.process.PID())
 	return l, nil
 }
 
@@ -123,6 +125,9 @@ func (l *launcher) followsClock() (bool, error) {
 func (l *launcher) call(c command, elapsed time.Duration, wall time.Time) (a answer, err error) {
 	if l.failed != nil {
 		return answer{}, l.failed
+	}
+	if l.threads != nil {
+		l.threads.ShareCore()
 	}
 	b := binary.BigEndian.AppendUint64([]byte{c.kind}, uint64((bootTime + elapsed).Milliseconds()))
 	b = binary.BigEndian.AppendUint64(b, uint64(wall.UnixMilli()))
@@ -183,6 +188,9 @@ func (l *launcher) newCase(spec driver.Spec, entry *process.Entry[instance]) dri
 
 // Discard implements process.Reusable.
 func (l *launcher) Discard() {
+	if l.threads != nil {
+		l.threads.Close()
+	}
 	if l.process != nil {
 		_ = l.process.Pipe.Close()
 	}
