@@ -13,6 +13,7 @@ import (
 	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/text"
+	"github.com/locksim/locksim/sim/internal/workers"
 )
 
 // plan returns the plan that the options ask for, without its seed.
@@ -91,8 +92,11 @@ func (s settings) caseCount() int {
 // processCount is 1 unless the test asks for more, since only it knows that it can run twice at once and reads
 // nothing that its cases write. On the wall clock no case repeats, so a worker could not prove itself.
 func (s settings) processCount() int {
-	if s.wall || s.processes == nil {
+	switch {
+	case s.wall:
 		return 1
+	case s.processes == nil:
+		return workers.EveryCore
 	}
 	return *s.processes
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"sync"
 
+	"github.com/locksim/locksim/internal/process"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/search/pool"
 )
@@ -16,6 +17,7 @@ const maxWorkers = 256
 
 // Serve runs this process as a worker process. Its arguments are none, or the command of --exec and then its servers.
 func (a *App) Serve(args []string) {
+	defer process.StopAll()
 	if len(args) == 0 {
 		pool.Serve(search.Local{}, a.lookup)
 		return

@@ -9,7 +9,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/locksim/locksim/internal/process"
 	"github.com/locksim/locksim/internal/search"
 )
 
@@ -17,8 +16,8 @@ import (
 // for a frozen server would not, and nobody wants its result.
 const cancelGrace = time.Second
 
-// Serve is the main loop of a worker process, which has runner run each job. It returns,
-// with its servers stopped, when its input closes. The process must then exit.
+// Serve is the main loop of a worker process, which has runner run each job. It returns when
+// its input closes, and the process must then call process.StopAll and exit.
 func Serve(runner search.Runner, lookup func(name string) (search.Protocol, error)) {
 	// Ctrl-C, timeout(1) and a closing terminal signal the whole process group,
 	// and are the parent's to act on. The worker catches the signals and does not
@@ -26,7 +25,6 @@ func Serve(runner search.Runner, lookup func(name string) (search.Protocol, erro
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	StartHeartbeats()
 	replies := gob.NewEncoder(output())
-	defer process.StopAll()
 
 	ctx, cancel := context.WithCancel(context.Background())
 	requests, served := make(chan request), make(chan struct{})

@@ -115,6 +115,9 @@ func (w *Worker) Stop() {
 	w.kill()
 }
 
+// EndedWell reports whether a worker that has been stopped exited by itself, with status 0.
+func (w *Worker) EndedWell() bool { return w.exitErr == nil }
+
 func (w *Worker) kill() {
 	_ = w.cmd.Process.Kill() // fails only if it has exited
 	<-w.exited

@@ -26,7 +26,7 @@ type Test struct {
 	Config   search.Config
 	// FreshSeed says that the seed was drawn for this run, so nobody knows it yet.
 	FreshSeed bool
-	// Processes is how many may run the search's cases.
+	// Processes is how many may run the search's cases, or workers.EveryCore.
 	Processes int
 
 	// fuzzKeeper is set for a fuzz target. The fuzzer tries many inputs that fail in
@@ -47,7 +47,7 @@ func (x *Test) keeper() *report.Keeper {
 }
 
 // Check replays the saved schedules and, if they pass, searches.
-// In a worker process it runs its parent's cases instead, and then ends the test.
+// In a worker process it runs its parent's cases instead.
 func (x *Test) Check(t *testing.T) {
 	t.Helper()
 	call := workers.NewCall(t)
@@ -55,12 +55,18 @@ func (x *Test) Check(t *testing.T) {
 	case workers.InWorker():
 		call.Serve(reportingRunner{recordingRunner{search.Local{}, &x.reached}}, x.Protocol)
 	case x.ReplaySaved(t):
-		t.Run("search", func(t *testing.T) { x.searchAll(t, call) })
+		var sawSome bool
+		passed := t.Run("search", func(t *testing.T) { sawSome = x.searchAll(t, call) })
+		t.Cleanup(func() {
+			if passed && sawSome && t.Failed() {
+				t.Log("note: some cases ran in other processes. If the test reads what they wrote to its variables, give sim.Processes(1)")
+			}
+		})
 	}
 }
 
-// searchAll runs the search that the test asks for.
-func (x *Test) searchAll(t *testing.T, call workers.Call) {
+// searchAll runs the search that the test asks for, and reports whether this process ran only some of its cases.
+func (x *Test) searchAll(t *testing.T, call workers.Call) (sawSome bool) {
 	if x.FreshSeed {
 		x.forewarn(fmt.Sprint("searching with -rapid.seed=", x.Config.Seed))
 	} else {
@@ -85,6 +91,13 @@ func (x *Test) searchAll(t *testing.T, call workers.Call) {
 		t.Log("note: the search could not use all its processes, since " + text.Safe(err.Error()))
 	}
 	x.logLines(t, result)
+	if !runner.TestFailed() || t.Failed() {
+		return runner.Used()
+	}
+	// What the test does next may judge what the cases did, and it has seen only some of them here.
+	t.Log("note: the rest of the test failed in another process, so every case runs again in this one. sim.Processes(1) saves that time")
+	x.search(t, x.recording(), x.withProgress(x.Config), x.keeper())
+	return false
 }
 
 // search runs one search and logs its result. It saves each finding that fails with

@@ -3,14 +3,20 @@
 package gotest_test
 
 import (
+	"os"
+	"path/filepath"
 	"regexp"
+	"runtime"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/locksim/locksim/internal/process"
 	"github.com/locksim/locksim/internal/testkit/recipetest"
 	"github.com/locksim/locksim/sim"
+	"github.com/locksim/locksim/sim/internal/workers"
 )
 
 func TestASearchIsTheSameInAnyNumberOfProcesses(t *testing.T) {
@@ -24,14 +30,41 @@ func TestASearchIsTheSameInAnyNumberOfProcesses(t *testing.T) {
 	assert.Equal(t, search("1"), search("3"))
 }
 
-func TestByDefaultEveryCaseWritesToTheTestsOwnVariables(t *testing.T) {
-	const cases = 300
+// searchCountingSetups returns how often a search of 400 cases, with the default processes, called Setup in this one.
+func searchCountingSetups(t *testing.T, onSetup func(setups int)) (setups int) {
 	r := recipetest.Named(t, "sqlite-row-fenced")
-	p, setups := r.Protocol, 0
+	p := r.Protocol
 	p.Setup = func(n *sim.Node) error {
 		setups++
+		onSetup(setups)
 		return r.Setup(n)
 	}
-	sim.Check(t, p, sim.Seed(1), sim.Cases(cases), sim.Faults(sim.Reset, sim.Crash))
-	assert.GreaterOrEqual(t, setups, cases)
+	sim.Check(t, p, sim.Seed(1), sim.Cases(400), sim.Faults(sim.Reset, sim.Crash))
+	return setups
+}
+
+func TestATestThatCountsItsCasesSeesThemAll(t *testing.T) {
+	assert.GreaterOrEqual(t, searchCountingSetups(t, func(int) {}), 400)
+}
+
+func TestByDefaultASearchUsesAnotherCore(t *testing.T) {
+	if runtime.GOMAXPROCS(0) == 1 && !workers.InWorker() {
+		t.Skip("there is no other")
+	}
+	if !workers.InWorker() {
+		t.Setenv("MARK", filepath.Join(t.TempDir(), "worker"))
+	}
+	mark := os.Getenv("MARK")
+	searchCountingSetups(t, func(setups int) {
+		if workers.InWorker() {
+			assert.NoError(t, os.WriteFile(mark, nil, 0o600))
+		}
+		// The search must not end before the worker has started.
+		for deadline := process.After(2 * time.Minute); setups == 200 && !deadline.Passed(); process.Sleep(time.Millisecond) {
+			if _, err := os.Stat(mark); err == nil {
+				break
+			}
+		}
+	})
+	assert.FileExists(t, mark)
 }

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/locksim/locksim/internal/process"
 	"github.com/locksim/locksim/internal/report"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/search/pool"
@@ -66,18 +67,18 @@ func NewCall(t *testing.T) Call {
 func (c Call) id() string { return fmt.Sprint(c.number, " ", c.t.Name()) }
 
 // Serve returns at once unless c is the Call that this worker was started for.
-// It then has runner run the parent's cases, and ends the test, whose deferred calls and clean-ups still run.
+// It then first has runner run the parent's cases. The test goes on, so that it can judge what they wrote to its variables.
 func (c Call) Serve(runner search.Runner, p search.Protocol) {
 	if c.id() != wanted {
 		return
 	}
+	c.t.Cleanup(process.StopAll)
 	pool.Serve(failingWithTest{runner, c.t}, func(name string) (search.Protocol, error) {
 		if name != p.Name {
 			return p, errors.New("the test has another lock there")
 		}
 		return p, nil
 	})
-	c.t.SkipNow()
 }
 
 // command returns the command of a worker for c. It has this process's own flags, less those that would have it do or write more.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 
 	"github.com/locksim/locksim/internal/engine"
@@ -23,6 +24,8 @@ type Runner struct {
 	local search.Runner
 	call  Call
 	idle  chan *worker // has room for every worker that there may be
+	// cores has a token for each worker that runs or is starting. Runners may share it.
+	cores chan struct{}
 
 	// here has a token while local is free. Its holder may use runs.
 	here chan struct{}
@@ -32,15 +35,26 @@ type Runner struct {
 	cancel     context.CancelFunc
 	recruiting sync.WaitGroup
 
-	mu        sync.Mutex
-	workers   int
-	reached   []int
-	dismissed error
+	mu           sync.Mutex
+	workers      int
+	reached      []int
+	dismissed    error
+	used, failed bool // of any worker
 }
+
+// EveryCore is the number of processes of a Runner that takes the cores that no other such Runner has.
+const EveryCore = 0
+
+// spareCores is shared by those Runners, since tests may run in parallel.
+var spareCores = sync.OnceValue(func() chan struct{} { return make(chan struct{}, runtime.GOMAXPROCS(0)-1) })
 
 // NewRunner returns a Runner with up to so many processes. The caller must call Close.
 func NewRunner(ctx context.Context, local search.Runner, call Call, processes int) *Runner {
-	r := &Runner{local: local, call: call, idle: make(chan *worker, limit(processes)), here: make(chan struct{}, 1)}
+	cores := spareCores()
+	if processes != EveryCore {
+		cores = make(chan struct{}, processes-1)
+	}
+	r := &Runner{local: local, call: call, cores: cores, idle: make(chan *worker, limit(1+cap(cores))), here: make(chan struct{}, 1)}
 	r.open, r.cancel = context.WithCancel(ctx)
 	r.here <- struct{}{}
 	return r
@@ -117,13 +131,19 @@ func (r *Runner) recruit(protocol string, samples []sample) {
 		if r.open.Err() != nil {
 			return
 		}
+		select {
+		case r.cores <- struct{}{}:
+		case <-r.open.Done():
+			return
+		}
 		w, err := startWorker(r.open, r.call, protocol, samples)
 		if err != nil {
+			<-r.cores
 			r.note(err)
 			return
 		}
 		r.mu.Lock()
-		r.workers++
+		r.workers, r.used = r.workers+1, true
 		r.mu.Unlock()
 		r.idle <- w
 	}
@@ -144,6 +164,10 @@ func (r *Runner) dismiss(w *worker) {
 	r.workers--
 	r.mu.Unlock()
 	w.stop()
+	<-r.cores
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.failed = r.failed || !w.EndedWell()
 }
 
 // Close ends the workers, and returns when they have stopped their servers. No Run may be under way.
@@ -160,6 +184,12 @@ func (r *Runner) Close() {
 
 // Reached returns the counters of the lock's blocks that ran in the workers. Call it after Close.
 func (r *Runner) Reached() []int { return r.reached }
+
+// Used reports whether there was a worker. Call it after Close.
+func (r *Runner) Used() bool { return r.used }
+
+// TestFailed reports whether the test did not pass in some worker, where it saw only that worker's cases. Call it after Close.
+func (r *Runner) TestFailed() bool { return r.failed }
 
 // Dismissed returns why the Runner gave up on workers, if it has.
 func (r *Runner) Dismissed() error {

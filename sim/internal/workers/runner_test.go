@@ -58,6 +58,7 @@ func newRig(t *testing.T, lock string, onRare func()) rig {
 	call, protocol := workers.NewCall(t), recipe.Lower(p)
 	if workers.InWorker() {
 		call.Serve(counting{}, protocol)
+		t.SkipNow()
 	}
 	runner := workers.NewRunner(t.Context(), search.Local{}, call, 2)
 	t.Cleanup(runner.Close)
@@ -167,4 +168,19 @@ func TestAWorkerServesItsOwnCallAndCleansUp(t *testing.T) {
 	r.Close()
 	assert.FileExists(t, filepath.Join(marks, "cleaned"))
 	assert.NoFileExists(t, filepath.Join(marks, "subtest"))
+}
+
+func TestAFailureOfTheRestOfTheTestInAWorkerIsKnown(t *testing.T) {
+	for name, fails := range map[string]bool{"fails": true, "passes": false} {
+		t.Run(name, func(t *testing.T) {
+			if fails && workers.InWorker() {
+				defer t.Error("an assertion of the user's, after the search")
+			}
+			r := newRig(t, "sqlite-row", func() {})
+			r.awaitWorker()
+			r.Close()
+			assert.True(t, r.Used())
+			assert.Equal(t, fails, r.TestFailed())
+		})
+	}
 }
