@@ -102,7 +102,7 @@ func (t transaction) end(req request) error {
 	return err
 }
 
-// A statement is prepared afresh by the server each time that it runs.
+// A statement is sent whole each time that it runs.
 type statement struct {
 	client *client
 	query  string

@@ -38,7 +38,7 @@ func (s *server) Inspect() ([]driver.Member, error) {
 	}
 	for _, c := range s.sessions {
 		lock := trace.Entry{Kind: sqltext.RowLockKind, Name: sqltext.OpenTransaction, Transaction: true}
-		switch transactionState(c.db) {
+		switch transactionState(c.db.connection) {
 		case sqlite3.SQLITE_TXN_READ:
 			lock.Value = "reading"
 		case sqlite3.SQLITE_TXN_WRITE:

@@ -7,7 +7,6 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"io"
 	"reflect"
 	"sync"
 	"sync/atomic"
@@ -79,7 +78,7 @@ func newFileSystem(now func() time.Time) (*fileSystem, error) {
 
 // A connection is what we use of modernc's.
 type connection interface {
-	io.Closer
+	driver.Conn
 	driver.ExecerContext
 	driver.QueryerContext
 }

@@ -78,7 +78,7 @@ func (s *server) Accept(node string, client driver.End) (driver.End, error) {
 		}
 	}
 	s.lastID++
-	c := &session{server: s, node: node, id: s.lastID, client: client, db: db}
+	c := &session{server: s, node: node, id: s.lastID, client: client, db: &preparing{db, map[string]preparedStatement{}}}
 	s.sessions = append(s.sessions, c)
 	return c, nil
 }
@@ -108,7 +108,7 @@ type session struct {
 	node   string
 	id     int64
 	client driver.End
-	db     connection // nil once closed
+	db     *preparing // nil once closed
 	unread []byte
 }
 
