@@ -27,7 +27,8 @@ var children registry
 // the folders.
 type registry struct {
 	mu        sync.Mutex
-	root      string  // holds every Dir
+	root      string  // holds every Dir that is not in memory
+	inMemory  string  // holds the others; empty if there is no place for it
 	guard     *Socket // the guard's input; the guard cleans up when it closes
 	guardPID  int
 	rootInUse *Socket // the guard keeps root until we and every sweeper have closed this
@@ -57,8 +58,8 @@ func (r *registry) stopGuard() {
 	}
 	_, _ = r.guard.Close(), r.rootInUse.Close()
 	poll(killLimit, func() bool { return reap(r.guardPID) != "" })
-	_ = os.RemoveAll(r.root) // in case somebody killed the guard
-	r.root = ""
+	_, _ = os.RemoveAll(r.root), os.RemoveAll(r.inMemory) // in case somebody killed the guard
+	r.root, r.inMemory = "", ""
 }
 
 func (r *registry) list() []*Process {
@@ -67,7 +68,7 @@ func (r *registry) list() []*Process {
 	return slices.Clone(r.running)
 }
 
-func (r *registry) newFolder() (string, error) {
+func (r *registry) newFolder(preferMemory bool) (string, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.stopped {
@@ -82,14 +83,18 @@ func (r *registry) newFolder() (string, error) {
 			return "", err
 		}
 	}
+	if preferMemory && r.inMemory != "" {
+		return os.MkdirTemp(r.inMemory, "")
+	}
 	return os.MkdirTemp(r.root, "")
 }
 
-// createRoot makes the root folder. Its guard starts first, so that there is no
-// moment at which this process could be killed and leave the folder behind.
+// createRoot makes the root folders. Their guard starts first, so that there is no
+// moment at which this process could be killed and leave one behind.
 func (r *registry) createRoot() error {
 	root := filepath.Join(tempBase(), "locksim-"+rand.Text()[:10])
-	if err := r.startGuard(root); err != nil {
+	inMemory := filepath.Join(memoryBase, "locksim-"+rand.Text()[:10])
+	if err := r.startGuard(root, inMemory); err != nil {
 		return err
 	}
 	if err := os.Mkdir(root, 0o700); err != nil {
@@ -98,19 +103,22 @@ func (r *registry) createRoot() error {
 		return errors.Join(err, r.guard.Close(), r.rootInUse.Close())
 	}
 	r.root = root
+	if os.Getenv("TMPDIR") == "" && os.Mkdir(inMemory, 0o700) == nil {
+		r.inMemory = inMemory
+	}
 	startForkers()
 	// Other users may pass through to a folder of their own, but may not list the root.
 	return os.Chmod(root, 0o711)
 }
 
-func (r *registry) startGuard(root string) error {
+func (r *registry) startGuard(roots ...string) error {
 	ours, theirs, err := socketPair()
 	if err != nil {
 		return err
 	}
 	defer closeFD(theirs)
 	r.guard, r.guardPID, err = startScript(forkSpec{
-		argv:  []string{"/bin/sh", "-c", guardScript, "locksim-guard", root},
+		argv:  append([]string{"/bin/sh", "-c", guardScript, "locksim-guard"}, roots...),
 		dir:   "/",
 		files: []uintptr{uintptr(theirs)},
 	})

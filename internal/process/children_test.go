@@ -68,11 +68,15 @@ func runParent() error {
 	if err != nil {
 		return err
 	}
-	fmt.Print(filepath.Dir(d.Path()), " ", p.PID(), " ", grandchild)
+	inMemory, err := NewMemoryDir()
+	if err != nil {
+		return err
+	}
+	fmt.Print(filepath.Dir(d.Path()), " ", filepath.Dir(inMemory.Path()), " ", p.PID(), " ", grandchild)
 	input, _ := io.ReadAll(os.Stdin)
 	if len(input) > 0 {
 		StopAll()
-		if exists(d.Path()) || p.Alive() {
+		if exists(d.Path()) || exists(inMemory.Path()) || p.Alive() {
 			return fmt.Errorf("StopAll left %s or its process", d.Path())
 		}
 	}
@@ -103,18 +107,19 @@ func TestNothingOutlivesItsParent(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			parent := helperProcess(t, "parent", c.env)
+			parent := helperProcess(t, "parent", c.env, "TMPDIR=")
 			parent.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 			input, err := parent.StdinPipe()
 			require.NoError(t, err)
 			output, err := parent.StdoutPipe()
 			require.NoError(t, err)
 			require.NoError(t, parent.Start())
-			var root string
+			var root, inMemory string
 			var child, grandchild int
-			_, err = fmt.Fscan(output, &root, &child, &grandchild)
+			_, err = fmt.Fscan(output, &root, &inMemory, &child, &grandchild)
 			require.NoError(t, err)
 			require.True(t, exists(root) && running(child) && running(grandchild))
+			require.Equal(t, memoryBase, filepath.Dir(inMemory))
 			group, err := syscall.Getpgid(child)
 			require.NoError(t, err)
 			assert.Equal(t, child, group, "a terminal's Ctrl-C would reach the child")
@@ -123,7 +128,7 @@ func TestNothingOutlivesItsParent(t *testing.T) {
 			_ = input.Close()
 			_ = parent.Wait()
 			assert.NotEqual(t, 1, parent.ProcessState.ExitCode())
-			gone := func() bool { return !exists(root) && !running(child) && !running(grandchild) }
+			gone := func() bool { return !exists(root) && !exists(inMemory) && !running(child) && !running(grandchild) }
 			assert.True(t, poll(DefaultLimit, gone))
 		})
 	}

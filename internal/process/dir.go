@@ -23,7 +23,13 @@ type account struct{ uid, gid int }
 // that exists, or else "nobody", owns the folder and runs its processes.
 //
 // The first call in a process must be made outside any bubble.
-func NewDir(users ...string) (*Dir, error) {
+func NewDir(users ...string) (*Dir, error) { return makeDir(false, users) }
+
+// NewMemoryDir is NewDir for a few small files that each case makes anew. They are kept in memory, on Linux and unless
+// the user has set TMPDIR. A container has little room there, and may run no code from it.
+func NewMemoryDir() (*Dir, error) { return makeDir(true, nil) }
+
+func makeDir(preferMemory bool, users []string) (*Dir, error) {
 	d := &Dir{}
 	var err error
 	if len(users) > 0 && os.Geteuid() == 0 {
@@ -32,7 +38,7 @@ func NewDir(users ...string) (*Dir, error) {
 			return nil, err
 		}
 	}
-	d.path, err = children.newFolder()
+	d.path, err = children.newFolder(preferMemory)
 	if err != nil {
 		return nil, fmt.Errorf("making a temporary folder: %w", err)
 	}

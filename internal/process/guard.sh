@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # Cleans up after a process that may die without warning. Each line of input
 # lists that process's children as SIGNAL:GROUP, and the input ends when it has
-# gone. $1 is its temporary folder.
+# gone. The arguments are its temporary folders.
 trap '' HUP INT TERM
 children=
 while read -r line; do children=$line; done
@@ -22,4 +22,4 @@ done
 while read -r _; do :; done <&3
 
 # A child that is still dying may add a file while rm runs.
-rm -rf "$1" || { sleep 1; rm -rf "$1"; }
+rm -rf "$@" || { sleep 1; rm -rf "$@"; }

@@ -10,6 +10,9 @@ import (
 // a socket's name, within the 104 bytes that macOS allows.
 const longestBase = 50
 
+// memoryBase is Linux's folder in memory.
+const memoryBase = "/dev/shm"
+
 // plainPath matches a path that can be handed to any server. No quoting serves
 // them all: LD_PRELOAD splits at a space, a class path at a colon and PostgreSQL's
 // list of socket folders at a comma, MariaDB's installer is a shell script, and

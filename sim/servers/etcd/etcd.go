@@ -46,7 +46,7 @@ func (e embedded) Prepare(_ context.Context, spec driver.Spec) (driver.Server, e
 	if err := configureOnce(); err != nil {
 		return nil, err
 	}
-	dir, err := process.NewDir()
+	dir, err := process.NewMemoryDir()
 	if err != nil {
 		return nil, err
 	}

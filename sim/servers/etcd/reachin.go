@@ -45,7 +45,7 @@ func configure() error {
 		return unsupported(errors.New("clientv3 has no valCtxCh"))
 	}
 	// The defaults reserve 64 MB of disk and 10 GB of address space a member.
-	wal.SegmentSizeBytes = 256 << 10
+	wal.SegmentSizeBytes = 64 << 10
 	backend.InitialMmapSize = 1 << 20
 	return nil
 }

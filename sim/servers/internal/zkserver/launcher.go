@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"time"
@@ -27,14 +26,14 @@ const startLimit = 2 * time.Minute
 
 // A launcher is the Java process that steps a server.
 type launcher struct {
-	size    int // the number of servers
-	timing  timing
-	dir     *process.Dir
-	process *process.Process
-	pipe    *watchdog.Stream
-	answers *bufio.Reader
-	threads *barrier.Watch // nil while it starts, for which it has every processor
-	failed  error          // once an answer has gone missing, no later one can be trusted
+	size      int // the number of servers
+	timing    timing
+	dir, data *process.Dir
+	process   *process.Process
+	pipe      *watchdog.Stream
+	answers   *bufio.Reader
+	threads   *barrier.Watch // nil while it starts, for which it has every processor
+	failed    error          // once an answer has gone missing, no later one can be trusted
 }
 
 func startLauncher(in installation, size int, t timing) (*launcher, error) {
@@ -58,7 +57,8 @@ func runLauncher(in installation, size int, t timing, classPath string) (_ *laun
 			l.Discard()
 		}
 	}()
-	if err := os.Mkdir(l.dir.Path("data"), 0o700); err != nil {
+	l.data, err = process.NewMemoryDir()
+	if err != nil {
 		return nil, err
 	}
 	l.process, err = l.dir.Start(process.Command{Path: in.java, Args: l.arguments(classPath), Pipe: true})
@@ -90,7 +90,7 @@ func (l *launcher) arguments(classPath string) []string {
 		)
 	}
 	args = append(args, l.timing.lines("-Dlocksim.")...)
-	return append(args, "-cp", classPath, main, l.dir.Path("data"), strconv.Itoa(l.size))
+	return append(args, "-cp", classPath, main, l.data.Path(), strconv.Itoa(l.size))
 }
 
 // followsClock reports whether a session lasts for its timeout, and ends within two ticks
@@ -195,4 +195,7 @@ func (l *launcher) Discard() {
 		_ = l.process.Pipe.Close()
 	}
 	_ = l.dir.Remove() // it goes with this process in any case
+	if l.data != nil {
+		_ = l.data.Remove()
+	}
 }
