@@ -15,6 +15,9 @@ import (
 var (
 	// A listing whose first line names a file is that file.
 	listing  = regexp.MustCompile("(?s)```go\n// shop/(\\S+)\n(.*?)```")
+	commands = regexp.MustCompile("(?s)```sh\n(.*?)```")
+	checkout = regexp.MustCompile("`(go mod edit -replace \\S+=PATH)`")
+	pin      = regexp.MustCompile("(?s)```sh\n(go mod edit -replace .*?)```")
 	output   = regexp.MustCompile("(?s)```text\n(.*?)```")
 	schedule = regexp.MustCompile(`(?s)( +version: 3\n.*?\n)\n +schedule +(\S+)`)
 	search   = regexp.MustCompile(`(?m)^go test -failfast.*`)
@@ -26,10 +29,11 @@ func TestGuide(t *testing.T) {
 	page := read(t, "../../docs/test-your-lock.md")
 	files := listing.FindAllStringSubmatch(page, -1)
 	require.Len(t, files, 4, "the lock, its flawed release, the test and the fix")
-	shop := newModule(t)
+	shop := newModules(t, page)
 	for _, file := range files[:3] {
 		write(t, filepath.Join(shop, file[1]), file[2])
 	}
+	run(t, shop, "go mod tidy", 0)
 
 	failure := run(t, shop, search.FindString(page)+" -v", 1)
 	saved, err := filepath.Glob(filepath.Join(shop, "locktest/testdata/locksim/TestOrdersLock/*.yaml"))
@@ -61,25 +65,40 @@ func TestGuide(t *testing.T) {
 	built := run(t, shop, "go list -deps -test", 0)
 	require.Contains(t, built, "github.com/redis/go-redis/v9")
 	require.NotContains(t, built, "go.etcd.io")
+
+	// locksim has raised the test's go-redis, and not the shop's. The page's pin lowers it again.
+	const shipped = "github.com/redis/go-redis/v9 v9.7.3\n"
+	require.NotContains(t, run(t, shop, "go list -m github.com/redis/go-redis/v9", 0), shipped)
+	runIn(t, shop, "go mod tidy", 0)
+	require.Contains(t, read(t, filepath.Join(shop, "go.mod")), shipped)
+	require.NotContains(t, read(t, filepath.Join(shop, "go.mod")), "locksim")
+	require.Contains(t, run(t, shop, pin.FindStringSubmatch(page)[1], 0), "=> "+shipped)
 }
 
-// newModule stands in for the page's go get commands, which need the network.
-func newModule(t *testing.T) string {
-	dir := t.TempDir()
+// newModules runs the page's commands that make the shop's module and the test's, with this checkout as locksim.
+func newModules(t *testing.T, page string) (shop string) {
 	root, err := filepath.Abs("../..")
 	require.NoError(t, err)
-	write(t, filepath.Join(dir, "go.mod"), read(t, "../go.mod"))
-	write(t, filepath.Join(dir, "go.sum"), read(t, "../go.sum"))
-	edit := exec.CommandContext(t.Context(), "go", "mod", "edit", "-module", "example.com/shop",
-		"-replace", "github.com/locksim/locksim="+root, filepath.Join(dir, "go.mod"))
-	require.NoError(t, edit.Run())
-	return dir
+	blocks := commands.FindAllStringSubmatch(page, 2)
+	const download = "go get github.com/locksim/locksim@latest"
+	require.Contains(t, blocks[1][1], download)
+	fromCheckout := strings.Replace(checkout.FindStringSubmatch(page)[1], "PATH", "'"+root+"'", 1)
+
+	dir := t.TempDir()
+	runIn(t, dir, blocks[0][1]+strings.Replace(blocks[1][1], download, fromCheckout, 1), 0)
+	return filepath.Join(dir, "shop")
 }
 
+// run runs a command in the test's module.
 func run(t *testing.T, shop, command string, status int) string {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), "sh", "-c", command)
-	cmd.Dir = filepath.Join(shop, "locktest")
+	return runIn(t, filepath.Join(shop, "locktest"), command, status)
+}
+
+func runIn(t *testing.T, dir, command string, status int) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "sh", "-ec", command)
+	cmd.Dir = dir
 	out, _ := cmd.CombinedOutput()
 	if strings.Contains(string(out), "--- SKIP: TestOrdersLock ") {
 		t.Skipf("%s", out)

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -59,10 +60,13 @@ func examples(a *cli.App, lines ...string) string {
 	return strings.Join(lines, "\n")
 }
 
+// released is the version of a released binary. The linker sets it, as .goreleaser.yaml asks.
+var released string
+
 func version() string {
 	info, ok := debug.ReadBuildInfo()
-	if ok && info.Main.Version != "" {
-		return info.Main.Version
+	if !ok {
+		info = &debug.BuildInfo{}
 	}
-	return "(devel)"
+	return cmp.Or(released, info.Main.Version, "(devel)")
 }

@@ -1,6 +1,7 @@
 package rebuild
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,6 +38,16 @@ func resolve(dir, path string) string {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(dir, path)
+}
+
+// WriteOverlay writes in dir the patch for the Go that built the running program. It returns
+// the file to give to go's -overlay, for a program that must have the patch from the start.
+func WriteOverlay(ctx context.Context, dir string) (string, error) {
+	tools, err := findToolchain(ctx)
+	if err != nil {
+		return "", err
+	}
+	return writeOverlay(dir, tools, plan{})
 }
 
 // writeOverlay writes in dir an overlay of both the patch and the plan's own, and returns its path.
