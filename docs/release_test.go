@@ -93,21 +93,22 @@ func TestTheReleaseNeedsNoGo(t *testing.T) {
 	assert.Contains(t, m.expect(0, "simrun"), "How etcd-cas lost an update")
 	assert.Contains(t, m.expect(1, "simrun run --faults pause --seed 1 --first "+flawedAdapter), "wrong-delete:release:DEL")
 	assert.Contains(t, m.expect(1, "simrun run etcd-blind-delete --seed 1 --first"), "protocols/etcd/")
+	assert.Contains(t, m.expect(0, "simrun run redis-nx --faults pause --cases 10 --seed 1"), "10 cases: passed")
 
-	// A build from source gave the digests in these. The last was saved on the patched runtime.
-	const patched = `"$ROOT/testdata/seeds/etcd-election-lease-overrun+partition.yaml"`
+	// A build from source saved these, with their digests.
+	const patched = "testdata/seeds/etcd-election-lease-overrun+partition.yaml"
 	for seed, status := range map[string]int{
-		`"$ROOT/testdata/seeds/sqlite-row-data-pause.yaml"`: 0,
-		`"$ROOT/testdata/seeds/redis-nx-data-pause.yaml"`:   0,
-		`"$ROOT/testdata/seeds/etcd-cas-data-pause.yaml"`:   0,
+		"testdata/seeds/sqlite-row-data-pause.yaml": 0,
+		"testdata/seeds/etcd-cas-data-pause.yaml":   0,
 		patched: 1,
 	} {
-		assert.NotContains(t, m.expect(status, "simrun replay "+seed), "differs")
+		digest := regexp.MustCompile(`digest: (\w+)`).FindStringSubmatch(read(t, seed))[1]
+		assert.Regexp(t, `Digest\s+`+digest, m.expect(status, `simrun replay "$ROOT"/`+seed))
 	}
 
 	// Each of these needs the patch.
 	m.expect(0, "simrun run etcd-concurrency --faults skew --cases 3 --seed 1")
 	topology := m.expect(0, "simrun run redis-nx --topology sentinel --faults none --cases 1 --seed 1")
 	assert.NotContains(t, topology, "without locksim's patch")
-	assert.Contains(t, m.expect(3, "LOCKSIM_RUNTIME=stock simrun replay "+patched), "LOCKSIM_RUNTIME is stock")
+	assert.Contains(t, m.expect(3, `LOCKSIM_RUNTIME=stock simrun replay "$ROOT"/`+patched), "LOCKSIM_RUNTIME is stock")
 }
