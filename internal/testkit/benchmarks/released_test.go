@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -49,13 +48,10 @@ func (c commands) drawn(b *testing.B, lock string, cases int) (files []string) {
 	return files
 }
 
-// A player is a process of testdata/player, with the settings of one of simrun's workers, and what it has done so far.
+// A player is a process of testdata/player, with the settings of one of simrun's workers.
 type player struct {
 	paths   io.Writer
 	answers *bufio.Reader
-
-	spent time.Duration
-	ops   int
 }
 
 func startPlayer(b *testing.B, program, lock string) *player {
@@ -71,15 +67,14 @@ func startPlayer(b *testing.B, program, lock string) *player {
 	return &player{paths: paths, answers: bufio.NewReader(answers)}
 }
 
-func (p *player) play(b *testing.B, files []string) {
+func (p *player) play(b *testing.B, files []string) (played []work) {
 	for _, file := range files {
 		_, err := fmt.Fprintln(p.paths, file)
 		require.NoError(b, err)
-		var took time.Duration
-		var ops int
-		_, err = fmt.Fscanln(p.answers, &took, &ops)
+		w := work{cases: 1}
+		_, err = fmt.Fscanln(p.answers, &w.took, &w.ops)
 		require.NoError(b, err, file)
-		p.spent += took
-		p.ops += ops
+		played = append(played, w)
 	}
+	return played
 }

@@ -33,7 +33,11 @@ func asWorker(b *testing.B, name string) search.Protocol {
 		debug.SetGCPercent(gc)
 	})
 	p := recipe.Lower(recipetest.Named(b, name).Protocol)
-	run(b, p, 0, 20)
+	schedules := search.Schedules(p, search.Plan{Random: true})
+	for number := range 20 {
+		_, err := search.Local{}.Run(b.Context(), p, search.Job{Schedule: schedules(1 + number)})
+		require.NoError(b, err)
+	}
 	return p
 }
 
