@@ -57,7 +57,7 @@ func (p *process) observeRequest(server int, c *network.Conn) {
 	t := &p.traffic
 	if slices.ContainsFunc(w.workers, func(wk *worker) bool { return wk.process == p && wk.call != nil && wk.call.name != validCall }) {
 		t.sent = append(t.sent, request[:min(len(request), maxSample-len(t.sent))]...)
-		t.latest = append(t.latest[max(len(t.latest)+len(request)-maxSample, 0):], request...)
+		t.latest = append(slices.Delete(t.latest, 0, max(len(t.latest)+len(request)-maxSample, 0)), request...)
 		return
 	}
 	// What follows a call at once belongs to that call, and the last request on a connection only says goodbye.

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/locksim/locksim/history"
 	"github.com/locksim/locksim/internal/engine/driver"
 	"github.com/locksim/locksim/internal/engine/loop"
 	"github.com/locksim/locksim/internal/engine/network"
@@ -29,6 +30,9 @@ const (
 
 // ResourceName is the built-in resource's name in messages.
 const ResourceName = "the resource"
+
+// usualOps is room for the history of most cases.
+const usualOps = 128
 
 // A world is one running case. Unless a field says otherwise, only the loop's
 // events and actors touch it.
@@ -78,6 +82,7 @@ func runCase(
 	w.net = network.New(l, s.Seed, w.fail)
 	w.source = l.Source(loop.Rank{rankCoordinator}, nil)
 	w.record.loop, w.faults.world = l, w
+	w.record.ops = make([]history.Op, 0, usualOps)
 	if opts.Trace {
 		w.startTracer()
 	} else if opts.Survey {

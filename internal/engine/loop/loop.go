@@ -13,11 +13,15 @@ import (
 // Forever is a time that never comes.
 const Forever = time.Duration(math.MaxInt64)
 
+// eventsAtOnce is how many events are allocated together.
+const eventsAtOnce = 32
+
 // A Loop owns the order of a case. Events and Actors run one at a time, so the
 // state that only they touch needs no lock.
 type Loop struct {
-	start  time.Time
-	settle func()
+	start     time.Time
+	monotonic bool // start has such a reading, which only a bubble on the stock runtime does not give
+	settle    func()
 	// Settled, if not nil, is called before each event is picked, when all else is blocked.
 	// It reports whether it did anything that may have woken a goroutine.
 	Settled func() bool
@@ -29,19 +33,29 @@ type Loop struct {
 	mu     sync.Mutex // guards the rest
 	events queue
 	posted uint64
+	spare  []Event // allocated together
+	// asleep says that Run may be waiting, and woken that it has since been sent a wake.
+	asleep, woken bool
 }
 
 // New returns a loop whose time starts now. It calls settle before it picks
 // each event, and counts events in steps.
 func New(settle func(), steps *atomic.Int64) *Loop {
+	start := time.Now()
 	return &Loop{
-		start: time.Now(), settle: settle, steps: steps,
+		start: start, monotonic: start != start.Round(0), //nolint:staticcheck // Equal would ignore the monotonic reading
+		settle: settle, steps: steps,
 		wake: make(chan struct{}, 1), yield: make(chan struct{}), quit: make(chan struct{}),
 	}
 }
 
 // Now is the time since the loop was made.
-func (l *Loop) Now() time.Duration { return time.Since(l.start) }
+func (l *Loop) Now() time.Duration {
+	if l.monotonic {
+		return time.Since(l.start)
+	}
+	return time.Duration(time.Now().UnixNano() - l.start.UnixNano()) // in half the time of Since
+}
 
 // Run runs events until done reports true, then ends the actors that are left.
 func (l *Loop) Run(done func() bool) {
@@ -71,10 +85,13 @@ func (l *Loop) Run(done func() bool) {
 func (l *Loop) next() (*Event, time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	select {
-	case <-l.wake: // whatever it announced is in the queue
-	default:
+	if l.woken {
+		select {
+		case <-l.wake: // whatever it announced is in the queue
+		default:
+		}
 	}
+	l.asleep, l.woken = true, false
 	now := l.Now()
 	for len(l.events) > 0 {
 		first := l.events[0]
@@ -89,6 +106,7 @@ func (l *Loop) next() (*Event, time.Duration) {
 			heap.Fix(&l.events, 0)
 		default:
 			heap.Pop(&l.events)
+			l.asleep = false
 			return first, 0
 		}
 	}
@@ -147,15 +165,19 @@ func (s *Source) Turn() {
 // At has f run at the given time. Any goroutine may call it.
 func (s *Source) At(at time.Duration, f func()) *Event {
 	l := s.loop
-	event := &Event{at: at, due: at, source: s, run: f}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if len(l.spare) == 0 {
+		l.spare = make([]Event, eventsAtOnce)
+	}
+	event := &l.spare[0]
+	l.spare = l.spare[1:]
 	l.posted++
-	event.seq = l.posted
+	*event = Event{at: at, due: at, source: s, seq: l.posted, run: f}
 	heap.Push(&l.events, event)
-	select {
-	case l.wake <- struct{}{}:
-	default:
+	if l.asleep && !l.woken {
+		l.woken = true
+		l.wake <- struct{}{}
 	}
 	return event
 }

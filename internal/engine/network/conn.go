@@ -44,6 +44,7 @@ func (l *Link) newConn(order dialOrder, accept Accept) *Conn {
 	}
 	for direction, p := range c.pipes {
 		timers := l.net.loop.Source(l.rank(rankSocket, Direction(direction), order), nil)
+		p.onLeave, p.onArrival = p.leave, p.arrive
 		p.socket = socket{out: p, peer: &c.pipes[1-direction].socket, timers: timers, lastHeard: l.net.loop.Now()}
 	}
 	return c

@@ -64,7 +64,8 @@ func (l *Link) Silence(direction Direction, until time.Duration) {
 func (l *Link) silent(direction Direction) bool {
 	l.net.mu.Lock()
 	defer l.net.mu.Unlock()
-	return l.silentUntil[direction] > l.net.loop.Now()
+	until := l.silentUntil[direction]
+	return until != 0 && until > l.net.loop.Now()
 }
 
 // Hold keeps whatever travels either way, in order, until the given time. Any

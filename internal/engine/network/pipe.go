@@ -38,15 +38,27 @@ func (pk packet) canAppend(next packet) bool {
 	return pk.kind == dataPacket && next.kind == dataPacket && !pk.sealed && pk.written == next.written
 }
 
+// shift removes and returns the first of some packets. Most often it is the only one, and its room is kept for the next.
+func shift(packets *[]packet) packet {
+	first := (*packets)[0]
+	if len(*packets) == 1 {
+		*packets = (*packets)[:0]
+	} else {
+		*packets = (*packets)[1:]
+	}
+	return first
+}
+
 // A pipe is one direction of a connection. What is written waits in the outbox until
 // the sender has blocked, and so leaves as one message however the writes were
 // cut, which can differ from run to run. The sender's socket then gets it
 // through to the other kernel, and it is in flight until the receiver has it.
 type pipe struct {
-	conn              *Conn
-	direction         Direction
-	from, to          *Host
-	leaving, arriving *loop.Source
+	conn               *Conn
+	direction          Direction
+	from, to           *Host
+	leaving, arriving  *loop.Source
+	onLeave, onArrival func() // leave and arrive, bound once
 
 	socket    socket
 	inFlight  []packet
@@ -94,7 +106,7 @@ func (p *pipe) post(pk packet) {
 	}
 	pk.data = bytes.Clone(pk.data)
 	p.outbox = append(p.outbox, pk)
-	p.leaving.After(0, p.leave)
+	p.leaving.At(pk.written, p.onLeave)
 }
 
 // closeOutbox drops what has not left and all later writes, and reports whether the
@@ -125,7 +137,7 @@ func (p *pipe) leave() {
 	if needsHook {
 		p.callHook()
 		if p.from.Gate.Until() > net.loop.Now() {
-			p.leaving.After(0, p.leave)
+			p.leaving.After(0, p.onLeave)
 			return
 		}
 	}
@@ -134,8 +146,7 @@ func (p *pipe) leave() {
 		net.mu.Unlock()
 		return
 	}
-	pk := p.outbox[0]
-	p.outbox = p.outbox[1:]
+	pk := shift(&p.outbox)
 	net.mu.Unlock()
 	if pk.kind == dataPacket && p.direction == Requests {
 		p.conn.link.Requests++
@@ -166,9 +177,10 @@ func (p *pipe) callHook() {
 // launch puts a packet in flight, to arrive after the link's latency.
 func (p *pipe) launch(pk packet) {
 	link := p.conn.link
-	pk.due = link.net.loop.Now() + link.latency
+	now := link.net.loop.Now()
+	pk.due = now + link.latency
 	if pk.message != nil {
-		pk.message.Resent = link.net.loop.Now()-pk.message.Left >= minRTO
+		pk.message.Resent = now-pk.message.Left >= minRTO
 	}
 	p.inFlight = append(p.inFlight, pk)
 	if len(p.inFlight) == 1 {
@@ -200,7 +212,7 @@ func (p *pipe) unread() bool {
 
 func (p *pipe) scheduleArrival(at time.Duration) {
 	p.arrival.Cancel()
-	p.arrival = p.arriving.At(at, p.arrive)
+	p.arrival = p.arriving.At(at, p.onArrival)
 }
 
 func (p *pipe) arrive() {
@@ -220,8 +232,7 @@ func (p *pipe) arrive() {
 		p.scheduleArrival(until + link.latency)
 		return
 	}
-	pk := p.inFlight[0]
-	p.inFlight = p.inFlight[1:]
+	pk := shift(&p.inFlight)
 	if len(p.inFlight) > 0 {
 		p.scheduleArrival(max(now, p.inFlight[0].due))
 	}

@@ -46,10 +46,11 @@ func (c *Call) wasOut(p *packet) bool {
 
 // Enter is called on the goroutine that is about to make a call, and returns the function to call afterwards.
 // It labels the goroutine. Each that the call starts inherits the label, and so can be traced back to it.
-func (t *Tracer) Enter(c Call) (leave func()) {
+func (t *Tracer) Enter(call Call) (leave func()) {
 	if t == nil {
 		return func() {}
 	}
+	c := call // only now on the heap
 	c.from, c.to, c.goroutine = t.loop.Now(), history.Never, currentHeader().id
 	t.mu.Lock()
 	t.calls = append(t.calls, &c)
