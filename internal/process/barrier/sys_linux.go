@@ -13,6 +13,9 @@ const futexWait, futexWake = 0, 1
 
 // waitWhile waits, for at most limit, while word has the given value.
 func waitWhile(word *atomic.Int32, value int32, limit time.Duration) {
+	if word.Load() != value {
+		return
+	}
 	timeout := unix.NsecToTimespec(int64(limit))
 	_, _, _ = unix.Syscall6(unix.SYS_FUTEX,
 		uintptr(unsafe.Pointer(word)), futexWait, uintptr(value), uintptr(unsafe.Pointer(&timeout)), 0, 0)

@@ -15,6 +15,8 @@ ssize_t recv(int fd, void *buffer, size_t size, int flags) {
 			claim_slot(&table->serving[offered - 1]);
 			KERNEL(setitimer, 0, (&(struct timeval[2]){{0}}), NULL);
 			STORE(self.slot->alarm, self.alarm);
+			// A request then does not take the processor from the simulator before that has given the turn.
+			KERNEL(sched_setscheduler, 0, SCHED_BATCH, &(struct sched_param){0});
 		}
 	}
 	for (;;) {
