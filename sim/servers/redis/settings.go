@@ -2,13 +2,13 @@ package redis
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/locksim/locksim/internal/engine/driver"
+	settingsfile "github.com/locksim/locksim/sim/servers/internal/settings"
 )
 
 // settings are a user's own, each as the words of its line. The first word is in lower case.
@@ -52,13 +52,8 @@ var masterName = regexp.MustCompile(`^[\w.-]+$`)
 
 // parseSettings reads a redis.conf, which may also have the lines of a sentinel.conf.
 func parseSettings(config, topology string) (s settings, err error) {
-	number := 0
-	for line := range strings.Lines(config) {
-		number++
+	_, err = settingsfile.Read(config, "#", func(number int, line string) (string, error) {
 		words := strings.Fields(line)
-		if len(words) == 0 || strings.HasPrefix(words[0], "#") {
-			continue
-		}
 		words[0] = strings.ToLower(words[0])
 		name, why := words[0], ""
 		switch {
@@ -71,11 +66,11 @@ func parseSettings(config, topology string) (s settings, err error) {
 			why = "it has no value"
 		}
 		if why != "" {
-			err = errors.Join(err, driver.RefuseSetting(number, name, why))
-		} else {
-			s = append(s, words)
+			return "", driver.RefuseSetting(number, name, why)
 		}
-	}
+		s = append(s, words)
+		return strings.Join(words, " "), nil
+	})
 	return s, err
 }
 
