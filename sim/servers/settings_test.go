@@ -24,6 +24,7 @@ import (
 	"github.com/locksim/locksim/sim/servers/etcd"
 	"github.com/locksim/locksim/sim/servers/mysql"
 	"github.com/locksim/locksim/sim/servers/postgres"
+	"github.com/locksim/locksim/sim/servers/redis"
 	"github.com/locksim/locksim/sim/servers/sqlite"
 	"github.com/locksim/locksim/sim/servers/zookeeper"
 )
@@ -224,4 +225,29 @@ func TestZooKeeperGrantsSessionsWithinItsBounds(t *testing.T) {
 	}
 	_, err := sim.Run(t.Context(), p, sim.Schedule{Clients: 1, Faults: []sim.Fault{failover}})
 	require.NoError(t, err)
+}
+
+// FuzzSettings checks that what is kept of a file is plain lines, and is kept whole when it is read again, as it is from a saved seed.
+func FuzzSettings(f *testing.F) {
+	servers := []sim.Server{mysql.Server(), postgres.Server(), zookeeper.Server(), etcd.Server(), sqlite.Server(), redis.Server(), redis.Sentinel()}
+	for i, file := range []string{
+		"wait-timeout=20 # short\n[client]\npassword = secret\n[mysqld]\nsql_mode = \"A#B\"\n", "lock_timeout 5s\nDateStyle='iso, #''mdy'\n",
+		"ticktime : 500\nmaxSessionTimeout=-1\n", "Election-Timeout: 5000 # slow\npre-vote: false\n", "PRAGMA Foreign_Keys=ON; pragma trusted_schema(0)\n",
+		"maxmemory 10mb\nsave \"\"\n", "sentinel down-after-milliseconds main 5000\n",
+	} {
+		f.Add(uint8(i), file)
+	}
+	f.Fuzz(func(t *testing.T, which uint8, file string) {
+		server := driver.Handle(servers[int(which)%len(servers)]).Driver()
+		deployment := driver.Deployment{Topology: driver.DeploymentOf(server).Topology, Config: file}
+		d, err := driver.Deploy(server, deployment)
+		if err != nil {
+			return
+		}
+		kept := driver.DeploymentOf(d)
+		require.NotRegexp(t, `[\x00-\x08\x0b-\x1f]`, kept.Config)
+		again, err := driver.Deploy(server, kept)
+		require.NoError(t, err, "%q", kept.Config)
+		require.Equal(t, kept, driver.DeploymentOf(again))
+	})
 }

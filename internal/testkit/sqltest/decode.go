@@ -38,8 +38,15 @@ func Texts(lines []trace.Line) (texts []string) {
 	return texts
 }
 
+// A Filter is a server's sqlserver.Filter, which reads the same traffic as its decoder.
+type Filter interface {
+	Request(b []byte, r *driver.Rejection) []byte
+	Reply(b []byte) []byte
+}
+
 // FuzzDecoder fuzzes four turns that follow a login. No line may lack a kind, and no answer its request.
-func FuzzDecoder(f *testing.F, server sim.Server, login ...[]byte) {
+// A filter, if the server has one, that is not asked to reject must change nothing.
+func FuzzDecoder(f *testing.F, server sim.Server, newFilter func() Filter, login ...[]byte) {
 	f.Fuzz(func(t *testing.T, size uint8, loggedIn bool, first, second, third, fourth []byte) {
 		d := NewDecoder(server)
 		var lines []trace.Line
@@ -53,6 +60,21 @@ func FuzzDecoder(f *testing.F, server sim.Server, login ...[]byte) {
 				require.True(t, asked[line.Exchange], "%+v answers nothing", line)
 			}
 			asked[line.Exchange] = line.Exchange != 0
+		}
+
+		if newFilter == nil {
+			return
+		}
+		passing, rejecting := newFilter(), newFilter()
+		rejection := &driver.Rejection{Mode: []string{driver.Busy, driver.Serialization}[size%2], Report: func(string) {}}
+		for i, turn := range append(slices.Clone(login), first, second, third, fourth) {
+			if i%2 == 0 {
+				require.Equal(t, string(turn), string(passing.Request(turn, nil)))
+				rejecting.Request(turn, rejection)
+			} else {
+				require.Equal(t, string(turn), string(passing.Reply(turn)))
+				rejecting.Reply(turn)
+			}
 		}
 	})
 }

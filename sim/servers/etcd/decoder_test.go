@@ -244,6 +244,9 @@ func FuzzDecoder(f *testing.F) {
 		if !slices.ContainsFunc(slices.Concat(lines, split), func(l string) bool { return strings.Contains(l, " unreadable ") }) {
 			assert.Equal(t, lines, split)
 		}
+		request := requests("/"+methods[0], framed(received))[len(http2.ClientPreface):]
+		assert.False(t, embedded{}.IsChatter(append(request, sent...)))
+		assert.NotPanics(t, func() { embedded{}.IsChatter(sent) })
 		for _, method := range methods {
 			assert.Len(t, decode(whole, requests("/"+method, framed(sent)), replies(framed(received))), 2)
 		}

@@ -124,5 +124,5 @@ func FuzzDecoder(f *testing.F) {
 	f.Add(uint8(255), true, getLock[0], getLock[1], getLock[2], getLock[3])
 	f.Add(uint8(255), true, packets(0, "\x03SELECT 'a\\'' FROM `t`"), packets(1, "\x01\x01", integerColumn, "\x011", "\xfe\x00\x00\x0a\x00\x00\x00"),
 		packets(0, "\x0e"), packets(1, "\xff\x01\x00#HY000no"))
-	sqltest.FuzzDecoder(f, mysql.Server(), login...)
+	sqltest.FuzzDecoder(f, mysql.Server(), func() sqltest.Filter { return mysql.NewFilter() }, login...)
 }

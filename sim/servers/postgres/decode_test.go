@@ -157,5 +157,5 @@ func FuzzDecoder(f *testing.F) {
 		wire(&pgproto3.Close{ObjectType: 'S'}), wire(&pgproto3.NotificationResponse{Channel: "c"}, &pgproto3.NoticeResponse{}))
 	f.Add(uint8(255), true, bindOf(pgtype.NumericOID, []byte{0, 1, 0, 0, 0, 0, 0, 0, 0, 7}), []byte{},
 		bindOf(pgtype.Int4ArrayOID, []byte{0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 23, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 4, 0, 0, 0, 7}), []byte{})
-	sqltest.FuzzDecoder(f, postgres.Server(), login...)
+	sqltest.FuzzDecoder(f, postgres.Server(), func() sqltest.Filter { return postgres.NewFilter() }, login...)
 }

@@ -205,5 +205,9 @@ func FuzzDecoder(f *testing.F) {
 		if !slices.ContainsFunc(slices.Concat(lines, split), func(l string) bool { return strings.Contains(l, " unreadable ") }) {
 			assert.Equal(t, lines, split)
 		}
+		if replaced, isWhole := withStandIns([]byte("*" + requests)); isWhole && len(replaced) > 0 {
+			_, isWhole = withStandIns(replaced)
+			assert.True(t, isWhole, "%q", replaced)
+		}
 	})
 }

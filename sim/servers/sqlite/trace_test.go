@@ -51,7 +51,7 @@ func TestARequestMayBeSplitOrUnreadable(t *testing.T) {
 func FuzzDecoder(f *testing.F) {
 	f.Add(uint8(255), false, []byte(`{"sql":"DELETE FROM [t] WHERE a = ?1","args":[{"type":"int","data":"MQ=="}]}`+"\n"), []byte(`{"affected":1}`),
 		[]byte(`{"sql":"SELECT :a","rows":true}`+"\n"), []byte(`{"rows":[[{"type":"time","data":"AQ=="}]]}`))
-	sqltest.FuzzDecoder(f, sqlite.Server())
+	sqltest.FuzzDecoder(f, sqlite.Server(), nil)
 }
 
 func TestARowIsNamedByItsBestKey(t *testing.T) {

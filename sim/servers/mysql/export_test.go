@@ -1,0 +1,3 @@
+package mysql
+
+var NewFilter = mariaDB.NewFilter
