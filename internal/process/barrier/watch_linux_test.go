@@ -10,11 +10,16 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestANewThreadIsSeenWhileAnOlderOneEnds(t *testing.T) {
-	program := filepath.Join(t.TempDir(), "relay")
-	said, err := exec.Command("cc", "-Wall", "-Wextra", "-Werror", "-pthread", "-o", program, "testdata/relay.c").CombinedOutput()
+// compile returns the program of a file in testdata.
+func compile(t *testing.T, source string) string {
+	program := filepath.Join(t.TempDir(), "program")
+	said, err := exec.Command("cc", "-Wall", "-Wextra", "-Werror", "-pthread", "-o", program, "testdata/"+source).CombinedOutput()
 	require.NoError(t, err, "%s", said)
-	relay := exec.Command(program)
+	return program
+}
+
+func TestANewThreadIsSeenWhileAnOlderOneEnds(t *testing.T) {
+	relay := exec.Command(compile(t, "relay.c"))
 	input, err := relay.StdinPipe()
 	require.NoError(t, err)
 	output, err := relay.StdoutPipe()

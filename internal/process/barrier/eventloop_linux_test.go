@@ -1,0 +1,44 @@
+package barrier
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/locksim/locksim/internal/process"
+)
+
+func TestAnEventLoopIsQuietOnlyOnceAllItsOutputHasBeenRead(t *testing.T) {
+	dir, err := process.NewDir()
+	require.NoError(t, err)
+	defer dir.Remove()
+	clock, err := dir.NewClock("a loop", process.ShimSource("eventloop"))
+	require.NoError(t, err)
+	defer clock.Close()
+	loop, err := NewEventLoop(dir)
+	require.NoError(t, err)
+	defer loop.Close()
+	server, err := dir.Start(process.Command{Path: compile(t, "loop.c"), Env: append(clock.Env(), loop.Env()), Pipe: true})
+	require.NoError(t, err)
+	defer server.Pipe.Close()
+	w := NewWatch(server.PID())
+	defer w.Close()
+	loop.Follow(w)
+
+	for range 20 {
+		for request, want := range map[string]int{"": 0, "-": 0, "w": 1, "www": 3, "t": 1, "wt": 2, "b": 1 << 20} {
+			_, err := server.Pipe.Write([]byte(request))
+			require.NoError(t, err)
+			var output []byte
+			_, err = w.Drain(stepLimit, func() (moved bool, err error) {
+				before := len(output)
+				output, err = server.Pipe.Drain(output)
+				return len(output) > before, err
+			})
+			require.NoError(t, err)
+			require.Equal(t, want, len(output), "after %q", request)
+		}
+	}
+	assert.NotZero(t, w.loop.answered.Load())
+}
