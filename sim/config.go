@@ -27,7 +27,7 @@ func (s settings) plan(p search.Protocol) (search.Plan, error) {
 			return plan, err
 		}
 	}
-	return search.ForGoTest(p, plan)
+	return search.ForUsersLock(p, plan)
 }
 
 func validateKind(kind FaultKind) error {

@@ -55,8 +55,8 @@ func DefaultKinds() []schedule.Kind {
 	return schedule.Distinct(slices.Concat(schedule.ClientKinds(), schedule.HealthyServerKinds(), []schedule.Kind{schedule.Jump}))
 }
 
-// ForGoTest returns plan with its workload resolved and, if it has no Kinds, with those that go test tries on p.
-func ForGoTest(p Protocol, plan Plan) (Plan, error) {
+// ForUsersLock returns plan with its workload resolved and, if it has no Kinds, with the default ones and those that p promises to survive.
+func ForUsersLock(p Protocol, plan Plan) (Plan, error) {
 	if plan.Kinds == nil {
 		plan.Kinds = defaultAndPromisedKinds(p, plan)
 	}

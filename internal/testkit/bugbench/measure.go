@@ -70,7 +70,7 @@ func (j job) config(p search.Protocol) (search.Config, error) {
 	if _, err := search.Servers(p, false); err != nil {
 		return search.Config{}, err
 	}
-	plan, err := search.ForGoTest(p, search.Plan{Seed: j.Seed})
+	plan, err := search.ForUsersLock(p, search.Plan{Seed: j.Seed})
 	if j.Search == results.Random {
 		return randomSearch(plan, j.Cap), err
 	}
