@@ -114,7 +114,8 @@ function folderName(test: string): string {
 }
 
 function notInstalled(simrun: string, cause: Error): Error {
-  return new Error(`cannot run ${simrun} (${cause.message}). Install it with
+  return new Error(`cannot run ${simrun} (${cause.message}). Download it from
+https://github.com/locksim/locksim/releases, or run
 
     go install github.com/locksim/locksim/cmd/simrun@latest
 

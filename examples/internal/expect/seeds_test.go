@@ -39,6 +39,9 @@ func TestEverySavedScheduleIsHeldToItsDigest(t *testing.T) {
 		if _, missing := os.Stat(filepath.Join(path, "adapters.txt")); missing == nil {
 			return fs.SkipDir
 		}
+		if path == filepath.FromSlash("../../github") { // workflows
+			return fs.SkipDir
+		}
 		if slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(path))) {
 			schedules = append(schedules, path)
 		}

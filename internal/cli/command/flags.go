@@ -50,7 +50,7 @@ func defaultFaults(list string) string {
 
 // verdictFlags adds --accept and --junit, which run, replay and merge share.
 func verdictFlags(c *cobra.Command, accept *[]string, junit *string) {
-	c.Flags().StringSliceVar(accept, "accept", nil, "the `ids` of known findings, such as lease:delay+reset, which then do not fail")
+	c.Flags().StringSliceVar(accept, "accept", nil, "the `ids` of known findings, such as wrong-delete:release:DEL, which then do not fail")
 	c.Flags().StringVar(junit, "junit", "", "also write the results to this `file` as JUnit XML")
 }
 

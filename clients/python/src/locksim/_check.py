@@ -121,7 +121,8 @@ def simrun(arguments: list[str]) -> tuple[int, str, str]:
     if program is None:
         problem = f"LOCKSIM_SIMRUN is {named!r}, which is not a program" if named else "simrun is not on PATH"
         raise Undecided(
-            f"{problem}. Install it with\n"
+            f"{problem}. Download it from\n"
+            "https://github.com/locksim/locksim/releases, or run\n"
             "    go install github.com/locksim/locksim/cmd/simrun@latest\n"
             "and put it on PATH, or name it in LOCKSIM_SIMRUN."
         )

@@ -44,7 +44,8 @@ record Simrun(String program) {
             return new ProcessBuilder(command).redirectErrorStream(true).start();
         } catch (IOException e) {
             throw new IllegalStateException(
-                    "cannot run " + program + ". Install it with `go install "
+                    "cannot run " + program + ". Download it from "
+                            + "https://github.com/locksim/locksim/releases, or run `go install "
                             + "github.com/locksim/locksim/cmd/simrun@latest`, and put it on PATH "
                             + "or name it in LOCKSIM_SIMRUN",
                     e);
