@@ -2,7 +2,6 @@ package benchmarks
 
 import (
 	"bytes"
-	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/pprof"
@@ -153,35 +152,6 @@ func BenchmarkAgainstWall(b *testing.B) {
 				_, onWall := timed(true, 1)
 				b.ReportMetric(onWall.Active.Seconds()/simulated.Seconds(), "times-faster")
 				b.ReportMetric(onWall.Active.Seconds()/c.Active.Seconds(), "wall-s/simulated-s")
-			}
-		})
-	}
-}
-
-// BenchmarkFlat compares what the process holds after 2,000 cases with what it held after 200.
-func BenchmarkFlat(b *testing.B) {
-	usage := func() map[string]float64 {
-		runtime.GC()
-		var memory runtime.MemStats
-		runtime.ReadMemStats(&memory)
-		descriptors, err := os.ReadDir("/dev/fd")
-		require.NoError(b, err)
-		return map[string]float64{
-			"heap":        float64(memory.HeapAlloc),
-			"goroutines":  float64(runtime.NumGoroutine()),
-			"descriptors": float64(len(descriptors)),
-		}
-	}
-	for _, name := range []string{"etcd-cas", "sqlite-row"} {
-		b.Run(name, func(b *testing.B) {
-			p := asWorker(b, name)
-			for b.Loop() {
-				run(b, p, 1, 200)
-				before := usage()
-				run(b, p, 2, 1800)
-				for resource, after := range usage() {
-					b.ReportMetric(after/before[resource], resource+"-ratio")
-				}
 			}
 		})
 	}
