@@ -43,7 +43,7 @@ type Loop struct {
 func New(settle func(), steps *atomic.Int64) *Loop {
 	start := time.Now()
 	return &Loop{
-		start: start, monotonic: start != start.Round(0), //nolint:staticcheck // Equal would ignore the monotonic reading
+		start: start, monotonic: start != start.Round(0),
 		settle: settle, steps: steps,
 		wake: make(chan struct{}, 1), yield: make(chan struct{}), quit: make(chan struct{}),
 	}

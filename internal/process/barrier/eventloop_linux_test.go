@@ -12,7 +12,7 @@ import (
 func TestAnEventLoopIsQuietOnlyOnceAllItsOutputHasBeenRead(t *testing.T) {
 	dir, err := process.NewDir()
 	require.NoError(t, err)
-	defer dir.Remove()
+	defer func() { assert.NoError(t, dir.Remove()) }()
 	clock, err := dir.NewClock("a loop", process.ShimSource("eventloop"))
 	require.NoError(t, err)
 	defer clock.Close()
@@ -37,7 +37,8 @@ func TestAnEventLoopIsQuietOnlyOnceAllItsOutputHasBeenRead(t *testing.T) {
 				return len(output) > before, err
 			})
 			require.NoError(t, err)
-			require.Equal(t, want, len(output), "after %q", request)
+			read := len(output) // so that a failure does not print it
+			require.Equal(t, want, read, "after %q", request)
 		}
 	}
 	assert.NotZero(t, w.loop.answered.Load())

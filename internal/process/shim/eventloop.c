@@ -51,6 +51,7 @@ __attribute__((constructor)) static void map_loop(void) {
 	sigaddset(&question, QUESTION_SIGNAL);
 	sigaction(QUESTION_SIGNAL, &(struct sigaction){.sa_handler = note_question}, NULL);
 	pthread_sigmask(SIG_BLOCK, &question, &mask_while_waiting);
+	sigdelset(&mask_while_waiting, QUESTION_SIGNAL); // a script that started the server has left it blocked
 	// A request then does not take the processor from the simulator before it has asked.
 	sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
 }
