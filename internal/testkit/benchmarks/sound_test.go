@@ -18,7 +18,7 @@ import (
 )
 
 // BenchmarkSound shares 100,000 cases among the sound recipes, under the faults that go test would try, and fails if one
-// breaks a promise. It reports how much more is held after a recipe's last case than after a quarter of them.
+// breaks a promise. It reports how much more is held after a recipe's last case than after half of them, by when a search has read its scouts.
 func BenchmarkSound(b *testing.B) {
 	sound := slices.DeleteFunc(recipe.All(), func(r recipe.Recipe) bool { return r.Class != recipe.Sound })
 	cases := 100_000/len(sound) + 1
@@ -29,7 +29,7 @@ func BenchmarkSound(b *testing.B) {
 			require.NoError(b, err)
 			held := map[int]map[string]float64{}
 			cfg := search.Config{Plan: plan, Cases: cases, SkipPitfalls: true, OnCase: func(s *search.State) error {
-				if s.Tally.Cases == cases/4 || s.Tally.Cases == cases {
+				if s.Tally.Cases == cases/2 || s.Tally.Cases == cases {
 					held[s.Tally.Cases] = usage(b)
 				}
 				return nil
@@ -44,7 +44,7 @@ func BenchmarkSound(b *testing.B) {
 				b.ReportMetric(float64(result.Tally.Cases), "cases")
 			}
 			for resource, after := range held[cases] {
-				b.ReportMetric(after-held[cases/4][resource], "more-"+resource)
+				b.ReportMetric(after-held[cases/2][resource], "more-"+resource)
 			}
 		})
 	}
