@@ -1,7 +1,6 @@
 package mysql
 
 import (
-	"encoding/binary"
 	"fmt"
 
 	"github.com/locksim/locksim/internal/engine/driver"
@@ -107,7 +106,7 @@ func (f *filter) Reply(b []byte) []byte {
 		f.statements[uint32(c.fixed(4))] = f.preparing
 	}
 	if f.rejection != nil && c.skip(errMark) {
-		f.rejection.Report(fmt.Sprint("error ", binary.LittleEndian.Uint16(c.rest)))
+		f.rejection.Report(fmt.Sprint("error ", c.fixed(2)))
 	}
 	f.preparing, f.rejection = "", nil
 	return b

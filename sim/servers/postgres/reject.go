@@ -146,7 +146,7 @@ func (f *filter) Reply(b []byte) []byte {
 	}
 	return rewrite(b, &f.unread, func(kind byte, body, whole []byte) []byte {
 		switch {
-		case kind == 'Z':
+		case kind == 'Z' && len(body) > 0:
 			f.ready(body[0])
 		case f.rejection == nil:
 		case kind == 'C' && f.rollingBack:
