@@ -18,7 +18,7 @@ import (
 )
 
 // BenchmarkSound shares 100,000 cases among the sound recipes, under the faults that go test would try, and fails if one
-// breaks a promise. It reports how much more is held after a recipe's last case than after half of them, by when a search has read its scouts.
+// breaks a promise. It reports how much more is held after a recipe's last case than after half of them.
 func BenchmarkSound(b *testing.B) {
 	sound := slices.DeleteFunc(recipe.All(), func(r recipe.Recipe) bool { return r.Class != recipe.Sound })
 	cases := 100_000/len(sound) + 1
