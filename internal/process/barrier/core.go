@@ -1,5 +1,7 @@
 package barrier
 
+import "github.com/locksim/locksim/internal/process"
+
 // ShareCore confines the processes to the processor on which the caller runs. Call it before waking them.
 //
 // The caller and they never run at once, and to wake a task on another processor costs more than most steps do. The
@@ -8,12 +10,20 @@ func (w *Watch) ShareCore() {
 	core := currentCore()
 	if core != w.core {
 		// A task that is not listed has its creator's processor, so it is left behind only now.
-		w.core, w.stale = core, true
+		w.core = core
 		w.refresh()
 	}
 	for _, m := range w.members {
 		for _, t := range m.tasks {
 			t.confine(core)
 		}
+	}
+}
+
+// YieldUntil gives the processor to the tasks that share it, until done reports true or for a little while. The caller then
+// waits in the usual way. To do so at once would have the kernel wake it on another processor, to which they would have to follow.
+func YieldUntil(done func() bool) {
+	for spin := process.After(spinFor); !done() && !spin.Passed(); {
+		yield()
 	}
 }

@@ -95,9 +95,7 @@ func (s *Stepper) anyBlocked() bool {
 
 // awaitTurnEnd waits until c's task waits again or ends, and collects its output.
 func (s *Stepper) awaitTurnEnd(c *Conn) error {
-	if c.slot.state.Load() == running {
-		yield() // to a task that shares our processor
-	}
+	YieldUntil(func() bool { return c.slot.state.Load() != running })
 	for deadline := process.After(stepLimit); ; {
 		waitWhile(&c.slot.state, running, pollInterval)
 		if c.slot.state.Load() != running {

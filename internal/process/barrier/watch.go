@@ -138,9 +138,7 @@ func (w *Watch) awaitLull() {
 	if !w.sealed() {
 		yield() // to a task that a write has woken, and that shares our processor
 	}
-	for spin := process.After(spinFor); w.seemsBusy() && !spin.Passed(); {
-		yield()
-	}
+	YieldUntil(func() bool { return !w.seemsBusy() })
 }
 
 func (w *Watch) busiestIsAwake() bool {
