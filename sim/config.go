@@ -89,8 +89,7 @@ func (s settings) caseCount() int {
 	return cases
 }
 
-// processCount is 1 unless the test asks for more, since only it knows that it can run twice at once and reads
-// nothing that its cases write. On the wall clock no case repeats, so a worker could not prove itself.
+// processCount is how many processes may run cases. On the wall clock no case repeats, so a worker could not prove itself.
 func (s settings) processCount() int {
 	switch {
 	case s.wall:

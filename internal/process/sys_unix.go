@@ -60,7 +60,7 @@ func reap(pid int) string {
 func retryOnEINTR(call func() (int, error)) (int, error) {
 	for {
 		n, err := call()
-		if err == nil || !errors.Is(err, unix.EINTR) {
+		if !errors.Is(err, unix.EINTR) {
 			return n, err
 		}
 	}
