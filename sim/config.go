@@ -18,7 +18,7 @@ import (
 
 // plan returns the plan that the options ask for, without its seed.
 func (s settings) plan(p search.Protocol) (search.Plan, error) {
-	plan := search.Plan{Kinds: s.faults, Workload: s.workload, Wall: s.wall}
+	plan := search.Plan{Kinds: s.faults, AlsoPromised: true, Workload: s.workload, Wall: s.wall}
 	if err := p.Validate(); err != nil {
 		return plan, err
 	}
@@ -27,7 +27,9 @@ func (s settings) plan(p search.Protocol) (search.Plan, error) {
 			return plan, err
 		}
 	}
-	return search.ForUsersLock(p, plan)
+	resolved, err := schedule.Resolve(schedule.Schedule{Workload: plan.Workload, TTL: p.TTL})
+	plan.Workload = resolved.Workload
+	return plan, err
 }
 
 func validateKind(kind FaultKind) error {

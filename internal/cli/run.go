@@ -10,7 +10,6 @@ import (
 	"github.com/locksim/locksim/internal/engine/goruntime/rebuild"
 	"github.com/locksim/locksim/internal/recipe"
 	"github.com/locksim/locksim/internal/report"
-	"github.com/locksim/locksim/internal/schedule"
 	"github.com/locksim/locksim/internal/search"
 	"github.com/locksim/locksim/internal/text"
 )
@@ -54,10 +53,8 @@ func (a *App) Run(ctx context.Context, names []string, flags RunFlags) error {
 	for i, p := range protocols {
 		lock, whole := a.identify(p, cfg.Wall)
 		mayChangeUnseen = mayChangeUnseen || !whole
-		configs[i], err = a.withPromisedFaults(p, cfg)
-		if err != nil {
-			return err
-		}
+		configs[i] = cfg
+		configs[i].AlsoPromised = a.Own() || p.Program != nil
 		options := campaign.Options{SeedChosen: flags.Seed != nil, Afresh: !whole && !flags.Resume, Lock: lock}
 		campaigns[i], err = campaign.Open(a.Out, p, &configs[i], options)
 		if err != nil {
@@ -89,23 +86,6 @@ func (a *App) Run(ctx context.Context, names []string, flags RunFlags) error {
 		}
 	}
 	return err
-}
-
-// withPromisedFaults adds, to the default faults of a user's lock, those that it promises
-// to survive and that its servers can have. It is as if --faults had named them.
-func (a *App) withPromisedFaults(p search.Protocol, cfg search.Config) (search.Config, error) {
-	builtIn := !a.Own() && p.Program == nil
-	if builtIn || cfg.Kinds != nil {
-		return cfg, nil
-	}
-	promised, err := search.ForUsersLock(p, cfg.Plan)
-	usual, _ := search.Space(p, cfg.Plan)
-	wider, _ := search.Space(p, promised)
-	if len(wider.Kinds) > len(usual.Kinds) {
-		cfg.Kinds = schedule.Distinct(slices.Concat(search.DefaultKinds(), wider.Kinds))
-		cfg.Named = search.Named(cfg.Kinds)
-	}
-	return cfg, err
 }
 
 // identify returns what tells p's code and servers from those of an earlier search with its name. whole says that

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/locksim/locksim/checker"
@@ -18,9 +19,11 @@ import (
 type Plan struct {
 	Seed uint64 `json:"seed"`
 	// Kinds are the faults asked for. Nil means DefaultKinds.
-	Kinds    []schedule.Kind `json:"faults"`
-	Workload string          `json:"workload,omitempty"`
-	Wall     bool            `json:"wall,omitempty"`
+	Kinds []schedule.Kind `json:"faults"`
+	// AlsoPromised adds to the default kinds those that the lock promises to survive. It is for a user's lock.
+	AlsoPromised bool   `json:"also_promised,omitempty"`
+	Workload     string `json:"workload,omitempty"`
+	Wall         bool   `json:"wall,omitempty"`
 	// Depth is the most faults that are placed in one case, from 1 to MaxDepth. Zero is two, with some random cases among the pairs.
 	Depth int `json:"depth,omitempty"`
 	// Random has rapid draw every case, with nothing read from a trace. The benchmark measures the search against that.
@@ -55,30 +58,21 @@ func DefaultKinds() []schedule.Kind {
 	return schedule.Distinct(slices.Concat(schedule.ClientKinds(), schedule.HealthyServerKinds(), []schedule.Kind{schedule.Jump}))
 }
 
-// ForUsersLock returns plan with its workload resolved and, if it has no Kinds, with the default ones and those that p promises to survive.
-func ForUsersLock(p Protocol, plan Plan) (Plan, error) {
-	if plan.Kinds == nil {
-		plan.Kinds = defaultAndPromisedKinds(p, plan)
+// kindsFor returns the kinds that p asks of a lock, and those of them that a user must be told of if they do not apply.
+// The default promises have the kinds in which a server says no, so those are not the user's own word.
+func (p Plan) kindsFor(lock Protocol, topology bool) (asked, expected []schedule.Kind) {
+	if p.Kinds != nil {
+		return p.Kinds, p.Kinds
 	}
-	resolved, err := schedule.Resolve(schedule.Schedule{Workload: plan.Workload, TTL: p.TTL})
-	plan.Workload = resolved.Workload
-	return plan, err
-}
-
-// defaultAndPromisedKinds adds the kinds that p promises to survive to those that
-// a default plan tries on it. It returns nil, which means the default, if that adds none.
-// The default promises have the kinds in which a server says no, so those are never added where they do not apply.
-func defaultAndPromisedKinds(p Protocol, plan Plan) []schedule.Kind {
-	space, _ := Space(p, plan)
-	var added []schedule.Kind
-	for _, promised := range p.Promises {
-		added = append(added, schedule.Except(promised, space.Kinds)...)
+	asked = DefaultKinds()
+	if topology { // it is there to fail over
+		asked = append(asked, schedule.Failover)
 	}
-	added = schedule.Except(added, schedule.HealthyServerKinds())
-	if len(added) == 0 {
-		return nil
+	if p.AlsoPromised {
+		promised := slices.Concat(slices.Collect(maps.Values(lock.Promises))...)
+		expected = schedule.Except(promised, schedule.HealthyServerKinds())
 	}
-	return schedule.Distinct(slices.Concat(space.Kinds, added))
+	return append(asked, expected...), expected
 }
 
 // Space returns the schedules that plan tries on p, and the kinds that were
@@ -100,13 +94,7 @@ func Space(p Protocol, plan Plan) (space schedule.Space, inapplicable []schedule
 			}
 		}
 	}
-	asked := plan.Kinds
-	if asked == nil {
-		asked = DefaultKinds()
-		if space.Roles != nil { // a topology is there to fail over
-			asked = append(asked, schedule.Failover)
-		}
-	}
+	asked, expected := plan.kindsFor(p, space.Roles != nil)
 	hasNoLayout := func(d driver.Driver) bool { return d.Traits().Layout.Members == nil }
 	if slices.ContainsFunc(p.Servers, hasNoLayout) {
 		space.Roles = nil
@@ -119,7 +107,7 @@ func Space(p Protocol, plan Plan) (space schedule.Space, inapplicable []schedule
 		}
 		if space.Targets[kind] != nil {
 			space.Kinds = append(space.Kinds, kind)
-		} else if plan.Kinds != nil {
+		} else if slices.Contains(expected, kind) {
 			inapplicable = append(inapplicable, kind)
 		}
 	}

@@ -25,8 +25,7 @@ func BenchmarkSound(b *testing.B) {
 	for _, r := range sound {
 		b.Run(r.Name, func(b *testing.B) {
 			p := asWorker(b, r.Name)
-			plan, err := search.ForUsersLock(p, search.Plan{Seed: 1})
-			require.NoError(b, err)
+			plan := search.Plan{Seed: 1, AlsoPromised: true}
 			held := map[int]map[string]float64{}
 			cfg := search.Config{Plan: plan, Cases: cases, SkipPitfalls: true, OnCase: func(s *search.State) error {
 				if s.Tally.Cases == cases/2 || s.Tally.Cases == cases {

@@ -70,11 +70,11 @@ func (j job) config(p search.Protocol) (search.Config, error) {
 	if _, err := search.Servers(p, false); err != nil {
 		return search.Config{}, err
 	}
-	plan, err := search.ForUsersLock(p, search.Plan{Seed: j.Seed})
+	plan := search.Plan{Seed: j.Seed, AlsoPromised: true}
 	if j.Search == results.Random {
-		return randomSearch(plan, j.Cap), err
+		return randomSearch(plan, j.Cap), nil
 	}
-	return defaultSearch(plan), err
+	return defaultSearch(plan), nil
 }
 
 // toolFailure returns why the search stopped, if that was the fault of a server or of locksim, and not of the lock.
