@@ -38,6 +38,11 @@ void _exit(int status) {
 		KERNEL(exit_group, status);
 }
 
+// What a killed server has written is still in the kernel, so no flush can change a case. MariaDB makes some whatever its settings.
+int fsync(int fd) { return KERNEL(fcntl, fd, F_GETFD) < 0 ? -1 : 0; }
+
+int fdatasync(int fd) { return fsync(fd); }
+
 // These are the ways in which one task wakes another that waits for its client. The simulator looks at such tasks only after one of them.
 static int stir(int result) {
 	if (table != NULL)
