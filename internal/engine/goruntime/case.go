@@ -51,6 +51,12 @@ func Unshield() {
 	}
 }
 
+// A Stack tells the top of one call stack from that of another.
+type Stack = [24]uintptr
+
+// ReadStack fills a zero Stack with the caller's, in a small part of the time of runtime.Callers. The caller must be in a case.
+func ReadStack(s *Stack) { hooks.ReturnAddresses(s) }
+
 // A MutexWait is a node's goroutine that waits for a mutex, and one that it waits for. Both are ids as in a stack dump.
 type MutexWait struct {
 	Node           int

@@ -237,3 +237,23 @@ func TestEndLeavesNoGoroutineAndNoLockedMutex(t *testing.T) {
 	runtime.GC()
 	assert.False(t, deferred)
 }
+
+func TestAStackTellsCallersApart(t *testing.T) {
+	inCase(t, 0, func() {
+		var read func(depth int) goruntime.Stack
+		read = func(depth int) (s goruntime.Stack) {
+			if depth > 0 {
+				return read(depth - 1)
+			}
+			goruntime.ReadStack(&s)
+			return s
+		}
+		var here, there []goruntime.Stack
+		for range 2 {
+			here = append(here, read(16))
+			there = append(there, read(16))
+		}
+		assert.Equal(t, here[0], here[1])
+		assert.NotEqual(t, here[0], there[0])
+	})
+}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/locksim/locksim/internal/engine/bubble"
+	"github.com/locksim/locksim/internal/engine/goruntime"
 	"github.com/locksim/locksim/internal/engine/tracer"
 )
 
@@ -16,28 +17,31 @@ type site struct {
 	readsClock bool
 }
 
-// callers is deep enough to get from the patch's hook, through a call such as context.WithTimeout, to the lock.
-type callers [12]uintptr
+// siteDepth is enough to get from the patch's hook, through a call such as context.WithTimeout, to the lock.
+const siteDepth = 12
 
 var (
 	sitesMu sync.Mutex
-	sites   = map[callers]site{}
+	sites   = map[goruntime.Stack]site{}
+	// current is read into here, since a local would be moved to the heap.
+	current goruntime.Stack
 )
 
 var clockReads = []string{"time.Now", "time.Since", "time.Until"}
 
 func callerSite() site {
 	const ownFrames = 4 // from runtime.Callers to Surveyor.Point
-	var counters callers
-	depth := runtime.Callers(ownFrames, counters[:])
 	sitesMu.Lock()
 	defer sitesMu.Unlock()
-	found, known := sites[counters]
+	clear(current[:])
+	goruntime.ReadStack(&current)
+	found, known := sites[current]
 	if known {
 		return found
 	}
 	var stack []bubble.Frame
-	frames := runtime.CallersFrames(slices.Clone(counters[:depth]))
+	counters := make([]uintptr, siteDepth)
+	frames := runtime.CallersFrames(counters[:runtime.Callers(ownFrames, counters)])
 	for more := true; more; {
 		var frame runtime.Frame
 		frame, more = frames.Next()
@@ -45,6 +49,6 @@ func callerSite() site {
 		found.readsClock = found.readsClock || slices.Contains(clockReads, frame.Function)
 	}
 	found.place = tracer.Caller(stack)
-	sites[counters] = found
+	sites[current] = found
 	return found
 }

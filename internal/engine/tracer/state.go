@@ -150,6 +150,7 @@ func (s *server) readOwn(members []driver.Member, now time.Duration) {
 		}
 	}
 	for _, part := range s.shards {
+		whole.Entries = slices.Grow(whole.Entries, len(part.entries))
 		for _, e := range part.entries {
 			e.Left -= now - part.readAt
 			whole.Entries = append(whole.Entries, e)
@@ -209,7 +210,7 @@ func (s *server) compare(l *lane, m driver.Member, now time.Duration, tookOver b
 	if m.Role == trace.Down {
 		return
 	}
-	found := map[trace.Identity]trace.Entry{}
+	found := make(map[trace.Identity]trace.Entry, len(m.Entries))
 	var changes []trace.Change
 	for _, raw := range m.Entries {
 		e := entryOf(raw, now)

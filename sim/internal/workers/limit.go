@@ -7,12 +7,12 @@ import (
 	"testing"
 )
 
-// limit returns how many workers a search may have, if it is to use so many processes.
-func limit(processes int) int {
+// limit returns how many workers a search may have, if so many cores are spare.
+func limit(spare int) int {
 	if runtime.GOOS == "windows" || measured() { // a worker there has no pipe to spare for what it prints
 		return 0
 	}
-	return max(processes-1, 0)
+	return spare
 }
 
 // measured reports whether go test is measuring this process, and so would miss the cases of any other.

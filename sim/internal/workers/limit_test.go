@@ -15,7 +15,7 @@ func TestAProfileKeepsASearchInOneProcess(t *testing.T) {
 		assert.Zero(t, limit(4))
 		return
 	}
-	assert.Equal(t, 3, limit(4))
+	assert.Equal(t, 4, limit(4))
 
 	require.NoError(t, flag.Set("test.cpuprofile", "cpu.out"))
 	defer func() { require.NoError(t, flag.Set("test.cpuprofile", "")) }()

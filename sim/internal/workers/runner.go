@@ -54,7 +54,7 @@ func NewRunner(ctx context.Context, local search.Runner, call Call, processes in
 	if processes != EveryCore {
 		cores = make(chan struct{}, processes-1)
 	}
-	r := &Runner{local: local, call: call, cores: cores, idle: make(chan *worker, limit(1+cap(cores))), here: make(chan struct{}, 1)}
+	r := &Runner{local: local, call: call, cores: cores, idle: make(chan *worker, limit(cap(cores))), here: make(chan struct{}, 1)}
 	r.open, r.cancel = context.WithCancel(ctx)
 	r.here <- struct{}{}
 	return r

@@ -1,5 +1,7 @@
 package runtime
 
+import "unsafe"
+
 // A point is a place at which a node's goroutine may lose its turn: a clock read, a
 // sleep, an operation on a channel, a go statement, or a mutex that it shares. A pause
 // can begin at a clock read and at whatever may wait.
@@ -17,6 +19,15 @@ func SimShield(by int32) { getg().sim.shield += by }
 
 // SimPausePoint is simPausePoint, for package sync.
 func SimPausePoint() { simPausePoint() }
+
+// ReturnAddresses follows the frame pointers where Go's own tracer would.
+func (simHooks) ReturnAddresses(into *[24]uintptr) {
+	if tracefpunwindoff() || getg().m.hasCgoOnStack() {
+		callers(0, into[:])
+	} else {
+		fpTracebackPCs(unsafe.Pointer(getfp()), into[:])
+	}
+}
 
 // simAtPoint returns the caller's node, or nil if the caller cannot stop here.
 func simAtPoint() *simNode {
