@@ -14,6 +14,8 @@ var turnEdits = []edit{
 	entry("runtime/synctest.go", "(bubble *synctestBubble) maybeWakeLocked",
 		"if bubble.sim != nil { if next, idle := bubble.sim.pick(); !idle { return next } }"),
 	entry("runtime/proc.go", "ready", "if simReady(gp) { return }"),
+	every("runtime/proc.go", "runqput(mp.p.ptr(), gp, next)",
+		"here := simRunsNext(mp, gp); runqput(mp.p.ptr(), gp, next); if here { releasem(mp); return }"),
 	entry("runtime/proc.go", "newproc", "if SimInCase() { simGo(fn, sys.GetCallerPC()); return }"),
 	entry("runtime/proc.go", "Gosched", "if SimInCase() { simGosched(); return }"),
 	entry("runtime/proc.go", "gopark", "reason = simPark(reason)"),

@@ -98,6 +98,10 @@ func simReady(gp *g) bool {
 	return true
 }
 
+// simRunsNext reports whether gp is given its turn by a thread that is between goroutines. That thread
+// is about to look for one to run, so waking another for gp would only cost a system call.
+func simRunsNext(mp *m, gp *g) bool { return mp.curg == nil && simCaseOf(gp) != nil }
+
 // simGo starts a goroutine in a case.
 func simGo(fn *funcval, pc uintptr) {
 	parent := getg()
