@@ -80,15 +80,21 @@ func (e *explainer) lastToLetGo(a decide.Answer) *holds.Hold {
 		if !e.Granted(h) || e.HeldBy(h) > a.Wait.From {
 			continue
 		}
-		end, letGo := e.CrashDuring(e.acquire(h)), e.LetGo(h)
-		if letGo != holds.None {
-			end = min(end, e.Ops[letGo].Call)
-		}
+		end := e.usedUntil(h)
 		if end >= latest {
 			last, latest = h, end
 		}
 	}
 	return last
+}
+
+// usedUntil is when a granted hold's client let go of it, or crashed.
+func (e *explainer) usedUntil(h *holds.Hold) time.Duration {
+	end, letGo := e.CrashDuring(e.acquire(h)), e.LetGo(h)
+	if letGo != holds.None {
+		end = min(end, e.Ops[letGo].Call)
+	}
+	return end
 }
 
 // lastHolder tells of last, which may be nil, up to a given time. It returns its outermost release, or holds.None.

@@ -160,10 +160,7 @@ func (e *explainer) lastToLetGoBy(by time.Duration) (last *holds.Hold) {
 		if !e.Granted(h) {
 			continue
 		}
-		end, letGo := e.CrashDuring(e.acquire(h)), e.LetGo(h)
-		if letGo != holds.None {
-			end = min(end, e.Ops[letGo].Call)
-		}
+		end := e.usedUntil(h)
 		if latest <= end && end <= by {
 			last, latest = h, end
 		}

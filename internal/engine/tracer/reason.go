@@ -113,7 +113,7 @@ func (book *ledger) faultAt(at time.Duration) trace.Why {
 		history.FaultRestart: trace.ByRestart, history.FaultFailover: trace.ByFailover, history.FaultJump: trace.ByJump,
 	}
 	for _, op := range book.faults {
-		if op.Call-time.Microsecond <= at && at <= op.Return && whys[op.Fault] != "" {
+		if inForce(op, at) && whys[op.Fault] != "" {
 			return whys[op.Fault]
 		}
 	}
@@ -122,9 +122,11 @@ func (book *ledger) faultAt(at time.Duration) trace.Why {
 
 // isEviction reports whether the server's memory was filled at a given time.
 func (book *ledger) isEviction(at time.Duration) bool {
-	return slices.ContainsFunc(book.faults, func(op history.Op) bool {
-		return op.Fault == history.FaultEvict && op.Call-time.Microsecond <= at && at <= op.Return
-	})
+	return slices.ContainsFunc(book.faults, func(op history.Op) bool { return op.Fault == history.FaultEvict && inForce(op, at) })
+}
+
+func inForce(fault history.Op, at time.Duration) bool {
+	return fault.Call-time.Microsecond <= at && at <= fault.Return
 }
 
 func (book *ledger) restartAt(at time.Duration) trace.Why {
