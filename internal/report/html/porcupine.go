@@ -149,8 +149,13 @@ func visualise(f *search.Finding, build modelFunc, ops []history.Op) string {
 		return ""
 	}
 	// The faults are no steps of any model, but they bound what notice and retention ask of a hold.
-	faults := slices.DeleteFunc(slices.Clone(f.History.Ops), func(op history.Op) bool { return op.Kind != history.Fault })
-	m, operations := build(history.History{Ops: slices.Concat(ops, faults)})
+	withFaults := slices.Clone(ops)
+	for i := range f.History.Ops {
+		if f.History.Ops[i].Kind == history.Fault {
+			withFaults = append(withFaults, f.History.Ops[i])
+		}
+	}
+	m, operations := build(history.History{Ops: withFaults})
 	budget := decide.Budget{Steps: maxViewSteps, Memory: maxViewMemory}
 	if budget.Search(context.Background(), m, operations) != decide.Broken {
 		return ""
