@@ -54,8 +54,8 @@ func Unshield() {
 // A Stack tells the top of one call stack from that of another.
 type Stack = [24]uintptr
 
-// ReadStack fills a zero Stack with the caller's, in a small part of the time of runtime.Callers. The caller must be in a case.
-func ReadStack(s *Stack) { hooks.ReturnAddresses(s) }
+// ReadStack returns the caller's Stack, in a small part of the time of runtime.Callers. The caller must be in a case.
+func ReadStack() Stack { return hooks.ReturnAddresses() }
 
 // A MutexWait is a node's goroutine that waits for a mutex, and one that it waits for. Both are ids as in a stack dump.
 type MutexWait struct {

@@ -25,8 +25,8 @@ type runtimeHooks interface {
 	// Shield adds to a count. While that is above zero the caller passes no point.
 	Shield(by int32)
 
-	// ReturnAddresses fills its argument from the top of the caller's stack, as far as that goes.
-	ReturnAddresses(into *Stack)
+	// ReturnAddresses reads from the top of the caller's stack, as far as that goes.
+	ReturnAddresses() Stack
 	NewNode(id int, host interface{ Point() }) any
 	// Move puts the caller on a node, and returns what to move it back to.
 	Move(to any) (from any)

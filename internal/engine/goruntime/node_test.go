@@ -241,12 +241,11 @@ func TestEndLeavesNoGoroutineAndNoLockedMutex(t *testing.T) {
 func TestAStackTellsCallersApart(t *testing.T) {
 	inCase(t, 0, func() {
 		var read func(depth int) goruntime.Stack
-		read = func(depth int) (s goruntime.Stack) {
+		read = func(depth int) goruntime.Stack {
 			if depth > 0 {
 				return read(depth - 1)
 			}
-			goruntime.ReadStack(&s)
-			return s
+			return goruntime.ReadStack()
 		}
 		var here, there []goruntime.Stack
 		for range 2 {

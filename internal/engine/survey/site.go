@@ -18,23 +18,21 @@ type site struct {
 }
 
 // siteDepth is enough to get from the patch's hook, through a call such as context.WithTimeout, to the lock.
-const siteDepth = 12
+// A Stack must have each of those frames. Its other half is room for our own, and for the compiler's wrappers.
+const siteDepth = len(goruntime.Stack{}) / 2
 
 var (
 	sitesMu sync.Mutex
 	sites   = map[goruntime.Stack]site{}
-	// current is read into here, since a local would be moved to the heap.
-	current goruntime.Stack
 )
 
 var clockReads = []string{"time.Now", "time.Since", "time.Until"}
 
 func callerSite() site {
 	const ownFrames = 4 // from runtime.Callers to Surveyor.Point
+	current := goruntime.ReadStack()
 	sitesMu.Lock()
 	defer sitesMu.Unlock()
-	clear(current[:])
-	goruntime.ReadStack(&current)
 	found, known := sites[current]
 	if known {
 		return found

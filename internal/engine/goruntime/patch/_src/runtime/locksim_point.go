@@ -21,12 +21,13 @@ func SimShield(by int32) { getg().sim.shield += by }
 func SimPausePoint() { simPausePoint() }
 
 // ReturnAddresses follows the frame pointers where Go's own tracer would.
-func (simHooks) ReturnAddresses(into *[24]uintptr) {
+func (simHooks) ReturnAddresses() (top [24]uintptr) {
 	if tracefpunwindoff() || getg().m.hasCgoOnStack() {
-		callers(0, into[:])
+		callers(0, top[:])
 	} else {
-		fpTracebackPCs(unsafe.Pointer(getfp()), into[:])
+		fpTracebackPCs(unsafe.Pointer(getfp()), top[:])
 	}
+	return top
 }
 
 // simAtPoint returns the caller's node, or nil if the caller cannot stop here.
