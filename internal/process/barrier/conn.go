@@ -3,6 +3,7 @@ package barrier
 import (
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/locksim/locksim/internal/process"
 )
@@ -70,9 +71,15 @@ func (c *Conn) flush() (bool, error) {
 	return true, c.socket.Close()
 }
 
-// collect reads the server's output, and reports whether the socket is still open at both ends.
+// collect reads the server's output. It reports false if there was none, and the socket is closed at either end.
 func (c *Conn) collect() (open bool) {
-	var err error
-	c.Output, err = c.socket.Drain(c.Output)
-	return err == nil
+	for {
+		c.Output = slices.Grow(c.Output, 4<<10)
+		room := c.Output[len(c.Output):cap(c.Output)]
+		n, err := c.socket.TryRead(room)
+		c.Output = c.Output[:len(c.Output)+n]
+		if n < len(room) { // a read of a stream takes all that has come, as far as there is room
+			return err == nil
+		}
+	}
 }

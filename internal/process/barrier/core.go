@@ -27,3 +27,11 @@ func YieldUntil(done func() bool) {
 		yield()
 	}
 }
+
+// YieldUntilReadable is YieldUntil for an answer on a socket.
+func YieldUntilReadable(socket *process.Socket) {
+	YieldUntil(func() bool {
+		ready, err := process.Readable([]*process.Socket{socket}, 0)
+		return len(ready) > 0 || err != nil
+	})
+}

@@ -3,6 +3,7 @@ package barrier
 import (
 	"sync/atomic"
 	"syscall"
+	"time"
 )
 
 // The states of a slot.
@@ -32,7 +33,7 @@ type slot struct {
 
 // A table is the file that ../shim/waits.c maps.
 type table struct {
-	offered, everyTask, used, stirred atomic.Int32
+	offered, everyTask, used, stirred, asleep atomic.Int32
 
 	serving    [256]slot
 	background [2048]slot
@@ -56,6 +57,14 @@ func (t *table) offer() *slot {
 
 // withdraw takes back an offer that no task has taken.
 func (t *table) withdraw() { t.offered.Store(0) }
+
+// awaitTurnEnd waits, for at most limit, while a slot's task has the turn. Most turns
+// end with no such wait, and then the task spends no system call on waking the simulator.
+func (t *table) awaitTurnEnd(s *slot, limit time.Duration) {
+	t.asleep.Store(1)
+	waitWhile(&s.state, running, limit)
+	t.asleep.Store(0)
+}
 
 // clear frees every slot, once the server has gone.
 func (t *table) clear() { *t = table{} }

@@ -97,7 +97,7 @@ func (s *Stepper) anyBlocked() bool {
 func (s *Stepper) awaitTurnEnd(c *Conn) error {
 	YieldUntil(func() bool { return c.slot.state.Load() != running })
 	for deadline := process.After(stepLimit); ; {
-		waitWhile(&c.slot.state, running, pollInterval)
+		s.table.awaitTurnEnd(c.slot, pollInterval)
 		if c.slot.state.Load() != running {
 			break
 		}

@@ -21,6 +21,7 @@ ssize_t recv(int fd, void *buffer, size_t size, int flags) {
 	}
 	for (;;) {
 		ssize_t got = KERNEL(recvfrom, fd, buffer, size, self.serving ? flags | MSG_DONTWAIT : flags);
+		self.input = fd;
 		self.input_empty = got < 0 && errno == EAGAIN;
 		if (!self.serving || !self.input_empty || flags & MSG_DONTWAIT || KERNEL(fcntl, fd, F_GETFL) & O_NONBLOCK)
 			return got;

@@ -33,6 +33,7 @@ static struct {
 	int32_t every_task;      // the process is a client
 	int32_t used;            // no later background slot has ever been claimed
 	int32_t stirred;         // see threads.c and turns.c
+	int32_t asleep;          // the simulator may be waiting in the kernel for a turn to end
 	struct slot serving[SERVING_SLOTS], background[BACKGROUND_SLOTS];
 } *table;
 
@@ -43,6 +44,7 @@ struct task {
 	int serving;     // it serves one of the simulator's connections, and takes turns
 	int has_read;    // it has been offered a slot
 	int input_empty; // its last read found nothing, so its next wait is for the client
+	int input;       // what that read was from
 	int64_t alarm;
 	int64_t spins; // how often it has read the clock or yielded since its last wait
 	// The real limit of the current wait. The timeout's signal makes it negative, which
@@ -68,7 +70,7 @@ static int waits_are_simulated(void) { return self.serving || (table != NULL && 
 // Sets the task's state, and wakes the simulator if it is waiting for that.
 static void publish(int state) {
 	STORE(self.slot->state, state);
-	if (self.serving)
+	if (self.serving && LOAD(table->asleep))
 		KERNEL(futex, &self.slot->state, FUTEX_WAKE, 1);
 }
 
@@ -216,9 +218,15 @@ int setitimer(int which, const struct timeval timer[2], struct timeval old[2]) {
 	return 0;
 }
 
+// Reports whether a poll is for nothing but the input that has just been found empty. The simulator writes only between turns, so it still is.
+static int awaits_empty_input(const struct pollfd *fds, nfds_t count) {
+	return self.serving && self.input_empty && count == 1 && fds->fd == self.input && !(fds->events & POLLOUT);
+}
+
 // Polls for at most delay of simulated time, with a mask of signals if one is given.
 static int simulated_poll(struct pollfd *fds, nfds_t count, int64_t delay, const sigset_t *mask) {
-	int ready = KERNEL(ppoll, fds, count, &(struct timespec){0}, mask, sizeof(uint64_t));
+	int must_wait = delay != 0 && mask == NULL && awaits_empty_input(fds, count);
+	int ready = must_wait ? 0 : KERNEL(ppoll, fds, count, &(struct timespec){0}, mask, sizeof(uint64_t));
 	if (ready != 0 || delay == 0)
 		return ready;
 	sigset_t blocked;

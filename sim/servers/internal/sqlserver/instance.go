@@ -209,5 +209,5 @@ func (in *instance) dial(context.Context) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return stream{ReadWriteCloser: socket}, nil
+	return stream{ReadWriteCloser: yielding{socket}}, nil
 }

@@ -135,7 +135,7 @@ func (l *launcher) call(c command, elapsed time.Duration, wall time.Time) (a ans
 	b = binary.BigEndian.AppendUint64(b, uint64(c.conn))
 	b = binary.BigEndian.AppendUint32(b, uint32(len(c.data)))
 	_, err = l.pipe.Write(append(b, c.data...))
-	barrier.YieldUntil(l.hasAnswered)
+	barrier.YieldUntilReadable(l.process.Pipe)
 	for err == nil {
 		var e event
 		e, err = l.readEvent()
@@ -147,11 +147,6 @@ func (l *launcher) call(c command, elapsed time.Duration, wall time.Time) (a ans
 	}
 	l.failed = l.process.Explain(err)
 	return answer{}, l.failed
-}
-
-func (l *launcher) hasAnswered() bool {
-	ready, err := process.Readable([]*process.Socket{l.process.Pipe}, 0)
-	return len(ready) > 0 || err != nil
 }
 
 func (l *launcher) readEvent() (event, error) {
