@@ -28,16 +28,16 @@ func (s *echoServer) Check(context.Context) error {
 }
 
 func (s *echoServer) Discard() {
-	_ = s.Pipe.Close()
+	s.CloseSockets()
 	_ = s.dir.Remove()
 }
 
 func (s *echoServer) assertServes(t *testing.T) {
 	t.Helper()
-	_, err := io.WriteString(s.Pipe, "ping")
+	_, err := io.WriteString(s.Stdin, "ping")
 	require.NoError(t, err)
 	reply := make([]byte, len("ping"))
-	_, err = io.ReadFull(s.Pipe, reply)
+	_, err = io.ReadFull(s.Stdout, reply)
 	require.NoError(t, err)
 	assert.Equal(t, "ping", string(reply))
 }
@@ -63,7 +63,7 @@ func newEchoCache(t *testing.T) *echoCache {
 
 func (c *echoCache) start() (*echoServer, error) {
 	c.starts++
-	p, err := newDir(c.t).Start(Command{Path: "/bin/cat", Pipe: true})
+	p, err := newDir(c.t).Start(Command{Path: "/bin/cat", Pipes: true})
 	return &echoServer{Process: p}, err
 }
 

@@ -56,7 +56,7 @@ func runParent() error {
 		c = shell(detachedChild)
 		c.Cleanup = ":"
 	}
-	c.Pipe = true
+	c.Pipes = true
 	if os.Getenv("STOP") == "quit" {
 		c.Stop = syscall.SIGQUIT
 	}
@@ -64,7 +64,7 @@ func runParent() error {
 	if err != nil {
 		return err
 	}
-	grandchild, err := bufio.NewReader(p.Pipe).ReadString('\n')
+	grandchild, err := bufio.NewReader(p.Stdout).ReadString('\n')
 	if err != nil {
 		return err
 	}
@@ -148,12 +148,12 @@ func TestAChildOutlivesTheThreadThatAskedForIt(t *testing.T) {
 
 func TestKillEndsTheWholeGroup(t *testing.T) {
 	c := shell("sleep 600 & echo $!; wait")
-	c.Pipe = true
+	c.Pipes = true
 	p, err := newDir(t).Start(c)
 	require.NoError(t, err)
-	defer p.Pipe.Close()
+	defer p.CloseSockets()
 	var grandchild int
-	_, err = fmt.Fscan(p.Pipe, &grandchild)
+	_, err = fmt.Fscan(p.Stdout, &grandchild)
 	require.NoError(t, err)
 	p.Kill()
 	assert.True(t, poll(DefaultLimit, func() bool { return !running(grandchild) }))
@@ -176,14 +176,14 @@ const detachedChild = `setsid sh -c 'echo $$; exec sleep 600' & wait`
 func TestACleanupFollowsTheEndOfEveryDescendant(t *testing.T) {
 	d := newDir(t, "nobody")
 	c := shell(detachedChild)
-	c.Pipe, c.Cleanup = true, ": >cleaned"
+	c.Pipes, c.Cleanup = true, ": >cleaned"
 	p, err := d.Start(c)
 	require.NoError(t, err)
-	defer p.Pipe.Close()
+	defer p.CloseSockets()
 	bystander, err := d.Start(shell("exec sleep 600"))
 	require.NoError(t, err)
 	var grandchild int
-	_, err = fmt.Fscan(p.Pipe, &grandchild)
+	_, err = fmt.Fscan(p.Stdout, &grandchild)
 	require.NoError(t, err)
 	require.NoFileExists(t, d.Path("cleaned"))
 

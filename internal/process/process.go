@@ -27,9 +27,9 @@ type Command struct {
 	// Env adds to a small fixed environment: PATH, the library path, the C
 	// locale, UTC, and the Dir as HOME and TMPDIR.
 	Env []string
-	// Pipe joins the process's standard input and output to Process.Pipe. Its
-	// standard error, and without Pipe its output too, go to its log.
-	Pipe bool
+	// Pipes joins the process's standard input and output to Process.Stdin and Process.Stdout. Its
+	// standard error, and without Pipes its output too, go to its log.
+	Pipes bool
 	// Stop is the signal that ends the process promptly. The process also gets it
 	// if we die. The default is SIGKILL.
 	Stop syscall.Signal
@@ -39,7 +39,7 @@ type Command struct {
 	Cleanup string
 	// Workdir is set for a program of the user's. It runs in that folder, and Env is its whole environment.
 	Workdir string
-	// Control puts Process.Pipe on descriptor 3. It is an alternative to Pipe.
+	// Control joins its descriptor 3 to Process.Control.
 	Control bool
 	// Network is what the process and its descendants can reach.
 	Network Network
@@ -50,8 +50,9 @@ type Command struct {
 // A Process is a child in a process group of its own, so that Ctrl-C in a
 // terminal reaches us and not it. Its methods are safe for concurrent use.
 type Process struct {
-	// Pipe is nil unless the Command asked for it. The caller closes it.
-	Pipe *Socket
+	// Each of these is nil unless the Command asked for it, and the caller calls CloseSockets. Stdin and Stdout are
+	// not one socket, since the kernel would then wake a process that waits for input whenever we read its output.
+	Stdin, Stdout, Control *Socket
 
 	dir   *Dir
 	name  string
@@ -86,6 +87,7 @@ var logCount atomic.Int64
 func (d *Dir) Start(c Command) (*Process, error) {
 	p := &Process{dir: d, noise: c.Noise, name: cmp.Or(c.Name, filepath.Base(c.Path)), stop: cmp.Or(c.Stop, syscall.SIGKILL)}
 	if err := p.start(c); err != nil {
+		p.CloseSockets()
 		return nil, fmt.Errorf("starting %s: %w", c.Path, err)
 	}
 	return p, nil
@@ -116,24 +118,31 @@ func (p *Process) start(c Command) error {
 	if c.Workdir != "" {
 		spec.dir, spec.env = c.Workdir, c.Env
 	}
-	if c.Pipe || c.Control {
+	joined := map[int]**Socket{} // by the process's descriptor
+	if c.Pipes {
+		joined[0], joined[1] = &p.Stdin, &p.Stdout
+	}
+	if c.Control {
+		joined[3], spec.files = &p.Control, append(spec.files, 0)
+	}
+	for fd, socket := range joined {
 		ours, theirs, err := socketPair()
 		if err != nil {
 			return err
 		}
 		defer closeFD(theirs)
-		p.Pipe = newSocket(ours)
-		if c.Control {
-			spec.files = append(spec.files, uintptr(theirs))
-		} else {
-			spec.files[0], spec.files[1] = uintptr(theirs), uintptr(theirs)
+		*socket, spec.files[fd] = newSocket(ours), uintptr(theirs)
+	}
+	return children.start(p, spec, c.Cleanup)
+}
+
+// CloseSockets closes those of Stdin, Stdout and Control that the process has.
+func (p *Process) CloseSockets() {
+	for _, socket := range []*Socket{p.Stdin, p.Stdout, p.Control} {
+		if socket != nil {
+			_ = socket.Close() // which never fails
 		}
 	}
-	err = children.start(p, spec, c.Cleanup)
-	if err != nil && p.Pipe != nil {
-		_ = p.Pipe.Close()
-	}
-	return err
 }
 
 // environment puts extra first, since getenv takes the first of two settings.

@@ -34,25 +34,25 @@ func TestAProcessStartedInOneBubbleServesTheNext(t *testing.T) {
 			began := time.Now()
 			if p == nil {
 				var err error
-				p, err = d.Start(Command{Path: "/bin/cat", Pipe: true})
+				p, err = d.Start(Command{Path: "/bin/cat", Pipes: true})
 				require.NoError(t, err)
 			}
-			_, err := p.Pipe.Write([]byte("echo"))
+			_, err := p.Stdin.Write([]byte("echo"))
 			require.NoError(t, err)
 			reply := make([]byte, 4)
-			_, err = io.ReadFull(p.Pipe, reply)
+			_, err = io.ReadFull(p.Stdout, reply)
 			require.NoError(t, err)
 			assert.Equal(t, "echo", string(reply))
 
-			p.Pipe.Limit = time.Millisecond
-			_, err = p.Pipe.Read(reply)
+			p.Stdout.Limit = time.Millisecond
+			_, err = p.Stdout.Read(reply)
 			require.ErrorIs(t, err, os.ErrDeadlineExceeded)
-			p.Pipe.Limit = DefaultLimit
+			p.Stdout.Limit = DefaultLimit
 			assert.Zero(t, time.Since(began))
 		})
 	}
 	p.Kill()
-	_, err := p.Pipe.Drain(nil)
+	_, err := p.Stdout.Drain(nil)
 	require.ErrorIs(t, err, io.EOF)
 	require.ErrorContains(t, p.Died(), "cat died (signal: killed)")
 }

@@ -74,12 +74,12 @@ func (s *Socket) TryRead(b []byte) (int, error) {
 // Read waits for at least one byte.
 func (s *Socket) Read(b []byte) (int, error) {
 	for deadline := After(s.Limit); ; {
-		if err := s.await(false, deadline); err != nil {
-			return 0, err
-		}
 		n, err := s.TryRead(b)
 		if n > 0 || err != nil || len(b) == 0 {
 			return n, err
+		}
+		if err := s.await(false, deadline); err != nil {
+			return 0, err
 		}
 	}
 }

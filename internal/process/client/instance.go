@@ -72,7 +72,7 @@ func (in *instance) start(ctx context.Context, k key) (err error) {
 	if err != nil {
 		return err
 	}
-	in.channel.socket = in.running.Pipe
+	in.channel.socket = in.running.Control
 	if in.simulation != nil {
 		in.simulation.Attach(in.running.PID())
 	}
@@ -159,7 +159,7 @@ func (in *instance) Check(context.Context) error {
 func (in *instance) Discard() {
 	_ = in.dir.Remove()
 	if in.running != nil {
-		_ = in.running.Pipe.Close()
+		in.running.CloseSockets()
 	}
 	if in.simulation != nil {
 		in.simulation.Close()

@@ -5,7 +5,7 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-enum { BIG = 1 << 20 };
+enum { SOCKET = 3, BIG = 1 << 20 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t wanted = PTHREAD_COND_INITIALIZER;
@@ -13,7 +13,7 @@ static int jobs;
 
 static void work(int rounds) {
 	for (volatile int i = 0; i < rounds; i++) {}
-	write(STDOUT_FILENO, "!", 1);
+	write(SOCKET, "!", 1);
 }
 
 static void *help(void *unused) {
@@ -29,15 +29,15 @@ int main(void) {
 	static char big[BIG];
 	pthread_t helper;
 	pthread_create(&helper, NULL, help, NULL);
-	fcntl(STDOUT_FILENO, F_SETFL, O_NONBLOCK);
+	fcntl(SOCKET, F_SETFL, O_NONBLOCK);
 	int loop = epoll_create1(0), unsent = 0;
 	struct epoll_event event = {.events = EPOLLIN};
-	epoll_ctl(loop, EPOLL_CTL_ADD, STDIN_FILENO, &event);
+	epoll_ctl(loop, EPOLL_CTL_ADD, SOCKET, &event);
 	for (;;) {
 		char request = 0;
 		if (epoll_wait(loop, &event, 1, 100) < 1)
 			continue;
-		if (event.events & EPOLLIN && read(STDIN_FILENO, &request, 1) != 1)
+		if (event.events & EPOLLIN && read(SOCKET, &request, 1) != 1)
 			return 0;
 		if (request == 'w')
 			work(100000);
@@ -50,9 +50,9 @@ int main(void) {
 		if (request == 'b')
 			unsent = BIG;
 		if (unsent > 0) {
-			ssize_t sent = write(STDOUT_FILENO, big, unsent);
+			ssize_t sent = write(SOCKET, big, unsent);
 			unsent -= sent > 0 ? sent : 0;
-			epoll_ctl(loop, EPOLL_CTL_MOD, STDIN_FILENO, &(struct epoll_event){.events = EPOLLIN | (unsent > 0 ? EPOLLOUT : 0)});
+			epoll_ctl(loop, EPOLL_CTL_MOD, SOCKET, &(struct epoll_event){.events = EPOLLIN | (unsent > 0 ? EPOLLOUT : 0)});
 		}
 	}
 }

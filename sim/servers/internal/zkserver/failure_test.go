@@ -53,7 +53,7 @@ func nextJVM(t *testing.T, spec driver.Spec) *process.Process {
 	server, err := Stock.Prepare(t.Context(), spec)
 	require.NoError(t, err)
 	if s, ok := server.(*simulated); ok {
-		s.launcher.pipe.Limit = silenceLimit
+		s.launcher.stdout.Limit = silenceLimit
 		return s.launcher.process
 	}
 	m := server.(*wallClock).instance.members[0]

@@ -26,14 +26,14 @@ const startLimit = 2 * time.Minute
 
 // A launcher is the Java process that steps a server.
 type launcher struct {
-	size      int // the number of servers
-	timing    timing
-	dir, data *process.Dir
-	process   *process.Process
-	pipe      *watchdog.Stream
-	answers   *bufio.Reader
-	threads   *barrier.Watch // nil while it starts, for which it has every processor
-	failed    error          // once an answer has gone missing, no later one can be trusted
+	size          int // the number of servers
+	timing        timing
+	dir, data     *process.Dir
+	process       *process.Process
+	stdin, stdout *watchdog.Stream
+	answers       *bufio.Reader  // of stdout
+	threads       *barrier.Watch // nil while it starts, for which it has every processor
+	failed        error          // once an answer has gone missing, no later one can be trusted
 }
 
 func startLauncher(in installation, size int, t timing) (*launcher, error) {
@@ -61,12 +61,12 @@ func runLauncher(in installation, size int, t timing, classPath string) (_ *laun
 	if err != nil {
 		return nil, err
 	}
-	l.process, err = l.dir.Start(process.Command{Path: in.java, Args: l.arguments(classPath), Pipe: true})
+	l.process, err = l.dir.Start(process.Command{Path: in.java, Args: l.arguments(classPath), Pipes: true})
 	if err != nil {
 		return nil, err
 	}
-	l.pipe = watchdog.NewStream(l.process.Pipe)
-	l.pipe.Limit, l.answers = startLimit, bufio.NewReader(l.pipe)
+	l.stdin, l.stdout = watchdog.NewStream(l.process.Stdin), watchdog.NewStream(l.process.Stdout)
+	l.stdout.Limit, l.answers = startLimit, bufio.NewReader(l.stdout)
 	follows, err := l.followsClock()
 	if err != nil {
 		return nil, fmt.Errorf("starting ZooKeeper %s on simulated time: %w", in.release, err)
@@ -75,7 +75,7 @@ func runLauncher(in installation, size int, t timing, classPath string) (_ *laun
 		const evidence = "a session did not end when its timeout had passed"
 		return nil, refuse(fmt.Sprintf("ZooKeeper %s does not follow the simulated clock: %s", in.release, evidence))
 	}
-	l.pipe.Limit, l.threads = watchdog.Limit, barrier.NewWatch(l.process.PID())
+	l.stdout.Limit, l.threads = watchdog.Limit, barrier.NewWatch(l.process.PID())
 	return l, nil
 }
 
@@ -134,8 +134,8 @@ func (l *launcher) call(c command, elapsed time.Duration, wall time.Time) (a ans
 	b = binary.BigEndian.AppendUint32(b, uint32(c.member))
 	b = binary.BigEndian.AppendUint64(b, uint64(c.conn))
 	b = binary.BigEndian.AppendUint32(b, uint32(len(c.data)))
-	_, err = l.pipe.Write(append(b, c.data...))
-	barrier.YieldUntilReadable(l.process.Pipe)
+	_, err = l.stdin.Write(append(b, c.data...))
+	barrier.YieldUntilReadable(l.process.Stdout)
 	for err == nil {
 		var e event
 		e, err = l.readEvent()
@@ -193,7 +193,7 @@ func (l *launcher) Discard() {
 		l.threads.Close()
 	}
 	if l.process != nil {
-		_ = l.process.Pipe.Close()
+		l.process.CloseSockets()
 	}
 	_ = l.dir.Remove() // it goes with this process in any case
 	if l.data != nil {

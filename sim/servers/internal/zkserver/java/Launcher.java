@@ -6,6 +6,7 @@ import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.File;
 import java.io.FileDescriptor;
+import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -25,7 +26,7 @@ public final class Launcher {
     /** Servers start this long before a case, so that an ensemble has its leader. */
     private static final long HEAD_START_MILLIS = 2_000;
 
-    private final DataInputStream in = new DataInputStream(new BufferedInputStream(System.in));
+    private final DataInputStream in = new DataInputStream(new BufferedInputStream(new FileInputStream(FileDescriptor.in)));
     private final DataOutputStream out = new DataOutputStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out)));
     private final File dir;
     private final int size;
