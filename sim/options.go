@@ -48,9 +48,11 @@ func Cases(n int) Option { return func(s *settings) { s.cases = n } }
 // [Cases], -rapid.checks and -short still set the length, and the search then says how far it got.
 func Depth(n int) Option { return func(s *settings) { s.depth = &n } }
 
-// Processes has [Check] run cases in up to n processes, the test's own included. By default there is one for each core, which
-// parallel tests share. The others start after 100 cases, and each runs the test again, with its share of the cases in this call of Check.
-// Give 1 if the test is not safe to run several times at once, or needs every case to write to its own variables.
+// Processes has [Check] run cases in up to n processes, the test's own included. The others start after 100 cases,
+// and each runs the test again, with its share of the cases in this call of Check.
+//
+// By default there is one for each core, which parallel tests share. There is only one if the test has code after Check,
+// or defers any, since that may read what the cases wrote to its variables. Give 1 if the test is not safe to run several times at once.
 //
 // It has no effect on the wall clock, on Windows, or under a profile or -cover.
 func Processes(n int) Option { return func(s *settings) { s.processes = &n } }

@@ -30,41 +30,69 @@ func TestASearchIsTheSameInAnyNumberOfProcesses(t *testing.T) {
 	assert.Equal(t, search("1"), search("3"))
 }
 
-// searchCountingSetups returns how often a search of 400 cases, with the default processes, called Setup in this one.
-func searchCountingSetups(t *testing.T, onSetup func(setups int)) (setups int) {
+// check searches 400 cases, with the default processes, and calls onSetup in each.
+func check(t *testing.T, onSetup func()) {
 	r := recipetest.Named(t, "sqlite-row-fenced")
 	p := r.Protocol
 	p.Setup = func(n *sim.Node) error {
-		setups++
-		onSetup(setups)
+		onSetup()
 		return r.Setup(n)
 	}
 	sim.Check(t, p, sim.Seed(1), sim.Cases(400), sim.Faults(sim.Reset, sim.Crash))
-	return setups
 }
 
-func TestATestThatCountsItsCasesSeesThemAll(t *testing.T) {
-	assert.GreaterOrEqual(t, searchCountingSetups(t, func(int) {}), 400)
+// A tally is kept by a helper, so that its assertions are nowhere in the source of the test.
+type tally struct {
+	setups int
+	mark   string // a file that a worker makes
+}
+
+func newTally(t *testing.T, atEnd func(*tally)) *tally {
+	if !workers.InWorker() {
+		if runtime.GOMAXPROCS(0) == 1 {
+			t.Skip("there is no other core")
+		}
+		t.Setenv("MARK", filepath.Join(t.TempDir(), "worker"))
+	}
+	c := &tally{mark: os.Getenv("MARK")}
+	t.Cleanup(func() { atEnd(c) })
+	return c
+}
+
+// count holds up the search until a worker has started.
+func (c *tally) count() {
+	c.setups++
+	if workers.InWorker() {
+		_ = os.WriteFile(c.mark, nil, 0o600)
+	}
+	for deadline := process.After(2 * time.Minute); c.setups == 200 && !deadline.Passed(); process.Sleep(time.Millisecond) {
+		if _, err := os.Stat(c.mark); err == nil {
+			break
+		}
+	}
 }
 
 func TestByDefaultASearchUsesAnotherCore(t *testing.T) {
-	if runtime.GOMAXPROCS(0) == 1 && !workers.InWorker() {
-		t.Skip("there is no other")
+	check(t, newTally(t, func(c *tally) { assert.FileExists(t, c.mark) }).count)
+}
+
+func TestAHelperThatCountsTheCasesSeesThemAll(t *testing.T) {
+	check(t, newTally(t, func(c *tally) { assert.GreaterOrEqual(t, c.setups, 400) }).count)
+}
+
+// TestUsersBudget is a user's test of a bound that each process's share of the cases keeps, and all of them together break.
+func TestUsersBudget(t *testing.T) {
+	if os.Getenv("BUDGET") == "" {
+		t.Skip("another test runs it")
 	}
-	if !workers.InWorker() {
-		t.Setenv("MARK", filepath.Join(t.TempDir(), "worker"))
-	}
-	mark := os.Getenv("MARK")
-	searchCountingSetups(t, func(setups int) {
-		if workers.InWorker() {
-			assert.NoError(t, os.WriteFile(mark, nil, 0o600))
-		}
-		// The search must not end before the worker has started.
-		for deadline := process.After(2 * time.Minute); setups == 200 && !deadline.Passed(); process.Sleep(time.Millisecond) {
-			if _, err := os.Stat(mark); err == nil {
-				break
-			}
-		}
-	})
-	assert.FileExists(t, mark)
+	setups := 0
+	check(t, func() { setups++ })
+	assert.Less(t, setups, 400, "over budget")
+}
+
+func TestATestThatGoesOnSeesEveryCase(t *testing.T) {
+	out, passed := goTest(t, t.TempDir(), []string{"BUDGET=1", "GOMAXPROCS=2"}, "-test.run=^TestUsersBudget$")
+	assert.False(t, passed)
+	assert.Contains(t, out, "over budget")
+	assert.Regexp(t, `processes_test.go:\d+ runs after it, .* sim.Processes\(2\)`, out)
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -44,6 +45,7 @@ func InWorker() bool { return wanted != "" }
 type Call struct {
 	t      *testing.T
 	number int // among those of its test
+	stack  []uintptr
 }
 
 var (
@@ -61,7 +63,8 @@ func NewCall(t *testing.T) Call {
 		defer callsMu.Unlock()
 		delete(calls, t)
 	})
-	return Call{t, calls[t]}
+	stack := make([]uintptr, 256)
+	return Call{t, calls[t], stack[:runtime.Callers(1, stack)]}
 }
 
 func (c Call) id() string { return fmt.Sprint(c.number, " ", c.t.Name()) }
