@@ -22,7 +22,7 @@ import (
 // kind that was asked for and cannot reach the lock is no pass, and neither is a
 // saved schedule whose faults no longer fire.
 //
-// If it ends the test it uses every core, by running the test again in other processes. See [Processes].
+// Every case runs in the test's own process, unless [EveryCore] or [Processes] is given.
 //
 // Check honours -rapid.seed, -rapid.checks, RAPID_SEED, RAPID_CHECKS and -short.
 // With -failfast it stops at the first broken promise, and spends no time on

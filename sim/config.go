@@ -55,8 +55,8 @@ func (s settings) config(p search.Protocol) (search.Config, error) {
 	if s.cases < 0 {
 		return search.Config{}, fmt.Errorf("sim.Cases(%d) is negative", s.cases)
 	}
-	if s.processes != nil && *s.processes < 1 {
-		return search.Config{}, fmt.Errorf("sim.Processes(%d) is less than 1", *s.processes)
+	if s.processes < 1 {
+		return search.Config{}, fmt.Errorf("sim.Processes(%d) is less than 1", s.processes)
 	}
 	if s.depth != nil {
 		if err := plan.SetDepth(*s.depth); err != nil {
@@ -96,10 +96,10 @@ func (s settings) processCount() int {
 	switch {
 	case s.wall:
 		return 1
-	case s.processes == nil:
+	case s.everyCore:
 		return workers.EveryCore
 	}
-	return *s.processes
+	return s.processes
 }
 
 // searchSeed returns the seed that the user chose, or else a new one.

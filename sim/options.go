@@ -8,14 +8,15 @@ type settings struct {
 	faults    []FaultKind // nil for the default
 	cases     int
 	depth     *int
-	processes *int
+	processes int
+	everyCore bool // in place of processes
 	seed      *uint64
 	workload  string
 	accepted  []string
 }
 
 func apply(opts []Option) settings {
-	var s settings
+	s := settings{processes: 1}
 	for _, opt := range opts {
 		opt(&s)
 	}
@@ -48,14 +49,17 @@ func Cases(n int) Option { return func(s *settings) { s.cases = n } }
 // [Cases], -rapid.checks and -short still set the length, and the search then says how far it got.
 func Depth(n int) Option { return func(s *settings) { s.depth = &n } }
 
-// Processes has [Check] run cases in up to n processes, the test's own included. The others start after 100 cases,
-// and each runs the test again, with its share of the cases in this call of Check.
-//
-// By default there is one for each core, which parallel tests share. There is only one if the test has code after Check,
-// or defers any, since that may read what the cases wrote to its variables. Give 1 if the test is not safe to run several times at once.
+// Processes has [Check] run cases in up to n processes, the test's own included. The default is 1. The others start
+// after 100 cases, and each runs the test again, with its share of the cases in this call of Check.
+// So the test must be safe to run several times at once, and must not depend on what the cases write to its variables.
 //
 // It has no effect on the wall clock, on Windows, or under a profile or -cover.
-func Processes(n int) Option { return func(s *settings) { s.processes = &n } }
+func Processes(n int) Option {
+	return func(s *settings) { s.processes, s.everyCore = n, false }
+}
+
+// EveryCore is [Processes] with one for each core. Parallel tests that give it share the cores.
+func EveryCore() Option { return func(s *settings) { s.everyCore = true } }
 
 // Seed fixes the search's seed, unless -rapid.seed is given. By default each
 // run has a new one.

@@ -38,7 +38,7 @@ type Bug struct {
 func Hunt(t *testing.T, p sim.Protocol, bug Bug, opts ...sim.Option) {
 	t.Helper()
 	if *searchOnly {
-		sim.Check(t, p, opts...)
+		sim.Check(t, p, append(opts, sim.EveryCore())...)
 		return
 	}
 	path := search(t)

@@ -30,18 +30,18 @@ func TestASearchIsTheSameInAnyNumberOfProcesses(t *testing.T) {
 	assert.Equal(t, search("1"), search("3"))
 }
 
-// check searches 400 cases, with the default processes, and calls onSetup in each.
-func check(t *testing.T, onSetup func()) {
+// check searches 400 cases, and calls onSetup in each.
+func check(t *testing.T, onSetup func(), opts ...sim.Option) {
 	r := recipetest.Named(t, "sqlite-row-fenced")
 	p := r.Protocol
 	p.Setup = func(n *sim.Node) error {
 		onSetup()
 		return r.Setup(n)
 	}
-	sim.Check(t, p, sim.Seed(1), sim.Cases(400), sim.Faults(sim.Reset, sim.Crash))
+	sim.Check(t, p, append(opts, sim.Seed(1), sim.Cases(400), sim.Faults(sim.Reset, sim.Crash))...)
 }
 
-// A tally is kept by a helper, so that its assertions are nowhere in the source of the test.
+// A tally counts the cases of one process.
 type tally struct {
 	setups int
 	mark   string // a file that a worker makes
@@ -72,27 +72,38 @@ func (c *tally) count() {
 	}
 }
 
-func TestByDefaultASearchUsesAnotherCore(t *testing.T) {
-	check(t, newTally(t, func(c *tally) { assert.FileExists(t, c.mark) }).count)
+func TestEveryCoreUsesAnotherCore(t *testing.T) {
+	check(t, newTally(t, func(c *tally) { assert.FileExists(t, c.mark) }).count, sim.EveryCore())
 }
 
 func TestAHelperThatCountsTheCasesSeesThemAll(t *testing.T) {
-	check(t, newTally(t, func(c *tally) { assert.GreaterOrEqual(t, c.setups, 400) }).count)
+	check(t, newTally(t, func(c *tally) { assert.GreaterOrEqual(t, c.setups, 400) }).count, sim.EveryCore())
 }
 
 // TestUsersBudget is a user's test of a bound that each process's share of the cases keeps, and all of them together break.
+// It is judged after the call, and in a subtest that no worker process would run.
 func TestUsersBudget(t *testing.T) {
 	if os.Getenv("BUDGET") == "" {
 		t.Skip("another test runs it")
 	}
 	setups := 0
-	check(t, func() { setups++ })
-	assert.Less(t, setups, 400, "over budget")
+	if os.Getenv("BUDGET") == "after the call" {
+		check(t, func() { setups++ })
+		assert.Less(t, setups, 400, "over budget")
+		return
+	}
+	t.Run("lock", checkWith(func() { setups++ }))
+	t.Run("budget", func(t *testing.T) { assert.Less(t, setups, 400, "over budget") })
 }
 
-func TestATestThatGoesOnSeesEveryCase(t *testing.T) {
-	out, passed := goTest(t, t.TempDir(), []string{"BUDGET=1", "GOMAXPROCS=2"}, "-test.run=^TestUsersBudget$")
-	assert.False(t, passed)
-	assert.Contains(t, out, "over budget")
-	assert.Regexp(t, `processes_test.go:\d+ runs after it, .* sim.Processes\(2\)`, out)
+func checkWith(onSetup func()) func(*testing.T) {
+	return func(t *testing.T) { check(t, onSetup) }
+}
+
+func TestByDefaultATestSeesEveryCase(t *testing.T) {
+	for _, where := range []string{"after the call", "in a subtest"} {
+		out, passed := goTest(t, t.TempDir(), []string{"BUDGET=" + where, "GOMAXPROCS=2"}, "-test.run=^TestUsersBudget$")
+		assert.False(t, passed, where)
+		assert.Contains(t, out, "over budget", where)
+	}
 }

@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -45,7 +44,6 @@ func InWorker() bool { return wanted != "" }
 type Call struct {
 	t      *testing.T
 	number int // among those of its test
-	stack  []uintptr
 }
 
 var (
@@ -63,8 +61,7 @@ func NewCall(t *testing.T) Call {
 		defer callsMu.Unlock()
 		delete(calls, t)
 	})
-	stack := make([]uintptr, 256)
-	return Call{t, calls[t], stack[:runtime.Callers(1, stack)]}
+	return Call{t, calls[t]}
 }
 
 func (c Call) id() string { return fmt.Sprint(c.number, " ", c.t.Name()) }

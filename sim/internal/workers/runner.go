@@ -26,8 +26,6 @@ type Runner struct {
 	idle  chan *worker // has room for every worker that there may be
 	// cores has a token for each worker that runs or is starting. Runners may share it.
 	cores chan struct{}
-	// onlyIfLast says that nobody asked for workers, so there are none if the test goes on after its call.
-	onlyIfLast bool
 
 	// here has a token while local is free. Its holder may use runs.
 	here chan struct{}
@@ -45,7 +43,6 @@ type Runner struct {
 }
 
 // EveryCore is the number of processes of a Runner that takes the cores that no other such Runner has.
-// It takes none if the test goes on after the call.
 const EveryCore = 0
 
 // spareCores is shared by those Runners, since tests may run in parallel.
@@ -58,7 +55,6 @@ func NewRunner(ctx context.Context, local search.Runner, call Call, processes in
 		cores = make(chan struct{}, processes-1)
 	}
 	r := &Runner{local: local, call: call, cores: cores, idle: make(chan *worker, limit(cap(cores))), here: make(chan struct{}, 1)}
-	r.onlyIfLast = processes == EveryCore
 	r.open, r.cancel = context.WithCancel(ctx)
 	r.here <- struct{}{}
 	return r
@@ -97,10 +93,6 @@ func (r *Runner) runHere(ctx context.Context, p search.Protocol, job search.Job)
 
 // startRecruiting takes the samples, for which its caller must have the token.
 func (r *Runner) startRecruiting(ctx context.Context, p search.Protocol) {
-	if err := r.call.goesOn(); err != nil && r.onlyIfLast {
-		r.note(fmt.Errorf("%w. Give sim.Processes(%d) if the test needs no variable that they write", err, 1+cap(r.idle)))
-		return
-	}
 	var samples []sample
 	for i := 0; i < len(r.runs); i += sampleEvery {
 		job := search.Job{Schedule: r.runs[i].Schedule, Options: engine.Options{Trace: true}}
