@@ -87,13 +87,9 @@ func TestUsersBudget(t *testing.T) {
 		t.Skip("another test runs it")
 	}
 	setups := 0
-	if os.Getenv("BUDGET") == "after the call" {
-		check(t, func() { setups++ })
-		assert.Less(t, setups, 400, "over budget")
-		return
-	}
 	t.Run("lock", checkWith(func() { setups++ }))
-	t.Run("budget", func(t *testing.T) { assert.Less(t, setups, 400, "over budget") })
+	t.Run("budget", func(t *testing.T) { assert.Less(t, setups, 400, "over budget in a subtest") })
+	assert.Less(t, setups, 400, "over budget after the call")
 }
 
 func checkWith(onSetup func()) func(*testing.T) {
@@ -101,9 +97,8 @@ func checkWith(onSetup func()) func(*testing.T) {
 }
 
 func TestByDefaultATestSeesEveryCase(t *testing.T) {
-	for _, where := range []string{"after the call", "in a subtest"} {
-		out, passed := goTest(t, t.TempDir(), []string{"BUDGET=" + where, "GOMAXPROCS=2"}, "-test.run=^TestUsersBudget$")
-		assert.False(t, passed, where)
-		assert.Contains(t, out, "over budget", where)
-	}
+	out, passed := goTest(t, t.TempDir(), []string{"BUDGET=1", "GOMAXPROCS=2"}, "-test.run=^TestUsersBudget$")
+	assert.False(t, passed)
+	assert.Contains(t, out, "over budget in a subtest")
+	assert.Contains(t, out, "over budget after the call")
 }
